@@ -1,0 +1,1 @@
+//! LLVM IR: its model, reader, verifier and printer.

@@ -1,0 +1,15 @@
+//! A compiler back end that explains itself. It does no I/O and reads no clock.
+
+mod codegen;
+mod input;
+mod ir;
+mod mir;
+mod opt;
+mod options;
+mod pipeline;
+pub mod report;
+mod target;
+
+pub use options::{CheckOptions, CompileOptions, Emit, OptLevel, OptionError, Stages, Target};
+pub use pipeline::{PassInfo, check, compile, passes};
+pub use report::Report;

@@ -1,0 +1,75 @@
+//! What is known about a target's opcodes and registers. The build script makes one [`Isa`] from each target's table.
+//!
+//! The rows hold offsets into shared pools instead of pointers, so that they are small and need no relocation.
+
+use bitflags::bitflags;
+
+/// An index into [`Isa::opcodes`]. LLVM's target-independent opcodes have the same number on every target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Opcode(pub u16);
+
+/// An index into [`Isa::registers`]. Number 0 is `$noreg`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct PhysReg(pub u16);
+
+/// A smallest piece of register. Two registers overlap exactly when they share a unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct RegUnit(pub u16);
+
+/// An index into [`Isa::classes`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct RegClass(pub u16);
+
+/// A subregister index, such as `isub_lo`: an index into [`Isa::sub_regs`]. Number 0 is the whole register.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct SubReg(pub u16);
+
+/// A named set of registers that a call keeps: an index into [`Isa::reg_masks`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct RegMask(pub u16);
+
+bitflags! {
+    /// What LLVM's instruction descriptions say on every target.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct OpFlags: u32 {
+        const VARIADIC = 1 << 0;
+        const PSEUDO = 1 << 1;
+        /// Emits no code: debug values, labels, `KILL`, `IMPLICIT_DEF`.
+        const META = 1 << 2;
+        const RETURN = 1 << 3;
+        const CALL = 1 << 4;
+        /// Control never falls through it.
+        const BARRIER = 1 << 5;
+        const TERMINATOR = 1 << 6;
+        const BRANCH = 1 << 7;
+        const INDIRECT_BRANCH = 1 << 8;
+        const COMPARE = 1 << 9;
+        const MOVE_IMM = 1 << 10;
+        const MAY_LOAD = 1 << 11;
+        const MAY_STORE = 1 << 12;
+        const PREDICABLE = 1 << 13;
+        const NOT_DUPLICABLE = 1 << 14;
+        const SIDE_EFFECTS = 1 << 15;
+        const COMMUTABLE = 1 << 16;
+        const REMATERIALIZABLE = 1 << 17;
+        const CHEAP_AS_MOVE = 1 << 18;
+        const CONVERGENT = 1 << 19;
+    }
+}
+
+/// A declared operand of an opcode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct OperandDesc {
+    /// The class of a register operand.
+    pub class: Option<RegClass>,
+    /// For a use, the def that must get the same register.
+    pub tied: Option<u8>,
+    pub early_clobber: bool,
+    /// Part of ARM's condition.
+    pub predicate: bool,
+    /// ARM's `s` bit: `$noreg`, or a def of `$cpsr`.
+    pub optional_def: bool,
+}
+
+/// The opcodes and registers of one target.
+pub(crate) struct Isa {}

@@ -1,0 +1,5 @@
+//! Machine IR.
+
+mod isa;
+
+pub(crate) use self::isa::*;

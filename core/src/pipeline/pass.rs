@@ -1,0 +1,34 @@
+//! What a pass is, and what it may use while it runs.
+
+use crate::report::{Problem, Reason};
+
+/// Where a pass leaves its reasons and its problems.
+#[derive(Default)]
+pub(crate) struct Log {
+    wants_remarks: bool,
+    pub reasons: Vec<Reason>,
+    /// An error here refuses the function once the pass returns.
+    pub problems: Vec<Problem>,
+}
+
+impl Log {
+    pub fn new(wants_remarks: bool) -> Log {
+        Log { wants_remarks, ..Log::default() }
+    }
+
+    /// Whether anyone will read remarks. Analysis that only serves a remark should ask first.
+    pub fn wants_remarks(&self) -> bool {
+        self.wants_remarks
+    }
+
+    /// `reason` is called only if remarks are wanted.
+    pub fn remark(&mut self, reason: impl FnOnce() -> Reason) {
+        if self.wants_remarks {
+            self.reasons.push(reason());
+        }
+    }
+
+    pub fn problem(&mut self, problem: Problem) {
+        self.problems.push(problem);
+    }
+}

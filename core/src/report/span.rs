@@ -1,0 +1,88 @@
+//! Places in the input as byte offsets, and their conversion to lines and columns.
+
+use super::Range;
+
+/// Bytes `start..end` of the input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    /// The place of code that stands for nothing in the input.
+    pub const NONE: Span = Span { start: u32::MAX, end: u32::MAX };
+
+    pub fn new(start: usize, end: usize) -> Span {
+        Span { start: start as u32, end: end as u32 }
+    }
+
+    /// From the start of `self` to the end of `last`.
+    pub fn to(self, last: Span) -> Span {
+        Span { start: self.start, end: last.end }
+    }
+
+    pub fn or(self, fallback: Span) -> Span {
+        if self == Span::NONE { fallback } else { self }
+    }
+
+    pub fn bytes(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+impl Default for Span {
+    fn default() -> Span {
+        Span::NONE
+    }
+}
+
+/// Finds the line and column of a byte offset.
+pub(crate) struct LineIndex<'a> {
+    text: &'a str,
+    starts: Vec<u32>,
+}
+
+impl<'a> LineIndex<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let later = memchr::memchr_iter(b'\n', text.as_bytes()).map(|newline| newline as u32 + 1);
+        LineIndex { text, starts: std::iter::once(0).chain(later).collect() }
+    }
+
+    /// The line on which `span` starts, or 0 for [`Span::NONE`].
+    pub fn line(&self, span: Span) -> u32 {
+        if span == Span::NONE { 0 } else { self.line_at(span.start) }
+    }
+
+    /// [`Span::NONE`] gives the start of the text, so that every diagnostic has a place.
+    pub fn range(&self, span: Span) -> Range {
+        let span = span.or(Span::new(0, 0));
+        let (line, column) = self.position(span.start);
+        let (end_line, end_column) = self.position(span.end.max(span.start));
+        Range { line, column, end_line, end_column }
+    }
+
+    fn line_at(&self, offset: u32) -> u32 {
+        self.starts.partition_point(|&start| start <= offset) as u32
+    }
+
+    fn position(&self, offset: u32) -> (u32, u32) {
+        let offset = self.text.floor_char_boundary(offset as usize);
+        let line = self.line_at(offset as u32);
+        let before = &self.text[self.starts[line as usize - 1] as usize..offset];
+        (line, before.chars().count() as u32 + 1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_count_characters() {
+        let index = LineIndex::new("ab\né = x\n");
+        assert_eq!(index.range(Span::new(8, 9)), Range { line: 2, column: 5, end_line: 2, end_column: 6 });
+        assert_eq!(index.line(Span::NONE), 0);
+        assert_eq!(index.range(Span::new(99, 100)).line, 3);
+    }
+}

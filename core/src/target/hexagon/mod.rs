@@ -1,0 +1,3 @@
+//! Hexagon.
+
+pub(crate) mod asm;

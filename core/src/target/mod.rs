@@ -1,0 +1,3 @@
+//! The targets. None of them knows another.
+
+pub(crate) mod hexagon;
