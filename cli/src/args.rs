@@ -1,0 +1,151 @@
+//! The flags of the command.
+
+use std::path::PathBuf;
+use std::thread;
+
+use backlit_core::{CheckOptions, CompileOptions, Emit, OptLevel, Stages, Target};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// A compiler back end for Hexagon, ARM and AMDGPU that explains itself.
+#[derive(Parser)]
+#[command(name = "backlit", version, after_help = EXIT_CODES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+const EXIT_CODES: &str = "Exit status: 0 done, 1 errors in the input or a refused function, 2 wrong usage.";
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Compile LLVM IR or MIR
+    Compile(CompileArgs),
+    /// Check the packets of Hexagon assembly
+    Check(CheckArgs),
+    /// List the passes, in the order in which they run
+    Passes {
+        /// hexagon, arm or amdgpu
+        #[arg(long, default_value_t)]
+        target: Target,
+    },
+}
+
+#[derive(Args)]
+pub struct CompileArgs {
+    /// The input, or - for standard input
+    pub file: PathBuf,
+    /// hexagon, arm or amdgpu [default: the input's, else hexagon]
+    #[arg(long)]
+    target: Option<Target>,
+    /// The processor [default: the input's, else the target's usual one]
+    #[arg(long)]
+    cpu: Option<String>,
+    /// How hard to optimize
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "2", overrides_with = "level")]
+    level: Level,
+    /// Run just these passes on MIR; `none` only reads and prints
+    #[arg(long, value_name = "PASS", value_delimiter = ',')]
+    run_pass: Option<Vec<String>>,
+    /// Leave out these optional passes
+    #[arg(long, value_name = "PASS", value_delimiter = ',')]
+    disable_pass: Vec<String>,
+    /// Stop after this pass, and print the code as it is there
+    #[arg(long, value_name = "PASS")]
+    stop_after: Option<String>,
+    /// Print each function after every pass that changed it, on standard error
+    #[arg(long)]
+    pub print_changed: bool,
+    /// Say what each pass did and what it could not do, on standard error
+    #[arg(long)]
+    pub remarks: bool,
+    /// What to print [default: asm for IR, mir for MIR]
+    #[arg(long)]
+    pub emit: Option<CompileFormat>,
+    /// Write here instead of to standard output; the file is not touched if there are errors
+    #[arg(short, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// How many functions to compile at once [default: one per core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+    /// Check the code after every pass
+    #[arg(long, hide = true)]
+    verify: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Level {
+    #[value(name = "0")]
+    None,
+    #[value(name = "2")]
+    Full,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum CompileFormat {
+    /// Assembly that llvm-mc reads
+    Asm,
+    /// LLVM's machine IR
+    Mir,
+    /// The whole report
+    Json,
+}
+
+impl CompileArgs {
+    pub fn options(&self) -> CompileOptions {
+        let whole_report = self.emit == Some(CompileFormat::Json);
+        let mut options = CompileOptions::default();
+        options.target = self.target;
+        options.cpu = self.cpu.clone();
+        options.opt_level = match self.level {
+            Level::None => OptLevel::O0,
+            Level::Full => OptLevel::O2,
+        };
+        options.run_pass = self.run_pass.clone().map(|passes| passes.into_iter().filter(|p| p != "none").collect());
+        options.disable_pass = self.disable_pass.clone();
+        options.stop_after = self.stop_after.clone();
+        options.emit = match self.emit {
+            Some(CompileFormat::Asm) => Some(Emit::Asm),
+            Some(CompileFormat::Mir) => Some(Emit::Mir),
+            Some(CompileFormat::Json) | None => None,
+        };
+        options.remarks = self.remarks || whole_report;
+        options.packets = whole_report;
+        options.stages = if self.print_changed || whole_report { Stages::All } else { Stages::None };
+        options.verify = self.verify;
+        options.threads = self.threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from));
+        options
+    }
+}
+
+#[derive(Args)]
+pub struct CheckArgs {
+    /// The input, or - for standard input
+    pub file: PathBuf,
+    /// The Hexagon core [default: hexagonv68]
+    #[arg(long)]
+    cpu: Option<String>,
+    /// The core has no HVX
+    #[arg(long)]
+    no_hvx: bool,
+    /// What to print besides the diagnostics
+    #[arg(long)]
+    pub emit: Option<CheckFormat>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum CheckFormat {
+    /// The first line of each legal packet, and its size in words
+    Words,
+    /// The whole report
+    Json,
+}
+
+impl CheckArgs {
+    pub fn options(&self) -> CheckOptions {
+        let mut options = CheckOptions::default();
+        options.cpu = self.cpu.clone();
+        options.hvx = !self.no_hvx;
+        options.packets = self.emit.is_some();
+        options
+    }
+}
