@@ -1,0 +1,116 @@
+//! Signatures, and the attributes that matter to a back end. The reader drops the others.
+
+use std::sync::Arc;
+
+use bitflags::bitflags;
+
+use super::{Const, Type};
+
+/// How a function is called: as it is declared, or as one call sees it.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Signature {
+    pub convention: CallingConvention,
+    pub result: Param,
+    /// In a call there is one for every argument, variadic ones too.
+    pub params: Vec<Param>,
+    /// For a variadic function, the number of parameters before the `...`.
+    pub variadic_from: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum CallingConvention {
+    #[default]
+    C,
+    Fast,
+    Cold,
+    ArmAapcs,
+    ArmAapcsVfp,
+    AmdgpuKernel,
+    /// Any other, such as `amdgpu_ps` or `preserve_mostcc`.
+    Other(&'static str),
+}
+
+/// A parameter, an argument or a result.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Param {
+    pub ty: Type,
+    pub flags: ParamFlags,
+    /// The alignment of what a pointer points to, in bytes.
+    pub align: Option<u32>,
+    /// The type given with `byval`, `byref`, `sret` or `elementtype`.
+    pub pointee: Option<Type>,
+    /// How many bytes can be read through a pointer.
+    pub dereferenceable: u32,
+    pub range: Option<ValueRange>,
+}
+
+impl Param {
+    pub fn new(ty: Type) -> Param {
+        Param { ty, flags: ParamFlags::empty(), align: None, pointee: None, dereferenceable: 0, range: None }
+    }
+}
+
+/// The integers from `low` up to but without `high`. It may wrap around.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ValueRange {
+    pub low: Const,
+    pub high: Const,
+}
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct ParamFlags: u16 {
+        const SIGNEXT = 1;
+        const ZEROEXT = 1 << 1;
+        const INREG = 1 << 2;
+        const BYVAL = 1 << 3;
+        const BYREF = 1 << 4;
+        const SRET = 1 << 5;
+        const NOALIAS = 1 << 6;
+        const NONNULL = 1 << 7;
+        const READONLY = 1 << 8;
+        const RETURNED = 1 << 9;
+        const NEST = 1 << 10;
+    }
+
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct FunctionFlags: u32 {
+        const MINSIZE = 1;
+        const OPTSIZE = 1 << 1;
+        const OPTNONE = 1 << 2;
+        const SSP = 1 << 3;
+        const SSPSTRONG = 1 << 4;
+        const SSPREQ = 1 << 5;
+        const NORETURN = 1 << 6;
+        const RETURNS_TWICE = 1 << 7;
+        const NOUNWIND = 1 << 8;
+        const WILLRETURN = 1 << 9;
+        const NOINLINE = 1 << 10;
+        const ALWAYSINLINE = 1 << 11;
+        const COLD = 1 << 12;
+        const CONVERGENT = 1 << 13;
+        const NAKED = 1 << 14;
+        const NOBUILTIN = 1 << 15;
+        const STRICTFP = 1 << 16;
+        /// From `memory(...)`, or the older `readnone` and `writeonly`.
+        const READS_NO_MEMORY = 1 << 17;
+        /// From `memory(...)`, or the older `readnone` and `readonly`.
+        const WRITES_NO_MEMORY = 1 << 18;
+        /// It touches memory only through its pointer arguments.
+        const ARGUMENT_MEMORY_ONLY = 1 << 19;
+    }
+}
+
+/// The attributes of a function, or of an `attributes #N` group.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct FunctionAttributes {
+    pub flags: FunctionFlags,
+    pub(super) strings: Arc<Vec<(Box<str>, Box<str>)>>,
+}
+
+impl FunctionAttributes {
+    /// A string attribute such as `target-cpu`. One without a value gives `""`.
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.strings.iter().rev().find(|(known, _)| **known == *key).map(|(_, value)| &**value)
+    }
+}

@@ -1,0 +1,167 @@
+//! What the functions of one input share.
+
+use std::ops::Index;
+use std::sync::Arc;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+use super::{Const, FunctionAttributes, Intrinsic, Metadata, Pool, Signature, Type, keywords};
+use crate::report::Span;
+
+#[derive(Debug)]
+pub(crate) struct Module {
+    /// The types and constants of globals, and the data layout.
+    pub pool: Arc<Pool>,
+    /// Variables, functions and aliases, in the order of the input.
+    pub globals: PrimaryMap<GlobalId, Global>,
+    /// Every `blockaddress` of the input.
+    pub block_addresses: PrimaryMap<BlockAddress, AddressedBlock>,
+    pub metadata: Metadata,
+    pub source_filename: Option<Box<str>>,
+    /// The lines of `module asm`.
+    pub asm: Vec<(Box<str>, Span)>,
+}
+
+impl Module {
+    /// The functions that have a body, in order.
+    pub fn definitions(&self) -> impl Iterator<Item = GlobalId> {
+        let has_body = |global: &Global| global.function().is_some_and(|function| function.body.is_some());
+        self.globals.iter().filter(move |(_, global)| has_body(global)).map(|(id, _)| id)
+    }
+}
+
+impl Index<GlobalId> for Module {
+    type Output = Global;
+
+    fn index(&self, id: GlobalId) -> &Global {
+        &self.globals[id]
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct GlobalId(u32);
+entity_impl!(GlobalId, "global");
+
+/// A block whose address is taken. The id is unique in the module, so a label can be made from it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct BlockAddress(u32);
+entity_impl!(BlockAddress, "address");
+
+#[derive(Clone, Debug)]
+pub(crate) struct AddressedBlock {
+    pub function: GlobalId,
+    pub label: Box<str>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Global {
+    /// Without `@`, quotes and escapes. That of an unnamed global is its number.
+    pub name: Box<str>,
+    /// Its name where it is defined.
+    pub span: Span,
+    pub kind: GlobalKind,
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    pub dso_local: bool,
+    /// Its address has no meaning, so equal constants may be merged.
+    pub unnamed_addr: bool,
+    pub thread_local: Option<TlsModel>,
+    pub address_space: u32,
+    /// In bytes, if the input gives it.
+    pub align: Option<u32>,
+    pub section: Option<Box<str>>,
+    /// The name of its comdat group.
+    pub comdat: Option<Box<str>>,
+}
+
+impl Global {
+    pub fn function(&self) -> Option<&FunctionHeader> {
+        if let GlobalKind::Function(header) = &self.kind { Some(header) } else { None }
+    }
+
+    /// Whether it is defined in another module.
+    pub fn is_external(&self) -> bool {
+        self.linkage == Linkage::AvailableExternally
+            || match &self.kind {
+                GlobalKind::Variable(variable) => variable.initializer.is_none(),
+                GlobalKind::Function(header) => header.body.is_none(),
+                GlobalKind::Alias(_) | GlobalKind::IFunc(_) => false,
+            }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum GlobalKind {
+    Variable(Variable),
+    Function(FunctionHeader),
+    /// Another name for this address.
+    Alias(Const),
+    /// A function that this resolver chooses when the program is loaded.
+    IFunc(Const),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Variable {
+    pub ty: Type,
+    pub initializer: Option<Const>,
+    pub constant: bool,
+    pub externally_initialized: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct FunctionHeader {
+    pub signature: Signature,
+    pub attributes: FunctionAttributes,
+    pub intrinsic: Option<Intrinsic>,
+    /// The text between the braces of a definition.
+    pub body: Option<Span>,
+    /// Where the parameters of a definition are named; empty for one without a name.
+    pub param_names: Vec<Span>,
+    /// A kernel's `!reqd_work_group_size`.
+    pub work_group_size: Option<[u32; 3]>,
+}
+
+keywords! {
+    Linkage {
+        External = "external",
+        Private = "private",
+        Internal = "internal",
+        AvailableExternally = "available_externally",
+        LinkOnce = "linkonce",
+        LinkOnceOdr = "linkonce_odr",
+        Weak = "weak",
+        WeakOdr = "weak_odr",
+        Common = "common",
+        Appending = "appending",
+        ExternWeak = "extern_weak",
+    }
+}
+
+impl Linkage {
+    /// Whether the linker may put a definition that behaves differently in its place.
+    pub fn is_replaceable(self) -> bool {
+        matches!(self, Linkage::LinkOnce | Linkage::Weak | Linkage::Common | Linkage::ExternWeak)
+    }
+
+    /// Whether other modules cannot see it.
+    pub fn is_local(self) -> bool {
+        matches!(self, Linkage::Private | Linkage::Internal)
+    }
+}
+
+keywords! {
+    Visibility {
+        Default = "default",
+        Hidden = "hidden",
+        Protected = "protected",
+    }
+}
+
+keywords! {
+    TlsModel {
+        GeneralDynamic = "generaldynamic",
+        LocalDynamic = "localdynamic",
+        InitialExec = "initialexec",
+        LocalExec = "localexec",
+    }
+}
