@@ -1,3 +1,4 @@
 //! Hexagon.
 
 pub(crate) mod asm;
+pub(crate) mod isa;

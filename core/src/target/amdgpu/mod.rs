@@ -1,0 +1,3 @@
+//! AMDGPU.
+
+pub(crate) use backlit_isa::amdgpu as isa;

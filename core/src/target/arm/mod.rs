@@ -1,0 +1,3 @@
+//! ARM.
+
+pub(crate) use backlit_isa::arm as isa;

@@ -1,0 +1,3 @@
+//! Hexagon's instructions and registers.
+
+pub(crate) use backlit_isa::hexagon::*;

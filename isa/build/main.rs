@@ -1,0 +1,26 @@
+//! Compiles the files in `tables/` into Rust. docs/tables.md describes their format.
+
+mod common;
+mod emit;
+mod table;
+
+use std::path::PathBuf;
+use std::{env, fs};
+
+use table::Table;
+
+fn main() {
+    println!("cargo::rerun-if-changed=tables");
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let write =
+        |name: &str, code: String| fs::write(out.join(format!("{name}.rs")), code).expect("OUT_DIR is writable");
+    for target in ["hexagon", "arm", "amdgpu"] {
+        let text = fs::read_to_string(format!("tables/{target}.txt")).expect("every target has a table");
+        let table = Table::parse(&text);
+        let code = common::code(&table);
+        if target == "hexagon" {
+            write("generic", common::generic_opcodes(&table));
+        }
+        write(target, code);
+    }
+}

@@ -1,0 +1,27 @@
+//! The opcodes and registers of Backlit's targets, with LLVM 22's names.
+//!
+//! `cargo xtask tables` writes the files in `tables/`, and the build script turns each into static arrays and
+//! constants. This is a crate of its own so that an edit to the compiler does not recompile 25,000 constants.
+
+pub mod hexagon;
+mod ids;
+mod isa;
+mod pool;
+
+pub use self::ids::*;
+pub use self::isa::Isa;
+
+/// The target-independent opcodes, which have the same numbers on every target.
+pub mod op {
+    include!(concat!(env!("OUT_DIR"), "/generic.rs"));
+}
+
+/// ARMv7-A.
+pub mod arm {
+    include!(concat!(env!("OUT_DIR"), "/arm.rs"));
+}
+
+/// AMD's GPUs.
+pub mod amdgpu {
+    include!(concat!(env!("OUT_DIR"), "/amdgpu.rs"));
+}
