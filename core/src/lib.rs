@@ -1,6 +1,7 @@
 //! A compiler back end that explains itself. It does no I/O and reads no clock.
 
 mod codegen;
+mod graph;
 mod input;
 mod ir;
 mod mir;

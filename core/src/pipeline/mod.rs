@@ -4,7 +4,7 @@ mod pass;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::pass::Log;
+pub(crate) use self::pass::{Cpu, Log, PassCx};
 use crate::report::InputKind;
 use crate::{CheckOptions, CompileOptions, OptionError, Report, Target};
 

@@ -32,3 +32,25 @@ impl Log {
         self.problems.push(problem);
     }
 }
+
+/// The core that code is made for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Cpu {
+    /// One of [`Target::cpus`](crate::Target::cpus).
+    pub name: &'static str,
+    /// Its position in that list.
+    pub index: usize,
+}
+
+/// What a pass may use besides the function.
+pub(crate) struct PassCx<'a> {
+    pub cpu: Cpu,
+    pub level: crate::OptLevel,
+    /// The function was pasted as MIR, so LLVM's passes, not ours, come before and after this one.
+    pub pasted: bool,
+    /// The function's `target-features`, such as `+neon,-thumb-mode`.
+    pub features: &'a str,
+    /// Passes that can check their own result should.
+    pub verify: bool,
+    pub log: Log,
+}

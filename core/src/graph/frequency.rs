@@ -1,0 +1,81 @@
+//! Estimates of how often each block runs.
+
+use cranelift_entity::EntityRef;
+
+use super::{Block, Cfg, Loops};
+
+/// How often each block runs for each time that the function does.
+#[derive(Clone, Debug)]
+pub(crate) struct Frequencies(Vec<f32>);
+
+/// The most trips that any loop is believed to make.
+const MAX_TRIPS: f32 = 64.0;
+/// Loops with deeper nests inside are not measured, which keeps the work linear.
+const MAX_MEASURED_HEIGHT: u32 = 8;
+const MAX_FREQUENCY: f32 = 1e12;
+/// The weight of an edge that leaves a loop, against 1 for an edge that stays.
+const EXIT_WEIGHT: f32 = 1.0 / 15.0;
+
+impl Frequencies {
+    /// `probability(block, n)` is that of the block's nth successor, where it is known.
+    pub fn new(cfg: &Cfg, loops: &Loops, probability: &dyn Fn(Block, usize) -> Option<f32>) -> Frequencies {
+        let mut flow = Flow {
+            cfg,
+            loops,
+            probability,
+            trips: vec![1.0; cfg.block_count()],
+            frequency: vec![0.0; cfg.block_count()],
+        };
+        for this in loops.inner_first().filter(|&this| loops.height(this) <= MAX_MEASURED_HEIGHT) {
+            let returning = flow.spread(loops.blocks(this));
+            flow.trips[loops.header(this).index()] = 1.0 / (1.0 - returning).max(1.0 / MAX_TRIPS);
+        }
+        flow.spread(loops.order());
+        Frequencies(flow.frequency)
+    }
+
+    pub fn of(&self, block: Block) -> f32 {
+        self.0[block.index()]
+    }
+}
+
+struct Flow<'a> {
+    cfg: &'a Cfg,
+    loops: &'a Loops,
+    probability: &'a dyn Fn(Block, usize) -> Option<f32>,
+    /// For a loop's header, how often it runs each time that the loop is entered.
+    trips: Vec<f32>,
+    frequency: Vec<f32>,
+}
+
+impl Flow<'_> {
+    /// Sends one unit of flow from the first block through the others, and returns how much comes back to it.
+    fn spread(&mut self, blocks: &[Block]) -> f32 {
+        for block in blocks {
+            self.frequency[block.index()] = 0.0;
+        }
+        self.frequency[blocks[0].index()] = 1.0;
+        let mut returning = 0.0;
+        for &block in blocks {
+            let here = (self.frequency[block.index()] * self.trips[block.index()]).clamp(1e-6, MAX_FREQUENCY);
+            self.frequency[block.index()] = here;
+            let successors = self.cfg.successors(block);
+            let total: f32 = (0..successors.len()).map(|nth| self.weight(block, nth)).sum();
+            for (nth, &to) in successors.iter().enumerate() {
+                let share = here * self.weight(block, nth) / total;
+                if to == blocks[0] {
+                    returning += share;
+                } else if self.cfg.rank(to) > self.cfg.rank(block) {
+                    self.frequency[to.index()] += share;
+                }
+            }
+        }
+        returning
+    }
+
+    fn weight(&self, block: Block, nth: usize) -> f32 {
+        let to = self.cfg.successors(block)[nth];
+        let leaves = self.loops.innermost(block).is_some_and(|this| !self.loops.contains(this, to));
+        (self.probability)(block, nth).unwrap_or(if leaves { EXIT_WEIGHT } else { 1.0 }).max(1e-6)
+    }
+}

@@ -1,0 +1,149 @@
+//! Control-flow graphs and their analyses, for every kind of IR. Nothing here recurses.
+
+mod dominators;
+mod frequency;
+mod loops;
+
+use cranelift_entity::{EntityRef, entity_impl};
+
+pub(crate) use self::dominators::Dominators;
+pub(crate) use self::frequency::Frequencies;
+pub(crate) use self::loops::{Loop, Loops};
+
+/// A basic block.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Block(u32);
+entity_impl!(Block, "bb.");
+
+/// A list for each of a number of keys, all in one allocation.
+#[derive(Clone, Debug)]
+pub(crate) struct Lists<T> {
+    starts: Vec<u32>,
+    items: Vec<T>,
+}
+
+impl<T: Copy> Lists<T> {
+    /// Groups `pairs` by their key, which is below `key_count`. Each list keeps the order of `pairs`.
+    pub fn group(key_count: usize, pairs: &[(u32, T)]) -> Self {
+        let mut starts = vec![0u32; key_count + 2];
+        for &(key, _) in pairs {
+            starts[key as usize + 2] += 1;
+        }
+        for key in 2..starts.len() {
+            starts[key] += starts[key - 1];
+        }
+        let mut items: Vec<T> = pairs.iter().map(|&(_, item)| item).collect();
+        for &(key, item) in pairs {
+            let next = &mut starts[key as usize + 1];
+            items[*next as usize] = item;
+            *next += 1;
+        }
+        Lists { starts, items }
+    }
+
+    pub fn get(&self, key: usize) -> &[T] {
+        &self.items[self.starts[key] as usize..self.starts[key + 1] as usize]
+    }
+}
+
+/// A snapshot of the edges between blocks.
+#[derive(Clone, Debug)]
+pub(crate) struct Cfg {
+    successors: Lists<Block>,
+    predecessors: Lists<Block>,
+    reverse_postorder: Vec<Block>,
+    rank: Vec<u32>,
+}
+
+const UNREACHED: u32 = u32::MAX;
+
+impl Cfg {
+    /// `successors` pushes the successors of a block. An edge that is given twice is listed twice.
+    pub fn new(block_count: usize, entry: Block, mut successors: impl FnMut(Block, &mut Vec<Block>)) -> Cfg {
+        let mut edges = Vec::with_capacity(2 * block_count);
+        let mut targets = Vec::new();
+        for from in (0..block_count).map(Block::new) {
+            successors(from, &mut targets);
+            edges.extend(targets.drain(..).map(|to| (from.as_u32(), to)));
+        }
+        Cfg::from_edges(block_count, entry, edges)
+    }
+
+    fn from_edges(block_count: usize, entry: Block, mut edges: Vec<(u32, Block)>) -> Cfg {
+        let successors = Lists::group(block_count, &edges);
+        let mut rank = vec![UNREACHED; block_count];
+        let mut order = Vec::with_capacity(block_count);
+        let mut stack = vec![(entry, successors.get(entry.index()).len())];
+        rank[entry.index()] = 0;
+        // Last successor first, so that the first successor comes first in the reverse order.
+        while let Some((block, left)) = stack.last_mut() {
+            if *left == 0 {
+                order.push(*block);
+                stack.pop();
+                continue;
+            }
+            *left -= 1;
+            let next = successors.get(block.index())[*left];
+            if std::mem::replace(&mut rank[next.index()], 0) == UNREACHED {
+                stack.push((next, successors.get(next.index()).len()));
+            }
+        }
+        order.reverse();
+        for (position, block) in order.iter().enumerate() {
+            rank[block.index()] = position as u32;
+        }
+        for edge in &mut edges {
+            *edge = (edge.1.as_u32(), Block::from_u32(edge.0));
+        }
+        Cfg { successors, predecessors: Lists::group(block_count, &edges), reverse_postorder: order, rank }
+    }
+
+    /// The graph with every edge turned around, whose dominators are this graph's post-dominators.
+    /// Its entry is a new last block that leads to every block without successors.
+    pub fn reversed(&self) -> Cfg {
+        let exit = Block::new(self.block_count());
+        let mut edges = Vec::new();
+        for &block in &self.reverse_postorder {
+            let successors = self.successors(block);
+            edges.extend(successors.iter().map(|to| (to.as_u32(), block)));
+            if successors.is_empty() {
+                edges.push((exit.as_u32(), block));
+            }
+        }
+        Cfg::from_edges(exit.index() + 1, exit, edges)
+    }
+
+    pub fn block_count(&self) -> usize {
+        self.rank.len()
+    }
+
+    pub fn entry(&self) -> Block {
+        self.reverse_postorder[0]
+    }
+
+    pub fn successors(&self, block: Block) -> &[Block] {
+        self.successors.get(block.index())
+    }
+
+    /// Unreachable predecessors are listed too.
+    pub fn predecessors(&self, block: Block) -> &[Block] {
+        self.predecessors.get(block.index())
+    }
+
+    /// The reachable blocks, each before its successors except along back edges.
+    pub fn reverse_postorder(&self) -> &[Block] {
+        &self.reverse_postorder
+    }
+
+    /// The block's position in [`Cfg::reverse_postorder`].
+    pub fn rank(&self, block: Block) -> u32 {
+        self.rank[block.index()]
+    }
+
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.rank(block) != UNREACHED
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,132 @@
+//! One machine instruction.
+
+use bitflags::bitflags;
+use cranelift_entity::entity_impl;
+use smallvec::SmallVec;
+
+use super::{Access, Block, Isa, OpFlags, Opcode, Operand, RegFlags, RegOperand, Text, VReg, op};
+use crate::report::Span;
+
+/// An instruction of a [`Function`](super::Function). It stays valid when the instruction moves.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct InstId(u32);
+entity_impl!(InstId, "inst");
+
+bitflags! {
+    /// The words before an opcode, and the instruction's part in a bundle.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub(crate) struct InstFlags: u32 {
+        /// In one bundle with the instruction before. Our own Hexagon packets have no `BUNDLE` at their head.
+        const BUNDLED = 1 << 0;
+        /// Has an opcode or operand that we do not model, so it may do anything.
+        const UNKNOWN_EFFECTS = 1 << 1;
+        const FRAME_SETUP = 1 << 2;
+        const FRAME_DESTROY = 1 << 3;
+        /// Hexagon: the branch target takes a constant extender.
+        const FAR = 1 << 4;
+    }
+}
+
+pub(crate) type Operands = SmallVec<[Operand; 4]>;
+
+/// An opcode with its operands, in LLVM's order: defs, explicit uses, then implicit registers.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Inst {
+    pub opcode: Opcode,
+    pub flags: InstFlags,
+    pub operands: Operands,
+    /// Its memory operands. An instruction that touches memory and has none may touch anything.
+    pub accesses: SmallVec<[Access; 2]>,
+    /// Its place in the input.
+    pub origin: Span,
+    /// What MIR says after the operands, such as `debug-location !7`, and the name of an unknown opcode.
+    pub written: Option<Text>,
+}
+
+impl Inst {
+    /// `operands` are followed by the implicit ones that the opcode always has.
+    pub fn new(isa: &Isa, opcode: Opcode, operands: &[Operand], origin: Span) -> Inst {
+        let mut operands = Operands::from_slice(operands);
+        operands.extend(isa.implicit_defs(opcode).iter().map(|&reg| Operand::implicit_def(reg)));
+        operands.extend(isa.implicit_uses(opcode).iter().map(|&reg| Operand::implicit_read(reg)));
+        Inst { opcode, flags: InstFlags::empty(), operands, accesses: SmallVec::new(), origin, written: None }
+    }
+
+    pub fn copy(to: Operand, from: Operand, origin: Span) -> Inst {
+        let operands = Operands::from_slice(&[to, from]);
+        Inst { opcode: op::COPY, flags: InstFlags::empty(), operands, accesses: SmallVec::new(), origin, written: None }
+    }
+
+    /// Another instruction in the place of this one: it keeps the origin, the flags and the memory operands.
+    pub fn with_form(&self, isa: &Isa, opcode: Opcode, operands: &[Operand]) -> Inst {
+        let accesses = self.accesses.clone();
+        Inst { flags: self.flags, accesses, written: self.written, ..Inst::new(isa, opcode, operands, self.origin) }
+    }
+
+    pub fn regs(&self) -> impl Iterator<Item = &RegOperand> {
+        self.operands.iter().filter_map(Operand::as_reg)
+    }
+
+    pub fn regs_mut(&mut self) -> impl Iterator<Item = &mut RegOperand> {
+        self.operands.iter_mut().filter_map(Operand::as_reg_mut)
+    }
+
+    pub fn defs(&self) -> impl Iterator<Item = &RegOperand> {
+        self.regs().filter(|reg| reg.is_def())
+    }
+
+    /// The register operands whose old value matters.
+    pub fn reads(&self) -> impl Iterator<Item = &RegOperand> {
+        self.regs().filter(|reg| reg.reads())
+    }
+
+    /// The operands before the implicit registers and the register mask.
+    pub fn explicit(&self) -> &[Operand] {
+        let is_implicit = |operand: &Operand| match operand {
+            Operand::Reg(reg) => reg.flags.contains(RegFlags::IMPLICIT),
+            other => matches!(other, Operand::RegMask(_)),
+        };
+        &self.operands[..self.operands.iter().position(is_implicit).unwrap_or(self.operands.len())]
+    }
+
+    /// The virtual register that the first operand defines in whole.
+    pub fn result(&self) -> Option<VReg> {
+        self.operands.first().filter(|first| first.as_reg().is_some_and(RegOperand::is_def))?.whole_virt()
+    }
+
+    /// The first block among the operands.
+    pub fn target(&self) -> Option<Block> {
+        self.operands.iter().find_map(Operand::block)
+    }
+
+    pub fn is_phi(&self) -> bool {
+        self.opcode == op::PHI
+    }
+
+    pub fn is_copy(&self) -> bool {
+        self.opcode == op::COPY
+    }
+
+    pub fn is_debug(&self) -> bool {
+        matches!(self.opcode, op::DBG_VALUE | op::DBG_VALUE_LIST | op::DBG_INSTR_REF | op::DBG_PHI | op::DBG_LABEL)
+    }
+
+    /// A phi's incoming values, each with the block that it comes from.
+    pub fn incoming(&self) -> impl Iterator<Item = (Operand, Block)> {
+        self.operands[1..].chunks_exact(2).filter_map(|pair| Some((pair[0], pair[1].block()?)))
+    }
+
+    /// The opcode's flags, made pessimistic where the instruction is not fully understood.
+    pub fn effects(&self, isa: &Isa) -> OpFlags {
+        let is_opaque =
+            self.flags.contains(InstFlags::UNKNOWN_EFFECTS) || matches!(self.opcode, op::INLINEASM | op::INLINEASM_BR);
+        let anything = OpFlags::SIDE_EFFECTS | OpFlags::MAY_LOAD | OpFlags::MAY_STORE | OpFlags::NOT_DUPLICABLE;
+        if is_opaque { isa.flags(self.opcode) | anything } else { isa.flags(self.opcode) }
+    }
+
+    /// For the use at `index`, the def that must get the same register.
+    pub fn tied_def(&self, isa: &Isa, index: usize) -> Option<usize> {
+        let declared = isa.operands(self.opcode).get(index).and_then(|desc| desc.tied);
+        declared.or(self.operands[index].as_reg()?.tied).map(usize::from)
+    }
+}

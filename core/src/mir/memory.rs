@@ -1,0 +1,133 @@
+//! What an instruction does to memory, and whether two accesses can touch the same bytes.
+
+use bitflags::bitflags;
+use cranelift_entity::entity_impl;
+
+use super::{FrameIndex, Symbol, Text};
+
+/// An entry of [`Function::accesses`](super::Function).
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Access(u32);
+entity_impl!(Access, "access");
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub(crate) struct MemFlags: u8 {
+        const LOAD = 1 << 0;
+        const STORE = 1 << 1;
+        const VOLATILE = 1 << 2;
+        /// Has an ordering stronger than `unordered`.
+        const ATOMIC = 1 << 3;
+        /// The memory does not change while the function runs.
+        const INVARIANT = 1 << 4;
+        /// Cannot fault, so it may run where the program would not have run it.
+        const DEREFERENCEABLE = 1 << 5;
+        const NON_TEMPORAL = 1 << 6;
+    }
+}
+
+/// The object that an address was computed from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum MemObject {
+    Unknown,
+    /// A global variable; not an alias, which may name another one.
+    Global(Symbol),
+    /// A stack object whose address the program has.
+    Stack(FrameIndex),
+    /// A stack object that no pointer reaches, such as a spill slot.
+    Private(FrameIndex),
+    /// The area where the arguments of calls are put.
+    Outgoing,
+    /// What the nth parameter points to.
+    Parameter(u32),
+    /// The same, for a `noalias` parameter.
+    NoAliasParameter(u32),
+}
+
+/// One memory operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct MemAccess {
+    pub flags: MemFlags,
+    /// In bytes; 0 where it is not known.
+    pub size: u32,
+    /// Of the address, in bytes.
+    pub align: u32,
+    pub object: MemObject,
+    /// From the start of `object`, where it is constant.
+    pub offset: Option<i32>,
+    pub address_space: u32,
+    /// The type that the source language says is accessed.
+    pub alias_type: AliasType,
+    /// What MIR said beyond the facts above, for the printer. A pass that changes the access clears it.
+    pub written: Option<Text>,
+}
+
+/// A node of the tree of types for type-based alias analysis, as the range that its subtree takes in preorder.
+/// Two accesses can alias only if one's range holds the other's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct AliasType {
+    pub first: u16,
+    pub last: u16,
+}
+
+impl AliasType {
+    pub const ANY: AliasType = AliasType { first: 0, last: u16::MAX };
+
+    fn may_alias(self, other: AliasType) -> bool {
+        self.first <= other.last && other.first <= self.last
+    }
+}
+
+impl MemAccess {
+    /// An access of which nothing else is known.
+    pub fn new(flags: MemFlags, size: u32, align: u32) -> MemAccess {
+        MemAccess {
+            flags,
+            size,
+            align,
+            object: MemObject::Unknown,
+            offset: None,
+            address_space: 0,
+            alias_type: AliasType::ANY,
+            written: None,
+        }
+    }
+
+    pub fn at(self, object: MemObject, offset: i32) -> MemAccess {
+        MemAccess { object, offset: Some(offset), ..self }
+    }
+
+    /// Whether it must keep its order with other such accesses, and must be neither dropped nor merged.
+    pub fn is_ordered(&self) -> bool {
+        self.flags.intersects(MemFlags::VOLATILE | MemFlags::ATOMIC)
+    }
+
+    /// Whether a write by one of the two can change bytes that the other touches. Address spaces are the target's matter.
+    pub fn may_alias(&self, other: &MemAccess) -> bool {
+        use MemObject::*;
+        if (self.flags | other.flags).contains(MemFlags::INVARIANT) {
+            return false;
+        }
+        match (self.object, other.object) {
+            (Unknown, Unknown) => self.alias_type.may_alias(other.alias_type),
+            (first, second) if first == second => !self.is_apart_from(other),
+            (Private(_) | Outgoing, _) | (_, Private(_) | Outgoing) => false,
+            (Unknown, _) | (_, Unknown) | (Parameter(_), Parameter(_) | Global(_)) | (Global(_), Parameter(_)) => {
+                self.alias_type.may_alias(other.alias_type)
+            }
+            _ => false,
+        }
+    }
+
+    fn is_apart_from(&self, other: &MemAccess) -> bool {
+        let (Some(first), Some(second)) = (self.offset, other.offset) else { return false };
+        bytes_are_apart(first.into(), self.size, second.into(), other.size)
+    }
+}
+
+/// Whether two accesses at these offsets from one address share no byte. A size of 0 is unknown.
+pub(crate) fn bytes_are_apart(first: i64, first_size: u32, second: i64, second_size: u32) -> bool {
+    let (low_size, distance) =
+        if first <= second { (first_size, second - first) } else { (second_size, first - second) };
+    low_size != 0 && i64::from(low_size) <= distance
+}
