@@ -4,6 +4,7 @@ mod codegen;
 mod graph;
 mod input;
 mod ir;
+mod lir;
 mod mir;
 mod opt;
 mod options;

@@ -1,0 +1,179 @@
+//! What is known of the bits of an integer value, and how each operation passes that on.
+
+use super::op::low_bits;
+use super::{Extension, Function, Op, Type, Value};
+
+/// Facts about a value. The masks hold only bits within the value's type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Bits {
+    pub zero: u64,
+    pub one: u64,
+    /// How many of the highest bits are equal: at least 1.
+    pub signs: u8,
+}
+
+impl Bits {
+    pub const UNKNOWN: Bits = Bits { zero: 0, one: 0, signs: 1 };
+
+    fn new(ty: Type, zero: u64, one: u64, signs: u32) -> Bits {
+        let (zero, one) = (zero & ty.mask(), one & ty.mask());
+        let spare = 64 - ty.bits().max(1);
+        let known_signs = (zero << spare).leading_ones().max((one << spare).leading_ones());
+        Bits { zero, one, signs: signs.max(known_signs).clamp(1, ty.bits().max(1)) as u8 }
+    }
+
+    pub fn constant(ty: Type, value: i64) -> Bits {
+        Bits::new(ty, !value as u64, value as u64, 1)
+    }
+
+    /// A value of `width` bits, extended to `ty`.
+    pub fn extended(ty: Type, width: u32, extension: Extension) -> Bits {
+        match extension {
+            Extension::Zero => Bits::new(ty, !low_bits(width), 0, 1),
+            Extension::Sign => Bits::new(ty, 0, 0, ty.bits() + 1 - width),
+        }
+    }
+
+    /// What holds of both.
+    pub fn common(self, other: Bits) -> Bits {
+        Bits { zero: self.zero & other.zero, one: self.one & other.one, signs: self.signs.min(other.signs) }
+    }
+
+    pub fn value(self, ty: Type) -> Option<i64> {
+        (self.zero | self.one == ty.mask()).then(|| ty.normalize(self.one as i64))
+    }
+
+    pub fn unsigned_max(self, ty: Type) -> u64 {
+        !self.zero & ty.mask()
+    }
+
+    /// The least and the greatest value, read as signed.
+    pub fn signed_range(self, ty: Type) -> (i64, i64) {
+        let sign = 1 << (ty.bits() - 1);
+        let least = ty.normalize((self.one | sign & !self.zero) as i64);
+        let greatest = ty.normalize((self.unsigned_max(ty) & !(sign & !self.one)) as i64);
+        let limit = low_bits(ty.bits() - u32::from(self.signs)) as i64;
+        (least.max(!limit), greatest.min(limit))
+    }
+
+    pub fn is_non_negative(self, ty: Type) -> bool {
+        self.zero >> (ty.bits() - 1) & 1 != 0
+    }
+
+    /// The bits needed to hold it as an unsigned number.
+    pub fn unsigned_width(self, ty: Type) -> u32 {
+        64 - self.unsigned_max(ty).leading_zeros()
+    }
+
+    /// The bits needed to hold it as a signed number.
+    pub fn signed_width(self, ty: Type) -> u32 {
+        ty.bits() + 1 - u32::from(self.signs)
+    }
+
+    pub fn trailing_zeros(self) -> u32 {
+        self.zero.trailing_ones()
+    }
+
+    fn inverted(self) -> Bits {
+        Bits { zero: self.one, one: self.zero, signs: self.signs }
+    }
+}
+
+/// The facts that follow from a node's operands, or `None` if they never do, as for a parameter or a call.
+pub(super) fn infer(func: &Function, op: Op, ty: Type, args: &[Value]) -> Option<Bits> {
+    if ty.is_float() || ty == Type::Void {
+        return None;
+    }
+    let arg = |index: usize| func.bits(args[index]);
+    let width = ty.bits();
+    let fits = |count: u32| Bits::extended(ty, count, Extension::Zero);
+    Some(match op {
+        Op::Const(value) => Bits::constant(ty, value),
+        Op::Hold => arg(0),
+        Op::Phi => args.iter().map(|&value| func.bits(value)).reduce(Bits::common).unwrap_or(Bits::UNKNOWN),
+        Op::Add => sum(ty, arg(0), arg(1), 0),
+        Op::Sub => sum(ty, arg(0), arg(1).inverted(), 1),
+        Op::Mul => product(ty, arg(0), arg(1)),
+        Op::UDiv => fits(arg(0).unsigned_width(ty)),
+        Op::URem | Op::UMin => fits(arg(0).unsigned_width(ty).min(arg(1).unsigned_width(ty))),
+        Op::And | Op::Or | Op::Xor => logic(op, ty, arg(0), arg(1)),
+        Op::Shl | Op::LShr | Op::AShr => shifted(op, ty, arg(0), func.constant(args[1])),
+        Op::SMax if arg(0).is_non_negative(ty) || arg(1).is_non_negative(ty) => {
+            fits(arg(0).signed_width(ty).max(arg(1).signed_width(ty)) - 1)
+        }
+        Op::SMin if arg(0).is_non_negative(ty) && arg(1).is_non_negative(ty) => {
+            fits(arg(0).unsigned_width(ty).min(arg(1).unsigned_width(ty)))
+        }
+        Op::SMin | Op::SMax | Op::UMax => arg(0).common(arg(1)),
+        Op::Select => arg(1).common(arg(2)),
+        Op::Abs => fits(arg(0).signed_width(ty)),
+        Op::USubSat => fits(arg(0).unsigned_width(ty)),
+        Op::UMulHigh => fits((arg(0).unsigned_width(ty) + arg(1).unsigned_width(ty)).saturating_sub(width)),
+        Op::UMulWide if ty == Type::I64 => fits(arg(0).unsigned_width(Type::I32) + arg(1).unsigned_width(Type::I32)),
+        Op::SMulWide if ty == Type::I64 => {
+            Bits::extended(ty, arg(0).signed_width(Type::I32) + arg(1).signed_width(Type::I32), Extension::Sign)
+        }
+        Op::LeadingZeros | Op::TrailingZeros | Op::CountOnes => fits(func.ty(args[0]).bits().ilog2() + 1),
+        Op::SignExtendLow(count) => sign_extended(ty, arg(0), count.into()),
+        Op::SExt => {
+            let from = func.ty(args[0]).bits();
+            let extended = sign_extended(ty, arg(0), from);
+            Bits::new(ty, extended.zero, extended.one, u32::from(arg(0).signs) + width - from)
+        }
+        Op::ZExt => Bits::new(ty, arg(0).zero | !func.ty(args[0]).mask(), arg(0).one, 1),
+        Op::Pair => Bits::new(ty, arg(0).zero | arg(1).zero << 32, arg(0).one | arg(1).one << 32, arg(1).signs.into()),
+        Op::Low => Bits::new(ty, arg(0).zero, arg(0).one, u32::from(arg(0).signs).saturating_sub(32)),
+        Op::High => Bits::new(ty, arg(0).zero >> 32, arg(0).one >> 32, arg(0).signs.into()),
+        Op::Load(access, extension) | Op::LoadStep(access, extension) => {
+            Bits::extended(ty, func.accesses[access].size * 8, extension)
+        }
+        Op::Param(_) | Op::Result(_) | Op::Call(_) | Op::Intrinsic(_) | Op::Symbol(..) | Op::Slot(..) => return None,
+        _ => Bits::UNKNOWN,
+    })
+}
+
+/// A bit of the sum is known where both operands' bits and the carry into it are.
+fn sum(ty: Type, a: Bits, b: Bits, carry: u64) -> Bits {
+    let greatest = (!a.zero).wrapping_add(!b.zero).wrapping_add(carry);
+    let least = a.one.wrapping_add(b.one).wrapping_add(carry);
+    let carry_known = !(greatest ^ a.zero ^ b.zero) | (least ^ a.one ^ b.one);
+    let known = (a.zero | a.one) & (b.zero | b.one) & carry_known;
+    Bits::new(ty, !greatest & known, least & known, u32::from(a.signs.min(b.signs)) - 1)
+}
+
+fn product(ty: Type, a: Bits, b: Bits) -> Bits {
+    let low_zeros = low_bits(a.trailing_zeros() + b.trailing_zeros());
+    let high_zeros = !low_bits(a.unsigned_width(ty) + b.unsigned_width(ty));
+    Bits::new(ty, low_zeros | high_zeros, 0, (ty.bits() + 1).saturating_sub(a.signed_width(ty) + b.signed_width(ty)))
+}
+
+fn logic(op: Op, ty: Type, a: Bits, b: Bits) -> Bits {
+    let (zero, one) = match op {
+        Op::And => (a.zero | b.zero, a.one & b.one),
+        Op::Or => (a.zero & b.zero, a.one | b.one),
+        _ => (a.zero & b.zero | a.one & b.one, a.zero & b.one | a.one & b.zero),
+    };
+    Bits::new(ty, zero, one, a.signs.min(b.signs).into())
+}
+
+fn shifted(op: Op, ty: Type, a: Bits, count: Option<i64>) -> Bits {
+    let signs = u32::from(a.signs);
+    let Some(count) = count.map(|count| count as u32).filter(|&count| count < ty.bits()) else {
+        return match op {
+            Op::Shl => Bits::new(ty, low_bits(a.trailing_zeros()), 0, 1),
+            Op::LShr => Bits::extended(ty, a.unsigned_width(ty), Extension::Zero),
+            _ => Bits::new(ty, 0, 0, signs),
+        };
+    };
+    let signed = |mask: u64| (ty.normalize(mask as i64) >> count) as u64;
+    match op {
+        Op::Shl => Bits::new(ty, a.zero << count | low_bits(count), a.one << count, signs.saturating_sub(count)),
+        Op::LShr => Bits::new(ty, a.zero >> count | !(ty.mask() >> count), a.one >> count, 1),
+        _ => Bits::new(ty, signed(a.zero), signed(a.one), signs + count),
+    }
+}
+
+fn sign_extended(ty: Type, a: Bits, from: u32) -> Bits {
+    let extend = |mask: u64| (((mask << (64 - from)) as i64) >> (64 - from)) as u64;
+    Bits::new(ty, extend(a.zero), extend(a.one), ty.bits() + 1 - from)
+}

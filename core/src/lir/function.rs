@@ -1,0 +1,279 @@
+//! A function of the legal IR.
+
+use std::ops::{Index, IndexMut};
+
+use bitflags::bitflags;
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::op::{AsmId, CallId, TableId};
+use super::{Bits, Call, Effects, InlineAsm, Op, Signature, Type, bits};
+use crate::graph::{Block, Cfg};
+use crate::mir::{Access, Attributes, Frame, MemAccess, Symbol, Symbols, Text};
+use crate::report::Span;
+
+/// A node, and the value that is its first result.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Value(u32);
+entity_impl!(Value, "v");
+
+bitflags! {
+    /// What the input promises of an operation.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Flags: u8 {
+        const NO_SIGNED_WRAP = 1 << 0;
+        const NO_UNSIGNED_WRAP = 1 << 1;
+        /// A division or right shift leaves no remainder.
+        const EXACT = 1 << 2;
+        /// A float multiplication may be fused with an addition.
+        const CONTRACT = 1 << 3;
+        /// A float division or function may be approximate.
+        const APPROXIMATE = 1 << 4;
+    }
+}
+
+/// An operation. Its operands are [`Function::args`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Node {
+    pub op: Op,
+    pub ty: Type,
+    pub flags: Flags,
+    pub span: Span,
+    pub(super) block: PackedOption<Block>,
+    first_arg: u32,
+    arg_count: u32,
+}
+
+/// A way out of a block.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Successor {
+    pub block: Block,
+    /// From 0 to 1, where it is known.
+    pub chance: Option<f32>,
+}
+
+/// A basic block.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct BlockData {
+    pub phis: Vec<Value>,
+    /// Ends with the terminator.
+    pub body: Vec<Value>,
+    /// Each once, in the order of the phis' operands.
+    pub predecessors: SmallVec<[Block; 4]>,
+    /// Each once.
+    pub successors: SmallVec<[Successor; 2]>,
+    pub name: Option<Text>,
+    /// The symbol by which the program takes its address. It must be defined even if nothing jumps to the block.
+    pub address: Option<Symbol>,
+}
+
+/// A function. `func[id]` gives the data of a value, block or memory access.
+#[derive(Clone, Default)]
+pub(crate) struct Function {
+    pub name: Box<str>,
+    pub span: Span,
+    pub attributes: Attributes,
+    pub signature: Signature,
+    /// One `Param` for each of the signature's parameters.
+    pub params: Vec<Value>,
+    /// The blocks that can be reached, in reverse postorder.
+    pub order: Vec<Block>,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    pub symbols: Symbols,
+    pub frame: Frame,
+    pub accesses: PrimaryMap<Access, MemAccess>,
+    pub calls: PrimaryMap<CallId, Call>,
+    pub asms: PrimaryMap<AsmId, InlineAsm>,
+    pub tables: PrimaryMap<TableId, Vec<Block>>,
+    /// Whether it holds only what the target does natively.
+    pub(super) is_expanded: bool,
+    nodes: PrimaryMap<Value, Node>,
+    known: Vec<Bits>,
+    args: Vec<Value>,
+    leaves: FxHashMap<(Op, Type), Value>,
+}
+
+impl Function {
+    pub fn entry(&self) -> Block {
+        Block::new(0)
+    }
+
+    /// One more than the highest value, for sizing side tables.
+    pub fn value_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn op(&self, value: Value) -> Op {
+        self.nodes[value].op
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self.nodes[value].ty
+    }
+
+    pub fn args(&self, value: Value) -> &[Value] {
+        let node = &self.nodes[value];
+        &self.args[node.first_arg as usize..][..node.arg_count as usize]
+    }
+
+    pub fn arg(&self, value: Value, index: usize) -> Value {
+        self.args(value)[index]
+    }
+
+    /// None for a leaf.
+    pub fn block_of(&self, value: Value) -> Option<Block> {
+        match self.op(value) {
+            Op::Result(_) => self.nodes[self.arg(value, 0)].block.expand(),
+            _ => self.nodes[value].block.expand(),
+        }
+    }
+
+    /// The bits of a `Const`.
+    pub fn constant(&self, value: Value) -> Option<i64> {
+        if let Op::Const(bits) = self.op(value) { Some(bits) } else { None }
+    }
+
+    /// What is known of an integer's bits.
+    pub fn bits(&self, value: Value) -> Bits {
+        self.known[value.index()]
+    }
+
+    /// The results of a node: itself unless it is `Void`, and its `Result`s, which have the next ids.
+    pub fn results(&self, node: Value) -> impl Iterator<Item = Value> + use<> {
+        let later = self.nodes.values().as_slice()[node.index() + 1..].iter();
+        let count = usize::from(self.ty(node) != Type::Void)
+            + later.take_while(|next| matches!(next.op, Op::Result(_))).count();
+        (node.index()..node.index() + count).map(Value::new)
+    }
+
+    /// Result `index` of a node that has several.
+    pub fn result(&self, node: Value, index: usize) -> Value {
+        Value::new(node.index() + index)
+    }
+
+    /// An address or sum, as what is added to and a constant.
+    pub fn split_offset(&self, value: Value) -> (Value, i64) {
+        match (self.op(value), self.args(value)) {
+            (Op::Add, &[base, offset]) => self.constant(offset).map_or((value, 0), |offset| (base, offset)),
+            _ => (value, 0),
+        }
+    }
+
+    pub fn terminator(&self, block: Block) -> Value {
+        *self[block].body.last().expect("a block ends with a terminator")
+    }
+
+    pub fn successors(&self, block: Block) -> impl Iterator<Item = Block> + Clone {
+        self[block].successors.iter().map(|successor| successor.block)
+    }
+
+    pub fn cfg(&self) -> Cfg {
+        Cfg::new(self.blocks.len(), self.entry(), |block, out| out.extend(self.successors(block)))
+    }
+
+    /// The phis and then the body of a block.
+    pub fn nodes_of(&self, block: Block) -> impl DoubleEndedIterator<Item = Value> {
+        self[block].phis.iter().chain(&self[block].body).copied()
+    }
+
+    /// How many operands of phis and instructions each value is.
+    pub fn use_counts(&self) -> SecondaryMap<Value, u32> {
+        let mut counts = SecondaryMap::new();
+        counts.resize(self.value_count());
+        for &block in &self.order {
+            for node in self.nodes_of(block) {
+                self.args(node).iter().for_each(|&arg| counts[arg] += 1);
+            }
+        }
+        counts
+    }
+
+    /// Whether the node must run even if nothing uses its results.
+    pub fn has_effects(&self, node: Value) -> bool {
+        match self.op(node) {
+            Op::Load(access, _) | Op::LoadStep(access, _) => self[access].is_ordered(),
+            Op::Call(call) | Op::Intrinsic(call) => self.calls[call].effects == Effects::Any,
+            Op::Phi | Op::StackSave => false,
+            op => !op.is_pure(),
+        }
+    }
+
+    /// Whether a call may be a tail call, and is directly followed by the return of its results or of nothing.
+    /// The selector still has to check that its arguments need no stack.
+    pub fn is_tail_call(&self, node: Value) -> bool {
+        let (Op::Call(call), Some(block)) = (self.op(node), self.block_of(node)) else { return false };
+        let [.., before, last] = self[block].body[..] else { return false };
+        let returns_results = self.args(last).is_empty() || self.results(node).eq(self.args(last).iter().copied());
+        self.calls[call].may_be_tail && before == node && self.op(last) == Op::Return && returns_results
+    }
+
+    /// Adds a node that is in no block's lists yet.
+    pub(super) fn add(&mut self, op: Op, ty: Type, args: &[Value], block: Option<Block>, span: Span) -> Value {
+        let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
+        self.known.push(bits::infer(self, op, ty, args).unwrap_or(Bits::UNKNOWN));
+        self.args.extend_from_slice(args);
+        self.nodes.push(Node { op, ty, flags: Flags::empty(), span, block: block.into(), first_arg, arg_count })
+    }
+
+    pub fn leaf(&mut self, op: Op, ty: Type) -> Value {
+        if let Some(&known) = self.leaves.get(&(op, ty)) {
+            return known;
+        }
+        let leaf = self.add(op, ty, &[], None, Span::NONE);
+        self.leaves.insert((op, ty), leaf);
+        leaf
+    }
+
+    pub fn int(&mut self, ty: Type, value: i64) -> Value {
+        self.leaf(Op::Const(ty.normalize(value)), ty)
+    }
+
+    pub(super) fn reserve(&mut self, nodes: usize) {
+        self.nodes.reserve(nodes);
+        self.known.reserve(nodes);
+        self.args.reserve(2 * nodes);
+    }
+
+    pub(super) fn set_bits(&mut self, value: Value, bits: Bits) {
+        self.known[value.index()] = bits;
+    }
+
+    pub(super) fn args_mut(&mut self, value: Value) -> &mut [Value] {
+        let node = &self.nodes[value];
+        &mut self.args[node.first_arg as usize..][..node.arg_count as usize]
+    }
+
+    pub(super) fn set_args(&mut self, value: Value, args: &[Value]) {
+        let node = &mut self.nodes[value];
+        let fits = args.len() <= node.arg_count as usize;
+        node.arg_count = args.len() as u32;
+        if fits {
+            self.args_mut(value).copy_from_slice(args);
+        } else {
+            node.first_arg = self.args.len() as u32;
+            self.args.extend_from_slice(args);
+        }
+    }
+}
+
+macro_rules! index_by {
+    ($($id:ty => $field:ident: $data:ty),*) => {$(
+        impl Index<$id> for Function {
+            type Output = $data;
+
+            fn index(&self, id: $id) -> &$data {
+                &self.$field[id]
+            }
+        }
+
+        impl IndexMut<$id> for Function {
+            fn index_mut(&mut self, id: $id) -> &mut $data {
+                &mut self.$field[id]
+            }
+        }
+    )*};
+}
+
+index_by!(Value => nodes: Node, Block => blocks: BlockData, Access => accesses: MemAccess);

@@ -1,0 +1,31 @@
+//! The legal IR: the small SSA form between LLVM IR and a target's instruction selector.
+//!
+//! A [`Function`] stands alone: it has its own symbols, frame and memory accesses, in the machine IR's types, so that
+//! selection only moves them over. Every [`Value`] is a [`Node`] with an [`Op`], a [`Type`], operands and a place in
+//! the input. There are three kinds:
+//!
+//! - **Leaves** (constants, symbol and slot addresses) stand in no block. The selector folds each into its user or
+//!   puts it in a register there. An address is a sum with its constant part outermost: `Add(Add(base, index), 8)`.
+//! - **Instructions** stand in a block's `body`, which ends with a terminator. Pure ones may be folded into their
+//!   users from anywhere; the others must keep their order.
+//! - **Parameters, phis and later results** belong to a block but not to its body.
+//!
+//! A target describes itself through [`Machine`]. Once the `expand-ops` pass has run, a function holds only what the
+//! target calls native, and each pass leaves it with no dead node, no unreachable block, and [`Function::order`] such
+//! that every value comes before its uses other than phis. Critical edges are not split.
+
+mod bits;
+mod call;
+mod function;
+mod machine;
+mod op;
+mod print;
+mod verify;
+
+pub(crate) use self::bits::Bits;
+pub(crate) use self::call::{AsmOperand, AsmRole, ByValue, Call, Effects, InlineAsm, Part, Signature};
+pub(crate) use self::function::{BlockData, Flags, Function, Node, Successor, Value};
+pub(crate) use self::machine::{Action, Machine, Traits};
+pub(crate) use self::op::{Cond, Extension, FloatCond, MathFn, Op, Order, RmwOp, Scope, Type};
+pub(crate) use self::print::print;
+pub(crate) use self::verify::verify;
