@@ -15,6 +15,11 @@ pub(crate) use self::loops::{Loop, Loops};
 pub(crate) struct Block(u32);
 entity_impl!(Block, "bb.");
 
+impl Block {
+    /// The first block of a function in LLVM IR.
+    pub const ENTRY: Block = Block(0);
+}
+
 /// A list for each of a number of keys, all in one allocation.
 #[derive(Clone, Debug)]
 pub(crate) struct Lists<T> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bitflags::bitflags;
 
-use super::{Const, Type};
+use super::{Const, Type, flag_words};
 
 /// How a function is called: as it is declared, or as one call sees it.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +28,23 @@ pub(crate) enum CallingConvention {
     AmdgpuKernel,
     /// Any other, such as `amdgpu_ps` or `preserve_mostcc`.
     Other(&'static str),
+}
+
+impl CallingConvention {
+    pub(super) const NAMED: [CallingConvention; 6] =
+        [Self::C, Self::Fast, Self::Cold, Self::ArmAapcs, Self::ArmAapcsVfp, Self::AmdgpuKernel];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::C => "ccc",
+            Self::Fast => "fastcc",
+            Self::Cold => "coldcc",
+            Self::ArmAapcs => "arm_aapcscc",
+            Self::ArmAapcsVfp => "arm_aapcs_vfpcc",
+            Self::AmdgpuKernel => "amdgpu_kernel",
+            Self::Other(name) => name,
+        }
+    }
 }
 
 /// A parameter, an argument or a result.
@@ -112,5 +129,48 @@ impl FunctionAttributes {
     /// A string attribute such as `target-cpu`. One without a value gives `""`.
     pub fn get(&self, key: &str) -> Option<&str> {
         self.strings.iter().rev().find(|(known, _)| **known == *key).map(|(_, value)| &**value)
+    }
+}
+
+impl ParamFlags {
+    /// Those that come with a type.
+    pub(super) const WITH_POINTEE: ParamFlags = Self::BYVAL.union(Self::BYREF).union(Self::SRET);
+}
+
+flag_words! {
+    ParamFlags {
+        SIGNEXT = "signext",
+        ZEROEXT = "zeroext",
+        INREG = "inreg",
+        BYVAL = "byval",
+        BYREF = "byref",
+        SRET = "sret",
+        NOALIAS = "noalias",
+        NONNULL = "nonnull",
+        READONLY = "readonly",
+        RETURNED = "returned",
+        NEST = "nest",
+    }
+}
+
+flag_words! {
+    FunctionFlags {
+        MINSIZE = "minsize",
+        OPTSIZE = "optsize",
+        OPTNONE = "optnone",
+        SSP = "ssp",
+        SSPSTRONG = "sspstrong",
+        SSPREQ = "sspreq",
+        NORETURN = "noreturn",
+        RETURNS_TWICE = "returns_twice",
+        NOUNWIND = "nounwind",
+        WILLRETURN = "willreturn",
+        NOINLINE = "noinline",
+        ALWAYSINLINE = "alwaysinline",
+        COLD = "cold",
+        CONVERGENT = "convergent",
+        NAKED = "naked",
+        NOBUILTIN = "nobuiltin",
+        STRICTFP = "strictfp",
     }
 }

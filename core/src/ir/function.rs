@@ -6,6 +6,8 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use super::{BlockAddress, Const, ConstData, GlobalId, InstData, Op, Pool, Type, TypeData};
+pub(crate) use crate::graph::Block;
+use crate::graph::Cfg;
 use crate::report::Span;
 
 /// `func[inst]` is an [`InstData`], and `func[block]` a [`BlockData`].
@@ -23,14 +25,6 @@ pub(crate) struct Function {
     pub insts: PrimaryMap<Inst, InstData>,
     /// The text of every [`Name`].
     pub(super) names: String,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Block(u32);
-entity_impl!(Block, "block");
-
-impl Block {
-    pub const ENTRY: Block = Block(0);
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -61,6 +55,20 @@ pub(crate) enum Value {
 pub(crate) struct Name {
     start: u32,
     end: u32,
+}
+
+impl Name {
+    pub(super) fn append(names: &mut String, text: &str) -> Name {
+        let start = names.len() as u32;
+        names.push_str(text);
+        Name { start, end: names.len() as u32 }
+    }
+}
+
+impl From<Const> for Value {
+    fn from(constant: Const) -> Value {
+        Value::Const(constant)
+    }
 }
 
 /// What a `getelementptr` adds to its base: `constant` bytes, and each index (sign-extended) times its scale.
@@ -103,6 +111,10 @@ impl Function {
         self[self.terminator(block)].op.successors()
     }
 
+    pub fn cfg(&self) -> Cfg {
+        Cfg::new(self.blocks.len(), Block::ENTRY, |block, successors| successors.extend(self.successors(block)))
+    }
+
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> {
         self[block].insts.iter().copied().take_while(|&inst| matches!(self[inst].op, Op::Phi(_)))
     }
@@ -118,9 +130,7 @@ impl Function {
     }
 
     pub fn add_name(&mut self, text: &str) -> Name {
-        let start = self.names.len() as u32;
-        self.names.push_str(text);
-        Name { start, end: self.names.len() as u32 }
+        Name::append(&mut self.names, text)
     }
 
     /// The offset of `getelementptr source, base, indices...`. `None` if the indices do not fit the type, which the

@@ -3,7 +3,9 @@
 use bitflags::bitflags;
 use smallvec::SmallVec;
 
-use super::{Block, FunctionFlags, GlobalId, Intrinsic, Name, Signature, Tbaa, Type, Value, ValueRange, keywords};
+use super::{
+    Block, FunctionFlags, GlobalId, Intrinsic, Name, Signature, Tbaa, Type, Value, ValueRange, flag_words, keywords,
+};
 use crate::report::Span;
 
 #[derive(Clone, Debug)]
@@ -98,6 +100,48 @@ pub(crate) enum Op {
 }
 
 impl Op {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Op::Binary(op) => op.name(),
+            Op::Cast(op) => op.name(),
+            Op::VaArg => "va_arg",
+            Op::Br(_) | Op::CondBr { .. } => "br",
+            Op::FNeg => "fneg",
+            Op::ICmp(_) => "icmp",
+            Op::FCmp(_) => "fcmp",
+            Op::Select => "select",
+            Op::Freeze => "freeze",
+            Op::Phi(_) => "phi",
+            Op::Alloca { .. } => "alloca",
+            Op::Load(_) => "load",
+            Op::Store(_) => "store",
+            Op::GetElementPtr(_) => "getelementptr",
+            Op::AtomicRmw(..) => "atomicrmw",
+            Op::CmpXchg(..) => "cmpxchg",
+            Op::Fence(..) => "fence",
+            Op::ExtractValue(_) => "extractvalue",
+            Op::InsertValue(_) => "insertvalue",
+            Op::ExtractElement => "extractelement",
+            Op::InsertElement => "insertelement",
+            Op::ShuffleVector(_) => "shufflevector",
+            Op::Call(_) => "call",
+            Op::LandingPad => "landingpad",
+            Op::Ret => "ret",
+            Op::Switch(_) => "switch",
+            Op::IndirectBr(_) => "indirectbr",
+            Op::Invoke(..) => "invoke",
+            Op::Resume => "resume",
+            Op::Unreachable => "unreachable",
+        }
+    }
+
+    pub fn access(&self) -> Option<&Access> {
+        match self {
+            Op::Load(access) | Op::Store(access) | Op::AtomicRmw(_, access) | Op::CmpXchg(access, _) => Some(access),
+            _ => None,
+        }
+    }
+
     pub fn is_terminator(&self) -> bool {
         use Op::*;
         matches!(self, Ret | Br(_) | CondBr { .. } | Switch(_) | IndirectBr(_) | Invoke(..) | Resume | Unreachable)
@@ -218,6 +262,31 @@ bitflags! {
         const ARCP = 1 << 16;
         const CONTRACT = 1 << 17;
         const AFN = 1 << 18;
+    }
+}
+
+flag_words! {
+    Flags {
+        TAIL = "tail",
+        MUSTTAIL = "musttail",
+        NOTAIL = "notail",
+        INBOUNDS = "inbounds",
+        NUSW = "nusw",
+        NUW = "nuw",
+        NSW = "nsw",
+        EXACT = "exact",
+        DISJOINT = "disjoint",
+        NNEG = "nneg",
+        SAMESIGN = "samesign",
+        WEAK = "weak",
+        FAST = "fast",
+        REASSOC = "reassoc",
+        NNAN = "nnan",
+        NINF = "ninf",
+        NSZ = "nsz",
+        ARCP = "arcp",
+        CONTRACT = "contract",
+        AFN = "afn",
     }
 }
 

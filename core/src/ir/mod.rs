@@ -6,13 +6,19 @@
 mod attributes;
 mod constant;
 mod data_layout;
+mod fold;
 mod function;
 mod instruction;
 mod intrinsic;
+pub(crate) mod limits;
 mod metadata;
 mod module;
 mod pool;
+mod print;
+mod read;
+mod show;
 mod types;
+mod verify;
 
 pub(crate) use self::attributes::*;
 pub(crate) use self::constant::*;
@@ -23,7 +29,10 @@ pub(crate) use self::intrinsic::*;
 pub(crate) use self::metadata::*;
 pub(crate) use self::module::*;
 pub(crate) use self::pool::Pool;
+pub(crate) use self::print::print;
+pub(crate) use self::read::{read, read_function};
 pub(crate) use self::types::*;
+pub(crate) use self::verify::verify;
 
 /// Defines an enum whose variants are words of the IR, with `name` and `from_name`.
 macro_rules! keywords {
@@ -47,3 +56,18 @@ macro_rules! keywords {
     };
 }
 use keywords;
+
+/// Gives flags their words: each is its name in lower case.
+macro_rules! flag_words {
+    ($name:ident { $($flag:ident = $word:literal,)* }) => {
+        impl $name {
+            pub fn from_word(word: &str) -> Option<Self> {
+                match word {
+                    $($word => Some(Self::$flag),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+use flag_words;

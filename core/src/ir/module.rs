@@ -20,6 +20,7 @@ pub(crate) struct Module {
     pub source_filename: Option<Box<str>>,
     /// The lines of `module asm`.
     pub asm: Vec<(Box<str>, Span)>,
+    pub(super) symbols: super::read::Symbols,
 }
 
 impl Module {

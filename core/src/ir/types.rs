@@ -99,6 +99,8 @@ pub(super) struct Shape {
     pub offsets: Box<[u64]>,
     /// How many aggregates are nested in it.
     pub depth: u32,
+    /// How many members an aggregate has, at all levels. Saturates.
+    pub members: u64,
 }
 
 impl Pool {
@@ -177,6 +179,14 @@ impl Pool {
         }
     }
 
+    /// The type and byte offset of what `extractvalue` finds at `path`.
+    pub fn member_at(&self, aggregate: Type, path: &[u32]) -> Option<(Type, u64)> {
+        path.iter().try_fold((aggregate, 0u64), |(ty, start), &index| {
+            let (member, offset) = self.member(ty, index.into()).filter(|_| self.is_aggregate(ty))?;
+            Some((member, start.saturating_add(offset)))
+        })
+    }
+
     /// The width of a value, without padding if it is a scalar or a vector.
     pub fn bits(&self, ty: Type) -> u64 {
         match self[ty] {
@@ -220,8 +230,9 @@ impl Pool {
             TypeData::Ptr(space) => plain(layout.pointer_align(space)),
             TypeData::Vector(..) => plain(layout.vector_align(self.bits(ty) as u32)),
             TypeData::Array(element, length) => {
-                let &Shape { sized, size, align, depth, .. } = self.shape(element);
-                Shape { sized, size: size.saturating_mul(length), align, depth: depth + 1, ..Shape::default() }
+                let &Shape { sized, size, align, depth, members, .. } = self.shape(element);
+                let members = members.saturating_add(1).saturating_mul(length);
+                Shape { sized, size: size.saturating_mul(length), align, depth: depth + 1, members, ..Shape::default() }
             }
             TypeData::Struct { ref fields, packed, .. } => self.struct_shape(fields, packed),
             TypeData::Void | TypeData::Metadata | TypeData::Opaque(_) => Shape { align: 1, ..Shape::default() },
@@ -239,6 +250,7 @@ impl Pool {
             offsets.push(offset);
             whole.size = offset.saturating_add(field.size);
             whole.align = whole.align.max(align);
+            whole.members = whole.members.saturating_add(field.members).saturating_add(1);
             whole.sized &= field.sized;
             whole.depth = whole.depth.max(field.depth + 1);
         }

@@ -1,0 +1,65 @@
+//! Reads textual IR, from LLVM 14 to 22, in two steps.
+//!
+//! [`read`] takes in all that functions share, and only finds where their bodies lie. [`read_function`] then reads
+//! and verifies one body; it needs nothing but the finished [`Module`], so bodies can be read in any order and on
+//! any thread. An error costs the global or the function that holds it, and nothing else.
+
+mod attributes;
+mod body;
+mod calls;
+mod constants;
+mod globals;
+mod instructions;
+mod lexer;
+mod literal;
+mod locals;
+mod module;
+mod outline;
+mod parser;
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::module::read;
+pub(super) use self::outline::is_plain_name;
+use super::{BlockAddress, Function, FunctionAttributes, GlobalId, Module, Type};
+use crate::report::{Problem, Span};
+
+/// Reads and verifies one of [`Module::definitions`]. `text` is what the module was read from.
+pub(crate) fn read_function(module: &Module, text: &str, id: GlobalId) -> Result<Function, Problem> {
+    let function = body::read(module, text, id)?;
+    super::verify(&function, module)?;
+    Ok(function)
+}
+
+/// What the names of a module stand for. They are spelt as in the input, without sigil and quotes.
+#[derive(Debug, Default)]
+pub(crate) struct Symbols {
+    globals: FxHashMap<Box<str>, GlobalId>,
+    types: FxHashMap<Box<str>, Type>,
+    attribute_groups: FxHashMap<u32, FunctionAttributes>,
+    block_addresses: FxHashMap<(GlobalId, Box<str>), BlockAddress>,
+    addresses_by_function: FxHashMap<GlobalId, Vec<BlockAddress>>,
+}
+
+impl Module {
+    /// The global that the input calls `@name`.
+    pub fn find(&self, name: &str) -> Option<GlobalId> {
+        self.symbols.globals.get(name).copied()
+    }
+}
+
+/// The text at `span`, cut to a length that suits a message.
+fn excerpt(text: &str, span: Span) -> String {
+    const MAX_LENGTH: usize = 60;
+    let whole = &text[span.bytes()];
+    let shown = whole[..whole.floor_char_boundary(MAX_LENGTH)].lines().next().unwrap_or("");
+    let ellipsis = if shown.len() < whole.len() { "..." } else { "" };
+    let visible = |letter: char| if letter.is_control() { letter.escape_default().to_string() } else { letter.into() };
+    shown.chars().map(visible).chain([ellipsis.to_owned()]).collect()
+}
+
+fn redefined(text: &str, again: Span, first: Span) -> Problem {
+    Problem::error("redefinition", again, format!("`{}` is defined twice", excerpt(text, again).trim_end_matches(':')))
+        .label(again, "defined again here")
+        .label(first, "first defined here")
+}
