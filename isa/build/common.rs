@@ -64,7 +64,7 @@ pub fn bits(row: &Row<'_>, key: &str, known: &str) -> u32 {
 
 type Fields = Vec<(&'static str, String)>;
 
-fn column<T>(section: &Section<'_>, cell: impl Fn(&Row<'_>) -> T) -> Vec<T> {
+pub fn column<T>(section: &Section<'_>, cell: impl Fn(&Row<'_>) -> T) -> Vec<T> {
     section.rows.iter().map(cell).collect()
 }
 

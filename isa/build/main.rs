@@ -2,6 +2,7 @@
 
 mod common;
 mod emit;
+mod hexagon;
 mod table;
 
 use std::path::PathBuf;
@@ -17,9 +18,10 @@ fn main() {
     for target in ["hexagon", "arm", "amdgpu"] {
         let text = fs::read_to_string(format!("tables/{target}.txt")).expect("every target has a table");
         let table = Table::parse(&text);
-        let code = common::code(&table);
+        let mut code = common::code(&table);
         if target == "hexagon" {
             write("generic", common::generic_opcodes(&table));
+            code += &hexagon::code(&table);
         }
         write(target, code);
     }

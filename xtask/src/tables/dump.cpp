@@ -198,6 +198,7 @@ struct Dumper {
         if (desc.getFlags() >> bit & 1)
           flags.push_back(name);
       Object record{{"name", instrs.getName(opcode)},
+                    {"number", opcode},
                     {"generic", opcode <= TargetOpcode::GENERIC_OP_END},
                     {"size", desc.getSize()},
                     {"defs", desc.getNumDefs()},

@@ -53,6 +53,8 @@ pub struct Mask {
 #[derive(Deserialize)]
 pub struct Op {
     pub name: String,
+    /// LLVM's number for it, which is not ours.
+    pub number: u32,
     pub generic: bool,
     pub size: u32,
     pub defs: usize,
@@ -82,8 +84,6 @@ impl Op {
 pub struct Operand {
     /// Empty if it is not a register.
     pub class: String,
-    /// LLVM's `OperandType`.
-    pub r#type: u32,
     /// The def that it is tied to, or -1.
     pub tied: i32,
     pub early_clobber: bool,

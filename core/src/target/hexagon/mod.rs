@@ -1,4 +1,6 @@
 //! Hexagon.
 
 pub(crate) mod asm;
-pub(crate) mod isa;
+pub(crate) mod packet;
+
+pub(crate) use backlit_isa::hexagon as isa;

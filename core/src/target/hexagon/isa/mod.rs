@@ -1,3 +1,0 @@
-//! Hexagon's instructions and registers.
-
-pub(crate) use backlit_isa::hexagon::*;

@@ -1,3 +1,0 @@
-//! Hexagon, with the facts that only its instructions have.
-
-include!(concat!(env!("OUT_DIR"), "/hexagon.rs"));
