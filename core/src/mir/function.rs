@@ -126,6 +126,8 @@ pub(crate) struct Function {
     pub constant_pool: Vec<PoolEntry>,
     /// Amounts that the target counted for the report and for the function's directives.
     pub resources: Vec<(&'static str, u64)>,
+    /// What pasted MIR said that only the printer needs.
+    pub notes: Option<Box<super::text::Notes>>,
     insts: PrimaryMap<InstId, Inst>,
     links: Vec<Link>,
 }
@@ -147,6 +149,7 @@ impl Function {
             jump_tables: Vec::new(),
             constant_pool: Vec::new(),
             resources: Vec::new(),
+            notes: None,
             insts: PrimaryMap::new(),
             links: Vec::new(),
         }

@@ -24,6 +24,27 @@ bitflags! {
         const FRAME_DESTROY = 1 << 3;
         /// Hexagon: the branch target takes a constant extender.
         const FAR = 1 << 4;
+        const NO_FLOAT_EXCEPTION = 1 << 12;
+        const NO_MERGE = 1 << 13;
+        const UNPREDICTABLE = 1 << 14;
+        const NOT_CONVERGENT = 1 << 15;
+        const NO_NANS = 1 << 16;
+        const NO_INFINITIES = 1 << 17;
+        const NO_SIGNED_ZEROS = 1 << 18;
+        const ALLOW_RECIPROCAL = 1 << 19;
+        const CONTRACT = 1 << 20;
+        const APPROXIMATE = 1 << 21;
+        const REASSOCIATE = 1 << 22;
+        const NO_UNSIGNED_WRAP = 1 << 23;
+        const NO_SIGNED_WRAP = 1 << 24;
+        const EXACT = 1 << 25;
+        const NOT_NEGATIVE = 1 << 26;
+        const DISJOINT = 1 << 27;
+        const NO_UNSIGNED_SIGNED_WRAP = 1 << 28;
+        const SAME_SIGN = 1 << 29;
+        const IN_BOUNDS = 1 << 30;
+        /// The flags above that promise something about the operands, and so do not hold for another operation.
+        const PROMISES = 0x7fff << 16;
     }
 }
 

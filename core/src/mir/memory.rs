@@ -3,7 +3,7 @@
 use bitflags::bitflags;
 use cranelift_entity::entity_impl;
 
-use super::{FrameIndex, Symbol, Text};
+use super::{FrameIndex, Symbol};
 
 /// An entry of [`Function::accesses`](super::Function).
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -59,7 +59,7 @@ pub(crate) struct MemAccess {
     /// The type that the source language says is accessed.
     pub alias_type: AliasType,
     /// What MIR said beyond the facts above, for the printer. A pass that changes the access clears it.
-    pub written: Option<Text>,
+    pub written: Option<super::text::AccessNoteId>,
 }
 
 /// A node of the tree of types for type-based alias analysis, as the range that its subtree takes in preorder.

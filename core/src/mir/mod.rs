@@ -8,6 +8,7 @@ mod isa;
 mod memory;
 mod operand;
 mod symbols;
+pub(crate) mod text;
 
 pub(crate) use self::def_use::*;
 pub(crate) use self::frame::*;
