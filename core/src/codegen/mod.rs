@@ -1,1 +1,18 @@
-//! The parts of code generation that all targets share.
+//! The parts of code generation that all targets share. They know a target only as a [`Machine`].
+
+pub(crate) mod block_placement;
+pub(crate) mod branch_folding;
+pub(crate) mod dead_code;
+pub(crate) mod flow;
+pub(crate) mod frame_layout;
+pub(crate) mod lanes;
+pub(crate) mod live_regs;
+mod machine;
+pub(crate) mod regalloc;
+pub(crate) mod schedule;
+pub(crate) mod selection;
+mod verify;
+
+pub(crate) use self::flow::Flow;
+pub(crate) use self::machine::{BranchKind, Home, Machine};
+pub(crate) use self::verify::verify;

@@ -8,6 +8,9 @@ use super::{Block, Cfg, Loops};
 #[derive(Clone, Debug)]
 pub(crate) struct Frequencies(Vec<f32>);
 
+/// The probability of a block's nth successor, where it is known.
+type KnownChance<'a> = &'a dyn Fn(Block, usize) -> Option<f32>;
+
 /// The most trips that any loop is believed to make.
 const MAX_TRIPS: f32 = 64.0;
 /// Loops with deeper nests inside are not measured, which keeps the work linear.
@@ -17,8 +20,7 @@ const MAX_FREQUENCY: f32 = 1e12;
 const EXIT_WEIGHT: f32 = 1.0 / 15.0;
 
 impl Frequencies {
-    /// `probability(block, n)` is that of the block's nth successor, where it is known.
-    pub fn new(cfg: &Cfg, loops: &Loops, probability: &dyn Fn(Block, usize) -> Option<f32>) -> Frequencies {
+    pub fn new(cfg: &Cfg, loops: &Loops, probability: KnownChance<'_>) -> Frequencies {
         let mut flow = Flow {
             cfg,
             loops,
@@ -42,7 +44,7 @@ impl Frequencies {
 struct Flow<'a> {
     cfg: &'a Cfg,
     loops: &'a Loops,
-    probability: &'a dyn Fn(Block, usize) -> Option<f32>,
+    probability: KnownChance<'a>,
     /// For a loop's header, how often it runs each time that the loop is entered.
     trips: Vec<f32>,
     frequency: Vec<f32>,
@@ -60,9 +62,10 @@ impl Flow<'_> {
             let here = (self.frequency[block.index()] * self.trips[block.index()]).clamp(1e-6, MAX_FREQUENCY);
             self.frequency[block.index()] = here;
             let successors = self.cfg.successors(block);
-            let total: f32 = (0..successors.len()).map(|nth| self.weight(block, nth)).sum();
+            let weight = |nth| weight(self.cfg, self.loops, self.probability, block, nth);
+            let total: f32 = (0..successors.len()).map(weight).sum();
             for (nth, &to) in successors.iter().enumerate() {
-                let share = here * self.weight(block, nth) / total;
+                let share = here * weight(nth) / total;
                 if to == blocks[0] {
                     returning += share;
                 } else if self.cfg.rank(to) > self.cfg.rank(block) {
@@ -72,10 +75,16 @@ impl Flow<'_> {
         }
         returning
     }
+}
 
-    fn weight(&self, block: Block, nth: usize) -> f32 {
-        let to = self.cfg.successors(block)[nth];
-        let leaves = self.loops.innermost(block).is_some_and(|this| !self.loops.contains(this, to));
-        (self.probability)(block, nth).unwrap_or(if leaves { EXIT_WEIGHT } else { 1.0 }).max(1e-6)
-    }
+/// The probability that `block` is left for its nth successor.
+pub(crate) fn edge_chance(cfg: &Cfg, loops: &Loops, known: KnownChance<'_>, block: Block, nth: usize) -> f32 {
+    let total: f32 = (0..cfg.successors(block).len()).map(|nth| weight(cfg, loops, known, block, nth)).sum();
+    weight(cfg, loops, known, block, nth) / total
+}
+
+fn weight(cfg: &Cfg, loops: &Loops, known: KnownChance<'_>, block: Block, nth: usize) -> f32 {
+    let to = cfg.successors(block)[nth];
+    let leaves = loops.innermost(block).is_some_and(|this| !loops.contains(this, to));
+    known(block, nth).unwrap_or(if leaves { EXIT_WEIGHT } else { 1.0 }).max(1e-6)
 }

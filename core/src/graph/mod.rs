@@ -7,7 +7,7 @@ mod loops;
 use cranelift_entity::{EntityRef, entity_impl};
 
 pub(crate) use self::dominators::Dominators;
-pub(crate) use self::frequency::Frequencies;
+pub(crate) use self::frequency::{Frequencies, edge_chance};
 pub(crate) use self::loops::{Loop, Loops};
 
 /// A basic block.

@@ -1,56 +1,88 @@
-//! What a pass is, and what it may use while it runs.
+//! A row of a pipeline, and the choice of rows that a set of options makes.
 
-use crate::report::{Problem, Reason};
+use super::{PassCx, Source};
+use crate::mir::Form;
+use crate::report::Problem;
+use crate::target::Description;
+use crate::{CompileOptions, OptLevel, OptionError, ir, lir, mir};
 
-/// Where a pass leaves its reasons and its problems.
-#[derive(Default)]
-pub(crate) struct Log {
-    wants_remarks: bool,
-    pub reasons: Vec<Reason>,
-    /// An error here refuses the function once the pass returns.
-    pub problems: Vec<Problem>,
+/// One pass. A name stands once in a target's pipeline.
+#[derive(Clone, Copy)]
+pub(crate) struct Pass {
+    pub name: &'static str,
+    /// LLVM's spelling, where that is not `name`.
+    pub llvm_name: Option<&'static str>,
+    pub description: &'static str,
+    /// An optional pass runs at `-O2` only, and the code stays right without it.
+    pub optional: bool,
+    /// Whether it is safe on any MIR of its form, not only on what our own passes leave.
+    pub takes_pasted_mir: bool,
+    pub run: Run,
 }
 
-impl Log {
-    pub fn new(wants_remarks: bool) -> Log {
-        Log { wants_remarks, ..Log::default() }
+/// What a pass takes and gives. A pass refuses a function by logging an error.
+#[derive(Clone, Copy)]
+pub(crate) enum Run {
+    Ir(fn(&mut ir::Function, Source<'_>, &mut PassCx<'_>)),
+    Legalize(fn(&ir::Function, Source<'_>, &mut PassCx<'_>) -> Result<lir::Function, Problem>),
+    Legal(fn(&mut lir::Function, &mut PassCx<'_>)),
+    Select(fn(lir::Function, &mut PassCx<'_>) -> mir::Function),
+    Machine(Form, fn(&mut mir::Function, &mut PassCx<'_>)),
+}
+
+impl Pass {
+    pub const fn required(name: &'static str, run: Run, description: &'static str) -> Pass {
+        Pass { name, llvm_name: None, description, optional: false, takes_pasted_mir: false, run }
     }
 
-    /// Whether anyone will read remarks. Analysis that only serves a remark should ask first.
-    pub fn wants_remarks(&self) -> bool {
-        self.wants_remarks
+    pub const fn optional(name: &'static str, run: Run, description: &'static str) -> Pass {
+        Pass { optional: true, ..Pass::required(name, run, description) }
     }
 
-    /// `reason` is called only if remarks are wanted.
-    pub fn remark(&mut self, reason: impl FnOnce() -> Reason) {
-        if self.wants_remarks {
-            self.reasons.push(reason());
+    pub const fn also_on_pasted_mir(self) -> Pass {
+        Pass { takes_pasted_mir: true, ..self }
+    }
+
+    pub const fn called_by_llvm(self, name: &'static str) -> Pass {
+        Pass { llvm_name: Some(name), ..self }
+    }
+
+    /// The form of code that it takes, in words.
+    pub fn needs(&self) -> &'static str {
+        match self.run {
+            Run::Ir(_) | Run::Legalize(_) => "LLVM IR",
+            Run::Legal(_) | Run::Select(_) => "legal IR",
+            Run::Machine(Form::Ssa, _) => "MIR in SSA form",
+            Run::Machine(Form::Virtual, _) => "MIR without phis",
+            Run::Machine(Form::Allocated, _) => "MIR with physical registers",
         }
     }
+}
 
-    pub fn problem(&mut self, problem: Problem) {
-        self.problems.push(problem);
+impl Description {
+    pub fn passes(&self) -> impl Iterator<Item = &'static Pass> + Clone {
+        self.pipeline.iter().copied().flatten()
     }
-}
 
-/// The core that code is made for.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Cpu {
-    /// One of [`Target::cpus`](crate::Target::cpus).
-    pub name: &'static str,
-    /// Its position in that list.
-    pub index: usize,
-}
+    pub fn pass_named(&self, name: &str) -> Result<&'static Pass, OptionError> {
+        let found = self.passes().find(|pass| pass.name == name || pass.llvm_name == Some(name));
+        found.ok_or_else(|| OptionError::unknown("pass", name, self.passes().map(|pass| pass.name)))
+    }
 
-/// What a pass may use besides the function.
-pub(crate) struct PassCx<'a> {
-    pub cpu: Cpu,
-    pub level: crate::OptLevel,
-    /// The function was pasted as MIR, so LLVM's passes, not ours, come before and after this one.
-    pub pasted: bool,
-    /// The function's `target-features`, such as `+neon,-thumb-mode`.
-    pub features: &'a str,
-    /// Passes that can check their own result should.
-    pub verify: bool,
-    pub log: Log,
+    /// The passes that run by default, less those that are switched off or come after the stop.
+    pub fn chosen_passes(&self, options: &CompileOptions) -> Result<Vec<&'static Pass>, OptionError> {
+        let mut disabled = Vec::new();
+        for name in &options.disable_pass {
+            let pass = self.pass_named(name)?;
+            if !pass.optional {
+                return Err(OptionError::new(format!("`{name}` cannot be switched off: the code needs it")));
+            }
+            disabled.push(pass.name);
+        }
+        let last = options.stop_after.as_deref().map(|name| self.pass_named(name)).transpose()?;
+        let count = last.and_then(|last| self.passes().position(|pass| pass.name == last.name));
+        let is_on =
+            |pass: &&Pass| !pass.optional || (options.opt_level != OptLevel::O0 && !disabled.contains(&pass.name));
+        Ok(self.passes().take(count.map_or(usize::MAX, |position| position + 1)).filter(is_on).collect())
+    }
 }

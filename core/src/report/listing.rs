@@ -12,6 +12,8 @@ pub(crate) struct Listing {
     pub origins: Vec<Span>,
     /// The basic blocks, where the text is one function.
     pub blocks: Vec<super::StageBlock>,
+    /// What is known of the registers that its lines write.
+    pub bits: Vec<super::TrackedBits>,
 }
 
 impl Listing {

@@ -135,3 +135,8 @@ impl std::ops::AddAssign for Stats {
         self.packets += other.packets;
     }
 }
+
+/// `1 load`, `2 loads`.
+pub(crate) fn counted(count: u32, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

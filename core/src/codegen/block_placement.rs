@@ -1,0 +1,108 @@
+//! Orders blocks so that the likeliest edges fall through, and then drops the jumps that became needless.
+//! Needs explicit jumps.
+
+use cranelift_entity::EntityRef;
+
+use super::flow::{Exit, exit_of};
+use super::{BranchKind, Flow, Machine};
+use crate::mir::{Block, Function, Operand};
+use crate::pipeline::PassCx;
+use crate::report::{Reason, counted};
+
+/// What falling through saves on an edge of a conditional branch, against 1 on the edge of a lone jump.
+/// Either edge of the branch can be the one that falls through, so little is lost if this one does not.
+const CONDITIONAL_GAIN: f32 = 0.5;
+
+pub(crate) fn place_blocks(func: &mut Function, cx: &mut PassCx<'_>) {
+    if func.layout.len() <= 2 {
+        return;
+    }
+    let flow = Flow::new(func);
+    let mut chains = Chains::new(func.blocks.len());
+    for (_, from, to) in edges_by_gain(func, cx.machine, &flow) {
+        chains.link(from, to);
+    }
+    let unreachable = func.layout.iter().filter(|&&block| !flow.cfg.is_reachable(block));
+    let mut layout = Vec::with_capacity(func.layout.len());
+    let mut is_placed = vec![false; func.blocks.len()];
+    for &block in flow.loops.order().iter().chain(unreachable) {
+        let head = chains.head_of(block);
+        if !std::mem::replace(&mut is_placed[head.index()], true) {
+            layout.extend(std::iter::successors(Some(head), |block| chains.next[block.index()]));
+        }
+    }
+    let moved = layout.iter().zip(&func.layout).filter(|(new, old)| new != old).count() as u32;
+    if moved > 0 {
+        let message = || format!("{} moved, so that the likelier paths fall through", counted(moved, "block"));
+        cx.log.remark(|| Reason::done(func.origin, message()));
+    }
+    func.layout = layout;
+}
+
+/// The edges that could fall through, the most valuable first.
+fn edges_by_gain(func: &Function, machine: &dyn Machine, flow: &Flow) -> Vec<(f32, Block, Block)> {
+    let mut edges = Vec::new();
+    for &from in flow.loops.order() {
+        let Some(Exit { branch, jump: Some(_) }) = exit_of(func, machine, from) else { continue };
+        let loop_end = branch.filter(|&branch| machine.branch_kind(&func[branch]) == Some(BranchKind::LoopEnd));
+        for (nth, to) in func.successors(from).enumerate() {
+            if to == from || to == func.entry() || loop_end.is_some_and(|end| func[end].target() == Some(to)) {
+                continue;
+            }
+            let gain = match (branch, loop_end) {
+                (None, _) | (_, Some(_)) => 1.0,
+                _ => CONDITIONAL_GAIN,
+            };
+            edges.push((gain * flow.edge_frequency(func, from, nth), from, to));
+        }
+    }
+    edges.sort_by(|a, b| b.0.total_cmp(&a.0));
+    edges
+}
+
+/// Runs of blocks that fall into each other.
+struct Chains {
+    next: Vec<Option<Block>>,
+    /// An earlier block of the same chain; the block itself for the first.
+    earlier: Vec<Block>,
+}
+
+impl Chains {
+    fn new(block_count: usize) -> Chains {
+        Chains { next: vec![None; block_count], earlier: (0..block_count).map(Block::new).collect() }
+    }
+
+    fn head_of(&mut self, mut block: Block) -> Block {
+        while self.earlier[block.index()] != block {
+            self.earlier[block.index()] = self.earlier[self.earlier[block.index()].index()];
+            block = self.earlier[block.index()];
+        }
+        block
+    }
+
+    /// Puts `to` after `from`, if the one starts a chain and the other ends another.
+    fn link(&mut self, from: Block, to: Block) {
+        if self.next[from.index()].is_none() && self.earlier[to.index()] == to && self.head_of(from) != to {
+            self.next[from.index()] = Some(to);
+            self.earlier[to.index()] = from;
+        }
+    }
+}
+
+/// Removes each jump to the next block, inverting a branch where that lets it.
+pub(crate) fn use_fallthrough(func: &mut Function, cx: &mut PassCx<'_>) {
+    for position in 1..func.layout.len() {
+        let (block, next) = (func.layout[position - 1], func.layout[position]);
+        let Some(Exit { branch, jump: Some(jump) }) = exit_of(func, cx.machine, block) else { continue };
+        let Some(far) = func[jump].target() else { continue };
+        let is_invertible = |&branch: &_| cx.machine.branch_kind(&func[branch]) == Some(BranchKind::Conditional);
+        if far == next {
+            func.remove(jump);
+        } else if let Some(branch) = branch.filter(is_invertible).filter(|&id| func[id].target() == Some(next)) {
+            cx.machine.invert_branch(&mut func[branch]);
+            let targets = func[branch].operands.iter_mut().filter(|operand| operand.block().is_some());
+            targets.for_each(|target| *target = Operand::Block(far));
+            func.remove(jump);
+        }
+    }
+}

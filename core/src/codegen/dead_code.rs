@@ -1,0 +1,56 @@
+//! Removes instructions whose results nothing needs, cycles of phis included. Needs SSA form.
+
+use cranelift_entity::EntityRef;
+
+use super::Machine;
+use crate::mir::{Function, InstId, OpFlags, RegFlags, RegOperand, Walk};
+use crate::pipeline::PassCx;
+use crate::report::{Reason, counted};
+
+pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+    let removed = remove_dead_code(func, cx.machine);
+    if removed > 0 {
+        cx.log.remark(|| Reason::done(func.origin, format!("{} removed", counted(removed, "unused instruction"))));
+    }
+}
+
+/// Returns how many instructions it removed.
+pub(crate) fn remove_dead_code(func: &mut Function, machine: &dyn Machine) -> u32 {
+    let mut defs = vec![None; func.vregs.len()];
+    let mut is_needed = vec![false; func.inst_capacity()];
+    let mut work = Vec::with_capacity(func.inst_capacity());
+    for id in func.all_insts() {
+        func[id].defs().filter_map(|def| def.reg.virt()).for_each(|reg| defs[reg.index()] = Some(id));
+        if has_effects(func, machine, id) {
+            is_needed[id.index()] = true;
+            work.push(id);
+        }
+    }
+    while let Some(id) = work.pop() {
+        let sources = func[id].reads().filter_map(|read| defs[read.reg.virt()?.index()]);
+        work.extend(sources.filter(|source| !std::mem::replace(&mut is_needed[source.index()], true)));
+    }
+    let (mut removed, mut walk) = (0, Walk::all());
+    while let Some(id) = walk.next(func) {
+        if !is_needed[id.index()] {
+            func.remove(id);
+            removed += 1;
+        }
+    }
+    removed
+}
+
+/// Whether an instruction does more than write virtual registers.
+pub(crate) fn has_effects(func: &Function, machine: &dyn Machine, id: InstId) -> bool {
+    let (inst, effects) = (&func[id], func.effects(id));
+    let matters = |def: &RegOperand| {
+        !def.flags.contains(RegFlags::DEAD) && def.reg.phys().is_some_and(|reg| !machine.is_unordered(reg))
+    };
+    let is_ordered_load =
+        || effects.contains(OpFlags::MAY_LOAD) && func.access(id).is_none_or(|access| access.is_ordered());
+    !inst.is_phi()
+        && (effects.intersects(OpFlags::MAY_STORE | OpFlags::SIDE_EFFECTS | OpFlags::CALL | OpFlags::TERMINATOR)
+            || is_ordered_load()
+            || inst.defs().any(matters)
+            || inst.defs().next().is_none())
+}

@@ -1,0 +1,103 @@
+//! The shape of a machine function's control flow, and edits to its edges.
+
+use super::Machine;
+use crate::graph::{Cfg, Dominators, Frequencies, Loops, edge_chance};
+use crate::mir::{Block, Edge, Function, InstId, Operand, Walk};
+use crate::report::Span;
+
+/// The analyses of the control-flow graph that most passes want together.
+pub(crate) struct Flow {
+    pub cfg: Cfg,
+    pub loops: Loops,
+    pub frequencies: Frequencies,
+}
+
+impl Flow {
+    pub fn new(func: &Function) -> Flow {
+        let cfg = func.cfg();
+        let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+        let frequencies = Frequencies::new(&cfg, &loops, &|block, nth| func[block].successors[nth].chance());
+        Flow { cfg, loops, frequencies }
+    }
+
+    /// How often the block is left for its nth successor.
+    pub fn edge_frequency(&self, func: &Function, from: Block, nth: usize) -> f32 {
+        let known = |block: Block, nth: usize| func[block].successors[nth].chance();
+        self.frequencies.of(from) * edge_chance(&self.cfg, &self.loops, &known, from, nth)
+    }
+}
+
+/// How a block ends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Exit {
+    /// A conditional branch, or the end of a hardware loop.
+    pub branch: Option<InstId>,
+    /// The final jump. Without one, the block falls through.
+    pub jump: Option<InstId>,
+}
+
+/// None if the block ends in something other than direct branches.
+pub(crate) fn exit_of(func: &Function, machine: &dyn Machine, block: Block) -> Option<Exit> {
+    use super::BranchKind::Always;
+    let mut exit = Exit { branch: None, jump: None };
+    let terminators = std::iter::successors(func.first_terminator(block), |&id| func.next(id));
+    for id in terminators.filter(|&id| !func[id].is_debug()) {
+        match (machine.branch_kind(&func[id])?, exit) {
+            (Always, Exit { jump: None, .. }) => exit.jump = Some(id),
+            (_, Exit { branch: None, jump: None }) => exit.branch = Some(id),
+            _ => return None,
+        }
+    }
+    Some(exit)
+}
+
+/// Sends the direct branches of `from` that go to `old` to `new`. Phis are the caller's matter.
+pub(crate) fn retarget(func: &mut Function, from: Block, old: Block, new: Block) {
+    let mut cursor = func.first_terminator(from);
+    while let Some(id) = cursor {
+        func[id].operands.iter_mut().filter(|operand| **operand == Operand::Block(old)).for_each(|operand| {
+            *operand = Operand::Block(new);
+        });
+        cursor = func.next(id);
+    }
+    let edges = &mut func[from].successors;
+    let Some(position) = edges.iter().position(|edge| edge.to == old) else { return };
+    if let Some(same) = edges.iter().position(|edge| edge.to == new) {
+        edges[same].probability =
+            edges[same].probability.zip(edges[position].probability).map(|(a, b)| a.saturating_add(b));
+        edges.remove(position);
+    } else {
+        edges[position].to = new;
+    }
+}
+
+/// Puts a new block, at the end of the layout, on an edge that a direct branch takes.
+pub(crate) fn split_edge(func: &mut Function, machine: &dyn Machine, from: Block, to: Block) -> Block {
+    let middle = func.new_block();
+    func.layout.push(middle);
+    let origin = func.last(from).map_or(Span::NONE, |last| func[last].origin);
+    func.append(middle, machine.jump(func, to, origin));
+    func[middle].successors.push(Edge::to(to));
+    retarget(func, from, to, middle);
+    middle
+}
+
+/// Drops the blocks that nothing reaches, unless the program has their address.
+pub(crate) fn remove_unreachable(func: &mut Function) {
+    let cfg = func.cfg();
+    if cfg.reverse_postorder().len() == func.layout.len() {
+        return;
+    }
+    for block in std::mem::take(&mut func.layout) {
+        if !cfg.is_reachable(block) {
+            func[block].successors.clear();
+            let mut walk = Walk::block(func, block);
+            while let Some(id) = walk.next(func) {
+                func.remove(id);
+            }
+        }
+        if cfg.is_reachable(block) || func[block].address.is_some() {
+            func.layout.push(block);
+        }
+    }
+}

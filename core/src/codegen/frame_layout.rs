@@ -1,0 +1,51 @@
+//! Gives stack objects their places, and finds the registers that a function must save.
+
+use super::Machine;
+use super::live_regs::UnitSet;
+use crate::mir::{FrameIndex, Function, ObjectKind, Operand, PhysReg};
+use crate::report::Problem;
+
+/// Frames are addressed with 32-bit signed offsets.
+const MAX_FRAME_BYTES: u64 = 1 << 30;
+
+/// The callee-saved registers that the code writes, in the order of [`Machine::tracked_registers`].
+pub(crate) fn registers_to_save(func: &Function, machine: &dyn Machine) -> Vec<PhysReg> {
+    let mut written = UnitSet::new(func.isa);
+    for id in func.all_insts() {
+        func[id].defs().filter_map(|def| def.reg.phys()).for_each(|reg| written.insert(func.isa, reg));
+    }
+    let tracked = machine.tracked_registers().iter().copied();
+    tracked.filter(|&reg| machine.is_callee_saved(reg) && written.overlaps(func.isa, reg)).collect()
+}
+
+/// Places the objects that the code mentions upwards from `start`, and returns the end. The smallest come first, where
+/// short offsets reach them. Each `offset` is left relative to the bottom of the frame, until [`set_size`].
+pub(crate) fn place_objects(func: &mut Function, start: u64) -> Result<u64, Problem> {
+    let mut objects: Vec<FrameIndex> = Vec::new();
+    if !func.frame.objects.is_empty() {
+        let operands = func.all_insts().flat_map(|id| &func[id].operands);
+        objects
+            .extend(operands.filter_map(|operand| if let Operand::Frame(slot) = *operand { Some(slot) } else { None }));
+    }
+    let all = &mut func.frame.objects;
+    objects.retain(|&slot| !all[slot].fixed && all[slot].kind != ObjectKind::VariableSized);
+    objects.sort_unstable_by_key(|&slot| (all[slot].size, slot));
+    objects.dedup();
+    let mut end = start;
+    for slot in objects {
+        let place = end.next_multiple_of(all[slot].align.into());
+        end = place.saturating_add(all[slot].size.max(1));
+        if end > MAX_FRAME_BYTES {
+            return Err(Problem::unsupported(func.origin, "a stack frame of more than 1 GiB"));
+        }
+        all[slot].offset = place as i64;
+    }
+    Ok(end)
+}
+
+/// Fixes the size of the whole frame, which makes the offsets relative to the stack pointer at entry.
+pub(crate) fn set_size(func: &mut Function, size: u64) {
+    func.frame.stack_size = size;
+    func.frame.objects.values_mut().filter(|object| !object.fixed).for_each(|object| object.offset -= size as i64);
+    func.resources.push(("stack bytes", size));
+}

@@ -1,0 +1,227 @@
+//! Removes copies by making their two registers one, or one a part of the other. The hottest copies go first.
+//!
+//! Two registers can merge if, lane by lane, they hold the same value wherever both are live.
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::liveness::{Liveness, Segment, read_point, segment_at, write_point};
+use super::rematerializable_def;
+use crate::codegen::lanes::{class_of, lane_count, lanes_of, sub_reg_for};
+use crate::codegen::{Flow, Machine};
+use crate::mir::{Function, InstId, Isa, OpFlags, Operand, RegClass, RegFlags, SubReg, VReg, Walk};
+use crate::pipeline::PassCx;
+use crate::report::Reason;
+
+pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+    let flow = Flow::new(func);
+    let liveness = Liveness::new(func, &flow);
+    let mut copies = find_copies(func, &liveness);
+    let mut webs = Webs::new(func, &liveness, &copies);
+    let heat = |copy: &Copy| flow.frequencies.of(liveness.block_at(copy.index));
+    copies.sort_by(|a, b| heat(b).total_cmp(&heat(a)));
+
+    let total = copies.len();
+    copies.retain(|copy| {
+        let merged = webs.merge(func, copy.to, copy.from);
+        if merged {
+            func.remove(copy.id);
+        }
+        !merged
+    });
+    if total > copies.len() {
+        cx.log.remark(|| Reason::done(func.origin, format!("{} of {total} copies removed", total - copies.len())));
+    }
+    for copy in &copies {
+        if !repeat_source(func, cx.machine, &liveness, copy) && flow.loops.depth(liveness.block_at(copy.index)) > 0 {
+            let message = "a copy stays in this loop: the old and the new value are needed at the same time";
+            cx.log.remark(|| Reason::missed(func[copy.id].origin, message));
+        }
+    }
+    webs.rename(func);
+}
+
+/// Some adjacent lanes of a register.
+#[derive(Clone, Copy)]
+struct Part {
+    reg: VReg,
+    first_lane: u32,
+    lanes: u32,
+}
+
+struct Copy {
+    id: InstId,
+    index: u32,
+    to: Part,
+    from: Part,
+}
+
+fn find_copies(func: &Function, liveness: &Liveness) -> Vec<Copy> {
+    let part = |operand: &Operand| {
+        let (reg, sub) = (operand.virt()?, operand.as_reg()?.sub);
+        let lanes = lanes_of(func, reg, sub);
+        Some(Part { reg, first_lane: lanes.start, lanes: lanes.len() as u32 })
+    };
+    let copy = |index| {
+        let id = liveness.inst_at(index).filter(|&id| func[id].is_copy())?;
+        let (to, from) = (part(&func[id].operands[0])?, part(&func[id].operands[1])?);
+        (to.lanes == from.lanes).then_some(Copy { id, index, to, from })
+    };
+    (0..liveness.index_count()).filter_map(copy).collect()
+}
+
+/// Replaces a copy of a cheap constant by the constant.
+fn repeat_source(func: &mut Function, machine: &dyn Machine, liveness: &Liveness, copy: &Copy) -> bool {
+    let [to, from] = [0, 1].map(|index| func[copy.id].operands[index]);
+    let def = from.whole_virt().and_then(|from| rematerializable_def(func, machine, liveness, from));
+    let Some(def) = def.filter(|&def| func.effects(def).contains(OpFlags::CHEAP_AS_MOVE)) else { return false };
+    if to.whole_virt().is_none_or(|to| func[to].class != func[copy.from.reg].class) {
+        return false;
+    }
+    func[copy.id] = func[def].clone();
+    func[copy.id].operands[0] = to;
+    true
+}
+
+type LaneSegments = SmallVec<[Vec<Segment>; 2]>;
+
+/// Sets of merged registers. Each is named by its widest member, in which the others lie at some lane.
+struct Webs<'a> {
+    liveness: &'a Liveness,
+    /// A register that each one lies in, and at which lane; itself for the name of a web.
+    parents: Vec<(VReg, u32)>,
+    /// For each value, the earliest one that it is a copy of.
+    originals: Vec<u32>,
+    segments: FxHashMap<VReg, LaneSegments>,
+    fits: FxHashMap<(RegClass, u32, RegClass), bool>,
+}
+
+impl<'a> Webs<'a> {
+    /// `copies` are in the order of the numbering, where a value's source comes before it.
+    fn new(func: &Function, liveness: &'a Liveness, copies: &[Copy]) -> Webs<'a> {
+        let mut originals: Vec<u32> = (0..liveness.value_count()).collect();
+        for Copy { index, to, from, .. } in copies {
+            for lane in 0..to.lanes {
+                let written = segment_at(liveness.segments(to.reg, to.first_lane + lane), write_point(*index));
+                let read = segment_at(liveness.segments(from.reg, from.first_lane + lane), read_point(*index));
+                if let (Some(written), Some(read)) = (written, read) {
+                    originals[written.value as usize] = originals[read.value as usize];
+                }
+            }
+        }
+        let parents = func.vregs.keys().map(|reg| (reg, 0)).collect();
+        Webs { liveness, parents, originals, segments: FxHashMap::default(), fits: FxHashMap::default() }
+    }
+
+    /// The web of a register, and the lane where the register starts in it.
+    fn find(&mut self, reg: VReg) -> (VReg, u32) {
+        let (mut web, mut lane) = (reg, 0);
+        while self.parents[web.index()].0 != web {
+            let (parent, offset) = self.parents[web.index()];
+            let (grandparent, further) = self.parents[parent.index()];
+            self.parents[web.index()] = (grandparent, offset + further);
+            (web, lane) = (grandparent, lane + offset + further);
+        }
+        (web, lane)
+    }
+
+    fn merge(&mut self, func: &mut Function, first: Part, second: Part) -> bool {
+        let [mut outer, mut inner] = [first, second].map(|part| {
+            let (web, lane) = self.find(part.reg);
+            (web, lane + part.first_lane)
+        });
+        if outer.0 == inner.0 {
+            return outer.1 == inner.1;
+        }
+        if self.liveness.lane_count(outer.0) < self.liveness.lane_count(inner.0) {
+            std::mem::swap(&mut outer, &mut inner);
+        }
+        let Some(offset) = outer.1.checked_sub(inner.1) else { return false };
+        let (outer, inner) = (outer.0, inner.0);
+        let Some(class) = self.merged_class(func.isa, class_of(func, outer), offset, class_of(func, inner)) else {
+            return false;
+        };
+
+        let (mut kept, added) = (self.take_segments(outer), self.take_segments(inner));
+        let agree = kept[offset as usize..].iter().zip(&added).all(|(kept, added)| agree(kept, added));
+        if agree {
+            kept[offset as usize..].iter_mut().zip(added).for_each(|(kept, added)| absorb(kept, added));
+            self.parents[inner.index()] = (outer, offset);
+            func[outer].class = Some(class);
+        } else {
+            self.segments.insert(inner, added);
+        }
+        self.segments.insert(outer, kept);
+        agree
+    }
+
+    /// The class of a register of class `outer` whose lanes from `offset` on are a register of class `inner`.
+    fn merged_class(&mut self, isa: &Isa, outer: RegClass, offset: u32, inner: RegClass) -> Option<RegClass> {
+        let lanes = lane_count(isa, inner);
+        if lanes == lane_count(isa, outer) {
+            return if offset == 0 { isa.common_subclass(outer, inner) } else { None };
+        }
+        let fits = self.fits.entry((outer, offset, inner)).or_insert_with(|| {
+            let part_fits = |reg, sub| isa.sub_reg(reg, sub).is_some_and(|part| isa.contains(inner, part));
+            let sub = sub_reg_for(isa, outer, offset..offset + lanes);
+            sub.is_some_and(|sub| isa.members(outer).iter().all(|&reg| part_fits(reg, sub)))
+        });
+        fits.then_some(outer)
+    }
+
+    fn take_segments(&mut self, web: VReg) -> LaneSegments {
+        self.segments.remove(&web).unwrap_or_else(|| {
+            let traced = |segment: &Segment| Segment { value: self.originals[segment.value as usize], ..*segment };
+            let lane = |lane| self.liveness.segments(web, lane).iter().map(traced).collect();
+            (0..self.liveness.lane_count(web)).map(lane).collect()
+        })
+    }
+
+    fn rename(&mut self, func: &mut Function) {
+        let mut walk = Walk::all();
+        while let Some(id) = walk.next(func) {
+            for index in 0..func[id].operands.len() {
+                let Operand::Reg(mut operand) = func[id].operands[index] else { continue };
+                let Some(reg) = operand.reg.virt() else { continue };
+                let (web, offset) = self.find(reg);
+                if self.liveness.lane_count(web) != self.liveness.lane_count(reg) {
+                    let lanes = lanes_of(func, reg, operand.sub);
+                    let sub = sub_reg_for(func.isa, class_of(func, web), lanes.start + offset..lanes.end + offset);
+                    operand.sub = sub.expect("a part of a part has an index");
+                }
+                if operand.is_def() && operand.sub != SubReg(0) {
+                    operand.flags -= RegFlags::UNDEF;
+                }
+                operand.reg = web.into();
+                operand.flags -= RegFlags::KILLED;
+                func[id].operands[index] = Operand::Reg(operand);
+            }
+        }
+    }
+}
+
+/// The positions of those `segments` that overlap `other`.
+fn overlapping(segments: &[Segment], other: &Segment) -> std::ops::Range<usize> {
+    let first = segments.partition_point(|segment| segment.end <= other.start);
+    first..first + segments[first..].iter().take_while(|segment| segment.start < other.end).count()
+}
+
+fn agree(first: &[Segment], second: &[Segment]) -> bool {
+    let (long, short) = if first.len() >= second.len() { (first, second) } else { (second, first) };
+    short.iter().all(|segment| long[overlapping(long, segment)].iter().all(|other| other.value == segment.value))
+}
+
+fn absorb(kept: &mut Vec<Segment>, mut added: Vec<Segment>) {
+    if added.len() > kept.len() {
+        std::mem::swap(kept, &mut added);
+    }
+    for mut segment in added {
+        let same = overlapping(kept, &segment);
+        for other in &kept[same.clone()] {
+            (segment.start, segment.end) = (segment.start.min(other.start), segment.end.max(other.end));
+        }
+        kept.drain(same.clone());
+        kept.insert(same.start, segment);
+    }
+}

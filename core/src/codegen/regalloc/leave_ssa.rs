@@ -1,0 +1,119 @@
+//! Turns phis, `REG_SEQUENCE`, `INSERT_SUBREG` and tied operands into copies, most of which coalescing removes again.
+//! Needs SSA form with explicit jumps. May split edges that leave a loop.
+
+use rustc_hash::FxHashMap;
+
+use crate::codegen::lanes::class_of;
+use crate::codegen::{Machine, flow};
+use crate::graph::{Cfg, Dominators, Loops};
+use crate::mir::{Block, Form, Function, Inst, InstId, Operand, Place, RegFlags, RegOperand, SubReg, Walk, op};
+use crate::pipeline::PassCx;
+use crate::report::Span;
+
+pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+    let mut walk = Walk::all();
+    while let Some(id) = walk.next(func) {
+        match func[id].opcode {
+            op::REG_SEQUENCE | op::INSERT_SUBREG => expand_parts(func, id),
+            op::PHI | op::COPY => {}
+            _ => untie(func, id),
+        }
+    }
+    if func.layout.iter().any(|&block| func.phis(block).next().is_some()) {
+        let cfg = func.cfg();
+        let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+        for &block in cfg.reverse_postorder() {
+            remove_phis(func, cx.machine, block, &cfg, &loops);
+        }
+    }
+    func.form = Form::Virtual;
+}
+
+/// A copy, or a mere def where the source is undefined.
+fn transfer(func: &mut Function, place: Place, to: Operand, from: Operand, origin: Span) {
+    if from.as_reg().is_some_and(|from| from.flags.contains(RegFlags::UNDEF)) {
+        func.emit(place, op::IMPLICIT_DEF, &[to], origin);
+    } else {
+        func.insert(place, Inst::copy(to, from.as_read(), origin));
+    }
+}
+
+fn expand_parts(func: &mut Function, id: InstId) {
+    let Inst { opcode, operands, origin, .. } = func[id].clone();
+    let Some(whole) = operands[0].virt() else { return };
+    let mut flags = RegFlags::DEF | RegFlags::UNDEF;
+    let mut parts = &operands[1..];
+    if opcode == op::INSERT_SUBREG {
+        transfer(func, Place::Before(id), Operand::def(whole), parts[0], origin);
+        (flags, parts) = (RegFlags::DEF, &parts[1..]);
+    }
+    for pair in parts.chunks_exact(2) {
+        let Operand::SubReg(sub) = pair[1] else { continue };
+        transfer(func, Place::Before(id), Operand::Reg(RegOperand::new(whole, sub, flags)), pair[0], origin);
+        flags = RegFlags::DEF;
+    }
+    func.remove(id);
+}
+
+/// `a = op b(tied)` becomes `a = COPY b; a = op a`.
+fn untie(func: &mut Function, id: InstId) {
+    for index in 1..func[id].operands.len() {
+        let Some(def) = func[id].tied_def(func.isa, index) else { continue };
+        let (Some(result), source) = (func[id].operands[def].virt(), func[id].operands[index]) else { continue };
+        let Operand::Reg(tied) = source else { continue };
+        let undefined = tied.flags & RegFlags::UNDEF;
+        if undefined.is_empty() {
+            func.insert(Place::Before(id), Inst::copy(Operand::def(result), source.as_read(), func[id].origin));
+        }
+        let flags = tied.flags & RegFlags::IMPLICIT | undefined;
+        func[id].operands[index] = Operand::Reg(RegOperand { reg: result.into(), sub: SubReg(0), flags, ..tied });
+    }
+}
+
+/// Each phi gets a register of its own, which every predecessor sets. So the copies cannot disturb each other.
+fn remove_phis(func: &mut Function, machine: &dyn Machine, block: Block, cfg: &Cfg, loops: &Loops) {
+    let phis: Vec<InstId> = func.phis(block).collect();
+    if phis.is_empty() {
+        return;
+    }
+    // A copy on an edge that leaves a loop should not run on every trip.
+    let mut detours = FxHashMap::default();
+    for &from in cfg.predecessors(block) {
+        let leaves_loop = loops.innermost(from).is_some_and(|this| !loops.contains(this, block));
+        if leaves_loop && machine.may_reshape_edges() && flow::exit_of(func, machine, from).is_some() {
+            detours.insert(from, flow::split_edge(func, machine, from, block));
+        }
+    }
+
+    let positions: FxHashMap<_, _> = phis.iter().enumerate().map(|(nth, &phi)| (func[phi].result(), nth)).collect();
+    for phi in readers_first(func, &phis, |operand| positions.get(&operand.virt()).copied()) {
+        let old = func[phi].clone();
+        let Some(result) = old.result() else { continue };
+        let carrier = func.new_vreg(class_of(func, result));
+        for (value, from) in old.incoming() {
+            let place = func.exit_of(detours.get(&from).copied().unwrap_or(from));
+            transfer(func, place, Operand::def(carrier), value, old.origin);
+        }
+        func[phi] = Inst::copy(Operand::def(result), Operand::read(carrier), old.origin);
+    }
+}
+
+/// Orders phis so that one that reads another comes before it. Then a chain of them needs one copy for each link.
+fn readers_first(func: &Function, phis: &[InstId], position: impl Fn(Operand) -> Option<usize>) -> Vec<InstId> {
+    let sources = |nth: usize| func[phis[nth]].incoming().filter_map(|(value, _)| position(value));
+    let mut readers = vec![0u32; phis.len()];
+    (0..phis.len()).for_each(|nth| sources(nth).filter(|&other| other != nth).for_each(|other| readers[other] += 1));
+    let mut order: Vec<usize> = (0..phis.len()).filter(|&nth| readers[nth] == 0).collect();
+    let mut next = 0;
+    while let Some(&nth) = order.get(next) {
+        for other in sources(nth).filter(|&other| other != nth) {
+            readers[other] -= 1;
+            if readers[other] == 0 {
+                order.push(other);
+            }
+        }
+        next += 1;
+    }
+    order.extend((0..phis.len()).filter(|&nth| readers[nth] > 0));
+    order.into_iter().map(|nth| phis[nth]).collect()
+}

@@ -1,0 +1,75 @@
+//! The register allocator that all targets share.
+//!
+//! It takes code without phis ([`leave_ssa`]), in which every virtual register has a class and is written on every
+//! path to a read. Physical registers may be live within a block, and across blocks where `live_in` says so. No
+//! terminator writes a virtual register, and only a block's first terminator reads one.
+//!
+//! It leaves only physical registers and stack objects. Copies stay copies, for the target to expand.
+
+mod assign;
+mod checker;
+pub(crate) mod coalesce;
+mod interval;
+pub(crate) mod leave_ssa;
+mod liveness;
+mod occupancy;
+mod rewrite;
+
+use self::interval::Intervals;
+use self::liveness::Liveness;
+use super::lanes::class_of;
+use super::{Flow, Machine};
+use crate::mir::{Form, Function, InstId, VReg, Walk, op};
+use crate::pipeline::PassCx;
+use crate::report::Problem;
+
+pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+    if let Err(problem) = allocate(func, cx) {
+        return cx.log.problem(problem);
+    }
+    let mut walk = Walk::all();
+    while let Some(id) = walk.next(func) {
+        let inst = &func[id];
+        if inst.is_copy() && inst.operands[0].phys() == inst.operands[1].phys() {
+            func.remove(id);
+        }
+    }
+    func.form = Form::Allocated;
+    super::live_regs::record_live_in(func, cx.machine);
+}
+
+/// Classes that spill into other registers go first, since their spills are values for the others to allocate.
+fn allocate(func: &mut Function, cx: &mut PassCx<'_>) -> Result<(), Problem> {
+    let flow = Flow::new(func);
+    let mut liveness = Liveness::new(func, &flow);
+    for spills_to_registers in [true, false] {
+        let is_due = |&reg: &VReg| {
+            liveness.lane_count(reg) > 0 && cx.machine.spill_class(class_of(func, reg)).is_some() == spills_to_registers
+        };
+        let regs: Vec<VReg> = func.vregs.keys().filter(is_due).collect();
+        if regs.is_empty() {
+            continue;
+        }
+        let mut intervals = Intervals::new(&flow, &liveness);
+        assign::assign(func, cx.machine, &mut intervals, &regs)?;
+        let before = cx.verify.then(|| func.clone());
+        let moves = rewrite::rewrite(func, cx.machine, &intervals, &mut cx.log);
+        if let Some(before) = before {
+            checker::check(&before, func, &moves)?;
+        }
+        if spills_to_registers && intervals.list.len() > regs.len() {
+            liveness = Liveness::new(func, &flow);
+        }
+    }
+    Ok(())
+}
+
+/// The only def of a register, if it can be repeated anywhere.
+fn rematerializable_def(func: &Function, machine: &dyn Machine, liveness: &Liveness, reg: VReg) -> Option<InstId> {
+    let mut writes = liveness.mentions(reg).iter().filter(|mention| mention.writes != 0);
+    let id = liveness.inst_at(writes.next()?.index)?;
+    let inst = &func[id];
+    let is_repeatable = inst.opcode == op::IMPLICIT_DEF || machine.is_rematerializable(func, id);
+    let stands_alone = || inst.regs().skip(1).all(|other| other.reg.virt().is_none() && !other.is_def());
+    (is_repeatable && inst.result() == Some(reg) && stands_alone() && writes.next().is_none()).then_some(id)
+}

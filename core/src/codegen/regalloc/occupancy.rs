@@ -1,0 +1,158 @@
+//! Which register is taken at which point: one row of bits for each register unit that can be allocated.
+
+use std::ops::Range;
+
+use super::liveness::{Liveness, Point, read_point, write_point};
+use crate::codegen::Flow;
+use crate::mir::{Function, Operand, PhysReg, RegFlags, RegMask, RegUnit};
+
+pub(super) type Row = u16;
+
+/// Rows of bits, with one bit for each point.
+#[derive(Clone)]
+pub(super) struct Grid {
+    words_per_row: usize,
+    words: Vec<u64>,
+}
+
+impl Grid {
+    pub fn new(rows: usize, points: Point) -> Grid {
+        let words_per_row = points as usize / 64 + 1;
+        Grid { words_per_row, words: vec![0; rows * words_per_row] }
+    }
+
+    /// The words that hold `points`, each with the mask of its bits among them.
+    fn pieces(&self, row: Row, points: Range<Point>) -> impl Iterator<Item = (usize, u64)> + use<> {
+        let base = usize::from(row) * self.words_per_row;
+        let (first, last) = (points.start as usize / 64, (points.end as usize - 1) / 64);
+        (first..last + 1).map(move |word| {
+            let from = if word == first { u64::MAX << (points.start % 64) } else { u64::MAX };
+            let until = if word == last { u64::MAX >> (63 - (points.end - 1) % 64) } else { u64::MAX };
+            (base + word, from & until)
+        })
+    }
+
+    pub fn set(&mut self, row: Row, points: Range<Point>) {
+        self.pieces(row, points).for_each(|(word, mask)| self.words[word] |= mask);
+    }
+
+    pub fn clear(&mut self, row: Row, points: Range<Point>) {
+        self.pieces(row, points).for_each(|(word, mask)| self.words[word] &= !mask);
+    }
+
+    pub fn any(&self, row: Row, points: Range<Point>) -> bool {
+        self.pieces(row, points).any(|(word, mask)| self.words[word] & mask != 0)
+    }
+
+    /// The first set point among `points`, which may be empty.
+    pub fn first(&self, row: Row, points: Range<Point>) -> Option<Point> {
+        if points.is_empty() {
+            return None;
+        }
+        let (word, mask) = self.pieces(row, points).find(|&(word, mask)| self.words[word] & mask != 0)?;
+        Some((word % self.words_per_row) as u32 * 64 + (self.words[word] & mask).trailing_zeros())
+    }
+
+    /// The last set point up to and including `point`.
+    pub fn last(&self, row: Row, point: Point) -> Option<Point> {
+        let words = &self.words[usize::from(row) * self.words_per_row..];
+        let mut mask = u64::MAX >> (63 - point % 64);
+        (0..=point / 64).rev().find_map(|word| {
+            let bits = words[word as usize] & std::mem::replace(&mut mask, u64::MAX);
+            bits.checked_ilog2().map(|bit| word * 64 + bit)
+        })
+    }
+}
+
+/// Gives each unit that can be allocated a row.
+pub(super) struct Rows {
+    by_unit: Vec<Option<Row>>,
+    /// For each row, the register that first asked for it.
+    regs: Vec<(RegUnit, PhysReg)>,
+}
+
+impl Rows {
+    pub fn new(unit_count: usize) -> Rows {
+        Rows { by_unit: vec![None; unit_count], regs: Vec::new() }
+    }
+
+    pub fn count(&self) -> usize {
+        self.regs.len()
+    }
+
+    pub fn add(&mut self, unit: RegUnit, reg: PhysReg) -> Row {
+        *self.by_unit[usize::from(unit.0)].get_or_insert_with(|| {
+            self.regs.push((unit, reg));
+            self.regs.len() as Row - 1
+        })
+    }
+
+    fn of(&self, func: &Function, reg: PhysReg) -> impl Iterator<Item = Row> {
+        func.isa.units(reg).iter().filter_map(|unit| self.by_unit[usize::from(unit.0)])
+    }
+
+    fn clobbered_by(&self, func: &Function, mask: RegMask) -> Vec<Row> {
+        let isa = func.isa;
+        let is_kept = |&(unit, reg): &(RegUnit, PhysReg)| {
+            let mut parts = std::iter::once(reg).chain(isa.sub_regs(reg).map(|(_, part)| part));
+            parts.any(|part| isa.mask_keeps(mask, part) && isa.units(part).contains(&unit))
+        };
+        (0..self.regs.len()).filter(|&row| !is_kept(&self.regs[row])).map(|row| row as Row).collect()
+    }
+}
+
+/// What the code itself does with physical registers.
+pub(super) struct Fixed {
+    pub taken: Grid,
+    /// The numbers of the calls, in order.
+    pub calls: Vec<u32>,
+}
+
+impl Fixed {
+    pub fn new(func: &Function, flow: &Flow, liveness: &Liveness, rows: &Rows) -> Fixed {
+        let mut taken = Grid::new(rows.count(), read_point(liveness.index_count()));
+        let mut calls = Vec::new();
+        let mut clobbered = (None, Vec::new());
+        // Up to where each row is already marked, since its last write.
+        let mut marked: Vec<Point> = vec![0; rows.count()];
+        for &block in flow.loops.order() {
+            let indices = liveness.indices(block);
+            let read = |taken: &mut Grid, marked: &mut [Point], reg, end: Point| {
+                for row in rows.of(func, reg) {
+                    let start = marked[usize::from(row)].max(read_point(indices.start)).min(end - 1);
+                    taken.set(row, start..end);
+                    marked[usize::from(row)] = end;
+                }
+            };
+            for (index, id) in (indices.start + 1..).zip(func.insts(block)) {
+                let point = write_point(index);
+                for reg in func[id].reads().filter_map(|operand| operand.reg.phys()) {
+                    read(&mut taken, &mut marked, reg, point);
+                }
+                for operand in &func[id].operands {
+                    match *operand {
+                        Operand::Reg(def) if def.is_def() => {
+                            let start = point - u32::from(def.flags.contains(RegFlags::EARLY_CLOBBER));
+                            for row in def.reg.phys().into_iter().flat_map(|reg| rows.of(func, reg)) {
+                                taken.set(row, start..point + 1);
+                                marked[usize::from(row)] = point + 1;
+                            }
+                        }
+                        Operand::RegMask(mask) => {
+                            if clobbered.0 != Some(mask) {
+                                clobbered = (Some(mask), rows.clobbered_by(func, mask));
+                            }
+                            clobbered.1.iter().for_each(|&row| taken.set(row, point..point + 1));
+                            calls.push(index);
+                        }
+                        _ => {}
+                    }
+                }
+            }
+            for &reg in func.successors(block).flat_map(|next| &func[next].live_in) {
+                read(&mut taken, &mut marked, reg, read_point(indices.end));
+            }
+        }
+        Fixed { taken, calls }
+    }
+}

@@ -1,0 +1,220 @@
+//! Which instructions of a region must keep their order. Works before and after register allocation.
+
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+
+use crate::codegen::Machine;
+use crate::codegen::lanes::lane_mask;
+use crate::mir::{Function, InstId, MemFlags, OpFlags, Operand, RegOperand, bytes_are_apart};
+
+/// Longer code is cut into regions of this size, which keeps scheduling linear.
+const MAX_REGION: usize = 400;
+/// How many memory accesses are compared pair by pair before one is ordered after them all.
+const MEMORY_WINDOW: usize = 48;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum DependenceKind {
+    /// The later instruction reads what the earlier wrote. The numbers are operand positions.
+    Data { written: u8, read: u8 },
+    /// The later one overwrites a register that the earlier reads.
+    Anti,
+    /// Both write one register.
+    Output,
+    /// They may touch the same memory.
+    Memory,
+}
+
+/// An earlier instruction that another must follow.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Dependence {
+    /// Its position in the region.
+    pub on: usize,
+    pub kind: DependenceKind,
+}
+
+/// What has happened in the region to one register unit, or to the even or odd lanes of a virtual register.
+#[derive(Clone, Copy, Default)]
+struct History {
+    region: u32,
+    /// The position and operand of the last write.
+    writer: Option<(u16, u8)>,
+    /// The start of the list of later readers, in [`Region::readers`].
+    readers: Option<u32>,
+}
+
+struct Accessor {
+    position: usize,
+    stores: bool,
+    /// The base, the instruction that last wrote it, and the offset.
+    address: Option<(Operand, Option<u16>, i64)>,
+}
+
+/// Instructions that a scheduler may reorder, with their dependences. One value serves all regions of a function.
+///
+/// A region ends with the block, or after a call or an instruction with unknown effects. Such instructions and
+/// terminators are its *closers*: they stay last and in order, though no dependence says so.
+#[derive(Default)]
+pub(crate) struct Region {
+    pub insts: Vec<InstId>,
+    /// The position of the first closer, or the region's length.
+    pub first_closer: usize,
+    starts: Vec<u32>,
+    dependences: Vec<Dependence>,
+    number: u32,
+    histories: Vec<History>,
+    /// A reader's position, and the next entry of its list.
+    readers: Vec<(u16, Option<u32>)>,
+    accessors: Vec<Accessor>,
+    /// The access that all later ones follow.
+    memory_fence: Option<usize>,
+}
+
+impl Region {
+    /// Takes the region that starts at `first`. Returns where the block's next region starts.
+    pub fn fill(&mut self, func: &Function, machine: &dyn Machine, first: InstId) -> Option<InstId> {
+        self.number += 1;
+        self.histories.resize(func.isa.unit_count() + 2 * func.vregs.len(), History::default());
+        self.insts.clear();
+        self.starts.clear();
+        self.starts.push(0);
+        self.dependences.clear();
+        self.readers.clear();
+        self.accessors.clear();
+        self.memory_fence = None;
+        self.first_closer = 0;
+
+        let mut upcoming = Some(first);
+        while let Some(id) = upcoming {
+            let effects = func.effects(id);
+            let is_terminator = effects.contains(OpFlags::TERMINATOR);
+            if self.insts.len() >= MAX_REGION && !is_terminator {
+                break;
+            }
+            self.add(func, machine, id);
+            upcoming = func.next(id);
+            if !is_terminator && effects.intersects(OpFlags::CALL | OpFlags::SIDE_EFFECTS) {
+                break;
+            }
+            self.first_closer += usize::from(!is_terminator);
+        }
+        upcoming
+    }
+
+    /// What the instruction at `position` must follow.
+    pub fn dependences(&self, position: usize) -> &[Dependence] {
+        &self.dependences[self.starts[position] as usize..self.starts[position + 1] as usize]
+    }
+
+    fn add(&mut self, func: &Function, machine: &dyn Machine, id: InstId) {
+        let position = self.insts.len();
+        self.insts.push(id);
+        if func.effects(id).intersects(OpFlags::MAY_LOAD | OpFlags::MAY_STORE) {
+            self.add_access(func, machine, position);
+        }
+        let regs = || func[id].operands.iter().enumerate().filter_map(|(nth, operand)| Some((nth, operand.as_reg()?)));
+        for (read, operand) in regs().filter(|(_, operand)| !operand.is_def() && operand.reads()) {
+            for key in keys(func, operand) {
+                let History { writer, readers, .. } = *self.history(key);
+                if let Some((on, written)) = writer {
+                    self.depend(on.into(), DependenceKind::Data { written, read: read.min(255) as u8 });
+                }
+                self.history(key).readers = Some(self.readers.len() as u32);
+                self.readers.push((position as u16, readers));
+            }
+        }
+        for (written, operand) in regs().filter(|(_, operand)| operand.is_def()) {
+            if operand.reg.phys().is_some_and(|reg| machine.is_unordered(reg)) {
+                continue;
+            }
+            for key in keys(func, operand) {
+                let History { writer, mut readers, .. } = *self.history(key);
+                if let Some((on, _)) = writer {
+                    self.depend(on.into(), DependenceKind::Output);
+                }
+                while let Some(entry) = readers {
+                    let (reader, rest) = self.readers[entry as usize];
+                    self.depend(reader.into(), DependenceKind::Anti);
+                    readers = rest;
+                }
+                let writer = Some((position as u16, written.min(255) as u8));
+                *self.history(key) = History { region: self.number, writer, readers: None };
+            }
+        }
+        self.starts.push(self.dependences.len() as u32);
+    }
+
+    fn history(&mut self, key: usize) -> &mut History {
+        let history = &mut self.histories[key];
+        if history.region != self.number {
+            *history = History { region: self.number, writer: None, readers: None };
+        }
+        history
+    }
+
+    fn depend(&mut self, on: usize, kind: DependenceKind) {
+        let own = &self.dependences[self.starts[self.insts.len() - 1] as usize..];
+        if on + 1 != self.insts.len() && !own.last().is_some_and(|last| last.on == on && last.kind == kind) {
+            self.dependences.push(Dependence { on, kind });
+        }
+    }
+
+    fn add_access(&mut self, func: &Function, machine: &dyn Machine, position: usize) {
+        let id = self.insts[position];
+        let stores = func.effects(id).contains(OpFlags::MAY_STORE);
+        if !stores && func.access(id).is_some_and(|access| access.flags.contains(MemFlags::INVARIANT)) {
+            return;
+        }
+        let address = machine.base_and_offset(&func[id]).map(|(base, offset)| {
+            let keys = base.as_reg().map(|base| keys(func, base)).unwrap_or_default();
+            let version = keys.into_iter().filter_map(|key| self.history(key).writer).map(|writer| writer.0).max();
+            (base.as_read(), version, offset)
+        });
+        let this = Accessor { position, stores, address };
+        let is_full = self.accessors.len() >= MEMORY_WINDOW;
+        if let Some(fence) = self.memory_fence {
+            self.depend(fence, DependenceKind::Memory);
+        }
+        for nth in 0..self.accessors.len() {
+            if is_full || self.must_keep_order(func, &self.accessors[nth], &this) {
+                self.depend(self.accessors[nth].position, DependenceKind::Memory);
+            }
+        }
+        if is_full {
+            self.accessors.clear();
+            self.memory_fence = Some(position);
+        } else {
+            self.accessors.push(this);
+        }
+    }
+
+    fn must_keep_order(&self, func: &Function, earlier: &Accessor, later: &Accessor) -> bool {
+        let [Some(first), Some(second)] = [earlier, later].map(|accessor| func.access(self.insts[accessor.position]))
+        else {
+            return true;
+        };
+        if first.is_ordered() && second.is_ordered() {
+            return true;
+        }
+        if !earlier.stores && !later.stores {
+            return false;
+        }
+        match (earlier.address, later.address) {
+            (Some(a), Some(b)) if (a.0, a.1) == (b.0, b.1) => !bytes_are_apart(a.2, first.size, b.2, second.size),
+            _ => first.may_alias(second),
+        }
+    }
+}
+
+/// The entries of [`Region::histories`] that an operand touches.
+fn keys(func: &Function, operand: &RegOperand) -> SmallVec<[usize; 4]> {
+    const EVEN_LANES: u32 = 0x5555_5555;
+    let Some(reg) = operand.reg.virt() else {
+        let units = operand.reg.phys().map_or(&[][..], |reg| func.isa.units(reg));
+        return units.iter().map(|unit| usize::from(unit.0)).collect();
+    };
+    let is_wide = func[reg].class.is_none_or(|class| func.isa.class_bits(class) > 32);
+    let lanes = if is_wide { lane_mask(func.isa, operand) } else { 1 };
+    let first = func.isa.unit_count() + 2 * reg.index();
+    let halves = [(first, EVEN_LANES), (first + 1, !EVEN_LANES)];
+    halves.into_iter().filter(|(_, half)| lanes & half != 0).map(|(key, _)| key).collect()
+}

@@ -1,0 +1,55 @@
+//! The way of LLVM IR: read the module, compile each function alone, and print the data.
+
+use super::gather::Gatherer;
+use super::runner::{Code, Outcome};
+use super::{Job, Log, Source, parallel};
+use crate::report::Listing;
+use crate::{Emit, OptionError, ir};
+
+pub(super) fn compile(job: &Job<'_>, gatherer: &mut Gatherer<'_>) -> Result<(), OptionError> {
+    let Job { text, options, description, backend, .. } = *job;
+    if options.run_pass.is_some() {
+        return Err(OptionError::new(
+            "chosen passes run on MIR, but the input is LLVM IR; stop after a pass instead".into(),
+        ));
+    }
+    let passes = description.chosen_passes(options)?;
+    let (module, problems) = ir::read(text, description.data_layout);
+    gatherer.add_problems(problems);
+    let functions: Vec<ir::GlobalId> = module.definitions().filter(|&id| !module[id].is_external()).collect();
+    let wants_stages = job.stage_filter(functions.iter().map(|&id| &*module[id].name));
+    let emits_assembly = options.stop_after.is_none() && options.emit != Some(Emit::Mir);
+
+    let outcomes = parallel::map(functions.len(), options.threads, &|nth| {
+        let source = Source { module: &module, text, id: functions[nth] };
+        let global = &module[source.id];
+        let mut outcome = Outcome::new(&global.name, global.span);
+        let features = global.function().and_then(|header| header.attributes.get("target-features"));
+        let mut cx = job.context(Some(source), features.unwrap_or_default());
+        let code = match ir::read_function(&module, text, source.id) {
+            Ok(func) => outcome.run(Code::Ir(func), &passes, &mut cx, wants_stages(nth)),
+            Err(problem) => {
+                outcome.problems.push(problem);
+                None
+            }
+        };
+        outcome.output = code.map(|code| match code {
+            Code::Machine(func) if emits_assembly => backend.print_function(&func, source),
+            other => other.print(&cx),
+        });
+        outcome
+    });
+
+    let (mut opening, mut closing, mut log) = (Listing::default(), Listing::default(), Log::new(false));
+    if emits_assembly {
+        let compiled = functions.iter().zip(&outcomes).filter(|(_, outcome)| outcome.output.is_some());
+        let compiled: Vec<_> = compiled.map(|(&id, outcome)| (id, &outcome.resources[..])).collect();
+        backend.print_opening(&module, &mut opening);
+        backend.print_closing(&module, &compiled, &mut closing, &mut log);
+    }
+    gatherer.add_output(&opening);
+    outcomes.into_iter().for_each(|outcome| gatherer.add_function(outcome));
+    gatherer.add_output(&closing);
+    gatherer.add_problems(log.problems);
+    Ok(())
+}
