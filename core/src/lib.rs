@@ -15,3 +15,4 @@ mod target;
 pub use options::{CheckOptions, CompileOptions, Emit, OptLevel, OptionError, Stages, Target};
 pub use pipeline::{PassInfo, check, compile, passes};
 pub use report::Report;
+pub use target::instruction_facts;

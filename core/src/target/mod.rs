@@ -2,8 +2,10 @@
 
 pub(crate) mod amdgpu;
 pub(crate) mod arm;
+mod facts;
 pub(crate) mod hexagon;
 
+pub use self::facts::instruction_facts;
 use crate::mir::{Function, Isa};
 use crate::pipeline::{Cpu, Log, Pass, Source};
 use crate::report::{Listing, Stats};

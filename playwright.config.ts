@@ -1,0 +1,18 @@
+import { defineConfig } from "@playwright/test";
+import { chromiumOptions } from "./tests/browser/support/browsers";
+
+export default defineConfig({
+  testDir: "tests/browser",
+  fullyParallel: true,
+  workers: 2,
+  timeout: 60_000,
+  expect: { timeout: 15_000 },
+  reporter: "list",
+  use: {
+    launchOptions: chromiumOptions,
+    viewport: { width: 1440, height: 900 },
+    permissions: ["clipboard-read", "clipboard-write"],
+    // Only the tests of working offline want it.
+    serviceWorkers: "block",
+  },
+});

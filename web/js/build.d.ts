@@ -1,0 +1,40 @@
+// What web/scripts/bundle.ts supplies.
+
+/** The file names of these parts, which hold a hash of their content. */
+declare const COMPILER_WASM: string;
+declare const INTERFACE_WASM: string;
+declare const WORKER_SCRIPT: string;
+
+declare module "built:widget-styles" {
+  const css: string;
+  export default css;
+}
+
+declare module "built:examples" {
+  const examples: unknown[];
+  export default examples;
+}
+
+/** web/src/main.rs */
+declare module "built:interface" {
+  export default function load(options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
+  export function startPage(root: Element, examples: unknown[]): void;
+  export class Widget {
+    constructor(root: Element, host: unknown);
+    /** Starts again from these attributes. */
+    configure(attributes: unknown): void;
+    /** Removes the widget, and frees it. */
+    destroy(): void;
+  }
+}
+
+/** web/worker/src/main.rs */
+declare module "built:compiler" {
+  export default function load(options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
+  export function compile(argument: unknown): unknown;
+  export function check(argument: unknown): unknown;
+  export function answer(argument: unknown): unknown;
+  export function report(argument: unknown): unknown;
+  export function describe(argument: unknown): unknown;
+  export function decode(argument: unknown): unknown;
+}

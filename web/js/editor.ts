@@ -1,0 +1,175 @@
+// The input editor: CodeMirror, behind the few calls that web/src/editor.rs makes.
+
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { type Diagnostic as Underline, setDiagnostics } from "@codemirror/lint";
+import { EditorState, RangeSetBuilder, StateEffect, StateField, type Text } from "@codemirror/state";
+import { Decoration, type DecorationSet, EditorView, keymap, lineNumbers, placeholder, ViewPlugin, type ViewUpdate } from "@codemirror/view";
+import type { Diagnostic, Fix, Range } from "./backlit";
+
+/** The start, end and CSS class of a token. */
+type Token = [number, number, string];
+type Tokenizer = (line: string) => Token[];
+
+/** Longer lines are data, and are coloured only this far. */
+const COLOURED_COLUMNS = 400;
+
+const setLitLine = StateEffect.define<number>();
+const litLine = StateField.define<DecorationSet>({
+  create: () => Decoration.none,
+  update(lit, { effects, newDoc, docChanged }) {
+    const line = effects.findLast((effect) => effect.is(setLitLine))?.value;
+    if (line === undefined) return docChanged ? Decoration.none : lit;
+    if (line < 1 || line > newDoc.lines) return Decoration.none;
+    return Decoration.set(Decoration.line({ class: "lit" }).range(newDoc.line(line).from));
+  },
+  provide: (field) => EditorView.decorations.from(field),
+});
+
+const setTokenizer = StateEffect.define<Tokenizer>();
+const tokenizer = StateField.define<Tokenizer | undefined>({
+  create: () => undefined,
+  update: (old, { effects }) => effects.findLast((effect) => effect.is(setTokenizer))?.value ?? old,
+});
+
+function colourVisibleLines({ state, viewport }: EditorView): DecorationSet {
+  const marks = new RangeSetBuilder<Decoration>();
+  const tokenize = state.field(tokenizer);
+  for (let position = viewport.from; tokenize && position <= viewport.to; ) {
+    const line = state.doc.lineAt(position);
+    for (const [start, end, name] of tokenize(line.text.slice(0, COLOURED_COLUMNS))) {
+      marks.add(line.from + start, line.from + end, Decoration.mark({ class: name }));
+    }
+    position = line.to + 1;
+  }
+  return marks.finish();
+}
+
+const colours = ViewPlugin.define(
+  (view) => ({
+    marks: colourVisibleLines(view),
+    update({ docChanged, viewportChanged, startState, state }: ViewUpdate) {
+      if (docChanged || viewportChanged || startState.field(tokenizer) !== state.field(tokenizer)) {
+        this.marks = colourVisibleLines(view);
+      }
+    },
+  }),
+  { decorations: (plugin) => plugin.marks },
+);
+
+/** The compiler counts columns in characters, and CodeMirror in UTF-16 units. */
+function offset(doc: Text, lineNumber: number, column: number): number {
+  const line = doc.line(Math.min(Math.max(lineNumber, 1), doc.lines));
+  let units = 0;
+  for (let seen = 1; seen < column && units < line.length; seen++) {
+    units += (line.text.codePointAt(units) ?? 0) > 0xffff ? 2 : 1;
+  }
+  return line.from + units;
+}
+
+function extent(doc: Text, range: Range): { from: number; to: number } {
+  return { from: offset(doc, range.line, range.column), to: offset(doc, range.endLine, range.endColumn) };
+}
+
+/** Whether an edit threw the whole text away, as pasting over it does. */
+function replacesAll({ changes, startState }: ViewUpdate): boolean {
+  const { from, to } = startState.selection.main;
+  return to - from === startState.doc.length || changes.touchesRange(1, startState.doc.length - 1) === "cover";
+}
+
+export class Editor {
+  private readonly view: EditorView;
+  private hovered = 0;
+  /** The text that the diagnostics, and so their fixes, are about. */
+  private diagnosed?: Text;
+
+  constructor(
+    parent: Element,
+    private readonly readonly: boolean,
+    private readonly onEdit: (source: string, replacedAll: boolean) => void,
+    private readonly onPoint: (line: number, reveal: boolean) => void,
+  ) {
+    this.view = new EditorView({ parent, root: parent.getRootNode() as Document | ShadowRoot });
+  }
+
+  /** Shows another text, with no history. */
+  load(source: string): void {
+    const tokenize = this.view.state.field(tokenizer, false);
+    const extensions = [
+      lineNumbers(),
+      history(),
+      keymap.of([...defaultKeymap, ...historyKeymap]),
+      placeholder("Paste LLVM IR, MIR or Hexagon assembly"),
+      tokenizer.init(() => tokenize),
+      colours,
+      litLine,
+      EditorState.readOnly.of(this.readonly),
+      EditorView.contentAttributes.of({ "aria-label": "Input", tabindex: "0" }),
+      EditorView.updateListener.of((update) => this.updated(update)),
+      EditorView.domEventHandlers({
+        mousemove: (event, view) => this.hover(view.state.doc.lineAt(view.posAtCoords(event, false)).number),
+        mouseleave: () => this.hover(0),
+        // A dropped file replaces the input, which is the page's business.
+        drop: (event) => Boolean(event.dataTransfer?.files.length),
+      }),
+    ];
+    this.view.setState(EditorState.create({ doc: source, extensions }));
+    this.view.scrollDOM.scrollTo(0, 0);
+  }
+
+  setTokenizer(tokenize: Tokenizer): void {
+    this.view.dispatch({ effects: setTokenizer.of(tokenize) });
+  }
+
+  setDiagnostics(diagnostics: Diagnostic[]): void {
+    const { state } = this.view;
+    this.diagnosed = state.doc;
+    const underlines = diagnostics.flatMap(({ severity, message, labels, fixes, ...place }): Underline[] => {
+      const level = severity === "note" ? "info" : severity;
+      const actions = this.readonly ? [] : fixes.map((fix) => ({ name: fix.title, apply: () => this.applyFix(fix) }));
+      const others = labels.filter((label) => !label.primary);
+      return [
+        { ...extent(state.doc, place), severity: level, message, actions },
+        ...others.map((label): Underline => ({ ...extent(state.doc, label), severity: level, message: label.message || message })),
+      ];
+    });
+    this.view.dispatch(setDiagnostics(state, underlines));
+  }
+
+  applyFix({ edits }: Fix): void {
+    const { doc } = this.view.state;
+    if (doc !== this.diagnosed) return;
+    this.view.dispatch({ changes: edits.map((edit) => ({ ...extent(doc, edit), insert: edit.text })), userEvent: "input.fix" });
+    this.view.focus();
+  }
+
+  /** Line 0 lights nothing. */
+  light(line: number, reveal: boolean): void {
+    this.view.dispatch({ effects: setLitLine.of(line) });
+    if (!reveal || line < 1) return;
+    // Only the editor scrolls: on a phone, the page must stay at the output.
+    const { top } = this.view.lineBlockAt(offset(this.view.state.doc, line, 1));
+    const { scrollTop, clientHeight } = this.view.scrollDOM;
+    if (top < scrollTop || top > scrollTop + clientHeight - 40) this.view.scrollDOM.scrollTop = top - clientHeight / 3;
+  }
+
+  select(range: Range): void {
+    const { from, to } = extent(this.view.state.doc, range);
+    this.view.dispatch({ selection: { anchor: from, head: to }, scrollIntoView: true });
+    this.view.focus();
+  }
+
+  destroy(): void {
+    this.view.destroy();
+  }
+
+  private updated(update: ViewUpdate): void {
+    const { doc, selection } = update.state;
+    if (update.docChanged) this.onEdit(doc.toString(), replacesAll(update));
+    else if (update.selectionSet) this.onPoint(doc.lineAt(selection.main.head).number, true);
+  }
+
+  private hover(line: number): void {
+    if (line !== this.hovered) this.onPoint(line, false);
+    this.hovered = line;
+  }
+}

@@ -1,0 +1,34 @@
+// What web/src/glue.rs calls.
+
+import { submit } from "./client";
+import type { Method } from "./messages";
+
+export { Editor } from "./editor";
+
+export function submitJob(
+  method: Method,
+  argument: unknown,
+  onResult: (value: unknown) => void,
+  onFailure: (message: string) => void,
+  onProgress: (done: number, total: number) => void,
+): () => void {
+  return submit({ method, argument, onResult, onFailure, onProgress });
+}
+
+/** The address of a file of the site, which need not be where the page is. */
+export function siteUrl(file: string): string {
+  return new URL(file, import.meta.url).href;
+}
+
+/** The clipboard is missing on plain HTTP, and may refuse. */
+export async function copyText(text: string): Promise<void> {
+  await navigator.clipboard.writeText(text);
+}
+
+export function saveFile(name: string, text: string): void {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([text], { type: "text/plain" }));
+  link.download = name;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}

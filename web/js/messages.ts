@@ -1,0 +1,19 @@
+// What the worker and its client say to each other.
+
+/** The exports of web/worker/src/main.rs. */
+export type Method = "compile" | "check" | "answer" | "report" | "describe" | "decode";
+
+export interface Request {
+  method: Method;
+  argument: unknown;
+  /** The compiler. It comes with the first request that a worker gets. */
+  module?: WebAssembly.Module;
+}
+
+export type Reply =
+  | { kind: "progress"; done: number; total: number }
+  | { kind: "result"; value: unknown }
+  /** The request was wrong. The worker is as good as before. */
+  | { kind: "refusal"; message: string }
+  /** The worker must not be used again. */
+  | { kind: "crash"; message: string };

@@ -1,0 +1,33 @@
+// Starts the playground, and keeps it available offline and up to date.
+
+import examples from "built:examples";
+import { loadInterface, startPage } from "./interface";
+
+const root = document.getElementById("backlit") as HTMLElement;
+
+let touched = false;
+for (const name of ["keydown", "pointerdown", "input"]) addEventListener(name, () => (touched = true), { capture: true, once: true });
+
+async function keepOffline(): Promise<void> {
+  const workers = navigator.serviceWorker;
+  let controlled = Boolean(workers.controller);
+  workers.addEventListener("controllerchange", () => {
+    // The first controller is this very release. Someone who is at work is asked before a reload.
+    if (controlled && touched) dispatchEvent(new Event("backlit:release"));
+    else if (controlled) location.reload();
+    controlled = true;
+  });
+  const registration = await workers.register("service-worker.js", { updateViaCache: "none" });
+  const lookForRelease = () => void registration.update().catch(() => {});
+  lookForRelease();
+  document.addEventListener("visibilitychange", lookForRelease);
+}
+
+try {
+  await loadInterface();
+  startPage(root, examples);
+} catch (error) {
+  (root.firstElementChild ?? root).textContent = `Backlit could not be loaded. Reload the page to try again. (${error})`;
+}
+// Plain HTTP and some private windows have no service workers. The page then works online only.
+keepOffline().catch(() => {});

@@ -1,0 +1,16 @@
+// What web/worker/src/main.rs calls.
+
+export const reporting: { progress?: (done: number, total: number) => void; panic?: string } = {};
+
+const PROGRESS_INTERVAL_MS = 100;
+let lastProgress = 0;
+
+export function progressed(done: number, total: number): void {
+  if (performance.now() - lastProgress < PROGRESS_INTERVAL_MS) return;
+  lastProgress = performance.now();
+  reporting.progress?.(done, total);
+}
+
+export function panicked(message: string): void {
+  reporting.panic = message;
+}

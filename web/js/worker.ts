@@ -1,0 +1,22 @@
+// The worker: runs one request at a time in the compiler.
+
+import load, { answer, check, compile, decode, describe, report } from "built:compiler";
+import type { Request } from "./messages";
+import { listen } from "./platform";
+import { reporting } from "./worker-imports";
+
+const methods = { answer, check, compile, decode, describe, report };
+
+const reply = listen((request) => void serve(request));
+reporting.progress = (done, total) => reply({ kind: "progress", done, total });
+
+async function serve({ method, argument, module }: Request): Promise<void> {
+  try {
+    if (module) await load({ module_or_path: module });
+    reply({ kind: "result", value: methods[method](argument) });
+  } catch (thrown) {
+    // The compiler refuses a request by throwing a string. Anything else has left its memory in doubt.
+    if (typeof thrown === "string") reply({ kind: "refusal", message: thrown });
+    else reply({ kind: "crash", message: reporting.panic ?? String(thrown) });
+  }
+}

@@ -1,0 +1,106 @@
+//! The input, and the line of it at which someone points.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use backlit_core::Target;
+use backlit_core::report::InputKind;
+use backlit_worker::views::Language;
+use wasm_bindgen::prelude::*;
+use web_sys::Element;
+use yew::prelude::*;
+
+use crate::run::Run;
+use crate::work::{Action, Work};
+use crate::{glue, highlight};
+
+/// The line of the input that is lit, along with everything that came from it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Pointer {
+    /// 0 is no line.
+    pub line: u32,
+    pub in_editor: bool,
+    /// Whether the other side should scroll there. Passing over a line does not ask for that; choosing it does.
+    pub reveal: bool,
+}
+
+/// The editor, once it is on the page.
+pub type EditorHandle = Rc<RefCell<Option<glue::Editor>>>;
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub handle: EditorHandle,
+    pub work: UseReducerHandle<Work>,
+    pub run: UseReducerHandle<Run>,
+    pub pointer: UseStateHandle<Pointer>,
+    #[prop_or_default]
+    pub readonly: bool,
+}
+
+#[component]
+pub fn Editor(Props { handle, work, run, pointer, readonly }: &Props) -> Html {
+    let parent = use_node_ref();
+    {
+        let (handle, parent, actions, point) = (handle.clone(), parent.clone(), work.dispatcher(), pointer.setter());
+        use_effect_with(*readonly, move |&readonly| {
+            let on_edit = Closure::<dyn Fn(String, bool)>::new(move |source: String, replaced_all| {
+                actions.dispatch(Action::Edit { source: source.into(), replaced_all });
+            });
+            let on_point = Closure::<dyn Fn(u32, bool)>::new(move |line, reveal| {
+                point.set(Pointer { line, in_editor: true, reveal })
+            });
+            let create = |parent: Element| glue::Editor::new(&parent, readonly, on_edit.as_ref(), on_point.as_ref());
+            handle.replace(parent.cast().map(create));
+            move || {
+                handle.take().inspect(glue::Editor::destroy);
+                drop((on_edit, on_point));
+            }
+        });
+    }
+    let source = work.query.source.clone();
+    use_editor_effect(handle, (work.loads, *readonly), move |editor| editor.load(&source));
+
+    let is_assembly = run.latest.as_ref().is_some_and(|answer| answer.input == InputKind::Asm);
+    let tokenizer = use_memo(is_assembly, |_| {
+        let language = if is_assembly { Language::Assembly(Target::Hexagon) } else { Language::Llvm };
+        Closure::<dyn Fn(String) -> JsValue>::new(move |line: String| editor_tokens(&line, language))
+    });
+    // The editor may call the tokenizer until it is given the next one.
+    let given = use_mut_ref(|| tokenizer.clone());
+    use_editor_effect(handle, (is_assembly, *readonly), move |editor| {
+        editor.set_tokenizer((*tokenizer).as_ref());
+        given.replace(tokenizer);
+    });
+
+    let diagnostics = run.latest.as_ref().map(|answer| answer.diagnostics.clone()).unwrap_or_default();
+    use_editor_effect(handle, (run.serial, *readonly), move |editor| {
+        editor.set_diagnostics(&glue::to_js(&diagnostics))
+    });
+    let Pointer { line, in_editor, reveal } = **pointer;
+    use_editor_effect(handle, **pointer, move |editor| {
+        editor.light(if in_editor { 0 } else { line }, reveal && !in_editor)
+    });
+
+    html!(<div class="editor" ref={parent} />)
+}
+
+#[hook]
+fn use_editor_effect<D, F>(handle: &EditorHandle, dependencies: D, effect: F)
+where
+    D: PartialEq + 'static,
+    F: FnOnce(&glue::Editor) + 'static,
+{
+    let handle = handle.clone();
+    use_effect_with(dependencies, move |_| {
+        handle.borrow().as_ref().map(effect);
+    });
+}
+
+/// The tokens of a line, placed by UTF-16 units.
+fn editor_tokens(line: &str, language: Language) -> JsValue {
+    let units = |bytes: usize| line[..bytes].encode_utf16().count();
+    let tokens = highlight::tokens(line, language)
+        .into_iter()
+        .map(|(bytes, class)| (units(bytes.start), units(bytes.end), class));
+    glue::to_js(&tokens.collect::<Vec<_>>())
+}

@@ -1,0 +1,91 @@
+//! The calls into web/js/interface-imports.ts.
+
+use js_sys::{Function, Promise};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use wasm_bindgen::prelude::*;
+use web_sys::Element;
+use yew::Callback;
+
+#[wasm_bindgen(raw_module = "./interface-imports")]
+extern "C" {
+    #[derive(Clone, PartialEq)]
+    pub type Editor;
+    #[wasm_bindgen(constructor)]
+    pub fn new(parent: &Element, readonly: bool, on_edit: &JsValue, on_point: &JsValue) -> Editor;
+    #[wasm_bindgen(method)]
+    pub fn load(this: &Editor, source: &str);
+    #[wasm_bindgen(method, js_name = setTokenizer)]
+    pub fn set_tokenizer(this: &Editor, tokenize: &JsValue);
+    #[wasm_bindgen(method, js_name = setDiagnostics)]
+    pub fn set_diagnostics(this: &Editor, diagnostics: &JsValue);
+    #[wasm_bindgen(method, js_name = applyFix)]
+    pub fn apply_fix(this: &Editor, fix: &JsValue);
+    #[wasm_bindgen(method)]
+    pub fn light(this: &Editor, line: u32, reveal: bool);
+    #[wasm_bindgen(method)]
+    pub fn select(this: &Editor, range: &JsValue);
+    #[wasm_bindgen(method)]
+    pub fn destroy(this: &Editor);
+
+    #[wasm_bindgen(js_name = submitJob)]
+    fn submit_job(
+        method: &str,
+        argument: &JsValue,
+        result: &JsValue,
+        failure: &JsValue,
+        progress: &JsValue,
+    ) -> Function;
+    #[wasm_bindgen(js_name = siteUrl)]
+    pub fn site_url(file: &str) -> String;
+    #[wasm_bindgen(js_name = copyText)]
+    pub fn copy_text(text: &str) -> Promise;
+    #[wasm_bindgen(js_name = saveFile)]
+    pub fn save_file(name: &str, text: &str);
+}
+
+/// A call of an export of web/worker/src/main.rs. Dropping it cancels it.
+pub struct Job {
+    cancel: Function,
+    _on_result: Closure<dyn Fn(JsValue)>,
+    _on_failure: Closure<dyn Fn(String)>,
+    _on_progress: Closure<dyn Fn(u32, u32)>,
+}
+
+impl Job {
+    pub fn start(
+        method: &str,
+        argument: &JsValue,
+        done: Callback<Result<JsValue, String>>,
+        progress: Callback<(u32, u32)>,
+    ) -> Job {
+        let failed = done.clone();
+        let on_result = Closure::new(move |value| done.emit(Ok(value)));
+        let on_failure = Closure::new(move |message| failed.emit(Err(message)));
+        let on_progress = Closure::new(move |done, total| progress.emit((done, total)));
+        let cancel = submit_job(method, argument, on_result.as_ref(), on_failure.as_ref(), on_progress.as_ref());
+        Job { cancel, _on_result: on_result, _on_failure: on_failure, _on_progress: on_progress }
+    }
+}
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        let _ = self.cancel.call0(&JsValue::NULL);
+    }
+}
+
+pub fn to_js(value: &impl Serialize) -> JsValue {
+    value.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).expect("plain data always converts")
+}
+
+pub fn from_js<T: DeserializeOwned>(value: JsValue) -> Result<T, String> {
+    serde_wasm_bindgen::from_value(value).map_err(|error| error.to_string())
+}
+
+pub fn to_json(value: &impl Serialize) -> String {
+    js_sys::JSON::stringify(&to_js(value)).map(String::from).unwrap_or_default()
+}
+
+pub fn from_json<T: DeserializeOwned>(json: &str) -> Option<T> {
+    from_js(js_sys::JSON::parse(json).ok()?).ok()
+}

@@ -1,0 +1,160 @@
+//! Colours one line of code at a time, for the editor and for every view.
+
+use std::ops::Range;
+
+use backlit_core::Target;
+use backlit_worker::views::Language;
+use yew::prelude::*;
+
+/// Longer lines are data, and are cut short in the views. Copy and Download give all of them.
+const MOST_BYTES: usize = 2000;
+
+/// Words that stand before an operation without being it.
+const QUALIFIERS: &[&str] = &[
+    "tail",
+    "musttail",
+    "notail",
+    "renamable",
+    "dead",
+    "undef",
+    "early-clobber",
+    "frame-setup",
+    "frame-destroy",
+    "nsw",
+    "nuw",
+    "exact",
+    "disjoint",
+    "nneg",
+    "samesign",
+    "nusw",
+    "inbounds",
+    "nofpexcept",
+    "contract",
+];
+const TYPES: &[&str] = &["ptr", "void", "float", "double", "half", "bfloat", "label", "x"];
+const NAMED_REGISTERS: &[&str] = &["sp", "lr", "fp", "pc", "gp", "usr", "vcc", "vcc_lo", "exec", "exec_lo", "v", "s"];
+const BARE_OPERATIONS: &[&str] = &["if", "jump", "jumpr", "call", "callr", "nop", "dealloc_return", "deallocframe"];
+
+/// The coloured pieces of a line, each with its CSS class.
+pub fn tokens(line: &str, language: Language) -> Vec<(Range<usize>, &'static str)> {
+    let indent = line.len() - line.trim_start().len();
+    let mut tokens = Vec::new();
+    let mut expects_operation = true;
+    let mut start = indent;
+    while let Some(first) = line[start..].chars().next() {
+        let rest = &line[start..];
+        let (length, class) = if starts_comment(rest, language, start == indent) {
+            (rest.find("*/").filter(|_| rest.starts_with("/*")).map_or(rest.len(), |end| end + 2), Some("comment"))
+        } else if first == '"' {
+            (rest[1..].find('"').map_or(rest.len(), |end| end + 2), Some("string"))
+        } else if first.is_ascii_alphanumeric() || "_.%$@!#-".contains(first) {
+            let length = word_length(rest, language);
+            let (word, after) = rest.split_at(length);
+            let class = match language {
+                _ if start == indent && after.starts_with(':') && !word.starts_with(['%', '$']) => Some("label"),
+                Language::Llvm => llvm_class(word, expects_operation),
+                Language::Assembly(target) => assembly_class(word, after, target, start == indent),
+            };
+            expects_operation &= !matches!(class, Some("operation" | "label"));
+            (length, class)
+        } else {
+            (first.len_utf8(), None)
+        };
+        tokens.extend(class.map(|class| (start..start + length, class)));
+        start += length;
+    }
+    tokens
+}
+
+/// A line of code, coloured.
+pub fn code(line: &str, language: Language) -> Html {
+    code_with_change(line, language, 0..0)
+}
+
+/// A line of code, coloured, with some of its bytes marked as changed.
+pub fn code_with_change(line: &str, language: Language, changed: Range<usize>) -> Html {
+    let shown = &line[..line.floor_char_boundary(MOST_BYTES)];
+    let tokens = tokens(shown, language);
+    let part = |bytes: Range<usize>| -> Html {
+        let mut pieces = Vec::new();
+        let mut done = bytes.start;
+        for (token, class) in tokens.iter().filter(|(token, _)| token.end > bytes.start && token.start < bytes.end) {
+            let (start, end) = (token.start.max(done), token.end.min(bytes.end));
+            pieces.extend((done < start).then(|| Html::from(&shown[done..start])));
+            pieces.push(html!(<span class={*class}>{&shown[start..end]}</span>));
+            done = end;
+        }
+        pieces.extend((done < bytes.end).then(|| Html::from(&shown[done..bytes.end])));
+        pieces.into_iter().collect()
+    };
+    if shown.len() < line.len() {
+        html!(<>{part(0..shown.len())}{"…"}</>)
+    } else if changed.is_empty() {
+        part(0..line.len())
+    } else {
+        html!(<>{part(0..changed.start)}<mark>{part(changed.clone())}</mark>{part(changed.end..line.len())}</>)
+    }
+}
+
+fn starts_comment(rest: &str, language: Language, first: bool) -> bool {
+    let marker = match language {
+        Language::Llvm | Language::Assembly(Target::Amdgpu) => ";",
+        Language::Assembly(Target::Arm) => "@",
+        Language::Assembly(_) => "//",
+    };
+    // Lines are coloured alone, so the inside of a block comment is known only by its star.
+    let continues_comment = first && ["# ", "* ", "*/"].iter().any(|opening| rest.starts_with(opening));
+    rest.starts_with(marker) || rest.starts_with("/*") || continues_comment
+}
+
+fn word_length(rest: &str, language: Language) -> usize {
+    let bytes = rest.as_bytes();
+    let continues = |&index: &usize| match bytes[index] {
+        b'_' | b'.' | b'$' => true,
+        b'-' => language == Language::Llvm || bytes[index - 1] == b'#',
+        b'#' => bytes[index - 1] == b'#',
+        // A pair of registers, such as `r1:0`.
+        b':' => bytes[index - 1].is_ascii_digit() && bytes.get(index + 1).is_some_and(u8::is_ascii_digit),
+        byte => byte.is_ascii_alphanumeric(),
+    };
+    1 + (1..bytes.len()).take_while(continues).count()
+}
+
+fn is_number(word: &str) -> bool {
+    word.trim_start_matches(['#', '-']).starts_with(|first: char| first.is_ascii_digit())
+}
+
+fn llvm_class(word: &str, expects_operation: bool) -> Option<&'static str> {
+    let is_integer_type = word.strip_prefix('i').is_some_and(|bits| bits.parse::<u32>().is_ok());
+    match word.as_bytes()[0] {
+        b'%' if word.starts_with("%bb.") => Some("symbol"),
+        b'%' | b'$' => Some("register"),
+        b'@' => Some("symbol"),
+        b'!' | b'#' => Some("aside"),
+        _ if is_number(word) => Some("number"),
+        _ if is_integer_type || TYPES.contains(&word) => Some("aside"),
+        // The class in `%1:intregs` is not the operation either.
+        _ if word.ends_with("regs") || word.contains("gpr") || word.contains("reg_") => Some("aside"),
+        b'-' | b'.' => None,
+        _ => (expects_operation && !QUALIFIERS.contains(&word)).then_some("operation"),
+    }
+}
+
+fn assembly_class(word: &str, after: &str, target: Target, first: bool) -> Option<&'static str> {
+    let name = word.split('.').next().unwrap_or_default().to_ascii_lowercase();
+    let numbered = name
+        .strip_prefix(['r', 'p', 'v', 's', 'd', 'q', 'c', 'm'])
+        .is_some_and(|number| !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit() || byte == b':'));
+    let is_operation = match target {
+        Target::Hexagon => after.starts_with('(') || BARE_OPERATIONS.contains(&name.as_str()),
+        _ => first,
+    };
+    match word.as_bytes()[0] {
+        _ if is_number(word) => Some("number"),
+        b'.' | b'#' if first => Some("aside"),
+        b'.' | b'#' => Some("symbol"),
+        b'!' if word.len() > 1 => Some("register"),
+        _ if numbered || NAMED_REGISTERS.contains(&name.as_str()) => Some("register"),
+        _ => is_operation.then_some("operation"),
+    }
+}

@@ -1,0 +1,20 @@
+//! The playground and the widget: two arrangements of the same components. web/js/ loads and starts them.
+
+mod diagnostics;
+mod editor;
+mod glue;
+mod highlight;
+mod inspector;
+mod link;
+mod output;
+mod page;
+mod run;
+mod select;
+mod views;
+mod widget;
+mod words;
+mod work;
+
+fn main() {
+    console_error_panic_hook::set_once();
+}

@@ -1,0 +1,180 @@
+//! The output. Only the lines near the viewport are elements.
+
+use std::rc::Rc;
+
+use backlit_core::report::RemarkKind;
+use backlit_worker::views::{Code, Language};
+use web_sys::Element;
+use yew::prelude::*;
+
+use super::lit_class;
+use crate::editor::Pointer;
+use crate::highlight;
+use crate::output::Pointed;
+
+/// Up to this many lines, the others are there as plain text, so that the browser can find and select them.
+const MOST_PLAIN_LINES: usize = 2000;
+/// The window moves in steps of this many lines, and reaches as far beyond the viewport.
+const STRIDE: usize = 16;
+/// No line is lower, in pixels.
+const LEAST_LINE_HEIGHT: f64 = 16.0;
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub code: Rc<Code>,
+    pub pointer: Pointer,
+    /// The function that was picked, and its first line.
+    pub function: AttrValue,
+    pub start: usize,
+    pub point: Callback<(Pointed, bool)>,
+}
+
+#[component]
+pub fn CodeView(Props { code, pointer, function, start, point }: &Props) -> Html {
+    let starts = use_memo(code.clone(), |code| line_starts(&code.text));
+    let count = starts.len() - 1;
+    let scroller = Scroller { node: use_node_ref(), lines: count };
+    let top = use_state_eq(|| 0);
+    let cursor = use_state_eq(|| None::<usize>);
+
+    let onscroll = {
+        let (scroller, top) = (scroller.clone(), top.setter());
+        move |_| top.set(scroller.visible().start / STRIDE * STRIDE)
+    };
+    {
+        let (scroller, code) = (scroller.clone(), code.clone());
+        use_effect_with(*pointer, move |pointer| {
+            if pointer.in_editor && pointer.reveal {
+                code.origins.iter().position(|&origin| origin == pointer.line).inspect(|&row| scroller.reveal(row));
+            }
+        });
+    }
+    {
+        let scroller = scroller.clone();
+        // The name changes at once, and the line with the answer; an edit moves the line, and must not scroll.
+        let awaited = use_mut_ref(|| (AttrValue::default(), usize::MAX));
+        use_effect_with((function.clone(), *start), move |(function, start)| {
+            let (name, before) = awaited.take();
+            if name != *function || before != usize::MAX {
+                scroller.scroll_to(start.saturating_sub(1));
+            }
+            awaited.replace((function.clone(), if name != *function { *start } else { usize::MAX }));
+        });
+    }
+    let onkeydown = {
+        let (scroller, cursor, point, code, starts) =
+            (scroller.clone(), cursor.clone(), point.clone(), code.clone(), starts.clone());
+        move |event: KeyboardEvent| {
+            let visible = scroller.visible();
+            let row = match (event.key().as_str(), cursor.filter(|row| visible.contains(row))) {
+                ("ArrowDown" | "ArrowUp", None) => visible.start,
+                ("ArrowDown", Some(row)) => row + 1,
+                ("ArrowUp", Some(row)) => row.saturating_sub(1),
+                _ => return,
+            };
+            event.prevent_default();
+            let row = row.min(count - 1);
+            cursor.set(Some(row));
+            scroller.reveal(row);
+            let text = line(&code.text, &starts, row).to_owned().into();
+            point.emit((Pointed { origin: code.origins.get(row).copied().unwrap_or(0), text, row: Some(row) }, true));
+        }
+    };
+
+    let screen = gloo::utils::window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or(1000.0);
+    let first = top.saturating_sub(STRIDE).min(count);
+    let end = (first + (screen / LEAST_LINE_HEIGHT) as usize + 3 * STRIDE).min(count);
+    let beyond = |lines: std::ops::Range<usize>| {
+        if count <= MOST_PLAIN_LINES {
+            Html::from(&code.text[starts[lines.start]..starts[lines.end]])
+        } else {
+            html!(<div ~style={format!("height:calc(var(--row)*{})", lines.len())} />)
+        }
+    };
+    let row = |row: usize| {
+        let origin = code.origins.get(row).copied().unwrap_or(0);
+        let notes =
+            code.notes[code.notes.partition_point(|(at, _)| *at < row)..].iter().take_while(|(at, _)| *at == row);
+        let remark =
+            notes.map(|(_, note)| if note.kind == RemarkKind::Missed { "has-missed" } else { "has-remark" }).min();
+        let class =
+            classes!("row", lit_class(origin, pointer.line), remark, (*cursor == Some(row)).then_some("cursor"));
+        let (text, slots) = (line(&code.text, &starts, row).to_owned(), code.slots.get(row).copied().unwrap_or(0));
+        html!(<Row key={row} {row} {text} {origin} {slots} {class} language={code.language} />)
+    };
+    html! {
+        <div class="scroller" ref={scroller.node.clone()} tabindex="0" role="group" aria-label="Code" {onscroll} {onkeydown}>
+            <pre class={classes!("listing", (!code.slots.is_empty()).then_some("with-slots"))}>
+                {beyond(0..first)}<>{for (first..end).map(row)}</>{beyond(end..count)}
+            </pre>
+        </div>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct RowProps {
+    row: usize,
+    text: AttrValue,
+    language: Language,
+    origin: u32,
+    slots: u8,
+    class: Classes,
+}
+
+#[component]
+fn Row(RowProps { row, text, language, origin, slots, class }: &RowProps) -> Html {
+    let slot = (*slots != 0).then(|| slots.trailing_zeros().to_string());
+    html! {<>
+        <span class={class.clone()} data-row={row.to_string()} data-origin={origin.to_string()} data-slot={slot}>
+            {highlight::code(text, *language)}
+        </span>
+        {"\n"}
+    </>}
+}
+
+/// The start of each line, and then the end of the text.
+fn line_starts(text: &str) -> Vec<usize> {
+    let ends = text.split_inclusive('\n').scan(0, |end, line| {
+        *end += line.len();
+        Some(*end)
+    });
+    std::iter::once(0).chain(ends).collect()
+}
+
+fn line<'a>(text: &'a str, starts: &[usize], row: usize) -> &'a str {
+    text[starts[row]..starts[row + 1]].trim_end_matches('\n')
+}
+
+/// The element that scrolls, measured in lines.
+#[derive(Clone)]
+struct Scroller {
+    node: NodeRef,
+    lines: usize,
+}
+
+impl Scroller {
+    /// The element, and the height of a line in it.
+    fn measure(&self) -> Option<(Element, f64)> {
+        let element: Element = self.node.cast()?;
+        let height = f64::from(element.first_element_child()?.client_height()) / self.lines.max(1) as f64;
+        Some((element, height.max(1.0)))
+    }
+
+    /// The lines that can be seen in full.
+    fn visible(&self) -> std::ops::Range<usize> {
+        let Some((element, height)) = self.measure() else { return 0..0 };
+        let top = f64::from(element.scroll_top());
+        (top / height).ceil() as usize..((top + f64::from(element.client_height())) / height) as usize
+    }
+
+    fn scroll_to(&self, row: usize) {
+        self.measure().inspect(|(element, height)| element.set_scroll_top((row as f64 * height) as i32));
+    }
+
+    fn reveal(&self, row: usize) {
+        let visible = self.visible();
+        if !visible.contains(&row) {
+            self.scroll_to(row.saturating_sub(visible.len() / 2));
+        }
+    }
+}

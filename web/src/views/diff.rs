@@ -1,0 +1,87 @@
+//! What one pass did, or what the final code loses without it.
+
+use std::ops::Range;
+
+use backlit_worker::views::{Diff, DiffRow, Line, Step};
+use yew::prelude::*;
+
+use super::{lit_class, remark};
+use crate::highlight;
+use crate::words::{changes, count, prose};
+use crate::work::{Action, Dispatcher, on};
+
+pub fn diff_heading(step: &Step, diff: &Diff, all_lines: bool, actions: &Dispatcher) -> Html {
+    let change = changes(diff.change).join(", ");
+    let verdict = match (step.enabled, diff.differs, change.is_empty()) {
+        (true, false, _) if step.changed => String::new(),
+        (true, false, _) => "Changed nothing.".into(),
+        (true, true, true) => "Same size.".into(),
+        (true, true, false) => change,
+        (false, false, _) => "Switched off: the final code is the same without it.".into(),
+        (false, true, true) => "Switched off: the final code differs, but has the same size.".into(),
+        (false, true, false) => format!("Switched off, the final code has {change}."),
+    };
+    let foldable = diff.rows.iter().any(|row| !matches!(row, DiffRow::Same(_)));
+    html! {
+        <div class="diff-heading">
+            <p><strong class="mono">{&step.name}</strong>{" "}<span class="verdict">{verdict}</span></p>
+            if foldable || all_lines {
+                <label><input type="checkbox" checked={all_lines} onchange={on(actions, move |_| Action::AllLines(!all_lines))} />{"All lines"}</label>
+            }
+            <p class="quiet">{prose(&step.description)}</p>
+        </div>
+    }
+}
+
+pub fn diff(diff: &Diff, step: &Step, lit: u32) -> Html {
+    let cell = |line: &Line, class: &'static str, changed: Range<usize>| {
+        let code = html!(<span class="code">{highlight::code_with_change(&line.text, diff.language, changed)}</span>);
+        html! {
+            <div class={classes!("side", class, lit_class(line.origin, lit))} data-origin={line.origin.to_string()}>
+                {match class {
+                    "removed" => html!(<del>{code}</del>),
+                    "added" => html!(<ins>{code}</ins>),
+                    _ => code,
+                }}
+            </div>
+        }
+    };
+    let gap = || html!(<div class="side gap" />);
+    let row = |row: &DiffRow| match row {
+        DiffRow::Same(line) if diff.differs => html!(<>{cell(line, "same", 0..0)}{cell(line, "twin", 0..0)}</>),
+        DiffRow::Same(line) => cell(line, "same", 0..0),
+        DiffRow::Changed(before, after) => {
+            let (old, new) = before
+                .as_ref()
+                .zip(after.as_ref())
+                .map(|(old, new)| differing(&old.text, &new.text))
+                .unwrap_or_default();
+            html! {<>
+                {before.as_ref().map_or_else(gap, |line| cell(line, "removed", old))}
+                {after.as_ref().map_or_else(gap, |line| cell(line, "added", new))}
+            </>}
+        }
+        DiffRow::Folded(lines) => html!(<div class="folded">{count(*lines, "unchanged line")}</div>),
+        DiffRow::Remark(note) => remark(note, false),
+    };
+    let (left, right) = if step.enabled { ("Before", "After") } else { ("With the pass", "Without it") };
+    html! {
+        <div class={classes!("diff", diff.differs.then_some("paired"))}>
+            if diff.differs { <div class="column removed">{left}</div><div class="column added">{right}</div> }
+            {for diff.rows.iter().map(row)}
+        </div>
+    }
+}
+
+/// What is left of two lines without the words with which both start and end. Nothing, if that is most of them.
+fn differing(old: &str, new: &str) -> (Range<usize>, Range<usize>) {
+    let words = |line| str::split_inclusive(line, [' ', ',', '(']);
+    let same = |(old, new): (&str, &str)| (old == new).then_some(old.len());
+    let start: usize = words(old).zip(words(new)).map_while(same).sum();
+    let end: usize = words(&old[start..]).rev().zip(words(&new[start..]).rev()).map_while(same).sum();
+    if (start + end) * 3 < old.len().max(new.len()) {
+        Default::default()
+    } else {
+        (start..old.len() - end, start..new.len() - end)
+    }
+}

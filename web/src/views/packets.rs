@@ -1,0 +1,103 @@
+//! Each Hexagon packet as its four slots.
+
+use backlit_core::Target;
+use backlit_core::report::PacketInstruction;
+use backlit_worker::views::{Language, PacketRow, PacketTable, SLOTS, Usage};
+use yew::prelude::*;
+
+use super::lit_class;
+use crate::highlight;
+use crate::words::{count, prose};
+
+pub fn packets(table: &PacketTable, lit: u32) -> Html {
+    html! {
+        <div class="packets">
+            {usage("All", table.total)}
+            <div class="slots slot-names" aria-hidden="true">{for (0..SLOTS).map(|slot| html!(<span>{format!("Slot {slot}")}</span>))}</div>
+            {for table.rows.iter().map(|row| packet(row, lit))}
+        </div>
+    }
+}
+
+fn usage(name: &str, Usage { packets, busy_slots }: Usage) -> Html {
+    let slots = packets * u32::from(SLOTS);
+    let percent = (200 * busy_slots / slots.max(1)).div_ceil(2);
+    html! {
+        <p class="usage">
+            <strong>{name}</strong>{" "}
+            <span class="gauge" ~style={format!("--fill:{percent}%")} />
+            <span class="quiet">{format!("{}, {busy_slots} of {slots} slots ({percent}%)", count(packets as usize, "packet"))}</span>
+        </p>
+    }
+}
+
+fn packet(row: &PacketRow, lit: u32) -> Html {
+    let packet = &row.packet;
+    let placed =
+        |slot: Option<u8>| (0..packet.instructions.len()).filter(move |&index| packet.instructions[index].slot == slot);
+    let slot = |slot: u8| {
+        let free = placed(Some(slot)).next().is_none();
+        html! {
+            <div class={classes!("slot", free.then_some("free"))} role="group" aria-label={format!("Slot {slot}")} data-slot={slot.to_string()}>
+                {for placed(Some(slot)).map(|index| instruction(row, index, lit))}
+            </div>
+        }
+    };
+    let mut facts = vec![if packet.legal { count(packet.words as usize, "word") } else { "illegal".into() }];
+    facts.extend(packet.ends_loops.iter().map(|level| format!("ends loop{level}")));
+    let class = classes!("packet", (!packet.legal).then_some("illegal"), row.in_loop.then_some("in-loop"));
+    html! {<>
+        if let Some(block) = row.block { {usage(&format!("{}:", packet.labels.join(": ")), block)} }
+        if let Some(whole) = row.starts_loop { {usage("↻ Loop", whole)} }
+        <div {class} role="group" aria-label={format!("Packet on line {}", packet.line)}>
+            <div class="slots">
+                {for (0..SLOTS).map(slot)}
+                <p class="facts">{facts.join(", ")}</p>
+                {for packet.instructions.iter().enumerate().map(|(index, instruction)| links(row, index, instruction))}
+            </div>
+            if placed(None).next().is_some() {
+                <div class="unplaced">{for placed(None).map(|index| instruction(row, index, lit))}</div>
+            }
+            {for row.errors.iter().map(|error| html!(<p class="conflict-reason">{prose(error)}</p>))}
+        </div>
+    </>}
+}
+
+fn instruction(row: &PacketRow, index: usize, lit: u32) -> Html {
+    let (instruction, origin) = (&row.packet.instructions[index], row.origins[index]);
+    let mut badges = Vec::new();
+    if instruction.slot.is_none() && !instruction.slots.is_empty() {
+        let slots: Vec<String> = instruction.slots.iter().map(u8::to_string).collect();
+        badges.push(format!("needs slot {}", slots.join(" or ")));
+    }
+    badges.extend(instruction.conflict.then(|| "conflict".into()));
+    badges.extend(instruction.extended.then(|| "+ extender".into()));
+    badges.extend(instruction.compound.map(|_| "compound".into()));
+    badges.extend(instruction.lanes.iter().map(|lane| format!("HVX {lane}")));
+    html! {
+        <div class={classes!("instruction", instruction.conflict.then_some("conflict"), lit_class(origin, lit))} data-origin={origin.to_string()}>
+            <span class="code">{highlight::code(&instruction.text, Language::Assembly(Target::Hexagon))}</span>
+            {for badges.iter().map(|badge| html!(<>{" "}<span class="badge">{badge}</span></>))}
+        </div>
+    }
+}
+
+/// Brackets from an instruction's slot to the slots of its duplex partner and of its `.new` producers.
+fn links(row: &PacketRow, index: usize, instruction: &PacketInstruction) -> Html {
+    let bracket = |other: u8, words: fn(u8, u8) -> String| {
+        let (from, to) = (row.packet.instructions.get(other as usize)?.slot?, instruction.slot?);
+        let (first, span) = (from.min(to) + 1, from.abs_diff(to) + 1);
+        let style = format!("--first:{first};--span:{span}");
+        (from != to).then(|| html!(<p class="link" ~style={style}><span>{words(from, to)}</span></p>))
+    };
+    let duplex = instruction
+        .duplex
+        .filter(|&other| usize::from(other) < index)
+        .and_then(|other| bracket(other, |_, _| "duplex".into()));
+    let new_values = instruction.producers.iter().filter_map(|&other| {
+        bracket(other, |from, to| {
+            if from < to { format!("{from} → .new → {to}") } else { format!("{to} ← .new ← {from}") }
+        })
+    });
+    duplex.into_iter().chain(new_values).collect()
+}

@@ -1,0 +1,61 @@
+//! Names and amounts as people read them.
+
+use backlit_core::Target;
+use backlit_core::report::{InputKind, Stats};
+use backlit_worker::views::Change;
+use backlit_worker::{Answer, View};
+use yew::prelude::*;
+
+pub fn target(target: Target) -> &'static str {
+    match target {
+        Target::Hexagon => "Hexagon",
+        Target::Arm => "ARM",
+        Target::Amdgpu => "AMDGPU",
+        other => other.name(),
+    }
+}
+
+pub fn view(view: View) -> &'static str {
+    match view {
+        View::Code => "Code",
+        View::Passes => "Passes",
+        View::Packets => "Packets",
+        View::Bits => "Bits",
+        View::Graph => "Graph",
+    }
+}
+
+/// What the input was taken for.
+pub fn recognised(answer: &Answer) -> String {
+    match answer.input {
+        InputKind::Ir => format!("LLVM IR for {}", target(answer.target)),
+        InputKind::Mir => format!("MIR for {}", target(answer.target)),
+        InputKind::Asm => "Hexagon assembly".into(),
+        _ => "Not recognised".into(),
+    }
+}
+
+pub fn count(amount: usize, noun: &str) -> String {
+    format!("{amount} {noun}{}", if amount == 1 { "" } else { "s" })
+}
+
+pub fn size(stats: Stats) -> String {
+    let amounts = [(stats.instructions, "instruction"), (stats.words, "word"), (stats.packets, "packet")];
+    let known = amounts.into_iter().filter(|&(amount, _)| amount != 0);
+    known.map(|(amount, noun)| count(amount as usize, noun)).collect::<Vec<_>>().join(" · ")
+}
+
+/// The measures that changed, such as `−3 words`, the most telling first.
+pub fn changes(change: Change) -> Vec<String> {
+    let amounts = [(change.packets, "packet"), (change.words, "word"), (change.instructions, "instruction")];
+    let signed = |(amount, noun): (i32, _)| {
+        format!("{}{}", if amount < 0 { '−' } else { '+' }, count(amount.unsigned_abs() as usize, noun))
+    };
+    amounts.into_iter().filter(|&(amount, _)| amount != 0).map(signed).collect()
+}
+
+/// A message, with what stands between backticks set as code.
+pub fn prose(message: &str) -> Html {
+    let parts = message.split('`').enumerate();
+    parts.map(|(index, part)| if index % 2 == 1 { html!(<code>{part}</code>) } else { part.into() }).collect()
+}

@@ -1,0 +1,171 @@
+//! Two versions of a function side by side, with remarks at their instructions.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use backlit_core::Report;
+use backlit_core::report::Stage;
+use imara_diff::{Algorithm, InternedInput};
+use serde::{Deserialize, Serialize};
+
+use super::{Change, Language, Line, Note, Step, output_lines};
+use crate::{Content, Focus, Paging};
+
+/// The unchanged lines that are kept around a change.
+const CONTEXT: usize = 3;
+const ROWS_PER_PAGE: usize = 150;
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Diff {
+    pub language: Language,
+    pub change: Change,
+    /// Whether any line differs, on any page.
+    pub differs: bool,
+    pub rows: Vec<DiffRow>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum DiffRow {
+    Same(Line),
+    Changed(Option<Line>, Option<Line>),
+    /// This many unchanged lines are left out.
+    Folded(usize),
+    Remark(Note),
+}
+
+pub(crate) fn pass_diff(report: &Report, step: &Step, focus: &Focus) -> (Content, Paging) {
+    let after = &report.stages[step.stage];
+    let earlier = report.stages[..step.stage].iter().rfind(|stage| stage.changed);
+    let before = earlier.filter(|_| step.changed).unwrap_or(after);
+    let remarks = report.remarks.iter().filter(|remark| remark.pass == step.name && remark.function == after.function);
+    let of_stage = |stage: &Stage| lines(&stage.text, &stage.origins).collect();
+    let rows = align(of_stage(before), of_stage(after));
+    finish(add_remarks(rows, remarks.map(Note::from).collect()), Language::Llvm, step.change, focus)
+}
+
+/// What the final code of a function loses without a pass.
+pub(crate) fn loss_diff(with: &Report, without: &Report, function: &str, focus: &Focus) -> (Content, Paging) {
+    let code = |report: &Report| {
+        let range = output_lines(report, function);
+        lines(&report.output, &report.origins).skip(range.start as usize - 1).take(range.len()).collect()
+    };
+    let stats = |report: &Report| report.functions.iter().find(|found| found.name == function).map(|found| found.stats);
+    let change = Change::between(stats(with).unwrap_or_default(), stats(without).unwrap_or_default());
+    finish(align(code(with), code(without)), Language::of_output(with), change, focus)
+}
+
+fn lines<'a>(text: &'a str, origins: &'a [u32]) -> impl Iterator<Item = Line> + 'a {
+    let origins = origins.iter().copied().chain(std::iter::repeat(0));
+    text.lines().zip(origins).map(|(text, origin)| Line { text: text.to_owned(), origin })
+}
+
+fn finish(rows: Vec<DiffRow>, language: Language, change: Change, focus: &Focus) -> (Content, Paging) {
+    let differs = rows.iter().any(|row| matches!(row, DiffRow::Changed(..)));
+    let uneventful = rows.iter().all(|row| matches!(row, DiffRow::Same(_)));
+    let mut rows = if focus.all_lines || uneventful { rows } else { fold(rows) };
+    let (paging, shown) = Paging::new(rows.len(), ROWS_PER_PAGE, focus.page, 0);
+    (Content::Diff(Rc::new(Diff { language, change, differs, rows: rows.drain(shown).collect() })), paging)
+}
+
+fn align(before: Vec<Line>, after: Vec<Line>) -> Vec<DiffRow> {
+    let mut input = InternedInput::default();
+    input.update_before(before.iter().map(|line| line.text.as_str()));
+    input.update_after(after.iter().map(|line| line.text.as_str()));
+    let diff = imara_diff::Diff::compute(Algorithm::Histogram, &input);
+
+    let (mut before, mut after) = ((0..).zip(before).peekable(), (0..).zip(after).peekable());
+    let mut rows = Vec::new();
+    loop {
+        let removed = before.next_if(|&(index, _)| diff.is_removed(index)).map(|(_, line)| line);
+        let added = after.next_if(|&(index, _)| diff.is_added(index)).map(|(_, line)| line);
+        if removed.is_some() || added.is_some() {
+            rows.push(DiffRow::Changed(removed, added));
+        } else if let Some((_, (_, line))) = before.next().zip(after.next()) {
+            rows.push(DiffRow::Same(line));
+        } else {
+            return rows;
+        }
+    }
+}
+
+/// Puts each remark under the first line of its origin, a changed one if there is one, or else at the top.
+fn add_remarks(rows: Vec<DiffRow>, notes: Vec<Note>) -> Vec<DiffRow> {
+    let mut homes: HashMap<u32, (bool, usize)> = HashMap::new();
+    for (index, row) in rows.iter().enumerate() {
+        let (unchanged, lines) = match row {
+            DiffRow::Same(line) => (true, [Some(line), None]),
+            DiffRow::Changed(before, after) => (false, [before.as_ref(), after.as_ref()]),
+            _ => continue,
+        };
+        for line in lines.into_iter().flatten() {
+            let home = homes.entry(line.origin).or_insert((unchanged, index));
+            *home = (*home).min((unchanged, index));
+        }
+    }
+    let place = |note: &Note| homes.get(&note.origin).map_or(0, |&(_, index)| index + 1);
+    let mut placed: Vec<(usize, DiffRow)> = (1..).zip(rows).collect();
+    placed.extend(notes.into_iter().map(|note| (place(&note), DiffRow::Remark(note))));
+    placed.sort_by_key(|&(place, _)| place);
+    placed.into_iter().map(|(_, row)| row).collect()
+}
+
+fn fold(rows: Vec<DiffRow>) -> Vec<DiffRow> {
+    let mut kept = vec![false; rows.len()];
+    for (index, _) in rows.iter().enumerate().filter(|(_, row)| !matches!(row, DiffRow::Same(_))) {
+        kept[index.saturating_sub(CONTEXT)..rows.len().min(index + CONTEXT + 1)].fill(true);
+    }
+    let mut folded = Vec::new();
+    for (row, kept) in rows.into_iter().zip(kept) {
+        match folded.last_mut() {
+            _ if kept => folded.push(row),
+            Some(DiffRow::Folded(count)) => *count += 1,
+            _ => folded.push(DiffRow::Folded(1)),
+        }
+    }
+    folded
+}
+
+#[cfg(test)]
+mod tests {
+    use backlit_core::report::RemarkKind;
+
+    use super::*;
+
+    /// Each letter is a line, whose origin is the letter's place in the alphabet.
+    fn letters(text: &str) -> Vec<Line> {
+        text.chars()
+            .map(|letter| Line { text: letter.into(), origin: letter.to_ascii_lowercase() as u32 - 96 })
+            .collect()
+    }
+
+    fn sketch(rows: &[DiffRow]) -> String {
+        let side = |line: &Option<Line>| line.clone().unwrap_or_default().text;
+        let words = rows.iter().map(|row| match row {
+            DiffRow::Same(line) => line.text.clone(),
+            DiffRow::Changed(before, after) => format!("{}>{}", side(before), side(after)),
+            DiffRow::Folded(count) => format!("({count})"),
+            DiffRow::Remark(note) => format!("!{}", note.origin),
+        });
+        words.collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn changes_are_paired_and_far_lines_folded() {
+        let rows = fold(align(letters("abcdefghijklmnop"), letters("abcdeXijklmnopq")));
+        assert_eq!(sketch(&rows), "(2) c d e f>X g> h> i j k (2) n o p >q");
+    }
+
+    #[test]
+    fn a_remark_prefers_a_changed_line() {
+        let note = |origin| Note {
+            kind: RemarkKind::Done,
+            pass: "p".into(),
+            message: "m".into(),
+            origin,
+            labels: vec![],
+            help: None,
+        };
+        let rows = add_remarks(align(letters("abc"), letters("abAc")), vec![note(1), note(3), note(26)]);
+        assert_eq!(sketch(&rows), "!26 a b >A !1 c !3");
+    }
+}

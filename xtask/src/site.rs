@@ -1,0 +1,39 @@
+//! Builds and serves the static site.
+
+use std::process::Command;
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::shell;
+use crate::tools::Tools;
+
+#[derive(Args, Default)]
+pub struct Build {
+    /// Skip optimization: quick to build, large and slow to run
+    #[arg(long)]
+    debug: bool,
+}
+
+pub fn dist(build: &Build) -> Result<()> {
+    shell::run(&mut trunk("build", build)?)
+}
+
+pub fn serve(build: &Build, port: u16) -> Result<()> {
+    shell::run(trunk("serve", build)?.args(["--port", &port.to_string()]))
+}
+
+fn trunk(verb: &str, build: &Build) -> Result<Command> {
+    let mut trunk = Tools::for_site()?.command("trunk");
+    // Trunk runs offline, and keeps Cargo offline too.
+    shell::run(&mut shell::command("cargo fetch --quiet"))?;
+    trunk.arg(verb);
+    if !build.debug {
+        trunk.args(["--release", "--cargo-profile", "wasm"]);
+    }
+    // The wasm target may come with another rustc, and two of them would keep rebuilding one folder.
+    trunk.env("CARGO_TARGET_DIR", shell::target_dir().join("browser")).env("CARGO_PROFILE_DEV_DEBUG", "false");
+    // Trunk takes this for its own flag, and refuses the usual value of 1.
+    trunk.env_remove("NO_COLOR");
+    Ok(trunk)
+}
