@@ -2,6 +2,7 @@
 
 pub(crate) mod block_placement;
 pub(crate) mod branch_folding;
+pub(crate) mod data;
 pub(crate) mod dead_code;
 pub(crate) mod flow;
 pub(crate) mod frame_layout;

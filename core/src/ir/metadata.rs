@@ -44,6 +44,13 @@ impl Metadata {
         first == second || self.compare_tags(first, second).unwrap_or(true)
     }
 
+    /// The type that a tag accesses, after all of its ancestors from the root down. Empty if it is not understood.
+    pub fn accessed_type(&self, tag: Tbaa) -> Vec<u32> {
+        let mut path: Vec<u32> = self.tag(tag).into_iter().flat_map(|tag| self.ancestors(tag.access)).collect();
+        path.reverse();
+        path
+    }
+
     fn compare_tags(&self, first: Tbaa, second: Tbaa) -> Option<bool> {
         let (first, second) = (self.tag(first)?, self.tag(second)?);
         // Types without a common ancestor come from different languages, and say nothing about each other.

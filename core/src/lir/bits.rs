@@ -89,6 +89,8 @@ pub(super) fn infer(func: &Function, op: Op, ty: Type, args: &[Value]) -> Option
     let fits = |count: u32| Bits::extended(ty, count, Extension::Zero);
     Some(match op {
         Op::Const(value) => Bits::constant(ty, value),
+        Op::Symbol(symbol, offset) => aligned(ty, func.symbols[symbol].align, offset),
+        Op::Slot(slot, offset) => aligned(ty, func.frame.objects[slot].align, offset),
         Op::Hold => arg(0),
         Op::Phi => args.iter().map(|&value| func.bits(value)).reduce(Bits::common).unwrap_or(Bits::UNKNOWN),
         Op::Add => sum(ty, arg(0), arg(1), 0),
@@ -127,9 +129,14 @@ pub(super) fn infer(func: &Function, op: Op, ty: Type, args: &[Value]) -> Option
         Op::Load(access, extension) | Op::LoadStep(access, extension) => {
             Bits::extended(ty, func.accesses[access].size * 8, extension)
         }
-        Op::Param(_) | Op::Result(_) | Op::Call(_) | Op::Intrinsic(_) | Op::Symbol(..) | Op::Slot(..) => return None,
+        Op::Param(_) | Op::Result(_) | Op::Call(_) | Op::Intrinsic(_) => return None,
         _ => Bits::UNKNOWN,
     })
+}
+
+fn aligned(ty: Type, align: u32, offset: i32) -> Bits {
+    let known = u64::from(align.max(1) - 1);
+    Bits::new(ty, !offset as u64 & known, offset as u64 & known, 1)
 }
 
 /// A bit of the sum is known where both operands' bits and the carry into it are.

@@ -89,6 +89,7 @@ pub(crate) struct Function {
     pub tables: PrimaryMap<TableId, Vec<Block>>,
     /// Whether it holds only what the target does natively.
     pub(super) is_expanded: bool,
+    pub(super) replacements: SecondaryMap<Value, PackedOption<Value>>,
     nodes: PrimaryMap<Value, Node>,
     known: Vec<Bits>,
     args: Vec<Value>,

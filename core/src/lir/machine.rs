@@ -31,6 +31,11 @@ pub(crate) trait Machine: Sync {
         false
     }
 
+    /// The function that copies `size` bytes, if that is known, between addresses with this alignment.
+    fn copy_routine(&self, _size: Option<u64>, _align: u32) -> &'static str {
+        "memcpy"
+    }
+
     /// The width of an address in registers: 32 or 64, or more for a descriptor that only intrinsics use.
     fn pointer_bits(&self, _space: u32) -> u32 {
         32

@@ -15,17 +15,28 @@
 //! that every value comes before its uses other than phis. Critical edges are not split.
 
 mod bits;
+mod builder;
 mod call;
+mod edit;
+mod expand;
 mod function;
+mod legalize;
 mod machine;
+mod names;
 mod op;
+mod passes;
 mod print;
+mod routine;
+mod simplify;
 mod verify;
+mod wide;
 
 pub(crate) use self::bits::Bits;
 pub(crate) use self::call::{AsmOperand, AsmRole, ByValue, Call, Effects, InlineAsm, Part, Signature};
 pub(crate) use self::function::{BlockData, Flags, Function, Node, Successor, Value};
 pub(crate) use self::machine::{Action, Machine, Traits};
+pub(crate) use self::names::{block_label, global_label, quoted_if_needed};
 pub(crate) use self::op::{Cond, Extension, FloatCond, MathFn, Op, Order, RmwOp, Scope, Type};
+pub(crate) use self::passes::PASSES;
 pub(crate) use self::print::print;
 pub(crate) use self::verify::verify;

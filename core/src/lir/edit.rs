@@ -1,0 +1,130 @@
+//! Edits of a function's graph, and the clean-up that ends every pass.
+
+use cranelift_entity::{EntityRef, EntitySet};
+
+use super::{BlockData, Function, Op, Successor, Value};
+use crate::graph::Block;
+
+impl Function {
+    pub(super) fn new_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    /// The caller gives the phis of `to` their operands.
+    pub(super) fn add_edge(&mut self, from: Block, to: Block, chance: Option<f32>) {
+        self[from].successors.push(Successor { block: to, chance });
+        self[to].predecessors.push(from);
+    }
+
+    pub(super) fn predecessor_index(&self, block: Block, from: Block) -> usize {
+        self[block].predecessors.iter().position(|&known| known == from).expect("the edge exists")
+    }
+
+    /// Drops the predecessors for which `keep` is false, and their operands of the block's phis.
+    pub(super) fn retain_predecessors(&mut self, block: Block, keep: impl Fn(Block) -> bool) {
+        let predecessors = std::mem::take(&mut self[block].predecessors);
+        for index in 0..self[block].phis.len() {
+            let phi = self[block].phis[index];
+            let kept = self.args(phi).iter().zip(&predecessors).filter(|(_, from)| keep(**from));
+            self.set_args(phi, &kept.map(|(&value, _)| value).collect::<Vec<_>>());
+        }
+        self[block].predecessors = predecessors.into_iter().filter(|&from| keep(from)).collect();
+    }
+
+    /// Makes the edges that came to `block` from `old` come from `new`.
+    pub(super) fn rename_predecessor(&mut self, block: Block, old: Block, new: Block) {
+        let index = self.predecessor_index(block, old);
+        self[block].predecessors[index] = new;
+    }
+
+    /// Makes the terminator of `block` go to `new` in the place of `old`. Predecessor lists are left to the caller.
+    pub(super) fn rename_successor(&mut self, block: Block, old: Block, new: Block) {
+        self[block].successors.iter_mut().filter(|edge| edge.block == old).for_each(|edge| edge.block = new);
+        if let Op::JumpTable(table) = self.op(self.terminator(block)) {
+            self.tables[table].iter_mut().filter(|to| **to == old).for_each(|to| *to = new);
+        }
+    }
+
+    /// Every use of `old` is to be one of `new`. Operands change when they are resolved, at the latest in a sweep.
+    pub(super) fn replace(&mut self, old: Value, new: Value) {
+        if self.resolve(new) != old {
+            self.replacements[old] = new.into();
+        }
+    }
+
+    /// What stands for `value` after all replacements so far.
+    pub(super) fn resolve(&mut self, value: Value) -> Value {
+        let Some(mut last) = self.replacements[value].expand() else { return value };
+        while let Some(next) = self.replacements[last].expand() {
+            last = next;
+        }
+        let mut step = value;
+        while step != last {
+            step = std::mem::replace(&mut self.replacements[step], last.into()).unwrap();
+        }
+        last
+    }
+
+    pub(super) fn resolve_args(&mut self, node: Value) {
+        for index in 0..self.args(node).len() {
+            let arg = self.arg(node, index);
+            if self.replacements[arg].is_some() {
+                self.args_mut(node)[index] = self.resolve(arg);
+            }
+        }
+    }
+
+    /// Brings `order` up to date, and empties the blocks that cannot be reached.
+    pub(super) fn reorder(&mut self) {
+        let mut reached = EntitySet::with_capacity(self.blocks.len());
+        let mut order = std::mem::take(&mut self.order);
+        order.clear();
+        reached.insert(self.entry());
+        let mut stack = vec![(self.entry(), self[self.entry()].successors.len())];
+        // The last successor is visited first, so that the first one comes first in the reversed order.
+        while let Some((block, left)) = stack.last_mut() {
+            let Some(index) = left.checked_sub(1) else {
+                order.push(*block);
+                stack.pop();
+                continue;
+            };
+            *left = index;
+            let next = self[*block].successors[index].block;
+            if reached.insert(next) {
+                stack.push((next, self[next].successors.len()));
+            }
+        }
+        order.reverse();
+        for block in self.blocks.keys().filter(|_| order.len() < self.blocks.len()).collect::<Vec<_>>() {
+            if !reached.contains(block) {
+                self[block] = BlockData { address: self[block].address, ..BlockData::default() };
+            } else if self[block].predecessors.iter().any(|&from| !reached.contains(from)) {
+                self.retain_predecessors(block, |from| reached.contains(from));
+            }
+        }
+        self.order = order;
+    }
+
+    /// Resolves every operand, and drops the nodes that nothing with an effect depends on.
+    pub(super) fn sweep(&mut self) {
+        let mut live = vec![false; self.value_count()];
+        let mut work = Vec::with_capacity(self.order.len() * 4);
+        for &block in &self.order {
+            work.extend(self[block].body.iter().filter(|&&node| self.has_effects(node)));
+        }
+        work.iter().for_each(|node: &Value| live[node.index()] = true);
+        while let Some(node) = work.pop() {
+            self.resolve_args(node);
+            for &arg in self.args(node) {
+                if !std::mem::replace(&mut live[arg.index()], true) {
+                    work.push(arg);
+                }
+            }
+        }
+        for &block in &self.order {
+            let data = &mut self.blocks[block];
+            data.phis.retain(|phi| live[phi.index()]);
+            data.body.retain(|node| live[node.index()]);
+        }
+    }
+}

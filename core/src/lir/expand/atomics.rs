@@ -1,0 +1,105 @@
+//! Atomic updates as loops. One of less than a word updates the word around it.
+
+use smallvec::smallvec;
+
+use crate::lir::builder::Builder;
+use crate::lir::wide::Int;
+use crate::lir::{Cond, Extension, Op, RmwOp, Type, Value};
+use crate::mir::{MemAccess, MemFlags, MemObject};
+
+pub(super) fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> Value {
+    let Some(facts) = op.access().map(|access| b.func[access]) else { return super::refuse(b, op, ty) };
+    let width = 8 * facts.size;
+    let update = |b: &mut Builder<'_>, old: Value| match op {
+        Op::AtomicRmw(_, operation) => updated(b, operation, old, args[1], width),
+        _ => {
+            let matches = b.cmp(Cond::Eq, old, args[1]);
+            b.select(matches, args[2], old)
+        }
+    };
+    if width >= 32 {
+        let old = retry(b, ty.as_int(), args[0], facts, &mut |b, old| {
+            let old = b.bitcast(old, ty);
+            let new = update(b, old);
+            b.as_int(new)
+        });
+        return b.bitcast(old, ty);
+    }
+    let (word_address, low) = (b.imm(Op::And, args[0], -4), b.zext(args[0], Type::I32));
+    let byte = b.imm(Op::And, low, 3);
+    let position = b.imm(Op::Shl, byte, 3);
+    let field = |b: &mut Builder<'_>, word| {
+        let lowered = b.binary(Op::LShr, word, position);
+        b.extend_low(lowered, width, Extension::Zero)
+    };
+    let flags = facts.flags - MemFlags::DEREFERENCEABLE;
+    let word_facts =
+        MemAccess { address_space: facts.address_space, object: MemObject::Unknown, ..MemAccess::new(flags, 4, 4) };
+    let word = retry(b, Type::I32, word_address, word_facts, &mut |b, word| {
+        let old = field(b, word);
+        let new = update(b, old);
+        let change = b.binary(Op::Xor, old, new);
+        let change = b.extend_low(change, width, Extension::Zero);
+        let change = b.binary(Op::Shl, change, position);
+        b.binary(Op::Xor, word, change)
+    });
+    field(b, word)
+}
+
+/// Replaces the integer at `address` by `update` of it, and gives the old one.
+fn retry(
+    b: &mut Builder<'_>,
+    ty: Type,
+    address: Value,
+    facts: MemAccess,
+    update: &mut dyn FnMut(&mut Builder<'_>, Value) -> Value,
+) -> Value {
+    let access = b.func.accesses.push(MemAccess { flags: facts.flags | MemFlags::LOAD | MemFlags::STORE, ..facts });
+    let (pointer, mut old) = (b.ty(address), address);
+    if b.is_native(Op::LoadLinked(access), Type::I32, pointer) {
+        b.repeat(&[], &mut |b, _| {
+            old = b.emit_split(Op::LoadLinked(access), &[ty], &[address])[0];
+            let new = update(b, old);
+            let status = b.emit_split(Op::StoreConditional(access), &[Type::I32], &[address, new])[0];
+            (smallvec![], b.cmp_imm(Cond::Ne, status, 0))
+        });
+    } else if b.is_native(Op::CompareSwap(access), ty, pointer) {
+        let guess = b.load(ty, address, MemAccess { flags: facts.flags - MemFlags::STORE, ..facts }, Extension::Zero);
+        b.repeat(&[guess], &mut |b, state| {
+            let new = update(b, state[0]);
+            old = b.emit(Op::CompareSwap(access), ty, &[address, state[0], new]);
+            (smallvec![old], b.cmp(Cond::Ne, old, state[0]))
+        });
+    } else {
+        b.refuse("an atomic update of this kind for this target");
+        return b.undef(ty);
+    }
+    old
+}
+
+fn updated(b: &mut Builder<'_>, operation: RmwOp, old: Value, operand: Value, bits: u32) -> Value {
+    let [x, y] = [old, operand].map(|value| Int { bits, limbs: smallvec![value] });
+    let op = match operation {
+        RmwOp::Exchange => return operand,
+        RmwOp::FAdd => return b.binary(Op::FAdd, old, operand),
+        RmwOp::FSub => return b.binary(Op::FSub, old, operand),
+        RmwOp::FMax => return b.binary(Op::FMax, old, operand),
+        RmwOp::FMin => return b.binary(Op::FMin, old, operand),
+        RmwOp::Nand => return x.binary(b, Op::And, &y).imm(b, Op::Xor, -1).top(),
+        RmwOp::IncWrap => {
+            let (wraps, next) = (x.compare(b, Cond::Uge, &y), b.imm(Op::Add, old, 1));
+            return b.select_imm(wraps, 0, next);
+        }
+        RmwOp::DecWrap => return x.imm(b, Op::Add, -1).binary(b, Op::UMin, &y).top(),
+        RmwOp::Add => Op::Add,
+        RmwOp::Sub => Op::Sub,
+        RmwOp::And => Op::And,
+        RmwOp::Or => Op::Or,
+        RmwOp::Xor => Op::Xor,
+        RmwOp::SMax => Op::SMax,
+        RmwOp::SMin => Op::SMin,
+        RmwOp::UMax => Op::UMax,
+        RmwOp::UMin => Op::UMin,
+    };
+    x.binary(b, op, &y).top()
+}

@@ -1,0 +1,64 @@
+//! Loads and stores that are too wide for the target, or for their alignment.
+
+use crate::lir::builder::Builder;
+use crate::lir::{Extension, Op, RmwOp, Type, Value};
+use crate::mir::{Access, MemAccess, MemFlags};
+
+/// Whether the target can make the access in one piece.
+pub(in crate::lir) fn is_whole(b: &Builder<'_>, ty: Type, facts: &MemAccess) -> bool {
+    let traits = b.machine.traits();
+    match facts.size {
+        8 => facts.align >= traits.double_word_align && (ty != Type::I64 || traits.has_i64),
+        // Where there is no `i64`, floats have registers of their own, whose loads need alignment.
+        size => facts.align >= size || (traits.unaligned_words && (!ty.is_float() || traits.has_i64)),
+    }
+}
+
+pub(super) fn load(
+    b: &mut Builder<'_>,
+    ty: Type,
+    address: Value,
+    access: Access,
+    extension: Extension,
+) -> Option<Value> {
+    let facts = b.func[access];
+    if is_whole(b, ty, &facts) {
+        return None;
+    } else if ty.is_float() {
+        let bits = b.load(ty.as_int(), address, facts, extension);
+        return Some(b.bitcast(bits, ty));
+    } else if facts.flags.contains(MemFlags::ATOMIC) {
+        return Some(b.emit_split(Op::LoadLinked(access), &[ty], &[address])[0]);
+    }
+    let size = facts.size / 2;
+    let [low, high] = [(0, Extension::Zero), (size, extension)].map(|(offset, extension)| {
+        let (address, facts) = b.piece(address, facts, offset.into(), size);
+        b.load(Type::I32, address, facts, extension)
+    });
+    if size == 4 {
+        return Some(b.pair(low, high));
+    }
+    let raised = b.imm(Op::Shl, high, 8 * i64::from(size));
+    Some(b.binary(Op::Or, low, raised))
+}
+
+pub(super) fn store(b: &mut Builder<'_>, address: Value, value: Value, access: Access) -> Option<Value> {
+    let (facts, ty) = (b.func[access], b.ty(value));
+    if is_whole(b, ty, &facts) {
+        return None;
+    }
+    let bits = b.as_int(value);
+    if ty.is_float() {
+        b.store(address, bits, facts);
+    } else if facts.flags.contains(MemFlags::ATOMIC) {
+        b.op(Op::AtomicRmw(access, RmwOp::Exchange), ty, &[address, value]);
+    } else {
+        let size = facts.size / 2;
+        let halves = if size == 4 { b.halves(bits) } else { [bits, b.imm(Op::LShr, bits, 8 * i64::from(size))] };
+        for (half, offset) in halves.into_iter().zip([0, size]) {
+            let (address, facts) = b.piece(address, facts, offset.into(), size);
+            b.store(address, half, facts);
+        }
+    }
+    Some(b.undef(Type::I32))
+}

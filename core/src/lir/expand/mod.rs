@@ -1,0 +1,125 @@
+//! The pass `expand-ops`: replaces what the target lacks by what it has.
+//!
+//! An expansion is built through the builder, which expands in turn whatever it uses. Each one uses only operations
+//! that are narrower or simpler than its own, so that ends.
+
+mod atomics;
+mod float;
+mod halves;
+mod integer;
+mod memory;
+
+use super::builder::{Builder, Values};
+use super::{Action, Effects, Function, Op, Type, Value};
+use crate::pipeline::PassCx;
+use crate::report::Reason;
+
+pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+    let (machine, log) = (cx.machine, &mut cx.log);
+    func.is_expanded = true;
+    let (order, block_count) = (func.order.clone(), func.blocks.len());
+    let mut b = Builder::new(func, machine);
+    let mut split_phis = Vec::new();
+    let mut has_changed = false;
+    for block in order {
+        let mut wide_phis = Vec::new();
+        if b.splits_i64() {
+            let phis = std::mem::take(&mut b.func[block].phis);
+            (wide_phis, b.func[block].phis) = phis.into_iter().partition(|&phi| b.ty(phi) == Type::I64);
+        }
+        b.rewrite_block(block, &mut |b, node| {
+            for phi in wide_phis.drain(..) {
+                let pair = b.merged(Type::I64);
+                b.func.replace(phi, pair);
+                split_phis.push((phi, pair));
+                b.func.resolve_args(node);
+            }
+            let calls = b.func.calls.len();
+            let Some(expanded) = expand_node(b, node) else { return true };
+            if b.func.calls.len() > calls && b.func.op(node).is_division() {
+                let message = "the division became a call: this core has no instruction for it";
+                log.remark(|| Reason::analysis(b.span, message).help("a constant divisor needs no call"));
+            }
+            b.func.replace(node, expanded);
+            has_changed = true;
+            false
+        });
+    }
+    for &(phi, pair) in &split_phis {
+        b.func.resolve_args(phi);
+        b.set_merged(pair, &Values::from_slice(b.func.args(phi)));
+    }
+    if let Some(problem) = b.problem {
+        log.problem(problem);
+    }
+    if func.blocks.len() > block_count {
+        func.reorder();
+    }
+    if has_changed || !split_phis.is_empty() {
+        func.sweep();
+    }
+}
+
+fn expand_node(b: &mut Builder<'_>, node: Value) -> Option<Value> {
+    let (op, ty) = (b.func.op(node), b.ty(node));
+    if is_always_native(op) && !matches!(op, Op::Low | Op::High) {
+        return None;
+    }
+    let args = Values::from_slice(b.func.args(node));
+    match op {
+        Op::Low | Op::High => b.simplified(op, ty, &args),
+        _ => expand(b, op, ty, &args),
+    }
+}
+
+fn is_always_native(op: Op) -> bool {
+    use Op::*;
+    op.is_terminator()
+        || matches!(op, Hold | Pair | Low | High | ZExt | Call(_) | Intrinsic(_) | Asm(_) | Fence(..) | CastSpace(..))
+        || matches!(op, Alloca(_) | StackSave | StackRestore | VarArgs | FrameAddress | ReturnAddress | ThreadLocal(_))
+        || matches!(op, Trap | DebugTrap | LoopStart(_) | LoadStep(..) | StoreStep(_))
+}
+
+/// The value of an operation that is not native, or `None` if it is.
+pub(super) fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+    use Op::*;
+    let operand = args.first().map_or(Type::Void, |&first| b.ty(first));
+    let is_basic = matches!(op, Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | Cmp(_) | SExt | Select);
+    let is_word = |ty| matches!(ty, Type::I1 | Type::I32);
+    if is_always_native(op) || (is_basic && is_word(ty) && is_word(operand) && (op, ty) != (Select, Type::I1)) {
+        return None;
+    }
+    let must_split = b.splits_i64() && (ty == Type::I64 || args.iter().any(|&arg| b.ty(arg) == Type::I64));
+    let action = match op {
+        Load(access, extension) => return memory::load(b, ty, args[0], access, extension),
+        Store(access) => return memory::store(b, args[0], args[1], access),
+        Bitcast | SExt if !must_split => return None,
+        Bitcast | SExt => Action::Expand,
+        _ => b.machine.action(op, ty, operand),
+    };
+    Some(match action {
+        Action::Native if !must_split => return None,
+        Action::Native if matches!(op, SMulWide | UMulWide) => b.emit_split(op, &[ty], args)[0],
+        Action::Native | Action::Expand => match op {
+            AtomicRmw(..) | CompareSwap(_) => atomics::expand(b, op, ty, args),
+            Prefetch => b.undef(Type::I32),
+            _ if ty.is_float() || operand.is_float() => float::expand(b, op, ty, args),
+            _ => halves::expand(b, op, ty, args).unwrap_or_else(|| integer::expand(b, op, ty, args)),
+        },
+        Action::Routine(name) => b.call_routine(name, args, &[ty], Effects::None)[0],
+        Action::IntegerRoutine(name) => {
+            let args: Values = args.iter().map(|&arg| b.as_int(arg)).collect();
+            let result = b.call_routine(name, &args, &[ty.as_int()], Effects::None)[0];
+            b.bitcast(result, ty)
+        }
+        Action::DivRemRoutine(name) => {
+            b.call_routine(name, args, &[ty, ty], Effects::None)[usize::from(matches!(op, SRem | URem))]
+        }
+    })
+}
+
+/// For an operation that has no expansion.
+fn refuse(b: &mut Builder<'_>, op: Op, ty: Type) -> Value {
+    b.refuse(format_args!("the operation `{op:?}` for this target"));
+    b.undef(ty)
+}

@@ -1,0 +1,170 @@
+//! Atomic operations, as relaxed ones between fences.
+
+use smallvec::smallvec;
+
+use super::types::{Lane, Scalar};
+use super::{Legalizer, Lowered};
+use crate::ir::{self, Ordering, SyncScope};
+use crate::lir::builder::Values;
+use crate::lir::wide::Int;
+use crate::lir::{Cond, Extension, Flags, Op, Order, RmwOp, Scope, Type, Value};
+use crate::mir::{MemAccess, MemFlags};
+
+impl Legalizer<'_> {
+    pub fn check_atomic(&self, facts: &MemAccess) -> Lowered<()> {
+        match facts.size {
+            _ if !facts.flags.contains(MemFlags::ATOMIC) => Ok(()),
+            1 | 2 | 4 | 8 if facts.align >= facts.size => Ok(()),
+            1 | 2 | 4 | 8 => self.unsupported("an atomic access that is not aligned to its size"),
+            size => self.unsupported(format_args!("an atomic access to {size} bytes")),
+        }
+    }
+
+    pub fn fence(&mut self, ordering: Ordering, scope: SyncScope) {
+        let order = match ordering {
+            Ordering::Unordered | Ordering::Monotonic => return,
+            Ordering::Acquire => Order::Acquire,
+            Ordering::Release => Order::Release,
+            Ordering::AcqRel | Ordering::SeqCst => Order::Full,
+        };
+        let scope = match scope {
+            SyncScope::System => Scope::System,
+            SyncScope::SingleThread => Scope::Thread,
+            SyncScope::Wavefront => Scope::Wavefront,
+            SyncScope::Workgroup => Scope::Workgroup,
+            SyncScope::Agent => Scope::Agent,
+        };
+        self.b.emit(Op::Fence(order, scope), Type::Void, &[]);
+    }
+
+    /// What must come before an access that writes.
+    pub fn fence_before(&mut self, access: &ir::Access) {
+        if let Some(Ordering::Release | Ordering::AcqRel | Ordering::SeqCst) = access.ordering {
+            self.fence(Ordering::Release, access.scope);
+        }
+    }
+
+    pub fn fence_after(&mut self, access: &ir::Access, only_reads: bool) {
+        match access.ordering {
+            Some(Ordering::SeqCst) if !only_reads => self.fence(Ordering::SeqCst, access.scope),
+            Some(Ordering::Acquire | Ordering::AcqRel | Ordering::SeqCst) => {
+                self.fence(Ordering::Acquire, access.scope)
+            }
+            _ => {}
+        }
+    }
+
+    /// The address and the facts of an update of a `ty`, and the integer that it is handled as.
+    fn update(&mut self, pointer: ir::Value, ty: ir::Type, access: &ir::Access) -> Lowered<(Value, MemAccess, Scalar)> {
+        let bits = self.scalar(ty).bits * self.lane_count(ty) as u32;
+        let facts = self.access(MemFlags::LOAD | MemFlags::STORE, pointer, bits.div_ceil(8).into(), access);
+        self.check_atomic(&facts)?;
+        if bits != 8 * facts.size {
+            return self.unsupported("an atomic update of a part of a byte");
+        }
+        Ok((self.single(pointer)?, facts, Scalar::int(bits)))
+    }
+
+    pub fn read_modify_write(&mut self, data: &ir::InstData, op: ir::RmwOp, access: &ir::Access) -> Lowered {
+        let (address, facts, word) = self.update(data.args[0], data.ty, access)?;
+        let (operand, scalar) = (self.value(data.args[1])?, self.scalar(data.ty));
+        let is_plain = operand.len() == 1
+            && (op == ir::RmwOp::Xchg || scalar.part.is_float() || self.pool.float_kind(data.ty).is_none());
+        self.fence_before(access);
+        let old = match common_operation(op).filter(|_| is_plain) {
+            Some(op) => {
+                let (access, ty) =
+                    (self.b.func.accesses.push(facts), if op == RmwOp::Exchange { word.part } else { scalar.part });
+                let operand = self.b.bitcast(operand[0], ty);
+                let old = self.b.op(Op::AtomicRmw(access, op), ty, &[address, operand]);
+                smallvec![self.b.bitcast(old, scalar.part)]
+            }
+            None => self.retry_until_swapped(op, Lane { ty: data.ty, parts: &operand }, address, facts)?,
+        };
+        self.fence_after(access, false);
+        Ok(old)
+    }
+
+    /// An update that no target has, as a loop around a compare and swap.
+    fn retry_until_swapped(&mut self, op: ir::RmwOp, operand: Lane<'_>, address: Value, facts: MemAccess) -> Lowered {
+        let (scalar, word, element) =
+            (self.scalar(operand.ty), Scalar::int(8 * facts.size), self.pool.scalar(operand.ty));
+        let guess = self.b.int(word.part, 0);
+        let (header, exit) = (self.b.func.new_block(), self.b.func.new_block());
+        self.b.jump(header);
+        self.b.block = header;
+        let expected = self.b.phi(word.part);
+        let old = self.regroup(smallvec![expected], word, scalar, operand.parts.len());
+        let mut new = Values::new();
+        for (old, operand) in old.chunks(1).zip(operand.parts.chunks(1)) {
+            new.extend(self.updated(op, [old, operand].map(|parts| Lane { ty: element, parts }))?);
+        }
+        let new = self.regroup(new, scalar, word, 1)[0];
+        let access = self.b.func.accesses.push(facts);
+        let found = self.b.op(Op::CompareSwap(access), word.part, &[address, expected, new]);
+        let differs = self.b.cmp(Cond::Ne, found, expected);
+        self.b.func.set_args(expected, &[guess, found]);
+        self.b.branch(differs, [header, exit], None);
+        self.b.block = exit;
+        Ok(old)
+    }
+
+    fn updated(&mut self, op: ir::RmwOp, lanes: [Lane<'_>; 2]) -> Lowered {
+        let float = match op {
+            ir::RmwOp::FAdd => Op::FAdd,
+            ir::RmwOp::FSub => Op::FSub,
+            ir::RmwOp::FMax => Op::FMax,
+            ir::RmwOp::FMin => Op::FMin,
+            ir::RmwOp::FMaximum => return self.ordered_extreme(Op::FMax, true, lanes[0], lanes[1]),
+            ir::RmwOp::FMinimum => return self.ordered_extreme(Op::FMin, true, lanes[0], lanes[1]),
+            ir::RmwOp::Xchg => return Ok(lanes[1].parts.into()),
+            ir::RmwOp::USubCond | ir::RmwOp::USubSat => {
+                let (old, operand) = (self.int_of(lanes[0]), self.int_of(lanes[1]));
+                let b = &mut self.b;
+                let (difference, borrows) = old.overflowing(b, Op::Sub, Extension::Zero, &operand);
+                let otherwise = if op == ir::RmwOp::USubSat { Int::constant(b, old.bits, 0) } else { old };
+                return Ok(otherwise.select(b, borrows, &difference).limbs[..].into());
+            }
+            _ => return self.unsupported(format_args!("`atomicrmw {}` on a vector", op.name())),
+        };
+        self.float_operation(float, &lanes, Flags::empty())
+    }
+
+    pub fn compare_exchange(&mut self, data: &ir::InstData, access: &ir::Access, on_failure: Ordering) -> Lowered {
+        let (address, facts, word) = self.update(data.args[0], self.source.type_of(data.args[1]), access)?;
+        let expected = self.int_operand(data.args[1])?.extended(&mut self.b, Extension::Zero).top();
+        let new = self.single(data.args[2])?;
+        self.fence_before(access);
+        let relaxed = self.b.func.accesses.push(facts);
+        let old = self.b.op(Op::CompareSwap(relaxed), word.part, &[address, expected, new]);
+        let acquires = matches!(access.ordering, Some(Ordering::Acquire | Ordering::AcqRel | Ordering::SeqCst));
+        self.fence_after(
+            &ir::Access { ordering: if acquires { access.ordering } else { Some(on_failure) }, ..*access },
+            false,
+        );
+        Ok(smallvec![old, self.b.cmp(Cond::Eq, old, expected)])
+    }
+}
+
+fn common_operation(op: ir::RmwOp) -> Option<RmwOp> {
+    Some(match op {
+        ir::RmwOp::Xchg => RmwOp::Exchange,
+        ir::RmwOp::Add => RmwOp::Add,
+        ir::RmwOp::Sub => RmwOp::Sub,
+        ir::RmwOp::And => RmwOp::And,
+        ir::RmwOp::Nand => RmwOp::Nand,
+        ir::RmwOp::Or => RmwOp::Or,
+        ir::RmwOp::Xor => RmwOp::Xor,
+        ir::RmwOp::Max => RmwOp::SMax,
+        ir::RmwOp::Min => RmwOp::SMin,
+        ir::RmwOp::UMax => RmwOp::UMax,
+        ir::RmwOp::UMin => RmwOp::UMin,
+        ir::RmwOp::FAdd => RmwOp::FAdd,
+        ir::RmwOp::FSub => RmwOp::FSub,
+        ir::RmwOp::FMax => RmwOp::FMax,
+        ir::RmwOp::FMin => RmwOp::FMin,
+        ir::RmwOp::UIncWrap => RmwOp::IncWrap,
+        ir::RmwOp::UDecWrap => RmwOp::DecWrap,
+        _ => return None,
+    })
+}

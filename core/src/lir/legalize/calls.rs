@@ -1,0 +1,227 @@
+//! Parameters, calls and returns, flattened into the pieces that a calling convention places.
+
+use smallvec::smallvec;
+
+use super::types::Scalar;
+use super::{Legalizer, Lowered};
+use crate::ir::{self, Callee, FunctionFlags, Inst, ParamFlags};
+use crate::lir::builder::Values;
+use crate::lir::{Bits, ByValue, Call, Effects, Extension, Op, Part, Signature, Type, Value};
+use crate::mir::{MemAccess, MemFlags};
+
+impl Legalizer<'_> {
+    pub fn parameters(&mut self) -> Lowered<()> {
+        let source = self.signature;
+        let (signature, has_hidden) = self.flatten(source)?;
+        let types: Vec<Type> = signature.params.iter().map(|part| part.ty).collect();
+        let params = self.b.split_parts(&signature.params);
+        let (entry, span) = (self.b.block, self.b.span);
+        for (part, index) in params.iter().zip(0..) {
+            let param = self.b.func.add(Op::Param(index), part.ty, &[], Some(entry), span);
+            self.b.func.params.push(param);
+        }
+        self.b.func.signature = Signature { params, results: self.b.split_parts(&signature.results), ..signature };
+        let values =
+            self.b.func.params.first().copied().map_or(Values::new(), |first| self.b.join_values(&types, first));
+        self.result_address = values.first().copied().filter(|_| has_hidden);
+        let mut rest = &values[usize::from(has_hidden)..];
+        for param in &source.params {
+            let parts = self.received(param, &mut rest);
+            self.of_param.push(parts);
+        }
+        Ok(())
+    }
+
+    /// The signature before any `i64` is split, and whether it starts with a hidden `sret` parameter.
+    fn flatten(&self, source: &ir::Signature) -> Lowered<(Signature, bool)> {
+        let mut signature = Signature { variadic: source.variadic_from.is_some(), ..Signature::default() };
+        self.describe(&source.result, 0, &mut signature.results)?;
+        let has_hidden = !self.fits_in_registers(&signature.results);
+        if has_hidden {
+            signature.results.clear();
+            signature
+                .params
+                .push(Part { sret: true, ..Part::plain(self.b.pointer_type(self.b.machine.stack_space()), 0) });
+        }
+        for (param, index) in source.params.iter().zip(0..) {
+            let first = signature.params.len();
+            self.describe(param, index + u32::from(has_hidden), &mut signature.params)?;
+            let variadic = source.variadic_from.is_some_and(|fixed| index >= fixed);
+            signature.params[first..].iter_mut().for_each(|part| part.variadic = variadic);
+        }
+        Ok((signature, has_hidden))
+    }
+
+    fn fits_in_registers(&self, results: &[Part]) -> bool {
+        let traits = self.b.machine.traits();
+        let has_own_register = |part: &&Part| part.ty.is_float() && traits.float_results > 0;
+        let sizes = results.iter().filter(|part| !has_own_register(part)).map(|part| part.ty.bytes());
+        let bytes = sizes.fold(0, |used: u32, size| used.next_multiple_of(size) + size);
+        bytes <= traits.result_bytes && results.iter().filter(has_own_register).count() as u32 <= traits.float_results
+    }
+
+    /// The scalars that a scalar or vector is passed as, and how many.
+    pub fn passed_form(&self, ty: ir::Type) -> (Scalar, usize) {
+        let (lane, count) = (self.scalar(ty), self.lane_count(ty));
+        match lane.bits * count as u32 {
+            bits @ (32 | 64) if count > 1 && self.b.machine.traits().packs_vectors => (Scalar::int(bits), 1),
+            _ => (lane, count),
+        }
+    }
+
+    /// The type in which each part of a scalar is passed.
+    fn passed_type(&self, ty: ir::Type, scalar: Scalar) -> Type {
+        match scalar.part {
+            Type::I1 => Type::I32,
+            _ if ty == ir::Type::HALF && self.b.machine.traits().float_results > 0 => Type::F32,
+            part => part,
+        }
+    }
+
+    fn describe(&self, param: &ir::Param, source: u32, parts: &mut Vec<Part>) -> Lowered<()> {
+        self.check_type(param.ty)?;
+        let mut by_value = None;
+        if let Some(pointee) = param.pointee.filter(|_| param.flags.intersects(ParamFlags::BYVAL | ParamFlags::BYREF)) {
+            let Ok(size @ ..0x4000_0000) = u32::try_from(self.pool.size_of(pointee)) else {
+                return self.unsupported("an argument of more than 1 GiB");
+            };
+            by_value = Some(ByValue { size, align: param.align.unwrap_or(self.pool.align_of(pointee)) });
+        }
+        for (field, start) in self.fields(param.ty) {
+            let (scalar, count) = self.passed_form(field);
+            let ty = self.passed_type(field, scalar);
+            let size = scalar.bits.div_ceil(8).next_power_of_two().min(ty.bytes());
+            parts.extend((0..count * scalar.count).map(|index| Part {
+                offset: start as u32 + index as u32 * size,
+                size: size as u8,
+                align: if index % scalar.count == 0 { size as u8 } else { 1 },
+                in_aggregate: field != param.ty,
+                extension: self.extension(param),
+                by_value,
+                sret: param.flags.contains(ParamFlags::SRET),
+                in_register: param.flags.contains(ParamFlags::INREG),
+                address_space: self.pool.address_space(field).and_then(|space| space.try_into().ok()),
+                ..Part::plain(ty, source)
+            }));
+        }
+        Ok(())
+    }
+
+    fn extension(&self, param: &ir::Param) -> Option<Extension> {
+        self.pool.int_bits(param.ty).filter(|&bits| bits < 32)?;
+        if param.flags.contains(ParamFlags::SIGNEXT) {
+            return Some(Extension::Sign);
+        }
+        param.flags.contains(ParamFlags::ZEROEXT).then_some(Extension::Zero)
+    }
+
+    /// Appends the pieces in which a value is passed.
+    fn pass(&mut self, param: &ir::Param, value: ir::Value, pieces: &mut Values) -> Lowered<()> {
+        let parts = self.value(value)?;
+        let (mut rest, extension) = (&parts[..], self.extension(param));
+        for (field, _) in self.fields(param.ty) {
+            let (scalar, count) = self.passed_form(field);
+            let own;
+            (own, rest) = rest.split_at(self.part_count(field));
+            for part in self.regroup(own.into(), self.scalar(field), scalar, count) {
+                pieces.push(match extension {
+                    _ if scalar.part == Type::I1 => {
+                        self.b.resize(part, Type::I32, extension.unwrap_or(Extension::Zero))
+                    }
+                    Some(extension) => self.b.extend_low(part, scalar.bits, extension),
+                    None => self.b.bitcast(part, self.passed_type(field, scalar)),
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the pieces of one value from the front of `pieces`, and gives its parts.
+    fn received(&mut self, param: &ir::Param, pieces: &mut &[Value]) -> Values {
+        let mut parts = Values::new();
+        for (field, _) in self.fields(param.ty) {
+            let (scalar, count) = self.passed_form(field);
+            let own;
+            (own, *pieces) = pieces.split_at(count * scalar.count);
+            if let Some(extension) = self.extension(param) {
+                self.b.func.set_bits(own[0], Bits::extended(Type::I32, scalar.bits, extension));
+            }
+            let convert = |&piece: &Value| match scalar.part {
+                Type::I1 => self.b.zext(piece, Type::I1),
+                part => self.b.bitcast(piece, part),
+            };
+            let own = own.iter().map(convert).collect();
+            parts.extend(self.regroup(own, scalar, self.scalar(field), self.lane_count(field)));
+        }
+        parts
+    }
+
+    pub fn ret(&mut self, value: Option<ir::Value>) -> Lowered<()> {
+        let (result, mut pieces) = (&self.signature.result, Values::new());
+        match (value, self.result_address) {
+            (Some(value), Some(address)) => {
+                let facts = MemAccess::new(MemFlags::STORE, 0, self.pool.align_of(result.ty).min(8));
+                let parts = self.value(value)?;
+                self.store(
+                    result.ty,
+                    &parts,
+                    address,
+                    MemAccess { address_space: self.b.machine.stack_space(), ..facts },
+                );
+            }
+            (Some(value), None) => self.pass(result, value, &mut pieces)?,
+            (None, _) => {}
+        }
+        self.b.emit_split(Op::Return, &[], &pieces);
+        Ok(())
+    }
+
+    pub fn call(&mut self, inst: Inst, call: &ir::Call) -> Lowered {
+        let data = &self.source[inst];
+        let mut made = Call { no_return: call.attributes.contains(FunctionFlags::NORETURN), ..Call::default() };
+        let mut operands: Values = match &call.callee {
+            Callee::Asm(asm) => return self.inline_asm(data, asm),
+            &Callee::Intrinsic(intrinsic, id) => {
+                let name = &self.module[id].name;
+                if let Some(parts) = self.intrinsic(intrinsic, inst, call)? {
+                    return Ok(parts);
+                }
+                let Some(effects) = self.b.machine.intrinsic(name) else {
+                    return self.unsupported(format_args!("the intrinsic `{name}`"));
+                };
+                (made.intrinsic, made.effects) = (name.clone(), effects);
+                Values::new()
+            }
+            &Callee::Direct(id) => smallvec![self.global_address(id, 0, self.b.pointer_type(0))],
+            Callee::Indirect => smallvec![self.single(data.args[data.args.len() - 1])?],
+        };
+        let has_hidden;
+        (made.signature, has_hidden) = self.flatten(&call.signature)?;
+        let room = has_hidden.then(|| self.temporary(self.pool.size_of(data.ty), self.pool.align_of(data.ty).min(8)));
+        operands.extend(room.map(|(address, _)| address));
+        for (param, &arg) in call.signature.params.iter().zip(&data.args) {
+            self.pass(param, arg, &mut operands)?;
+        }
+        if made.intrinsic.is_empty() {
+            made.effects = effects_of(call.attributes);
+            made.may_be_tail = data.flags.intersects(ir::Flags::TAIL | ir::Flags::MUSTTAIL)
+                && !call.attributes.contains(FunctionFlags::RETURNS_TWICE)
+                && made.signature.params.iter().all(|part| part.by_value.is_none());
+            self.b.func.attributes.exposes_returns_twice |= call.attributes.contains(FunctionFlags::RETURNS_TWICE);
+        }
+        if has_hidden {
+            (made.effects, made.may_be_tail) = (Effects::Any, false);
+        }
+        let pieces = self.b.call(made, &operands);
+        Ok(match room {
+            Some((address, facts)) => self.load(data.ty, address, facts, Extension::Zero),
+            None => self.received(&call.signature.result, &mut &pieces[..]),
+        })
+    }
+}
+
+/// A function of the module is never moved, since it may be undefined for arguments that a test keeps from it.
+fn effects_of(attributes: FunctionFlags) -> Effects {
+    let harmless = FunctionFlags::WRITES_NO_MEMORY | FunctionFlags::WILLRETURN | FunctionFlags::NOUNWIND;
+    if attributes.contains(harmless) { Effects::Reads } else { Effects::Any }
+}

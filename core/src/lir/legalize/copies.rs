@@ -1,0 +1,169 @@
+//! `memcpy`, `memmove` and `memset`: as loads and stores if they are small, else as a call or a loop.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Legalizer, Lowered};
+use crate::ir::{self, Intrinsic};
+use crate::lir::builder::{Builder, Values};
+use crate::lir::{Cond, Effects, Extension, Op, Type, Value};
+use crate::mir::{MemAccess, MemFlags, MemObject};
+
+/// How many loads of a `memcpy` are issued before their stores.
+const LOADS_AT_ONCE: usize = 4;
+
+/// One end of a transfer.
+#[derive(Clone, Copy)]
+struct Region {
+    address: Value,
+    facts: MemAccess,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Memory(Region),
+    Byte(Value),
+}
+
+impl Legalizer<'_> {
+    pub fn transfer(&mut self, intrinsic: Intrinsic, data: &ir::InstData, call: &ir::Call) -> Lowered<()> {
+        let length = self.int_operand(data.args[2])?;
+        let bits = self.b.pointer_type(0).bits();
+        let length = length.resized(&mut self.b, bits, Extension::Zero).top();
+        let size = self.b.func.constant(length).map(|size| size as u64 & self.b.ty(length).mask());
+        let to = self.region(MemFlags::STORE, data, call, 0, size)?;
+        let (from, align) = if intrinsic == Intrinsic::Memset {
+            (Source::Byte(self.single(data.args[1])?), to.facts.align)
+        } else {
+            let from = self.region(MemFlags::LOAD, data, call, 1, size)?;
+            (Source::Memory(from), from.facts.align.min(to.facts.align))
+        };
+        let traits = self.b.machine.traits();
+        let widest = match align {
+            _ if traits.has_i64 && align >= traits.double_word_align => 8,
+            _ if traits.unaligned_words => 4,
+            _ => align.min(4),
+        };
+        let limit =
+            if self.b.func.attributes.optimize_size { traits.inline_stores_for_size } else { traits.inline_stores };
+        let stores = |size: u64| size / u64::from(widest) + u64::from((size % u64::from(widest)).count_ones());
+        let is_forced = matches!(call.callee, ir::Callee::Intrinsic(_, id) if self.module[id].name.contains(".inline"));
+        let may_overlap = intrinsic == Intrinsic::Memmove;
+        match size {
+            Some(size) if stores(size) <= limit.into() => {
+                unrolled(&mut self.b, to, from, size as u32, widest, may_overlap)
+            }
+            _ if is_forced || !traits.has_library => {
+                let unit = widest.min(1 << self.b.func.bits(length).trailing_zeros().min(3));
+                looped(&mut self.b, to, from, length, unit, may_overlap);
+            }
+            _ => {
+                let (name, second) = match from {
+                    Source::Byte(byte) => ("memset", byte),
+                    Source::Memory(from) if may_overlap => ("memmove", from.address),
+                    Source::Memory(from) => (self.b.machine.copy_routine(size, align), from.address),
+                };
+                self.b.call_routine(name, &[to.address, second, length], &[], Effects::Any);
+                if let Some((_, made)) = self.b.func.calls.last_mut() {
+                    made.may_be_tail = data.flags.contains(ir::Flags::TAIL);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn region(
+        &mut self,
+        kind: MemFlags,
+        data: &ir::InstData,
+        call: &ir::Call,
+        index: usize,
+        size: Option<u64>,
+    ) -> Lowered<Region> {
+        let address = self.single(data.args[index])?;
+        let volatile = data.args.get(3).and_then(|&flag| self.source.as_unsigned(flag)) == Some(1);
+        let access = ir::Access { volatile, ..ir::Access::plain(call.signature.params[index].align.unwrap_or(1)) };
+        let facts = self.access(kind, data.args[index], size.unwrap_or(u64::MAX), &access);
+        let mut facts = self.b.with_known_align(address, facts);
+        // A slot of our own can be given the alignment that lets it be moved in the widest pieces.
+        if let (MemObject::Stack(slot), Some(offset), Some(size @ 2..)) = (facts.object, facts.offset, size) {
+            let widest = if self.b.machine.traits().has_i64 { 3 } else { 2 };
+            let wanted = 1 << size.ilog2().min(widest).min(offset.trailing_zeros());
+            let object = &mut self.b.func.frame.objects[slot];
+            object.align = object.align.max(wanted);
+            facts.align = facts.align.max(wanted);
+        }
+        Ok(Region { address, facts })
+    }
+}
+
+fn type_of_size(size: u32) -> Type {
+    if size == 8 { Type::I64 } else { Type::I32 }
+}
+
+/// `size` copies of a byte.
+fn repeated(b: &mut Builder<'_>, byte: Value, size: u32) -> Value {
+    let single = b.imm(Op::And, byte, 0xff);
+    let word = if size == 1 { byte } else { b.imm(Op::Mul, single, 0x0101_0101) };
+    match size {
+        8 => b.pair(word, word),
+        _ if b.func.constant(word).is_some() => b.extend_low(word, 8 * size, Extension::Sign),
+        _ => word,
+    }
+}
+
+fn unrolled(b: &mut Builder<'_>, to: Region, from: Source, size: u32, widest: u32, may_overlap: bool) {
+    let piece_at = |offset: u32| (offset < size).then(|| (offset, widest.min(1 << (size - offset).ilog2())));
+    let pieces: SmallVec<[_; 16]> =
+        std::iter::successors(piece_at(0), |(offset, size)| piece_at(offset + size)).collect();
+    for group in pieces.chunks(if may_overlap { usize::MAX } else { LOADS_AT_ONCE }) {
+        let fetch = |&(offset, size): &(u32, u32)| match from {
+            Source::Byte(byte) => repeated(b, byte, size),
+            Source::Memory(from) => {
+                let (address, facts) = b.piece(from.address, from.facts, offset.into(), size);
+                b.load(type_of_size(size), address, facts, Extension::Zero)
+            }
+        };
+        let values: Values = group.iter().map(fetch).collect();
+        for (&(offset, size), value) in group.iter().zip(values) {
+            let (address, facts) = b.piece(to.address, to.facts, offset.into(), size);
+            b.store(address, value, facts);
+        }
+    }
+}
+
+fn looped(b: &mut Builder<'_>, to: Region, from: Source, length: Value, unit: u32, may_overlap: bool) {
+    let ty = b.ty(length);
+    let (mut first, mut step) = (b.int(ty, 0), b.int(ty, unit.into()));
+    if let Source::Memory(from) = from
+        && may_overlap
+    {
+        let ends = [b.zext(from.address, ty), b.zext(to.address, ty)];
+        let (backwards, last) = (b.cmp(Cond::Ult, ends[0], ends[1]), b.binary(Op::Sub, length, step));
+        first = b.select(backwards, last, first);
+        step = b.select_imm(backwards, -i64::from(unit), step);
+    }
+    let at = |b: &mut Builder<'_>, region: Region, offset: Value| {
+        let offset = b.zext(offset, b.ty(region.address));
+        let facts = MemAccess { size: unit, align: region.facts.align.min(unit), offset: None, ..region.facts };
+        (
+            b.binary(Op::Add, region.address, offset),
+            MemAccess { flags: facts.flags - MemFlags::DEREFERENCEABLE, ..facts },
+        )
+    };
+    let has_bytes = b.cmp_imm(Cond::Ne, length, 0);
+    let after = b.skip_unless(has_bytes);
+    b.repeat(&[first, length], &mut |b, state| {
+        let value = match from {
+            Source::Byte(byte) => repeated(b, byte, unit),
+            Source::Memory(from) => {
+                let (address, facts) = at(b, from, state[0]);
+                b.load(type_of_size(unit), address, facts, Extension::Zero)
+            }
+        };
+        let (address, facts) = at(b, to, state[0]);
+        b.store(address, value, facts);
+        let left = b.imm(Op::Add, state[1], -i64::from(unit));
+        (smallvec![b.binary(Op::Add, state[0], step), left], b.cmp_imm(Cond::Ne, left, 0))
+    });
+    b.rejoin(after, &[], &[]);
+}

@@ -1,0 +1,264 @@
+//! Makes the legal IR from LLVM IR, in one pass over the blocks.
+//!
+//! Each value of the input becomes a list of legal values, its *parts*: see [`types`]. The result still holds `i64`
+//! and every operation, whatever the target has; [`expand`](super::expand) deals with that.
+
+mod alias;
+mod asm;
+mod atomics;
+mod calls;
+mod constants;
+mod copies;
+mod float;
+mod intrinsics;
+mod memory;
+mod scalar;
+mod switch;
+mod types;
+mod vectors;
+
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use rustc_hash::FxHashMap;
+
+use super::builder::{Builder, Values};
+use super::{Extension, Function, Machine, Op, Type, Value, names};
+use crate::graph::Block;
+use crate::ir::{self, FunctionFlags, Inst};
+use crate::mir::{Attributes, Symbol, SymbolKind};
+use crate::report::Problem;
+
+type Lowered<T = Values> = Result<T, Problem>;
+
+pub(crate) fn legalize(source: &ir::Function, module: &ir::Module, machine: &dyn Machine) -> Lowered<Function> {
+    let global = &module[source.id];
+    let header = global.function().expect("a body belongs to a function");
+    let flags = header.attributes.flags;
+    let mut func = Function::default();
+    func.name = global.name.clone();
+    func.span = source.span;
+    func.attributes = Attributes {
+        optimize_size: flags.intersects(FunctionFlags::OPTSIZE | FunctionFlags::MINSIZE),
+        minimize_size: flags.contains(FunctionFlags::MINSIZE),
+        no_return: flags.contains(FunctionFlags::NORETURN),
+        ..Attributes::default()
+    };
+    func.reserve(2 * source.insts.len());
+    let mut legalizer = Legalizer {
+        b: Builder::new(&mut func, machine),
+        source,
+        pool: &source.pool,
+        module,
+        signature: &header.signature,
+        parts: Vec::with_capacity(source.insts.len()),
+        of_inst: SecondaryMap::with_capacity(source.insts.len()),
+        of_param: Vec::new(),
+        origins: Vec::new(),
+        symbols: FxHashMap::default(),
+        alias: alias::Facts::default(),
+        used_signed: scalar::used_signed(source),
+        result_address: None,
+    };
+    legalizer.function()?;
+    func.reorder();
+    func.sweep();
+    Ok(func)
+}
+
+struct Legalizer<'a> {
+    b: Builder<'a>,
+    source: &'a ir::Function,
+    pool: &'a ir::Pool,
+    module: &'a ir::Module,
+    signature: &'a ir::Signature,
+    /// The parts of every instruction and parameter, end to end.
+    parts: Vec<Value>,
+    of_inst: SecondaryMap<Inst, (u32, u32)>,
+    of_param: Vec<Values>,
+    /// For each block, the block of the input that it is a piece of. Each of those keeps its id for its first piece.
+    origins: Vec<Block>,
+    symbols: FxHashMap<ir::GlobalId, Symbol>,
+    alias: alias::Facts,
+    /// The narrow integers that are best kept sign-extended.
+    used_signed: EntitySet<Inst>,
+    /// Where to store a result that is too big for registers.
+    result_address: Option<Value>,
+}
+
+impl<'a> Legalizer<'a> {
+    fn function(&mut self) -> Lowered<()> {
+        let source = self.source;
+        self.declare_blocks();
+        self.b.span = source.span;
+        self.parameters()?;
+        let cfg = source.cfg();
+        for &block in cfg.reverse_postorder() {
+            self.b.block = block;
+            self.b.func[block].body.reserve(source[block].insts.len() + 2);
+            for &inst in &source[block].insts {
+                self.b.span = source[inst].span;
+                let parts = self.instruction(inst, block)?;
+                self.of_inst[inst] = (self.parts.len() as u32, (self.parts.len() + parts.len()) as u32);
+                self.parts.extend_from_slice(&parts);
+            }
+            self.origins.resize(self.b.func.blocks.len(), block);
+        }
+        let mut position = vec![0; source.blocks.len()];
+        for &start in cfg.reverse_postorder() {
+            for phi in source.phis(start) {
+                self.fill_phi(phi, start, &mut position)?;
+            }
+        }
+        self.number_alias_types();
+        self.b.problem.take().map_or(Ok(()), Err)
+    }
+
+    fn declare_blocks(&mut self) {
+        for (block, data) in self.source.blocks.iter() {
+            let start = self.b.func.new_block();
+            let name = self.source.name(data.name);
+            if !name.bytes().all(|byte| byte.is_ascii_digit()) {
+                self.b.func[start].name = Some(self.b.func.symbols.intern_text(name));
+            }
+            self.b.func[start].address = data.address.map(|address| self.block_symbol(address));
+            self.origins.push(block);
+        }
+    }
+
+    fn block_symbol(&mut self, address: ir::BlockAddress) -> Symbol {
+        let block = &self.module.block_addresses[address];
+        let [function, label] =
+            [&self.module[block.function].name, &block.label].map(|name| match name.parse::<u32>() {
+                Ok(_) => (&**name).into(),
+                Err(_) => names::quoted_if_needed((&**name).into()),
+            });
+        let symbol = self.b.func.symbols.intern(SymbolKind::BlockAddress, &format!("@{function}, %ir-block.{label}"));
+        self.b.func.symbols[symbol].label = Some(names::block_label(address).into());
+        symbol
+    }
+
+    fn unsupported<T>(&self, what: impl std::fmt::Display) -> Lowered<T> {
+        Err(Problem::unsupported(self.b.span, what))
+    }
+
+    /// The parts of an operand.
+    fn value(&mut self, value: ir::Value) -> Lowered {
+        match value {
+            ir::Value::Inst(inst) => Ok(Values::from_slice(self.parts_of(inst))),
+            ir::Value::Param(index) => Ok(Values::from_slice(&self.of_param[index as usize])),
+            ir::Value::Const(constant) => self.constant(constant),
+        }
+    }
+
+    fn parts_of(&self, inst: Inst) -> &[Value] {
+        let (start, end) = self.of_inst[inst];
+        &self.parts[start as usize..end as usize]
+    }
+
+    /// An operand that has one part.
+    fn single(&mut self, value: ir::Value) -> Lowered<Value> {
+        match self.value(value)?[..] {
+            [only] => Ok(only),
+            _ => self.unsupported("an operand that is too wide for its use"),
+        }
+    }
+
+    fn instruction(&mut self, inst: Inst, block: Block) -> Lowered {
+        let data = &self.source[inst];
+        let args = &data.args[..];
+        self.check_type(data.ty)?;
+        match &data.op {
+            ir::Op::Cast(ir::CastOp::Bitcast) => {
+                self.trace_pointer(inst, args[0], Some(0));
+                let parts = self.value(args[0])?;
+                Ok(self.reinterpret(parts, self.source.type_of(args[0]), data.ty))
+            }
+            ir::Op::Select if self.pool.lanes(self.source.type_of(args[0])).is_none() => self.select(data),
+            ir::Op::Binary(_) | ir::Op::FNeg | ir::Op::Cast(_) | ir::Op::ICmp(_) | ir::Op::FCmp(_) | ir::Op::Select => {
+                self.arithmetic(data)
+            }
+            ir::Op::Freeze => {
+                let parts = self.value(args[0])?;
+                let freeze =
+                    |b: &mut Builder<'_>, part| if b.func.op(part) == Op::Undef { b.int(b.ty(part), 0) } else { part };
+                Ok(parts.into_iter().map(|part| freeze(&mut self.b, part)).collect())
+            }
+            ir::Op::Phi(_) => {
+                self.trace_phi(inst);
+                Ok(self.part_types(data.ty).into_iter().map(|ty| self.b.phi(ty)).collect())
+            }
+            &ir::Op::Alloca { ty, align } => self.alloca(inst, ty, align, block == self.b.func.entry()),
+            ir::Op::Load(access) => self.load_instruction(inst, access),
+            ir::Op::Store(access) => self.store_instruction(args[0], args[1], access).map(|()| Values::new()),
+            &ir::Op::GetElementPtr(element) => self.element_address(inst, element),
+            ir::Op::AtomicRmw(op, access) => self.read_modify_write(data, *op, access),
+            ir::Op::CmpXchg(access, on_failure) => self.compare_exchange(data, access, *on_failure),
+            &ir::Op::Fence(ordering, scope) => {
+                self.fence(ordering, scope);
+                Ok(Values::new())
+            }
+            ir::Op::ExtractValue(path) | ir::Op::InsertValue(path) => self.member_access(args, path),
+            ir::Op::ExtractElement | ir::Op::InsertElement => self.lane_access(args),
+            ir::Op::ShuffleVector(mask) => self.shuffle(args, mask),
+            ir::Op::Call(call) => self.call(inst, call),
+            ir::Op::VaArg => self.next_variadic(args[0], data.ty),
+            _ => self.terminator(data).map(|()| Values::new()),
+        }
+    }
+
+    fn terminator(&mut self, data: &ir::InstData) -> Lowered<()> {
+        match &data.op {
+            ir::Op::Ret => self.ret(data.args.first().copied())?,
+            &ir::Op::Br(to) => self.b.jump(to),
+            ir::Op::CondBr { targets, weights } => {
+                let condition = self.single(data.args[0])?;
+                let chance = weights.map(|[yes, no]| (yes as f32 + 0.5) / (yes as f32 + no as f32 + 1.0));
+                self.b.branch(condition, *targets, chance);
+            }
+            ir::Op::Switch(switch) => self.switch(data.args[0], switch)?,
+            ir::Op::IndirectBr(targets) => {
+                let address = self.single(data.args[0])?;
+                self.b.emit(Op::JumpIndirect, Type::Void, &[address]);
+                let mut seen = EntitySet::new();
+                for to in targets.iter().copied().filter(|&to| seen.insert(to)) {
+                    self.b.func.add_edge(self.b.block, to, None);
+                }
+            }
+            ir::Op::Unreachable => drop(self.b.emit(Op::Unreachable, Type::Void, &[])),
+            _ => return self.unsupported("exception handling"),
+        }
+        Ok(())
+    }
+
+    /// `position` is scratch space, with a place for each block of the input.
+    fn fill_phi(&mut self, phi: Inst, block: Block, position: &mut [u32]) -> Lowered<()> {
+        let data = &self.source[phi];
+        let ir::Op::Phi(from) = &data.op else { return Ok(()) };
+        from.iter().zip(0..).for_each(|(from, index)| position[from.index()] = index);
+        self.b.span = data.span;
+        let count = self.parts_of(phi).len();
+        let mut incoming = smallvec::SmallVec::<[Value; 8]>::new();
+        for index in 0..self.b.func[block].predecessors.len() {
+            let from = self.b.func[block].predecessors[index];
+            let value = data.args[position[self.origins[from.index()].index()] as usize];
+            // A constant expression needs instructions, which go before the terminator.
+            let terminator = self.b.func[from].body.pop();
+            self.b.block = from;
+            let mut parts = self.value(value)?;
+            if let (ir::Value::Const(_), Some(bits @ 2..32)) = (value, self.pool.int_bits(data.ty))
+                && self.used_signed.contains(phi)
+            {
+                parts[0] = self.b.extend_low(parts[0], bits, Extension::Sign);
+            }
+            if self.b.block != from {
+                return self.unsupported("a constant expression that divides wide integers");
+            }
+            self.b.func[from].body.extend(terminator);
+            incoming.extend_from_slice(&parts);
+        }
+        for part in 0..count {
+            let args: Values = incoming.iter().skip(part).step_by(count).copied().collect();
+            self.b.func.set_args(self.parts_of(phi)[part], &args);
+        }
+        Ok(())
+    }
+}

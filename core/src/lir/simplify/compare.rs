@@ -1,0 +1,99 @@
+//! Rules for comparisons and choices.
+
+use super::{halves, with_constant};
+use crate::lir::builder::Builder;
+use crate::lir::{Cond, Extension, Function, Op, Type, Value};
+
+/// The outcome of a comparison, where the known bits of its operands settle it.
+fn settled(func: &Function, cond: Cond, x: Value, y: Value) -> Option<bool> {
+    let (ty, of_x, of_y) = (func.ty(x), func.bits(x), func.bits(y));
+    if x == y {
+        return Some(cond.holds(0, 0));
+    } else if cond.is_equality() {
+        return (of_x.zero & of_y.one | of_x.one & of_y.zero != 0).then_some(cond == Cond::Ne);
+    }
+    let range = |bits: crate::lir::Bits| match cond.is_signed() {
+        true => bits.signed_range(ty),
+        false => (bits.one as i64, bits.unsigned_max(ty) as i64),
+    };
+    let ((x_least, x_most), (y_least, y_most)) = (range(of_x), range(of_y));
+    let outcome = cond.holds(x_least, y_most);
+    (outcome == cond.holds(x_most, y_least)).then_some(outcome)
+}
+
+pub(super) fn compare(b: &mut Builder<'_>, cond: Cond, x: Value, y: Value) -> Option<Value> {
+    if let Some(outcome) = settled(b.func, cond, x, y) {
+        return Some(b.int(Type::I1, outcome.into()));
+    }
+    if let Some(extension) = halves::common_extension(b, x, y) {
+        let (x, y) = (b.low(x), b.low(y));
+        return Some(b.cmp(if extension == Extension::Zero { cond.unsigned() } else { cond }, x, y));
+    }
+    let constant = b.func.constant(y)?;
+    match (cond, constant) {
+        (Cond::Ult, 1) | (Cond::Ule, 0) => return Some(b.cmp_imm(Cond::Eq, x, 0)),
+        (Cond::Uge, 1) | (Cond::Ugt, 0) => return Some(b.cmp_imm(Cond::Ne, x, 0)),
+        (Cond::Slt, 0) | (Cond::Sgt, -1) if b.ty(x) == Type::I64 => {
+            let high = b.high(x);
+            return Some(b.cmp_imm(cond, high, constant));
+        }
+        _ => {}
+    }
+    match (b.func.op(x), b.func.args(x)) {
+        (op @ (Op::ZExt | Op::SExt), &[truth]) if b.ty(truth) == Type::I1 => {
+            let outcomes = [if op == Op::ZExt { 1 } else { -1 }, 0].map(|value| cond.holds(value, constant));
+            Some(by_truth(b, truth, outcomes))
+        }
+        (Op::Select, &[truth, first, second]) => {
+            let values = [b.func.constant(first)?, b.func.constant(second)?];
+            Some(by_truth(b, truth, values.map(|value| cond.holds(value, constant))))
+        }
+        _ => None,
+    }
+}
+
+/// The first outcome if `truth` holds, else the second.
+fn by_truth(b: &mut Builder<'_>, truth: Value, outcomes: [bool; 2]) -> Value {
+    match outcomes {
+        [true, false] => truth,
+        [false, true] => b.not(truth),
+        [both, _] => b.int(Type::I1, both.into()),
+    }
+}
+
+pub(super) fn extreme(b: &mut Builder<'_>, op: Op, x: Value, y: Value) -> Option<Value> {
+    let cond = match op {
+        Op::SMin => Cond::Sle,
+        Op::SMax => Cond::Sge,
+        Op::UMin => Cond::Ule,
+        _ => Cond::Uge,
+    };
+    settled(b.func, cond, x, y).map(|first_wins| if first_wins { x } else { y })
+}
+
+pub(super) fn select(b: &mut Builder<'_>, condition: Value, x: Value, y: Value) -> Option<Value> {
+    let ty = b.ty(x);
+    if let Some(holds) = b.func.constant(condition) {
+        return Some(if holds != 0 { x } else { y });
+    } else if x == y || b.func.op(y) == Op::Undef {
+        return Some(x);
+    } else if b.func.op(x) == Op::Undef {
+        return Some(y);
+    } else if let Some((negated, _)) = with_constant(b.func, condition, Op::Xor) {
+        return Some(b.select(negated, y, x));
+    }
+    match (ty, b.func.constant(x), b.func.constant(y)) {
+        (Type::I1, Some(1), _) => Some(b.binary(Op::Or, condition, y)),
+        (Type::I1, _, Some(0)) => Some(b.binary(Op::And, condition, x)),
+        (Type::I1, Some(_), _) | (Type::I1, _, Some(_)) => {
+            let opposite = b.not(condition);
+            Some(if b.func.constant(x).is_some() {
+                b.binary(Op::And, opposite, y)
+            } else {
+                b.binary(Op::Or, opposite, x)
+            })
+        }
+        (Type::I32, Some(1), Some(0)) => Some(b.zext(condition, ty)),
+        _ => None,
+    }
+}
