@@ -179,6 +179,15 @@ impl Pool {
         }
     }
 
+    /// The index and offset of the last member of an array or struct that starts at or before `offset`.
+    pub fn member_holding(&self, aggregate: Type, offset: u64) -> Option<(u64, u64)> {
+        let index = match self[aggregate] {
+            TypeData::Array(element, _) => offset.checked_div(self.size_of(element))?,
+            _ => self.shape(aggregate).offsets.partition_point(|&start| start <= offset).checked_sub(1)? as u64,
+        };
+        Some((index, self.member(aggregate, index)?.1))
+    }
+
     /// The type and byte offset of what `extractvalue` finds at `path`.
     pub fn member_at(&self, aggregate: Type, path: &[u32]) -> Option<(Type, u64)> {
         path.iter().try_fold((aggregate, 0u64), |(ty, start), &index| {

@@ -15,7 +15,7 @@ pub(super) fn compile(job: &Job<'_>, gatherer: &mut Gatherer<'_>) -> Result<(), 
     }
     let passes = description.chosen_passes(options)?;
     let (module, problems) = ir::read(text, description.data_layout);
-    gatherer.add_problems(problems);
+    gatherer.add_problems(problems.into_iter().chain(crate::opt::optnone_note(&module, options.opt_level)));
     let functions: Vec<ir::GlobalId> = module.definitions().filter(|&id| !module[id].is_external()).collect();
     let wants_stages = job.stage_filter(functions.iter().map(|&id| &*module[id].name));
     let emits_assembly = options.stop_after.is_none() && options.emit != Some(Emit::Mir);

@@ -49,6 +49,11 @@ impl<'a> Gatherer<'a> {
     pub fn finish(mut self) -> Report {
         self.report.diagnostics.extend(self.problems.into_iter().map(|problem| problem.locate(&self.lines)));
         self.report.diagnostics.sort_by_key(|diagnostic| (diagnostic.range.line, diagnostic.range.column));
+        // This holds for the whole output, so it is said once and not for every function.
+        let mut said = false;
+        self.report
+            .diagnostics
+            .retain(|diagnostic| diagnostic.code != "no-unwind" || !std::mem::replace(&mut said, true));
         self.report
     }
 }

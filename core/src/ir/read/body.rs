@@ -25,15 +25,15 @@ pub(super) struct Body<'a, 'p> {
     names: String,
 }
 
-pub(super) fn read(module: &Module, text: &str, id: GlobalId) -> Parsed<Function> {
+/// Interns into `pool`, and gives a function whose own pool is empty.
+pub(super) fn read(module: &Module, text: &str, id: GlobalId, pool: &mut Pool) -> Parsed<Function> {
     let span = module[id].span;
     let Some(header @ &FunctionHeader { body: Some(part), .. }) = module[id].function() else {
         return Err(Problem::internal(span, "this function has no body to read"));
     };
-    let mut pool = Pool::extending(&module.pool);
     let expected = part.bytes().len() / BYTES_PER_INSTRUCTION;
     let mut body = Body {
-        parser: Parser::new(text, part, &mut pool, &module.symbols),
+        parser: Parser::new(text, part, pool, &module.symbols),
         module,
         locals: Locals::new(text, expected),
         args: Args::new(),
@@ -50,8 +50,8 @@ pub(super) fn read(module: &Module, text: &str, id: GlobalId) -> Parsed<Function
     }
     body.mark_addressed_blocks(id)?;
     let Body { locals, blocks, insts, names, .. } = body;
-    let mut function = Function { id, span, pool, params, blocks, insts, names };
-    locals.resolve(&mut function)?;
+    let mut function = Function { id, span, pool: Pool::extending(&module.pool), params, blocks, insts, names };
+    locals.resolve(&mut function, pool)?;
     Ok(function)
 }
 

@@ -125,14 +125,14 @@ impl<'a> Locals<'a> {
     }
 
     /// Replaces every provisional value and block.
-    pub fn resolve(&self, function: &mut Function) -> Parsed<()> {
+    pub fn resolve(&self, function: &mut Function, pool: &Pool) -> Parsed<()> {
         let undefined = |what: &str, span| {
             Problem::error("undefined-name", span, format!("the {what} `{}` is not defined", excerpt(self.text, span)))
         };
         let mut values = Vec::with_capacity(self.forward_uses.len());
         for &(name, ty) in &self.forward_uses {
             let definition = self.values.get(&Key::of(name.text)).ok_or_else(|| undefined("value", name.span))?;
-            values.push(self.with_type(*definition, name, ty, &function.pool)?);
+            values.push(self.with_type(*definition, name, ty, pool)?);
         }
         let blocks = self.labels.values().map(|label| label.block.ok_or_else(|| undefined("label", label.span)));
         let blocks = blocks.collect::<Parsed<Vec<_>>>()?;

@@ -21,14 +21,23 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use self::module::read;
 pub(super) use self::outline::is_plain_name;
-use super::{BlockAddress, Function, FunctionAttributes, GlobalId, Module, Type};
+use super::{BlockAddress, Function, FunctionAttributes, GlobalId, Module, Pool, Type};
 use crate::report::{Problem, Span};
 
 /// Reads and verifies one of [`Module::definitions`]. `text` is what the module was read from.
 pub(crate) fn read_function(module: &Module, text: &str, id: GlobalId) -> Result<Function, Problem> {
-    let function = body::read(module, text, id)?;
-    super::verify(&function, module)?;
-    Ok(function)
+    let mut pool = Pool::extending(&module.pool);
+    let function = read_with_pool(module, text, id, &mut pool)?;
+    Ok(Function { pool, ..function })
+}
+
+/// Like [`read_function`], but the types and constants go to `pool`, so that the code can move to the pool's function.
+pub(crate) fn read_with_pool(module: &Module, text: &str, id: GlobalId, pool: &mut Pool) -> Result<Function, Problem> {
+    let mut function = body::read(module, text, id, pool)?;
+    std::mem::swap(&mut function.pool, pool);
+    let verdict = super::verify(&function, module);
+    std::mem::swap(&mut function.pool, pool);
+    verdict.map(|()| function)
 }
 
 /// What the names of a module stand for. They are spelt as in the input, without sigil and quotes.

@@ -1,0 +1,43 @@
+//! Turns `invoke` into `call` and `br`. No unwind tables are made, so no landing pad can ever run.
+
+use super::edit::tidy_blocks;
+use crate::ir::{Function, InstData, Op, Type};
+use crate::pipeline::{Log, PassCx, Source};
+use crate::report::{Problem, Span};
+
+pub(super) fn run(func: &mut Function, _: Source<'_>, cx: &mut PassCx<'_>) {
+    lower(func, &mut cx.log);
+}
+
+pub(super) fn lower(func: &mut Function, log: &mut Log) {
+    if let Some(first) = rewrite(func) {
+        tidy_blocks(func);
+        log.problem(warning(first));
+    }
+}
+
+fn warning(invoke: Span) -> Problem {
+    Problem::warning("no-unwind", invoke, "`invoke` is compiled as a plain call: no unwind tables are made")
+        .fact("an exception cannot be caught in this code, and runs no clean-up on its way through")
+}
+
+/// Gives the place of the first `invoke`. Landing pads become unreachable, and are left to the caller.
+fn rewrite(func: &mut Function) -> Option<Span> {
+    let mut first = None;
+    for block in func.blocks.keys() {
+        let last = func.terminator(block);
+        let span = func[last].span;
+        match &func[last].op {
+            Op::Invoke(call, [normal, _]) => {
+                let jump = InstData::new(Op::Br(*normal), &[], Type::VOID, span);
+                func[last].op = Op::Call(call.clone());
+                let jump = func.insts.push(jump);
+                func[block].insts.push(jump);
+                first.get_or_insert(span);
+            }
+            Op::Resume => func[last] = InstData::new(Op::Unreachable, &[], Type::VOID, span),
+            _ => {}
+        }
+    }
+    first
+}

@@ -1,0 +1,64 @@
+//! Keeps local variables in registers instead of stack slots.
+//!
+//! A slot whose address is only used for loads, stores and short copies at known offsets is cut at the edges of every
+//! access. Each piece becomes a variable in SSA form. An access that spans several pieces is put together, or taken
+//! apart, with shifts.
+
+mod promote;
+mod slots;
+mod split;
+
+use self::slots::{Blocker, Slots};
+use super::edit::mention;
+use crate::ir::{Function, Inst};
+use crate::pipeline::{Log, PassCx, Source};
+use crate::report::Reason;
+
+/// A slot that held the address of another frees that one for the next round.
+const MAX_ROUNDS: usize = 6;
+
+pub(super) fn run(func: &mut Function, _: Source<'_>, cx: &mut PassCx<'_>) {
+    let log = &mut cx.log;
+    for _ in 0..MAX_ROUNDS {
+        let mut slots = Slots::find(func);
+        if !slots.any_free() {
+            return explain_remaining(func, &slots, log);
+        }
+        if split::run(func, &slots) {
+            slots = Slots::find(func);
+        }
+        for (slot, pieces) in promote::run(func, &slots) {
+            log.remark(|| promoted(func, slot, pieces));
+        }
+        if slots.all_free() {
+            return;
+        }
+    }
+}
+
+fn promoted(func: &Function, slot: Inst, pieces: usize) -> Reason {
+    let name = mention(func, slot, "this slot");
+    let message = match pieces {
+        0 => format!("removed {name}, which is never accessed"),
+        1 => format!("{name} lives in a register instead of on the stack"),
+        _ => format!("split {name} into {pieces} values that live in registers"),
+    };
+    Reason::done(func[slot].span, message)
+}
+
+fn explain_remaining(func: &Function, slots: &Slots, log: &mut Log) {
+    for slot in &slots.list {
+        let Some((blocker, user)) = slot.blocker else { continue };
+        let why = match blocker {
+            Blocker::Escapes => "its address is needed here",
+            Blocker::VariableOffset => "it is indexed by a variable here",
+            Blocker::Volatile => "this access is volatile or atomic",
+            Blocker::OutOfBounds => "this access reaches outside of it",
+            Blocker::LongCopy => "this covers too many bytes, or a number that is not known",
+        };
+        log.remark(|| {
+            let message = format!("{} stays on the stack", mention(func, slot.alloca, "this slot"));
+            Reason::missed(func[slot.alloca].span, message).label(func[user].span, why)
+        });
+    }
+}
