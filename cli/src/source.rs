@@ -25,8 +25,7 @@ impl Source {
             (path.display().to_string(), std::fs::read(path))
         };
         let bytes = bytes.with_context(|| format!("cannot read `{name}`"))?;
-        let text = String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned());
-        Ok(Source::new(name, text))
+        Ok(Source::new(name, backlit_core::decode(bytes)))
     }
 
     pub fn new(name: String, text: String) -> Source {

@@ -12,6 +12,7 @@ mod pipeline;
 pub mod report;
 mod target;
 
+pub use input::decode;
 pub use options::{CheckOptions, CompileOptions, Emit, OptLevel, OptionError, Stages, Target};
 pub use pipeline::{PassInfo, check, compile, passes};
 pub use report::Report;

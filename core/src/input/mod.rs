@@ -1,1 +1,115 @@
-//! Recognises what was pasted.
+//! Recognises what was pasted, and clears away what came along with it.
+//!
+//! Noise is overwritten with blanks and never cut out, so a span means the same in the cleaned text as in the original.
+
+mod blanks;
+mod language;
+mod machine;
+mod wrappers;
+
+use std::borrow::Cow;
+
+use self::language::Language;
+pub(crate) use self::machine::Choice;
+use self::machine::Named;
+use crate::Target;
+use crate::report::{InputKind, Problem, Span};
+
+/// In bytes.
+const MAX_LENGTH: usize = 256 << 20;
+
+pub(crate) struct Input<'a> {
+    /// If it is unknown, `problems` has an error that says what to do.
+    pub kind: InputKind,
+    /// As long as the source. Lines may end in CRLF.
+    pub text: Cow<'a, str>,
+    pub problems: Vec<Problem>,
+    named: Named,
+}
+
+pub(crate) fn recognise(source: &str) -> Input<'_> {
+    let refuse =
+        |problem| Input { kind: InputKind::Unknown, text: "".into(), problems: vec![problem], named: Named::default() };
+    if source.len() > MAX_LENGTH {
+        return refuse(Problem::error(
+            "limit",
+            Span::NONE,
+            format!("the input is beyond the limit of {} MB", MAX_LENGTH >> 20),
+        ));
+    }
+    if let Some(problem) = language::refuse_binary(source) {
+        return refuse(problem);
+    }
+    let mut text = Cow::Borrowed(source);
+    let mut problems = Vec::new();
+    blanks::normalize(&mut text);
+    wrappers::unwrap(&mut text, &mut problems);
+    let kind = match language::of(&text) {
+        Language::Ours(kind) => kind,
+        Language::Empty => InputKind::Ir,
+        Language::Other(other, span) => return refuse(other.refusal(span)),
+    };
+    Input { kind, named: Named::find(kind, &text, source), text, problems }
+}
+
+impl Input<'_> {
+    /// The machine to compile for, given what the options ask for.
+    pub fn choose(&self, target: Option<Target>, cpu: Option<&str>) -> Choice {
+        self.named.choose(self.kind, target, cpu)
+    }
+}
+
+/// The text of a file in UTF-8 or UTF-16, without its byte-order mark. What is not text stays recognisable enough for
+/// [`compile`](crate::compile) to say how to get text from it.
+pub fn decode(bytes: Vec<u8>) -> String {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    let mut text = match *bytes {
+        [0xff, 0xfe, ..] | [1..0x80, 0, 1..0x80, 0, ..] => utf16(&bytes, u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, 1..0x80, 0, 1..0x80, ..] => utf16(&bytes, u16::from_be_bytes),
+        _ => String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned()),
+    };
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    text
+}
+
+/// One line, without its line break.
+#[derive(Clone, Copy)]
+struct Line<'a> {
+    start: usize,
+    text: &'a str,
+}
+
+impl Line<'_> {
+    fn end(&self) -> usize {
+        self.start + self.text.len()
+    }
+
+    /// Without the blanks around it.
+    fn span(&self) -> Span {
+        let start = self.end() - self.text.trim_start().len();
+        Span::new(start, start + self.text.trim().len())
+    }
+}
+
+/// The lines of `text[part]`, with their places in `text`.
+fn lines(text: &str, part: std::ops::Range<usize>) -> impl Iterator<Item = Line<'_>> + Clone {
+    text[part.clone()].split('\n').scan(part.start, |next, text| {
+        let start = std::mem::replace(next, *next + text.len() + 1);
+        Some(Line { start, text })
+    })
+}
+
+/// The lines that hold `needle`, found without looking at the others.
+fn lines_with<'a>(text: &'a str, needle: &'a str) -> impl Iterator<Item = Line<'a>> {
+    let (finder, mut from) = (memchr::memmem::Finder::new(needle), 0);
+    std::iter::from_fn(move || {
+        let found = from + finder.find(&text.as_bytes()[from..])?;
+        let start = text[..found].rfind('\n').map_or(0, |newline| newline + 1);
+        from = text[found..].find('\n').map_or(text.len(), |length| found + length);
+        Some(Line { start, text: &text[start..from] })
+    })
+}

@@ -3,7 +3,6 @@
 mod context;
 mod from_ir;
 mod gather;
-mod input;
 mod parallel;
 mod pass;
 mod runner;
@@ -16,7 +15,7 @@ use self::gather::Gatherer;
 pub(crate) use self::pass::{Pass, Run};
 use crate::report::InputKind;
 use crate::target::{self, Backend, Description};
-use crate::{CheckOptions, CompileOptions, OptionError, Report, Stages, Target};
+use crate::{CheckOptions, CompileOptions, OptionError, Report, Stages, Target, input};
 
 /// Compiles LLVM IR or MIR, or checks Hexagon assembly: whichever `source` is.
 ///
