@@ -73,6 +73,22 @@ pub(crate) struct AliasType {
 impl AliasType {
     pub const ANY: AliasType = AliasType { first: 0, last: u16::MAX };
 
+    /// Numbers the types that one function accesses, each given as its path from the root. There are at most 65,536.
+    pub fn of_paths(paths: &[Vec<u32>]) -> Vec<AliasType> {
+        let mut sorted: Vec<&[u32]> = paths.iter().map(Vec::as_slice).filter(|path| !path.is_empty()).collect();
+        sorted.sort_unstable();
+        let range = |path: &Vec<u32>| {
+            // Types under another root come from another language, and may alias anything.
+            if path.is_empty() || path[0] != sorted[0][0] {
+                return AliasType::ANY;
+            }
+            let first = sorted.partition_point(|other| *other < &path[..]);
+            let count = sorted[first..].partition_point(|other| other.starts_with(path));
+            AliasType { first: first as u16, last: (first + count - 1) as u16 }
+        };
+        paths.iter().map(range).collect()
+    }
+
     fn may_alias(self, other: AliasType) -> bool {
         self.first <= other.last && other.first <= self.last
     }

@@ -2,9 +2,9 @@
 
 use super::gather::Gatherer;
 use super::runner::{Code, Outcome};
-use super::{Job, Log, Source, parallel};
+use super::{Job, Log, Run, Source, parallel};
 use crate::report::Listing;
-use crate::{Emit, OptionError, ir};
+use crate::{Emit, OptionError, ir, mir};
 
 pub(super) fn compile(job: &Job<'_>, gatherer: &mut Gatherer<'_>) -> Result<(), OptionError> {
     let Job { text, options, description, backend, .. } = *job;
@@ -35,6 +35,11 @@ pub(super) fn compile(job: &Job<'_>, gatherer: &mut Gatherer<'_>) -> Result<(), 
         };
         outcome.output = code.map(|code| match code {
             Code::Machine(func) if emits_assembly => backend.print_function(&func, source),
+            Code::Machine(func) => {
+                let mut document = Listing::default();
+                mir::text::print_function(&func, &mut document);
+                document
+            }
             other => other.print(&cx),
         });
         outcome
@@ -46,6 +51,8 @@ pub(super) fn compile(job: &Job<'_>, gatherer: &mut Gatherer<'_>) -> Result<(), 
         let compiled: Vec<_> = compiled.map(|(&id, outcome)| (id, &outcome.resources[..])).collect();
         backend.print_opening(&module, &mut opening);
         backend.print_closing(&module, &compiled, &mut closing, &mut log);
+    } else if passes.iter().any(|pass| matches!(pass.run, Run::Select(_))) {
+        mir::text::print_module(text, Some(description.triple), &mut opening);
     }
     gatherer.add_output(&opening);
     outcomes.into_iter().for_each(|outcome| gatherer.add_function(outcome));

@@ -5,6 +5,7 @@ mod from_ir;
 mod gather;
 mod parallel;
 mod pass;
+mod pasted;
 mod runner;
 pub(crate) mod shared;
 
@@ -35,8 +36,10 @@ pub fn compile(source: &str, options: &CompileOptions) -> Result<Report, OptionE
     };
     let backend = (description.backend)(cpu);
     let job = Job { text: &input.text, options, description, backend: &*backend, cpu };
-    if input.kind == InputKind::Ir {
-        from_ir::compile(&job, &mut gatherer)?;
+    match input.kind {
+        InputKind::Ir => from_ir::compile(&job, &mut gatherer)?,
+        InputKind::Mir => pasted::compile(&job, choice.target, &mut gatherer)?,
+        InputKind::Asm | InputKind::Unknown => {}
     }
     let mut report = gatherer.finish();
     if input.kind == InputKind::Ir && options.stop_after.is_none() && options.emit != Some(crate::Emit::Mir) {

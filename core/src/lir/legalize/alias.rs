@@ -126,18 +126,7 @@ impl Legalizer<'_> {
     /// Gives each access the range of its type in the tree of all types that the function accesses.
     pub fn number_alias_types(&mut self) {
         let paths: Vec<Vec<u32>> = self.alias.tags.iter().map(|&tag| self.module.metadata.accessed_type(tag)).collect();
-        let mut sorted: Vec<&[u32]> = paths.iter().map(Vec::as_slice).filter(|path| !path.is_empty()).collect();
-        sorted.sort_unstable();
-        let range = |path: &Vec<u32>| {
-            // Types under another root come from another language, and may alias anything.
-            if path.is_empty() || path[0] != sorted[0][0] {
-                return AliasType::ANY;
-            }
-            let first = sorted.partition_point(|other| *other < &path[..]);
-            let count = sorted[first..].partition_point(|other| other.starts_with(path));
-            AliasType { first: first as u16, last: (first + count - 1) as u16 }
-        };
-        let ranges: Vec<AliasType> = paths.iter().map(range).collect();
+        let ranges = AliasType::of_paths(&paths);
         for access in self.b.func.accesses.values_mut().filter(|access| access.alias_type != AliasType::ANY) {
             access.alias_type = ranges[usize::from(access.alias_type.first)];
         }

@@ -12,9 +12,10 @@ mod words;
 mod yaml;
 
 pub(crate) use self::notes::{AccessNoteId, Notes};
-pub(crate) use self::outline::{FunctionText, Outline, outline};
+pub(crate) use self::outline::outline;
 pub(crate) use self::print::{print_body, print_function, print_module, register_name};
 pub(crate) use self::read::{Dialect, read_function};
+pub(crate) use self::words::unquoted;
 
 use crate::mir::{Block, Function, InstFlags, OpFlags, Operand};
 use crate::report::{Problem, Span};

@@ -42,7 +42,7 @@ pub(crate) fn outline(source: &str, problems: &mut Vec<Problem>) -> Outline {
     let text = Scanner::new(source, Span::new(0, source.len()));
     let mut lines = lines_of(text).map(|line| line.trimmed().rest());
     let mut outline = match lines.find(|line| line.starts_with(DUMP_START) || line.starts_with("body:")) {
-        Some(line) if line.starts_with(DUMP_START) => return dumps(text, problems),
+        Some(line) if line.starts_with(DUMP_START) => return dumps(text),
         None if !lines_of(text).any(|line| line.trimmed().rest().starts_with("name:")) => return bare_body(text),
         _ => documents(text, problems),
     };
@@ -109,7 +109,7 @@ fn function_in(document: Scanner<'_>, first: Scanner<'_>) -> Option<FunctionText
 }
 
 /// Takes the first dump of each function.
-fn dumps(text: Scanner<'_>, problems: &mut Vec<Problem>) -> Outline {
+fn dumps(text: Scanner<'_>) -> Outline {
     let mut all: Vec<FunctionText> = Vec::new();
     for line in lines_of(text).map(Scanner::trimmed) {
         let heading = line.rest().strip_prefix(DUMP_START);
@@ -123,12 +123,8 @@ fn dumps(text: Scanner<'_>, problems: &mut Vec<Problem>) -> Outline {
             all.push(FunctionText { name, origin: line.span(), span, shape: Shape::Dump });
         }
     }
+    // `-debug` prints a function again and again, without the headings by which one dump is picked earlier.
     let mut names = FxHashSet::default();
-    let (functions, later): (Vec<_>, Vec<_>) = all.into_iter().partition(|dump| names.insert(dump.name.clone()));
-    if let Some(skipped) = later.first() {
-        let message = format!("only the first dump of each function is read; {} more left out", later.len());
-        let note = Problem::note("later-dumps", skipped.origin, message);
-        problems.push(note.help("to start from a later dump, delete those above it"));
-    }
-    Outline { ir: None, functions }
+    all.retain(|dump| names.insert(dump.name.clone()));
+    Outline { ir: None, functions: all }
 }
