@@ -1,0 +1,3 @@
+//! Tests through the public API. `docs/testing.md` describes the format of the files in `tests/files`.
+
+mod filetest;
