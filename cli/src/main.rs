@@ -1,6 +1,7 @@
 //! The `backlit` command.
 
 mod args;
+mod markdown;
 mod render;
 mod source;
 mod streams;
@@ -9,7 +10,8 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use backlit_core::{Report, Target};
+use backlit_core::report::InputKind;
+use backlit_core::{CompileOptions, Report, Target};
 use clap::Parser;
 
 use crate::args::{CheckArgs, CheckFormat, Cli, Command, CompileArgs, CompileFormat};
@@ -32,43 +34,63 @@ fn main() -> ExitCode {
 
 fn compile(args: &CompileArgs) -> Result<ExitCode> {
     let source = Source::read(&args.file)?;
-    let report = backlit_core::compile(&source.text, &args.options())?;
+    let options = args.options();
+    let reports = match markdown::run(&source.text, &options, true)? {
+        Some(examples) => examples,
+        None => vec![backlit_core::compile(&source.text, &options)?],
+    };
     streams::to_stderr(|out| {
         let printer = Printer::new(&source);
-        if args.print_changed {
-            render::changed_stages(out, &report.stages)?;
+        for report in &reports {
+            if args.print_changed {
+                render::changed_stages(out, &report.stages)?;
+            }
+            if args.remarks {
+                report.remarks.iter().try_for_each(|remark| printer.remark(out, remark))?;
+            }
+            report.diagnostics.iter().try_for_each(|diagnostic| printer.diagnostic(out, diagnostic))?;
         }
-        if args.remarks {
-            report.remarks.iter().try_for_each(|remark| printer.remark(out, remark))?;
-        }
-        report.diagnostics.iter().try_for_each(|diagnostic| printer.diagnostic(out, diagnostic))
+        Ok(())
     });
 
-    let print = |out: &mut dyn Write| match args.emit {
-        Some(CompileFormat::Json) => render::json(out, &report),
-        _ => out.write_all(report.output.as_bytes()),
+    let print = |out: &mut dyn Write| {
+        reports.iter().try_for_each(|report| match args.emit {
+            Some(CompileFormat::Json) => render::json(out, report),
+            _ => out.write_all(report.output.as_bytes()),
+        })
     };
     match args.output.as_deref().filter(|path| !streams::is_standard(path)) {
         None => streams::to_stdout(print)?,
-        Some(_) if report.has_errors() => {}
+        Some(_) if reports.iter().any(Report::has_errors) => {}
         Some(path) => streams::to_file(path, print)?,
     }
-    Ok(verdict(&report))
+    Ok(verdict(&reports))
 }
 
 fn check(args: &CheckArgs) -> Result<ExitCode> {
     let source = Source::read(&args.file)?;
-    let report = backlit_core::check(&source.text, &args.options())?;
+    let options = args.options();
+    let mut for_examples = CompileOptions::default();
+    (for_examples.cpu, for_examples.packets) = (options.cpu.clone(), options.packets);
+    let reports = match markdown::run(&source.text, &for_examples, options.hvx)? {
+        Some(examples) => examples,
+        None => vec![backlit_core::check(&source.text, &options)?],
+    };
     streams::to_stderr(|out| {
         let printer = Printer::new(&source);
-        report.diagnostics.iter().try_for_each(|diagnostic| printer.diagnostic(out, diagnostic))
+        reports
+            .iter()
+            .flat_map(|report| &report.diagnostics)
+            .try_for_each(|diagnostic| printer.diagnostic(out, diagnostic))
     });
-    streams::to_stdout(|out| match args.emit {
-        Some(CheckFormat::Words) => render::words(out, &report.packets),
-        Some(CheckFormat::Json) => render::json(out, &report),
-        None => Ok(()),
+    streams::to_stdout(|out| {
+        reports.iter().try_for_each(|report| match args.emit {
+            Some(CheckFormat::Words) if report.input == InputKind::Asm => render::words(out, &report.packets),
+            Some(CheckFormat::Json) => render::json(out, report),
+            _ => Ok(()),
+        })
     })?;
-    Ok(verdict(&report))
+    Ok(verdict(&reports))
 }
 
 fn list_passes(target: Target) -> Result<ExitCode> {
@@ -76,6 +98,6 @@ fn list_passes(target: Target) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn verdict(report: &Report) -> ExitCode {
-    if report.has_errors() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+fn verdict(reports: &[Report]) -> ExitCode {
+    if reports.iter().any(Report::has_errors) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }

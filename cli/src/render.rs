@@ -109,7 +109,10 @@ pub fn changed_stages(out: &mut dyn Write, stages: &[Stage]) -> io::Result<()> {
 }
 
 pub fn words(out: &mut dyn Write, packets: &[Packet]) -> io::Result<()> {
-    packets.iter().try_for_each(|packet| writeln!(out, "{} {}", packet.line, packet.words))
+    packets
+        .iter()
+        .filter(|packet| packet.legal)
+        .try_for_each(|packet| writeln!(out, "{} {}", packet.line, packet.words))
 }
 
 pub fn json(out: &mut dyn Write, report: &Report) -> io::Result<()> {

@@ -59,3 +59,65 @@ fn a_closed_pipe_is_no_error() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr.as_slice()), (Some(0), &b""[..]));
 }
+
+const BROKEN: &str = "define i32 @broken() {\n  ret i32 %missing\n}\n";
+
+#[test]
+fn an_error_spares_the_other_functions_and_the_output_file() {
+    let input = format!("{ADD}{BROKEN}");
+    let outcome = backlit(&["compile", "-"], &input);
+    assert_eq!(outcome.code, 1);
+    assert!(outcome.stdout.contains("add:") && !outcome.stdout.contains("broken:"), "{}", outcome.stdout);
+    assert!(outcome.stderr.starts_with("<stdin>:6:11: error["), "{}", outcome.stderr);
+    assert!(outcome.stderr.contains("6 |   ret i32 %missing\n  |           ^^^^^^^^"), "{}", outcome.stderr);
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("out.s");
+    std::fs::write(&path, "as it was").unwrap();
+    assert_eq!(backlit(&["compile", "-", "-o", path.to_str().unwrap()], &input).code, 1);
+    assert_eq!(std::fs::read_to_string(path).unwrap(), "as it was");
+}
+
+#[test]
+fn unknown_cpus_and_passes_are_wrong_usage() {
+    for flag in ["--cpu", "--disable-pass", "--stop-after"] {
+        let outcome = backlit(&["compile", "-", flag, "nonesuch"], ADD);
+        assert_eq!((outcome.code, outcome.stdout.as_str()), (2, ""), "{flag}");
+        assert!(outcome.stderr.contains("`nonesuch`"), "{flag}: {}", outcome.stderr);
+    }
+}
+
+#[test]
+fn explanations_go_to_standard_error_and_leave_the_code_alone() {
+    let input = "define i32 @f(i32 %x) {\n  %slot = alloca i32\n  store i32 %x, ptr %slot\n  %y = load i32, ptr %slot\n  ret i32 %y\n}\n";
+    let explained = backlit(&["compile", "-", "--remarks", "--print-changed"], input);
+    assert_eq!(explained.stdout, backlit(&["compile", "-", "--threads", "1"], input).stdout);
+    assert!(explained.stderr.contains("# *** f after hexagon-isel ***"), "{}", explained.stderr);
+    assert!(explained.stderr.contains("<stdin>:2:3: remark[sroa]: "), "{}", explained.stderr);
+    assert!(backlit(&["passes"], "").stdout.lines().any(|line| line.starts_with("sroa ") && line.contains("optional")));
+}
+
+#[test]
+fn words_lists_the_legal_packets() {
+    let outcome = backlit(&["check", "-", "--emit", "words"], "{ r9 = ##100000 }\n{ r0 = #1; r0 = #2 }\n\n{ nop }\n");
+    assert_eq!((outcome.code, outcome.stdout.as_str()), (1, "1 2\n4 1\n"));
+}
+
+#[test]
+fn marked_blocks_of_markdown_run_alone() {
+    let good = format!(
+        "# Title\n\n```llvm backlit cpu=hexagonv66\n{ADD}```\n\n```llvm\n{BROKEN}```\n\n~~~asm,backlit,error=double-write\n{{ r0 = #1; r0 = #2 }}\n~~~\n"
+    );
+    let checked = backlit(&["check", "-"], &good);
+    assert_eq!((checked.code, checked.stdout.as_str(), checked.stderr.as_str()), (0, "", ""));
+    assert_eq!(backlit(&["compile", "-"], &good).stdout, backlit(&["compile", "-", "--cpu", "hexagonv66"], ADD).stdout);
+
+    let bad = "- item\n\n  ```backlit\n  { r0 = #1; r0 = #2 }\n  ```\n\n```backlit error=double-write\n{ nop }\n```\n```backlit cpu=z80\n{ nop }\n```\n";
+    let outcome = backlit(&["check", "-"], bad);
+    let headlines: Vec<_> =
+        outcome.stderr.lines().filter_map(|line| line.strip_prefix("<stdin>:")?.split("]:").next()).collect();
+    assert_eq!(
+        (outcome.code, &headlines[..]),
+        (1, &["4:14: error[double-write", "7:1: error[example", "10:1: error[example"][..])
+    );
+}
