@@ -1,6 +1,7 @@
 //! Builds, serves, tests and measures Backlit.
 
 mod bench;
+mod install;
 mod shell;
 mod site;
 mod tables;
@@ -24,6 +25,8 @@ enum Task {
     },
     /// Build the static site in dist/
     Dist(site::Build),
+    /// Build the manual in target/book/, with live examples
+    Book,
     /// Run the linters and all tests
     Test {
         /// Run only these parts
@@ -46,6 +49,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Serve { build, port } => site::serve(&build, port),
         Task::Dist(build) => site::dist(&build),
+        Task::Book => site::book(),
         Task::Test { parts } => test::run(&parts),
         Task::Bench { names } => bench::run(&names),
         Task::Tables { targets } => tables::run(&targets),

@@ -1,5 +1,7 @@
 //! Builds and serves the static site.
 
+use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
@@ -21,6 +23,18 @@ pub fn dist(build: &Build) -> Result<()> {
 
 pub fn serve(build: &Build, port: u16) -> Result<()> {
     shell::run(trunk("serve", build)?.args(["--port", &port.to_string()]))
+}
+
+pub fn book() -> Result<()> {
+    dist(&Build::default())?;
+    shell::run(&mut Tools::for_book()?.command("mdbook build"))?;
+    let folder = Path::new("target/book/backlit");
+    fs::create_dir_all(folder)?;
+    for file in fs::read_dir("dist")? {
+        let file = file?;
+        fs::copy(file.path(), folder.join(file.file_name()))?;
+    }
+    Ok(())
 }
 
 fn trunk(verb: &str, build: &Build) -> Result<Command> {

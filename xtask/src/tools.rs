@@ -45,12 +45,17 @@ impl Tools {
         Ok(tools)
     }
 
+    pub fn for_book() -> Result<Tools> {
+        let mut tools = Tools::default();
+        tools.program("mdbook", MDBOOK)?;
+        Ok(tools)
+    }
+
     /// What the tests take besides: LLVM, QEMU, two browsers and three makers of documentation.
     pub fn for_tests() -> Result<Tools> {
         install_system_programs()?;
-        let mut tools = Tools::default();
+        let mut tools = Tools::for_book()?;
         tools.node_packages()?;
-        tools.program("mdbook", MDBOOK)?;
         tools.python_packages()?;
         Ok(tools)
     }

@@ -1,6 +1,7 @@
 // The playground, as a user finds its parts.
 
 import { test as base, expect, type Page } from "@playwright/test";
+import axe from "axe-core";
 import { serve, type Server } from "./server";
 
 export class Playground {
@@ -77,3 +78,10 @@ export const test = base.extend<{ site: Server; playground: Playground }>({
 });
 
 export { expect };
+
+export async function seriousViolations(page: Page): Promise<string[]> {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  return serious.flatMap(({ id, nodes }) => nodes.slice(0, 3).map((node) => `${id}: ${node.html} ${node.failureSummary}`));
+}

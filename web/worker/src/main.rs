@@ -59,8 +59,8 @@ pub fn describe(argument: JsValue) -> Result<JsValue, String> {
 
 /// The text of a file.
 #[wasm_bindgen]
-pub fn decode(bytes: Vec<u8>) -> Result<String, String> {
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+pub fn decode(bytes: Vec<u8>) -> String {
+    backlit_core::decode(bytes)
 }
 
 fn read<T: DeserializeOwned>(value: JsValue) -> Result<T, String> {

@@ -1,5 +1,7 @@
 //! Benchmarks. Each is a module that measures Backlit beside a peer in the same run, and prints a table.
 
+mod page;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -9,7 +11,7 @@ use crate::shell;
 /// A benchmark is given the path of the `backlit` command.
 type Benchmark = fn(&Path) -> Result<()>;
 
-const BENCHMARKS: &[(&str, Benchmark)] = &[];
+const BENCHMARKS: &[(&str, Benchmark)] = &[("page", page::run)];
 
 /// Runs the benchmarks of these names, or all of them.
 pub fn run(names: &[String]) -> Result<()> {

@@ -1,0 +1,85 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { firefox, type Page } from "@playwright/test";
+import { firefoxOptions } from "./support/browsers";
+import { DOUBLE_WRITE, scale } from "./support/programs";
+import { expect, Playground, seriousViolations, test } from "./support/playground";
+
+const VIEWS = ["Code", "Passes", "Packets", "Bits", "Graph"];
+
+async function everyScreen(playground: Playground, look: (page: Page) => Promise<void>) {
+  const { page } = playground;
+  await playground.open();
+  for (const view of VIEWS) {
+    await playground.view(view);
+    await look(page);
+  }
+  await playground.paste(`${DOUBLE_WRITE}\n{ r0 = mpyi(r1,r2); r3 = mpyi(r4,r5); r6 = mpyi(r7,r8) }`);
+  await look(page);
+  for (const sheet of ["Examples", "Embed"]) {
+    await playground.button(sheet).click();
+    await look(page);
+    await page.keyboard.press("Escape");
+  }
+}
+
+for (const colorScheme of ["light", "dark"] as const) {
+  test(`axe finds nothing serious in the ${colorScheme} theme`, async ({ playground, page }) => {
+    await page.emulateMedia({ colorScheme });
+    await everyScreen(playground, async () => expect(await seriousViolations(page)).toEqual([]));
+  });
+}
+
+test("nothing sticks out of a phone", async ({ playground, page }) => {
+  await page.setViewportSize({ width: 390, height: 844 });
+  await everyScreen(playground, async () => {
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+    expect((await playground.output.boundingBox())?.height).toBeGreaterThan(250);
+  });
+});
+
+test("the chosen theme is kept", async ({ playground, page }) => {
+  await playground.open();
+  await playground.button("Theme: auto").click();
+  await playground.button("Theme: light").click();
+  await page.reload();
+  await expect(page.locator("body")).toHaveCSS("background-color", "rgb(21, 24, 30)");
+});
+
+test("the keyboard reaches everything, and is never trapped", async ({ playground, page }) => {
+  await playground.open();
+  const reached = [];
+  for (let step = 0; step < 15; step++) {
+    await page.keyboard.press("Tab");
+    reached.push(await page.evaluate(() => document.activeElement?.ariaLabel ?? (document.activeElement?.id || document.activeElement?.textContent)));
+  }
+  expect(reached.join()).toMatch(/target,cpu,level,Examples,Embed,Share,Theme.*,Input,Code,Copy,Download,Code,Instruction/);
+  await page.getByRole("tab", { name: "Code" }).press("ArrowRight");
+  await expect(page.getByRole("tab", { name: "Passes", selected: true })).toBeFocused();
+  await playground.button("Examples").press("Enter");
+  await page.keyboard.press("Escape");
+  await expect(playground.button("Examples")).toBeFocused();
+});
+
+test("Firefox compiles and checks", async ({ site }) => {
+  const browser = await firefox.launch(firefoxOptions);
+  try {
+    const playground = new Playground(await browser.newPage(), site.url);
+    await playground.open();
+    await playground.paste(scale(6, "in_firefox"));
+    await expect(playground.output).toContainText("in_firefox:");
+    await playground.paste(DOUBLE_WRITE);
+    await expect(playground.diagnostics).toContainText("double-write");
+  } finally {
+    await browser.close();
+  }
+});
+
+test("the download stays within its budget", () => {
+  const gzipped = (file: string) => gzipSync(readFileSync(`dist/${file}`)).length;
+  // The service worker fetches the whole site on the first visit.
+  const total = readdirSync("dist").reduce((sum, file) => sum + gzipped(file), 0);
+  console.log(`gzipped: the site ${total} bytes, embed.js ${gzipped("embed.js")} bytes`);
+  expect(total).toBeLessThanOrEqual(1_250_000);
+  expect(gzipped("embed.js")).toBeLessThanOrEqual(5000);
+});

@@ -1,0 +1,34 @@
+import { compile, check } from "../../dist/backlit.js";
+import { readExamples } from "../../web/scripts/examples";
+import { command } from "./support/programs";
+import { expect, test } from "./support/playground";
+
+const examples = readExamples();
+
+for (const { id, flags, passes, error, query } of examples) {
+  test(`${id} shows what it promises, and the wasm build agrees with the command`, async () => {
+    const isAssembly = id.startsWith("packets/");
+    const report = JSON.parse(command([isAssembly ? "check" : "compile", "-", "--emit", "json", ...flags], query.source).stdout);
+    const errors = report.diagnostics.filter(({ severity }) => severity === "error").map(({ code }) => code);
+    expect([...new Set(errors)]).toEqual(error ? [error] : []);
+    const changers = report.stages.filter((stage) => stage.changed).map((stage) => stage.pass);
+    expect(changers).toEqual(expect.arrayContaining(passes));
+    expect(await (isAssembly ? check : compile)(query.source, query.settings)).toEqual(report);
+  });
+}
+
+test("every pass has an example", () => {
+  const shown = new Set(examples.flatMap((example) => example.passes));
+  const listed = ["hexagon", "arm", "amdgpu"].flatMap((target) => command(["passes", "--target", target]).stdout.match(/^\S+/gm));
+  expect([...new Set(listed)].filter((pass) => !shown.has(pass))).toEqual([]);
+});
+
+test("every example opens in the page at its view", async ({ playground, page }) => {
+  for (const { id, title, error, query } of examples) {
+    await playground.open(`#example=${id}`);
+    await expect(page.getByRole("main")).toContainText(title.replaceAll("`", ""));
+    await expect(playground.output.locator(".nothing"), id).toHaveCount(0);
+    if (query.focus.view === "passes") await expect(playground.output.locator("strong").first()).toHaveText(query.focus.pass);
+    if (error) await expect(playground.diagnostics).toContainText(error);
+  }
+});

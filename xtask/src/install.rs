@@ -1,0 +1,47 @@
+//! Installs the command as its users do: from a git URL, and from the packaged crates.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use crate::shell::{self, command};
+
+const LIBRARIES: [&str; 2] = ["backlit-isa", "backlit-core"];
+
+/// The git URL gives the last commit, and the crates give the files as they are.
+pub fn run() -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let url = format!("file://{}", shell::root().display());
+    install_and_use(scratch.path(), &["--git", &url, "backlit"].map(String::from))?;
+
+    let packages = LIBRARIES.map(|library| format!("--package {library}")).join(" ");
+    shell::run(&mut command(&format!("cargo package --quiet --no-verify --allow-dirty {packages} --package backlit")))?;
+    let unpack = |name: &str| {
+        let folder = format!("{name}-{}", env!("CARGO_PKG_VERSION"));
+        let archive = shell::target_dir().join(format!("package/{folder}.crate"));
+        shell::run(command("tar -xzf").arg(archive).current_dir(&scratch)).map(|()| scratch.path().join(folder))
+    };
+    let mut source = vec![format!("--path={}", unpack("backlit")?.display())];
+    for library in LIBRARIES {
+        // These stand in for the registry, which has no such version yet.
+        source.push(format!("--config=patch.crates-io.{library}.path='{}'", unpack(library)?.display()));
+    }
+    install_and_use(scratch.path(), &source)
+}
+
+fn install_and_use(scratch: &Path, source: &[String]) -> Result<()> {
+    let mut install = command("cargo install --quiet --debug --force --root .");
+    // The dependencies that the tests have built serve here too.
+    install.args(source).arg("--target-dir").arg(shell::target_dir()).env("CARGO_INCREMENTAL", "0");
+    shell::run(install.current_dir(scratch))?;
+    fs::write(
+        scratch.join("in.ll"),
+        "define i32 @product(i32 %a, i32 %b) {\n  %c = mul i32 %a, %b\n  ret i32 %c\n}\n",
+    )?;
+    let assembly = shell::output(
+        std::process::Command::new(scratch.join("bin/backlit")).arg("compile").arg(scratch.join("in.ll")),
+    )?;
+    ensure!(assembly.contains("product:") && assembly.contains("mpyi"), "the installed command printed:\n{assembly}");
+    Ok(())
+}
