@@ -32,6 +32,6 @@ mod target;
 
 pub use input::decode;
 pub use options::{CheckOptions, CompileOptions, Emit, OptLevel, OptionError, Stages, Target};
-pub use pipeline::{PassInfo, check, compile, passes};
+pub use pipeline::{Compiler, PassInfo, check, compile, passes};
 pub use report::Report;
 pub use target::instruction_facts;

@@ -1,3 +1,4 @@
 //! Tests through the public API. `docs/testing.md` describes the format of the files in `tests/files`.
 
 mod filetest;
+mod reuse;

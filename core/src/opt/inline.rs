@@ -38,6 +38,7 @@ fn run(func: &mut Function, callees: &Callees<'_>, log: &mut Log) {
     if !func.instructions().any(|inst| wanted_callee(&func[inst], callees).is_some()) {
         return;
     }
+    log.read_other_bodies = true;
     let mut inliner = Inliner {
         callees,
         log,

@@ -30,7 +30,7 @@ impl PassCx<'_> {
 #[derive(Clone, Copy)]
 pub(crate) struct Source<'a> {
     pub module: &'a ir::Module,
-    /// What the module was read from.
+    /// What the module was read from. A pass that reads another function from it sets [`Log::read_other_bodies`].
     pub text: &'a str,
     pub id: ir::GlobalId,
 }
@@ -51,6 +51,8 @@ pub(crate) struct Log {
     pub reasons: Vec<Reason>,
     /// An error here refuses the function once the pass returns.
     pub problems: Vec<Problem>,
+    /// The function must then be compiled again even if its own text stays the same.
+    pub read_other_bodies: bool,
 }
 
 impl Log {

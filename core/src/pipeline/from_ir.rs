@@ -1,12 +1,17 @@
 //! The way of LLVM IR: read the module, compile each function alone, and print the data.
 
 use super::gather::Gatherer;
+use super::reuse::Memory;
 use super::runner::{Code, Outcome};
-use super::{Job, Log, Run, Source, parallel};
+use super::{Job, Log, Run, Source};
 use crate::report::Listing;
 use crate::{Emit, OptionError, ir, mir};
 
-pub(super) fn compile(job: &Job<'_>, gatherer: &mut Gatherer<'_>) -> Result<(), OptionError> {
+pub(super) fn compile(
+    job: &Job<'_>,
+    memory: Option<&mut Option<Memory>>,
+    gatherer: &mut Gatherer<'_>,
+) -> Result<(), OptionError> {
     let Job { text, options, description, backend, .. } = *job;
     if options.run_pass.is_some() {
         return Err(OptionError::new(
@@ -20,7 +25,13 @@ pub(super) fn compile(job: &Job<'_>, gatherer: &mut Gatherer<'_>) -> Result<(), 
     let wants_stages = job.stage_filter(functions.iter().map(|&id| &*module[id].name));
     let emits_assembly = options.stop_after.is_none() && options.emit != Some(Emit::Mir);
 
-    let outcomes = parallel::map(functions.len(), options.threads, &|nth| {
+    let mut known = Vec::new();
+    let memory = memory.map(|memory| {
+        let now = Memory::new(job, &module, &functions);
+        known = memory.take().map(|before| before.outcomes_for(&now, &wants_stages)).unwrap_or_default();
+        memory.insert(now)
+    });
+    let outcomes = job.outcomes(functions.len(), known, &|nth| {
         let source = Source { module: &module, text, id: functions[nth] };
         let global = &module[source.id];
         let mut outcome = Outcome::new(&global.name, global.span);
@@ -42,8 +53,12 @@ pub(super) fn compile(job: &Job<'_>, gatherer: &mut Gatherer<'_>) -> Result<(), 
             }
             other => other.print(&cx),
         });
+        outcome.read_other_bodies = cx.log.read_other_bodies;
         outcome
     });
+    if let Some(memory) = memory {
+        memory.keep(&outcomes);
+    }
 
     let (mut opening, mut closing, mut log) = (Listing::default(), Listing::default(), Log::new(false));
     if emits_assembly {

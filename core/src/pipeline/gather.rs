@@ -26,7 +26,7 @@ impl<'a> Gatherer<'a> {
     }
 
     pub fn add_function(&mut self, outcome: Outcome) {
-        let Outcome { name, span, output, stats, resources, problems, reasons, snapshots } = outcome;
+        let Outcome { name, span, output, stats, resources, problems, reasons, snapshots, .. } = outcome;
         let output_line = if output.is_some() { self.report.origins.len() as u32 + 1 } else { 0 };
         if let Some(output) = output {
             self.add_output(&output);

@@ -6,14 +6,19 @@ mod gather;
 mod parallel;
 mod pass;
 mod pasted;
+mod reuse;
 mod runner;
 pub(crate) mod shared;
+
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::context::{Cpu, Log, PassCx, Source};
 use self::gather::Gatherer;
 pub(crate) use self::pass::{Pass, Run};
+use self::reuse::Memory;
+use self::runner::Outcome;
 use crate::report::InputKind;
 use crate::target::{self, Backend, Description};
 use crate::{CheckOptions, CompileOptions, OptionError, Report, Stages, Target, input};
@@ -22,6 +27,34 @@ use crate::{CheckOptions, CompileOptions, OptionError, Report, Stages, Target, i
 ///
 /// Faults of the input are diagnostics in the report. Only options that make no sense are an `Err`.
 pub fn compile(source: &str, options: &CompileOptions) -> Result<Report, OptionError> {
+    run(source, options, None, &|_, _| {})
+}
+
+/// Compiles one version of a text after another, as an editor does.
+#[derive(Default)]
+pub struct Compiler {
+    memory: Option<Memory>,
+}
+
+impl Compiler {
+    /// Gives what [`compile`] gives. Where only the bodies of IR functions have changed since the last call, the other
+    /// functions are not compiled again. `progress` hears how many functions are done, and of how many.
+    pub fn compile(
+        &mut self,
+        source: &str,
+        options: &CompileOptions,
+        progress: &(dyn Fn(usize, usize) + Sync),
+    ) -> Result<Report, OptionError> {
+        run(source, options, Some(&mut self.memory), progress)
+    }
+}
+
+fn run(
+    source: &str,
+    options: &CompileOptions,
+    memory: Option<&mut Option<Memory>>,
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Result<Report, OptionError> {
     let input = input::recognise(source);
     let choice = input.choose(options.target, options.cpu.as_deref());
     let cpu = cpu_named(choice.target, &choice.cpu)?;
@@ -35,9 +68,9 @@ pub fn compile(source: &str, options: &CompileOptions) -> Result<Report, OptionE
         return Err(OptionError::new(format!("there is no back end for {}", choice.target)));
     };
     let backend = (description.backend)(cpu);
-    let job = Job { text: &input.text, options, description, backend: &*backend, cpu };
+    let job = Job { text: &input.text, options, description, backend: &*backend, cpu, progress };
     match input.kind {
-        InputKind::Ir => from_ir::compile(&job, &mut gatherer)?,
+        InputKind::Ir => from_ir::compile(&job, memory, &mut gatherer)?,
         InputKind::Mir => pasted::compile(&job, choice.target, &mut gatherer)?,
         InputKind::Asm | InputKind::Unknown => {}
     }
@@ -94,9 +127,29 @@ struct Job<'a> {
     description: &'static Description,
     backend: &'a dyn Backend,
     cpu: Cpu,
+    progress: &'a (dyn Fn(usize, usize) + Sync),
 }
 
 impl<'a> Job<'a> {
+    /// The outcomes of `count` functions, in order. `compile` makes those that `known` lacks.
+    fn outcomes(
+        &self,
+        count: usize,
+        mut known: Vec<Option<Outcome>>,
+        compile: &(dyn Fn(usize) -> Outcome + Sync),
+    ) -> Vec<Outcome> {
+        known.resize_with(count, || None);
+        let lacking: Vec<usize> = (0..count).filter(|&nth| known[nth].is_none()).collect();
+        let done = AtomicUsize::new(0);
+        let compiled = parallel::map(lacking.len(), self.options.threads, &|index| {
+            let outcome = compile(lacking[index]);
+            (self.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, lacking.len());
+            outcome
+        });
+        let mut compiled = compiled.into_iter();
+        known.into_iter().filter_map(|outcome| outcome.or_else(|| compiled.next())).collect()
+    }
+
     fn context(&self, source: Option<Source<'a>>, features: &'a str) -> PassCx<'a> {
         let Job { options, backend, cpu, .. } = *self;
         let log = Log::new(options.remarks);

@@ -12,6 +12,7 @@ pub(crate) enum Code {
 }
 
 /// A function after one pass. Without a listing, it is as it was before.
+#[derive(Clone)]
 pub(crate) struct Snapshot {
     pub pass: &'static str,
     pub stats: Stats,
@@ -19,7 +20,7 @@ pub(crate) struct Snapshot {
 }
 
 /// All that became of one function.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Outcome {
     pub name: String,
     pub span: Span,
@@ -31,6 +32,7 @@ pub(crate) struct Outcome {
     /// Each with the name of its pass.
     pub reasons: Vec<(&'static str, Reason)>,
     pub snapshots: Vec<Snapshot>,
+    pub read_other_bodies: bool,
 }
 
 impl Outcome {
@@ -62,6 +64,14 @@ impl Outcome {
             self.resources.clone_from(&func.resources);
         }
         Some(code)
+    }
+
+    pub fn for_each_span(&mut self, visit: &mut dyn FnMut(&mut Span)) {
+        visit(&mut self.span);
+        let stages = self.snapshots.iter_mut().filter_map(|snapshot| snapshot.listing.as_mut());
+        stages.chain(&mut self.output).flat_map(|listing| &mut listing.origins).for_each(&mut *visit);
+        self.problems.iter_mut().flat_map(Problem::spans_mut).for_each(&mut *visit);
+        self.reasons.iter_mut().flat_map(|(_, reason)| reason.spans_mut()).for_each(visit);
     }
 
     fn record(&mut self, pass: &'static str, code: &Code, cx: &PassCx<'_>) {

@@ -36,6 +36,10 @@ impl Words {
         Words { span, message, labels: Vec::new(), help: None }
     }
 
+    fn spans_mut(&mut self) -> impl Iterator<Item = &mut Span> {
+        self.labels.iter_mut().map(|(span, _)| span).chain([&mut self.span])
+    }
+
     fn located_labels(&mut self, lines: &LineIndex<'_>) -> Vec<Label> {
         let placed = self.labels.drain(..).filter(|(span, _)| *span != Span::NONE);
         placed.map(|(span, message)| Label { range: lines.range(span), message, primary: span == self.span }).collect()
@@ -100,6 +104,11 @@ impl Problem {
         self.0.words.span
     }
 
+    pub fn spans_mut(&mut self) -> impl Iterator<Item = &mut Span> {
+        let ProblemData { words, fixes, .. } = &mut *self.0;
+        words.spans_mut().chain(fixes.iter_mut().flat_map(|fix| &mut fix.edits).map(|(span, _)| span))
+    }
+
     pub fn locate(self, lines: &LineIndex<'_>) -> Diagnostic {
         let ProblemData { severity, code, mut words, notes, fixes } = *self.0;
         let locate_fix = |PendingFix { title, automatic, edits }| {
@@ -147,6 +156,10 @@ impl Reason {
     pub fn help(mut self, help: impl Into<String>) -> Reason {
         self.words.help = Some(help.into());
         self
+    }
+
+    pub fn spans_mut(&mut self) -> impl Iterator<Item = &mut Span> {
+        self.words.spans_mut()
     }
 
     /// A reason without a place of its own is put at `fallback`.

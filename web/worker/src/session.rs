@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use backlit_core::report::{FunctionSummary, InputKind, Severity};
-use backlit_core::{CheckOptions, CompileOptions, OptionError, Report, Stages, Target};
+use backlit_core::{CheckOptions, CompileOptions, Compiler, OptionError, Report, Stages, Target};
 
 use crate::views::{self, Step};
 use crate::{Answer, Content, Health, Paging, Query, Settings, View};
@@ -16,13 +16,14 @@ const MOST_FUNCTIONS: usize = 2000;
 pub struct Session {
     /// Hears how many functions are done, and how many there are.
     progress: fn(usize, usize),
+    compiler: Compiler,
     source: Rc<str>,
     reports: VecDeque<(Settings, Stages, Rc<Report>)>,
 }
 
 impl Session {
     pub fn new(progress: fn(usize, usize)) -> Session {
-        Session { progress, source: Rc::default(), reports: VecDeque::new() }
+        Session { progress, compiler: Compiler::default(), source: Rc::default(), reports: VecDeque::new() }
     }
 
     pub fn answer(&mut self, query: &Query) -> Result<Answer, OptionError> {
@@ -88,7 +89,7 @@ impl Session {
         Ok(report)
     }
 
-    fn run(&self, settings: &Settings, stages: Stages) -> Result<Report, OptionError> {
+    fn run(&mut self, settings: &Settings, stages: Stages) -> Result<Report, OptionError> {
         let mut options = CompileOptions::default();
         options.target = settings.target;
         options.cpu = settings.cpu.clone();
@@ -98,8 +99,7 @@ impl Session {
         options.remarks = true;
         options.packets = true;
         options.stages = stages;
-        (self.progress)(0, 0);
-        let report = backlit_core::compile(&self.source, &options)?;
+        let report = self.compiler.compile(&self.source, &options, &self.progress)?;
         if report.input != InputKind::Asm || settings.hvx {
             return Ok(report);
         }

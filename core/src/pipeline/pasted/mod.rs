@@ -4,7 +4,7 @@ mod facts;
 
 use super::gather::Gatherer;
 use super::runner::{Code, Outcome};
-use super::{Job, Pass, Run, parallel};
+use super::{Job, Pass, Run};
 use crate::mir::text::{self, Dialect};
 use crate::mir::{Form, Function};
 use crate::report::{Listing, Problem, Span};
@@ -31,7 +31,7 @@ pub(super) fn compile(job: &Job<'_>, target: Target, gatherer: &mut Gatherer<'_>
     let dialect = Dialect { isa: description.isa, loose_operands: target == Target::Amdgpu };
     let wants_stages = job.stage_filter(outline.functions.iter().map(|function| &*function.name));
 
-    let outcomes = parallel::map(outline.functions.len(), options.threads, &|nth| {
+    let outcomes = job.outcomes(outline.functions.len(), Vec::new(), &|nth| {
         let written = &outline.functions[nth];
         let mut outcome = Outcome::new(&written.name, written.origin);
         let Some(mut func) = text::read_function(dialect, text, written, &mut outcome.problems) else { return outcome };
