@@ -22,6 +22,8 @@ pub enum Command {
     Compile(CompileArgs),
     /// Check the packets of Hexagon assembly
     Check(CheckArgs),
+    /// Explain the code of a diagnostic, such as `double-write`
+    Explain { code: String },
     /// List the passes, in the order in which they run
     Passes {
         /// hexagon, arm or amdgpu
@@ -130,6 +132,9 @@ pub struct CheckArgs {
     /// What to print besides the diagnostics
     #[arg(long)]
     pub emit: Option<CheckFormat>,
+    /// Apply the fixes that are not guesses: to the file itself, or, for `-`, to standard output
+    #[arg(long)]
+    pub fix: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

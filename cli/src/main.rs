@@ -9,7 +9,7 @@ mod streams;
 use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use backlit_core::report::InputKind;
 use backlit_core::{CompileOptions, Report, Target};
 use clap::Parser;
@@ -24,6 +24,7 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Compile(args) => compile(&args),
         Command::Check(args) => check(&args),
+        Command::Explain { code } => explain(&code),
         Command::Passes { target } => list_passes(target),
     };
     outcome.unwrap_or_else(|error| {
@@ -68,13 +69,18 @@ fn compile(args: &CompileArgs) -> Result<ExitCode> {
 }
 
 fn check(args: &CheckArgs) -> Result<ExitCode> {
-    let source = Source::read(&args.file)?;
+    let mut source = Source::read(&args.file)?;
     let options = args.options();
     let mut for_examples = CompileOptions::default();
     (for_examples.cpu, for_examples.packets) = (options.cpu.clone(), options.packets);
     let reports = match markdown::run(&source.text, &for_examples, options.hvx)? {
         Some(examples) => examples,
-        None => vec![backlit_core::check(&source.text, &options)?],
+        None => {
+            if args.fix {
+                source = fix(args, source)?;
+            }
+            vec![backlit_core::check(&source.text, &options)?]
+        }
     };
     streams::to_stderr(|out| {
         let printer = Printer::new(&source);
@@ -91,6 +97,32 @@ fn check(args: &CheckArgs) -> Result<ExitCode> {
         })
     })?;
     Ok(verdict(&reports))
+}
+
+/// Writes the mended text where it came from.
+fn fix(args: &CheckArgs, source: Source) -> Result<Source> {
+    let (text, count) = backlit_core::mend(&source.text, &args.options())?;
+    if streams::is_standard(&args.file) {
+        ensure!(args.emit.is_none(), "`--fix -` prints the mended text, so it cannot go with `--emit`");
+        streams::to_stdout(|out| out.write_all(text.as_bytes()))?;
+    } else if count > 0 {
+        let bytes = std::fs::read(&args.file)?;
+        let mark = bytes.strip_suffix(source.text.as_bytes()).filter(|_| std::str::from_utf8(&bytes).is_ok());
+        let mark = mark.with_context(|| format!("`{}` is not UTF-8, so it is left as it is", source.name))?;
+        streams::to_file(&args.file, |out| out.write_all(&[mark, text.as_bytes()].concat()))?;
+    }
+    if count > 0 {
+        streams::to_stderr(|out| {
+            writeln!(out, "{}: applied {count} {}", source.name, if count == 1 { "fix" } else { "fixes" })
+        });
+    }
+    Ok(Source::new(source.name, text))
+}
+
+fn explain(code: &str) -> Result<ExitCode> {
+    let text = backlit_core::explain(code).with_context(|| format!("no diagnostic has the code `{code}`"))?;
+    streams::to_stdout(|out| writeln!(out, "{text}"))?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn list_passes(target: Target) -> Result<ExitCode> {

@@ -19,6 +19,7 @@
 #![warn(missing_docs)]
 
 mod codegen;
+mod explain;
 mod graph;
 mod input;
 mod ir;
@@ -30,8 +31,9 @@ mod pipeline;
 pub mod report;
 mod target;
 
+pub use explain::explain;
 pub use input::decode;
 pub use options::{CheckOptions, CompileOptions, Emit, OptLevel, OptionError, Stages, Target};
-pub use pipeline::{Compiler, PassInfo, check, compile, passes};
+pub use pipeline::{Compiler, PassInfo, check, compile, mend, passes};
 pub use report::Report;
 pub use target::instruction_facts;

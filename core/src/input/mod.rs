@@ -9,7 +9,7 @@ mod wrappers;
 
 use std::borrow::Cow;
 
-use self::language::Language;
+use self::language::{Language, Other};
 pub(crate) use self::machine::Choice;
 use self::machine::Named;
 use crate::Target;
@@ -28,6 +28,11 @@ pub(crate) struct Input<'a> {
 }
 
 pub(crate) fn recognise(source: &str) -> Input<'_> {
+    recognise_or(source, None)
+}
+
+/// Text that could be anything is taken to be `expected`.
+pub(crate) fn recognise_or(source: &str, expected: Option<InputKind>) -> Input<'_> {
     let refuse =
         |problem| Input { kind: InputKind::Unknown, text: "".into(), problems: vec![problem], named: Named::default() };
     if source.len() > MAX_LENGTH {
@@ -46,6 +51,7 @@ pub(crate) fn recognise(source: &str) -> Input<'_> {
     wrappers::unwrap(&mut text, &mut problems);
     let kind = match language::of(&text) {
         Language::Ours(kind) => kind,
+        Language::Empty | Language::Other(Other::Unknown, _) if let Some(kind) = expected => kind,
         Language::Empty => InputKind::Ir,
         Language::Other(other, span) => return refuse(other.refusal(span)),
     };

@@ -1,5 +1,6 @@
 //! Takes an input through the passes to a [`Report`].
 
+mod assembly;
 mod context;
 mod from_ir;
 mod gather;
@@ -14,6 +15,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::assembly::{check, mend};
 pub(crate) use self::context::{Cpu, Log, PassCx, Source};
 use self::gather::Gatherer;
 pub(crate) use self::pass::{Pass, Run};
@@ -79,11 +81,6 @@ fn run(
         backend.review(&mut report, options);
     }
     Ok(report)
-}
-
-/// Checks the packets of Hexagon assembly.
-pub fn check(source: &str, options: &CheckOptions) -> Result<Report, OptionError> {
-    crate::target::hexagon::asm::check(source, options)
 }
 
 /// The passes of a target, in the order in which they run.

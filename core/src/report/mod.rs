@@ -3,6 +3,7 @@
 //! Lines and columns count from 1, in the text as it was given. Columns count characters. Line 0 means "nowhere".
 
 mod diagnostic;
+mod edit;
 mod finding;
 mod listing;
 mod packet;
@@ -12,6 +13,7 @@ mod stage;
 use serde::{Deserialize, Serialize};
 
 pub use self::diagnostic::{Diagnostic, Edit, Fix, Label, Range, Remark, RemarkKind, Severity};
+pub(crate) use self::edit::apply_fixes;
 pub(crate) use self::finding::{Problem, Reason};
 pub(crate) use self::listing::Listing;
 pub use self::packet::*;

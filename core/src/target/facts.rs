@@ -13,8 +13,13 @@ pub fn instruction_facts(line: &str, cpu: &str) -> Option<InstructionFacts> {
         Target::Amdgpu => &amdgpu::isa::ISA,
     };
     let operation = line.split_once(" = ").map_or(line, |(_, after)| after);
-    let opcode = operation.split_whitespace().find_map(|word| isa.opcode_named(word))?;
-    Some(InstructionFacts { opcode: isa.opcode_name(opcode).to_owned(), facts: table_facts(isa, opcode) })
+    let core = hexagon::isa::Core::named(cpu, true);
+    let Some(opcode) = operation.split_whitespace().find_map(|word| isa.opcode_named(word)) else {
+        return hexagon::asm::describe(line, core?);
+    };
+    let mut facts = core.map_or(Vec::new(), |core| hexagon::asm::describe_opcode(opcode, core).facts);
+    facts.extend(table_facts(isa, opcode));
+    Some(InstructionFacts { opcode: isa.opcode_name(opcode).to_owned(), facts })
 }
 
 /// What every target's table has.

@@ -143,6 +143,9 @@ fn immediates(core: &str, ops: &[&Op]) -> Result<Vec<Vec<Immediate>>> {
                 found[at].push(Immediate { operand, min: -1, max: -1, step: 1, reach: "fixed" });
             } else if found[at].iter().any(|known| known.operand == operand) {
                 continue;
+            } else if op.name.ends_with("_nopred_map") {
+                // This is the target of `if (p0) jump:nt`, without the hint.
+                found[at].push(Immediate { operand, min: -65536, max: 65532, step: 4, reach: "extendable" });
             } else if syntax::of(op).contains(';') {
                 // llvm-mc reads a compound as its two halves, which take more.
                 let max = if op.name == "J4_jumpseti" { 63 } else { 31 };
@@ -167,10 +170,17 @@ fn immediates(core: &str, ops: &[&Op]) -> Result<Vec<Vec<Immediate>>> {
         let signed = one_word(negative(high)) && negative(high).encoding != positive(high).encoding;
         let (step, end) = (1 << low, 2 << high);
         // LLVM does not describe the extendable operand of an alias.
-        let reach = if positive(BITS - 1).instrs.len() > zero.instrs.len() { "extendable" } else { "fixed" };
+        let extends = positive(BITS - 1).instrs.len() > zero.instrs.len();
+        let reach = if extends && type_name(ops[at]) == "MAPPING" { "extendable" } else { "fixed" };
         found[at].push(Immediate { operand, min: if signed { -end } else { 0 }, max: end - step, step, reach });
     }
-    found.iter_mut().for_each(|own| own.sort_by_key(|immediate| immediate.operand));
+    for (op, own) in ops.iter().zip(&mut found) {
+        own.sort_by_key(|immediate| immediate.operand);
+        // These aliases negate their number or subtract 1 from it, and then the lowest one does not fit.
+        if op.name == "M2_mpysmi" || op.name == "C2_cmpgei" {
+            own[0].min += 1;
+        }
+    }
     Ok(found)
 }
 

@@ -48,6 +48,10 @@ impl Write {
         self.start < footprint.end && footprint.start < self.end
     }
 
+    pub fn touches_vectors(&self) -> bool {
+        self.meets(isa::footprint(reg::V0).start..isa::footprint(reg::V31).end)
+    }
+
     pub fn is_predicate(&self) -> bool {
         (reg::P0..=reg::P3).contains(&self.reg)
     }

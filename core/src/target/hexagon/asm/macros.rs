@@ -1,0 +1,210 @@
+//! The macros of the C preprocessor.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use typed_arena::Arena;
+
+use super::lexer::{Kind, Token, is_at, span_of, spell, tokens_of};
+use crate::report::{Problem, Span};
+
+/// How deep macros may nest, of either kind.
+pub(super) const DEEPEST: usize = 100;
+
+/// How many tokens macros may make in all: this many, and `TOKENS_PER_BYTE` for each byte of the input.
+const FREE_TOKENS: usize = 2_000_000;
+const TOKENS_PER_BYTE: usize = 4;
+
+struct Macro<'a> {
+    /// None for an object-like macro.
+    parameters: Option<FxHashMap<&'a str, usize>>,
+    variadic: bool,
+    body: Vec<Token<'a>>,
+}
+
+pub(super) struct Macros<'a> {
+    pub arena: &'a Arena<u8>,
+    defined: FxHashMap<&'a str, Rc<Macro<'a>>>,
+    /// The macros that are being expanded, which are not expanded again.
+    open: Vec<&'a str>,
+    tokens_left: usize,
+}
+
+impl<'a> Macros<'a> {
+    pub fn new(arena: &'a Arena<u8>, input_bytes: usize) -> Self {
+        let tokens_left = FREE_TOKENS.saturating_add(input_bytes.saturating_mul(TOKENS_PER_BYTE));
+        Macros { arena, defined: FxHashMap::default(), open: Vec::new(), tokens_left }
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.defined.contains_key(name)
+    }
+
+    pub fn undefine(&mut self, name: &str) {
+        self.defined.remove(name);
+    }
+
+    /// From text such as `NAME 1`.
+    pub fn define_text(&mut self, text: &str) {
+        self.define(&tokens_of(self.arena.alloc_str(text)));
+    }
+
+    /// From the tokens after `#define`. False if they are malformed.
+    pub fn define(&mut self, tokens: &[Token<'a>]) -> bool {
+        let [name @ Token { kind: Kind::Word, .. }, rest @ ..] = tokens else { return false };
+        let mut definition = Macro { parameters: None, variadic: false, body: rest.to_vec() };
+        if rest.first().is_some_and(|open| open.is(b'(') && !open.spaced) {
+            let Some(close) = rest.iter().position(|token| token.is(b')')) else { return false };
+            let list = rest[1..close].split(|token| token.is(b',')).filter_map(|parameter| parameter.first());
+            let names = list.map(|first| if first.is(b'.') { "__VA_ARGS__" } else { first.text });
+            definition = Macro {
+                parameters: Some(names.zip(0..).collect()),
+                variadic: rest[close - 1].is(b'.'),
+                body: rest[close + 1..].to_vec(),
+            };
+        }
+        self.defined.insert(name.text, Rc::new(definition));
+        true
+    }
+
+    /// Whether a line uses any macro.
+    pub fn occur_in(&self, tokens: &[Token<'a>]) -> bool {
+        tokens.iter().any(|token| token.kind == Kind::Word && self.has(token.text))
+    }
+
+    pub fn takes_arguments(&self, name: &str) -> bool {
+        self.defined.get(name).is_some_and(|found| found.parameters.is_some())
+    }
+
+    /// Counts tokens against the limit.
+    pub fn spend(&mut self, tokens: usize, span: Span) -> Result<(), Problem> {
+        self.tokens_left = self.tokens_left.saturating_sub(tokens);
+        if self.tokens_left > 0 {
+            return Ok(());
+        }
+        let limit = format!("the limit is {FREE_TOKENS} tokens, and {TOKENS_PER_BYTE} more for each byte of the input");
+        Err(Problem::error("limit", span, "macros make too much text, so the rest is not checked").fact(limit))
+    }
+
+    pub fn expand(&mut self, tokens: &[Token<'a>]) -> Result<Vec<Token<'a>>, Problem> {
+        let mut out = Vec::with_capacity(tokens.len());
+        self.open.clear();
+        self.expand_into(tokens, &mut out, 0)?;
+        Ok(out)
+    }
+
+    fn expand_into(&mut self, mut tokens: &[Token<'a>], out: &mut Vec<Token<'a>>, depth: usize) -> Result<(), Problem> {
+        while let [token, rest @ ..] = tokens {
+            out.push(*token);
+            tokens = rest;
+            // What a macro ends in may be the name of another, whose arguments follow.
+            let mut first = true;
+            while let Some(&name) = out.last().filter(|last| last.kind == Kind::Word && !self.open.contains(&last.text))
+                && let Some(found) = self.defined.get(name.text).cloned()
+                && (if found.parameters.is_some() { is_at(tokens, 0, b'(') } else { first })
+            {
+                if depth > DEEPEST {
+                    return Err(too_deep(name.span));
+                }
+                let (arguments, length) = match &found.parameters {
+                    Some(parameters) => arguments(tokens, parameters.len(), found.variadic),
+                    None => (Vec::new(), 0),
+                };
+                self.spend(length + 1, name.span)?;
+                let place = span_of(&[name, tokens[..length].last().copied().unwrap_or(name)]);
+                tokens = &tokens[length..];
+                out.pop();
+                let mut body = self.substitute(&found, &arguments, place, depth)?;
+                if let Some(start) = body.first_mut() {
+                    start.spaced = name.spaced;
+                }
+                self.open.push(name.text);
+                self.expand_into(&body, out, depth + 1)?;
+                self.open.pop();
+                first = false;
+            }
+        }
+        Ok(())
+    }
+
+    /// The body with the arguments in it, after `#` and `##`.
+    fn substitute(
+        &mut self,
+        found: &Macro<'a>,
+        arguments: &[&[Token<'a>]],
+        place: Span,
+        depth: usize,
+    ) -> Result<Vec<Token<'a>>, Problem> {
+        let argument = |token: &Token<'a>| {
+            Some(arguments.get(*found.parameters.as_ref()?.get(token.text)?).copied().unwrap_or(&[]))
+        };
+        let body = &found.body;
+        let pastes_at =
+            |at: usize| is_at(body, at, b'#') && body.get(at + 1).is_some_and(|next| next.is(b'#') && !next.spaced);
+        let mut out: Vec<Token<'a>> = Vec::new();
+        let (mut at, mut pasting) = (0, false);
+        while let Some(token) = body.get(at) {
+            if pastes_at(at) {
+                (at, pasting) = (at + 2, true);
+                continue;
+            }
+            let start = out.len();
+            let own = Token { span: place, expanded: true, ..*token };
+            at += 1;
+            if let Some(quoted) = body.get(at).filter(|_| token.is(b'#')).and_then(argument) {
+                let text = self.arena.alloc_str(&format!("{:?}", spell(quoted)));
+                self.spend(text.len(), place)?;
+                out.push(Token { kind: Kind::String, text, ..own });
+                at += 1;
+            } else {
+                match argument(token) {
+                    Some(given) if pasting || pastes_at(at) => out.extend_from_slice(given),
+                    Some(given) => self.expand_into(given, &mut out, depth + 1)?,
+                    None => out.push(own),
+                }
+            }
+            self.spend(out.len() - start + 1, place)?;
+            if let Some(first) = out.get_mut(start) {
+                first.spaced = token.spaced && !pasting;
+            }
+            if std::mem::take(&mut pasting) {
+                self.paste(&mut out, start)?;
+            }
+        }
+        Ok(out)
+    }
+
+    /// Makes one token of the one at `at` and the one before, if they are words or numbers.
+    pub fn paste(&mut self, tokens: &mut Vec<Token<'a>>, at: usize) -> Result<(), Problem> {
+        if let Some([left, right]) = at.checked_sub(1).and_then(|before| tokens.get_mut(before..=at))
+            && left.is_alphanumeric()
+            && right.is_alphanumeric()
+        {
+            self.spend(left.text.len() + right.text.len(), left.span)?;
+            left.text = self.arena.alloc_str(&[left.text, right.text].concat());
+            left.expanded = true;
+            tokens.remove(at);
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn too_deep(span: Span) -> Problem {
+    Problem::error("limit", span, format!("macros nest more than {DEEPEST} deep, so the rest is not checked"))
+}
+
+/// The arguments in the parentheses that start `tokens`, and how many tokens that is in all.
+fn arguments<'t, 'a>(tokens: &'t [Token<'a>], count: usize, variadic: bool) -> (Vec<&'t [Token<'a>]>, usize) {
+    let (mut found, mut start, mut depth) = (Vec::new(), 1, 0);
+    for (at, token) in tokens.iter().enumerate() {
+        depth += i32::from(token.is(b'(')) - i32::from(token.is(b')'));
+        if depth == 0 || depth == 1 && token.is(b',') && !(variadic && found.len() + 1 >= count) {
+            found.push(&tokens[std::mem::replace(&mut start, at + 1)..at]);
+        }
+        if depth == 0 {
+            return (found, at + 1);
+        }
+    }
+    found.push(&tokens[start..]);
+    (found, tokens.len())
+}
