@@ -12,6 +12,8 @@ pub(crate) struct Notes {
     /// Nothing says which form the function is in, and without virtual registers it is in all of them.
     pub fits_any_form: bool,
     pub accesses: PrimaryMap<AccessNoteId, AccessNote>,
+    /// The names of the function's parameters in the embedded IR, without `%`.
+    pub parameters: Vec<Box<str>>,
     /// The fields of the YAML document, in order. Those that the model holds keep only their key.
     pub(super) fields: Vec<Field>,
     pub(super) registers: FxHashMap<VReg, RegisterNote>,

@@ -33,6 +33,7 @@ fn find_objects(func: &mut Function, module: &ir::Module, body: Option<&ir::Func
     let named = frame.objects.iter().filter_map(|(index, object)| Some((symbols.text(object.name?).to_owned(), index)));
     let mut finder = Finder { module, body, values: FxHashMap::default(), allocas: named.collect(), symbols };
     if let Some(body) = body {
+        notes.parameters = body.params.iter().map(|&(_, name)| body.name(name).into()).collect();
         let params = body.params.iter().enumerate().map(|(nth, &(_, name))| (name, Value::Param(nth as u32)));
         let results = body.instructions().map(|inst| (body[inst].name, Value::Inst(inst)));
         finder.values.extend(params.chain(results).map(|(name, value)| (body.name(name), value)));
