@@ -71,6 +71,11 @@ pub(crate) trait Machine: Sync {
         1
     }
 
+    /// Whether an instruction gives stack back, after which the memory there may be overwritten at any time.
+    fn frees_stack(&self, _inst: &Inst) -> bool {
+        false
+    }
+
     /// Whether writes to the register need no order among themselves, as for a sticky flag or the program counter.
     fn is_unordered(&self, _reg: PhysReg) -> bool {
         false

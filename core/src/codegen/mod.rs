@@ -6,6 +6,8 @@ pub(crate) mod data;
 pub(crate) mod dead_code;
 pub(crate) mod flow;
 pub(crate) mod frame_layout;
+pub(crate) mod inline_asm;
+pub(crate) mod labels;
 pub(crate) mod lanes;
 pub(crate) mod live_regs;
 mod machine;

@@ -22,7 +22,7 @@ mod expand;
 mod function;
 mod legalize;
 mod machine;
-mod names;
+pub(crate) mod names;
 mod op;
 mod passes;
 mod print;

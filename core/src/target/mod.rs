@@ -13,7 +13,8 @@ use crate::{CompileOptions, Report, Target, codegen, ir, lir};
 
 pub(crate) fn describe(target: Target) -> Option<&'static Description> {
     match target {
-        Target::Hexagon | Target::Arm => None,
+        Target::Hexagon => Some(&hexagon::DESCRIPTION),
+        Target::Arm => None,
         Target::Amdgpu => Some(&amdgpu::DESCRIPTION),
     }
 }

@@ -108,7 +108,7 @@ impl Region {
     fn add(&mut self, func: &Function, machine: &dyn Machine, id: InstId) {
         let position = self.insts.len();
         self.insts.push(id);
-        if func.effects(id).intersects(OpFlags::MAY_LOAD | OpFlags::MAY_STORE) {
+        if func.effects(id).intersects(OpFlags::MAY_LOAD | OpFlags::MAY_STORE) || machine.frees_stack(&func[id]) {
             self.add_access(func, machine, position);
         }
         let regs = || func[id].operands.iter().enumerate().filter_map(|(nth, operand)| Some((nth, operand.as_reg()?)));

@@ -1,0 +1,148 @@
+//! Inline assembly as LLVM's `INLINEASM` instruction: its text and flags, then a kind before each operand.
+
+use crate::mir::{Address, Base, Function, Inst, Operand, PhysReg, Reg, RegFlags, RegOperand, SymbolKind, op};
+use crate::report::{Listing, Span};
+
+const HAS_SIDE_EFFECTS: i64 = 1;
+/// The kinds, each for one operand.
+const INPUT: i64 = 8 | 1;
+const OUTPUT: i64 = 8 | 2;
+const EARLY_OUTPUT: i64 = 8 | 3;
+const CLOBBER: i64 = 8 | 4;
+const CONSTANT: i64 = 8 | 5;
+const MEMORY: i64 = 8 | 6 | 4 << 16;
+/// With the number of the output from bit 16 on.
+const TIED_INPUT: i64 = INPUT | 1 << 31;
+
+fn position(number: usize) -> usize {
+    3 + 2 * number
+}
+
+/// Takes the operands in the order in which the text numbers them.
+pub(crate) struct AsmBuilder(Inst);
+
+impl AsmBuilder {
+    /// Fails with what is wrong in the text.
+    pub fn new(func: &mut Function, text: &str, operand_count: usize) -> Result<AsmBuilder, String> {
+        if pieces(text).any(|piece| matches!(piece, Piece::Operand(number, _) if number >= operand_count)) {
+            return Err("a `$` that names no operand".to_owned());
+        }
+        if operand_count > 100 {
+            return Err("more than 100 operands".to_owned());
+        }
+        let text = Address::new(Base::Symbol(func.symbols.intern(SymbolKind::External, text)), 0);
+        Ok(AsmBuilder(func.make(op::INLINEASM, &[Operand::Address(text), Operand::Imm(HAS_SIDE_EFFECTS)], Span::NONE)))
+    }
+
+    fn push(&mut self, kind: i64, operand: Operand) {
+        self.0.operands.extend([Operand::Imm(kind), operand]);
+    }
+
+    pub fn output(&mut self, reg: Reg, early_clobber: bool) {
+        if early_clobber {
+            self.push(EARLY_OUTPUT, Operand::flagged(reg, RegFlags::DEF | RegFlags::EARLY_CLOBBER));
+        } else {
+            self.push(OUTPUT, Operand::def(reg));
+        }
+    }
+
+    pub fn input(&mut self, operand: Operand) {
+        self.push(if operand.as_reg().is_some() { INPUT } else { CONSTANT }, operand);
+    }
+
+    pub fn memory(&mut self, address: Operand) {
+        self.push(MEMORY, address);
+    }
+
+    /// An input in the register of an output. If that is a physical one, the caller must copy `value` into it.
+    pub fn tied(&mut self, output: usize, value: Operand) -> Result<Option<PhysReg>, String> {
+        let def = self.0.operands.get(position(output)).and_then(Operand::as_reg).filter(|def| def.is_def());
+        let fixed = def.ok_or("an input that is tied to no output")?.reg.phys();
+        let value = fixed.map_or(value, Operand::read);
+        let tied = value.as_reg().map(|&value| RegOperand { tied: Some(position(output) as u8), ..value });
+        self.push(TIED_INPUT | (output as i64) << 16, tied.map_or(value, Operand::Reg));
+        Ok(fixed)
+    }
+
+    pub fn clobber(&mut self, reg: PhysReg) {
+        self.push(CLOBBER, Operand::flagged(reg, RegFlags::DEF | RegFlags::IMPLICIT | RegFlags::EARLY_CLOBBER));
+    }
+
+    pub fn finish(self, origin: Span) -> Inst {
+        Inst { origin, ..self.0 }
+    }
+}
+
+/// An operand as the text asks for it.
+pub(crate) struct Mentioned<'a> {
+    pub operand: Operand,
+    /// The `H` of `${0:H}`.
+    pub modifier: &'a str,
+    /// The operand is the address of memory.
+    pub is_memory: bool,
+}
+
+fn text_of<'a>(func: &'a Function, inst: &Inst) -> &'a str {
+    match inst.operands[0] {
+        Operand::Address(Address { base: Base::Symbol(text), .. }) => &func.symbols[text].name,
+        _ => "",
+    }
+}
+
+/// At most how many instructions the text holds, unless it has directives that make more.
+pub(crate) fn statement_count(func: &Function, inst: &Inst) -> u32 {
+    text_of(func, inst).split(['\n', ';']).filter(|statement| !statement.trim().is_empty()).count() as u32
+}
+
+/// Prints the text, with `operand` for each `$N`. `unique` is what `${:uid}` stands for.
+pub(crate) fn print(
+    func: &Function,
+    inst: &Inst,
+    unique: &str,
+    out: &mut Listing,
+    operand: &dyn Fn(Mentioned<'_>, &mut Listing),
+) {
+    for line in text_of(func, inst).lines().map(str::trim).filter(|line| !line.is_empty()) {
+        out.push("\t");
+        for piece in pieces(line) {
+            match piece {
+                Piece::Text(text) => out.push(text),
+                Piece::Unique => out.push(unique),
+                Piece::Operand(number, modifier) => {
+                    let is_memory = inst.operands[position(number) - 1] == Operand::Imm(MEMORY);
+                    operand(Mentioned { operand: inst.operands[position(number)], modifier, is_memory }, out);
+                }
+            }
+        }
+        out.end_line(inst.origin);
+    }
+}
+
+enum Piece<'a> {
+    Text(&'a str),
+    Unique,
+    /// A malformed one has a number that no operand has.
+    Operand(usize, &'a str),
+}
+
+fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
+    std::iter::from_fn(move || {
+        let Some(after) = rest.strip_prefix('$') else {
+            let text = rest.split('$').next().filter(|text| !text.is_empty())?;
+            rest = &rest[text.len()..];
+            return Some(Piece::Text(text));
+        };
+        let escapes = [('$', "$"), ('(', "{"), (')', "}"), ('|', "|")];
+        if let Some((_, text)) = escapes.into_iter().find(|(escape, _)| after.starts_with(*escape)) {
+            rest = &after[1..];
+            return Some(Piece::Text(text));
+        }
+        let braced = after.strip_prefix('{').and_then(|inner| inner.split_once('}'));
+        let name;
+        (name, rest) = braced.unwrap_or_else(|| after.split_at(after.bytes().take_while(u8::is_ascii_digit).count()));
+        Some(match name.split_once(':').unwrap_or((name, "")) {
+            ("", "uid") => Piece::Unique,
+            (number, modifier) => Piece::Operand(number.parse().unwrap_or(usize::MAX), modifier),
+        })
+    })
+}

@@ -1,0 +1,88 @@
+//! Small questions about Hexagon's machine instructions, and their view as packets.
+
+use smallvec::SmallVec;
+
+use super::isa::{self, Core, op};
+use super::packet::{self, Arg, Ends, Instr, Layout, MOST_INSTRS, Violation};
+use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Opcode, Operand, Operands};
+
+/// Whether `value` can be that operand without a constant extender.
+pub(super) fn fits(opcode: Opcode, operand: usize, value: i64) -> bool {
+    isa::info(opcode).immediate(operand).is_some_and(|field| field.fits(value))
+}
+
+/// The shortest way to put a constant in a register pair: an opcode and its inputs.
+pub(super) fn pair_constant(value: i64) -> (Opcode, Operands) {
+    let (low, high) = (i64::from(value as i32), value >> 32);
+    let halves = Operands::from_slice(&[Operand::Imm(high), Operand::Imm(low)]);
+    if fits(op::A2_combineii, 2, low) {
+        (op::A2_combineii, halves)
+    } else if fits(op::A4_combineii, 1, high) {
+        (op::A4_combineii, halves)
+    } else {
+        (op::CONST64, Operands::from_slice(&[Operand::Imm(value)]))
+    }
+}
+
+/// The instruction as the packet model sees it. Virtual registers and stack objects count as symbols.
+pub(super) fn instr_of(inst: &Inst) -> Instr {
+    let arg = |operand: &Operand| match *operand {
+        Operand::Imm(value) => Arg::Imm(value as i32),
+        _ => operand.phys().map_or(Arg::Symbol, Arg::Reg),
+    };
+    let opcode = match inst.opcode {
+        op::PS_tailcall_i => op::J2_jump,
+        other => other,
+    };
+    let mut instr = Instr::new(opcode, inst.operands.iter().take(isa::ISA.operands(opcode).len()).map(arg));
+    instr.extended |= inst.flags.contains(InstFlags::FAR);
+    instr
+}
+
+/// One packet of a function: an instruction with those that are bundled to it.
+#[derive(Default)]
+pub(super) struct Bundle {
+    /// Without the ends of hardware loops.
+    pub ids: SmallVec<[InstId; MOST_INSTRS]>,
+    pub ends: Ends,
+    /// Its very first instruction, which may be a loop end.
+    pub first: Option<InstId>,
+}
+
+impl Bundle {
+    /// The packet that starts at `first`, and where the next one starts.
+    pub fn at(func: &Function, first: InstId) -> (Bundle, Option<InstId>) {
+        let mut bundle = Bundle { first: Some(first), ..Bundle::default() };
+        let mut id = first;
+        loop {
+            bundle.ends.in_order |= func[id].flags.contains(InstFlags::ACCESSES_IN_ORDER);
+            match func[id].opcode {
+                op::ENDLOOP0 => bundle.ends.loop0 = true,
+                op::ENDLOOP1 => bundle.ends.loop1 = true,
+                _ if !func.effects(id).contains(OpFlags::META) => bundle.ids.push(id),
+                _ => {}
+            }
+            match func.next(id) {
+                Some(next) if func[next].flags.contains(InstFlags::BUNDLED) => id = next,
+                next => return (bundle, next),
+            }
+        }
+    }
+
+    /// The packets of a block, but for those that emit nothing.
+    pub fn all(func: &Function, block: Block) -> impl Iterator<Item = Bundle> {
+        let packets = std::iter::successors(func.first(block).map(|id| Bundle::at(func, id)), |(_, next)| {
+            next.map(|id| Bundle::at(func, id))
+        });
+        packets.map(|(bundle, _)| bundle).filter(|bundle| !bundle.ids.is_empty() || bundle.ends.of_a_loop())
+    }
+
+    pub fn inline_asm<'a>(&self, func: &'a Function) -> Option<&'a Inst> {
+        self.ids.first().map(|&id| &func[id]).filter(|inst| inst.opcode == crate::mir::op::INLINEASM)
+    }
+
+    pub fn lay_out(&self, func: &Function, core: Core) -> Result<Layout, Violation> {
+        let instrs: SmallVec<[Instr; MOST_INSTRS]> = self.ids.iter().map(|&id| instr_of(&func[id])).collect();
+        packet::lay_out(&instrs, self.ends, core)
+    }
+}

@@ -1,0 +1,102 @@
+//! Puts constants and addresses in registers.
+
+use cranelift_entity::EntityRef;
+
+use super::{Selector, class_for, imm};
+use crate::lir::{Op, Type, Value};
+use crate::mir::{Address, Base, FrameIndex, Function, Operand, Place, Symbol, VReg, op as generic};
+use crate::target::hexagon::frame::STACK_ALIGN;
+use crate::target::hexagon::instructions::pair_constant;
+use crate::target::hexagon::isa::op;
+
+/// The constants that instructions of the current block read, and that are not yet in their registers.
+/// One def serves all reads up to the next call; it would need a callee-saved register to last longer.
+#[derive(Default)]
+pub(super) struct Pending {
+    leaves: Vec<(Value, VReg)>,
+}
+
+/// With more constants in registers than this, a long block would spill.
+const MOST_PENDING: usize = 8;
+
+pub(super) fn symbol_address(symbol: Symbol, offset: i32) -> Operand {
+    Operand::Address(Address::new(Base::Symbol(symbol), offset))
+}
+
+impl Selector<'_> {
+    /// A register that will hold the leaf.
+    pub(super) fn constant_reg(&mut self, leaf: Value) -> VReg {
+        if let Some(&(_, reg)) = self.constants.leaves.iter().find(|(known, _)| *known == leaf) {
+            return reg;
+        }
+        let reg = self.func.new_vreg(class_for(self.legal.ty(leaf)));
+        self.constants.leaves.push((leaf, reg));
+        reg
+    }
+
+    /// Emits each pending constant just before its first reader. Between nodes only.
+    pub(super) fn flush_constants(&mut self) {
+        let mut cursor = self.func.first(self.block);
+        while let Some(id) = cursor.filter(|_| !self.constants.leaves.is_empty()) {
+            let is_read = |func: &Function, reg: VReg| func[id].reads().any(|read| read.reg == reg.into());
+            while let Some(nth) = self.constants.leaves.iter().position(|&(_, reg)| is_read(&self.func, reg)) {
+                let (leaf, reg) = self.constants.leaves.swap_remove(nth);
+                (self.place, self.origin) = (Place::Before(id), self.func[id].origin);
+                self.materialize(Operand::def(reg), leaf);
+            }
+            cursor = self.func.next(id);
+        }
+        self.constants.leaves.clear();
+    }
+
+    pub(super) fn limit_pending_constants(&mut self, is_at_call: bool) {
+        if is_at_call || self.constants.leaves.len() > MOST_PENDING {
+            self.flush_constants();
+        }
+    }
+
+    /// The leaf as an operand that a constant extender can hold.
+    pub(super) fn immediate(&self, value: Value) -> Option<Operand> {
+        match self.legal.op(value) {
+            Op::Const(number) if self.legal.ty(value).bits() == 32 => Some(imm(number)),
+            Op::Symbol(symbol, offset) => Some(symbol_address(symbol, offset)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn materialize(&mut self, to: Operand, leaf: Value) {
+        match (self.legal.op(leaf), self.legal.ty(leaf)) {
+            (Op::Const(truth), Type::I1) => self.emit(if truth != 0 { op::PS_true } else { op::PS_false }, &[to]),
+            (Op::Const(number), Type::I64 | Type::F64) => {
+                let (opcode, inputs) = pair_constant(number);
+                self.emit_into(to, opcode, &inputs)
+            }
+            (Op::Const(number), _) => self.emit(op::A2_tfrsi, &[to, imm(number)]),
+            (Op::Symbol(symbol, offset), _) => self.emit(op::A2_tfrsi, &[to, symbol_address(symbol, offset)]),
+            (Op::Slot(slot, offset), _) => match self.strict_alignment(slot) {
+                None => self.emit(op::PS_fi, &[to, Operand::Frame(slot), imm(offset)]),
+                Some(align) => {
+                    let beyond = self.compute(op::PS_fi, &[Operand::Frame(slot), imm(align - STACK_ALIGN)]);
+                    let start = self.compute(op::A2_andir, &[beyond, imm(-i64::from(align))]);
+                    self.emit(op::A2_addi, &[to, start, imm(offset)])
+                }
+            },
+            _ => self.emit(generic::IMPLICIT_DEF, &[to]),
+        };
+    }
+
+    /// An object that needs more alignment than the stack has gets room to spare, and its address is rounded.
+    /// That costs two instructions, where aligning the stack would cost a register and a frame pointer.
+    pub(super) fn pad_strict_slots(&mut self) {
+        for (slot, object) in self.func.frame.objects.iter_mut().filter(|(_, object)| object.align > STACK_ALIGN) {
+            self.strict_slots.push((slot, object.align));
+            object.size += u64::from(object.align - STACK_ALIGN);
+            object.align = STACK_ALIGN;
+        }
+    }
+
+    pub(super) fn strict_alignment(&self, slot: FrameIndex) -> Option<u32> {
+        let found = self.strict_slots.binary_search_by_key(&slot.index(), |(strict, _)| strict.index());
+        found.ok().map(|nth| self.strict_slots[nth].1)
+    }
+}

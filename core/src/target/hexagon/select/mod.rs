@@ -1,0 +1,293 @@
+//! Chooses Hexagon instructions for the legal IR.
+//!
+//! Selection runs backwards, so that a node is met after all its users. A user that folds a node into its own
+//! instruction never asks for that node's register, and a node whose register nobody asked for is skipped.
+
+mod arithmetic;
+mod bitwise;
+mod calls;
+mod constants;
+mod control;
+mod float;
+mod inline_asm;
+mod intrinsics;
+mod memory;
+mod predicates;
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+pub(super) use self::intrinsics::effects_of_intrinsic;
+use super::isa::{Core, ISA, class, op, sub};
+use crate::codegen::selection;
+use crate::lir::{self, Op, Type, Value};
+use crate::mir::op as generic;
+use crate::mir::{
+    Block, FrameIndex, Function, Inst, InstId, Opcode, Operand, Operands, Place, RegClass, RegFlags, SubReg, VReg,
+};
+use crate::pipeline::{Log, PassCx};
+use crate::report::Span;
+
+pub(super) fn run(mut legal: lir::Function, cx: &mut PassCx<'_>) -> Function {
+    let func = selection::empty_function(&ISA, &mut legal);
+    let mut selector = Selector {
+        legal: &legal,
+        core: super::core_of(cx.cpu),
+        log: &mut cx.log,
+        use_counts: legal.use_counts(),
+        regs: vec![None.into(); legal.value_count()],
+        is_inverted: vec![false; legal.value_count()],
+        feeds_phi: vec![false; legal.value_count()],
+        block: legal.entry(),
+        place: Place::End(legal.entry()),
+        origin: legal.span,
+        constants: constants::Pending::default(),
+        phi_inputs: SecondaryMap::new(),
+        strict_slots: Vec::new(),
+        var_args: None,
+        func,
+    };
+    selector.select_function();
+    selector.func
+}
+
+struct Selector<'a> {
+    legal: &'a lir::Function,
+    func: Function,
+    core: Core,
+    log: &'a mut Log,
+    use_counts: SecondaryMap<Value, u32>,
+    /// The register of each value that some instruction needs.
+    regs: Vec<PackedOption<VReg>>,
+    /// Whether the register of an `i1` holds its opposite, because that is the compare that Hexagon has.
+    is_inverted: Vec<bool>,
+    feeds_phi: Vec<bool>,
+    block: Block,
+    /// Where the instructions of the current node go.
+    place: Place,
+    origin: Span,
+    constants: constants::Pending,
+    /// For each block, the values that it must still compute for phis, each with its register.
+    phi_inputs: SecondaryMap<Block, Vec<(Value, VReg)>>,
+    /// The stack objects that need more alignment than the stack has, with that alignment.
+    strict_slots: Vec<(FrameIndex, u32)>,
+    /// Where the variadic arguments start.
+    var_args: Option<FrameIndex>,
+}
+
+fn class_for(ty: Type) -> RegClass {
+    match ty {
+        Type::I1 => class::PredRegs,
+        Type::I64 | Type::F64 => class::DoubleRegs,
+        Type::Void | Type::I32 | Type::F32 => class::IntRegs,
+    }
+}
+
+fn imm(value: impl Into<i64>) -> Operand {
+    Operand::Imm(value.into())
+}
+
+/// The one of two things that goes with the width of `ty`.
+fn by_width<T>(ty: Type, word: T, pair: T) -> T {
+    if ty.bits() == 64 { pair } else { word }
+}
+
+/// A half of a register pair.
+fn half(pair: Operand, sub: SubReg) -> Operand {
+    pair.as_reg().map_or(pair, |pair| Operand::read_part(pair.reg, sub))
+}
+
+impl<'a> Selector<'a> {
+    fn select_function(&mut self) {
+        let legal = self.legal;
+        self.pad_strict_slots();
+        self.find_inverted_predicates();
+        let places = self.place_parameters();
+        let phis: Vec<Vec<Inst>> = legal.order.iter().map(|&block| self.make_phis(block)).collect();
+        for (&block, phis) in legal.order.iter().zip(phis).rev() {
+            self.block = block;
+            for (position, &node) in legal[block].body.iter().enumerate().rev() {
+                let is_needed = legal.results(node).any(|result| self.regs[result.index()].is_some());
+                if is_needed || legal.has_effects(node) {
+                    self.limit_pending_constants(matches!(legal.op(node), Op::Call(_)));
+                    self.start_at_top(legal[node].span);
+                    self.select(node, position);
+                }
+            }
+            self.flush_constants();
+            self.start_at_top(legal.span);
+            if block == legal.entry() {
+                self.receive_parameters(&places);
+            }
+            phis.into_iter().for_each(|phi| _ = self.func.insert(self.place, phi));
+        }
+    }
+
+    /// What is emitted next goes before all that the block holds so far.
+    fn start_at_top(&mut self, origin: Span) {
+        self.place = self.func.first(self.block).map_or(Place::End(self.block), Place::Before);
+        self.origin = origin;
+    }
+
+    fn make_phis(&mut self, block: Block) -> Vec<Inst> {
+        let legal = self.legal;
+        let make = |&phi: &Value| {
+            let mut operands = Operands::from_slice(&[Operand::def(self.vreg(phi))]);
+            for (&value, &from) in legal.args(phi).iter().zip(&legal[block].predecessors) {
+                self.feeds_phi[value.index()] = true;
+                let input = if legal.op(value).is_leaf() || legal.ty(value) == Type::I1 {
+                    let reg = self.func.new_vreg(class_for(legal.ty(value)));
+                    self.phi_inputs[from].push((value, reg));
+                    Operand::read(reg)
+                } else {
+                    self.reg(value)
+                };
+                operands.extend([input, Operand::Block(from)]);
+            }
+            self.func.make(generic::PHI, &operands, legal[phi].span)
+        };
+        legal[block].phis.iter().map(make).collect()
+    }
+
+    fn select(&mut self, node: Value, position: usize) {
+        use Op::*;
+        let ty = self.legal.ty(node);
+        match self.legal.op(node) {
+            op if op.is_terminator() => self.select_terminator(node),
+            And | Or | Xor if ty == Type::I1 => self.select_predicate_logic(node),
+            Cmp(_) | FCmp(_) => self.select_compare(node),
+            Select => self.select_choice(node),
+            Hold => {
+                let reg = self.vreg(node);
+                self.materialize(Operand::def(reg), self.legal.arg(node, 0));
+            }
+            Add | Sub => self.select_sum(node),
+            Mul | SMulWide | UMulWide | SMulHigh | UMulHigh => self.select_product(node),
+            SMin | SMax | UMin | UMax | Abs | SAddSat | SSubSat => self.select_clamp(node),
+            And | Or | Xor => self.select_logic(node),
+            Shl | LShr | AShr => self.select_shift(node),
+            RotL | RotR | FunnelL | FunnelR => self.select_rotation(node),
+            LeadingZeros | TrailingZeros | CountOnes | ByteSwap | BitReverse => self.select_bit_walk(node),
+            SignExtendLow(_) | ZExt | SExt | Pair => self.select_extension(node),
+            Load(..) | LoadStep(..) => self.select_load(node),
+            Store(_) | StoreStep(_) => self.select_store(node, position),
+            LoadLinked(_) | StoreConditional(_) | Fence(..) | Prefetch => self.select_synchronization(node),
+            Alloca(_) | StackSave | StackRestore | VarArgs | FrameAddress | ReturnAddress => {
+                self.select_frame_use(node)
+            }
+            ThreadLocal(symbol) => self.select_thread_local(node, symbol),
+            Call(call) => self.select_call(node, &self.legal.calls[call]),
+            Intrinsic(call) => self.select_intrinsic(node, &self.legal.calls[call]),
+            Asm(asm) => self.select_inline_asm(node, &self.legal.asms[asm]),
+            LoopStart(depth) => self.select_loop_start(node, depth),
+            Trap => _ = self.emit(op::PS_crash, &[]),
+            DebugTrap => _ = self.emit(op::Y2_break, &[]),
+            _ => self.select_float(node),
+        }
+    }
+
+    /// The value's own register.
+    fn vreg(&mut self, value: Value) -> VReg {
+        let known = self.regs[value.index()].expand();
+        let reg = known.unwrap_or_else(|| self.func.new_vreg(class_for(self.legal.ty(value))));
+        self.regs[value.index()] = reg.into();
+        reg
+    }
+
+    /// An operand that reads the value from a register. Predicates go through [`Selector::predicate`].
+    fn reg(&mut self, mut value: Value) -> Operand {
+        let mut part = SubReg(0);
+        loop {
+            let whole = match self.legal.op(value) {
+                Op::Bitcast | Op::CastSpace(..) => None,
+                Op::Low | Op::High if part == SubReg(0) => {
+                    part = if self.legal.op(value) == Op::Low { sub::isub_lo } else { sub::isub_hi };
+                    None
+                }
+                op if op.is_leaf() => Some(self.constant_reg(value)),
+                _ => Some(self.vreg(value)),
+            };
+            match whole {
+                Some(whole) => return Operand::read_part(whole, part),
+                None => value = self.legal.arg(value, 0),
+            }
+        }
+    }
+
+    fn regs<const N: usize>(&mut self, values: [Value; N]) -> [Operand; N] {
+        values.map(|value| self.reg(value))
+    }
+
+    fn args<const N: usize>(&self, node: Value) -> [Value; N] {
+        std::array::from_fn(|nth| self.legal.arg(node, nth))
+    }
+
+    fn constant(&self, value: Value) -> Option<i64> {
+        self.legal.constant(value)
+    }
+
+    /// The operation and operands of a value that the current node may compute itself, at no loss to others.
+    fn folded(&self, value: Value) -> Option<(Op, &'a [Value])> {
+        let is_private = self.use_counts[value] == 1 && self.legal.block_of(value) == Some(self.block);
+        is_private.then(|| (self.legal.op(value), self.legal.args(value)))
+    }
+
+    /// The same, for an operation with two operands.
+    fn folded_pair(&self, value: Value, wanted: Op) -> Option<[Value; 2]> {
+        self.folded(value).filter(|(op, _)| *op == wanted).map(|(_, args)| [args[0], args[1]])
+    }
+
+    fn emit(&mut self, opcode: Opcode, operands: &[Operand]) -> InstId {
+        self.func.emit(self.place, opcode, operands, self.origin)
+    }
+
+    fn emit_into(&mut self, result: Operand, opcode: Opcode, inputs: &[Operand]) -> InstId {
+        let mut operands = [result; 6];
+        operands[1..=inputs.len()].copy_from_slice(inputs);
+        self.emit(opcode, &operands[..=inputs.len()])
+    }
+
+    /// Emits the instruction that computes `node`.
+    fn define(&mut self, node: Value, opcode: Opcode, inputs: &[Operand]) -> InstId {
+        let reg = self.vreg(node);
+        self.emit_into(Operand::def(reg), opcode, inputs)
+    }
+
+    /// The same, for an instruction that takes the node's operands as they are.
+    fn define_plainly(&mut self, node: Value, opcode: Opcode) {
+        let inputs: Operands = self.legal.args(node).iter().map(|&arg| self.reg(arg)).collect();
+        self.define(node, opcode, &inputs);
+    }
+
+    /// Emits an instruction whose result goes to a new register.
+    fn compute(&mut self, opcode: Opcode, inputs: &[Operand]) -> Operand {
+        let class = ISA.operands(opcode)[0].class.unwrap_or(class::DoubleRegs);
+        let reg = self.func.new_vreg(class);
+        self.emit_into(Operand::def(reg), opcode, inputs);
+        Operand::read(reg)
+    }
+
+    fn pair(&mut self, low: Operand, high: Operand) -> Operand {
+        self.compute(generic::REG_SEQUENCE, &halves(low, high))
+    }
+
+    fn define_pair(&mut self, node: Value, low: Operand, high: Operand) {
+        self.define(node, generic::REG_SEQUENCE, &halves(low, high));
+    }
+
+    fn define_copy(&mut self, node: Value, from: Operand) {
+        self.define(node, generic::COPY, &[from]);
+    }
+
+    /// Makes `id`, a conditional instruction, keep `otherwise` in its result when its condition fails.
+    fn keep_otherwise(&mut self, id: InstId, mut otherwise: Operand) {
+        if let Operand::Reg(kept) = &mut otherwise {
+            (kept.flags, kept.tied) = (kept.flags | RegFlags::IMPLICIT, Some(0));
+        }
+        self.func[id].operands.push(otherwise);
+    }
+}
+
+fn halves(low: Operand, high: Operand) -> [Operand; 4] {
+    [low, Operand::SubReg(sub::isub_lo), high, Operand::SubReg(sub::isub_hi)]
+}
