@@ -41,7 +41,7 @@ fn assign(parts: &[Part]) -> (Vec<Passed>, u32) {
             }
         }
         let (size, align) = match part.by_value {
-            Some(ByValue { size, align }) => (size.max(1).next_multiple_of(8), align.max(8)),
+            Some(ByValue { size, align }) => (size.max(8), align.max(1)),
             None => (part.ty.bytes(), part.ty.bytes()),
         };
         let offset = stack.next_multiple_of(align);
@@ -59,7 +59,7 @@ impl Selector<'_> {
     pub(super) fn place_parameters(&mut self) -> Vec<Passed> {
         let (places, stack) = assign(&self.legal.signature.params);
         if self.legal.signature.variadic {
-            self.var_args = Some(self.func.frame.add_fixed(4, 4, stack.into()));
+            self.var_args = Some(self.func.frame.add_fixed(4, 4, stack.next_multiple_of(4).into()));
         }
         places
     }
@@ -75,7 +75,7 @@ impl Selector<'_> {
                     self.define_copy(param, Operand::read(reg));
                 }
                 (Passed::Stack(offset), Some(ByValue { size, .. })) => {
-                    let slot = self.func.frame.add_fixed(size.into(), STACK_ALIGN, offset.into());
+                    let slot = self.func.frame.add_fixed(size.into(), 1, offset.into());
                     self.define(param, op::PS_fi, &[Operand::Frame(slot), imm(0)]);
                 }
                 (Passed::Stack(offset), None) => {
