@@ -7,13 +7,13 @@ use crate::graph::Block;
 use crate::mir::MemAccess;
 use crate::report::{Problem, Span};
 
-pub(super) type Values = SmallVec<[Value; 4]>;
+pub(crate) type Values = SmallVec<[Value; 4]>;
 
 /// Simplifications that call for further ones stop at this depth.
 const MAX_SIMPLIFY_DEPTH: u32 = 12;
 
 /// Appends nodes to the body of `block`.
-pub(super) struct Builder<'a> {
+pub(crate) struct Builder<'a> {
     pub func: &'a mut Function,
     pub machine: &'a dyn Machine,
     pub block: Block,

@@ -46,7 +46,7 @@ impl Function {
     }
 
     /// Every use of `old` is to be one of `new`. Operands change when they are resolved, at the latest in a sweep.
-    pub(super) fn replace(&mut self, old: Value, new: Value) {
+    pub fn replace(&mut self, old: Value, new: Value) {
         if self.resolve(new) != old {
             self.replacements[old] = new.into();
         }
@@ -75,10 +75,11 @@ impl Function {
     }
 
     /// Brings `order` up to date, and empties the blocks that cannot be reached.
-    pub(super) fn reorder(&mut self) {
+    pub fn reorder(&mut self) {
         let mut reached = EntitySet::with_capacity(self.blocks.len());
         let mut order = std::mem::take(&mut self.order);
         order.clear();
+        self.flow = None;
         reached.insert(self.entry());
         let mut stack = vec![(self.entry(), self[self.entry()].successors.len())];
         // The last successor is visited first, so that the first one comes first in the reversed order.
@@ -106,7 +107,7 @@ impl Function {
     }
 
     /// Resolves every operand, and drops the nodes that nothing with an effect depends on.
-    pub(super) fn sweep(&mut self) {
+    pub fn sweep(&mut self) {
         let mut live = vec![false; self.value_count()];
         let mut work = Vec::with_capacity(self.order.len() * 4);
         for &block in &self.order {

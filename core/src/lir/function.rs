@@ -31,6 +31,8 @@ bitflags! {
         const CONTRACT = 1 << 3;
         /// A float division or function may be approximate.
         const APPROXIMATE = 1 << 4;
+        /// The step of a loop's counter, which never comes back to where it started.
+        const NO_FULL_CIRCLE = 1 << 5;
     }
 }
 
@@ -89,6 +91,7 @@ pub(crate) struct Function {
     pub tables: PrimaryMap<TableId, Vec<Block>>,
     /// Whether it holds only what the target does natively.
     pub(super) is_expanded: bool,
+    pub(super) flow: Option<std::sync::Arc<super::opt::Flow>>,
     pub(super) replacements: SecondaryMap<Value, PackedOption<Value>>,
     nodes: PrimaryMap<Value, Node>,
     known: Vec<Bits>,
@@ -237,8 +240,31 @@ impl Function {
         self.args.reserve(2 * nodes);
     }
 
-    pub(super) fn set_bits(&mut self, value: Value, bits: Bits) {
+    pub fn set_bits(&mut self, value: Value, bits: Bits) {
         self.known[value.index()] = bits;
+    }
+
+    /// Works out the bits of a node again from those of its operands.
+    pub(super) fn update_bits(&mut self, node: Value) {
+        if let Some(bits) = bits::infer(self, self.op(node), self.ty(node), self.args(node)) {
+            self.set_bits(node, bits);
+        }
+    }
+
+    /// Forgets what was inferred, which leaves what the input says.
+    pub(super) fn forget_bits(&mut self) {
+        for &block in &self.order {
+            for node in self.blocks[block].phis.iter().chain(&self.blocks[block].body) {
+                if !matches!(self.nodes[*node].op, Op::Call(_) | Op::Intrinsic(_)) {
+                    self.known[node.index()] = Bits::UNKNOWN;
+                }
+            }
+        }
+    }
+
+    pub(super) fn refresh_bits(&mut self) {
+        let nodes: Vec<Value> = self.order.iter().flat_map(|&block| self.nodes_of(block)).collect();
+        nodes.into_iter().for_each(|node| self.update_bits(node));
     }
 
     pub(super) fn args_mut(&mut self, value: Value) -> &mut [Value] {

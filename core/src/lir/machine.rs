@@ -31,6 +31,16 @@ pub(crate) trait Machine: Sync {
         false
     }
 
+    /// How many of [`Traits::registers`] a call leaves as they are.
+    fn kept_registers(&self) -> u32 {
+        self.traits().registers / 2
+    }
+
+    /// How many instructions run together in one packet.
+    fn issue_width(&self) -> u32 {
+        1
+    }
+
     /// The function that copies `size` bytes, if that is known, between addresses with this alignment.
     fn copy_routine(&self, _size: Option<u64>, _align: u32) -> &'static str {
         "memcpy"

@@ -9,6 +9,7 @@ mod halves;
 mod integer;
 mod memory;
 
+pub(super) use self::memory::is_whole;
 use super::builder::{Builder, Values};
 use super::{Action, Effects, Function, Op, Type, Value};
 use crate::pipeline::PassCx;

@@ -1,0 +1,121 @@
+//! Simplifies every operation again, now that the bits of phis are known, and joins an operation with an operand that
+//! nothing else uses: an extension with its load, a negation with its comparison.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::lir::builder::{Builder, Values};
+use crate::lir::op::low_bits;
+use crate::lir::simplify::with_constant;
+use crate::lir::{Extension, Function, Op, Type, Value, expand};
+use crate::mir::MemAccess;
+use crate::pipeline::PassCx;
+use crate::report::Reason;
+
+pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+    let mut uses = func.use_counts();
+    let mut b = Builder::new(func, cx.machine);
+    let mut has_changed = false;
+    for block in b.func.order.clone() {
+        for index in 0..b.func[block].phis.len() {
+            let phi = b.func[block].phis[index];
+            b.func.resolve_args(phi);
+            b.func.update_bits(phi);
+            if let Some(only) = sole_operand(b.func, phi) {
+                uses[only] += uses[phi];
+                b.func.replace(phi, only);
+                has_changed = true;
+            }
+        }
+        b.rewrite_block(block, &mut |b, node| {
+            let Some(simpler) = simplified(b, node).or_else(|| joined(b, node, &uses)) else { return true };
+            cx.log.remark(|| Reason::done(b.span, "this has a simpler form"));
+            uses[simpler] += uses[node];
+            b.func.replace(node, simpler);
+            has_changed = true;
+            false
+        });
+    }
+    if has_changed {
+        func.sweep();
+    }
+}
+
+/// The one value that a phi merges with itself.
+fn sole_operand(func: &Function, phi: Value) -> Option<Value> {
+    let mut others = func.args(phi).iter().copied().filter(|&arg| arg != phi);
+    others.next().filter(|&first| others.all(|other| other == first))
+}
+
+fn simplified(b: &mut Builder<'_>, node: Value) -> Option<Value> {
+    let (op, ty) = (b.func.op(node), b.ty(node));
+    if !(op.is_pure() || matches!(op, Op::Store(_))) || op == Op::Hold {
+        return None;
+    }
+    b.func.update_bits(node);
+    match b.func.bits(node).value(ty).filter(|_| ty != Type::Void) {
+        Some(known) => Some(b.int(ty, known)),
+        None => b.simplified(op, ty, &Values::from_slice(b.func.args(node))),
+    }
+}
+
+fn joined(b: &mut Builder<'_>, node: Value, uses: &SecondaryMap<Value, u32>) -> Option<Value> {
+    let (op, ty) = (b.func.op(node), b.ty(node));
+    if let (Op::Store(access), &[address, value]) = (op, b.func.args(node)) {
+        let original = (b.func.op(value) == Op::Bitcast).then(|| b.func.arg(value, 0))?;
+        let fits = b.func[access].size == b.ty(value).bytes() && expand::is_whole(b, b.ty(original), &b.func[access]);
+        return fits.then(|| b.emit(op, ty, &[address, original]));
+    } else if matches!(op, Op::AddPair | Op::SubPair) && uses[b.func.result(node, 1)] == 0 {
+        return Some(b.binary(
+            if op == Op::AddPair { Op::Add } else { Op::Sub },
+            b.func.arg(node, 0),
+            b.func.arg(node, 2),
+        ));
+    }
+    let operand = *b.func.args(node).first().filter(|&&operand| uses[operand] == 1)?;
+    let constant = b.func.args(node).get(1).and_then(|&second| b.func.constant(second));
+    let inner = Values::from_slice(b.func.args(operand));
+    match (op, b.func.op(operand)) {
+        (_, Op::Load(..)) => with_load(b, node, operand, constant),
+        (Op::Xor, Op::Cmp(cond)) if constant == Some(1) => Some(b.cmp(cond.inverse(), inner[0], inner[1])),
+        (Op::High, wide @ (Op::SMulWide | Op::UMulWide)) => {
+            let high = if wide == Op::SMulWide { Op::SMulHigh } else { Op::UMulHigh };
+            b.is_native(high, ty, ty).then(|| b.op(high, ty, &inner))
+        }
+        (Op::Add, Op::Add) if matches!(b.func.op(inner[1]), Op::Symbol(..)) => {
+            let moved = b.imm(Op::Add, inner[1], constant?);
+            Some(b.binary(Op::Add, inner[0], moved))
+        }
+        (Op::Cmp(cond), Op::Add) if cond.is_equality() => {
+            let (before, added) = with_constant(b.func, operand, Op::Add)?;
+            let moved = b.ty(before).normalize(constant?.wrapping_sub(added));
+            b.machine.is_free_immediate(op, b.ty(before), moved).then(|| b.cmp_imm(cond, before, moved))
+        }
+        _ => None,
+    }
+}
+
+/// Changes a load, where it stands, to give what its only user makes of it.
+fn with_load(b: &mut Builder<'_>, node: Value, load: Value, constant: Option<i64>) -> Option<Value> {
+    let Op::Load(access, old) = b.func.op(load) else { return None };
+    let (facts, ty) = (b.func[access], b.ty(node));
+    let (bits, extension) = match b.func.op(node) {
+        Op::SignExtendLow(bits) => (u32::from(bits), Extension::Sign),
+        Op::And => {
+            (constant.filter(|&mask| mask as u64 == low_bits(mask.trailing_ones()))?.trailing_ones(), Extension::Zero)
+        }
+        Op::Bitcast if facts.size == ty.bytes() && expand::is_whole(b, ty, &facts) => (ty.bits(), old),
+        _ => return None,
+    };
+    let is_narrowed = bits < 8 * facts.size;
+    if !(bits == ty.bits() || (ty == Type::I32 && matches!(bits, 8 | 16)))
+        || bits > 8 * facts.size
+        || (is_narrowed && facts.is_ordered())
+    {
+        return None;
+    }
+    let access = b.func.accesses.push(MemAccess { size: bits / 8, ..facts });
+    (b.func[load].op, b.func[load].ty) = (Op::Load(access, extension), ty);
+    b.func.set_bits(load, crate::lir::Bits::UNKNOWN);
+    b.func.update_bits(load);
+    Some(load)
+}

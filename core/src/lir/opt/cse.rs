@@ -1,0 +1,120 @@
+//! Uses a value that is already there in the place of an operation or a load that would make it again.
+
+use std::collections::hash_map::Entry;
+
+use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::ReservedValue;
+use rustc_hash::FxHashMap;
+
+use super::Flow;
+use super::memory::{Location, may_write_anything};
+use crate::graph::Block;
+use crate::lir::builder::Builder;
+use crate::lir::{Effects, Extension, Function, Op, Type, Value};
+use crate::pipeline::PassCx;
+use crate::report::Reason;
+
+/// How many loads and stores are remembered.
+const MAX_REMEMBERED: usize = 12;
+
+type Key = (Op, Type, [Value; 5]);
+
+pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+    let flow = Flow::of(func);
+    let mut seen = FxHashMap::<Key, Value>::with_capacity_and_hasher(func.value_count() / 2, Default::default());
+    // The accesses whose bytes have not changed by the end of each block.
+    let mut remembered = SecondaryMap::<Block, Vec<(Value, Location)>>::new();
+    let mut b = Builder::new(func, cx.machine);
+    let mut has_changed = false;
+    for &block in flow.dominators.preorder() {
+        let mut accesses = match b.func[block].predecessors[..] {
+            [only] => remembered[only].clone(),
+            _ => Vec::new(),
+        };
+        b.rewrite_block(block, &mut |b, node| {
+            let found = match key(b.func, node) {
+                Some(key) => same_operation(b.func, &flow, seen.entry(key), node).map(|earlier| (earlier, earlier)),
+                None => same_bytes(b, &mut accesses, node),
+            };
+            let Some((earlier, value)) = found else { return true };
+            cx.log.remark(|| {
+                Reason::done(b.span, "this value is already at hand").label(b.func[earlier].span, "from here")
+            });
+            for (index, result) in b.func.results(node).enumerate() {
+                b.func.replace(result, b.func.result(value, index));
+            }
+            has_changed = true;
+            false
+        });
+        if b.func.successors(block).any(|to| b.func[to].predecessors.len() == 1) {
+            remembered[block] = accesses;
+        }
+    }
+    if has_changed {
+        func.sweep();
+    }
+}
+
+/// What tells one pure operation from another.
+fn key(func: &Function, node: Value) -> Option<Key> {
+    let op = match func.op(node) {
+        // Calls of one routine have different ids, but the same callee and the same signature.
+        Op::Call(call) if func.calls[call].effects == Effects::None => Op::Undef,
+        op @ Op::Intrinsic(call) if func.calls[call].effects == Effects::None => {
+            let same = func.calls.iter().take(64).find(|(_, other)| other.intrinsic == func.calls[call].intrinsic);
+            same.map_or(op, |(first, _)| Op::Intrinsic(first))
+        }
+        op => Some(op).filter(|op| op.is_pure())?,
+    };
+    let mut args = [Value::reserved_value(); 5];
+    args.get_mut(..func.args(node).len())?.copy_from_slice(func.args(node));
+    if op.is_commutative() && args[0] > args[1] {
+        args.swap(0, 1);
+    }
+    Some((op, func.ty(node), args))
+}
+
+fn same_operation(func: &mut Function, flow: &Flow, entry: Entry<'_, Key, Value>, node: Value) -> Option<Value> {
+    let earlier = entry.or_insert(node);
+    let (from, to) = (func.block_of(*earlier)?, func.block_of(node)?);
+    if *earlier == node || !flow.dominators.dominates(from, to) {
+        // In a walk down the dominator tree, what does not dominate this block dominates no later one.
+        *earlier = node;
+        return None;
+    }
+    let promised = func[node].flags;
+    func[*earlier].flags &= promised;
+    Some(*earlier)
+}
+
+/// For a load, an earlier access to its bytes and the value that it would load. Keeps `accesses` true.
+fn same_bytes(b: &mut Builder<'_>, accesses: &mut Vec<(Value, Location)>, node: Value) -> Option<(Value, Value)> {
+    let Some(location) = Location::of(b.func, node) else {
+        if may_write_anything(b.func, node) {
+            accesses.clear();
+        }
+        return None;
+    };
+    if let Op::Load(_, extension) = b.func.op(node) {
+        let is_same = |(_, other): &&(Value, Location)| {
+            other.distance_to(&location) == Some(0) && other.facts.size == location.facts.size
+        };
+        if let Some(&(earlier, _)) = accesses.iter().find(is_same)
+            && let Some(value) = value_of(b, earlier, b.ty(node), location.facts.size, extension)
+        {
+            return Some((earlier, value));
+        }
+    } else {
+        accesses.retain(|(_, other)| !other.may_overlap(&location));
+    }
+    if accesses.len() == MAX_REMEMBERED {
+        accesses.remove(0);
+    }
+    accesses.push((node, location));
+    None
+}
+
+fn value_of(b: &mut Builder<'_>, access: Value, ty: Type, size: u32, extension: Extension) -> Option<Value> {
+    let value = if matches!(b.func.op(access), Op::Store(_)) { b.func.arg(access, 1) } else { access };
+    (b.ty(value) == ty).then(|| b.extend_low(value, 8 * size, extension))
+}

@@ -1,0 +1,136 @@
+//! Puts the constants and addresses that a loop cannot use as immediates in registers before it.
+
+use rustc_hash::FxHashMap;
+
+use super::Flow;
+use super::pressure::{Pressure, registers_for};
+use crate::graph::Block;
+use crate::lir::builder::Builder;
+use crate::lir::{Function, Machine, Op, Type, Value};
+use crate::pipeline::PassCx;
+use crate::report::Reason;
+
+/// An operand that needs a register, and how far it is from the leaf that will be in that register.
+struct Need {
+    node: Value,
+    index: usize,
+    offset: i32,
+}
+
+/// The needs for one leaf, and how often they arise for each time that the loop is entered.
+struct Group {
+    leaf: Value,
+    needs: Vec<Need>,
+    weight: f32,
+}
+
+pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+    let flow = Flow::with_preheaders(func);
+    let loops = flow.simple_loops(func);
+    if loops.is_empty() {
+        return;
+    }
+    let frequencies = flow.frequencies(func);
+    let (mut pressure, mut b) = (Pressure::default(), Builder::new(func, cx.machine));
+    let mut has_moved_holds = false;
+    for this in loops {
+        let entries = frequencies.of(this.preheader);
+        let mut groups =
+            find_needs(&mut b, &mut flow.own_blocks(this.id).map(|block| (block, frequencies.of(block) / entries)));
+        groups.retain(|group| group.weight > 1.5);
+        if groups.is_empty() {
+            continue;
+        }
+        groups.sort_by(|first, second| second.weight.total_cmp(&first.weight));
+        let mut spare = pressure.spare(b.func, b.machine, &flow, this.id);
+        for Group { leaf, needs, .. } in groups {
+            b.span = b.func[needs[0].node].span;
+            spare -= registers_for(b.machine, b.ty(leaf));
+            if spare < 0 && registers_for(b.machine, b.ty(leaf)) > 0 {
+                cx.log.remark(|| {
+                    Reason::missed(b.span, "this constant is made on every trip: no register is left to keep it in")
+                });
+                continue;
+            }
+            cx.log.remark(|| Reason::done(b.span, "this constant is put in a register before the loop"));
+            let held = b.at_end_of(this.preheader, |b| b.emit(Op::Hold, b.ty(leaf), &[leaf]));
+            for Need { node, index, offset } in needs {
+                if b.func.op(node) == Op::Hold {
+                    b.func.replace(node, held);
+                    has_moved_holds = true;
+                } else {
+                    // The access adds the offset at no cost, wherever the sum stands.
+                    b.func.args_mut(node)[index] = b.at_end_of(this.preheader, |b| b.imm(Op::Add, held, offset.into()));
+                }
+            }
+        }
+    }
+    if has_moved_holds {
+        func.sweep();
+    }
+}
+
+fn find_needs(b: &mut Builder<'_>, blocks: &mut dyn Iterator<Item = (Block, f32)>) -> Vec<Group> {
+    let (mut groups, mut group_of) = (Vec::<Group>::new(), FxHashMap::default());
+    for (block, weight) in blocks {
+        for position in 0..b.func[block].body.len() {
+            let node = b.func[block].body[position];
+            for index in 0..b.func.args(node).len() {
+                let operand = b.func.arg(node, index);
+                if !b.func.op(operand).is_leaf() || !needs_register(b.func, b.machine, node, index) {
+                    continue;
+                }
+                let (leaf, offset) = match (b.func.op(operand), accessed(b.func, node, index)) {
+                    (Op::Symbol(symbol, offset), Some((ty, size)))
+                        if b.machine.is_free_offset(ty, size, offset.into()) =>
+                    {
+                        (b.func.leaf(Op::Symbol(symbol, 0), b.ty(operand)), offset)
+                    }
+                    _ => (operand, 0),
+                };
+                let number = *group_of.entry(leaf).or_insert(groups.len());
+                if number == groups.len() {
+                    groups.push(Group { leaf, needs: Vec::new(), weight: 0.0 });
+                }
+                groups[number].needs.push(Need { node, index, offset });
+                groups[number].weight += weight;
+            }
+        }
+    }
+    groups
+}
+
+/// The type and size of the access, if the operand is the address of a plain load or store.
+fn accessed(func: &Function, node: Value, index: usize) -> Option<(Type, u32)> {
+    match func.op(node) {
+        Op::Load(access, _) if index == 0 => Some((func.ty(node), func[access].size)),
+        Op::Store(access) if index == 0 => Some((func.ty(func.arg(node, 1)), func[access].size)),
+        _ => None,
+    }
+}
+
+/// Whether it costs an instruction or an extender to have the leaf as this operand.
+fn needs_register(func: &Function, machine: &dyn Machine, node: Value, index: usize) -> bool {
+    let (op, leaf) = (func.op(node), func.arg(node, index));
+    let ty = func.ty(leaf);
+    // What goes to a call or a phi has to be put in a certain register anyway.
+    if ty == Type::I1
+        || op.is_terminator()
+        || matches!(op, Op::Call(_) | Op::Intrinsic(_) | Op::Asm(_) | Op::LoopStart(_) | Op::Pair)
+    {
+        return false;
+    }
+    match (func.op(leaf), op) {
+        (Op::Undef, _) => false,
+        (_, Op::Hold) | (Op::Symbol(..), _) => true,
+        (Op::Slot(..), _) => accessed(func, node, index).is_none(),
+        (_, Op::Shl | Op::LShr | Op::AShr | Op::RotL) => index == 0,
+        (_, Op::FunnelL | Op::LoadStep(..) | Op::StoreStep(_)) if index + 1 == func.args(node).len() => false,
+        (Op::Const(value), Op::StoreStep(_)) => index == 1 || value != 0,
+        (Op::Const(value), Op::AddPair | Op::SubPair | Op::CmpPair(_)) => {
+            !machine.is_free_immediate(Op::Add, ty, value)
+        }
+        (Op::Const(value), _) => accessed(func, node, index).is_some() || !machine.is_free_immediate(op, ty, value),
+        _ => false,
+    }
+}

@@ -1,0 +1,176 @@
+//! Joins two neighbouring loads or stores into one of twice the size, where that is aligned well enough.
+//!
+//! Loads are joined only if their halves come for free, as two words do from a register pair. Stores are joined if the
+//! wider value is at hand: constants, the two halves of one value, or two words.
+
+use smallvec::SmallVec;
+
+use super::memory::{Location, may_touch_anything, may_write_anything};
+use crate::lir::builder::Builder;
+use crate::lir::op::low_bits;
+use crate::lir::simplify::with_constant;
+use crate::lir::{Extension, Function, Op, Type, Value, expand};
+use crate::mir::{AliasType, MemAccess, MemFlags};
+use crate::pipeline::{Log, PassCx};
+use crate::report::Reason;
+
+/// How many earlier accesses are searched for a partner.
+const WINDOW: usize = 16;
+
+#[derive(Clone, Copy)]
+struct Seen {
+    node: Value,
+    location: Location,
+    /// Where it stands in the block's new body.
+    position: usize,
+}
+
+pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+    let mut b = Builder::new(func, cx.machine);
+    let mut has_changed = false;
+    let mut window = SmallVec::<[Seen; WINDOW]>::new();
+    for block in b.func.order.clone() {
+        if b.func[block].body.iter().filter(|&&node| b.func.op(node).access().is_some()).nth(1).is_none() {
+            continue;
+        }
+        window.clear();
+        b.rewrite_block(block, &mut |b, node| {
+            let Some(location) = Location::of(b.func, node) else {
+                if may_write_anything(b.func, node) || may_touch_anything(b.func, node) {
+                    window.clear();
+                }
+                return true;
+            };
+            let mut current = Seen { node, location, position: b.func[block].body.len() };
+            b.place(node);
+            while let Some(wider) = merge_with_earlier(b, &mut window, current, &mut cx.log) {
+                (current, has_changed) = (wider, true);
+            }
+            if window.len() == WINDOW {
+                window.remove(0);
+            }
+            window.push(current);
+            false
+        });
+    }
+    if has_changed {
+        func.sweep();
+    }
+}
+
+fn is_store(func: &Function, node: Value) -> bool {
+    matches!(func.op(node), Op::Store(_))
+}
+
+fn merge_with_earlier(
+    b: &mut Builder<'_>,
+    window: &mut SmallVec<[Seen; WINDOW]>,
+    later: Seen,
+    log: &mut Log,
+) -> Option<Seen> {
+    let (size, stores) = (later.location.facts.size, is_store(b.func, later.node));
+    if size == 8 || !(stores || (size == 4 && b.machine.traits().has_i64)) {
+        return None;
+    }
+    for index in (0..window.len()).rev() {
+        let earlier = window[index];
+        let Some(distance) = earlier.location.distance_to(&later.location) else { continue };
+        if distance.abs() != size.into()
+            || earlier.location.facts.size != size
+            || is_store(b.func, earlier.node) != stores
+        {
+            continue;
+        }
+        let (low, high) = if distance > 0 { (earlier, later) } else { (later, earlier) };
+        let facts = joined_facts(b, &low, &high);
+        let ty = if size == 4 { Type::I64 } else { Type::I32 };
+        // A wider access that is not aligned would be slow, and would keep an aligned pair from forming.
+        if !expand::is_whole(b, ty, &facts) || (facts.align < facts.size && size == 4) {
+            continue;
+        }
+        // A load moves up to its partner, and a store down.
+        let moved = if stores { earlier } else { later };
+        let blocks =
+            |other: &&Seen| (stores || is_store(b.func, other.node)) && other.location.may_overlap(&moved.location);
+        if let Some(blocker) = window[index + 1..].iter().find(blocks) {
+            let reason = || Reason::missed(b.span, "neighbouring accesses were not joined");
+            log.remark(|| reason().label(b.func[blocker.node].span, "this may touch the same memory"));
+            continue;
+        }
+        let merged =
+            if stores { join_stores(b, [low, high], facts) } else { join_loads(b, earlier, [low, high], facts) };
+        let Some(merged) = merged else { continue };
+        let message = || format!("two accesses became one of {} bytes", facts.size);
+        log.remark(|| Reason::done(b.span, message()).label(b.func[earlier.node].span, "joined with this"));
+        window.remove(index);
+        return Some(merged);
+    }
+    None
+}
+
+fn joined_facts(b: &Builder<'_>, low: &Seen, high: &Seen) -> MemAccess {
+    let (first, second) = (low.location.facts, high.location.facts);
+    let alias_type = if first.alias_type == second.alias_type { first.alias_type } else { AliasType::ANY };
+    let facts = MemAccess { size: 2 * first.size, flags: first.flags & second.flags, alias_type, ..first };
+    b.with_known_align(b.func.arg(low.node, 0), facts)
+}
+
+/// Makes a node do nothing, so that the sweep drops it.
+fn discard(b: &mut Builder<'_>, node: Value) {
+    b.func[node].op = Op::Undef;
+    b.func.set_args(node, &[]);
+}
+
+/// The earlier load becomes the wide one, where it stands.
+fn join_loads(b: &mut Builder<'_>, earlier: Seen, [low, high]: [Seen; 2], facts: MemAccess) -> Option<Seen> {
+    if b.ty(low.node).is_float() || b.ty(high.node).is_float() || !facts.flags.contains(MemFlags::LOAD) {
+        return None;
+    }
+    let block = b.block;
+    let further = b.func[block].body[earlier.position..].iter().position(|&node| node == earlier.node)?;
+    let after = b.func[block].body.split_off(earlier.position + further);
+    let address = b.imm(Op::Add, b.func.arg(earlier.node, 0), low.location.offset - earlier.location.offset);
+    let wide = b.load(Type::I64, address, facts, Extension::Zero);
+    for (half, op) in [(low, Op::Low), (high, Op::High)] {
+        // Nodes in between already use the earlier load, so each load turns into its half.
+        b.func[half.node].op = op;
+        b.func.set_args(half.node, &[wide]);
+    }
+    b.func[block].body.extend(after);
+    Some(Seen { node: wide, location: Location { facts, ..low.location }, position: earlier.position })
+}
+
+fn join_stores(b: &mut Builder<'_>, [low, high]: [Seen; 2], facts: MemAccess) -> Option<Seen> {
+    let (bits, address) = (4 * facts.size, b.func.arg(low.node, 0));
+    let [lower, upper] = [low, high].map(|half| b.func.arg(half.node, 1));
+    let is_free =
+        |b: &Builder<'_>, seen: Seen, value: i64| b.machine.is_free_immediate(b.func.op(seen.node), Type::I32, value);
+    let value = match (b.func.constant(lower), b.func.constant(upper)) {
+        _ if b.ty(lower) != Type::I32 || b.ty(upper) != Type::I32 => return None,
+        // Two stores of immediates are no worse than making a pair and storing it, unless the pair is zero.
+        (Some(first), Some(second))
+            if bits == 32 && (first, second) != (0, 0) && is_free(b, low, first) && is_free(b, high, second) =>
+        {
+            return None;
+        }
+        (Some(_), Some(_)) if bits == 32 => b.pair(lower, upper),
+        (Some(first), Some(second)) => {
+            let both = b.word(first & low_bits(bits) as i64 | second << bits);
+            b.extend_low(both, 2 * bits, Extension::Sign)
+        }
+        _ if bits == 32 => {
+            let are_halves = (b.func.op(lower), b.func.op(upper)) == (Op::Low, Op::High)
+                && b.func.arg(lower, 0) == b.func.arg(upper, 0);
+            are_halves.then(|| b.pair(lower, upper))?
+        }
+        _ => {
+            let slice = |value| with_constant(b.func, value, Op::LShr).unwrap_or((value, 0));
+            Some(lower).filter(|_| slice(upper) == (slice(lower).0, slice(lower).1 + i64::from(bits)))?
+        }
+    };
+    discard(b, low.node);
+    discard(b, high.node);
+    let (access, position) = (b.func.accesses.push(facts), b.func[b.block].body.len());
+    let node = b.emit(Op::Store(access), Type::Void, &[address, value]);
+    Some(Seen { node, location: Location { facts, ..low.location }, position })
+}

@@ -1,0 +1,96 @@
+//! Joins a load or store at `p` with the sum `p + step` that is all that remains of `p` afterwards.
+
+use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
+
+use super::Flow;
+use super::pressure::is_folded_address;
+use crate::lir::builder::{Builder, Values};
+use crate::lir::{Function, Op, Type, Value};
+use crate::pipeline::PassCx;
+use crate::report::Reason;
+
+#[derive(Clone, Copy, Default)]
+struct Pointer {
+    uses: u32,
+    /// The uses that the walk has passed.
+    passed: u32,
+    /// Whether something needs it in a register, not just as an address with an offset.
+    is_needed: bool,
+    is_passed: bool,
+    /// A sum of it that is needed.
+    advanced: PackedOption<Value>,
+}
+
+pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+    if !cx.machine.has_post_increment(Type::I32, 4, Some(4)) {
+        return;
+    }
+    let flow = Flow::of(func);
+    let mut values = SecondaryMap::<Value, Pointer>::with_capacity(func.value_count());
+    let nodes = || func.order.iter().flat_map(|&block| func.nodes_of(block));
+    for node in nodes() {
+        for (index, &arg) in func.args(node).iter().enumerate() {
+            values[arg].uses += 1;
+            values[arg].is_needed |= !is_folded_address(func, cx.machine, node, index);
+        }
+    }
+    for node in nodes().filter(|&node| func.op(node) == Op::Add) {
+        if values[node].is_needed {
+            values[func.arg(node, 0)].advanced = node.into();
+        }
+    }
+    let mut b = Builder::new(func, cx.machine);
+    let mut has_changed = false;
+    for block in b.func.order.clone() {
+        let body = b.func[block].body.clone();
+        for (position, &node) in body.iter().enumerate() {
+            b.func.args(node).iter().for_each(|&arg| values[arg].passed += 1);
+            values[node].is_passed = true;
+            let Some(sum) = partner(&b, &flow, &values, node) else { continue };
+            let mut args = Values::from_slice(b.func.args(node));
+            values[args[0]].advanced = None.into();
+            args.push(b.func.arg(sum, 1));
+            let (op, ty) = match b.func.op(node) {
+                Op::Load(access, extension) => (Op::LoadStep(access, extension), b.ty(node)),
+                op => (Op::StoreStep(op.access().expect("the partner is that of a load or store")), b.ty(sum)),
+            };
+            let stepping = b.func.add(op, ty, &args, Some(block), b.func[node].span);
+            b.func[block].body[position] = stepping;
+            let mut advanced = stepping;
+            if let Op::LoadStep(..) = op {
+                advanced = b.func.add(Op::Result(1), b.ty(sum), &[stepping], None, b.func[sum].span);
+                b.func.replace(node, stepping);
+            }
+            b.func.replace(sum, advanced);
+            cx.log.remark(|| Reason::done(b.func[node].span, "this access also advances its pointer"));
+            has_changed = true;
+        }
+    }
+    if has_changed {
+        func.sweep();
+    }
+}
+
+/// The sum that an access can make on the side.
+fn partner(b: &Builder<'_>, flow: &Flow, values: &SecondaryMap<Value, Pointer>, node: Value) -> Option<Value> {
+    let func = &*b.func;
+    let (ty, access) = match func.op(node) {
+        Op::Load(access, _) => (func.ty(node), access),
+        Op::Store(access) if func.arg(node, 0) != func.arg(node, 1) => (func.ty(func.arg(node, 1)), access),
+        _ => return None,
+    };
+    let (pointer, block) = (func.arg(node, 0), func.block_of(node)?);
+    let sum = values[pointer].advanced.expand()?;
+    let (step, sum_block) = (func.arg(sum, 1), func.block_of(sum)?);
+    let is_last_use = values[pointer].uses == values[pointer].passed + u32::from(!values[sum].is_passed);
+    let comes_first = flow.dominators.dominates(block, sum_block) && values[sum].passed == 0;
+    let has_step = match func.block_of(step) {
+        Some(home) => home != block && flow.dominators.dominates(home, block),
+        None => func.constant(step).is_some(),
+    };
+    // A pointer from outside the loop is needed again on the next trip.
+    let is_local = flow.loops.innermost(func.block_of(pointer)?) == flow.loops.innermost(block);
+    let exists = !func[access].is_ordered() && b.machine.has_post_increment(ty, func[access].size, func.constant(step));
+    (is_last_use && comes_first && has_step && is_local && exists).then_some(sum)
+}

@@ -1,0 +1,79 @@
+//! A rough count of the registers that a loop needs, for the passes that would add to them.
+
+use cranelift_entity::EntityRef;
+
+use super::Flow;
+use crate::graph::Loop;
+use crate::lir::{Function, Machine, Op, Type, Value};
+
+/// Registers that are left for what the selector makes on its own.
+const RESERVE: i32 = 1;
+
+/// Scratch space that serves all loops of a function.
+#[derive(Default)]
+pub(super) struct Pressure {
+    /// For each value, the last round in which it was counted.
+    marks: Vec<u32>,
+    round: u32,
+}
+
+/// The integer registers that a value takes.
+pub(super) fn registers_for(machine: &dyn Machine, ty: Type) -> i32 {
+    match ty {
+        Type::Void | Type::I1 => 0,
+        _ if ty.is_float() && machine.traits().float_results > 0 => 0,
+        _ => ty.bits() as i32 / 32,
+    }
+}
+
+/// Whether an operand of `node` is an address whose constant part the access adds at no cost.
+pub(super) fn is_folded_address(func: &Function, machine: &dyn Machine, node: Value, index: usize) -> bool {
+    let (ty, access) = match func.op(node) {
+        Op::Load(access, _) if index == 0 => (func.ty(node), access),
+        Op::Store(access) if index == 0 => (func.ty(func.arg(node, 1)), access),
+        _ => return false,
+    };
+    let (base, offset) = func.split_offset(func.arg(node, 0));
+    base != func.arg(node, 0) && machine.is_free_offset(ty, func[access].size, offset)
+}
+
+impl Pressure {
+    /// How many more values could stay in registers throughout the loop. Values that only pass through it are not
+    /// counted, since they can be spilled outside.
+    pub fn spare(&mut self, func: &Function, machine: &dyn Machine, flow: &Flow, this: Loop) -> i32 {
+        self.marks.resize(func.value_count(), 0);
+        self.round += 1;
+        let whole_loop = self.round;
+        let (mut invariants, mut busiest, mut across_calls) = (0, 0, None);
+        let carried: i32 =
+            func[flow.loops.header(this)].phis.iter().map(|&phi| registers_for(machine, func.ty(phi))).sum();
+        for &block in flow.loops.blocks(this) {
+            self.round += 1;
+            let mut live = 0;
+            for &node in func[block].body.iter().rev() {
+                if self.marks[node.index()] == self.round {
+                    live -= registers_for(machine, func.ty(node));
+                }
+                if matches!(func.op(node), Op::Call(_)) {
+                    across_calls = across_calls.max(Some(live));
+                }
+                for (index, &arg) in func.args(node).iter().enumerate() {
+                    let arg = if is_folded_address(func, machine, node, index) { func.arg(arg, 0) } else { arg };
+                    let Some(home) = func.block_of(arg) else { continue };
+                    let (round, count) = match flow.loops.contains(this, home) {
+                        true if func.op(arg) == Op::Phi && home == flow.loops.header(this) => continue,
+                        true => (self.round, &mut live),
+                        false => (whole_loop, &mut invariants),
+                    };
+                    if std::mem::replace(&mut self.marks[arg.index()], round) != round {
+                        *count += registers_for(machine, func.ty(arg));
+                    }
+                }
+                busiest = busiest.max(live);
+            }
+        }
+        let anywhere = machine.traits().registers as i32 - RESERVE - busiest;
+        let room = across_calls.map_or(anywhere, |live| anywhere.min(machine.kept_registers() as i32 - live));
+        room - invariants - carried
+    }
+}
