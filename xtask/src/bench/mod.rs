@@ -1,6 +1,8 @@
 //! Benchmarks. Each is a module that measures Backlit beside a peer in the same run, and prints a table.
 
+mod growth;
 mod page;
+mod shapes;
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +13,7 @@ use crate::shell;
 /// A benchmark is given the path of the `backlit` command.
 type Benchmark = fn(&Path) -> Result<()>;
 
-const BENCHMARKS: &[(&str, Benchmark)] = &[("page", page::run)];
+const BENCHMARKS: &[(&str, Benchmark)] = &[("growth", growth::run), ("page", page::run)];
 
 /// Runs the benchmarks of these names, or all of them.
 pub fn run(names: &[String]) -> Result<()> {
