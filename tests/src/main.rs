@@ -2,3 +2,4 @@
 
 mod filetest;
 mod reuse;
+mod robustness;

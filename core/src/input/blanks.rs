@@ -50,9 +50,12 @@ fn with_plain_blanks(text: &str) -> String {
             plain.push('\n');
         }
         spaces(&mut plain, width);
+        // A blank in one of the IR's byte strings is data.
         let mut in_string = false;
         for letter in code.chars() {
-            in_string ^= letter == '"';
+            if letter == '"' {
+                in_string = !in_string && plain.ends_with(" c");
+            }
             match columns_of_blank(letter) {
                 Some(_) if !in_string => spaces(&mut plain, letter.len_utf8()),
                 _ => plain.push(letter),

@@ -25,6 +25,10 @@ pub fn check(case: &Case, command: &Command, report: &Report) -> Result<()> {
                 report.target,
                 report.cpu
             ),
+            "PACKETS" => {
+                let legal = report.packets.iter().filter(|packet| packet.legal).count();
+                ensure!(legal == text.parse()?, "there are {legal} legal packets");
+            }
             "IMPROVES" => check_gain(case, command, report, text).with_context(|| format!("line {line}"))?,
             _ if name.ends_with(']') => {
                 let found = unclaimed.iter().position(|diagnostic| {

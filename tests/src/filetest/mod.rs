@@ -59,6 +59,11 @@ pub fn for_each(paths: &[PathBuf], test: fn(&Path) -> Result<()>) {
     assert!(failures.is_empty(), "\n{}\n\n{} of {} files failed", failures.join("\n\n"), failures.len(), paths.len());
 }
 
+/// What a test file gives the compiler.
+pub fn source_of(file: &str) -> String {
+    Case::parse(file).source
+}
+
 fn run_file(path: &Path) -> Result<()> {
     let case = Case::parse(&backlit_core::decode(fs::read(path)?));
     let commands = case.named("test").map(|line| Command::parse(&line.text)).collect::<Result<Vec<_>>>()?;

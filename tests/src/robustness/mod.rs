@@ -1,0 +1,53 @@
+//! No input makes the compiler panic, overflow its stack or blame itself.
+
+mod encodings;
+mod mutation;
+#[path = "../../../xtask/src/bench/shapes.rs"]
+mod shapes;
+mod stress;
+
+use std::thread;
+
+use backlit_core::{CompileOptions, Report, Target};
+
+/// What WebAssembly gives the compiler. Frames are larger here, in a debug build.
+const STACK_BYTES: usize = 1 << 20;
+
+const TARGETS: &[Target] = &[Target::Hexagon];
+
+fn compile(source: &str, target: Option<Target>) -> Report {
+    let mut options = CompileOptions::default();
+    options.target = target;
+    backlit_core::compile(source, &options).unwrap()
+}
+
+fn compile_on_small_stack(source: String) -> Report {
+    thread::Builder::new().stack_size(STACK_BYTES).spawn(move || compile(&source, None)).unwrap().join().unwrap()
+}
+
+#[test]
+fn large_inputs_need_little_stack() {
+    for (name, make) in shapes::SHAPES {
+        let report = compile_on_small_stack(make(1_500));
+        assert!(!report.has_errors(), "{name}: {:?}", report.diagnostics[0]);
+    }
+}
+
+#[test]
+fn nesting_is_compiled_up_to_its_limit_and_refused_beyond() {
+    let forms: [fn(usize) -> String; 4] = [
+        |depth| format!("@x = global {}i8{} zeroinitializer", "[1 x ".repeat(depth), "]".repeat(depth)),
+        |depth| {
+            format!("@x = global i32 {}ptrtoint (ptr @x to i32){}", "add (i32 1, i32 ".repeat(depth), ")".repeat(depth))
+        },
+        |depth| {
+            (0..depth).map(|level| format!("%t{level} = type {{ %t{} }}\n", level + 1)).collect::<String>()
+                + &format!("%t{depth} = type {{}}")
+        },
+        |depth| format!("declare void @f({}i8{})", "void (".repeat(depth), ")*".repeat(depth)),
+    ];
+    for form in forms {
+        assert_eq!(compile_on_small_stack(form(190)).diagnostics, []);
+        assert!(compile_on_small_stack(form(20_000)).diagnostics.iter().any(|diagnostic| diagnostic.code == "limit"));
+    }
+}
