@@ -5,7 +5,7 @@ use cranelift_entity::EntityRef;
 
 use super::flow::{Exit, exit_of};
 use super::{BranchKind, Flow, Machine};
-use crate::mir::{Block, Function, Operand};
+use crate::mir::{Block, Function, Inst, Operand};
 use crate::pipeline::PassCx;
 use crate::report::{Reason, counted};
 
@@ -96,13 +96,30 @@ pub(crate) fn use_fallthrough(func: &mut Function, cx: &mut PassCx<'_>) {
         let Some(Exit { branch, jump: Some(jump) }) = exit_of(func, cx.machine, block) else { continue };
         let Some(far) = func[jump].target() else { continue };
         let is_invertible = |&branch: &_| cx.machine.branch_kind(&func[branch]) == Some(BranchKind::Conditional);
-        if far == next {
-            func.remove(jump);
-        } else if let Some(branch) = branch.filter(is_invertible).filter(|&id| func[id].target() == Some(next)) {
+        let chance = |to: Block| func[block].successors.iter().find(|edge| edge.to == to)?.chance();
+        let Some(branch) = branch.filter(is_invertible).filter(|_| far != next) else {
+            if far == next {
+                func.remove(jump);
+            }
+            continue;
+        };
+        let Some(near) = func[branch].target() else { continue };
+        // Where both must be taken, the likelier target goes first.
+        if near == next || far == block || (near != block && chance(far) > chance(near)) {
             cx.machine.invert_branch(&mut func[branch]);
-            let targets = func[branch].operands.iter_mut().filter(|operand| operand.block().is_some());
-            targets.for_each(|target| *target = Operand::Block(far));
+            set_target(&mut func[branch], far);
+            set_target(&mut func[jump], near);
+        }
+        if near == next {
             func.remove(jump);
         }
     }
+}
+
+fn set_target(branch: &mut Inst, to: Block) {
+    branch
+        .operands
+        .iter_mut()
+        .filter(|operand| operand.block().is_some())
+        .for_each(|target| *target = Operand::Block(to));
 }

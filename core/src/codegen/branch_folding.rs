@@ -30,6 +30,7 @@ pub(crate) fn tidy(func: &mut Function, machine: &dyn Machine) {
 pub(crate) fn pinned_blocks(func: &Function, machine: &dyn Machine) -> Vec<bool> {
     let mut is_pinned = vec![false; func.blocks.len()];
     is_pinned[func.entry().index()] = true;
+    is_pinned[func.frame.setup.unwrap_or(func.entry()).index()] = true;
     func.jump_tables.iter().flatten().for_each(|block| is_pinned[block.index()] = true);
     for &block in &func.layout {
         is_pinned[block.index()] |= func[block].address.is_some();

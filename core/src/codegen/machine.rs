@@ -25,12 +25,6 @@ pub(crate) trait Machine: Sync {
     /// One instruction that restores `reg`.
     fn reload(&self, func: &Function, reg: PhysReg, class: RegClass, home: Home) -> Inst;
 
-    /// Whether a spilled value may stay in a register from one instruction to another.
-    /// It may not where what a spill or reload does depends on its place, as under a GPU's execution mask.
-    fn keeps_spilled_values(&self, _class: RegClass) -> bool {
-        true
-    }
-
     /// For how many instructions a register should rest between two values, so that the scheduler stays free.
     fn register_rest(&self) -> u32 {
         0
@@ -69,6 +63,47 @@ pub(crate) trait Machine: Sync {
     /// The cycles from the start of `writer` until `reader` can start. The numbers are operand positions.
     fn latency(&self, _writer: &Inst, _written: usize, _reader: &Inst, _read: usize) -> u32 {
         1
+    }
+
+    /// The cycles that the scheduler keeps between `writer` and `reader`.
+    fn issue_delay(&self, writer: &Inst, written: usize, reader: &Inst, read: usize) -> u32 {
+        self.latency(writer, written, reader, read)
+    }
+
+    /// How many instructions the core starts in a cycle.
+    fn issue_width(&self) -> u32 {
+        1
+    }
+
+    /// The units, up to 16, any of which can start the instruction. None for one that costs nothing.
+    fn issue_units(&self, _inst: &Inst) -> u32 {
+        (1 << self.issue_width()) - 1
+    }
+
+    /// How many values that it makes itself a region may keep live for a better schedule: ordinary ones, and those
+    /// with a [`Machine::spill_class`].
+    fn scheduling_allowance(&self) -> [u32; 2] {
+        [4, 2]
+    }
+
+    /// The most instructions that are copied to save a jump.
+    fn duplication_limit(&self) -> u32 {
+        2
+    }
+
+    /// Whether a copy between the two leaves both with the same bits, in the same kind of register.
+    fn is_plain_move(&self, _to: PhysReg, _from: PhysReg) -> bool {
+        true
+    }
+
+    /// Whether the register makes for shorter encodings.
+    fn is_compact(&self, _reg: PhysReg) -> bool {
+        false
+    }
+
+    /// Whether an instruction that mentions the register, other than a return, needs the frame to be set up.
+    fn is_frame_register(&self, _reg: PhysReg) -> bool {
+        true
     }
 
     /// Whether an instruction gives stack back, after which the memory there may be overwritten at any time.

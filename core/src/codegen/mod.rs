@@ -2,6 +2,7 @@
 
 pub(crate) mod block_placement;
 pub(crate) mod branch_folding;
+pub(crate) mod copy_propagation;
 pub(crate) mod data;
 pub(crate) mod dead_code;
 pub(crate) mod flow;
@@ -14,6 +15,9 @@ mod machine;
 pub(crate) mod regalloc;
 pub(crate) mod schedule;
 pub(crate) mod selection;
+pub(crate) mod shrink_wrap;
+pub(crate) mod tail_duplication;
+pub(crate) mod tail_merging;
 mod verify;
 
 pub(crate) use self::flow::Flow;

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use super::{PhysReg, Text};
+use super::{Block, PhysReg, Text};
 
 /// An entry of [`Frame::objects`]. It is not the number in `%stack.N`: see [`FrameObject::id`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -44,6 +44,8 @@ pub(crate) struct Frame {
     /// The most stack that the arguments of any call take.
     pub max_call_frame_size: u64,
     pub has_calls: bool,
+    /// The block whose start the prologue goes to, if that is not the entry.
+    pub setup: Option<Block>,
     /// The function asks for its frame or return address, or the input asks for a frame pointer that we honour.
     pub needs_frame_pointer: bool,
     /// The next free id of a `%stack.N` and of a `%fixed-stack.N`.

@@ -1,5 +1,6 @@
 //! What a pass may use while it runs.
 
+use super::Patterns;
 use crate::report::{Problem, Reason};
 use crate::target::Backend;
 use crate::{OptLevel, ir};
@@ -16,6 +17,7 @@ pub(crate) struct PassCx<'a> {
     pub features: &'a str,
     /// Passes that can check their own result should.
     pub verify: bool,
+    pub patterns: Patterns,
     pub log: Log,
 }
 

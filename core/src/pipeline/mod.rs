@@ -7,6 +7,7 @@ mod gather;
 mod parallel;
 mod pass;
 mod pasted;
+mod patterns;
 mod reuse;
 mod runner;
 pub(crate) mod shared;
@@ -19,6 +20,7 @@ pub use self::assembly::{check, mend};
 pub(crate) use self::context::{Cpu, Log, PassCx, Source};
 use self::gather::Gatherer;
 pub(crate) use self::pass::{Pass, Run};
+pub(crate) use self::patterns::{Pattern, Patterns};
 use self::reuse::Memory;
 use self::runner::Outcome;
 use crate::report::InputKind;
@@ -150,7 +152,16 @@ impl<'a> Job<'a> {
     fn context(&self, source: Option<Source<'a>>, features: &'a str) -> PassCx<'a> {
         let Job { options, backend, cpu, .. } = *self;
         let log = Log::new(options.remarks);
-        PassCx { machine: backend, cpu, level: options.opt_level, source, features, verify: options.verify, log }
+        PassCx {
+            machine: backend,
+            cpu,
+            level: options.opt_level,
+            source,
+            features,
+            verify: options.verify,
+            patterns: Patterns::default(),
+            log,
+        }
     }
 
     /// Given the names of all functions, says by position whether one's stages are wanted.

@@ -1,6 +1,6 @@
 //! A row of a pipeline, and the choice of rows that a set of options makes.
 
-use super::{PassCx, Source};
+use super::{PassCx, Pattern, Source};
 use crate::mir::Form;
 use crate::report::Problem;
 use crate::target::Description;
@@ -28,6 +28,7 @@ pub(crate) enum Run {
     Legal(fn(&mut lir::Function, &mut PassCx<'_>)),
     Select(fn(lir::Function, &mut PassCx<'_>) -> mir::Function),
     Machine(Form, fn(&mut mir::Function, &mut PassCx<'_>)),
+    Pattern(Pattern),
 }
 
 impl Pass {
@@ -37,6 +38,10 @@ impl Pass {
 
     pub const fn optional(name: &'static str, run: Run, description: &'static str) -> Pass {
         Pass { optional: true, ..Pass::required(name, run, description) }
+    }
+
+    pub const fn pattern(pattern: Pattern, description: &'static str) -> Pass {
+        Pass::optional(pattern.name, Run::Pattern(pattern), description)
     }
 
     pub const fn also_on_pasted_mir(self) -> Pass {
@@ -52,6 +57,7 @@ impl Pass {
         match self.run {
             Run::Ir(_) | Run::Legalize(_) => "LLVM IR",
             Run::Legal(_) | Run::Select(_) => "legal IR",
+            Run::Pattern(_) => "a later pass, which applies it",
             Run::Machine(Form::Ssa, _) => "MIR in SSA form",
             Run::Machine(Form::Virtual, _) => "MIR without phis",
             Run::Machine(Form::Allocated, _) => "MIR with physical registers",

@@ -87,6 +87,7 @@ fn apply(pass: &Pass, mut code: Code, cx: &mut PassCx<'_>) -> Result<Code, Probl
         (Run::Ir(run), Code::Ir(func), Some(source)) => run(func, source, cx),
         (Run::Legalize(run), Code::Ir(func), Some(source)) => return run(func, source, cx).map(Code::Legal),
         (Run::Legal(run), Code::Legal(func), _) => run(func, cx),
+        (Run::Pattern(pattern), ..) => cx.patterns.insert(pattern),
         (Run::Select(run), Code::Legal(func), _) => return Ok(Code::Machine(run(std::mem::take(func), cx))),
         (Run::Machine(form, run), Code::Machine(func), _) if func.form == form => run(func, cx),
         _ => return Err(Problem::internal(Span::NONE, format!("`{}` needs {}", pass.name, pass.needs()))),

@@ -1,13 +1,22 @@
 //! The rows that the pipelines of all targets share.
 
 use super::{Pass, Run};
-use crate::codegen::{block_placement, branch_folding, dead_code, regalloc};
+use crate::codegen::{
+    block_placement, branch_folding, copy_propagation, dead_code, regalloc, schedule, shrink_wrap, tail_duplication,
+    tail_merging,
+};
 use crate::mir::Form;
 
 pub(crate) const DEAD_CODE: Pass = Pass::optional(
     "dead-mi-elimination",
     Run::Machine(Form::Ssa, dead_code::run),
     "Removes instructions whose results nothing needs",
+);
+
+pub(crate) const ORDER_UPDATES: Pass = Pass::optional(
+    "order-updates",
+    Run::Machine(Form::Ssa, regalloc::order_updates::run),
+    "Makes a register's next value after the last read of its old one",
 );
 
 pub(crate) const LEAVE_SSA: Pass = Pass::required(
@@ -22,12 +31,50 @@ pub(crate) const COALESCE: Pass = Pass::optional(
     "Removes copies by giving both sides one register",
 );
 
+pub(crate) const SCHEDULE: Pass = Pass::optional(
+    "machine-scheduler",
+    Run::Machine(Form::Virtual, schedule::list::run),
+    "Starts long chains of instructions early, as far as registers allow",
+);
+
+pub(crate) const SPLIT_LIVE_RANGES: Pass = Pass::pattern(
+    regalloc::SPLITTING,
+    "Lets the allocator give a spilled value a register for a loop or a run of uses",
+);
+
+pub(crate) const COMPACT_REGISTERS: Pass =
+    Pass::pattern(regalloc::COMPACT_REGISTERS, "Lets the allocator prefer the registers that short encodings can name");
+
 pub(crate) const ALLOCATE: Pass = Pass::required(
     "regalloc",
     Run::Machine(Form::Virtual, regalloc::run),
     "Gives every value a register, splitting and spilling those that do not fit",
 )
 .called_by_llvm("greedy");
+
+pub(crate) const PROPAGATE_COPIES: Pass = Pass::optional(
+    "machine-cp",
+    Run::Machine(Form::Allocated, copy_propagation::run),
+    "Reads the source of a copy instead of its result",
+);
+
+pub(crate) const SHRINK_WRAP: Pass = Pass::optional(
+    "shrink-wrap",
+    Run::Machine(Form::Allocated, shrink_wrap::run),
+    "Makes the frame only after the early ways out",
+);
+
+pub(crate) const MERGE_TAILS: Pass = Pass::optional(
+    "tail-merge",
+    Run::Machine(Form::Allocated, tail_merging::run),
+    "Keeps one copy of the instructions in which several blocks end",
+);
+
+pub(crate) const DUPLICATE_TAILS: Pass = Pass::optional(
+    "tailduplication",
+    Run::Machine(Form::Allocated, tail_duplication::run),
+    "Copies a short block into the blocks that jump to it",
+);
 
 pub(crate) const FOLD_BRANCHES: Pass = Pass::optional(
     "branch-folder",

@@ -133,19 +133,21 @@ impl Problem {
 pub(crate) struct Reason {
     kind: RemarkKind,
     words: Words,
+    /// The pattern that decided, if not the running pass itself.
+    pattern: Option<&'static str>,
 }
 
 impl Reason {
     pub fn done(span: Span, message: impl Into<String>) -> Reason {
-        Reason { kind: RemarkKind::Done, words: Words::new(span, message.into()) }
+        Reason { kind: RemarkKind::Done, words: Words::new(span, message.into()), pattern: None }
     }
 
     pub fn missed(span: Span, message: impl Into<String>) -> Reason {
-        Reason { kind: RemarkKind::Missed, words: Words::new(span, message.into()) }
+        Reason { kind: RemarkKind::Missed, words: Words::new(span, message.into()), pattern: None }
     }
 
     pub fn analysis(span: Span, message: impl Into<String>) -> Reason {
-        Reason { kind: RemarkKind::Analysis, words: Words::new(span, message.into()) }
+        Reason { kind: RemarkKind::Analysis, words: Words::new(span, message.into()), pattern: None }
     }
 
     pub fn label(mut self, span: Span, message: impl Into<String>) -> Reason {
@@ -162,12 +164,16 @@ impl Reason {
         self.words.spans_mut()
     }
 
+    pub fn by(self, pattern: &'static str) -> Reason {
+        Reason { pattern: Some(pattern), ..self }
+    }
+
     /// A reason without a place of its own is put at `fallback`.
     pub fn locate(self, pass: &str, function: &str, fallback: Span, lines: &LineIndex<'_>) -> Remark {
-        let Reason { kind, mut words } = self;
+        let Reason { kind, mut words, pattern } = self;
         Remark {
             kind,
-            pass: pass.to_owned(),
+            pass: pattern.unwrap_or(pass).to_owned(),
             function: function.to_owned(),
             range: lines.range(words.span.or(fallback)),
             labels: words.located_labels(lines),

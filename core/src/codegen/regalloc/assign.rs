@@ -9,16 +9,18 @@ use smallvec::SmallVec;
 use super::interval::{Interval, Intervals, Scope};
 use super::liveness::{Point, read_point};
 use super::occupancy::{Fixed, Grid, Row, Rows};
-use super::rematerializable_def;
+use super::{COMPACT_REGISTERS, SPLITTING, rematerializable_def};
 use crate::codegen::Machine;
 use crate::codegen::lanes::{class_of, lane_count, lane_unit};
 use crate::mir::{Function, PhysReg, RegClass, RegOperand, VReg};
+use crate::pipeline::Patterns;
 use crate::report::Problem;
 
 /// Assigns `regs`. The intervals that end up with a register cover every mention of them.
 pub(super) fn assign(
     func: &Function,
     machine: &dyn Machine,
+    patterns: Patterns,
     intervals: &mut Intervals<'_>,
     regs: &[VReg],
 ) -> Result<(), Problem> {
@@ -27,7 +29,7 @@ pub(super) fn assign(
     for &reg in regs {
         let class = class_of(func, reg);
         if !choices.iter().any(|known| known.class == class) {
-            choices.push(Choices::new(func, machine, class, &mut rows));
+            choices.push(Choices::new(func, machine, patterns, class, &mut rows));
         }
         intervals.add_whole(reg, rematerializable_def(func, machine, intervals.liveness, reg).is_some());
     }
@@ -35,6 +37,7 @@ pub(super) fn assign(
     let mut assigner = Assigner {
         func,
         machine,
+        splits: patterns.has(SPLITTING),
         choices: &choices,
         taken: fixed.taken.clone(),
         fixed,
@@ -52,20 +55,31 @@ struct Choices {
     class: RegClass,
     lanes: usize,
     regs: Vec<PhysReg>,
+    /// How many of them make for short encodings.
+    preferred: usize,
     is_callee_saved: Vec<bool>,
     /// For each register, the rows of its lanes.
     rows: Vec<Row>,
 }
 
 impl Choices {
-    fn new(func: &Function, machine: &dyn Machine, class: RegClass, all_rows: &mut Rows) -> Choices {
-        let (regs, lanes) = (machine.allocation_order(func, class), lane_count(func.isa, class));
+    fn new(
+        func: &Function,
+        machine: &dyn Machine,
+        patterns: Patterns,
+        class: RegClass,
+        all_rows: &mut Rows,
+    ) -> Choices {
+        let (mut regs, lanes) = (machine.allocation_order(func, class), lane_count(func.isa, class));
+        let is_preferred = |reg| patterns.has(COMPACT_REGISTERS) && machine.is_compact(reg);
+        regs.sort_by_key(|&reg| !is_preferred(reg));
+        let preferred = regs.partition_point(|&reg| is_preferred(reg));
         let mut rows = Vec::with_capacity(regs.len() * lanes as usize);
         for &reg in &regs {
             rows.extend((0..lanes).map(|lane| all_rows.add(lane_unit(func.isa, reg, lane, lanes), reg)));
         }
         let is_callee_saved = regs.iter().map(|&reg| machine.is_callee_saved(reg)).collect();
-        Choices { class, lanes: lanes as usize, regs, is_callee_saved, rows }
+        Choices { class, lanes: lanes as usize, regs, preferred, is_callee_saved, rows }
     }
 
     fn rows(&self, choice: usize) -> &[Row] {
@@ -90,6 +104,8 @@ const RESTED_CANDIDATES: usize = 4;
 struct Assigner<'a, 'b> {
     func: &'a Function,
     machine: &'a dyn Machine,
+    /// Whether a spilled value may keep a register for a loop or a run of instructions.
+    splits: bool,
     choices: &'a [Choices],
     intervals: &'a mut Intervals<'b>,
     fixed: Fixed,
@@ -181,6 +197,9 @@ impl<'a> Assigner<'a, '_> {
         let all = 0..choices.regs.len();
         let mut first_free = None;
         for choice in all.clone().filter(|choice| !needs_saving(choice)).filter(is_free).take(RESTED_CANDIDATES) {
+            if first_free.is_some_and(|first| first < choices.preferred && choice >= choices.preferred) {
+                break;
+            }
             if self.has_rested(interval, choices.rows(choice)) {
                 return Some(choice);
             }
@@ -294,7 +313,7 @@ impl<'a> Assigner<'a, '_> {
         }
         let is_cheap = rematerializable_def(func, self.machine, self.intervals.liveness, interval.reg).is_some();
         let first_new = self.intervals.list.len();
-        self.intervals.split(func, id, &self.fixed.calls, !self.machine.keeps_spilled_values(class), is_cheap);
+        self.intervals.split(func, id, &self.fixed.calls, !self.splits, is_cheap);
         (first_new..self.intervals.list.len()).for_each(|id| self.enqueue(id));
         Ok(())
     }

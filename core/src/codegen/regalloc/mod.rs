@@ -13,6 +13,7 @@ mod interval;
 pub(crate) mod leave_ssa;
 mod liveness;
 mod occupancy;
+pub(crate) mod order_updates;
 mod rewrite;
 
 use self::interval::Intervals;
@@ -20,8 +21,11 @@ use self::liveness::Liveness;
 use super::lanes::class_of;
 use super::{Flow, Machine};
 use crate::mir::{Form, Function, InstId, VReg, Walk, op};
-use crate::pipeline::PassCx;
-use crate::report::Problem;
+use crate::pipeline::{PassCx, Pattern};
+use crate::report::{Problem, Reason};
+
+pub(crate) const SPLITTING: Pattern = Pattern { name: "live-range-splitting", number: 0 };
+pub(crate) const COMPACT_REGISTERS: Pattern = Pattern { name: "compact-registers", number: 1 };
 
 pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     if let Err(problem) = allocate(func, cx) {
@@ -51,7 +55,10 @@ fn allocate(func: &mut Function, cx: &mut PassCx<'_>) -> Result<(), Problem> {
             continue;
         }
         let mut intervals = Intervals::new(&flow, &liveness);
-        assign::assign(func, cx.machine, &mut intervals, &regs)?;
+        assign::assign(func, cx.machine, cx.patterns, &mut intervals, &regs)?;
+        if cx.patterns.has(COMPACT_REGISTERS) && !spills_to_registers {
+            cx.log.remark(|| compact_share(func, cx.machine, &intervals));
+        }
         let before = cx.verify.then(|| func.clone());
         let moves = rewrite::rewrite(func, cx.machine, &intervals, &mut cx.log);
         if let Some(before) = before {
@@ -72,4 +79,11 @@ fn rematerializable_def(func: &Function, machine: &dyn Machine, liveness: &Liven
     let is_repeatable = inst.opcode == op::IMPLICIT_DEF || machine.is_rematerializable(func, id);
     let stands_alone = || inst.regs().skip(1).all(|other| other.reg.virt().is_none() && !other.is_def());
     (is_repeatable && inst.result() == Some(reg) && stands_alone() && writes.next().is_none()).then_some(id)
+}
+
+fn compact_share(func: &Function, machine: &dyn Machine, intervals: &Intervals<'_>) -> Reason {
+    let assigned = intervals.list.iter().filter_map(|interval| interval.assigned);
+    let (compact, all) = (assigned.clone().filter(|&reg| machine.is_compact(reg)).count(), assigned.count());
+    COMPACT_REGISTERS
+        .done(func.origin, format!("{compact} of {all} values are in registers that short encodings can name"))
 }

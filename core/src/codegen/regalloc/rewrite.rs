@@ -173,6 +173,16 @@ impl Rewriter<'_> {
     }
 
     fn explain(&self, log: &mut Log) {
+        for interval in self.intervals.list.iter().filter(|interval| interval.assigned.is_some()) {
+            let (value, mentions) = (interval.reg, self.intervals.mentions(interval));
+            let extent = match interval.scope {
+                Scope::Loop(_) => "throughout this loop".to_owned(),
+                Scope::Run if mentions.len() > 1 => format!("for {} instructions that use it", mentions.len()),
+                _ => continue,
+            };
+            let origin = self.func[self.inst(&mentions[0])].origin;
+            log.remark(|| super::SPLITTING.done(origin, format!("{value} is spilled, but has a register {extent}")));
+        }
         let mut spills: Vec<_> = self.spills.iter().collect();
         spills.sort_unstable_by_key(|(value, _)| **value);
         for (&value, Spill { source, loads, stores }) in spills {

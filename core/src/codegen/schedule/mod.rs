@@ -1,5 +1,6 @@
 //! Instruction scheduling: the dependences within a stretch of code, on which each scheduler builds.
 
 mod dependences;
+pub(crate) mod list;
 
-pub(crate) use self::dependences::{Dependence, DependenceKind, Region};
+pub(crate) use self::dependences::{DependenceKind, Region};

@@ -7,9 +7,9 @@
 use super::instructions::fits;
 use super::isa::{self, ISA, Reach, op, reg};
 use crate::codegen::frame_layout::{place_objects, registers_to_save, set_size};
+use crate::codegen::shrink_wrap::framed_exits;
 use crate::mir::{
-    FrameIndex, Function, InstFlags, InstId, MemAccess, MemFlags, MemObject, OpFlags, Opcode, Operand, PhysReg, Place,
-    Walk,
+    FrameIndex, Function, InstFlags, InstId, MemAccess, MemFlags, MemObject, Opcode, Operand, PhysReg, Place, Walk,
 };
 use crate::pipeline::PassCx;
 use crate::report::{Reason, Span, counted};
@@ -38,8 +38,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         let slot = |func: &mut Function, nth: usize| func.frame.add_fixed(8, 8, -LINK_BYTES - 8 * (nth as i64 + 1));
         let saved: Vec<Saved> = pairs.iter().enumerate().map(|(nth, &pair)| (pair, slot(func, nth))).collect();
         add_prologue(func, size as i64, &saved);
-        let exits = func.layout.iter().filter_map(|&block| func.last(block));
-        for exit in exits.filter(|&id| func.effects(id).contains(OpFlags::RETURN)).collect::<Vec<_>>() {
+        for exit in framed_exits(func) {
             add_epilogue(func, exit, &saved);
         }
         let summary =
@@ -88,7 +87,8 @@ fn add_access(func: &mut Function, id: InstId, flags: MemFlags, slot: FrameIndex
 }
 
 fn add_prologue(func: &mut Function, size: i64, saved: &[Saved]) {
-    let (place, origin, setup) = (func.start_of(func.entry()), func.origin, InstFlags::FRAME_SETUP);
+    let (place, origin, setup) =
+        (func.start_of(func.frame.setup.unwrap_or(func.entry())), func.origin, InstFlags::FRAME_SETUP);
     let stack = [Operand::def(reg::R29), Operand::read(reg::R29)];
     let at_once = if fits(op::S2_allocframe, 2, size) { size } else { 0 };
     let allocate = emit(func, place, op::S2_allocframe, &[stack[0], stack[1], Operand::Imm(at_once)], setup, origin);

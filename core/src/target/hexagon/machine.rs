@@ -2,21 +2,22 @@
 
 use super::Hexagon;
 use super::isa::{self, Addressing, Attrs, ISA, class, mask, op, reg};
+use crate::codegen::schedule::DependenceKind;
 use crate::codegen::{BranchKind, Home, Machine};
 use crate::mir::{Block, Function, Inst, InstFlags, InstId, MemFlags, OpFlags, Operand, PhysReg, RegClass};
 use crate::report::Span;
 
-/// `r0`-`r7` and `r16`-`r23` come first, because only they fit in duplexes and compounds.
+/// Those that calls clobber come first.
 #[rustfmt::skip]
 const WORDS: [PhysReg; 29] = {
     use reg::*;
-    [R0, R1, R2, R3, R4, R5, R6, R7, R16, R17, R18, R19, R20, R21, R22, R23,
-     R8, R9, R12, R13, R14, R15, R28, R10, R11, R24, R25, R26, R27]
+    [R0, R1, R2, R3, R4, R5, R6, R7, R8, R9, R12, R13, R14, R15, R28, R10, R11,
+     R16, R17, R18, R19, R20, R21, R22, R23, R24, R25, R26, R27]
 };
 
 const PAIRS: [PhysReg; 14] = {
     use reg::*;
-    [D0, D1, D2, D3, D8, D9, D10, D11, D4, D6, D7, D5, D12, D13]
+    [D0, D1, D2, D3, D4, D6, D7, D5, D8, D9, D10, D11, D12, D13]
 };
 
 const PREDICATES: [PhysReg; 4] = [reg::P0, reg::P1, reg::P2, reg::P3];
@@ -116,6 +117,43 @@ impl Machine for Hexagon {
 
     fn latency(&self, writer: &Inst, written: usize, _reader: &Inst, _read: usize) -> u32 {
         if written == 0 { isa::info(writer.opcode).latency.max(1).into() } else { 1 }
+    }
+
+    /// A stall costs less than a packet that is left half empty, so only the packets count.
+    fn issue_delay(&self, writer: &Inst, written: usize, reader: &Inst, read: usize) -> u32 {
+        let kind = DependenceKind::Data { written: written as u8, read: read as u8 };
+        u32::from(
+            writer.opcode != crate::mir::op::IMPLICIT_DEF && !super::packetize::may_share_packet(writer, reader, kind),
+        )
+    }
+
+    fn issue_width(&self) -> u32 {
+        if self.core.full_size().is_some() { 3 } else { 4 }
+    }
+
+    fn issue_units(&self, inst: &Inst) -> u32 {
+        if inst.is_copy() { 0b1111 } else { isa::info(inst.opcode).slots(self.core).into() }
+    }
+
+    fn scheduling_allowance(&self) -> [u32; 2] {
+        [10, 3]
+    }
+
+    fn duplication_limit(&self) -> u32 {
+        3
+    }
+
+    fn is_plain_move(&self, to: PhysReg, from: PhysReg) -> bool {
+        PREDICATES.contains(&to) == PREDICATES.contains(&from)
+    }
+
+    /// Only these fit in duplexes and compounds.
+    fn is_compact(&self, reg: PhysReg) -> bool {
+        ISA.contains(class::GeneralSubRegs, reg) || ISA.contains(class::GeneralDoubleLow8Regs, reg)
+    }
+
+    fn is_frame_register(&self, reg: PhysReg) -> bool {
+        matches!(reg, reg::R29 | reg::R30 | reg::R31)
     }
 
     fn frees_stack(&self, inst: &Inst) -> bool {

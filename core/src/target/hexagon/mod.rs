@@ -9,6 +9,7 @@ mod legality;
 mod machine;
 pub(crate) mod packet;
 mod packetize;
+mod patterns;
 mod pipeline;
 mod print;
 mod relax;

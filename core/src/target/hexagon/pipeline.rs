@@ -11,18 +11,24 @@ const BEFORE_ALLOCATION: &[Pass] = &[
     Pass::required("hexagon-isel", Run::Select(select::run), "Chooses instructions and addressing modes"),
     Pass::optional("tail-calls", Run::Machine(Ssa, tail_calls::run), "Turns a call before a return into a jump"),
     shared::DEAD_CODE,
+    shared::ORDER_UPDATES,
     shared::LEAVE_SSA,
     shared::COALESCE,
+    shared::SCHEDULE,
+    shared::SPLIT_LIVE_RANGES,
+    shared::COMPACT_REGISTERS,
     shared::ALLOCATE,
 ];
 
 const AFTER_ALLOCATION: &[Pass] = &[
+    shared::FOLD_BRANCHES,
+    shared::PROPAGATE_COPIES,
+    shared::SHRINK_WRAP,
     Pass::required(
         "postrapseudos",
         Run::Machine(Allocated, expand::run),
         "Turns copies and other stand-ins into instructions",
     ),
-    shared::FOLD_BRANCHES,
     Pass::required(
         "prologepilog",
         Run::Machine(Allocated, frame::run),
@@ -33,6 +39,8 @@ const AFTER_ALLOCATION: &[Pass] = &[
         Run::Machine(Allocated, combine::run),
         "Sets both halves of a pair with one `combine`",
     ),
+    shared::MERGE_TAILS,
+    shared::DUPLICATE_TAILS,
     shared::PLACE_BLOCKS,
     shared::FALL_THROUGH,
     Pass::optional(

@@ -47,7 +47,7 @@ impl Refusal {
 }
 
 /// Whether there is hope that `later` can share a packet with `earlier`, on which it depends.
-pub(super) fn may_share_packet(earlier: &Inst, later: &Inst, kind: DependenceKind) -> bool {
+pub(in crate::target::hexagon) fn may_share_packet(earlier: &Inst, later: &Inst, kind: DependenceKind) -> bool {
     match kind {
         DependenceKind::Anti | DependenceKind::Memory => true,
         DependenceKind::Output => are_exclusive(earlier, later, later.opcode) || is_call_or_return(later),
@@ -79,7 +79,7 @@ fn new_form(inst: &Inst, opcode: Opcode, read: usize) -> Option<Opcode> {
 fn are_exclusive(earlier: &Inst, later: &Inst, later_opcode: Opcode) -> bool {
     let condition = |inst: &Inst, opcode| {
         let info = isa::info(opcode);
-        let predicate = inst.operands[usize::from(info.predicate?)].phys()?;
+        let predicate = inst.operands[usize::from(info.predicate?)].as_reg()?.reg;
         Some((predicate, info.has(Attrs::PREDICATE_NEW), info.has(Attrs::PREDICATE_FALSE)))
     };
     let (first, second) = (condition(earlier, earlier.opcode), condition(later, later_opcode));

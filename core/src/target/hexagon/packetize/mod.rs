@@ -6,6 +6,7 @@
 mod draft;
 mod new_value_jump;
 
+pub(super) use self::draft::may_share_packet;
 use self::draft::{Draft, Refusal};
 pub(super) use self::new_value_jump::take_apart;
 use super::isa::{self, Core, op};

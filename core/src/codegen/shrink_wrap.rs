@@ -1,0 +1,144 @@
+//! Finds a later place for the prologue, so that a function's quick way out needs no frame.
+//! Needs physical registers, explicit jumps, and copies that are still `COPY`.
+//!
+//! It leaves the block for the prologue in [`Frame::setup`](crate::mir::Frame). That block dominates all that it
+//! reaches, and nothing outside those blocks needs the frame.
+
+use cranelift_entity::EntityRef;
+
+use super::copy_propagation::{plain_copy, propagate};
+use super::flow::{exit_of, retarget, split_edge};
+use super::{Machine, live_regs};
+use crate::graph::Cfg;
+use crate::mir::{Block, Function, InstId, OpFlags, Operand, Place};
+use crate::pipeline::PassCx;
+use crate::report::Reason;
+
+/// The most instructions in a returning block that is copied for the way without a frame.
+const LONGEST_EXIT: usize = 5;
+/// How many early ways out are looked for.
+const MOST_GUARDS: usize = 4;
+
+pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+    let machine = cx.machine;
+    if func.layout.len() < 3 || func.frame.needs_frame_pointer || func.frame.has_variable_sized_objects() {
+        return;
+    }
+    let Some(needy) = func.all_insts().find(|&id| needs_frame(func, machine, id)) else { return };
+    let mut start = func.entry();
+    for _ in 0..MOST_GUARDS {
+        match skip_guard(func, machine, start, &func.cfg()) {
+            Some(later) => start = later,
+            None => break,
+        }
+    }
+    if start != func.entry() {
+        func.frame.setup = Some(start);
+        live_regs::record_live_in(func, machine);
+        let origin = func.first(start).map_or(func.origin, |id| func[id].origin);
+        let reason = || Reason::done(origin, "the frame is made only here, so the ways out before need none");
+        cx.log.remark(|| reason().label(func[needy].origin, "this needs it"));
+    }
+}
+
+fn needs_frame(func: &Function, machine: &dyn Machine, id: InstId) -> bool {
+    let effects = func.effects(id);
+    let uses_frame = |operand: &Operand| match *operand {
+        Operand::Frame(_) => true,
+        _ => operand.phys().is_some_and(|reg| machine.is_frame_register(reg) && !effects.contains(OpFlags::RETURN)),
+    };
+    let writes_saved = func[id].defs().filter_map(|def| def.reg.phys()).any(|reg| machine.is_callee_saved(reg));
+    let calls = effects.contains(OpFlags::CALL) && !effects.contains(OpFlags::RETURN);
+    calls || writes_saved || func[id].operands.iter().any(uses_frame)
+}
+
+/// If `guard` can branch to a short way out, separates that from the rest and returns the block where the rest starts.
+fn skip_guard(func: &mut Function, machine: &dyn Machine, guard: Block, cfg: &Cfg) -> Option<Block> {
+    let (Some(_), &[first, second], ..=1) =
+        (exit_of(func, machine, guard), cfg.successors(guard), cfg.predecessors(guard).len())
+    else {
+        return None;
+    };
+    let postponed = postponable(func, machine, guard)?;
+    let (quick, rest) = [(first, second), (second, first)].into_iter().find(|&(exit, _)| {
+        let code = way_out(func, machine, exit);
+        code.is_some_and(|code| code.iter().all(|&id| !needs_frame(func, machine, id)))
+    })?;
+
+    // The way out becomes a block of its own, which reads the registers that the postponed instructions would have.
+    let exit = func.new_block();
+    for id in postponed.iter().copied().chain(way_out(func, machine, quick)?) {
+        func.insert(Place::End(exit), func[id].clone());
+    }
+    propagate(func, machine, exit);
+    remove_unread_constants(func, exit, postponed.len());
+    if func.insts(exit).any(|id| needs_frame(func, machine, id)) {
+        return None;
+    }
+    func.layout.push(exit);
+    retarget(func, guard, quick, exit);
+    let is_private =
+        cfg.predecessors(rest).len() == 1 && !super::branch_folding::pinned_blocks(func, machine)[rest.index()];
+    let start = if is_private { rest } else { split_edge(func, machine, guard, rest) };
+    let place = func.start_of(start);
+    postponed.into_iter().for_each(|id| func.move_to(id, place));
+    super::flow::remove_unreachable(func);
+    Some(start)
+}
+
+/// The instructions from `block` to a return, if they are few and in a straight line.
+fn way_out(func: &Function, machine: &dyn Machine, mut block: Block) -> Option<Vec<InstId>> {
+    let mut code = Vec::new();
+    for _ in 0..LONGEST_EXIT {
+        code.extend(func.insts(block).take(LONGEST_EXIT + 2));
+        let last = *code.last().filter(|_| code.len() <= LONGEST_EXIT + 1)?;
+        if func.effects(last).contains(OpFlags::RETURN) && func[block].successors.is_empty() {
+            return code.iter().all(|&id| !func.effects(id).contains(OpFlags::NOT_DUPLICABLE)).then_some(code);
+        }
+        exit_of(func, machine, block).filter(|exit| exit.branch.is_none() && exit.jump == Some(last))?;
+        block = func[code.pop()?].target()?;
+    }
+    None
+}
+
+/// The guard's instructions that need the frame, if all are copies or constants that can wait until after it.
+fn postponable(func: &Function, machine: &dyn Machine, guard: Block) -> Option<Vec<InstId>> {
+    let isa = func.isa;
+    let (mut mentioned, mut written) = (live_regs::UnitSet::new(isa), live_regs::UnitSet::new(isa));
+    let mut postponed = Vec::new();
+    for id in func.insts_backward(guard) {
+        let regs = || func[id].regs().filter_map(|operand| Some((operand.reg.phys()?, operand.is_def())));
+        if needs_frame(func, machine, id) {
+            let is_simple = plain_copy(func, machine, id).is_some() || is_constant(func, id);
+            let is_free = |(reg, is_def)| !if is_def { &mentioned } else { &written }.overlaps(isa, reg);
+            (is_simple && regs().all(is_free)).then(|| postponed.insert(0, id))?;
+        } else {
+            regs().for_each(|(reg, _)| mentioned.insert(isa, reg));
+            regs().filter(|(_, is_def)| *is_def).for_each(|(reg, _)| written.insert(isa, reg));
+        }
+    }
+    Some(postponed)
+}
+
+fn is_constant(func: &Function, id: InstId) -> bool {
+    let is_fixed = |operand: &Operand| !matches!(operand, Operand::Frame(_)) && operand.phys().is_none();
+    func.effects(id).contains(OpFlags::MOVE_IMM) && func[id].operands[1..].iter().all(is_fixed)
+}
+
+/// Drops those constants among the block's first `count` instructions that nothing reads.
+fn remove_unread_constants(func: &mut Function, block: Block, count: usize) {
+    for id in func.insts(block).take(count).filter(|&id| is_constant(func, id)).collect::<Vec<_>>() {
+        let reads = func.insts(block).flat_map(|id| func[id].reads()).filter_map(|read| read.reg.phys());
+        if func[id].operands[0].phys().is_some_and(|result| !{ reads }.any(|read| func.isa.overlap(read, result))) {
+            func.remove(id);
+        }
+    }
+}
+
+/// The returns and tail calls before which the frame must be given up.
+pub(crate) fn framed_exits(func: &Function) -> Vec<InstId> {
+    let start = func.frame.setup.unwrap_or(func.entry());
+    let framed = Cfg::new(func.blocks.len(), start, |block, out| out.extend(func.successors(block)));
+    let last = framed.reverse_postorder().iter().filter_map(|&block| func.last(block));
+    last.filter(|&id| func.effects(id).contains(OpFlags::RETURN)).collect()
+}

@@ -1,0 +1,72 @@
+//! Copies a short block into the predecessors that would otherwise have to jump to it. Needs physical registers and
+//! explicit jumps.
+
+use cranelift_entity::EntityRef;
+
+use super::branch_folding::pinned_blocks;
+use super::flow::{Exit, exit_of, remove_unreachable};
+use super::{BranchKind, Flow, Machine};
+use crate::mir::{Block, Function, OpFlags, Place};
+use crate::pipeline::PassCx;
+use crate::report::{Reason, counted};
+
+/// A predecessor that runs less often than this, for each run of the function, is not worth any growth.
+const LEAST_FREQUENCY: f32 = 0.2;
+
+pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+    if func.layout.len() <= 2 {
+        return;
+    }
+    let (flow, is_pinned) = (Flow::new(func), pinned_blocks(func, cx.machine));
+    let mut has_changed = false;
+    for &block in flow.cfg.reverse_postorder().iter().rev() {
+        let predecessors = flow.cfg.predecessors(block);
+        let is_candidate = predecessors.len() > 1 && !is_pinned[block.index()] && !flow.loops.is_header(block);
+        let Some(size) = is_candidate.then(|| copied_size(func, cx.machine, block)).flatten() else { continue };
+        let pays =
+            |from: Block| size <= 1 || (!func.attributes.optimize_size && flow.frequencies.of(from) >= LEAST_FREQUENCY);
+        let origin = func.first(block).map_or(func.origin, |id| func[id].origin);
+        let chosen: Vec<Block> = predecessors.iter().copied().filter(|&from| pays(from)).collect();
+        let copies = chosen.into_iter().filter(|&from| duplicate_into(func, cx.machine, block, from)).count() as u32;
+        if copies > 0 {
+            has_changed = true;
+            let message =
+                || format!("this short block is copied into {}, which saves a jump", counted(copies, "predecessor"));
+            cx.log.remark(|| Reason::done(origin, message()));
+        }
+    }
+    if has_changed {
+        remove_unreachable(func);
+    }
+}
+
+/// The instructions that a copy of the block adds, its final jump aside, if it is short and may be copied.
+fn copied_size(func: &Function, machine: &dyn Machine, block: Block) -> Option<u32> {
+    let mut size = 0;
+    for id in func.insts(block) {
+        let (effects, kind) = (func.effects(id), machine.branch_kind(&func[id]));
+        size += u32::from(kind != Some(BranchKind::Always));
+        let is_unique = effects.contains(OpFlags::NOT_DUPLICABLE) || kind == Some(BranchKind::LoopEnd);
+        let is_call = effects.contains(OpFlags::CALL) && !effects.contains(OpFlags::RETURN);
+        // What sets up a hardware loop names a block without branching to it.
+        if is_unique || is_call || size > machine.duplication_limit() || (kind.is_none() && func[id].target().is_some())
+        {
+            return None;
+        }
+    }
+    Some(size).filter(|_| func[block].successors.len() <= 2)
+}
+
+/// Replaces the jump from `from` to `block`, if that is all that ends `from`, by a copy of `block`.
+pub(crate) fn duplicate_into(func: &mut Function, machine: &dyn Machine, block: Block, from: Block) -> bool {
+    let Some(Exit { branch: None, jump: Some(jump) }) = exit_of(func, machine, from) else { return false };
+    if from == block || func[jump].target() != Some(block) {
+        return false;
+    }
+    func.remove(jump);
+    for id in func.insts(block).collect::<Vec<_>>() {
+        func.insert(Place::End(from), func[id].clone());
+    }
+    func[from].successors = func[block].successors.clone();
+    true
+}
