@@ -17,6 +17,7 @@
 mod bits;
 mod builder;
 mod call;
+mod canonical;
 mod edit;
 mod expand;
 mod function;

@@ -1,7 +1,7 @@
 //! The rows of every target's pipeline from LLVM IR to the selector.
 
 use super::opt::*;
-use super::{expand, legalize};
+use super::{canonical, expand, legalize};
 use crate::pipeline::{Pass, Run};
 
 pub(crate) const PASSES: &[Pass] = &[
@@ -33,6 +33,11 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass::optional("sink", Run::Legal(sink::run), "Moves operations down to where they are used"),
     Pass::optional("post-increment", Run::Legal(post_increment::run), "Lets a load or store advance its pointer"),
     Pass::optional("consthoist", Run::Legal(hold_constants::run), "Puts costly constants in registers before a loop"),
+    Pass::required(
+        "fold-constants",
+        Run::Legal(canonical::run),
+        "Folds the operations whose operands have become constants",
+    ),
 ];
 
 /// The same rows in four groups, for a target that puts passes of its own between them.

@@ -21,7 +21,9 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
                 return true;
             }
             let (op, ty, x) = (b.func.op(node), b.ty(node), b.func.arg(node, 0));
-            let Some(divisor @ (..0 | 1..)) = b.func.constant(b.func.arg(node, 1)) else { return true };
+            let Some(divisor) = b.func.constant(b.func.arg(node, 1)).filter(|&divisor| divisor != 0) else {
+                return true;
+            };
             let is_signed = matches!(op, Op::SDiv | Op::SRem);
             if b.func.attributes.minimize_size && !(is_signed && divisor.unsigned_abs().is_power_of_two()) {
                 cx.log.remark(|| {

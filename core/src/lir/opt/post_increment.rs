@@ -40,7 +40,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             values[func.arg(node, 0)].advanced = node.into();
         }
     }
-    let mut b = Builder::new(func, cx.machine);
+    let b = Builder::new(func, cx.machine);
     let mut has_changed = false;
     for block in b.func.order.clone() {
         let body = b.func[block].body.clone();

@@ -89,6 +89,14 @@ impl lir::Machine for Hexagon {
         step.is_some_and(|step| step % i64::from(size) == 0 && fits(op::L2_loadrb_pi, 3, step / i64::from(size)))
     }
 
+    fn kept_registers(&self) -> u32 {
+        12
+    }
+
+    fn issue_width(&self) -> u32 {
+        4
+    }
+
     fn copy_routine(&self, size: Option<u64>, align: u32) -> &'static str {
         if align >= 4 && size.is_some_and(|size| size >= 32 && size.is_multiple_of(8)) {
             "__hexagon_memcpy_likely_aligned_min32bytes_mult8bytes"

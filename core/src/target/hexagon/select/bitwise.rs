@@ -271,9 +271,10 @@ impl Selector<'_> {
         };
         let [high, low] = self.regs([high, low]);
         if ty == Type::I64 {
+            // A count of 64 reads as -64, which gives zero only in a logical shift.
             let rest = self.compute(op::A2_subri, &[imm(64), count]);
             let (first, second) =
-                if goes_left { (op::S2_asl_r_p, op::S2_lsr_r_p_or) } else { (op::S2_lsr_r_p, op::S2_asl_r_p_or) };
+                if goes_left { (op::S2_asl_r_p, op::S2_lsr_r_p_or) } else { (op::S2_lsr_r_p, op::S2_lsl_r_p_or) };
             let moved = self.compute(first, &[high, count]);
             self.define(node, second, &[moved, high, rest]);
             return;

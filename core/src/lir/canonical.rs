@@ -1,0 +1,35 @@
+//! The pass `fold-constants`: restores the forms that selectors rely on, where an operand has turned into a constant
+//! since its user was built.
+
+use super::{Builder, Function, Op, Value, Values};
+use crate::pipeline::PassCx;
+
+pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+    if func.order.iter().all(|&block| func[block].body.iter().all(|&node| is_canonical(func, node))) {
+        return;
+    }
+    let mut b = Builder::new(func, cx.machine);
+    for block in b.func.order.clone() {
+        b.rewrite_block(block, &mut |b, node| {
+            let args = Values::from_slice(b.func.args(node));
+            let simpler =
+                if is_canonical(b.func, node) { None } else { b.simplified(b.func.op(node), b.ty(node), &args) };
+            simpler.map(|simpler| b.func.replace(node, simpler)).is_none()
+        });
+    }
+    func.sweep();
+}
+
+fn is_canonical(func: &Function, node: Value) -> bool {
+    let (op, args) = (func.op(node), func.args(node));
+    let (Some(&first), Some(&last)) = (args.first(), args.last()) else { return true };
+    let (first, last) = (func.constant(first), func.constant(last));
+    let is_count = |count: i64| (1..func.ty(node).bits().into()).contains(&count);
+    match op {
+        _ if first.is_none() && last.is_none() => true,
+        Op::Sub | Op::RotR | Op::FunnelR => last.is_none(),
+        Op::Shl | Op::LShr | Op::AShr | Op::RotL | Op::FunnelL => last.is_none_or(is_count),
+        Op::Cmp(_) | Op::Select => first.is_none(),
+        _ => !op.is_pure() || op == Op::Hold || first.is_none() || (last.is_none() && !op.is_commutative()),
+    }
+}
