@@ -52,5 +52,7 @@ pub(crate) fn has_effects(func: &Function, machine: &dyn Machine, id: InstId) ->
         && (effects.intersects(OpFlags::MAY_STORE | OpFlags::SIDE_EFFECTS | OpFlags::CALL | OpFlags::TERMINATOR)
             || is_ordered_load()
             || inst.defs().any(matters)
-            || inst.defs().next().is_none())
+            || inst.defs().next().is_none()
+            // Such as LLVM's marks around a call, whose defs are all dead.
+            || (effects.contains(OpFlags::PSEUDO) && inst.defs().all(|def| def.reg.phys().is_some())))
 }

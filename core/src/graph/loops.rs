@@ -113,6 +113,11 @@ impl Loops {
         &self.order
     }
 
+    /// The block's position in [`Loops::order`].
+    pub fn position(&self, block: Block) -> u32 {
+        self.position[block.index()]
+    }
+
     /// Blocks made after the analysis are in no loop.
     pub fn innermost(&self, block: Block) -> Option<Loop> {
         self.innermost.get(block.index()).copied().flatten()

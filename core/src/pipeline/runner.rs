@@ -105,7 +105,10 @@ impl Code {
                 lir::print(func, &mut listing);
                 listing
             }
-            (Code::Machine(func), _) => mir::text::print_body(func),
+            (Code::Machine(func), _) => {
+                let (listing, lines) = mir::text::print_body(func);
+                Listing { bits: cx.machine.tracked_bits(func, &lines), ..listing }
+            }
         }
     }
 

@@ -6,9 +6,9 @@ mod facts;
 pub(crate) mod hexagon;
 
 pub use self::facts::instruction_facts;
-use crate::mir::{Function, Isa};
+use crate::mir::{Function, InstId, Isa};
 use crate::pipeline::{Cpu, Log, Pass, Source};
-use crate::report::{Listing, Stats};
+use crate::report::{Listing, Stats, TrackedBits};
 use crate::{CompileOptions, Report, Target, codegen, ir, lir};
 
 pub(crate) fn describe(target: Target) -> Option<&'static Description> {
@@ -52,6 +52,11 @@ pub(crate) trait Backend: codegen::Machine + lir::Machine {
         out: &mut Listing,
         log: &mut Log,
     );
+
+    /// What is known of the results of the instructions on these lines of a stage.
+    fn tracked_bits(&self, _func: &Function, _lines: &[(InstId, u32)]) -> Vec<TrackedBits> {
+        Vec::new()
+    }
 
     /// Adds to a finished report what can be read off its assembly.
     fn review(&self, _report: &mut Report, _options: &CompileOptions) {}

@@ -13,7 +13,7 @@ mod yaml;
 
 pub(crate) use self::notes::{AccessNoteId, Notes};
 pub(crate) use self::outline::outline;
-pub(crate) use self::print::{print_body, print_function, print_module, register_name};
+pub(crate) use self::print::{operand_text, print_body, print_function, print_module, register_name};
 pub(crate) use self::read::{Dialect, read_function};
 pub(crate) use self::words::unquoted;
 

@@ -1,8 +1,11 @@
 //! Hexagon: a DSP that runs up to four instructions at once, in packets.
 
 pub(crate) mod asm;
+mod bits;
 mod combine;
 mod expand;
+mod extenders;
+mod forms;
 mod frame;
 mod instructions;
 mod legality;
@@ -13,8 +16,12 @@ mod patterns;
 mod pipeline;
 mod print;
 mod relax;
+mod resched;
 mod select;
+mod simplify;
+mod ssa_passes;
 mod tail_calls;
+mod wording;
 
 pub(crate) use backlit_isa::hexagon as isa;
 

@@ -1,15 +1,19 @@
 //! Hexagon's passes, in order.
 
-use super::{combine, expand, frame, packetize, relax, select, tail_calls};
+use super::{combine, expand, frame, packetize, relax, select, ssa_passes, tail_calls};
 use crate::mir::Form::{Allocated, Ssa};
 use crate::pipeline::{Pass, Run, shared};
 use crate::{lir, opt};
 
-pub(super) const PIPELINE: &[&[Pass]] = &[opt::PASSES, lir::PASSES, BEFORE_ALLOCATION, AFTER_ALLOCATION];
+pub(super) const PIPELINE: &[&[Pass]] =
+    &[opt::PASSES, lir::PASSES, SELECTION, ssa_passes::PASSES, BEFORE_ALLOCATION, AFTER_ALLOCATION];
 
-const BEFORE_ALLOCATION: &[Pass] = &[
+const SELECTION: &[Pass] = &[
     Pass::required("hexagon-isel", Run::Select(select::run), "Chooses instructions and addressing modes"),
     Pass::optional("tail-calls", Run::Machine(Ssa, tail_calls::run), "Turns a call before a return into a jump"),
+];
+
+const BEFORE_ALLOCATION: &[Pass] = &[
     shared::DEAD_CODE,
     shared::ORDER_UPDATES,
     shared::LEAVE_SSA,

@@ -12,13 +12,17 @@ use crate::codegen::inline_asm::{self, Mentioned};
 use crate::codegen::labels::Labels;
 use crate::mir::{Form, Function, InstId, OpFlags, Operand};
 use crate::pipeline::{Log, Source};
-use crate::report::{Diagnostic, LineIndex, Listing, Range, Span, Stats};
+use crate::report::{Diagnostic, LineIndex, Listing, Range, Span, Stats, TrackedBits};
 use crate::target::{Backend, Resources};
 use crate::{CompileOptions, Report, ir};
 
 const SYNTAX: Syntax = Syntax { type_sigil: '@', function_align: 4, address_bytes: 4, holds_space: |_| true };
 
 impl Backend for Hexagon {
+    fn tracked_bits(&self, func: &Function, lines: &[(InstId, u32)]) -> Vec<TrackedBits> {
+        super::bits::describe(func, lines)
+    }
+
     fn measure(&self, func: &Function) -> Stats {
         let mut stats = Stats::default();
         let is_final = func.form == Form::Allocated && func.resources.iter().any(|(name, _)| *name == "stack bytes");

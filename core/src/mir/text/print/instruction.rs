@@ -8,6 +8,7 @@ use crate::mir::{
     Address, Base, FrameIndex, Function, Inst, InstFlags, Operand, PhysReg, RegFlags, RegOperand, SubReg, SymbolKind,
     VReg, op,
 };
+use crate::report::{Listing, Span};
 
 /// LLVM's comments on the values of an operand that the tables mark as a predicate.
 const CONDITIONS: [&str; 15] =
@@ -16,6 +17,14 @@ const CONDITIONS: [&str; 15] =
 /// `%5` or `%name`.
 pub(crate) fn register_name(func: &Function, reg: VReg) -> String {
     func[reg].name.map_or_else(|| reg.to_string(), |name| format!("%{}", func.symbols.text(name)))
+}
+
+/// An operand as MIR writes it where it is read.
+pub(crate) fn operand_text(func: &Function, operand: Operand) -> String {
+    let mut out = Listing::default();
+    let inst = Inst::copy(operand, operand, Span::NONE);
+    Printer { func, out: &mut out, margin: "", defined: Vec::new(), lines: Vec::new() }.operand(&inst, 1);
+    out.text
 }
 
 impl Printer<'_> {
@@ -99,7 +108,9 @@ impl Printer<'_> {
             if operand.sub != SubReg(0) {
                 write!(self.out, ".{}", isa.sub_reg_name(operand.sub));
             }
-            if let Some(class) = class_name(func, reg).filter(|_| operand.is_def() || !self.defined[reg.index()]) {
+            if let Some(class) =
+                class_name(func, reg).filter(|_| operand.is_def() || self.defined.get(reg.index()) == Some(&false))
+            {
                 self.out.push(":");
                 self.out.push(class);
             }

@@ -7,10 +7,10 @@ mod instruction;
 use cranelift_entity::EntityRef;
 
 pub(crate) use self::fields::print_function;
-pub(crate) use self::instruction::register_name;
+pub(crate) use self::instruction::{operand_text, register_name};
 use super::words::{is_name_byte, quoted};
 use super::{implied_successors, yaml};
-use crate::mir::{Block, Function, InstFlags};
+use crate::mir::{Block, Function, InstFlags, InstId};
 use crate::report::{Listing, Span, StageBlock};
 
 /// Prints the document that starts a `.mir` file. With a `triple`, that of `ir` is replaced.
@@ -29,10 +29,13 @@ pub(crate) fn print_module(ir: &str, triple: Option<&str>, out: &mut Listing) {
 }
 
 /// The blocks of a function, each instruction on a line of its own, with the origin of each line and the graph.
-pub(crate) fn print_body(func: &Function) -> Listing {
+/// Also gives the line of each instruction.
+pub(crate) fn print_body(func: &Function) -> (Listing, Vec<(InstId, u32)>) {
     let mut out = Listing::default();
-    out.blocks = Printer::new(func, &mut out, "").blocks();
-    out
+    let mut printer = Printer::new(func, &mut out, "");
+    let blocks = printer.blocks();
+    let lines = printer.lines;
+    (Listing { blocks, ..out }, lines)
 }
 
 struct Printer<'a> {
@@ -41,6 +44,7 @@ struct Printer<'a> {
     margin: &'static str,
     /// The registers that some instruction defines, and so gives a class.
     defined: Vec<bool>,
+    lines: Vec<(InstId, u32)>,
 }
 
 impl<'a> Printer<'a> {
@@ -49,7 +53,7 @@ impl<'a> Printer<'a> {
         for reg in func.all_insts().flat_map(|id| func[id].defs()).filter_map(|def| def.reg.virt()) {
             defined[reg.index()] = true;
         }
-        Printer { func, out, margin, defined }
+        Printer { func, out, margin, defined, lines: Vec::new() }
     }
 
     fn blocks(&mut self) -> Vec<StageBlock> {
@@ -156,6 +160,7 @@ impl<'a> Printer<'a> {
         for id in func.insts(block) {
             let continues = func.next(id).is_some_and(|next| func[next].flags.contains(InstFlags::BUNDLED));
             self.start_line(if in_bundle { "    " } else { "  " });
+            self.lines.push((id, self.out.current_line()));
             self.instruction(&func[id]);
             if continues && !in_bundle {
                 self.out.push(" {");
