@@ -73,8 +73,6 @@ pub(crate) trait Inputs {
 #[derive(Debug)]
 pub(crate) struct Formula {
     pub(super) terms: Vec<Term>,
-    /// The formula says what is known of the result, but not how it comes about.
-    pub(super) is_partial: bool,
 }
 
 impl Formula {
@@ -85,10 +83,15 @@ impl Formula {
     /// Reports the bits of each operand on which the bits `wanted` of the result depend. Changing any others leaves
     /// those bits as they are. Says whether it could tell.
     pub fn trace(&self, wanted: u64, inputs: &dyn Inputs, report: &mut dyn FnMut(usize, u64)) -> bool {
-        if !self.is_partial {
+        if self.is_exact() {
             self.need(self.root(), wanted, inputs, report);
         }
-        !self.is_partial
+        self.is_exact()
+    }
+
+    /// Whether constant operands give a constant.
+    pub fn is_exact(&self) -> bool {
+        !self.terms.iter().any(|term| matches!(term, Term::Result))
     }
 
     fn root(&self) -> TermId {

@@ -49,11 +49,11 @@ fn build(opcode: Opcode) -> Option<Box<Formula>> {
 }
 
 fn translate(opcode: Opcode, width: u32, text: &'static str) -> Option<Box<Formula>> {
-    let mut builder = Builder { opcode, width, text, terms: Vec::new(), is_partial: false };
+    let mut builder = Builder { opcode, width, text, terms: Vec::new() };
     let whole = builder.statement()?;
     // The whole must come last.
     builder.terms.truncate(usize::from(whole.term) + 1);
-    Some(Box::new(Formula { terms: builder.terms, is_partial: builder.is_partial }))
+    Some(Box::new(Formula { terms: builder.terms }))
 }
 
 /// A term, and how many of its bits are the value.
@@ -70,7 +70,6 @@ struct Builder {
     /// What is left of the syntax.
     text: &'static str,
     terms: Vec<Term>,
-    is_partial: bool,
 }
 
 /// The grammar.
@@ -365,7 +364,6 @@ impl Builder {
 
     /// A result of which only the range is described.
     fn fits_in(&mut self, width: u32, is_signed: bool) -> Value {
-        self.is_partial = true;
         let result = self.push(Term::Result, width);
         self.extended(result, is_signed)
     }

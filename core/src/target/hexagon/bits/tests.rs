@@ -169,7 +169,7 @@ impl Case {
     fn check(&self, formula: &Formula, result: u64, random: &mut TestRng) -> Result<(), &'static str> {
         let all = low_mask(width(self.opcode, 0).unwrap());
         let exact = formula.evaluate(&self.given(|| u64::MAX));
-        if self.contradicted(&exact, result) != 0 || (!formula.is_partial && all & !exact.fixed() != 0) {
+        if self.contradicted(&exact, result) != 0 || (formula.is_exact() && all & !exact.fixed() != 0) {
             return Err("computes something else");
         }
         for _ in 0..4 {

@@ -39,3 +39,6 @@ pub(super) fn has_bundles(func: &Function, cx: &mut PassCx<'_>) -> bool {
 pub(super) fn shared_trailer(func: &Function, id: InstId) -> Option<Text> {
     func[id].written.filter(|&text| func.symbols.text(text).starts_with("debug-location"))
 }
+
+#[cfg(test)]
+mod tests;
