@@ -13,35 +13,55 @@ pub(super) type Row = u16;
 pub(super) struct Grid {
     words_per_row: usize,
     words: Vec<u64>,
+    /// A bit for each word that is not zero, so that a search crosses a long empty stretch quickly.
+    filled: Vec<u64>,
+}
+
+/// The words that hold the bits from `first` to `last`, each with the mask of those bits.
+fn pieces(first: usize, last: usize) -> impl DoubleEndedIterator<Item = (usize, u64)> {
+    (first / 64..last / 64 + 1).map(move |word| {
+        let from = if word == first / 64 { u64::MAX << (first % 64) } else { u64::MAX };
+        let until = if word == last / 64 { u64::MAX >> (63 - last % 64) } else { u64::MAX };
+        (word, from & until)
+    })
+}
+
+fn first_bit(words: &[u64], first: usize, last: usize) -> Option<usize> {
+    let (word, mask) = pieces(first, last).find(|&(word, mask)| words[word] & mask != 0)?;
+    Some(64 * word + (words[word] & mask).trailing_zeros() as usize)
+}
+
+fn last_bit(words: &[u64], first: usize, last: usize) -> Option<usize> {
+    pieces(first, last).rev().find_map(|(word, mask)| Some(64 * word + (words[word] & mask).checked_ilog2()? as usize))
 }
 
 impl Grid {
     pub fn new(rows: usize, points: Point) -> Grid {
         let words_per_row = points as usize / 64 + 1;
-        Grid { words_per_row, words: vec![0; rows * words_per_row] }
+        let words = rows * words_per_row;
+        Grid { words_per_row, words: vec![0; words], filled: vec![0; words / 64 + 1] }
     }
 
-    /// The words that hold `points`, each with the mask of its bits among them.
-    fn pieces(&self, row: Row, points: Range<Point>) -> impl Iterator<Item = (usize, u64)> + use<> {
-        let base = usize::from(row) * self.words_per_row;
-        let (first, last) = (points.start as usize / 64, (points.end as usize - 1) / 64);
-        (first..last + 1).map(move |word| {
-            let from = if word == first { u64::MAX << (points.start % 64) } else { u64::MAX };
-            let until = if word == last { u64::MAX >> (63 - (points.end - 1) % 64) } else { u64::MAX };
-            (base + word, from & until)
-        })
+    fn bit(&self, row: Row, point: Point) -> usize {
+        64 * usize::from(row) * self.words_per_row + point as usize
     }
 
     pub fn set(&mut self, row: Row, points: Range<Point>) {
-        self.pieces(row, points).for_each(|(word, mask)| self.words[word] |= mask);
+        for (word, mask) in pieces(self.bit(row, points.start), self.bit(row, points.end) - 1) {
+            self.words[word] |= mask;
+            self.filled[word / 64] |= u64::from(mask != 0) << (word % 64);
+        }
     }
 
     pub fn clear(&mut self, row: Row, points: Range<Point>) {
-        self.pieces(row, points).for_each(|(word, mask)| self.words[word] &= !mask);
+        for (word, mask) in pieces(self.bit(row, points.start), self.bit(row, points.end) - 1) {
+            self.words[word] &= !mask;
+            self.filled[word / 64] &= !(u64::from(self.words[word] == 0) << (word % 64));
+        }
     }
 
     pub fn any(&self, row: Row, points: Range<Point>) -> bool {
-        self.pieces(row, points).any(|(word, mask)| self.words[word] & mask != 0)
+        self.first(row, points).is_some()
     }
 
     /// The first set point among `points`, which may be empty.
@@ -49,18 +69,22 @@ impl Grid {
         if points.is_empty() {
             return None;
         }
-        let (word, mask) = self.pieces(row, points).find(|&(word, mask)| self.words[word] & mask != 0)?;
-        Some((word % self.words_per_row) as u32 * 64 + (self.words[word] & mask).trailing_zeros())
+        let (first, last) = (self.bit(row, points.start), self.bit(row, points.end - 1));
+        let found = first_bit(&self.words, first, last.min(first | 63)).or_else(|| {
+            let word = (first / 64 < last / 64).then(|| first_bit(&self.filled, first / 64 + 1, last / 64))??;
+            first_bit(&self.words, 64 * word, last.min(64 * word + 63))
+        })?;
+        Some((found - self.bit(row, 0)) as Point)
     }
 
     /// The last set point up to and including `point`.
     pub fn last(&self, row: Row, point: Point) -> Option<Point> {
-        let words = &self.words[usize::from(row) * self.words_per_row..];
-        let mut mask = u64::MAX >> (63 - point % 64);
-        (0..=point / 64).rev().find_map(|word| {
-            let bits = words[word as usize] & std::mem::replace(&mut mask, u64::MAX);
-            bits.checked_ilog2().map(|bit| word * 64 + bit)
-        })
+        let (first, last) = (self.bit(row, 0), self.bit(row, point));
+        let found = last_bit(&self.words, last & !63, last).or_else(|| {
+            let word = last_bit(&self.filled, first / 64, (last / 64).checked_sub(1)?)?;
+            last_bit(&self.words, 64 * word, 64 * word + 63)
+        })?;
+        Some((found - first) as Point)
     }
 }
 
