@@ -4,10 +4,11 @@ use backlit_core::report::InputKind;
 use backlit_core::{CompileOptions, Target};
 use libfuzzer_sys::Corpus;
 
-/// Compiles with every check on. Inputs of another kind are not kept, so that a target stays with its reader.
+/// Compiles with every check on, unless inline assembly could be to blame.
+/// Inputs of another kind are not kept, so that a target stays with its reader.
 pub fn compile(bytes: &[u8], kind: InputKind) -> Corpus {
     let mut options = CompileOptions::default();
-    (options.remarks, options.packets, options.verify) = (true, true, true);
+    (options.remarks, options.packets, options.verify) = (true, true, !bytes.windows(3).any(|word| word == b"asm"));
     if kind == InputKind::Ir {
         options.target = Some(Target::ALL[bytes.len() % Target::ALL.len()]);
     }

@@ -99,7 +99,7 @@ pub(super) struct Shape {
     pub offsets: Box<[u64]>,
     /// How many aggregates are nested in it.
     pub depth: u32,
-    /// How many members an aggregate has, at all levels. Saturates.
+    /// How many members a vector or an aggregate has, at all levels. Saturates.
     pub members: u64,
 }
 
@@ -231,7 +231,7 @@ impl Pool {
         let layout = self.layout();
         let plain = |align: u32| {
             let size = self.store_size(ty).next_multiple_of(u64::from(align));
-            Shape { sized: true, size, align, ..Shape::default() }
+            Shape { sized: true, size, align, members: self.member_count(ty), ..Shape::default() }
         };
         match self[ty] {
             TypeData::Int(bits) => plain(layout.int_align(bits)),

@@ -26,7 +26,9 @@ fn damaged_inputs_get_diagnostics() {
             let mut options = CompileOptions::default();
             options.target = super::TARGETS.get(random.below(2 * super::TARGETS.len())).copied();
             options.opt_level = if random.below(4) == 0 { OptLevel::O0 } else { OptLevel::O2 };
-            (options.remarks, options.packets, options.verify) = (true, true, true);
+            (options.remarks, options.packets) = (true, true);
+            // Verifying would blame the compiler for damaged inline assembly.
+            options.verify = !mutant.contains(" asm ");
             let case = || format!("seed {seed}, {:?}, {:?}:\n{mutant}", options.target, options.opt_level);
             let report = panic::catch_unwind(|| backlit_core::compile(&mutant, &options))
                 .map_err(|_| anyhow!("panic at {}", case()))??;

@@ -17,6 +17,9 @@ impl Body<'_, '_> {
         let space = self.parser.address_space()?.unwrap_or(0);
         let (result_type, stated) = self.parser.result_type()?;
         self.parser.check_named_types()?;
+        if result_type != Type::VOID && !self.parser.pool.is_sized(result_type) {
+            return Err(self.parser.without_size(result_type, self.parser.previous));
+        }
         result.ty = result_type;
         if self.parser.token.kind == Kind::Global && self.parser.token.text.starts_with("llvm.dbg.") {
             self.parser.skip_line();

@@ -217,7 +217,7 @@ impl<'a, 'p> Parser<'a, 'p> {
 
     #[cold]
     pub fn without_size(&self, ty: Type, span: Span) -> Problem {
-        let name = self.excerpt(span);
+        let name = self.pool.show(ty);
         match &self.pool[ty] {
             TypeData::Opaque(kind) if !kind.starts_with('%') => {
                 Problem::unsupported(span, format!("the type `{name}`"))

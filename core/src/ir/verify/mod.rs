@@ -17,6 +17,7 @@ use crate::report::Problem;
 
 pub(crate) fn verify(func: &Function, module: &Module) -> Result<(), Problem> {
     let places = check_blocks(func)?;
+    types::check_signature(func, module)?;
     for inst in func.instructions() {
         types::check(func, module, &func[inst])?;
     }

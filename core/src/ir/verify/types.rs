@@ -7,14 +7,28 @@ use crate::ir::{
 };
 use crate::report::{Problem, Span};
 
-pub(super) fn check(func: &Function, module: &Module, inst: &InstData) -> Result<(), Problem> {
-    let (pool, span) = (&func.pool, inst.span.or(func.span));
-    let too_large = |ty| pool.shape(ty).members > MAX_VALUE_MEMBERS;
-    if too_large(inst.ty) || inst.args.iter().any(|&arg| !matches!(arg, Value::Inst(_)) && too_large(func.type_of(arg)))
-    {
+pub(super) fn check_signature(func: &Function, module: &Module) -> Result<(), Problem> {
+    let result = module[func.id].function().map(|header| header.signature.result.ty);
+    if let Some(ty) = result.filter(|&ty| ty != Type::VOID && !func.pool.is_sized(ty)) {
+        return Err(Problem::unsupported(func.span, format!("a result of type `{}`", func.pool.show(ty))));
+    }
+    func.params.iter().map(|&(ty, _)| ty).chain(result).try_for_each(|ty| check_members(&func.pool, ty, func.span))
+}
+
+fn check_members(pool: &Pool, ty: Type, span: Span) -> Result<(), Problem> {
+    if pool.shape(ty).members > MAX_VALUE_MEMBERS {
         return Err(limits::beyond(span, "the number of members in this value", MAX_VALUE_MEMBERS));
     }
+    Ok(())
+}
+
+pub(super) fn check(func: &Function, module: &Module, inst: &InstData) -> Result<(), Problem> {
+    let (pool, span) = (&func.pool, inst.span.or(func.span));
+    check_members(pool, inst.ty, span)?;
     for &arg in &inst.args {
+        if let Value::Const(constant) = arg {
+            check_members(pool, pool.const_type(constant), span)?;
+        }
         if let Value::Const(constant) = arg
             && let ConstData::Address(global, _) = pool[constant]
             && pool.address_space(pool.const_type(constant)) != Some(module[global].address_space)
