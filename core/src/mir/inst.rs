@@ -26,8 +26,7 @@ bitflags! {
         const FAR = 1 << 4;
         /// A call after which the function only returns, and which needs nothing of its frame.
         const MAY_BE_TAIL_CALL = 1 << 5;
-        /// Hexagon: in the packet that this instruction starts, memory is accessed in order.
-        const ACCESSES_IN_ORDER = 1 << 6;
+
         const NO_FLOAT_EXCEPTION = 1 << 12;
         const NO_MERGE = 1 << 13;
         const UNPREDICTABLE = 1 << 14;

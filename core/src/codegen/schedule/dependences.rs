@@ -90,7 +90,7 @@ impl Region {
             if self.insts.len() >= MAX_REGION && !is_terminator {
                 break;
             }
-            self.add(func, machine, id);
+            self.append(func, machine, id);
             upcoming = func.next(id);
             if !is_terminator && effects.intersects(OpFlags::CALL | OpFlags::SIDE_EFFECTS) {
                 break;
@@ -105,7 +105,8 @@ impl Region {
         &self.dependences[self.starts[position] as usize..self.starts[position + 1] as usize]
     }
 
-    fn add(&mut self, func: &Function, machine: &dyn Machine, id: InstId) {
+    /// Adds an instruction after all others. One from a later block gets the dependences that it would have here.
+    pub fn append(&mut self, func: &Function, machine: &dyn Machine, id: InstId) {
         let position = self.insts.len();
         self.insts.push(id);
         if func.effects(id).intersects(OpFlags::MAY_LOAD | OpFlags::MAY_STORE) || machine.frees_stack(&func[id]) {

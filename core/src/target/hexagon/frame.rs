@@ -6,10 +6,12 @@
 
 use super::instructions::fits;
 use super::isa::{self, ISA, Reach, op, reg};
+use super::patterns::SAVE_ROUTINES;
 use crate::codegen::frame_layout::{place_objects, registers_to_save, set_size};
 use crate::codegen::shrink_wrap::framed_exits;
 use crate::mir::{
-    FrameIndex, Function, InstFlags, InstId, MemAccess, MemFlags, MemObject, Opcode, Operand, PhysReg, Place, Walk,
+    Address, Base, FrameIndex, Function, InstFlags, InstId, MemAccess, MemFlags, MemObject, Opcode, Operand, PhysReg,
+    Place, SymbolKind, Walk,
 };
 use crate::pipeline::PassCx;
 use crate::report::{Reason, Span, counted};
@@ -25,6 +27,17 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     let mut pairs: Vec<PhysReg> =
         registers_to_save(func, cx.machine).into_iter().map(|reg| PhysReg(reg::D0.0 + ISA.encoding(reg) / 2)).collect();
     pairs.dedup();
+    // The routines are reached by a call, which may clobber scratch registers, so none may be live yet.
+    let shares_code = cx.patterns.has(SAVE_ROUTINES)
+        && func.attributes.optimize_size
+        && func.frame.setup.is_none()
+        && pairs.len() > 1;
+    if let (true, Some(&last)) = (shares_code, pairs.last()) {
+        pairs = (reg::D8.0..=last.0).map(PhysReg).collect();
+        let message =
+            || format!("{} are saved and restored by shared routines", counted(pairs.len() as u32, "register pair"));
+        cx.log.remark(|| SAVE_ROUTINES.done(func.origin, message()));
+    }
     let outgoing = func.frame.max_call_frame_size.next_multiple_of(STACK_ALIGN.into());
     let objects = match place_objects(func, outgoing) {
         Ok(end) => end.next_multiple_of(STACK_ALIGN.into()),
@@ -37,9 +50,9 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     if needs_frame {
         let slot = |func: &mut Function, nth: usize| func.frame.add_fixed(8, 8, -LINK_BYTES - 8 * (nth as i64 + 1));
         let saved: Vec<Saved> = pairs.iter().enumerate().map(|(nth, &pair)| (pair, slot(func, nth))).collect();
-        add_prologue(func, size as i64, &saved);
+        add_prologue(func, size as i64, &saved, shares_code);
         for exit in framed_exits(func) {
-            add_epilogue(func, exit, &saved);
+            add_epilogue(func, exit, &saved, shares_code);
         }
         let summary =
             || format!("the frame takes {} bytes and saves {}", size + 8, counted(saved.len() as u32, "register pair"));
@@ -86,7 +99,13 @@ fn add_access(func: &mut Function, id: InstId, flags: MemFlags, slot: FrameIndex
     func.add_access(id, MemAccess::new(flags, 8, 8).at(MemObject::Private(slot), 0));
 }
 
-fn add_prologue(func: &mut Function, size: i64, saved: &[Saved]) {
+/// The support routine that saves or restores all of `saved`, which start at `r17:16`.
+fn routine(func: &mut Function, verb: &str, saved: &[Saved], ending: &str) -> Operand {
+    let name = format!("__{verb}_r16_through_r{}{ending}", 15 + 2 * saved.len());
+    Operand::Address(Address::new(Base::Symbol(func.symbols.intern(SymbolKind::External, &name)), 0))
+}
+
+fn add_prologue(func: &mut Function, size: i64, saved: &[Saved], shares_code: bool) {
     let (place, origin, setup) =
         (func.start_of(func.frame.setup.unwrap_or(func.entry())), func.origin, InstFlags::FRAME_SETUP);
     let stack = [Operand::def(reg::R29), Operand::read(reg::R29)];
@@ -97,6 +116,11 @@ fn add_prologue(func: &mut Function, size: i64, saved: &[Saved]) {
     if at_once != size {
         emit(func, place, op::A2_addi, &[stack[0], stack[1], Operand::Imm(-size)], setup, origin);
     }
+    if shares_code {
+        let routine = routine(func, "save", saved, "");
+        let call = emit(func, place, op::SAVE_REGISTERS_CALL_V4, &[routine], setup, origin);
+        return func[call].operands.extend(saved.iter().map(|&(pair, _)| Operand::implicit_read(pair)));
+    }
     for &(pair, slot) in saved {
         let operands = [Operand::Frame(slot), Operand::Imm(0), Operand::read(pair)];
         let store = emit(func, place, op::S2_storerd_io, &operands, setup, origin);
@@ -105,23 +129,32 @@ fn add_prologue(func: &mut Function, size: i64, saved: &[Saved]) {
 }
 
 /// `exit` is a return or a tail call.
-fn add_epilogue(func: &mut Function, exit: InstId, saved: &[Saved]) {
+fn add_epilogue(func: &mut Function, exit: InstId, saved: &[Saved], shares_code: bool) {
     let (place, origin, destroy) = (Place::Before(exit), func[exit].origin, InstFlags::FRAME_DESTROY);
+    let returns = func[exit].opcode == op::PS_jmpret;
+    if returns && shares_code {
+        let routine = routine(func, "restore", saved, "_and_deallocframe");
+        return return_by(func, exit, op::RESTORE_DEALLOC_RET_JMP_V4, &[routine]);
+    }
     for &(pair, slot) in saved {
         let operands = [Operand::def(pair), Operand::Frame(slot), Operand::Imm(0)];
         let load = emit(func, place, op::L2_loadrd_io, &operands, destroy, origin);
         add_access(func, load, MemFlags::LOAD, slot);
     }
     let link = [Operand::def(reg::D15), Operand::read(reg::R30)];
-    if func[exit].opcode == op::PS_jmpret {
-        let results = func[exit].reads().filter(|read| read.is_implicit()).map(|&read| Operand::Reg(read));
-        let mut leave = func.make(op::L4_return, &link, origin);
-        leave.operands.extend(results);
-        func[exit] = leave;
+    if returns {
+        return_by(func, exit, op::L4_return, &link);
     } else {
         emit(func, place, op::L2_deallocframe, &link, destroy, origin);
     }
     func[exit].operands.extend(saved.iter().map(|&(pair, _)| Operand::implicit_read(pair)));
+}
+
+/// Replaces a return by another kind, which reads the same results.
+fn return_by(func: &mut Function, exit: InstId, opcode: Opcode, operands: &[Operand]) {
+    let mut leave = func.make(opcode, operands, func[exit].origin);
+    leave.operands.extend(func[exit].reads().filter(|read| read.is_implicit()).map(|&read| Operand::Reg(read)));
+    func[exit] = leave;
 }
 
 fn expand_alloca(func: &mut Function, id: InstId, outgoing: i64) {

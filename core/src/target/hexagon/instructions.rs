@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::isa::{self, Core, op};
+use super::isa::{self, Core, Reach, op};
 use super::packet::{self, Arg, Ends, Instr, Layout, MOST_INSTRS, Violation};
-use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Opcode, Operand, Operands};
+use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Opcode, Operand, Operands, PhysReg};
 
 /// Whether `value` can be that operand without a constant extender.
 pub(super) fn fits(opcode: Opcode, operand: usize, value: i64) -> bool {
@@ -55,7 +55,6 @@ impl Bundle {
         let mut bundle = Bundle { first: Some(first), ..Bundle::default() };
         let mut id = first;
         loop {
-            bundle.ends.in_order |= func[id].flags.contains(InstFlags::ACCESSES_IN_ORDER);
             match func[id].opcode {
                 op::ENDLOOP0 => bundle.ends.loop0 = true,
                 op::ENDLOOP1 => bundle.ends.loop1 = true,
@@ -85,4 +84,45 @@ impl Bundle {
         let instrs: SmallVec<[Instr; MOST_INSTRS]> = self.ids.iter().map(|&id| instr_of(&func[id])).collect();
         packet::lay_out(&instrs, self.ends, core)
     }
+}
+
+/// The instruction under `if (predicate)` or `if (!predicate)`, if there is such a form that is no longer.
+pub(super) fn predicated(inst: &Inst, predicate: PhysReg, sense: bool) -> Option<Inst> {
+    let (opcode, defs) = (isa::predicated(inst.opcode, sense)?, isa::ISA.num_defs(inst.opcode));
+    let mut operands = Operands::from_slice(inst.explicit());
+    operands.insert(defs, Operand::read(predicate));
+    let is_in_range = |field: &isa::Immediate| {
+        field.reach != Reach::Fixed || operands[usize::from(field.operand)].imm().is_some_and(|value| field.fits(value))
+    };
+    if operands.len() != isa::ISA.operands(opcode).len() || !isa::info(opcode).immediates().all(is_in_range) {
+        return None;
+    }
+    let mut guarded = inst.with_form(&isa::ISA, opcode, &operands);
+    // The old results live on if it does not run, and what a return reads it still reads.
+    let kept = inst.operands[..defs].iter().filter_map(Operand::phys);
+    let extra = inst.reads().filter(|read| read.is_implicit()).filter_map(|read| read.reg.phys());
+    let extra = extra.filter(|reg| !isa::ISA.implicit_uses(opcode).contains(reg));
+    guarded.operands.extend(kept.chain(extra).map(Operand::implicit_read));
+    (instr_of(&guarded).extended <= instr_of(inst).extended).then_some(guarded)
+}
+
+/// An opcode's syntax for people, such as `Rd += mpyi(Rs,#n)`.
+pub(super) fn form_of(opcode: Opcode) -> String {
+    let (mut form, operands) = (String::new(), isa::ISA.operands(opcode));
+    for (text, operand) in isa::pieces(opcode) {
+        form.push_str(text);
+        let Some(nth) = operand else { break };
+        let letter = if nth < isa::ISA.num_defs(opcode) {
+            "d"
+        } else {
+            ["s", "t", "u"][form.matches(['R', 'P']).count().saturating_sub(isa::ISA.num_defs(opcode)) % 3]
+        };
+        form.extend(match operands[nth].class {
+            Some(isa::class::PredRegs) => ["P", letter, ""],
+            Some(isa::class::DoubleRegs) => ["R", letter, letter],
+            Some(_) => ["R", letter, ""],
+            None => ["n", "", ""],
+        });
+    }
+    form
 }

@@ -14,6 +14,7 @@ pub(crate) mod packet;
 mod packetize;
 mod patterns;
 mod pipeline;
+mod pipeliner;
 mod print;
 mod relax;
 mod resched;

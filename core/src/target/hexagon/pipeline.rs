@@ -1,6 +1,6 @@
 //! Hexagon's passes, in order.
 
-use super::{combine, expand, frame, packetize, relax, select, ssa_passes, tail_calls};
+use super::{combine, expand, frame, packetize, patterns, pipeliner, relax, select, ssa_passes, tail_calls};
 use crate::mir::Form::{Allocated, Ssa};
 use crate::pipeline::{Pass, Run, shared};
 use crate::{lir, opt};
@@ -9,11 +9,22 @@ pub(super) const PIPELINE: &[&[Pass]] =
     &[opt::PASSES, lir::PASSES, SELECTION, ssa_passes::PASSES, BEFORE_ALLOCATION, AFTER_ALLOCATION];
 
 const SELECTION: &[Pass] = &[
+    Pass::pattern(
+        patterns::COMPOUND_OPERATIONS,
+        "Lets the selector fold a product, a shift or logic into the operation that uses it",
+    ),
+    Pass::pattern(patterns::BIT_FIELDS, "Lets the selector turn shifts and masks into `extract` and `insert`"),
+    Pass::pattern(patterns::MEMORY_UPDATES, "Lets the selector do a load, an operation and a store in one instruction"),
     Pass::required("hexagon-isel", Run::Select(select::run), "Chooses instructions and addressing modes"),
     Pass::optional("tail-calls", Run::Machine(Ssa, tail_calls::run), "Turns a call before a return into a jump"),
 ];
 
 const BEFORE_ALLOCATION: &[Pass] = &[
+    Pass::optional(
+        "pipeliner",
+        Run::Machine(Ssa, pipeliner::run),
+        "Overlaps the end of a loop's iteration with the start of the next",
+    ),
     shared::DEAD_CODE,
     shared::ORDER_UPDATES,
     shared::LEAVE_SSA,
@@ -33,6 +44,10 @@ const AFTER_ALLOCATION: &[Pass] = &[
         Run::Machine(Allocated, expand::run),
         "Turns copies and other stand-ins into instructions",
     ),
+    Pass::pattern(
+        patterns::SAVE_ROUTINES,
+        "Lets a function that is optimized for size save its registers by shared routines",
+    ),
     Pass::required(
         "prologepilog",
         Run::Machine(Allocated, frame::run),
@@ -47,6 +62,13 @@ const AFTER_ALLOCATION: &[Pass] = &[
     shared::DUPLICATE_TAILS,
     shared::PLACE_BLOCKS,
     shared::FALL_THROUGH,
+    Pass::pattern(patterns::NEW_PREDICATES, "Lets the packetizer put a compare in the packet that uses its predicate"),
+    Pass::pattern(patterns::NEW_VALUE_STORES, "Lets the packetizer put a store in the packet that computes its value"),
+    Pass::pattern(
+        patterns::NEW_VALUE_JUMPS,
+        "Lets the packetizer put a compare and jump in the packet that computes its operand",
+    ),
+    Pass::pattern(patterns::ACROSS_BLOCKS, "Lets the packetizer fill free slots from the block after a branch"),
     Pass::optional(
         "hexagon-packetizer",
         Run::Machine(Allocated, packetize::run),

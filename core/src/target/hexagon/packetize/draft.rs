@@ -7,11 +7,13 @@ use smallvec::SmallVec;
 
 use crate::codegen::schedule::{DependenceKind, Region};
 use crate::mir::{Function, Inst, InstFlags, InstId, OpFlags, Opcode, Operand, Place, op as generic};
+use crate::pipeline::Patterns;
 use crate::report::Reason;
 use crate::target::hexagon::frame::LINK_BYTES;
-use crate::target::hexagon::instructions::{fits, instr_of};
+use crate::target::hexagon::instructions::{fits, form_of, instr_of};
 use crate::target::hexagon::isa::{self, Addressing, Attrs, Core, ISA, op, reg};
 use crate::target::hexagon::packet::{self, Arg, Ends, Instr, MOST_INSTRS, SIZE};
+use crate::target::hexagon::patterns::{NEW_PREDICATES, NEW_VALUE_STORES};
 
 /// Why an instruction cannot join a packet.
 #[derive(Clone, Copy)]
@@ -24,7 +26,7 @@ pub(super) enum Refusal {
 
 impl Refusal {
     pub fn explain(self, func: &Function, id: InstId) -> Reason {
-        let name = |id: InstId| format!("`{}`", isa::syntax(instr_of(&func[id]).op).replace('$', "x"));
+        let name = |id: InstId| format!("`{}`", form_of(instr_of(&func[id]).op));
         let missed = |why: String| Reason::missed(func[id].origin, format!("a new packet starts here: {why}"));
         match self {
             Refusal::Depends(on, kind) => {
@@ -49,7 +51,8 @@ impl Refusal {
 /// Whether there is hope that `later` can share a packet with `earlier`, on which it depends.
 pub(in crate::target::hexagon) fn may_share_packet(earlier: &Inst, later: &Inst, kind: DependenceKind) -> bool {
     match kind {
-        DependenceKind::Anti | DependenceKind::Memory => true,
+        DependenceKind::Anti => true,
+        DependenceKind::Memory => frees_stack(later) || !reads_after_write(earlier, later),
         DependenceKind::Output => are_exclusive(earlier, later, later.opcode) || is_call_or_return(later),
         DependenceKind::Data { read, .. } => {
             let is_implicit = later.operands[usize::from(read)].as_reg().is_some_and(|read| read.is_implicit());
@@ -59,6 +62,17 @@ pub(in crate::target::hexagon) fn may_share_packet(earlier: &Inst, later: &Inst,
                 || (is_implicit && (is_call_or_return(later) || are_exclusive(earlier, later, later.opcode)))
         }
     }
+}
+
+/// In a packet loads come before stores, and stores keep their order. `:mem_noshuf` would let a load follow a store,
+/// but it stalls the core when they do overlap, and QEMU 7.2 then reads the old bytes.
+fn reads_after_write(earlier: &Inst, later: &Inst) -> bool {
+    ISA.flags(earlier.opcode).contains(OpFlags::MAY_STORE) && ISA.flags(later.opcode).contains(OpFlags::MAY_LOAD)
+}
+
+/// What it loads, `allocframe` stored, and nothing else does.
+fn frees_stack(inst: &Inst) -> bool {
+    inst.opcode == op::L2_deallocframe || ISA.flags(inst.opcode).contains(OpFlags::RETURN)
 }
 
 fn is_call_or_return(inst: &Inst) -> bool {
@@ -107,6 +121,7 @@ struct Member {
 
 pub(super) struct Draft {
     core: Core,
+    patterns: Patterns,
     members: SmallVec<[Member; MOST_INSTRS]>,
     /// The members as the packet model sees them, without loop ends.
     instrs: SmallVec<[Instr; MOST_INSTRS]>,
@@ -118,19 +133,14 @@ pub(super) struct Draft {
 /// What must change for an instruction to join.
 struct Joining {
     opcode: Opcode,
-    ends: Ends,
     /// The `allocframe` whose work a store must anticipate, with the store's offset from the old stack pointer.
     before_frame: Option<(usize, i64)>,
 }
 
 impl Draft {
-    pub fn new(core: Core) -> Draft {
+    pub fn new(core: Core, patterns: Patterns) -> Draft {
         let (members, instrs, refused) = Default::default();
-        Draft { core, members, instrs, ends: Ends::default(), is_closed: false, refused }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.members.is_empty()
+        Draft { core, patterns, members, instrs, ends: Ends::default(), is_closed: false, refused }
     }
 
     pub fn is_full(&self) -> bool {
@@ -146,8 +156,16 @@ impl Draft {
         self.members.iter().any(|member| member.position == position)
     }
 
-    pub fn leader(&self) -> Option<(usize, InstId)> {
-        self.members.first().map(|member| (member.position, member.id))
+    /// Their positions in the region, and their ids.
+    pub fn members(&self) -> impl Iterator<Item = (usize, InstId)> {
+        self.members.iter().map(|member| (member.position, member.id))
+    }
+
+    /// Where the instruction at `position` goes: last, but that a guest goes before the branches.
+    fn place_for(&self, func: &Function, region: &Region, position: usize) -> usize {
+        let is_branch = |id: InstId| func.effects(id).contains(OpFlags::TERMINATOR);
+        let passed = self.members.iter().rev().take_while(|member| is_branch(member.id)).count();
+        self.members.len() - if is_branch(region.insts[position]) { 0 } else { passed }
     }
 
     /// Any instruction is a packet by itself.
@@ -170,7 +188,7 @@ impl Draft {
         position: usize,
         is_urgent: bool,
     ) -> Result<(), Refusal> {
-        if self.is_empty() {
+        if self.members.is_empty() {
             self.start_with(func, region, position);
             return Ok(());
         }
@@ -199,18 +217,18 @@ impl Draft {
             }
         };
         let member = Member { position, id };
-        if let Some(ends) = loop_end(joining.ends, joining.opcode) {
+        if let Some(ends) = loop_end(self.ends, joining.opcode) {
             self.fit(self.instrs.len(), &[], ends)?;
             self.members.push(member);
             return Ok(());
         }
         let old_opcode = std::mem::replace(&mut func[id].opcode, joining.opcode);
         let mut instr = instr_of(&func[id]);
-        let mut at = self.members.len();
+        let mut at = self.place_for(func, region, position);
         if let Some((allocate, offset)) = joining.before_frame {
             (at, instr.args[1], instr.extended) = (allocate, Arg::Imm(offset as i32), false);
         }
-        self.fit(at, &[instr], joining.ends).inspect_err(|_| func[id].opcode = old_opcode)?;
+        self.fit(at, &[instr], self.ends).inspect_err(|_| func[id].opcode = old_opcode)?;
         if let Some((_, offset)) = joining.before_frame {
             func[id].operands[1] = Operand::Imm(offset);
         }
@@ -233,17 +251,18 @@ impl Draft {
 
     /// Puts `inst` in the place of the instruction at `position`, if the packet is legal with it.
     pub fn add_instead(&mut self, func: &mut Function, region: &Region, position: usize, inst: Inst) -> bool {
-        let is_added = !self.is_closed && self.fit(self.instrs.len(), &[instr_of(&inst)], self.ends).is_ok();
+        let at = self.place_for(func, region, position);
+        let is_added = !self.is_closed && self.fit(at, &[instr_of(&inst)], self.ends).is_ok();
         if is_added {
             func[region.insts[position]] = inst;
-            self.members.push(Member { position, id: region.insts[position] });
+            self.members.insert(at, Member { position, id: region.insts[position] });
         }
         is_added
     }
 
     fn resolve_dependences(&self, func: &Function, region: &Region, position: usize) -> Result<Joining, Refusal> {
         let inst = &func[region.insts[position]];
-        let mut joining = Joining { opcode: inst.opcode, ends: self.ends, before_frame: None };
+        let mut joining = Joining { opcode: inst.opcode, before_frame: None };
         let inside = || region.dependences(position).iter().filter(|dependence| self.holds(dependence.on));
         // Whether two writes are exclusive depends on which predicates are `.new`, so those are settled first.
         for dependence in inside() {
@@ -257,14 +276,20 @@ impl Draft {
             let is_fine = match dependence.kind {
                 DependenceKind::Anti => true,
                 DependenceKind::Output => is_call_or_return(inst) || are_exclusive(earlier, inst, joining.opcode),
-                DependenceKind::Memory => self.order_accesses(func, earlier_id, region.insts[position], &mut joining),
+                DependenceKind::Memory => {
+                    let is_plain = |id| func.access(id).is_some_and(|access| !access.is_ordered());
+                    let are_plain = is_plain(earlier_id) && is_plain(region.insts[position]);
+                    frees_stack(inst) || (are_plain && !reads_after_write(earlier, inst))
+                }
                 DependenceKind::Data { written, read } => match inst.operands[usize::from(read)] {
                     Operand::Reg(read) if read.is_implicit() => {
                         is_call_or_return(inst) || are_exclusive(earlier, inst, joining.opcode)
                     }
                     operand if new_form(inst, inst.opcode, read.into()).is_some() => {
                         let is_whole = earlier.operands[usize::from(written)].phys() == operand.phys();
-                        is_whole && feeds_in_time(earlier, inst, joining.opcode, read.into())
+                        let is_predicate = isa::info(inst.opcode).predicate == Some(read);
+                        let is_on = self.patterns.has(if is_predicate { NEW_PREDICATES } else { NEW_VALUE_STORES });
+                        is_on && is_whole && feeds_in_time(earlier, inst, joining.opcode, read.into())
                     }
                     _ => self.anticipate_frame(earlier, dependence.on, inst, read, &mut joining),
                 },
@@ -274,23 +299,6 @@ impl Draft {
             }
         }
         Ok(joining)
-    }
-
-    /// Loads come before stores in a packet, and stores keep their order. A load after a store needs `:mem_noshuf`.
-    fn order_accesses(&self, func: &Function, earlier: InstId, later: InstId, joining: &mut Joining) -> bool {
-        let frees_stack =
-            matches!(func[later].opcode, op::L2_deallocframe) || func.effects(later).contains(OpFlags::RETURN);
-        let stores = |id| func.effects(id).contains(OpFlags::MAY_STORE);
-        let is_plain = |id| func.access(id).is_some_and(|access| !access.is_ordered());
-        if frees_stack || !(is_plain(earlier) && is_plain(later)) {
-            return frees_stack;
-        }
-        if !stores(earlier) || !func.effects(later).contains(OpFlags::MAY_LOAD) {
-            return true;
-        }
-        let is_simple = |opcode| !isa::info(opcode).has(Attrs::PREDICATED | Attrs::NO_SLOT1_STORE);
-        joining.ends.in_order = true;
-        is_simple(func[earlier].opcode) && is_simple(joining.opcode) && !stores(later)
     }
 
     /// A store to the new frame can join `allocframe`, if it counts from the old stack pointer.
@@ -318,7 +326,8 @@ impl Draft {
     /// A `mux` cannot read a `.new` predicate, but two conditional transfers can.
     fn split_mux(&mut self, func: &mut Function, region: &Region, position: usize, is_urgent: bool) -> bool {
         let id = region.insts[position];
-        let Some(transfers) = conditional_transfers(&func[id]) else { return false };
+        let is_on = self.patterns.has(NEW_PREDICATES) && position < region.first_closer;
+        let Some(transfers) = conditional_transfers(&func[id]).filter(|_| is_on) else { return false };
         let mut inside = region.dependences(position).iter().filter(|dependence| self.holds(dependence.on));
         if !inside
             .all(|dependence| matches!(dependence.kind, DependenceKind::Anti | DependenceKind::Data { read: 1, .. }))
@@ -344,10 +353,9 @@ impl Draft {
         for (nth, member) in self.members.iter().enumerate() {
             func.move_to(member.id, end);
             func[member.id].flags.set(InstFlags::BUNDLED, nth > 0);
-            func[member.id].flags.set(InstFlags::ACCESSES_IN_ORDER, nth == 0 && self.ends.in_order);
         }
         let count = self.instrs.len() as u32;
-        *self = Draft::new(self.core);
+        *self = Draft::new(self.core, self.patterns);
         count
     }
 }

@@ -48,7 +48,7 @@ fn plan(func: &Function, region: &Region, draft: &Draft, compare: usize, followe
     let is_plain_jump = matches!(jump.opcode, op::J2_jumpt | op::J2_jumpf | op::J2_jumptpt | op::J2_jumpfpt);
     if !is_plain_jump
         || jump.operands[0].phys() != Some(predicate)
-        || followers.iter().any(|&follower| follower as usize != region.first_closer)
+        || followers.iter().any(|&follower| (follower as usize) < region.first_closer)
         || UnitSet::live_out(func, func.block_of(jump_id)?).overlaps(&ISA, predicate)
     {
         return None;

@@ -5,6 +5,7 @@ use crate::lir::{Op, Type, Value};
 use crate::mir::{Opcode, Operand};
 use crate::target::hexagon::instructions::fits;
 use crate::target::hexagon::isa::op;
+use crate::target::hexagon::patterns::COMPOUND_OPERATIONS;
 
 impl Selector<'_> {
     pub(super) fn select_sum(&mut self, node: Value) {
@@ -13,11 +14,16 @@ impl Selector<'_> {
             return self.select_difference(node, a, b);
         }
         if let Some((other, constant)) = self.either(a, b, |this, other, value| Some((other, this.immediate(value)?))) {
-            if self.add_constant_to_inner(node, other, constant).is_none() {
+            if self.try_pattern(COMPOUND_OPERATIONS, |this| this.add_constant_to_inner(node, other, constant)).is_none()
+            {
                 let other = self.reg(other);
                 self.define(node, op::A2_addi, &[other, constant]);
             }
-        } else if self.either(a, b, |this, total, term| this.accumulate_sum(node, total, term)).is_none() {
+            return;
+        }
+        let accumulate =
+            |this: &mut Self| this.either(a, b, |this, total, term| this.accumulate_sum(node, total, term));
+        if self.try_pattern(COMPOUND_OPERATIONS, accumulate).is_none() {
             self.define_plainly(node, by_width(ty, op::A2_add, op::A2_addp));
         }
     }
@@ -111,7 +117,7 @@ impl Selector<'_> {
         } else if self.constant(a) == Some(0) {
             let b = self.reg(b);
             self.define(node, op::A2_negp, &[b]);
-        } else if self.accumulate_difference(node, a, b).is_none() {
+        } else if self.try_pattern(COMPOUND_OPERATIONS, |this| this.accumulate_difference(node, a, b)).is_none() {
             self.define_plainly(node, by_width(ty, op::A2_sub, op::A2_subp));
         }
     }

@@ -5,6 +5,7 @@ use crate::lir::{Op, Type, Value};
 use crate::mir::{Opcode, Operand};
 use crate::target::hexagon::instructions::fits;
 use crate::target::hexagon::isa::{op, sub};
+use crate::target::hexagon::patterns::{BIT_FIELDS, COMPOUND_OPERATIONS};
 
 /// A shift alone, and then folded into `+=`, `-=`, `&=`, `|=` and `^=`.
 type ShiftForms = (Opcode, [Opcode; 4], Option<Opcode>);
@@ -61,8 +62,11 @@ impl Selector<'_> {
         if let (Op::LShr | Op::AShr, Some(right), Some([whole, left])) =
             (shift, places, self.folded_pair(value, Op::Shl))
             && let Some(left) = self.constant(left).filter(|left| (0..=right).contains(left) && right > 0)
+            && self
+                .extract_field(node, (whole, right - left), shift == Op::AShr, i64::from(ty.bits()) - right)
+                .is_some()
         {
-            return self.extract(node, whole, shift == Op::AShr, i64::from(ty.bits()) - right, right - left);
+            return;
         }
         match (shift, ty, places, self.constant(value)) {
             (Op::Shl | Op::AShr, Type::I32, Some(16), _) => {
@@ -79,6 +83,14 @@ impl Selector<'_> {
                 self.define(node, opcode, &inputs);
             }
         }
+    }
+
+    /// Takes the field at an offset of a value, in place of a shift and what follows it.
+    fn extract_field(&mut self, node: Value, (whole, offset): (Value, i64), signed: bool, width: i64) -> Option<()> {
+        self.try_pattern(BIT_FIELDS, |this| {
+            this.extract(node, whole, signed, width, offset);
+            Some(())
+        })
     }
 
     fn extract(&mut self, node: Value, whole: Value, signed: bool, width: i64, offset: i64) {
@@ -98,12 +110,13 @@ impl Selector<'_> {
         let (logic, ty, [a, b]) = (self.legal.op(node), self.legal.ty(node), self.args(node));
         let is_done = match self.constant(b) {
             Some(constant) => self.logic_with_constant(node, a, constant),
-            None => self.either(a, b, |this, a, b| this.insert_field(node, a, b)),
+            None => self.try_pattern(BIT_FIELDS, |this| this.either(a, b, |this, a, b| this.insert_field(node, a, b))),
         };
-        let is_done = is_done
-            .or_else(|| self.either(a, b, |this, a, b| this.logic_with_operation(node, a, b)))
-            .or_else(|| self.either(a, b, |this, a, b| this.accumulate_shift(node, logic, a, b)));
-        if is_done.is_none() {
+        let compound = |this: &mut Self| {
+            let with_logic = this.either(a, b, |this, a, b| this.logic_with_operation(node, a, b));
+            with_logic.or_else(|| this.either(a, b, |this, a, b| this.accumulate_shift(node, logic, a, b)))
+        };
+        if is_done.or_else(|| self.try_pattern(COMPOUND_OPERATIONS, compound)).is_none() {
             let (word, pair) = match logic {
                 Op::And => (op::A2_and, op::A2_andp),
                 Op::Or => (op::A2_or, op::A2_orp),
@@ -117,8 +130,11 @@ impl Selector<'_> {
         let (logic, ty) = (self.legal.op(node), self.legal.ty(node));
         let width = low_mask_width(constant, ty).filter(|_| logic == Op::And);
         if let Some(width) = width {
-            if let Some((whole, offset)) = self.shifted_field(value, width) {
-                self.extract(node, whole, false, width.into(), offset);
+            if self
+                .shifted_field(value, width)
+                .and_then(|field| self.extract_field(node, field, false, width.into()))
+                .is_some()
+            {
                 return Some(());
             } else if (ty == Type::I64 && width != 32) || (ty == Type::I32 && width > 9 && width != 16) {
                 self.extract(node, value, false, width.into(), 0);
@@ -129,7 +145,8 @@ impl Selector<'_> {
             return self.pair_logic_with_constant(node, value, constant);
         }
         if let (Op::And | Op::Or, Some((shift @ (Op::Shl | Op::LShr), &[x, count]))) = (logic, self.folded(value))
-            && let Some(count) = self.constant(count).filter(|_| self.use_counts[x] == 1)
+            && let Some(count) =
+                self.constant(count).filter(|_| self.use_counts[x] == 1 && self.patterns.has(COMPOUND_OPERATIONS))
         {
             let forms = [[op::S4_andi_asl_ri, op::S4_andi_lsr_ri], [op::S4_ori_asl_ri, op::S4_ori_lsr_ri]];
             let x = self.reg(x);
@@ -315,12 +332,15 @@ impl Selector<'_> {
         let (ty, value) = (self.legal.ty(node), self.legal.arg(node, 0));
         match (self.legal.op(node), self.legal.ty(value)) {
             (extension, Type::I1) => self.widen_predicate(node, value, if extension == Op::SExt { -1 } else { 1 }),
-            (Op::SignExtendLow(width), _) => match (self.shifted_field(value, width.into()), ty, width) {
-                (Some((whole, offset)), ..) => self.extract(node, whole, true, width.into(), offset),
-                (None, Type::I32, 8) => self.define_plainly(node, op::A2_sxtb),
-                (None, Type::I32, 16) => self.define_plainly(node, op::A2_sxth),
-                (None, ..) => self.extract(node, value, true, width.into(), 0),
-            },
+            (Op::SignExtendLow(width), _) => {
+                let field = self.shifted_field(value, width.into());
+                match (field.and_then(|field| self.extract_field(node, field, true, width.into())), ty, width) {
+                    (Some(()), ..) => {}
+                    (None, Type::I32, 8) => self.define_plainly(node, op::A2_sxtb),
+                    (None, Type::I32, 16) => self.define_plainly(node, op::A2_sxth),
+                    (None, ..) => self.extract(node, value, true, width.into(), 0),
+                }
+            }
             (Op::SExt, _) => self.define_plainly(node, op::A2_sxtw),
             (Op::ZExt, _) => {
                 let (low, high) = (self.reg(value), self.compute(op::A2_tfrsi, &[imm(0)]));

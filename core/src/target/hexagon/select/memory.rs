@@ -7,6 +7,7 @@ use crate::lir::{Extension, Op, Scope, Type, Value};
 use crate::mir::{Access, Address, Base, InstId, Opcode, Operand, Operands, Symbol, op as generic};
 use crate::target::hexagon::instructions::fits;
 use crate::target::hexagon::isa::{class, op, reg, sub};
+use crate::target::hexagon::patterns::MEMORY_UPDATES;
 
 /// How many nodes may stand between a load and the store that it is folded into.
 const UPDATE_REACH: usize = 12;
@@ -88,7 +89,7 @@ impl Selector<'_> {
         };
         let is_here = self.legal.block_of(address) == Some(self.block);
         match self.either(a, b, |this, other, value| Some((other, this.immediate(value)?))) {
-            Some((other, Operand::Imm(number))) if is_here || fits(op::L2_loadrb_io, 2, number / 4) => {
+            Some((other, Operand::Imm(number))) => {
                 let (base, offset) = self.base(other);
                 Mode::Offset(base, imm(offset.wrapping_add(number as i32)))
             }
@@ -153,8 +154,8 @@ impl Selector<'_> {
             let (forms, value) = self.stored(value, size);
             let inputs = [self.reg(address), imm(self.constant(step).unwrap_or_default()), value];
             self.define(node, forms.stepping, &inputs)
-        } else if let Some(id) = self.update_memory(node, position, size) {
-            id
+        } else if self.try_pattern(MEMORY_UPDATES, |this| this.update_memory(node, position, access)).is_some() {
+            return;
         } else {
             let mode = self.address(address, true);
             self.store(mode, value, size)
@@ -190,8 +191,8 @@ impl Selector<'_> {
     }
 
     /// A load, an operation and a store to the same place, as one instruction such as `memw(r0+#4) += r1`.
-    fn update_memory(&mut self, store: Value, position: usize, size: u32) -> Option<InstId> {
-        let [address, value] = self.args(store);
+    fn update_memory(&mut self, store: Value, position: usize, stored: Access) -> Option<()> {
+        let ([address, value], size) = (self.args(store), self.legal[stored].size);
         let (operation @ (Op::Add | Op::Sub | Op::And | Op::Or), &[a, b]) = self.folded(value)? else { return None };
         let is_old_value = |this: &Self, load: Value| {
             let Some((Op::Load(access, _), &[from])) = this.folded(load) else { return false };
@@ -204,13 +205,15 @@ impl Selector<'_> {
         } else {
             Some(a).filter(|_| operation != Op::Sub && is_old_value(self, b))?
         };
-        if self.legal.ty(value) != Type::I32 || self.legal[self.legal.op(store).access()?].is_ordered() {
+        if self.legal.ty(value) != Type::I32 || self.legal[stored].is_ordered() {
             return None;
         }
         let (forms, operand) = update_form(operation, self.constant(other), size);
         let operand = operand.map_or_else(|| self.reg(other), imm);
         let Mode::Offset(base, offset) = self.address(address, false) else { return None };
-        Some(self.emit(forms[size.ilog2() as usize], &[base, offset, operand]))
+        let id = self.emit(forms[size.ilog2() as usize], &[base, offset, operand]);
+        self.attach(id, stored);
+        Some(())
     }
 
     pub(super) fn select_synchronization(&mut self, node: Value) {

@@ -18,6 +18,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 pub(super) use self::intrinsics::effects_of_intrinsic;
+use super::instructions::form_of;
 use super::isa::{Core, ISA, class, op, sub};
 use crate::codegen::selection;
 use crate::lir::{self, Op, Type, Value};
@@ -25,7 +26,7 @@ use crate::mir::op as generic;
 use crate::mir::{
     Block, FrameIndex, Function, Inst, InstId, Opcode, Operand, Operands, Place, RegClass, RegFlags, SubReg, VReg,
 };
-use crate::pipeline::{Log, PassCx};
+use crate::pipeline::{Log, PassCx, Pattern, Patterns};
 use crate::report::Span;
 
 pub(super) fn run(mut legal: lir::Function, cx: &mut PassCx<'_>) -> Function {
@@ -33,6 +34,7 @@ pub(super) fn run(mut legal: lir::Function, cx: &mut PassCx<'_>) -> Function {
     let mut selector = Selector {
         legal: &legal,
         core: super::core_of(cx.cpu),
+        patterns: cx.patterns,
         log: &mut cx.log,
         use_counts: legal.use_counts(),
         regs: vec![None.into(); legal.value_count()],
@@ -55,6 +57,7 @@ struct Selector<'a> {
     legal: &'a lir::Function,
     func: Function,
     core: Core,
+    patterns: Patterns,
     log: &'a mut Log,
     use_counts: SecondaryMap<Value, u32>,
     /// The register of each value that some instruction needs.
@@ -235,6 +238,20 @@ impl<'a> Selector<'a> {
     /// The same, for an operation with two operands.
     fn folded_pair(&self, value: Value, wanted: Op) -> Option<[Value; 2]> {
         self.folded(value).filter(|(op, _)| *op == wanted).map(|(_, args)| [args[0], args[1]])
+    }
+
+    /// Tries a rule that belongs to a pattern, if that is on. The instruction that the rule emits last is its result.
+    fn try_pattern(&mut self, pattern: Pattern, rule: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
+        self.patterns.has(pattern).then(|| rule(self)).flatten()?;
+        let made = match self.place {
+            Place::Before(next) => self.func.previous(next),
+            _ => self.func.last(self.block),
+        };
+        let form = || made.map_or(String::new(), |id| form_of(self.func[id].opcode));
+        self.log.remark(|| {
+            pattern.done(self.origin, format!("one instruction does this with its operands' work: `{}`", form()))
+        });
+        Some(())
     }
 
     fn emit(&mut self, opcode: Opcode, operands: &[Operand]) -> InstId {
