@@ -57,8 +57,8 @@ impl Drawing {
         self.labels.insert(text);
     }
 
-    /// `read` is None if it is not a real instruction.
-    pub fn instruction(&mut self, tokens: &[Token<'_>], read: Option<(&Parsed, &Written)>) {
+    /// `read` is None if it is not a real instruction. `verbatim` is its text, if the tokens would not show that well.
+    pub fn instruction(&mut self, tokens: &[Token<'_>], verbatim: Option<&str>, read: Option<(&Parsed, &Written)>) {
         let target = read.filter(|(_, written)| written.shape.contains(&b'@')).and_then(|(parsed, written)| {
             let place = written.shape.iter().filter(|byte| b"R#@".contains(byte)).position(|&byte| byte == b'@')?;
             let operand = written.operands.get(place)?;
@@ -82,7 +82,7 @@ impl Drawing {
         });
         self.instructions_in_next += 1;
         if self.wanted {
-            let (line, text) = (span_of(tokens).start, spell(tokens));
+            let (line, text) = (span_of(tokens).start, verbatim.map_or_else(|| spell(tokens), str::to_owned));
             self.next.instructions.push(PacketInstruction {
                 line,
                 text,

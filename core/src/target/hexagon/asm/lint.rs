@@ -7,14 +7,16 @@ use super::words;
 use crate::mir::PhysReg;
 use crate::report::{Problem, Span};
 use crate::target::hexagon::isa::{self, Attrs, Core, ISA, Kind, reg};
-use crate::target::hexagon::packet::{Arg, Layout, Packet, Write};
+use crate::target::hexagon::packet::{Arg, Layout, Packet, Write, spoils_a_duplex};
 
 pub(super) fn check(draft: &Draft, layout: &Layout, core: Core, findings: &mut Vec<Finding>) {
     let packet = Packet::new(&draft.instrs, draft.ends, core);
     let writes = packet.writes();
     let lint = Lint { draft, packet: &packet, writes: &writes };
     let plain = [lint.counter(), lint.maybe_double_write(), lint.temporaries(), lint.order(layout), lint.tiny(layout)];
-    findings.extend(plain.into_iter().flatten().map(Finding::from).chain(lint.new_operands()));
+    findings.extend(
+        plain.into_iter().flatten().map(Finding::from).chain(lint.new_operands()).chain(lint.spoilt_duplex(layout)),
+    );
 }
 
 struct Lint<'p> {
@@ -142,6 +144,21 @@ impl Lint<'_> {
             .label(second_span, "gets slot 1, which comes first")
             .help("put the accesses into packets of their own")
         })
+    }
+
+    fn spoilt_duplex(&self, layout: &Layout) -> Option<Finding> {
+        let is_spoilt = |&at: &usize| layout.seats[at].partner.is_some() && spoils_a_duplex(&self.packet.instrs[at]);
+        let parsed = &self.draft.parsed[(0..self.packet.instrs.len()).find(is_spoilt)?];
+        let span = parsed.operands[usize::from(isa::info(parsed.instr.op).extendable()?.operand)];
+        let problem =
+            Problem::warning("mis-encoded", span, "llvm-mc turns this packet into a word that is no instruction")
+                .label(span, "needs no extender")
+                .fact("it forms a duplex with a short instruction that cannot take one");
+        Some(Finding::from(problem).offer(
+            "write one `#`",
+            true,
+            vec![(Span { end: span.start + 1, ..span }, String::new())],
+        ))
     }
 
     fn tiny(&self, layout: &Layout) -> Option<Problem> {

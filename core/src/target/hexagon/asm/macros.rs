@@ -11,7 +11,8 @@ use crate::report::{Problem, Span};
 /// How deep macros may nest, of either kind.
 pub(super) const DEEPEST: usize = 100;
 
-/// How many tokens macros may make in all: this many, and `TOKENS_PER_BYTE` for each byte of the input.
+/// How many tokens macros may make in all: this many, and `TOKENS_PER_BYTE` for each byte of the input. One use of a
+/// macro may make no more than this many.
 const FREE_TOKENS: usize = 2_000_000;
 const TOKENS_PER_BYTE: usize = 4;
 
@@ -79,7 +80,7 @@ impl<'a> Macros<'a> {
     /// Counts tokens against the limit.
     pub fn spend(&mut self, tokens: usize, span: Span) -> Result<(), Problem> {
         self.tokens_left = self.tokens_left.saturating_sub(tokens);
-        if self.tokens_left > 0 {
+        if self.tokens_left > 0 && tokens <= FREE_TOKENS {
             return Ok(());
         }
         let limit = format!("the limit is {FREE_TOKENS} tokens, and {TOKENS_PER_BYTE} more for each byte of the input");
@@ -121,6 +122,9 @@ impl<'a> Macros<'a> {
                 self.open.push(name.text);
                 self.expand_into(&body, out, depth + 1)?;
                 self.open.pop();
+                if out.len() > FREE_TOKENS {
+                    self.spend(out.len(), place)?;
+                }
                 first = false;
             }
         }

@@ -44,6 +44,10 @@ impl Subject<'_, '_> {
         if let Some(finding) = self.bad_pair() {
             return finding;
         }
+        if let Some(string) = self.tokens.iter().find(|token| token.kind == Kind::String && token.expanded) {
+            let problem = Problem::error("bad-expression", string.span, format!("this macro makes the string {}", string.text));
+            return problem.help("in a `#define`, `#` before a parameter quotes it; write `#(name)` for a number").into();
+        }
         if let Some((at, _)) = self.plain_tokens().find(|(_, token)| is_strange(token)) {
             return self.strange_word(at);
         }
@@ -289,11 +293,6 @@ impl Subject<'_, '_> {
                 Finding::from(problem).offer("write one `#`", !field.is_target, vec![(tokens[0].span, String::new())])
             }
             (NumberFault::Symbol, _) if self.lacks_a_file => not_checked(span, text.trim_start_matches('#')),
-            (NumberFault::Symbol, _) if text.starts_with("#\"") => {
-                error("bad-expression", "expected a number, found a string".to_owned())
-                    .help("in a macro, `#` before a parameter makes a string of it; write `#(name)`")
-                    .into()
-            }
             (NumberFault::Symbol, _)
                 if text.contains(|letter: char| letter.is_ascii_uppercase()) && !text.contains('.') =>
             {

@@ -26,7 +26,7 @@ impl<'a> Prepared<'a> {
     pub fn recognise(text: &'a str) -> Self {
         if text.lines().filter(|line| !line.trim().is_empty()).take(20).any(|line| {
             line.contains("file format elf")
-                || columns(line).is_some_and(|found| !found.is_empty())
+                || columns(line).is_some_and(|found| found.len() > 8)
                 || function_name(line).is_some()
         }) {
             return Prepared { text: without_columns(text).into(), dialect: Dialect::Listing, definitions: Vec::new() };

@@ -193,6 +193,7 @@ impl<'a> Reader<'a> {
         let scanned = self.written.scan(tokens, Some(&self.directives.symbols));
         let lacks_a_file = self.source.lacks_a_file;
         let subject = Subject { tokens, written: &self.written, core: self.core, lacks_a_file };
+        let verbatim = (self.dialect == Dialect::InlineC).then(|| self.quote(span_of(tokens)));
         let placeholder = || tokens.iter().find(|token| token.expanded && self.dialect == Dialect::InlineC);
         let finding = match scanned.map(|()| parse::parse(&self.written, tokens, self.core)) {
             Ok(Ok(mut parsed)) => {
@@ -200,7 +201,7 @@ impl<'a> Reader<'a> {
                 parsed.instr.extended |=
                     std::mem::take(&mut self.extend_next) && isa::info(parsed.instr.op).extendable().is_some();
                 self.draft.tangled |= self.draft.parsed.last().is_some_and(|last| last.span.end > parsed.span.start);
-                self.drawing.instruction(tokens, Some((&parsed, &self.written)));
+                self.drawing.instruction(tokens, verbatim, Some((&parsed, &self.written)));
                 self.draft.parsed.push(parsed);
                 self.draft.instrs.push(parsed.instr);
                 return;
@@ -217,7 +218,7 @@ impl<'a> Reader<'a> {
             Some(name) if lacks_a_file && finding.problem.is_error() => not_checked(name.span, name.text),
             _ => finding,
         };
-        self.drawing.instruction(tokens, None);
+        self.drawing.instruction(tokens, verbatim, None);
         self.refuse(finding);
     }
 

@@ -206,14 +206,14 @@ fn half(instr: &Instr) -> Option<Half> {
     let value = |operand: usize| if let Arg::Imm(value) = instr.args[operand] { Some(value) } else { None };
     let (group, bits) = match instr.op {
         op::A2_addi if low(0) => match value(2) {
-            Some(1) if low(1) && (!instr.extended || instr.args[0] == instr.args[1]) => (Arithmetic, 0x1100),
-            Some(-1) if low(1) && (!instr.extended || instr.args[0] == instr.args[1]) => (Arithmetic, 0x1300),
-            Some(offset) if is(1, reg::R29) && within(2, 0, 252) && offset % 4 == 0 => (Arithmetic, 0x0c00),
-            _ if instr.args[0] == instr.args[1] && (instr.extended || within(2, -64, 63)) => (Arithmetic, 0),
+            Some(1) if low(1) => (Arithmetic, 0x1100),
+            Some(-1) if low(1) => (Arithmetic, 0x1300),
+            Some(offset @ 0..=252) if is(1, reg::R29) && offset % 4 == 0 => (Arithmetic, 0x0c00),
+            _ if instr.args[0] == instr.args[1] && (instr.extended || within(2, -64, 63)) => (Arithmetic, ADD_IN_PLACE),
             _ => return None,
         },
         op::A2_tfrsi if low(0) && value(1) == Some(-1) => (Arithmetic, 0x1a00),
-        op::A2_tfrsi if low(0) && (instr.extended || within(1, 0, 63)) => (Arithmetic, 0x0800),
+        op::A2_tfrsi if low(0) && (instr.extended || within(1, 0, 63)) => (Arithmetic, SET),
         _ if instr.extended => return None,
         op::A2_tfr if low(0) && low(1) => (Arithmetic, 0x1000),
         op::A2_andir if low(0) && low(1) && value(2) == Some(1) => (Arithmetic, 0x1200),
@@ -263,5 +263,12 @@ fn half(instr: &Instr) -> Option<Half> {
     Some(Half { group, bits, extended: instr.extended, needs_slot0 })
 }
 
-/// The opcode bits of `jumpr r31`.
+/// The opcode bits of `Rx = add(Rx,#s7)`, `Rd = #u6` and `jumpr r31`.
+const ADD_IN_PLACE: u16 = 0;
+const SET: u16 = 0x0800;
 const RETURN_JUMP: u16 = 0x1fc0;
+
+/// Whether llvm-mc, if it puts this into a duplex, pairs its extender with a short form that cannot take one.
+pub(crate) fn spoils_a_duplex(instr: &Instr) -> bool {
+    half(instr).is_some_and(|half| half.extended && half.bits != ADD_IN_PLACE && half.bits != SET)
+}

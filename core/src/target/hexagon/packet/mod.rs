@@ -13,11 +13,12 @@ mod writes;
 
 use smallvec::SmallVec;
 
+pub(crate) use self::fuse::spoils_a_duplex;
 pub(crate) use self::instr::{Arg, Instr};
 pub(crate) use self::slots::Limit;
 pub(crate) use self::violation::*;
 pub(crate) use self::writes::{Condition, Write};
-use super::isa::{self, Attrs, Core, Info};
+use super::isa::{self, Attrs, Core, Info, op};
 
 /// The words, and the slots, of a packet.
 pub(crate) const SIZE: usize = 4;
@@ -107,7 +108,8 @@ impl Packet {
     pub fn new(instrs: &[Instr], ends: Ends, core: Core) -> Packet {
         let mut packet = Packet { instrs: SmallVec::new(), infos: SmallVec::new(), ends, core };
         for instr in instrs.iter().take(MOST_INSTRS) {
-            let real = instr.real();
+            let is_old_trap = core.version() < 65 && matches!(instr.op, op::J2_trap1_noregmap | op::PS_trap1);
+            let real = if is_old_trap { Instr { op: op::PS_trap1, ..*instr } } else { instr.real() };
             packet.instrs.push(real);
             packet.infos.push(isa::info(real.op));
         }
