@@ -2,5 +2,6 @@
 
 mod execute;
 mod filetest;
+mod packets;
 mod reuse;
 mod robustness;

@@ -261,9 +261,9 @@ impl<'a> Directives<'a> {
         for (place, &argument) in arguments.iter().enumerate() {
             match (argument, body.parameters.get(place)) {
                 ([name, equals, value @ ..], _) if equals.is(b'=') && values.contains_key(name.text) => {
-                    drop(values.insert(name.text, value))
+                    _ = values.insert(name.text, value)
                 }
-                ([_, ..], Some((name, _))) => drop(values.insert(name, argument)),
+                ([_, ..], Some((name, _))) => _ = values.insert(name, argument),
                 _ => {}
             }
         }

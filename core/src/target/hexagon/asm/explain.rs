@@ -6,6 +6,7 @@ use crate::report::{Problem, Span};
 use crate::target::hexagon::isa::{self, Attrs, Core, Kind, reg};
 use crate::target::hexagon::packet::{
     Arg, Condition, Fusion, Layout, Limit, MOST_INSTRS, Members, MemoryFault, NewFault, Packet, SIZE, Violation, Write,
+    slot_count,
 };
 
 const SPLIT: &str = "move an instruction to another packet";
@@ -27,7 +28,7 @@ pub(super) fn violation(violation: Violation, draft: &Draft, core: Core, names: 
         Violation::OverflowWrite { write, setter } => {
             Problem::error("double-write", scene.place(write), "`usr` is written twice in one packet")
                 .label(scene.place(write), "writes all of `usr`")
-                .label(scene.span(setter), "may set a status bit in `usr`")
+                .label(scene.span(setter), "may set the overflow bit of `usr`")
                 .help(SPLIT)
         }
         Violation::PredicateWrites { special, other } => scene.predicate_writes(special, other),
@@ -304,12 +305,17 @@ impl Scene<'_> {
             count <= MOST_INSTRS
                 && matches!(layout.seats[at].partner, Some((Fusion::Compound, partner)) if usize::from(partner) < at)
         };
-        let extra = (0..count).filter(|&at| !is_fused(at)).nth(SIZE).unwrap_or(count - 1);
+        let slots = if layout.needs_full_core { SIZE } else { slot_count(self.packet.core) };
+        let extra = (0..count).filter(|&at| !is_fused(at)).nth(slots).unwrap_or(count - 1);
         let span = self.draft.parsed[extra].span;
         let problem = Problem::error(
             "packet-full",
             span,
-            format!("this packet has {} instructions, and there are four slots", words::count(count)),
+            format!(
+                "this packet has {} instructions, and there are {} slots",
+                words::count(count),
+                words::count(slots)
+            ),
         );
         let problem = (0..extra).fold(problem, |problem, at| {
             problem.label(
@@ -382,6 +388,7 @@ impl Scene<'_> {
 
     fn slots(&self, members: Members) -> Problem {
         let layout = self.layout();
+        let core = self.packet.core.full_size().filter(|_| layout.needs_full_core).unwrap_or(self.packet.core);
         let seat = |at: u8| layout.seats[usize::from(at)];
         let open = members.iter().fold(0, |open, at| open | seat(at).open);
         let fused = members.iter().filter(|&at| seat(at).partner.is_some()).count();
@@ -393,8 +400,7 @@ impl Scene<'_> {
             _ => "these branches cannot have slots in their order".to_owned(),
         };
         let needs = |at: u8| {
-            let own =
-                self.packet.infos[usize::from(at)].slots(self.packet.core.full_size().unwrap_or(self.packet.core));
+            let own = self.packet.infos[usize::from(at)].slots(core);
             match seat(at).limit {
                 Some(_) => format!(
                     "could run in {}, but is left with {}",

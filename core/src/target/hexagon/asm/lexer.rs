@@ -42,13 +42,10 @@ pub(super) fn is_at(tokens: &[Token<'_>], at: usize, mark: u8) -> bool {
     tokens.get(at).is_some_and(|token| token.is(mark))
 }
 
-/// From the first token to the last. Macros can put tokens in any order.
+/// What covers them all. Macros can put tokens in any order.
 pub(super) fn span_of(tokens: &[Token<'_>]) -> Span {
-    match tokens {
-        [first, .., last] if first.span.start <= last.span.start => first.span.to(last.span),
-        [first, ..] => first.span,
-        [] => Span::NONE,
-    }
+    let cover = |a: Span, b: Span| Span { start: a.start.min(b.start), end: a.end.max(b.end) };
+    tokens.iter().map(|token| token.span).reduce(cover).unwrap_or(Span::NONE)
 }
 
 /// The tokens as text, with one blank where there were any.

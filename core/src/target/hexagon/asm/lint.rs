@@ -41,7 +41,7 @@ impl Lint<'_> {
     }
 
     fn maybe_double_write(&self) -> Option<Problem> {
-        let lasts = |write: &&Write| !write.is_predicate() && !(write.temporary && write.touches_vectors());
+        let lasts = |write: &&Write| !(write.is_predicate() || write.temporary && write.touches_vectors());
         let lasting = self.writes.iter().filter(lasts);
         let exclusive = |a: &Write, b: &Write| {
             let opposed = a.condition.zip(b.condition).is_some_and(|(a, b)| a.opposes(b));

@@ -45,8 +45,11 @@ impl Subject<'_, '_> {
             return finding;
         }
         if let Some(string) = self.tokens.iter().find(|token| token.kind == Kind::String && token.expanded) {
-            let problem = Problem::error("bad-expression", string.span, format!("this macro makes the string {}", string.text));
-            return problem.help("in a `#define`, `#` before a parameter quotes it; write `#(name)` for a number").into();
+            let problem =
+                Problem::error("bad-expression", string.span, format!("this macro makes the string {}", string.text));
+            return problem
+                .help("in a `#define`, `#` before a parameter quotes it; write `#(name)` for a number")
+                .into();
         }
         if let Some((at, _)) = self.plain_tokens().find(|(_, token)| is_strange(token)) {
             return self.strange_word(at);

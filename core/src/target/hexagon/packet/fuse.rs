@@ -29,21 +29,30 @@ pub(super) fn arrange(packet: &Packet, core: Core) -> (Layout, Option<Violation>
     let words = (plan.units.len() + packet.instrs.iter().filter(|instr| instr.extended).count()) as u8;
     let padding = packet.ends.least_words().saturating_sub(words);
     let layout = Layout { words: words + padding, padding, needs_full_core: false, seats: plan.seats() };
+    let slotless = packet.instrs.iter().filter(|instr| needs_no_slot(instr, core)).count();
+    let slots = plan.units.len() + usize::from(plan.duplex.is_some()) - slotless;
     let violation = match plan.verdict {
-        _ if plan.units.len() + usize::from(plan.duplex.is_some()) > SIZE => Some(Violation::TooManyInstrs),
+        _ if slots > slot_count(core) => Some(Violation::TooManyInstrs),
         Ok(()) if usize::from(words) > SIZE => Some(Violation::TooManyWords),
         verdict => verdict.err(),
     };
     (layout, violation)
 }
 
+pub(crate) fn slot_count(core: Core) -> usize {
+    SIZE - usize::from(core.full_size().is_some())
+}
+
+/// On a tiny core these take only a word.
+fn needs_no_slot(instr: &Instr, core: Core) -> bool {
+    matches!(instr.op, op::A2_nop | op::J4_hintjumpr) && core.full_size().is_some()
+}
+
 impl Plan {
     fn new(packet: &Packet, core: Core, mut units: SmallVec<[Unit; MOST_INSTRS]>) -> Plan {
         for unit in &mut units {
             *unit = Unit::new(unit.members, unit.info, core);
-            // A tiny core has no slot 1, and these need no slot, so they can stand in its place.
-            let needs_no_slot = |at: u8| matches!(packet.instrs[usize::from(at)].op, op::A2_nop | op::J4_hintjumpr);
-            if core.full_size().is_some() && unit.members.iter().all(needs_no_slot) {
+            if unit.members.iter().all(|at| needs_no_slot(&packet.instrs[usize::from(at)], core)) {
                 unit.open = 15;
             }
         }

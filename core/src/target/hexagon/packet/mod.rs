@@ -13,7 +13,7 @@ mod writes;
 
 use smallvec::SmallVec;
 
-pub(crate) use self::fuse::spoils_a_duplex;
+pub(crate) use self::fuse::{slot_count, spoils_a_duplex};
 pub(crate) use self::instr::{Arg, Instr};
 pub(crate) use self::slots::Limit;
 pub(crate) use self::violation::*;
@@ -53,7 +53,7 @@ pub(crate) struct Layout {
     pub words: u8,
     /// The `nop` words that a loop end needs.
     pub padding: u8,
-    /// A tiny core is given a packet that only fits the full core. llvm-mc allows that.
+    /// The packet fits v67 but not v67t, for which llvm-mc accepts it all the same. It does not do that for v71t.
     pub needs_full_core: bool,
     /// For each instruction.
     pub seats: [Seat; MOST_INSTRS],
@@ -127,7 +127,9 @@ impl Packet {
 
     /// Shares out words, slots and lanes, as far as that is possible, and says what does not fit.
     pub fn arrange(&self) -> (Layout, Option<Violation>) {
-        let Some(full) = self.core.full_size() else { return fuse::arrange(self, self.core) };
+        let Some(full) = self.core.full_size().filter(|full| full.version() == 67) else {
+            return fuse::arrange(self, self.core);
+        };
         match fuse::arrange(self, self.core) {
             (layout, None) => (layout, None),
             _ => {

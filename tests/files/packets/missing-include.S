@@ -1,0 +1,12 @@
+// test: check
+#include <asm/registers.h>         // note[missing-include]: <asm/registers.h>
+#ifndef FRAME
+#error "needs FRAME"
+#endif
+ENTRY(resume)                      // note[not-checked]: `ENTRY`
+{ r0 = memw(thread+#8) }           // note[not-checked]: `thread`
+{ r0 = asl(r1,#page_shift) }       // note[not-checked]: `page_shift`
+{ r0 = memw(r1+#offset_of(pc)) }   // note[not-checked]: `offset_of`
+{ r8 = #a; r9 = #b; r10 = #c }     // note[not-checked]: `a`
+{ r8 = ##a; r9 = ##b; r10 = ##c }  // error[packet-full]: six words
+{ r0 = #a; r0 = #b }               // error[double-write]: `r0`
