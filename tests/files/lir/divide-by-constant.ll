@@ -1,0 +1,18 @@
+; test: compile
+; IMPROVES: divide-by-constant packets
+define i32 @sevenths(i32 %x, i32 %y) {
+  %signed = sdiv i32 %x, -7 ; REMARK: done divide-by-constant: the division by -7
+  %unsigned = udiv i32 %y, 10
+  %exact = sdiv exact i32 %y, 12
+  %sum = add i32 %signed, %unsigned
+  %all = add i32 %sum, %exact
+  ret i32 %all
+}
+; CHECK-NOT: __hexagon
+; CHECK: short:
+
+define i32 @short(i32 %x) minsize {
+  %rest = urem i32 %x, 7 ; REMARK: missed divide-by-constant: the division stays
+  ret i32 %rest
+}
+; CHECK: __hexagon_umodsi3

@@ -1,0 +1,24 @@
+; test: compile
+; IMPROVES: loop-reduce instructions
+; IMPROVES: post-increment instructions
+; IMPROVES: hardware-loops instructions
+define i32 @column(ptr %rows, i32 %count) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %sum = phi i32 [ 0, %entry ], [ %more, %loop ]
+  %cell = getelementptr [3 x i32], ptr %rows, i32 %i, i32 2
+  %value = load i32, ptr %cell ; REMARK: done loop-reduce: this address is now a pointer that moves by 12 bytes
+  ; ^ REMARK: done post-increment
+  %more = xor i32 %sum, %value
+  %next = add nuw i32 %i, 1
+  %done = icmp eq i32 %next, %count
+  br i1 %done, label %end, label %loop ; REMARK: done hardware-loops: this became hardware loop 0
+end:
+  ret i32 %more
+}
+; CHECK: loop0(
+; CHECK: memw({{r[0-9]+}}++#12)
+; CHECK-NOT: cmp
+; CHECK: :endloop0

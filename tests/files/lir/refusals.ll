@@ -1,0 +1,22 @@
+; test: compile
+define fp128 @quadruple(fp128 %x) {
+  %twice = fadd fp128 %x, %x ; error[unsupported]: arithmetic on `fp128`
+  ret fp128 %twice
+}
+
+define i128 @wide_atomic(ptr %p) {
+  %value = load atomic i128, ptr %p seq_cst, align 16 ; error[unsupported]: an atomic access to 16 bytes
+  ret i128 %value
+}
+
+define void @huge_value(ptr %p) {
+  %all = load [5000 x i32], ptr %p ; error[unsupported]: more than 4096 registers
+  store volatile [5000 x i32] %all, ptr %p
+  ret void
+}
+
+define fp128 @moved_as_bits(fp128 %x) {
+  %negated = fneg fp128 %x
+  ret fp128 %negated
+}
+; CHECK: moved_as_bits:
