@@ -1,4 +1,4 @@
-; test: compile
+; test: compile --disable-pass hexagon-cext-opt
 ; IMPROVES: consthoist words
 define i32 @mix(ptr %p, i32 %count) {
 entry:

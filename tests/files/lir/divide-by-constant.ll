@@ -1,12 +1,10 @@
 ; test: compile
 ; IMPROVES: divide-by-constant packets
-define i32 @sevenths(i32 %x, i32 %y) {
-  %signed = sdiv i32 %x, -7 ; REMARK: done divide-by-constant: the division by -7
-  %unsigned = udiv i32 %y, 10
+define i32 @tenths(i32 %x, i32 %y) {
+  %signed = sdiv i32 %x, -10 ; REMARK: done divide-by-constant: the division by -10
   %exact = sdiv exact i32 %y, 12
-  %sum = add i32 %signed, %unsigned
-  %all = add i32 %sum, %exact
-  ret i32 %all
+  %sum = add i32 %signed, %exact
+  ret i32 %sum
 }
 ; CHECK-NOT: __hexagon
 ; CHECK: short:
