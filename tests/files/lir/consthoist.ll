@@ -10,7 +10,8 @@ loop:
   %second = xor i32 %first, %i
   %third = mul i32 %second, 1103515245
   %turned = call i32 @llvm.bswap.i32(i32 %third)
-  %fourth = mul i32 %turned, 1103515245
+  %marked = xor i32 %turned, 1103515245
+  %fourth = mul i32 %marked, 1103515245
   %next = add nuw i32 %i, 1
   %done = icmp eq i32 %next, %count
   br i1 %done, label %end, label %loop

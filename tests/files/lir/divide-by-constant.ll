@@ -1,5 +1,5 @@
 ; test: compile
-; IMPROVES: divide-by-constant packets
+; IMPROVES: divide-by-constant instructions
 define i32 @tenths(i32 %x, i32 %y) {
   %signed = sdiv i32 %x, -10 ; REMARK: done divide-by-constant: the division by -10
   %exact = sdiv exact i32 %y, 12
