@@ -1,5 +1,6 @@
 //! Compiles the files in `tables/` into Rust. docs/tables.md describes their format.
 
+mod arm;
 mod common;
 mod emit;
 mod hexagon;
@@ -22,6 +23,8 @@ fn main() {
         if target == "hexagon" {
             write("generic", common::generic_opcodes(&table));
             code += &hexagon::code(&table);
+        } else if target == "arm" {
+            code += &arm::code(&table);
         }
         write(target, code);
     }

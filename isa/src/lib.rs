@@ -3,6 +3,7 @@
 //! `cargo xtask tables` writes the files in `tables/`, and the build script turns each into static arrays and
 //! constants. This is a crate of its own so that an edit to the compiler does not recompile 25,000 constants.
 
+pub mod arm;
 pub mod hexagon;
 mod ids;
 mod isa;
@@ -14,11 +15,6 @@ pub use self::isa::Isa;
 /// The target-independent opcodes, which have the same numbers on every target.
 pub mod op {
     include!(concat!(env!("OUT_DIR"), "/generic.rs"));
-}
-
-/// ARMv7-A.
-pub mod arm {
-    include!(concat!(env!("OUT_DIR"), "/arm.rs"));
 }
 
 /// AMD's GPUs.

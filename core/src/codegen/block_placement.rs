@@ -44,7 +44,7 @@ fn edges_by_gain(func: &Function, machine: &dyn Machine, flow: &Flow) -> Vec<(f3
     let mut edges = Vec::new();
     for &from in flow.loops.order() {
         let Some(Exit { branch, jump: Some(_) }) = exit_of(func, machine, from) else { continue };
-        let loop_end = branch.filter(|&branch| machine.branch_kind(&func[branch]) == Some(BranchKind::LoopEnd));
+        let loop_end = branch.filter(|&branch| machine.branch_kind(&func[branch]) != Some(BranchKind::Conditional));
         for (nth, to) in func.successors(from).enumerate() {
             if to == from || to == func.entry() || loop_end.is_some_and(|end| func[end].target() == Some(to)) {
                 continue;

@@ -27,6 +27,7 @@ pub(crate) fn place_objects(func: &mut Function, start: u64) -> Result<u64, Prob
         objects
             .extend(operands.filter_map(|operand| if let Operand::Frame(slot) = *operand { Some(slot) } else { None }));
     }
+    objects.retain(|&slot| Some(slot) != func.frame.guard);
     let all = &mut func.frame.objects;
     objects.retain(|&slot| !all[slot].fixed && all[slot].kind != ObjectKind::VariableSized);
     objects.sort_unstable_by_key(|&slot| (all[slot].size, slot));

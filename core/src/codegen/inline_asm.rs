@@ -89,9 +89,9 @@ fn text_of<'a>(func: &'a Function, inst: &Inst) -> &'a str {
     }
 }
 
-/// At most how many instructions the text holds, unless it has directives that make more.
-pub(crate) fn statement_count(func: &Function, inst: &Inst) -> u32 {
-    text_of(func, inst).split(['\n', ';']).filter(|statement| !statement.trim().is_empty()).count() as u32
+/// The instructions, directives and labels of the text.
+pub(crate) fn statements<'a>(func: &'a Function, inst: &Inst) -> impl Iterator<Item = &'a str> + use<'a> {
+    text_of(func, inst).split(['\n', ';']).filter(|statement| !statement.trim().is_empty())
 }
 
 /// Prints the text, with `operand` for each `$N`. `unique` is what `${:uid}` stands for.

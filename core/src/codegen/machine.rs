@@ -132,4 +132,6 @@ pub(crate) enum BranchKind {
     Conditional,
     /// The end of a hardware loop: it can neither be inverted nor get another target.
     LoopEnd,
+    /// A conditional return. It has no target, and cannot be inverted.
+    Return,
 }

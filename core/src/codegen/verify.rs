@@ -67,7 +67,8 @@ fn check_operands(func: &Function, id: InstId) -> Result<(), String> {
             }
             continue;
         };
-        if operand.is_def() != (index < isa.num_defs(inst.opcode)) && !desc.optional_def {
+        let starts_list = index + 1 == declared.len() && func.effects(id).contains(OpFlags::VARIADIC);
+        if operand.is_def() != (index < isa.num_defs(inst.opcode)) && !desc.optional_def && !starts_list {
             return Err(format!("confuses reading and writing in operand {index}"));
         }
         if let Some(class) = desc.class.filter(|&class| !is_of_class(func, operand, class)) {

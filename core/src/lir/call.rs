@@ -2,6 +2,7 @@
 
 use super::Type;
 use super::op::Extension;
+use crate::ir::CallingConvention;
 
 /// The flattened parameters and results of a function or call.
 #[derive(Clone, Debug, Default)]
@@ -10,6 +11,7 @@ pub(crate) struct Signature {
     pub results: Vec<Part>,
     /// Takes variadic arguments, though a call may pass none.
     pub variadic: bool,
+    pub convention: CallingConvention,
 }
 
 /// One register-sized piece of a parameter or result. The pieces of a wide integer come lowest first.

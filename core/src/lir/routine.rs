@@ -74,7 +74,7 @@ impl Builder<'_> {
         let signature = Signature {
             params: args.iter().zip(0..).map(|(&arg, index)| Part::plain(self.ty(arg), index)).collect(),
             results: results.iter().map(|&ty| Part::plain(ty, 0)).collect(),
-            variadic: false,
+            ..Signature::default()
         };
         let mut operands = Values::from_slice(args);
         operands.insert(0, self.func.leaf(Op::Symbol(symbol, 0), self.pointer_type(0)));

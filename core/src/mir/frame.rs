@@ -46,6 +46,8 @@ pub(crate) struct Frame {
     pub has_calls: bool,
     /// The block whose start the prologue goes to, if that is not the entry.
     pub setup: Option<Block>,
+    /// The slot of the stack guard, which the target puts above all other objects.
+    pub guard: Option<FrameIndex>,
     /// The function asks for its frame or return address, or the input asks for a frame pointer that we honour.
     pub needs_frame_pointer: bool,
     /// The next free id of a `%stack.N` and of a `%fixed-stack.N`.

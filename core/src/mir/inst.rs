@@ -22,7 +22,7 @@ bitflags! {
         const UNKNOWN_EFFECTS = 1 << 1;
         const FRAME_SETUP = 1 << 2;
         const FRAME_DESTROY = 1 << 3;
-        /// Hexagon: the branch target takes a constant extender.
+        /// The branch takes a longer form to reach its target: on Hexagon, a constant extender.
         const FAR = 1 << 4;
         /// A call after which the function only returns, and which needs nothing of its frame.
         const MAY_BE_TAIL_CALL = 1 << 5;

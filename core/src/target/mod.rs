@@ -14,7 +14,7 @@ use crate::{CompileOptions, Report, Target, codegen, ir, lir};
 pub(crate) fn describe(target: Target) -> Option<&'static Description> {
     match target {
         Target::Hexagon => Some(&hexagon::DESCRIPTION),
-        Target::Arm => None,
+        Target::Arm => Some(&arm::DESCRIPTION),
         Target::Amdgpu => Some(&amdgpu::DESCRIPTION),
     }
 }

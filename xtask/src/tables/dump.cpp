@@ -162,7 +162,7 @@ struct Dumper {
       if (sched.isValid() && !sched.isVariant())
         record["latency"] = MCSchedModel::computeInstrLatency(subtarget, sched);
     }
-    if (!hexagon)
+    if (!model.InstrItineraries)
       return;
     InstrItineraryData plan = subtarget.getInstrItineraryForCPU(subtarget.getCPU());
     Array stages, cycles;
@@ -173,7 +173,7 @@ struct Dumper {
     record["stages"] = std::move(stages);
     record["cycles"] = std::move(cycles);
     // A latency belongs to a pair of instructions. The reader taken here is an add.
-    if (desc.getNumDefs()) {
+    if (hexagon && desc.getNumDefs()) {
       bool vector = operand(desc, 0).getString("class")->starts_with("Hvx");
       if (auto latency = plan.getOperandLatency(cls, 0, vector ? vectorAdd : scalarAdd, 1))
         record["latency"] = *latency;

@@ -69,7 +69,7 @@ pub struct Op {
     /// Hexagon's slots and other units, as bits.
     #[serde(default)]
     pub stages: Vec<u64>,
-    /// The cycle in which Hexagon reads or writes each operand.
+    /// The cycle in which the core reads or writes each operand.
     #[serde(default)]
     pub cycles: Vec<u32>,
 }

@@ -34,7 +34,11 @@ impl Legalizer<'_> {
 
     /// The signature before any `i64` is split, and whether it starts with a hidden `sret` parameter.
     fn flatten(&self, source: &ir::Signature) -> Lowered<(Signature, bool)> {
-        let mut signature = Signature { variadic: source.variadic_from.is_some(), ..Signature::default() };
+        let mut signature = Signature {
+            variadic: source.variadic_from.is_some(),
+            convention: source.convention,
+            ..Signature::default()
+        };
         self.describe(&source.result, 0, &mut signature.results)?;
         let has_hidden = !self.fits_in_registers(&signature.results);
         if has_hidden {

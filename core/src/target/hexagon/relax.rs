@@ -40,7 +40,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
 /// The size of a packet in bytes, and for each of its instructions whether it is half of a compound.
 pub(super) fn packet_bytes(func: &Function, bundle: &Bundle, core: Core) -> (i64, [bool; 6]) {
     if let Some(asm) = bundle.inline_asm(func) {
-        return (INLINE_STATEMENT_BYTES * i64::from(inline_asm::statement_count(func, asm)), [false; 6]);
+        return (INLINE_STATEMENT_BYTES * inline_asm::statements(func, asm).count() as i64, [false; 6]);
     }
     let Ok(layout) = bundle.lay_out(func, core) else { return (16, [true; 6]) };
     (4 * i64::from(layout.words), layout.seats.map(|seat| matches!(seat.partner, Some((Fusion::Compound, _)))))

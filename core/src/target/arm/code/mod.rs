@@ -1,0 +1,195 @@
+//! How ARM instructions are spelled in MIR. Passes build and take apart instructions only through this module.
+
+mod alu;
+mod condition;
+mod transfer;
+
+pub(super) use self::alu::{Alu, Shift, Shifter, is_rotated, rotated_parts};
+pub(super) use self::condition::Cc;
+pub(super) use self::transfer::{Indexing, Offset, Transfer, Width};
+use super::isa::{ISA, class, op, reg};
+use crate::mir::{
+    Address, Base, Block, Function, Inst, InstFlags, OpFlags, Opcode, Operand, Operands, PhysReg, PoolEntry, PoolValue,
+    RegClass, RegFlags, RegOperand,
+};
+use crate::report::Span;
+
+/// The class of every integer value. All instructions that we select accept it.
+pub(super) const WORD: RegClass = class::GPRnopc;
+
+/// The core registers by number.
+pub(super) const CORE: [PhysReg; 16] = {
+    use reg::*;
+    [R0, R1, R2, R3, R4, R5, R6, R7, R8, R9, R10, R11, R12, SP, LR, PC]
+};
+
+pub(super) fn single(number: u16) -> PhysReg {
+    PhysReg(reg::S0.0 + number)
+}
+
+pub(super) fn double(number: u16) -> PhysReg {
+    PhysReg(reg::D0.0 + number)
+}
+
+/// An instruction that always runs and leaves the flags alone. `given` lacks the condition and the `s` bit.
+pub(super) fn build(opcode: Opcode, given: &[Operand], origin: Span) -> Inst {
+    let (declared, mut given) = (ISA.operands(opcode), given.iter().copied());
+    let (defs, uses) = (ISA.implicit_defs(opcode), ISA.implicit_uses(opcode));
+    let mut operands = Operands::with_capacity(declared.len() + defs.len() + uses.len());
+    let mut spare = RegFlags::empty();
+    for desc in declared {
+        if desc.optional_def {
+            // The `s` bit says whether `adc` writes the flags, though its description always lists them.
+            spare = RegFlags::DEAD;
+        }
+        operands.extend(match (desc.predicate || desc.optional_def, desc.class) {
+            (true, None) => Some(Operand::Imm(Cc::Al as i64)),
+            (true, Some(_)) => Some(Operand::NO_REG),
+            (false, _) => given.next(),
+        });
+    }
+    operands.extend(given);
+    operands.extend(defs.iter().map(|&reg| Operand::flagged(reg, RegFlags::DEF | RegFlags::IMPLICIT | spare)));
+    operands.extend(uses.iter().map(|&reg| Operand::implicit_read(reg)));
+    Inst { opcode, flags: InstFlags::empty(), operands, accesses: Default::default(), origin, written: None }
+}
+
+/// Another instruction in the place of `old`, with its condition, origin and memory operands.
+pub(super) fn rebuild(old: &Inst, opcode: Opcode, given: &[Operand]) -> Inst {
+    let flags = old.flags - InstFlags::PROMISES;
+    let mut inst =
+        Inst { flags, accesses: old.accesses.clone(), written: old.written, ..build(opcode, given, old.origin) };
+    if is_conditional(old) {
+        predicate(&mut inst, condition(old), &|_| true);
+    }
+    inst
+}
+
+pub(super) fn imm(value: impl Into<i64>) -> Operand {
+    Operand::Imm(value.into())
+}
+
+pub(super) fn jump(to: Block, cc: Cc, origin: Span) -> Inst {
+    let mut inst = build(if cc == Cc::Al { op::B } else { op::Bcc }, &[Operand::Block(to)], origin);
+    set_condition(&mut inst, cc);
+    inst
+}
+
+/// The one instruction that puts `value` in `to`. It is a pseudo-instruction if two words are needed.
+pub(super) fn constant(to: Operand, value: u32, origin: Span) -> Inst {
+    let (opcode, value) = match value {
+        _ if is_rotated(value) => (op::MOVi, imm(value)),
+        _ if is_rotated(!value) => (op::MVNi, imm(!value)),
+        ..=0xffff => (op::MOVi16, imm(value)),
+        _ => (op::MOVi32imm, imm(value as i32)),
+    };
+    build(opcode, &[to, value], origin)
+}
+
+pub(super) fn takes_one_word(value: u32) -> bool {
+    value <= 0xffff || is_rotated(value) || is_rotated(!value)
+}
+
+/// The address of `value` in the function's constant pool.
+pub(super) fn pooled(func: &mut Function, value: PoolValue) -> Operand {
+    /// An equal constant further back than this is beyond the reach of a shared load anyway.
+    const RECENT: usize = 256;
+    let pool = &mut func.constant_pool;
+    let known = (pool.len().saturating_sub(RECENT)..pool.len()).find(|&index| pool[index].value == value);
+    let index = known.unwrap_or_else(|| {
+        pool.push(PoolEntry { value, align: 4 });
+        pool.len() - 1
+    });
+    Operand::Address(Address::new(Base::ConstantPool(index as u32), 0))
+}
+
+/// The position of the condition, which the register that it reads follows.
+pub(super) fn condition_index(opcode: Opcode) -> Option<usize> {
+    ISA.operands(opcode).iter().position(|desc| desc.predicate)
+}
+
+pub(super) fn condition(inst: &Inst) -> Cc {
+    condition_index(inst.opcode).and_then(|index| Cc::from_number(inst.operands.get(index)?.imm()?)).unwrap_or(Cc::Al)
+}
+
+pub(super) fn is_conditional(inst: &Inst) -> bool {
+    condition(inst) != Cc::Al
+}
+
+pub(super) fn set_condition(inst: &mut Inst, cc: Cc) {
+    if let Some([number, flags, ..]) = condition_index(inst.opcode).and_then(|index| inst.operands.get_mut(index..)) {
+        *number = Operand::Imm(cc as i64);
+        *flags = if cc == Cc::Al { Operand::NO_REG } else { Operand::read(reg::CPSR) };
+    }
+}
+
+/// Makes allocated code conditional. A register that it writes is also read, if it `holds_value` that may survive.
+pub(super) fn predicate(inst: &mut Inst, cc: Cc, holds_value: &dyn Fn(PhysReg) -> bool) {
+    set_condition(inst, cc);
+    for index in 0..inst.operands.len() {
+        let Some(written) = inst.operands[index].as_reg().filter(|reg| reg.is_def()).and_then(|def| def.reg.phys())
+        else {
+            continue;
+        };
+        if written != reg::PC && holds_value(written) && !inst.reads().any(|read| read.reg == written.into()) {
+            inst.operands.push(Operand::implicit_read(written));
+        }
+    }
+}
+
+/// The position of the `s` bit.
+pub(super) fn s_bit_index(opcode: Opcode) -> Option<usize> {
+    ISA.operands(opcode).iter().rposition(|desc| desc.optional_def)
+}
+
+pub(super) fn has_s_bit(inst: &Inst) -> bool {
+    s_bit_index(inst.opcode).is_some_and(|index| inst.operands.get(index).and_then(Operand::phys) == Some(reg::CPSR))
+}
+
+pub(super) fn set_s_bit(inst: &mut Inst) {
+    if let Some(index) = s_bit_index(inst.opcode) {
+        inst.operands[index] = Operand::def(reg::CPSR);
+        inst.regs_mut().filter(|operand| is_flags(operand)).for_each(|flags| flags.flags -= RegFlags::DEAD);
+    }
+}
+
+pub(super) fn is_flags(operand: &RegOperand) -> bool {
+    operand.reg == reg::CPSR.into()
+}
+
+pub(super) fn reads_flags(inst: &Inst) -> bool {
+    inst.reads().any(is_flags)
+}
+
+/// Whether the flags may be different after the instruction.
+pub(super) fn writes_flags(inst: &Inst) -> bool {
+    inst.defs().any(is_flags) || is_opaque(inst) || ISA.flags(inst.opcode).contains(OpFlags::CALL)
+}
+
+/// Whether we cannot tell what the instruction does.
+pub(super) fn is_opaque(inst: &Inst) -> bool {
+    use crate::mir::op::{BUNDLE, INLINEASM, INLINEASM_BR};
+    inst.flags.intersects(InstFlags::UNKNOWN_EFFECTS | InstFlags::BUNDLED)
+        || matches!(inst.opcode, INLINEASM | INLINEASM_BR | BUNDLE)
+}
+
+/// Whether an operand is or overlaps `reg`, or a call's mask clobbers it.
+pub(super) fn mentions(inst: &Inst, reg: PhysReg) -> bool {
+    writes(inst, reg) || inst.regs().any(|operand| operand.reg.phys().is_some_and(|own| ISA.overlap(own, reg)))
+}
+
+pub(super) fn writes(inst: &Inst, reg: PhysReg) -> bool {
+    inst.operands.iter().any(|operand| match operand {
+        Operand::Reg(own) => own.is_def() && own.reg.phys().is_some_and(|own| ISA.overlap(own, reg)),
+        Operand::RegMask(mask) => !ISA.mask_keeps(*mask, reg),
+        _ => false,
+    })
+}
+
+/// What to call an instruction in a remark.
+pub(super) fn name(inst: &Inst) -> &'static str {
+    match super::isa::mnemonic(inst.opcode) {
+        "" => ISA.opcode_name(inst.opcode),
+        mnemonic => mnemonic,
+    }
+}

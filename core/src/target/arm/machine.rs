@@ -1,0 +1,136 @@
+//! What the shared machine passes are told about ARM.
+
+use std::sync::LazyLock;
+
+use super::Arm;
+use super::code::{self, CORE, Cc, Transfer, Width, double, single};
+use super::frame;
+use super::isa::{ISA, class, mask, op, reg};
+use crate::codegen::{BranchKind, Home, Machine};
+use crate::mir::{Block, Function, Inst, InstId, MemFlags, OpFlags, Operand, PhysReg, RegClass};
+use crate::report::Span;
+
+/// The core registers that need no saving come first, then `lr`, which every caller saves anyway.
+const CORE_ORDER: [PhysReg; 14] = {
+    use reg::*;
+    [R0, R1, R2, R3, R12, LR, R4, R5, R6, R7, R8, R9, R10, R11]
+};
+
+static TRACKED: LazyLock<Vec<PhysReg>> =
+    LazyLock::new(|| CORE[..13].iter().copied().chain([reg::LR, reg::CPSR]).chain((0..32).map(single)).collect());
+
+fn slot_access(data: Operand, class: RegClass, home: Home) -> Inst {
+    let Home::Slot(slot) = home else { unreachable!("no class spills into another") };
+    let width = match class {
+        _ if ISA.has_subclass(class::SPR, class) => Width::Single,
+        _ if ISA.has_subclass(class::DPR, class) => Width::Double,
+        _ if ISA.has_subclass(class::GPRPair, class) => Width::Pair,
+        _ => Width::Word,
+    };
+    Transfer::plain(width, data, Operand::Frame(slot), 0).build(Span::NONE)
+}
+
+impl Machine for Arm {
+    fn allocation_order(&self, func: &Function, class: RegClass) -> Vec<PhysReg> {
+        let mut order: Vec<PhysReg> = match class {
+            // The upper sixteen have no single-precision halves, and not every VFP unit has them.
+            _ if ISA.has_subclass(class::DPR, class) => (0..16).map(double).collect(),
+            _ if ISA.has_subclass(class::GPR, class) => CORE_ORDER.to_vec(),
+            _ => ISA.members(class).to_vec(),
+        };
+        let reserved = frame::reserved_registers(&func.frame);
+        order.retain(|&reg| ISA.contains(class, reg) && !reserved.iter().any(|&taken| ISA.overlap(taken, reg)));
+        order
+    }
+
+    fn tracked_registers(&self) -> &[PhysReg] {
+        &TRACKED
+    }
+
+    fn is_callee_saved(&self, reg: PhysReg) -> bool {
+        ISA.mask_keeps(mask::CSR_AAPCS, reg)
+    }
+
+    fn spill(&self, _: &Function, reg: PhysReg, class: RegClass, home: Home) -> Inst {
+        slot_access(Operand::read(reg), class, home)
+    }
+
+    fn reload(&self, _: &Function, reg: PhysReg, class: RegClass, home: Home) -> Inst {
+        slot_access(Operand::def(reg), class, home)
+    }
+
+    /// Constants, addresses, and loads of the constant pool and of arguments on the stack.
+    fn is_rematerializable(&self, func: &Function, id: InstId) -> bool {
+        let inst = &func[id];
+        let is_constant = match inst.opcode {
+            op::MOVi | op::MVNi | op::MOVi16 | op::MOVi32imm | op::FCONSTS | op::FCONSTD => true,
+            op::ADDri => matches!(inst.operands[1], Operand::Frame(_)),
+            op::LDRcp | op::LDRi12 | op::VLDRS | op::VLDRD => {
+                let is_fixed = MemFlags::INVARIANT | MemFlags::DEREFERENCEABLE;
+                inst.operands[1].as_reg().is_none()
+                    && func.access(id).is_some_and(|access| access.flags.contains(is_fixed))
+            }
+            _ => false,
+        };
+        is_constant && !inst.regs().any(code::is_flags)
+    }
+
+    fn jump(&self, _: &Function, to: Block, origin: Span) -> Inst {
+        code::jump(to, Cc::Al, origin)
+    }
+
+    fn branch_kind(&self, inst: &Inst) -> Option<BranchKind> {
+        match inst.opcode {
+            op::B => Some(BranchKind::Always),
+            op::Bcc => code::is_conditional(inst).then_some(BranchKind::Conditional),
+            op::BX_RET | op::LDMIA_RET => code::is_conditional(inst).then_some(BranchKind::Return),
+            _ => None,
+        }
+    }
+
+    fn invert_branch(&self, inst: &mut Inst) {
+        code::set_condition(inst, code::condition(inst).inverse());
+    }
+
+    fn is_barrier(&self, func: &Function, id: InstId) -> bool {
+        func.effects(id).contains(OpFlags::BARRIER) && !code::is_conditional(&func[id])
+    }
+
+    fn base_and_offset(&self, inst: &Inst) -> Option<(Operand, i64)> {
+        let transfer = Transfer::decode(inst)?;
+        Some((transfer.base, transfer.plain_offset()?.into()))
+    }
+
+    fn latency(&self, writer: &Inst, written: usize, reader: &Inst, read: usize) -> u32 {
+        self.core.latency(writer, written, reader, read)
+    }
+
+    fn issue_width(&self) -> u32 {
+        2
+    }
+
+    /// Only one of the two pipelines accesses memory.
+    fn issue_units(&self, inst: &Inst) -> u32 {
+        match ISA.flags(inst.opcode) {
+            _ if inst.is_copy() => 0,
+            flags if flags.intersects(OpFlags::MAY_LOAD | OpFlags::MAY_STORE) => 1,
+            _ => 3,
+        }
+    }
+
+    fn scheduling_allowance(&self) -> [u32; 2] {
+        [2, 0]
+    }
+
+    fn is_plain_move(&self, to: PhysReg, from: PhysReg) -> bool {
+        ISA.contains(class::GPR, to) == ISA.contains(class::GPR, from)
+    }
+
+    fn is_frame_register(&self, reg: PhysReg) -> bool {
+        reg == reg::SP
+    }
+
+    fn frees_stack(&self, inst: &Inst) -> bool {
+        inst.defs().any(|def| def.reg == reg::SP.into())
+    }
+}

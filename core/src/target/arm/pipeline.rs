@@ -1,0 +1,97 @@
+//! ARM's passes, in order.
+
+use super::select::patterns;
+use super::{
+    block_copy, domain, expand, frame, guard, indexing, islands, multiple, peephole, predication, select, tail_calls,
+    two_address,
+};
+use crate::mir::Form::{Allocated, Ssa};
+use crate::pipeline::{Pass, Run, shared};
+use crate::{lir, opt};
+
+pub(super) const PIPELINE: &[&[Pass]] = &[opt::PASSES, lir::PASSES, BEFORE_ALLOCATION, AFTER_ALLOCATION];
+
+const BEFORE_ALLOCATION: &[Pass] = &[
+    Pass::required("arm-isel", Run::Select(select::run), "Chooses instructions, shifted operands and addressing modes"),
+    Pass::pattern(patterns::SHIFTED_OPERANDS, "Folds a shift into the instruction or address that uses it"),
+    Pass::pattern(patterns::MULTIPLY_ACCUMULATE, "Folds a product into its sum: `mla`, `mls`, `smlabb`, `umlal`"),
+    Pass::pattern(patterns::BIT_FIELDS, "Extracts, inserts and extends fields with one instruction"),
+    Pass::pattern(patterns::CONDITIONAL_COMPARES, "Tests several conditions with a chain of compares and one branch"),
+    Pass::optional("tail-calls", Run::Machine(Ssa, tail_calls::run), "Turns a call before a return into a jump"),
+    Pass::required(
+        "stack-protector",
+        Run::Machine(Ssa, guard::run),
+        "Puts a guard word above the arrays of an `ssp` function, and checks it before returning",
+    ),
+    Pass::optional("arm-block-copy", Run::Machine(Ssa, block_copy::run), "Turns a small `memcpy` into `ldm` and `stm`"),
+    Pass::optional(
+        "peephole-opt",
+        Run::Machine(Ssa, peephole::run),
+        "Removes compares, folds selects into conditional instructions, and splits constants in two",
+    )
+    .also_on_pasted_mir(),
+    shared::DEAD_CODE,
+    shared::ORDER_UPDATES,
+    Pass::optional(
+        "two-address",
+        Run::Machine(Ssa, two_address::run),
+        "Avoids copies for tied operands: turns selects around and splits indexed accesses",
+    )
+    .called_by_llvm("twoaddressinstruction"),
+    shared::LEAVE_SSA,
+    shared::COALESCE,
+    shared::SCHEDULE,
+    shared::SPLIT_LIVE_RANGES,
+    shared::ALLOCATE,
+];
+
+const AFTER_ALLOCATION: &[Pass] = &[
+    shared::FOLD_BRANCHES,
+    shared::PROPAGATE_COPIES,
+    shared::SHRINK_WRAP,
+    Pass::required(
+        "arm-pseudo",
+        Run::Machine(Allocated, expand::run),
+        "Turns copies and other stand-ins into instructions",
+    ),
+    Pass::required(
+        "prologepilog",
+        Run::Machine(Allocated, frame::run),
+        "Lays out the frame, and saves and restores registers",
+    ),
+    Pass::optional(
+        "arm-ldst-opt",
+        Run::Machine(Allocated, multiple::run),
+        "Merges adjacent accesses into `ldm`, `stm`, `ldrd` and `strd`",
+    ),
+    Pass::optional(
+        "arm-indexing",
+        Run::Machine(Allocated, indexing::run),
+        "Folds the update of a pointer into a pre- or post-indexed access",
+    ),
+    shared::MERGE_TAILS,
+    shared::DUPLICATE_TAILS,
+    shared::PLACE_BLOCKS,
+    Pass::optional(
+        "if-converter",
+        Run::Machine(Allocated, predication::run),
+        "Replaces short branches by conditional instructions",
+    )
+    .also_on_pasted_mir(),
+    shared::FALL_THROUGH,
+    Pass::optional(
+        "arm-execution-domain-fix",
+        Run::Machine(Allocated, domain::choose_domains),
+        "Moves floats with NEON instructions on the cores where VFP's are slower",
+    ),
+    Pass::optional(
+        "break-false-deps",
+        Run::Machine(Allocated, domain::break_dependences),
+        "Keeps a write to half of a `d` register from waiting for the other half",
+    ),
+    Pass::required(
+        "arm-cp-islands",
+        Run::Machine(Allocated, islands::run),
+        "Puts constants within reach of their loads, and extends branches that do not reach",
+    ),
+];

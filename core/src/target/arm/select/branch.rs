@@ -1,0 +1,74 @@
+//! Jumps and branches. A condition that no chain of compares can test becomes several branches.
+
+use super::super::code::{self, Cc, Shift, imm};
+use super::super::isa::{op, reg};
+use super::Selector;
+use crate::lir::{Op, Value};
+use crate::mir::{Address, Base, Block, Edge, Operand, Place};
+
+/// How deep a tree of `and` and `or` is taken apart.
+const MAX_DEPTH: u32 = 4;
+
+/// Where a branch goes if its condition holds and if not, and the chance of the first.
+#[derive(Clone, Copy)]
+struct Ways {
+    targets: [Block; 2],
+    chance: Option<f32>,
+}
+
+impl Ways {
+    fn opposite(self) -> Ways {
+        Ways { targets: [self.targets[1], self.targets[0]], chance: self.chance.map(|chance| 1.0 - chance) }
+    }
+}
+
+impl Selector<'_> {
+    pub fn jump(&mut self, node: Value) {
+        let successors = &self.legal[self.block].successors;
+        match (self.legal.op(node), &successors[..]) {
+            (Op::JumpTable(table), _) => {
+                let index = self.reg(self.legal.arg(node, 0));
+                let table = Operand::Address(Address::new(Base::JumpTable(table.as_u32()), 0));
+                let scaled = imm((Shift::Lsl as u32) << 13 | 2);
+                self.emit(op::BR_JTm_rs, &[Operand::read(reg::PC), index, scaled, table]);
+            }
+            (Op::JumpIndirect, _) => {
+                let target = self.reg(self.legal.arg(node, 0));
+                self.emit(op::BX, &[target]);
+            }
+            (Op::Branch, [taken, other]) => {
+                let ways = Ways { targets: [taken.block, other.block], chance: taken.chance };
+                self.branch(self.block, self.legal.arg(node, 0), ways, MAX_DEPTH);
+            }
+            _ => _ = self.insert(code::jump(successors[0].block, Cc::Al, self.span)),
+        }
+    }
+
+    /// Ends `from`, which is where instructions go at present.
+    fn branch(&mut self, from: Block, condition: Value, ways: Ways, depth: u32) {
+        let (inner, is_negated) = self.without_negation(condition);
+        let joined = self.binary(inner, Op::And).or_else(|| self.binary(inner, Op::Or));
+        let Some((first, second)) = joined.filter(|_| depth > 0 && !self.is_one_test(inner)) else {
+            let cc = self.condition(condition);
+            self.insert(code::jump(ways.targets[0], cc, self.span));
+            self.insert(code::jump(ways.targets[1], Cc::Al, self.span));
+            let edges = [ways, ways.opposite()].map(|ways| Edge::with_chance(ways.targets[0], ways.chance));
+            self.func[from].successors = edges.into_iter().collect();
+            return;
+        };
+        let ways = if is_negated { ways.opposite() } else { ways };
+        let middle = self.func.new_block();
+        self.func.layout.push(middle);
+        self.pieces.entry(self.block).or_default().push(middle);
+        // Each of the two tests is taken to be as likely to settle the matter.
+        let (targets, chance) = match self.legal.op(inner) {
+            Op::And => ([middle, ways.targets[1]], ways.chance.map(f32::sqrt)),
+            _ => ([ways.targets[0], middle], ways.chance.map(|chance| 1.0 - (1.0 - chance).sqrt())),
+        };
+        self.branch(from, first, Ways { targets, chance }, depth - 1);
+        self.place = Place::End(middle);
+        self.leaves.clear();
+        self.branch(middle, second, Ways { chance, ..ways }, depth - 1);
+        self.leaves.clear();
+    }
+}

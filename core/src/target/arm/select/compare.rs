@@ -1,0 +1,245 @@
+//! Sets the flags for a condition.
+
+use smallvec::SmallVec;
+
+use super::super::code::{self, Alu, Cc, Shifter, WORD};
+use super::Selector;
+use super::patterns::CONDITIONAL_COMPARES;
+use crate::lir::{Cond, Op, Value};
+use crate::mir::InstId;
+
+/// How many compares are chained at most, each under the condition of the one before.
+const MAX_CHAIN: usize = 4;
+
+/// Finds neighbours that test the same condition, so that the later one can drop its compare.
+#[derive(Default)]
+pub(super) struct FlagWrites {
+    /// What the node in hand has emitted that writes flags.
+    pub writers: SmallVec<[InstId; 4]>,
+    /// The condition that it tested last, and how many of the writers that took.
+    tested: Option<(Value, usize)>,
+    /// The first condition that later code tests, and its instructions.
+    upcoming: Option<(Value, SmallVec<[InstId; 4]>)>,
+}
+
+/// One comparison of integers.
+#[derive(Clone, Copy)]
+struct Test {
+    cond: Cond,
+    left: Value,
+    right: Right,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Right {
+    Value(Value),
+    Word(u32),
+}
+
+/// Tests that must all hold. Each runs only if the one before held, and fails with it otherwise.
+type Chain = SmallVec<[Test; MAX_CHAIN]>;
+
+impl Test {
+    /// The ways to say the same with one instruction each, but for constants that fit nowhere.
+    fn spellings(self) -> SmallVec<[Test; 2]> {
+        use Cond::*;
+        let mut all = SmallVec::from_slice(&[self]);
+        let Right::Word(word) = self.right else {
+            if let Right::Value(right) = self.right {
+                all.push(Test { cond: self.cond.swapped(), left: right, right: Right::Value(self.left) });
+            }
+            return all;
+        };
+        let (least, greatest) = if self.cond.is_signed() { (1 << 31, (1 << 31) - 1) } else { (0, u32::MAX) };
+        let near = match self.cond {
+            Slt | Ult | Sge | Uge if word != least => word.wrapping_sub(1),
+            Sle | Ule | Sgt | Ugt if word != greatest => word.wrapping_add(1),
+            _ => return all,
+        };
+        // `x < c` is `x <= c - 1`, and so on.
+        let cond = self.cond.swapped().inverse();
+        let fits = |word| Alu::Cmp.with_constant(word).is_some();
+        if fits(near) {
+            all.retain(|_| fits(word));
+            all.insert(if near == 0 { 0 } else { all.len() }, Test { cond, right: Right::Word(near), ..self });
+        }
+        all
+    }
+}
+
+impl Selector<'_> {
+    /// Sets the flags, and gives the condition under which the `i1` is true.
+    pub fn condition(&mut self, value: Value) -> Cc {
+        let (value, is_negated) = self.without_negation(value);
+        let before = self.flags.writers.len();
+        let cc = match self.legal.op(value) {
+            Op::CmpPair(cond) => self.compare_pairs(value, cond),
+            Op::FCmp(cond) => self.compare_floats(value, cond),
+            _ => match self.as_chain(value) {
+                Some((chain, is_inverted)) => inverted_if(self.run_chain(&chain), is_inverted),
+                None => {
+                    let truth = self.reg(value);
+                    self.alu(Alu::Cmp, &[truth], Shifter::Imm(0));
+                    Cc::Ne
+                }
+            },
+        };
+        self.flags.tested = Some((value, self.flags.writers.len() - before));
+        inverted_if(cc, is_negated)
+    }
+
+    /// Called after each node.
+    pub fn share_compare(&mut self) {
+        let (writers, tested) = (std::mem::take(&mut self.flags.writers), self.flags.tested.take());
+        if writers.is_empty() {
+            return;
+        }
+        let own = tested.filter(|&(_, count)| count == writers.len()).map(|(value, _)| value);
+        if let Some((_, repeats)) = self.flags.upcoming.take().filter(|&(value, _)| Some(value) == own) {
+            repeats.into_iter().for_each(|id| self.func.remove(id));
+        }
+        self.flags.upcoming = own.map(|value| (value, writers));
+    }
+
+    pub fn without_negation(&self, value: Value) -> (Value, bool) {
+        match (self.legal.op(value), self.legal.args(value)) {
+            (Op::Xor, &[inner, one]) if self.word(one) == Some(1) => (inner, true),
+            _ => (value, false),
+        }
+    }
+
+    /// Whether the flags can say if `value` is true, without its being computed first.
+    pub fn is_one_test(&self, value: Value) -> bool {
+        let (value, _) = self.without_negation(value);
+        matches!(self.legal.op(value), Op::CmpPair(_) | Op::FCmp(_)) || self.as_chain(value).is_some()
+    }
+
+    /// The chain that holds exactly when `value` does or, if the flag is set, when it does not.
+    fn as_chain(&self, value: Value) -> Option<(Chain, bool)> {
+        let is_inverted = matches!(self.legal.op(value), Op::Or | Op::Cmp(Cond::Ne));
+        let mut tests = Chain::new();
+        self.gather_tests(value, is_inverted, MAX_CHAIN, &mut tests)?;
+        let forward = self.spell_chain(&tests);
+        tests.reverse();
+        Some((forward.or_else(|| self.spell_chain(&tests))?, is_inverted))
+    }
+
+    fn gather_tests(&self, value: Value, is_inverted: bool, depth: usize, tests: &mut Chain) -> Option<()> {
+        let test = |cond, left, right| Test { cond, left, right: self.as_right(right) };
+        let may_chain = self.patterns.has(CONDITIONAL_COMPARES);
+        match (self.legal.op(value), is_inverted) {
+            _ if depth == 0 || tests.len() == MAX_CHAIN => return None,
+            (Op::Cmp(cond), _) => {
+                let (cond, (left, right)) = (if is_inverted { cond.inverse() } else { cond }, self.operands(value));
+                // Two halves of an `i64` are equal if their differences have no bit between them.
+                let halves =
+                    self.binary(left, Op::Or).filter(|_| may_chain && cond == Cond::Eq && self.word(right) == Some(0));
+                match halves.filter(|&(low, high)| [low, high].iter().any(|&half| self.binary(half, Op::Xor).is_some()))
+                {
+                    Some((low, high)) => tests.extend([low, high].map(|half| {
+                        let (left, right) = self.binary(half, Op::Xor).unwrap_or((half, right));
+                        test(cond, left, right)
+                    })),
+                    None => tests.push(test(cond, left, right)),
+                }
+            }
+            (Op::And, false) | (Op::Or, true) if may_chain => {
+                for &part in self.legal.args(value) {
+                    self.gather_tests(part, is_inverted, depth - 1, tests)?;
+                }
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// Spells the tests so that each condition fails for all flags for which the one before fails.
+    fn spell_chain(&self, tests: &[Test]) -> Option<Chain> {
+        self.spellings(tests[0]).into_iter().find_map(|first| {
+            let mut chain = Chain::from_slice(&[first]);
+            for &test in &tests[1..] {
+                let before = Cc::of(chain[chain.len() - 1].cond);
+                chain.push(self.spellings(test).into_iter().find(|next| Cc::of(next.cond).implies(before))?);
+            }
+            Some(chain)
+        })
+    }
+
+    /// The best first.
+    fn spellings(&self, test: Test) -> SmallVec<[Test; 2]> {
+        let mut all = test.spellings();
+        if matches!(test.right, Right::Value(right) if self.gain_as_shifter(test.left) > self.gain_as_shifter(right)) {
+            all.reverse();
+        }
+        all
+    }
+
+    fn run_chain(&mut self, chain: &[Test]) -> Cc {
+        let mut held = Cc::Al;
+        for &test in chain {
+            let id = self.compare(test);
+            code::set_condition(&mut self.func[id], held);
+            held = Cc::of(test.cond);
+        }
+        // The sign alone does not depend on V, so more instructions can set it.
+        match (chain, held) {
+            ([Test { right: Right::Word(0), .. }], Cc::Lt) => Cc::Mi,
+            ([Test { right: Right::Word(0), .. }], Cc::Ge) => Cc::Pl,
+            _ => held,
+        }
+    }
+
+    fn compare(&mut self, Test { cond, left, right }: Test) -> InstId {
+        if matches!(right, Right::Word(0)) && cond.is_equality() {
+            for (op, alu) in [(Op::And, Alu::Tst), (Op::Xor, Alu::Teq), (Op::Add, Alu::Cmn)] {
+                let fits = |&(_, b): &(Value, Value)| self.word(b).is_none_or(code::is_rotated);
+                if let Some((a, b)) = self.binary(left, op).filter(fits) {
+                    return self.operate(alu, &[], a, b);
+                }
+            }
+        }
+        let first = self.reg(left);
+        let (alu, shifter) = match right {
+            Right::Word(word) => {
+                Alu::Cmp.with_constant(word).unwrap_or_else(|| (Alu::Cmp, Shifter::Reg(self.word_reg(word))))
+            }
+            Right::Value(right) => (Alu::Cmp, self.shifter(right)),
+        };
+        self.alu(alu, &[first], shifter)
+    }
+
+    pub fn compare_values(&mut self, cond: Cond, left: Value, right: Value) -> Cc {
+        let best = self.spellings(Test { cond, left, right: self.as_right(right) })[0];
+        self.run_chain(&[best])
+    }
+
+    pub fn as_right(&self, value: Value) -> Right {
+        self.word(value).map_or(Right::Value(value), Right::Word)
+    }
+
+    /// A subtraction with borrow leaves Z wrong, so only "less" and its opposite can be read from it.
+    fn compare_pairs(&mut self, node: Value, cond: Cond) -> Cc {
+        let &[a_low, a_high, b_low, b_high] = self.legal.args(node) else { return Cc::Al };
+        let is_direct = matches!(cond, Cond::Slt | Cond::Sge | Cond::Ult | Cond::Uge);
+        let (cond, [low, high]) = if is_direct {
+            (cond, [(a_low, b_low), (a_high, b_high)])
+        } else {
+            (cond.swapped(), [(b_low, a_low), (b_high, a_high)])
+        };
+        if self.word(low.0).is_some() {
+            let unused = self.fresh(WORD);
+            let id = self.operate(Alu::Sub, &[unused], low.0, low.1);
+            self.set_s_bit(id);
+        } else {
+            self.operate(Alu::Cmp, &[], low.0, low.1);
+        }
+        let unused = self.fresh(WORD);
+        let id = self.operate(Alu::Sbc, &[unused], high.0, high.1);
+        self.set_s_bit(id);
+        Cc::of(cond)
+    }
+}
+
+pub(super) fn inverted_if(cc: Cc, is_inverted: bool) -> Cc {
+    if is_inverted { cc.inverse() } else { cc }
+}

@@ -1,0 +1,117 @@
+//! `and`, `or` and `xor`, with the instructions for bit fields.
+
+use super::super::code::{Alu, Shift, Shifter, imm};
+use super::super::isa::op;
+use super::Selector;
+use super::patterns::BIT_FIELDS;
+use crate::lir::{Op, Type, Value};
+
+/// Whether the set bits are adjacent.
+pub(crate) fn is_bit_field_mask(mask: u32) -> bool {
+    mask != 0 && (mask >> mask.trailing_zeros()).wrapping_add(1) & mask >> mask.trailing_zeros() == 0
+}
+
+impl Selector<'_> {
+    /// The bits of `value` that can be set.
+    fn possible_bits(&self, value: Value) -> u32 {
+        self.legal.bits(value).unsigned_max(self.legal.ty(value)) as u32
+    }
+
+    pub fn and(&mut self, node: Value) {
+        let ((left, right), result) = (self.operands(node), self.def(node));
+        if self.legal.ty(node) == Type::I1 && self.is_one_test(node) {
+            return self.truth_value(node, node, 1);
+        } else if let Some(mask) = self.word(right) {
+            return self.mask(node, left, mask);
+        }
+        for (kept, other) in [(left, right), (right, left)] {
+            let is_near = self.legal.block_of(other) == Some(self.block);
+            if self.legal.op(other) == Op::Xor && is_near && self.word(self.legal.arg(other, 1)) == Some(u32::MAX) {
+                self.operate(Alu::Bic, &[result], kept, self.legal.arg(other, 0));
+                return;
+            }
+        }
+        self.operate(Alu::And, &[result], left, right);
+    }
+
+    fn mask(&mut self, node: Value, source: Value, mask: u32) {
+        let result = self.def(node);
+        // The mask is free to keep or to clear the bits that are known to be zero.
+        let zeros = !self.possible_bits(source);
+        let fitting =
+            [mask, mask & !zeros, mask | zeros].into_iter().find(|&mask| Alu::And.with_constant(mask).is_some());
+        let width = 32 - (mask & !zeros).leading_zeros();
+        let is_low_field = (1..32).contains(&width) && (mask | zeros).trailing_ones() >= width;
+        let field = self.field_start(source, width);
+        match fitting {
+            _ if is_low_field && (field.1 > 0 || fitting.is_none()) => self.extract(node, field, width, false),
+            None if is_bit_field_mask(!mask) && self.patterns.has(BIT_FIELDS) => {
+                let source = self.reg(source);
+                self.emit(op::BFC, &[result, source, imm(mask)]);
+            }
+            None if self.gain_as_shifter(source) > 1 => {
+                let (mask, shifter) = (self.word_reg(mask), self.shifter(source));
+                self.alu(Alu::And, &[result, mask], shifter);
+            }
+            _ => {
+                let source = self.reg(source);
+                self.with_word(Alu::And, result, source, fitting.unwrap_or(mask));
+            }
+        }
+    }
+
+    pub fn or(&mut self, node: Value) {
+        let ((left, right), result) = (self.operands(node), self.def(node));
+        let alu = if self.legal.op(node) == Op::Or { Alu::Orr } else { Alu::Eor };
+        if self.legal.ty(node) == Type::I1 && self.is_one_test(node) {
+            return self.truth_value(node, node, 1);
+        } else if alu == Alu::Eor && self.word(right) == Some(u32::MAX) {
+            let shifter = self.shifter(left);
+            self.alu(Alu::Mvn, &[result], shifter);
+            return;
+        }
+        let may_insert = alu == Alu::Orr && self.patterns.has(BIT_FIELDS);
+        for (first, second) in [(left, right), (right, left)] {
+            if (may_insert && self.insert_field(node, first, second)) || self.operate_if(alu, node, first, second) {
+                return;
+            }
+        }
+        self.operate(alu, &[result], left, right);
+    }
+
+    /// `bfi`, where `part` is a field that fills a gap in `whole`.
+    fn insert_field(&mut self, node: Value, whole: Value, part: Value) -> bool {
+        let cleared = self.with_constant(whole, Op::And).filter(|&(_, kept)| is_bit_field_mask(!kept));
+        let masked = self.with_constant(part, Op::And);
+        let raised = self.with_constant(part, Op::Shl);
+        // The field, and the value whose bits from the position on fill it.
+        let (field, source, position) = match (masked, raised.and_then(|(low, _)| self.with_constant(low, Op::And))) {
+            (Some((source, field)), _) => match self.with_constant(source, Op::Shl) {
+                Some((source, count)) if count <= field.trailing_zeros() => {
+                    (field, source, field.trailing_zeros() - count)
+                }
+                _ => (field, source, field.trailing_zeros()),
+            },
+            (_, Some((source, low))) if low & 1 != 0 => (low << raised.map_or(0, |raised| raised.1 & 31), source, 0),
+            _ => match (cleared, raised) {
+                (Some((_, kept)), Some((source, count))) if count == kept.trailing_ones() => (!kept, source, 0),
+                (Some((_, kept)), None) if kept & 1 == 0 && self.word(part).is_none() => (!kept, part, 0),
+                _ => return false,
+            },
+        };
+        let target = match cleared {
+            Some((target, kept)) if kept == !field => target,
+            _ if position == 0 && self.possible_bits(whole) & field == 0 && self.word(whole).is_none() => whole,
+            _ => return false,
+        };
+        if !is_bit_field_mask(field) || field == u32::MAX || self.possible_bits(part) & !field != 0 {
+            return false;
+        }
+        let (result, target, mut source) = (self.def(node), self.reg(target), self.reg(source));
+        if position > 0 {
+            source = self.alu_temporary(Alu::Mov, &[], Shifter::ByImm(source, Shift::Lsr, position));
+        }
+        self.emit(op::BFI, &[result, target, source, imm(!field)]);
+        true
+    }
+}

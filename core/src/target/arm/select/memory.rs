@@ -1,0 +1,241 @@
+//! Loads and stores with their addressing modes, and the operations on the stack and the thread.
+
+use super::super::abi::{Assignment, home_of_core_register};
+use super::super::code::{self, Alu, Indexing, Offset, Shift, Shifter, Transfer, WORD, Width, imm};
+use super::super::frame::FRAME_POINTER;
+use super::super::isa::{class, op, reg, sub};
+use super::Selector;
+use super::integer::Count;
+use super::leaf::{address, fits_relocation};
+use crate::lir::{Extension, Op, Scope, Type, Value};
+use crate::mir::{self, MemAccess, Operand, PoolValue, RegFlags};
+
+/// The option of `dmb` for all accesses of the inner shareable domain.
+const INNER_SHAREABLE: u32 = 11;
+/// The operand of `udf` that Linux reports as a trap.
+const TRAP_CODE: u32 = 0xfdee;
+
+pub(super) fn width_for(ty: Type, size: u32, extension: Extension) -> Width {
+    match (ty, size, extension) {
+        (Type::F32, ..) => Width::Single,
+        (Type::F64, ..) => Width::Double,
+        (_, 1, Extension::Zero) => Width::Byte,
+        (_, 1, Extension::Sign) => Width::SignedByte,
+        (_, 2, Extension::Zero) => Width::Half,
+        (_, 2, Extension::Sign) => Width::SignedHalf,
+        _ => Width::Word,
+    }
+}
+
+impl Selector<'_> {
+    pub fn access(&mut self, node: Value) {
+        let (op, args) = (self.legal.op(node), self.legal.args(node));
+        let Some(access) = op.access() else { return };
+        let size = self.legal[access].size;
+        let (width, data) = match op {
+            Op::Load(_, extension) | Op::LoadStep(_, extension) => {
+                (width_for(self.legal.ty(node), size, extension), self.def(node))
+            }
+            _ => match (self.legal.ty(args[1]), self.word(args[1])) {
+                (Type::F32, Some(bits)) if code::takes_one_word(bits) => (Width::Word, self.word_reg(bits)),
+                (ty, _) => (width_for(ty, size, Extension::Zero), self.reg(args[1])),
+            },
+        };
+        let stepped = match op {
+            Op::LoadStep(..) => Some(self.legal.result(node, 1)),
+            Op::StoreStep(_) => Some(node),
+            _ => None,
+        };
+        let (base, offset, indexing) = match stepped.filter(|&stepped| self.is_wanted(stepped)) {
+            Some(stepped) => {
+                let step = args[args.len() - 1];
+                let offset = match self.legal.constant(step) {
+                    Some(step) if width.reaches(step) => Offset::Imm(step as i32),
+                    _ => self.index(step, width, false),
+                };
+                (self.reg(args[0]), offset, Indexing::Post(self.def(stepped)))
+            }
+            None => {
+                let (base, offset) = self.addressing(args[0], width);
+                (base, offset, Indexing::Plain)
+            }
+        };
+        let id = self.insert(Transfer { width, data, base, offset, indexing }.build(self.span));
+        self.func[id].accesses.push(access);
+    }
+
+    /// A register or stack object, and the constant that is added to it to give `pointer`.
+    pub fn base_and_displacement(&mut self, pointer: Value, width: Width) -> (Operand, i32) {
+        let (base, offset) = self.legal.split_offset(pointer);
+        let offset = offset as i32;
+        match self.legal.op(base) {
+            Op::Slot(slot, own) => (Operand::Frame(slot), own.wrapping_add(offset)),
+            Op::Symbol(symbol, own) => {
+                let total = own.wrapping_add(offset);
+                let far = Some(total - width.near_part(total)).filter(|&far| fits_relocation(far)).unwrap_or(0);
+                (self.shared_leaf((Op::Symbol(symbol, far), Type::I32)), total - far)
+            }
+            _ if width.reaches(offset.into()) || self.is_only_use(pointer) => (self.reg(base), offset),
+            _ => (self.reg(pointer), 0),
+        }
+    }
+
+    fn addressing(&mut self, pointer: Value, width: Width) -> (Operand, Offset) {
+        let is_near = self.uses[pointer] == 1 || self.legal.block_of(pointer) == Some(self.block);
+        if let (op @ (Op::Add | Op::Sub), &[left, right]) = (self.legal.op(pointer), self.legal.args(pointer))
+            && self.word(right).is_none()
+            && self.word(left).is_none()
+            && is_near
+            && !width.is_float()
+            && (!self.is_wanted(pointer) || self.is_only_use(pointer))
+        {
+            let exchanges = op == Op::Add && self.scaled(left, width).is_some() && self.scaled(right, width).is_none();
+            let (base, index) = if exchanges { (right, left) } else { (left, right) };
+            // Where the access cannot scale the index, the sum takes the shift for free.
+            if width.scales_index() || [left, right].iter().all(|&term| self.gain_as_shifter(term) < 2) {
+                return (self.reg(base), self.index(index, width, op == Op::Sub));
+            }
+        }
+        let (base, offset) = self.base_and_displacement(pointer, width);
+        self.within_reach(base, offset, width)
+    }
+
+    fn within_reach(&mut self, base: Operand, offset: i32, width: Width) -> (Operand, Offset) {
+        let near = width.near_part(offset);
+        let far = offset - near;
+        if far == 0 {
+            (base, Offset::Imm(offset))
+        } else if width.is_float() || base.as_reg().is_none() || Alu::Add.with_constant(far as u32).is_some() {
+            (self.displaced(base, far), Offset::Imm(near))
+        } else {
+            (base, Offset::index(self.word_reg(offset as u32)))
+        }
+    }
+
+    /// Emits a plain access at any offset.
+    pub fn transfer(&mut self, width: Width, data: Operand, base: Operand, offset: i32, facts: MemAccess) {
+        let (base, offset) = self.within_reach(base, offset, width);
+        let id = self.insert(Transfer { width, data, base, offset, indexing: Indexing::Plain }.build(self.span));
+        self.func.add_access(id, facts);
+    }
+
+    fn scaled(&self, index: Value, width: Width) -> Option<(Value, Shift, u32)> {
+        match self.foldable_shift(index) {
+            Some((source, shift, Count::Fixed(count))) if width.scales_index() => Some((source, shift, count)),
+            _ => None,
+        }
+    }
+
+    fn index(&mut self, index: Value, width: Width, subtracts: bool) -> Offset {
+        let (source, shift, count) = self.scaled(index, width).unwrap_or((index, Shift::Lsl, 0));
+        Offset::Reg { reg: self.reg(source), subtracts, shift, count }
+    }
+
+    /// Two words in an even and an odd register.
+    pub fn register_pair(&mut self, low: Value, high: Value) -> Operand {
+        let parts = [self.reg(low), Operand::SubReg(sub::gsub_0), self.reg(high), Operand::SubReg(sub::gsub_1)];
+        self.temporary(mir::op::REG_SEQUENCE, class::GPRPair, &parts)
+    }
+
+    /// Gives the two halves of `pair` to `low` and the result after it.
+    pub fn take_pair(&mut self, pair: Operand, low: Value) {
+        let Some(pair) = pair.virt() else { return };
+        for (value, part) in [(low, sub::gsub_0), (self.legal.result(low, 1), sub::gsub_1)] {
+            let result = self.def(value);
+            self.copy(result, Operand::read_part(pair, part));
+        }
+    }
+
+    pub fn exclusive(&mut self, node: Value) {
+        let (op, args) = (self.legal.op(node), self.legal.args(node));
+        let Some(access) = op.access() else { return };
+        let (is_wide, pointer) = (self.legal[access].size == 8, self.reg(args[0]));
+        let id = if let Op::StoreConditional(_) = op {
+            let status = Operand::flagged(self.vreg(node), RegFlags::DEF | RegFlags::EARLY_CLOBBER);
+            let value = if is_wide { self.register_pair(args[1], args[2]) } else { self.reg(args[1]) };
+            self.emit(if is_wide { op::STREXD } else { op::STREX }, &[status, value, pointer])
+        } else if is_wide {
+            let pair = self.fresh(class::GPRPair);
+            let id = self.emit(op::LDREXD, &[pair, pointer]);
+            self.take_pair(pair, node);
+            id
+        } else {
+            let result = self.def(node);
+            self.emit(op::LDREX, &[result, pointer])
+        };
+        self.func[id].accesses.push(access);
+    }
+
+    pub fn special(&mut self, node: Value) {
+        match self.legal.op(node) {
+            Op::Fence(_, Scope::Thread) => self.emit(mir::op::MEMBARRIER, &[]),
+            Op::Fence(..) => self.emit(op::DMB, &[imm(INNER_SHAREABLE)]),
+            Op::Trap => self.emit(op::UDF, &[imm(TRAP_CODE)]),
+            Op::DebugTrap => self.emit(op::BKPT, &[imm(0)]),
+            Op::ThreadLocal(symbol) => {
+                let thread = self.temporary(op::MRC, WORD, &[15, 0, 13, 0, 3].map(imm));
+                let (result, offset) = (self.def(node), self.fresh(WORD));
+                self.func.symbols[symbol].is_thread_local = true;
+                self.load_pooled(offset, Width::Word, PoolValue::Address(address(symbol, 0)));
+                self.emit(op::ADDrr, &[result, thread, offset.as_read()])
+            }
+            _ => {
+                let (base, offset) = self.legal.split_offset(self.legal.arg(node, 0));
+                let (base, near) = (self.reg(base), Width::Word.near_part(offset as i32));
+                let base = self.displaced(base, offset as i32 - near);
+                self.emit(op::PLDi12, &[base, imm(near)])
+            }
+        };
+    }
+
+    pub fn frame_operation(&mut self, node: Value) {
+        let stack_pointer = Operand::read(reg::SP);
+        match self.legal.op(node) {
+            Op::StackRestore => {
+                let saved = self.reg(self.legal.arg(node, 0));
+                self.set_stack_pointer(saved);
+            }
+            Op::Alloca(log_align) => self.allocate(node, log_align.into()),
+            Op::StackSave | Op::FrameAddress => {
+                let result = self.def(node);
+                self.copy(
+                    result,
+                    if self.legal.op(node) == Op::StackSave { stack_pointer } else { Operand::read(FRAME_POINTER) },
+                );
+            }
+            Op::ReturnAddress => {
+                let saved = *self.return_address.get_or_insert_with(|| self.func.new_vreg(WORD));
+                let result = self.def(node);
+                self.copy(result, Operand::read(saved));
+            }
+            _ => {
+                let named = Assignment::parameters(&self.legal.signature);
+                let offset = home_of_core_register(named.next_core) + i64::from(named.stack_bytes);
+                let (result, first) = (self.def(node), self.func.frame.add_fixed(0, 4, offset));
+                self.emit(op::ADDri, &[result, Operand::Frame(first), imm(0)]);
+            }
+        }
+    }
+
+    /// The area for the arguments of calls stays at the bottom of the stack, below the new room.
+    fn allocate(&mut self, node: Value, log_align: u32) {
+        let (size, reserved) = (self.shifter(self.legal.arg(node, 0)), self.func.frame.max_call_frame_size as i32);
+        let bottom = self.temporary(mir::op::COPY, WORD, &[Operand::read(reg::SP)]);
+        let top = self.displaced(bottom, reserved);
+        let mut room = self.alu_temporary(Alu::Sub, &[top], size);
+        if log_align > 3 {
+            let lowered = self.alu_temporary(Alu::Mov, &[], Shifter::ByImm(room, Shift::Lsr, log_align.min(31)));
+            room = self.alu_temporary(Alu::Mov, &[], Shifter::ByImm(lowered, Shift::Lsl, log_align.min(31)));
+        }
+        let (result, bottom) = (self.def(node), self.displaced(room, reserved.wrapping_neg()));
+        self.set_stack_pointer(bottom);
+        self.copy(result, room);
+    }
+
+    /// No access may be moved across the change, which the markers of an empty call ensure.
+    fn set_stack_pointer(&mut self, value: Operand) {
+        self.emit(op::ADJCALLSTACKDOWN, &[imm(0), imm(0)]);
+        self.copy(Operand::def(reg::SP), value);
+        self.emit(op::ADJCALLSTACKUP, &[imm(0), imm(0)]);
+    }
+}

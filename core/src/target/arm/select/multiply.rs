@@ -1,0 +1,98 @@
+//! Products, and the sums that take them in.
+
+use super::super::code::{Alu, Shift, Shifter, WORD};
+use super::super::isa::op;
+use super::Selector;
+use super::patterns::MULTIPLY_ACCUMULATE;
+use crate::lir::{Op, Type, Value};
+
+/// How to multiply by a constant with one shifted operand: `x alu (x << count)`.
+pub(crate) fn multiplier_steps(factor: u32) -> Option<(Alu, u32)> {
+    let forms =
+        [(Alu::Add, factor.wrapping_sub(1)), (Alu::Rsb, factor.wrapping_add(1)), (Alu::Sub, 1u32.wrapping_sub(factor))];
+    forms.into_iter().find(|(_, power)| power.is_power_of_two()).map(|(alu, power)| (alu, power.ilog2()))
+}
+
+impl Selector<'_> {
+    /// The factors of `value`, if it is a product that needs the multiplier and has no other user.
+    pub fn general_product(&self, value: Value) -> Option<(Value, Value)> {
+        let factors = self.binary(value, Op::Mul).filter(|_| self.patterns.has(MULTIPLY_ACCUMULATE));
+        factors.filter(|&(_, factor)| self.word(factor).and_then(multiplier_steps).is_none())
+    }
+
+    /// A factor as a signed half of a register, and whether that is the top half.
+    fn as_half(&self, value: Value) -> Option<(Value, bool)> {
+        match (self.legal.op(value), self.legal.args(value)) {
+            (Op::SignExtendLow(16), &[source]) => Some((source, false)),
+            (Op::AShr, &[source, count]) if self.word(count) == Some(16) => Some((source, true)),
+            _ => (self.legal.bits(value).signed_width(Type::I32) <= 16).then_some((value, false)),
+        }
+    }
+
+    /// The registers of two 16-bit factors, and a number for their halves: bottom and bottom, bottom and top, and so on.
+    fn halves_of(&self, a: Value, b: Value) -> Option<(Value, Value, usize)> {
+        let ((a, a_is_top), (b, b_is_top)) = self.as_half(a).zip(self.as_half(b))?;
+        Some((a, b, 2 * usize::from(a_is_top) + usize::from(b_is_top)))
+    }
+
+    pub fn multiply(&mut self, node: Value) {
+        let (left, right) = self.operands(node);
+        if let Some((alu, count)) = self.word(right).and_then(multiplier_steps) {
+            let (result, source) = (self.def(node), self.reg(left));
+            self.alu(alu, &[result, source], Shifter::ByImm(source, Shift::Lsl, count));
+        } else if let Some((a, b, halves)) = self.halves_of(left, right) {
+            self.computed([op::SMULBB, op::SMULBT, op::SMULTB, op::SMULTT][halves], node, &[a, b]);
+        } else {
+            self.direct(op::MUL, node);
+        }
+    }
+
+    pub fn multiply_add(&mut self, node: Value, sum: Value, term: Value) -> bool {
+        if let Some((a, b)) = self.binary(term, Op::SMulHigh).filter(|_| self.patterns.has(MULTIPLY_ACCUMULATE)) {
+            self.computed(op::SMMLA, node, &[a, b, sum]);
+            return true;
+        }
+        let Some((a, b)) = self.general_product(term) else { return false };
+        match self.halves_of(a, b) {
+            Some((a, b, halves)) => {
+                self.computed([op::SMLABB, op::SMLABT, op::SMLATB, op::SMLATT][halves], node, &[a, b, sum]);
+            }
+            None => self.computed(op::MLA, node, &[a, b, sum]),
+        }
+        true
+    }
+
+    pub fn multiply_wide(&mut self, node: Value) {
+        let (op, (a, b)) = (self.legal.op(node), self.operands(node));
+        let high = if op == Op::UMulHigh { node } else { self.legal.result(node, 1) };
+        if !self.is_wanted(high) {
+            return self.direct(op::MUL, node);
+        } else if op == Op::SMulWide && !self.is_wanted(node) {
+            return self.computed(op::SMMUL, high, &[a, b]);
+        }
+        let low = if op == Op::UMulHigh { self.fresh(WORD) } else { self.def(node) };
+        let operands = [low, self.def(high), self.reg(a), self.reg(b)];
+        self.emit(if op == Op::SMulWide { op::SMULL } else { op::UMULL }, &operands);
+    }
+
+    /// `umlal` and `smlal`.
+    pub fn multiply_add_wide(&mut self, node: Value) -> bool {
+        let (legal, args) = (self.legal, self.legal.args(node));
+        for (product, sum) in [(&args[2..], &args[..2]), (&args[..2], &args[2..])] {
+            let opcode = match legal.op(product[0]) {
+                _ if !self.patterns.has(MULTIPLY_ACCUMULATE) => return false,
+                Op::UMulWide => op::UMLAL,
+                Op::SMulWide => op::SMLAL,
+                _ => continue,
+            };
+            if product[1] == legal.result(product[0], 1) && product.iter().all(|&half| self.is_only_use(half)) {
+                let (a, b) = self.operands(product[0]);
+                let results = [self.def(node), self.def(legal.result(node, 1))];
+                let sources = [self.reg(a), self.reg(b), self.private_reg(sum[0]), self.private_reg(sum[1])];
+                self.emit(opcode, &[&results[..], &sources].concat());
+                return true;
+            }
+        }
+        false
+    }
+}

@@ -1,0 +1,34 @@
+//! The parts of selection that can be switched off, and their remarks.
+
+use super::super::code::{self, Alu, Offset, Shifter, Transfer};
+use super::super::isa::op;
+use crate::mir::Inst;
+use crate::pipeline::Pattern;
+use crate::report::Reason;
+
+pub(crate) const SHIFTED_OPERANDS: Pattern = Pattern { name: "shifted-operands", number: 8 };
+pub(crate) const MULTIPLY_ACCUMULATE: Pattern = Pattern { name: "multiply-accumulate", number: 9 };
+pub(crate) const BIT_FIELDS: Pattern = Pattern { name: "bit-fields", number: 10 };
+pub(crate) const CONDITIONAL_COMPARES: Pattern = Pattern { name: "conditional-compares", number: 11 };
+
+/// The remark for an instruction that one of the patterns made.
+pub(super) fn explain(inst: &Inst) -> Option<Reason> {
+    let is_shifted = match (Alu::decode(inst), Transfer::decode(inst)) {
+        (Some((alu, Shifter::ByImm(..) | Shifter::ByReg(..))), _) => alu != Alu::Mov,
+        (_, Some(transfer)) => matches!(transfer.offset, Offset::Reg { count: 1.., .. }),
+        _ => false,
+    };
+    let (pattern, deed) = match inst.opcode {
+        _ if inst.result().is_none() && code::is_conditional(inst) && Alu::of(inst.opcode).is_some() => {
+            (CONDITIONAL_COMPARES, "runs only if the test before has not settled the matter, so no branch is needed")
+        }
+        _ if is_shifted => (SHIFTED_OPERANDS, "shifts its operand itself"),
+        op::MLA | op::MLS | op::SMMLA | op::UMLAL | op::SMLAL => (MULTIPLY_ACCUMULATE, "multiplies and adds at once"),
+        op::SMLABB | op::SMLABT | op::SMLATB | op::SMLATT => (MULTIPLY_ACCUMULATE, "multiplies two halves and adds"),
+        op::UBFX | op::SBFX => (BIT_FIELDS, "extracts the field"),
+        op::BFI | op::BFC => (BIT_FIELDS, "replaces the field"),
+        op::UXTAB | op::UXTAH | op::SXTAB | op::SXTAH => (BIT_FIELDS, "extends and adds at once"),
+        _ => return None,
+    };
+    Some(pattern.done(inst.origin, format!("`{}` {deed}", code::name(inst))))
+}

@@ -1,0 +1,128 @@
+//! The pass `two-address`. An instruction that overwrites an operand needs a copy of it if the old value is still
+//! wanted. A select can often overwrite its other arm instead, and an indexed access can become an access and an `add`.
+//! Needs SSA form.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use super::code::{self, Alu, Indexing, Offset, Shifter, Transfer};
+use super::isa::op;
+use crate::graph::{Dominators, Loop, Loops};
+use crate::mir::{Function, Inst, InstId, Operand, PhysReg, Place, VReg};
+use crate::pipeline::PassCx;
+use crate::report::Reason;
+
+pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+    let is_select = |inst: &Inst| matches!(inst.opcode, op::MOVCCr | op::VMOVScc | op::VMOVDcc);
+    let is_indexed = |inst: &Inst| Transfer::decode(inst).is_some_and(|transfer| transfer.indexing != Indexing::Plain);
+    let tied: Vec<InstId> = func.all_insts().filter(|&id| is_select(&func[id]) || is_indexed(&func[id])).collect();
+    if tied.is_empty() {
+        return;
+    }
+    let values = Values::new(func);
+    for id in tied {
+        if is_select(&func[id]) {
+            let [result, kept, moved] = [0, 1, 2].map(|index| func[id].operands[index]);
+            if values.fitness(func, id, moved, result) > values.fitness(func, id, kept, result) {
+                let inst = &mut func[id];
+                inst.operands.swap(1, 2);
+                code::set_condition(inst, code::condition(inst).inverse());
+                cx.log.remark(|| Reason::done(inst.origin, "the select overwrites its other arm, which saves a copy"));
+            }
+        } else if let Some(transfer) =
+            Transfer::decode(&func[id]).filter(|transfer| !values.ends_at(func, transfer.base, id))
+        {
+            split(func, id, transfer);
+            let message = "the indexed access is split into a plain one and an `add`: the old pointer is still needed";
+            cx.log.remark(|| Reason::done(func[id].origin, message));
+        }
+    }
+}
+
+/// Makes an indexed access a plain one and an addition. Works on physical registers too.
+pub(super) fn split(func: &mut Function, id: InstId, transfer: Transfer) {
+    let (access, sum) = match transfer.indexing {
+        Indexing::Plain => return,
+        Indexing::Pre(sum) => (Transfer { indexing: Indexing::Plain, ..transfer }, sum),
+        Indexing::Post(sum) => (Transfer::plain(transfer.width, transfer.data, transfer.base, 0), sum),
+    };
+    let origin = func[id].origin;
+    func[id] = access.replacing(&func[id]);
+    let direction = |subtracts| if subtracts { Alu::Sub } else { Alu::Add };
+    let (alu, shifter) = match transfer.offset {
+        Offset::Reg { reg, subtracts, shift, count } => (direction(subtracts), Shifter::ByImm(reg, shift, count)),
+        Offset::Imm(step) if code::is_rotated(step.unsigned_abs()) => {
+            (direction(step < 0), Shifter::Imm(step.unsigned_abs()))
+        }
+        Offset::Imm(step) => {
+            let (alu, bytes) = (direction(step < 0), step.unsigned_abs());
+            let partial = if sum.virt().is_some() { Operand::def(func.new_vreg(code::WORD)) } else { sum };
+            func.insert(Place::After(id), alu.build(&[sum, partial.as_read()], Shifter::Imm(bytes & 0xff), origin));
+            func.insert(Place::After(id), alu.build(&[partial, transfer.base], Shifter::Imm(bytes & !0xff), origin));
+            return;
+        }
+    };
+    func.insert(Place::After(id), alu.build(&[sum, transfer.base], shifter, origin));
+}
+
+#[derive(Clone, Copy, Default)]
+struct Value {
+    /// The innermost loop around its def.
+    home: Option<Loop>,
+    /// Its last reader in an order that has each loop together. None if that is a phi.
+    last_reader: Option<InstId>,
+    /// The register that it is copied from or to.
+    fixed: Option<PhysReg>,
+    /// A phi that it goes into.
+    merges_into: Option<VReg>,
+}
+
+/// An estimate of where values die, and of which should share a register.
+struct Values {
+    loops: Loops,
+    list: SecondaryMap<VReg, Value>,
+}
+
+impl Values {
+    fn new(func: &Function) -> Values {
+        let cfg = func.cfg();
+        let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+        let mut list: SecondaryMap<VReg, Value> = SecondaryMap::with_capacity(func.vregs.len());
+        let mut leaving: Vec<Vec<VReg>> = vec![Vec::new(); func.blocks.len()];
+        for phi in func.layout.iter().flat_map(|&block| func.phis(block)) {
+            for (value, from) in func[phi].incoming().filter_map(|(value, from)| Some((value.virt()?, from))) {
+                list[value].merges_into = func[phi].result();
+                leaving[from.index()].push(value);
+            }
+        }
+        for &block in loops.order() {
+            for id in func.insts(block) {
+                let inst = &func[id];
+                let fixed = if inst.is_copy() { inst.regs().find_map(|operand| operand.reg.phys()) } else { None };
+                for (reg, is_def) in inst.regs().filter_map(|operand| Some((operand.reg.virt()?, operand.is_def()))) {
+                    let value = &mut list[reg];
+                    value.fixed = value.fixed.or(fixed);
+                    if is_def {
+                        value.home = loops.innermost(block);
+                    } else if !inst.is_phi() {
+                        value.last_reader = Some(id);
+                    }
+                }
+            }
+            leaving[block.index()].iter().for_each(|&value| list[value].last_reader = None);
+        }
+        Values { loops, list }
+    }
+
+    fn ends_at(&self, func: &Function, operand: Operand, id: InstId) -> bool {
+        let here = func.block_of(id).and_then(|block| self.loops.innermost(block));
+        operand.virt().is_some_and(|reg| self.list[reg].last_reader == Some(id) && self.list[reg].home == here)
+    }
+
+    /// How good it would be for `result` to take the register of `operand`.
+    fn fitness(&self, func: &Function, id: InstId, operand: Operand, result: Operand) -> u32 {
+        let (Some(reg), Some(result)) = (operand.virt(), result.virt()) else { return 0 };
+        let (value, result) = (self.list[reg], self.list[result]);
+        let belong_together = result.merges_into == Some(reg) || (value.fixed.is_some() && value.fixed == result.fixed);
+        if self.ends_at(func, operand, id) { 1 + u32::from(belong_together) } else { 0 }
+    }
+}

@@ -1,0 +1,20 @@
+//! ARMv7-A.
+
+include!(concat!(env!("OUT_DIR"), "/arm.rs"));
+
+/// One of LLVM's descriptions of an ARMv7-A pipeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Model {
+    CortexA8,
+    CortexA9,
+}
+
+/// The mnemonic without condition, `s` and data type. Empty for Thumb and for most pseudo-instructions.
+pub fn mnemonic(op: crate::Opcode) -> &'static str {
+    MNEMONICS.get(MNEMONIC_ROWS[usize::from(op.0)])
+}
+
+/// For the leading operands, the pipeline stage in which each is written or read.
+pub fn operand_cycles(op: crate::Opcode, model: Model) -> &'static [u8] {
+    CYCLES[model as usize].get(TIMING_ROWS[usize::from(op.0)].into())
+}
