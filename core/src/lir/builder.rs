@@ -9,6 +9,9 @@ use crate::report::{Problem, Span};
 
 pub(crate) type Values = SmallVec<[Value; 4]>;
 
+/// Takes the state of a loop, and gives the next one and whether to go round again.
+type LoopBody<'f, 'a> = dyn FnMut(&mut Builder<'a>, &[Value]) -> (Values, Value) + 'f;
+
 /// Simplifications that call for further ones stop at this depth.
 const MAX_SIMPLIFY_DEPTH: u32 = 12;
 
@@ -311,12 +314,8 @@ impl<'a> Builder<'a> {
         self.func.add_edge(self.block, targets[1], chance.map(|chance| 1.0 - chance));
     }
 
-    /// A loop that runs at least once. `body` takes the state, and gives the next one and whether to go round again.
-    pub fn repeat(
-        &mut self,
-        initial: &[Value],
-        body: &mut dyn FnMut(&mut Self, &[Value]) -> (Values, Value),
-    ) -> Values {
+    /// A loop that runs at least once, and gives its last state.
+    pub fn repeat(&mut self, initial: &[Value], body: &mut LoopBody<'_, 'a>) -> Values {
         let (header, exit) = (self.func.new_block(), self.func.new_block());
         self.jump(header);
         self.block = header;

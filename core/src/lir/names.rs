@@ -29,10 +29,7 @@ pub(crate) fn block_label(address: BlockAddress) -> String {
 /// A symbol or section name, in quotes unless the assembler reads it as one word.
 pub(crate) fn quoted_if_needed(name: Cow<'_, str>) -> Cow<'_, str> {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$');
-    let starts_well = match name.as_bytes() {
-        [] | [b'.'] | [b'0'..=b'9' | b'$', ..] | [b'.', b'0'..=b'9', ..] => false,
-        _ => true,
-    };
+    let starts_well = !matches!(name.as_bytes(), [] | [b'.'] | [b'0'..=b'9' | b'$', ..] | [b'.', b'0'..=b'9', ..]);
     if starts_well && name.bytes().all(is_plain) {
         return name;
     }

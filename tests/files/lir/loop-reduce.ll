@@ -1,7 +1,8 @@
-; test: compile
-; IMPROVES: loop-reduce instructions
-; IMPROVES: post-increment instructions
-; IMPROVES: hardware-loops instructions
+; test: compile --prefix ASM
+; test: compile --stop-after hexagon-isel --prefix GAIN
+; GAIN-IMPROVES: loop-reduce instructions
+; GAIN-IMPROVES: post-increment instructions
+; GAIN-IMPROVES: hardware-loops instructions
 define i32 @column(ptr %rows, i32 %count) {
 entry:
   br label %loop
@@ -18,7 +19,7 @@ loop:
 end:
   ret i32 %more
 }
-; CHECK: loop0(
-; CHECK: memw({{r[0-9]+}}++#12)
-; CHECK-NOT: cmp
-; CHECK: :endloop0
+; ASM-CHECK: loop0(
+; ASM-CHECK: memw({{r[0-9]+}}++#12)
+; ASM-CHECK-NOT: cmp
+; ASM-CHECK: :endloop0

@@ -71,7 +71,7 @@ impl<'a> Initializer<'a> {
                 };
                 let members = (0..pool.member_count(ty)).map(member);
                 match pool[ty] {
-                    TypeData::Vector(lane, _) if pool.bits(lane) % 8 != 0 => {
+                    TypeData::Vector(lane, _) if !pool.bits(lane).is_multiple_of(8) => {
                         self.add_packed(members, pool.bits(lane), size)
                     }
                     _ => {
@@ -132,7 +132,7 @@ impl<'a> Initializer<'a> {
             return;
         }
         // A few zeros among numbers read better as numbers.
-        if self.zeros % size == 0 && self.zeros / size < NUMBERS_PER_LINE as u64 {
+        if self.zeros.is_multiple_of(size) && self.zeros / size < NUMBERS_PER_LINE as u64 {
             (0..std::mem::take(&mut self.zeros) / size).for_each(|_| self.print_number(0, size));
         } else {
             self.flush();

@@ -235,7 +235,7 @@ impl Legalizer<'_> {
         let (pointer, mask) = (data.args[at], data.args[at + 1 + usize::from(has_align)]);
         let (vector, is_gather) = (self.source.type_of(value), self.pool.lanes(self.source.type_of(pointer)).is_some());
         let element = self.pool.scalar(vector);
-        if self.pool.bits(element) % 8 != 0 {
+        if !self.pool.bits(element).is_multiple_of(8) {
             return self.unsupported("a masked access to lanes that are not whole bytes");
         }
         let stride = self.pool.store_size(element);
