@@ -12,11 +12,11 @@ use crate::{lir, opt};
 pub(super) const PIPELINE: &[&[Pass]] = &[opt::PASSES, lir::PASSES, BEFORE_ALLOCATION, AFTER_ALLOCATION];
 
 const BEFORE_ALLOCATION: &[Pass] = &[
-    Pass::required("arm-isel", Run::Select(select::run), "Chooses instructions, shifted operands and addressing modes"),
     Pass::pattern(patterns::SHIFTED_OPERANDS, "Folds a shift into the instruction or address that uses it"),
     Pass::pattern(patterns::MULTIPLY_ACCUMULATE, "Folds a product into its sum: `mla`, `mls`, `smlabb`, `umlal`"),
     Pass::pattern(patterns::BIT_FIELDS, "Extracts, inserts and extends fields with one instruction"),
     Pass::pattern(patterns::CONDITIONAL_COMPARES, "Tests several conditions with a chain of compares and one branch"),
+    Pass::required("arm-isel", Run::Select(select::run), "Chooses instructions, shifted operands and addressing modes"),
     Pass::optional("tail-calls", Run::Machine(Ssa, tail_calls::run), "Turns a call before a return into a jump"),
     Pass::required(
         "stack-protector",
