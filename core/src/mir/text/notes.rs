@@ -14,6 +14,9 @@ pub(crate) struct Notes {
     pub accesses: PrimaryMap<AccessNoteId, AccessNote>,
     /// The names of the function's parameters in the embedded IR, without `%`.
     pub parameters: Vec<Box<str>>,
+    /// For each of the leading parameters that fit a word: its own bits, and whether the caller fills the rest with
+    /// their sign rather than with zeros.
+    pub word_parameters: Vec<(u32, bool)>,
     /// The fields of the YAML document, in order. Those that the model holds keep only their key.
     pub(super) fields: Vec<Field>,
     pub(super) registers: FxHashMap<VReg, RegisterNote>,

@@ -20,12 +20,21 @@ pub(super) fn add<'m>(func: &mut Function, module: &'m ir::Module, text: &str) -
     func.attributes.optimize_size = flags.intersects(FunctionFlags::OPTSIZE | FunctionFlags::MINSIZE);
     func.attributes.minimize_size = flags.contains(FunctionFlags::MINSIZE);
     func.attributes.no_return = flags.contains(FunctionFlags::NORETURN);
+    let words = header.signature.params.iter().map_while(|param| word_parameter(&module.pool, param));
+    func.notes.get_or_insert_default().word_parameters = words.collect();
     if header.body.is_some() && !func.accesses.is_empty() {
         let body = ir::read_function(module, text, id).ok();
         find_objects(func, module, body.as_ref());
         find_types(func, module);
     }
     header.attributes.get("target-features")
+}
+
+fn word_parameter(pool: &ir::Pool, param: &ir::Param) -> Option<(u32, bool)> {
+    let is_pointer = pool.address_space(param.ty).is_some() && param.pointee.is_none();
+    let bits = pool.int_bits(param.ty).or(is_pointer.then_some(32)).filter(|&bits| bits <= 32)?;
+    let is_extended = param.flags.intersects(ParamFlags::SIGNEXT | ParamFlags::ZEROEXT);
+    Some((if is_extended { bits } else { 32 }, param.flags.contains(ParamFlags::SIGNEXT)))
 }
 
 fn find_objects(func: &mut Function, module: &ir::Module, body: Option<&ir::Function>) {

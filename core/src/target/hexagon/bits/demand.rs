@@ -60,9 +60,21 @@ impl Solver<'_> {
             trace_operands(func, inst, wanted, &tracker.inputs(inst), &mut |position, mask| {
                 self.need(&inst.operands[position], mask);
             });
+            if let Some(input) = self.input_equal_to_result(inst, wanted) {
+                self.need(input, wanted);
+            }
         } else {
             inst.operands.iter().for_each(|operand| self.need(operand, u64::MAX));
         }
+    }
+
+    /// An instruction that changes nothing is best removed, so the bits that it would clear or set must stay as they are.
+    fn input_equal_to_result<'i>(&self, inst: &'i Inst, wanted: u64) -> Option<&'i Operand> {
+        let reg = inst.result().filter(|_| !inst.is_phi())?;
+        let result = Some(self.tracker.of(reg)).filter(|bits| bits.copied_from(reg) & wanted == 0)?;
+        let is_equal =
+            |input: &&Operand| input.virt().is_some() && wanted & !self.tracker.read(input).same(result) == 0;
+        inst.operands[1..].iter().find(is_equal).filter(|_| wanted & !result.fixed() != 0)
     }
 
     fn need(&mut self, operand: &Operand, mask: u64) {

@@ -11,17 +11,17 @@ use crate::target::hexagon::isa::{self, ISA, Kind, class, op};
 /// What instructions cost, in units fine enough for the users of a value to share its cost.
 pub(crate) mod cost {
     /// The register allocator often makes it vanish.
-    pub const PAIRING: u32 = 60;
+    pub const PAIRING: i32 = 60;
     /// An instruction that runs in any slot.
-    pub const SIMPLE: u32 = 100;
-    pub const OTHER: u32 = 110;
+    pub const SIMPLE: i32 = 100;
+    pub const OTHER: i32 = 110;
     /// Overwriting an operand may take a copy of it.
-    pub const TIE: u32 = 15;
-    pub const EXTENDER: u32 = 80;
+    pub const TIE: i32 = 15;
+    pub const EXTENDER: i32 = 80;
 }
 
 /// `operands` are those after the result.
-pub(crate) fn cost_of(opcode: Opcode, operands: &[Operand]) -> u32 {
+pub(crate) fn cost_of(opcode: Opcode, operands: &[Operand]) -> i32 {
     let info = isa::info(opcode);
     let is_extended = |immediate: &isa::Immediate| {
         let operand = usize::from(immediate.operand).checked_sub(1).and_then(|position| operands.get(position));
@@ -36,7 +36,7 @@ pub(crate) fn cost_of(opcode: Opcode, operands: &[Operand]) -> u32 {
         _ => cost::OTHER,
     };
     let is_tied = ISA.operands(opcode).iter().any(|desc| desc.tied.is_some());
-    plain + u32::from(is_tied) * cost::TIE + u32::from(info.immediates().any(is_extended)) * cost::EXTENDER
+    plain + i32::from(is_tied) * cost::TIE + i32::from(info.immediates().any(is_extended)) * cost::EXTENDER
 }
 
 /// The bits that a register of some width should hold.
@@ -103,8 +103,12 @@ impl Recipe {
         Recipe { opcode, operands: SmallVec::from_slice(operands) }
     }
 
-    pub fn cost(&self) -> u32 {
+    pub fn cost(&self) -> i32 {
         cost_of(self.opcode, &self.operands)
+    }
+
+    pub fn meets(&self, goal: &Goal, sources: &[Source]) -> bool {
+        Trial { operands: &self.operands, sources }.meets(self.opcode, goal)
     }
 
     pub fn makes_pair(&self) -> bool {
@@ -160,6 +164,17 @@ struct Trial<'a> {
 }
 
 impl Trial<'_> {
+    fn meets(&self, opcode: Opcode, goal: &Goal) -> bool {
+        let Some(formula) = formula(opcode) else { return false };
+        let mut is_met = goal.needed & !formula.evaluate(self).same(&goal.bits) == 0;
+        if is_met {
+            formula.trace(goal.needed, self, &mut |position, mask| {
+                is_met &= self.source(position).is_none_or(|source| mask & !source.usable == 0);
+            });
+        }
+        is_met
+    }
+
     fn source(&self, position: usize) -> Option<&Source> {
         let part = Part::read_by(&self.operands[position - 1])?;
         self.sources.iter().find(|source| source.part == part)
@@ -191,19 +206,8 @@ impl Search<'_> {
             return;
         }
         let is_cheaper = self.best.as_ref().is_none_or(|best| cost_of(opcode, operands) < best.cost());
-        let Some(formula) = formula(opcode).filter(|_| is_cheaper && isa::info(opcode).immediates().all(encodes))
-        else {
-            return;
-        };
-        let (trial, needed) = (Trial { operands, sources: self.sources }, self.goal.needed);
-        if needed & !formula.evaluate(&trial).same(&self.goal.bits) != 0 {
-            return;
-        }
-        let mut is_reliable = true;
-        formula.trace(needed, &trial, &mut |position, mask| {
-            is_reliable &= trial.source(position).is_none_or(|source| mask & !source.usable == 0);
-        });
-        if is_reliable {
+        let trial = Trial { operands, sources: self.sources };
+        if is_cheaper && isa::info(opcode).immediates().all(encodes) && trial.meets(opcode, self.goal) {
             self.best = Some(Recipe::new(opcode, operands));
         }
     }

@@ -7,9 +7,10 @@ use cranelift_entity::EntityRef;
 
 use super::{Bits, Inputs, Part, formula_of, length, low_mask, width_of};
 use crate::graph::{Cfg, Loop, Loops};
-use crate::mir::{Block, DefUse, Function, Inst, InstFlags, Operand, VReg};
-use crate::target::hexagon::isa::op;
+use crate::mir::{Block, DefUse, Function, Inst, InstFlags, Operand, PhysReg, VReg};
+use crate::target::hexagon::isa::{op, reg};
 
+const ARGUMENTS: [PhysReg; 6] = [reg::R0, reg::R1, reg::R2, reg::R3, reg::R4, reg::R5];
 /// After so many rounds, nothing more is hoped of a loop's phis.
 const MAX_ROUNDS: u8 = 6;
 /// Nor is it in a loop with deeper nests inside, which each round would visit again.
@@ -45,6 +46,7 @@ impl Tracker {
             following: vec![None; func.blocks.len()],
         };
         func.layout.windows(2).for_each(|pair| solver.following[pair[0].index()] = Some(pair[1]));
+        solver.note_arguments();
         solver.solve();
         solver.known
     }
@@ -123,6 +125,23 @@ struct Solver<'a> {
 }
 
 impl Solver<'_> {
+    /// Narrow arguments of a pasted function come extended. Our own selector has made use of that already.
+    fn note_arguments(&mut self) {
+        let func = self.func;
+        let Some(notes) = func.notes.as_ref().filter(|_| self.cfg.predecessors(func.entry()).is_empty()) else {
+            return;
+        };
+        let code = func.insts(func.entry()).map(|id| &func[id]).filter(|inst| !inst.is_debug());
+        for copy in code.take_while(|inst| inst.is_copy() && inst.result().is_some()) {
+            let position = ARGUMENTS.iter().position(|&argument| copy.operands[1].phys() == Some(argument));
+            let parameter = position.and_then(|position| notes.word_parameters.get(position));
+            if let (Some(&(bits, is_signed)), Some(reg)) = (parameter, copy.result()) {
+                let own = Bits::of(reg, bits);
+                self.assign(Some(reg), &if is_signed { own.sign_extended(bits) } else { own });
+            }
+        }
+    }
+
     fn solve(&mut self) {
         let (loops, order) = (self.loops, self.loops.order());
         // The loops around the current block, each with the position of its header.

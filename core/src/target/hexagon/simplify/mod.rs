@@ -21,8 +21,8 @@ use crate::mir::{
     Block, DefUse, Function, InstFlags, InstId, Operand, Operands, Place, Reg, RegFlags, SubReg, VReg, Walk,
     clear_kill_flags, op,
 };
-use crate::pipeline::{Log, PassCx};
-use crate::report::{Reason, counted};
+use crate::pipeline::PassCx;
+use crate::report::{Reason, Span, counted};
 
 /// More registers than this are not considered as inputs of one rewrite.
 const MAX_SOURCES: usize = 12;
@@ -39,7 +39,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     let (block, is_pasted) = (func.entry(), cx.is_pasted());
     let mut pass = Simplifier {
         func,
-        log: &mut cx.log,
+        remarks: cx.log.wants_remarks().then(Vec::new),
         dominators: &dominators,
         tracker,
         registers,
@@ -51,9 +51,12 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     };
     cfg.reverse_postorder().iter().for_each(|&block| pass.simplify_block(block));
     pass.rename_stragglers();
-    let Simplifier { registers, is_changed, .. } = pass;
+    let Simplifier { registers, remarks, is_changed, .. } = pass;
 
     let removed = remove_dead_code(func, cx.machine);
+    for (_, reason) in remarks.into_iter().flatten().filter(|(id, _)| id.is_none_or(|id| func.block_of(id).is_some())) {
+        cx.log.remark(|| reason);
+    }
     if removed > 0 {
         cx.log.remark(|| Reason::done(func.origin, format!("{} removed", counted(removed, "unused instruction"))));
     }
@@ -99,7 +102,8 @@ impl Register {
 
 struct Simplifier<'a> {
     func: &'a mut Function,
-    log: &'a mut Log,
+    /// If they are wanted. One that names an instruction is dropped if that turns out to be dead.
+    remarks: Option<Vec<(Option<InstId>, Reason)>>,
     dominators: &'a Dominators,
     tracker: Tracker,
     registers: SecondaryMap<VReg, Register>,
@@ -133,6 +137,13 @@ impl Simplifier<'_> {
             }
         }
         self.order = order;
+    }
+
+    /// Says what became of the code at `origin`, which is now `outcome` unless it is gone.
+    fn remark(&mut self, origin: Span, outcome: Option<InstId>, message: impl FnOnce(&Function) -> String) {
+        if let Some(remarks) = &mut self.remarks {
+            remarks.push((outcome, Reason::done(origin, message(self.func))));
+        }
     }
 
     /// A result is all that the tracker says if its inputs are. Those that come round a loop have yet to be decided.

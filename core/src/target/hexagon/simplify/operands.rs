@@ -2,7 +2,6 @@
 
 use super::Simplifier;
 use crate::mir::{InstId, Opcode, Operand, SubReg, op as generic};
-use crate::report::Reason;
 use crate::target::hexagon::bits::{Bits, Goal, HALVES, Inputs, Part, Pick, Recipe, formula_of, low_mask, width_of};
 use crate::target::hexagon::forms::immediate_forms;
 use crate::target::hexagon::isa::{self, ISA, op, sub};
@@ -52,12 +51,12 @@ impl Simplifier<'_> {
             .or_else(|| self.bit_test(id, &goal))
             .or_else(|| self.word_compare(id))
             .or_else(|| self.with_constant(id));
-        let Some((recipe, reason)) = found.filter(|(recipe, _)| self.pays(id, recipe, 1)) else { return false };
+        let Some((recipe, reason)) = found.filter(|(recipe, _)| self.gain(id, recipe) >= 0) else { return false };
         let old = self.func[id].clone();
         self.replace(id, reg, &recipe, &goal);
-        let func = &*self.func;
-        self.log.remark(|| {
-            Reason::done(old.origin, format!("`{}` became `{}`: {reason}", show(func, &old), show(func, &func[id])))
+        let outcome = Some(id).filter(|_| recipe.opcode != generic::COPY);
+        self.remark(old.origin, outcome, |func| {
+            format!("`{}` became `{}`: {reason}", show(func, &old), show(func, &func[id]))
         });
         true
     }

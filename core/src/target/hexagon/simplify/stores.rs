@@ -2,7 +2,6 @@
 
 use super::Simplifier;
 use crate::mir::{InstId, Operand};
-use crate::report::Reason;
 use crate::target::hexagon::bits::{Goal, Part, Recipe, stored_bits};
 use crate::target::hexagon::forms::{immediate_forms, upper_half_store};
 use crate::target::hexagon::isa;
@@ -31,13 +30,9 @@ impl Simplifier<'_> {
         };
         if let Some(recipe) = recipe {
             self.rewrite(id, position, &recipe);
-            let (func, inst) = (&*self.func, &self.func[id]);
-            self.log.remark(|| {
-                let (new, old, stored) = (show(func, inst), part_name(func, value), bit_ranges(needed));
-                Reason::done(
-                    inst.origin,
-                    format!("store became `{new}`, without {old}: it takes only {stored} of that"),
-                )
+            self.remark(self.func[id].origin, None, |func| {
+                let (new, old, stored) = (show(func, &func[id]), part_name(func, value), bit_ranges(needed));
+                format!("store became `{new}`: it only needs {stored} of {old}")
             });
         }
         true

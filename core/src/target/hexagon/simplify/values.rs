@@ -2,9 +2,8 @@
 
 use super::Simplifier;
 use crate::mir::{Function, Inst, InstId, OpFlags, Operand, VReg, op as generic};
-use crate::report::Reason;
 use crate::target::hexagon::bits::{
-    Bits, Goal, HALVES, Inputs, Part, Recipe, Source, cost_of, formula_of, low_mask, search,
+    Bits, Goal, HALVES, Inputs, Part, Recipe, Source, cost, cost_of, formula_of, low_mask, search,
 };
 use crate::target::hexagon::isa::{class, op, sub};
 use crate::target::hexagon::wording::{are, bit_ranges, operation, part_name, show};
@@ -64,16 +63,25 @@ impl Simplifier<'_> {
         if goal.width == 64 && !is_phi && self.simplify_halves(id, reg, &goal, &sources) {
             return true;
         }
-        let Some(recipe) = search(&goal, &sources).filter(|_| own == 0) else { return false };
+        if self.func[id].opcode == generic::REG_SEQUENCE {
+            // Or the search would end at the very same pairing.
+            let is_paired = |part: Part| self.func[id].operands.iter().any(|input| Part::read_by(input) == Some(part));
+            sources.retain(|source| !is_paired(source.part) || goal.bits.copied_from(source.part.reg) != 0);
+        }
+        let Some(recipe) = (own == 0).then(|| search(&goal, &sources)).flatten() else { return false };
+        // Changing bits that are not needed may keep a later instruction from being removed, so it must gain more.
+        let whole = Goal { needed: low_mask(goal.width), ..goal };
+        let is_exact = goal.needed == whole.needed || recipe.meets(&whole, &sources);
         let pays = match (self.func[id].opcode, recipe.opcode) {
             (generic::PHI, _) => is_constant,
             // The register allocator can do as well, and may need no instruction for the other half.
             (generic::REG_SEQUENCE, op::A4_combineir | op::A4_combineri) => false,
-            _ => self.pays(id, &recipe, 0),
+            _ => self.gain(id, &recipe) > if is_exact { 0 } else { cost::OTHER - cost::SIMPLE },
         };
         if !pays {
             return false;
         }
+        let goal = if is_exact { whole } else { goal };
         let old = self.func[id].clone();
         self.replace(id, reg, &recipe, &goal);
         let made = if recipe.makes_pair() && goal.width == 32 { self.func.previous(id).unwrap_or(id) } else { id };
@@ -81,19 +89,19 @@ impl Simplifier<'_> {
         true
     }
 
-    /// Whether `recipe` costs less than the instruction, with its share of those that only it would have read.
-    pub(super) fn pays(&self, id: InstId, recipe: &Recipe, bonus: u32) -> bool {
+    /// By how much `recipe` costs less than the instruction with its share of those that only it would have read.
+    pub(super) fn gain(&self, id: InstId, recipe: &Recipe) -> i32 {
         let inst = &self.func[id];
         let is_kept = |part: &Part| recipe.operands.iter().any(|operand| operand.virt() == Some(part.reg));
         let share = |part: Part| {
             let register = &self.registers[part.reg];
             let def = &self.func[register.def?];
             formula_of(self.func, def).filter(|_| !self.func.isa.flags(def.opcode).contains(OpFlags::MAY_LOAD))?;
-            Some(cost_of(def.opcode, &def.operands[1..]) / register.reads.max(1))
+            Some(cost_of(def.opcode, &def.operands[1..]) / register.reads.max(1) as i32)
         };
-        let freed: u32 =
+        let freed: i32 =
             inst.operands.iter().filter_map(Part::read_by).filter(|it| !is_kept(it)).filter_map(share).sum();
-        recipe.cost() < cost_of(inst.opcode, &inst.operands[1..]) + freed + bonus
+        cost_of(inst.opcode, &inst.operands[1..]) + freed - recipe.cost()
     }
 
     /// Makes `recipe` the def of `reg`.
@@ -110,10 +118,10 @@ impl Simplifier<'_> {
 
     /// Lets the readers of `reg` read `holder`. A copy stays for those that cannot.
     fn forward(&mut self, id: InstId, reg: VReg, holder: &Source, goal: &Goal) {
-        let (func, inst) = (&*self.func, &self.func[id]);
-        if !matches!(inst.opcode, generic::COPY | generic::REG_SEQUENCE) {
-            self.log.remark(|| Reason::done(inst.origin, why_removed(func, inst, holder, goal)));
+        if !matches!(self.func[id].opcode, generic::COPY | generic::REG_SEQUENCE) {
+            self.remark(self.func[id].origin, None, |func| why_removed(func, &func[id], holder, goal));
         }
+        let inst = &self.func[id];
         let was_changed = self.is_changed;
         let is_same = inst.is_copy() && Part::read_by(&inst.operands[1]) == Some(holder.part);
         self.rewrite(id, 1, &Recipe::new(generic::COPY, &[holder.part.operand()]));
@@ -147,7 +155,7 @@ impl Simplifier<'_> {
         }
         let Some((nth, word)) = open else { return true };
         // On a tie the word wins, since it frees a register.
-        let is_better = |recipe: &Recipe| !recipe.makes_pair() && self.pays(id, recipe, 1);
+        let is_better = |recipe: &Recipe| !recipe.makes_pair() && self.gain(id, recipe) >= 0;
         let Some(recipe) = search(&word, sources).filter(is_better) else { return false };
         self.narrow(id, reg, nth, &recipe, &word);
         true
@@ -159,26 +167,25 @@ impl Simplifier<'_> {
         self.registers[made].reads = self.registers[reg].reads;
         let register = &mut self.registers[reg];
         (register.stand_ins[1 + half], register.usable) = (Some(Part::whole(made)), register.needed);
-        let (func, old) = (&*self.func, &self.func[id]);
-        self.log.remark(|| {
-            let new = func.previous(id).map(|new| show(func, &func[new])).unwrap_or_default();
-            let (name, half) = (operation(old.opcode), ["lower", "upper"][half]);
-            Reason::done(old.origin, format!("`{name}` of a pair became `{new}`: only its {half} word is needed"))
+        let Some(new) = self.registers[made].def else { return };
+        self.remark(self.func[id].origin, Some(new), |func| {
+            let (name, new, half) = (operation(func[id].opcode), show(func, &func[new]), ["lower", "upper"][half]);
+            format!("`{name}` of a pair became `{new}`: only its {half} word is needed")
         });
     }
 
     fn remark_replaced(&mut self, old: &Inst, new: InstId, goal: &Goal) {
-        let (func, new) = (&*self.func, &self.func[new]);
-        self.log.remark(|| {
+        // A constant is worth telling of even if its readers then do without it.
+        self.remark(old.origin, Some(new).filter(|_| goal.constant().is_none()), |func| {
+            let new = &func[new];
             let (name, all) = (operation(old.opcode), low_mask(goal.width));
             let which = if goal.needed == all { String::new() } else { format!(" in {}", bit_ranges(goal.needed)) };
-            let message = match goal.constant() {
+            match goal.constant() {
                 Some(value) if goal.width == 8 => format!("`{name}` is always {}", value != 0),
                 Some(value) => format!("`{name}` became the constant {value}: it always gives that{which}"),
                 None if new.opcode == generic::REG_SEQUENCE => format!("`{name}` removed: it only pairs two words"),
                 None => format!("`{}` became `{}`, which gives the same{which}", show(func, old), show(func, new)),
-            };
-            Reason::done(old.origin, message)
+            }
         });
     }
 }
