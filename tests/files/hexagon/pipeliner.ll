@@ -1,0 +1,41 @@
+; test: compile
+
+; The load and the two products of different iterations share one packet.
+; CHECK-LABEL: energy:
+; CHECK: loop0([[BODY:.LBB[0-9_]+]],
+; CHECK: [[BODY]]:
+; CHECK-NOT: }
+; CHECK: memw(r{{[0-9]+}}++#4)
+; CHECK-NOT: {
+; CHECK: :endloop0
+define i32 @energy(ptr %samples) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %sum = phi i32 [ 0, %entry ], [ %total, %loop ]
+  %at = getelementptr i32, ptr %samples, i32 %i
+  %x = load i32, ptr %at
+  %square = mul i32 %x, %x
+  %total = add i32 %sum, %square
+  %next = add nuw i32 %i, 1
+  %more = icmp ult i32 %next, 100
+  br i1 %more, label %loop, label %done ; REMARK: done pipeliner: iterations overlap: a trip takes about 1 packet instead of 2
+done:
+  ret i32 %total
+}
+
+define i32 @chase(i32 %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %value = phi i32 [ %x, %entry ], [ %cube, %loop ]
+  %square = mul i32 %value, %value
+  %cube = mul i32 %square, %value
+  %next = add nuw i32 %i, 1
+  %more = icmp ult i32 %next, 100
+  br i1 %more, label %loop, label %done ; REMARK: not pipelined: its slots, or the chain from one iteration to the next
+done:
+  ret i32 %cube
+}
