@@ -11,7 +11,7 @@ use super::{
     Text, VReg,
 };
 use crate::graph::Cfg;
-use crate::report::Span;
+use crate::report::{Span, Stats};
 
 /// How far a function has come. Passes say which form they take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -128,8 +128,9 @@ pub(crate) struct Function {
     pub resources: Vec<(&'static str, u64)>,
     /// What pasted MIR said that only the printer needs.
     pub notes: Option<Box<super::text::Notes>>,
-    insts: PrimaryMap<InstId, Inst>,
-    links: Vec<Link>,
+    /// The size of the code, if the last pass has counted it.
+    pub final_size: Option<Stats>,
+ insts: PrimaryMap<InstId, Inst>, links: Vec<Link>,
 }
 
 impl Function {
@@ -150,7 +151,7 @@ impl Function {
             constant_pool: Vec::new(),
             resources: Vec::new(),
             notes: None,
-            insts: PrimaryMap::new(),
+            final_size: None, insts: PrimaryMap::new(),
             links: Vec::new(),
         }
     }

@@ -1,11 +1,11 @@
 //! Which instructions of a region must keep their order. Works before and after register allocation.
 
 use cranelift_entity::EntityRef;
-use smallvec::SmallVec;
+
 
 use crate::codegen::Machine;
 use crate::codegen::lanes::lane_mask;
-use crate::mir::{Function, InstId, MemFlags, OpFlags, Operand, RegOperand, bytes_are_apart};
+use crate::mir::{Function, InstId, MemFlags, OpFlags, Operand, RegOperand, RegUnit, bytes_are_apart};
 
 /// Longer code is cut into regions of this size, which keeps scheduling linear.
 const MAX_REGION: usize = 400;
@@ -166,8 +166,7 @@ impl Region {
             return;
         }
         let address = machine.base_and_offset(&func[id]).map(|(base, offset)| {
-            let keys = base.as_reg().map(|base| keys(func, base)).unwrap_or_default();
-            let version = keys.into_iter().filter_map(|key| self.history(key).writer).map(|writer| writer.0).max();
+            let keys = base.as_reg().into_iter().flat_map(|base| keys(func, base)); let version = keys.filter_map(|key| self.history(key).writer).map(|writer| writer.0).max();
             (base.as_read(), version, offset)
         });
         let this = Accessor { position, stores, address };
@@ -207,15 +206,27 @@ impl Region {
 }
 
 /// The entries of [`Region::histories`] that an operand touches.
-fn keys(func: &Function, operand: &RegOperand) -> SmallVec<[usize; 4]> {
+fn keys(func: &Function, operand: &RegOperand) -> Keys {
     const EVEN_LANES: u32 = 0x5555_5555;
     let Some(reg) = operand.reg.virt() else {
-        let units = operand.reg.phys().map_or(&[][..], |reg| func.isa.units(reg));
-        return units.iter().map(|unit| usize::from(unit.0)).collect();
+        return Keys { units: operand.reg.phys().map_or(&[][..], |reg| func.isa.units(reg)).iter(), halves: 0..0 };
     };
     let is_wide = func[reg].class.is_none_or(|class| func.isa.class_bits(class) > 32);
     let lanes = if is_wide { lane_mask(func.isa, operand) } else { 1 };
     let first = func.isa.unit_count() + 2 * reg.index();
-    let halves = [(first, EVEN_LANES), (first + 1, !EVEN_LANES)];
-    halves.into_iter().filter(|(_, half)| lanes & half != 0).map(|(key, _)| key).collect()
+    let halves = first + usize::from(lanes & EVEN_LANES == 0)..first + 1 + usize::from(lanes & !EVEN_LANES != 0);
+    Keys { units: [].iter(), halves }
+}
+
+struct Keys {
+    units: std::slice::Iter<'static, RegUnit>,
+    halves: std::ops::Range<usize>,
+}
+
+impl Iterator for Keys {
+    type Item = usize;
+
+    fn next(&mut self) -> Option<usize> {
+        self.units.next().map(|unit| unit.0.into()).or_else(|| self.halves.next())
+    }
 }

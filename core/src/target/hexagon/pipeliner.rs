@@ -83,7 +83,7 @@ fn plan(
     let model = Model::new(func, cx, region, body);
     let packets_before = model.packets(&vec![false; region.first_closer]).unwrap_or(0);
     let tallest = model.heights.iter().copied().max().unwrap_or(0);
-    let cuts = (1..=tallest).rev().map(|least| model.heights.iter().map(|&height| height >= least).collect::<Vec<_>>());
+    let cuts = (1..=tallest).rev().map(|least| model.head_above(least));
     let best = cuts.filter_map(|is_head| Some((model.packets(&is_head)?, is_head))).min_by_key(|(packets, _)| *packets);
     let (packets, is_head) = best
         .filter(|(packets, _)| 5 * packets <= 4 * packets_before)
@@ -146,6 +146,15 @@ impl<'a> Model<'a> {
             across.extend((0..insts.len()).filter(may_read).map(|to| (from, to, false)));
         }
         Model { func, core: super::core_of(cx.cpu), insts, within, across, heights }
+    }
+
+    /// The instructions of at least this height, and the steps of the counters that they read.
+    fn head_above(&self, least: u32) -> Vec<bool> {
+        let mut is_head: Vec<bool> = self.heights.iter().map(|&height| height >= least).collect();
+        for &(from, to, flows) in &self.across {
+            is_head[from] |= flows && is_head[to] && self.within.iter().all(|edge| edge.1 != from);
+        }
+        is_head
     }
 
     /// None if the cut needs too many registers.

@@ -10,7 +10,7 @@ use super::{Hexagon, asm, isa, relax};
 use crate::codegen::data::Syntax;
 use crate::codegen::inline_asm::{self, Mentioned};
 use crate::codegen::labels::Labels;
-use crate::mir::{Form, Function, InstId, OpFlags, Operand};
+use crate::mir::{Block, Form, Function, OpFlags, Operand};
 use crate::pipeline::{Log, Source};
 use crate::report::{Diagnostic, LineIndex, Listing, Range, Span, Stats, TrackedBits};
 use crate::target::{Backend, Resources};
@@ -24,19 +24,14 @@ impl Backend for Hexagon {
     }
 
     fn measure(&self, func: &Function) -> Stats {
-        let mut stats = Stats::default();
-        let is_final = func.form == Form::Allocated && func.resources.iter().any(|(name, _)| *name == "stack bytes");
-        for bundle in func.layout.iter().flat_map(|&block| Bundle::all(func, block)) {
-            let real = bundle.ids.iter().filter(|&&id| !func[id].is_phi());
-            stats.instructions += real.clone().count() as u32;
-            if is_final {
-                stats.words += relax::packet_bytes(func, &bundle, self.core).0 as u32 / 4;
-                stats.packets += 1;
-            } else {
-                stats.words += real.map(|&id| 1 + u32::from(needs_extender(func, id))).sum::<u32>();
+        func.final_size.unwrap_or_else(|| {
+            let mut stats = Stats::default();
+            let has_frame = func.form == Form::Allocated && func.resources.iter().any(|(name, _)| *name == "stack bytes");
+            for &block in &func.layout {
+                stats += if has_frame { relax::Extent::of(func, block, self.core).stats } else { estimate(func, block) };
             }
-        }
-        stats
+            stats
+        })
     }
 
     fn print_function(&self, func: &Function, source: Source<'_>) -> Listing {
@@ -93,9 +88,14 @@ impl Backend for Hexagon {
     }
 }
 
-/// Before the frame is laid out, the offset of a stack object is taken to fit.
-fn needs_extender(func: &Function, id: InstId) -> bool {
-    !func.effects(id).contains(OpFlags::PSEUDO | OpFlags::VARIADIC) && instr_of(&func[id]).extended
+/// The size of a block that still has stand-ins, each of which counts as a word.
+fn estimate(func: &Function, block: Block) -> Stats {
+    let mut stats = Stats::default();
+    for id in func.insts(block).filter(|&id| !func[id].is_phi() && !func.effects(id).contains(OpFlags::META)) {
+        let is_extended = !func.effects(id).contains(OpFlags::VARIADIC) && instr_of(&func[id]).extended;
+        stats += Stats { instructions: 1, words: 1 + u32::from(is_extended), packets: 0 };
+    }
+    stats
 }
 
 fn print_packet(func: &Function, bundle: &Bundle, labels: &Labels<'_>, out: &mut Listing) {

@@ -1,71 +1,86 @@
 //! Gives a constant extender to each branch or loop set-up whose target is out of reach. Needs the final packets.
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
-use super::instructions::Bundle;
-use super::isa::{self, Core, op};
-use super::packet::Fusion;
+use super::instructions::{Bundle, instr_of};
+use super::isa::{self, Core, Immediate, op};
+use super::packet::{Fusion, SIZE};
 use super::packetize::take_apart;
 use crate::codegen::inline_asm;
-use crate::mir::{Function, InstFlags, InstId};
+use crate::mir::{Block, Function, InstFlags, InstId};
 use crate::pipeline::PassCx;
-use crate::report::Reason;
+use crate::report::{Reason, Stats};
 
 /// A statement of inline assembly may have an extender, and pad a loop end.
-const INLINE_STATEMENT_BYTES: i64 = 12;
-/// No instruction takes more, with its extender or padding.
-const MOST_INSTRUCTION_BYTES: i64 = 12;
-/// How far the shortest branch reaches: the target of a loop set-up.
-const LEAST_REACH: i64 = 252;
+const INLINE_STATEMENT_WORDS: u32 = 3;
 
 pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
-    if func.layout.len() == 1 && func.inst_capacity() as i64 * MOST_INSTRUCTION_BYTES < LEAST_REACH {
-        return;
-    }
     let core = super::core_of(cx.cpu);
-    loop {
-        let far = far_branches(func, core);
-        if far.is_empty() {
-            return;
+    let mut extents: Vec<Extent> = func.layout.iter().map(|&block| Extent::of(func, block, core)).collect();
+    let mut starts = vec![0; func.blocks.len()];
+    let mut has_grown = true;
+    while std::mem::take(&mut has_grown) {
+        let mut offset = 0;
+        for (block, extent) in func.layout.iter().zip(&extents) {
+            starts[block.index()] = offset;
+            offset += 4 * i64::from(extent.stats.words);
         }
-        for (id, distance) in far {
-            func[id].flags |= InstFlags::FAR;
-            let message = || format!("the target is {distance} bytes away, so this takes a constant extender");
-            cx.log.remark(|| Reason::done(func[id].origin, message()));
-            make_room(func, id, core);
-        }
-    }
-}
-
-/// The size of a packet in bytes, and for each of its instructions whether it is half of a compound.
-pub(super) fn packet_bytes(func: &Function, bundle: &Bundle, core: Core) -> (i64, [bool; 6]) {
-    if let Some(asm) = bundle.inline_asm(func) {
-        return (INLINE_STATEMENT_BYTES * inline_asm::statements(func, asm).count() as i64, [false; 6]);
-    }
-    let Ok(layout) = bundle.lay_out(func, core) else { return (16, [true; 6]) };
-    (4 * i64::from(layout.words), layout.seats.map(|seat| matches!(seat.partner, Some((Fusion::Compound, _)))))
-}
-
-/// The instructions that cannot reach their targets, with the distance.
-fn far_branches(func: &Function, core: Core) -> Vec<(InstId, i64)> {
-    let (mut offset, mut starts, mut branches) = (0, vec![0; func.blocks.len()], Vec::new());
-    for &block in &func.layout {
-        starts[block.index()] = offset;
-        for bundle in Bundle::all(func, block) {
-            let (bytes, in_compound) = packet_bytes(func, &bundle, core);
-            for (&id, in_compound) in bundle.ids.iter().zip(in_compound) {
-                if let Some(target) = func[id].target().filter(|_| !func[id].flags.contains(InstFlags::FAR)) {
-                    let encoded = if in_compound { op::J4_cmpeq_tp0_jump_nt } else { func[id].opcode };
-                    branches.push((id, encoded, offset, target));
-                }
+        for (position, extent) in extents.iter_mut().enumerate() {
+            let block = func.layout[position];
+            let distance = |branch: &Branch| starts[branch.target.index()] - starts[block.index()] - branch.offset;
+            let mut is_stale = false;
+            for branch in extent.branches.iter().filter(|branch| !branch.reach.fits(distance(branch))) {
+                func[branch.id].flags |= InstFlags::FAR;
+                let message = || format!("the target is {} bytes away, so this takes a constant extender", distance(branch).abs());
+                cx.log.remark(|| Reason::done(func[branch.id].origin, message()));
+                make_room(func, branch.id, core);
+                is_stale = true;
             }
-            offset += bytes;
+            if is_stale {
+                (*extent, has_grown) = (Extent::of(func, block, core), true);
+            }
         }
     }
-    let distances =
-        branches.into_iter().map(|(id, encoded, from, target)| (id, encoded, starts[target.index()] - from));
-    let is_far = |opcode, distance| isa::info(opcode).extendable().is_some_and(|field| !field.fits(distance));
-    distances.filter(|&(_, encoded, distance)| is_far(encoded, distance)).map(|(id, _, far)| (id, far.abs())).collect()
+    let mut total = Stats::default();
+    extents.iter().for_each(|extent| total += extent.stats);
+    func.final_size = Some(total);
+}
+
+/// The size of a block, and its branches that have no extender yet.
+pub(super) struct Extent {
+    pub stats: Stats,
+    branches: SmallVec<[Branch; 2]>,
+}
+
+struct Branch {
+    id: InstId,
+    /// Of its packet, from the start of the block.
+    offset: i64,
+    target: Block,
+    reach: &'static Immediate,
+}
+
+impl Extent {
+    pub fn of(func: &Function, block: Block, core: Core) -> Extent {
+        let mut extent = Extent { stats: Stats::default(), branches: SmallVec::new() };
+        for bundle in Bundle::all(func, block) {
+            let (words, layout) = match (bundle.inline_asm(func), &bundle.ids[..]) {
+                (Some(asm), _) => (INLINE_STATEMENT_WORDS * inline_asm::statements(func, asm).count() as u32, None),
+                (_, &[only]) if !bundle.ends.of_a_loop() => (1 + u32::from(instr_of(&func[only]).extended), None),
+                _ => bundle.lay_out(func, core).map_or((SIZE as u32, None), |layout| (layout.words.into(), Some(layout))),
+            };
+            for (nth, &id) in bundle.ids.iter().enumerate() {
+                let Some(target) = func[id].target().filter(|_| !func[id].flags.contains(InstFlags::FAR)) else { continue };
+                let is_compound = layout.is_some_and(|layout| matches!(layout.seats[nth].partner, Some((Fusion::Compound, _))));
+                let reach = isa::info(if is_compound { op::J4_cmpeq_tp0_jump_nt } else { func[id].opcode }).extendable();
+                let offset = 4 * i64::from(extent.stats.words);
+                extent.branches.extend(reach.map(|reach| Branch { id, offset, target, reach }));
+            }
+            extent.stats += Stats { instructions: bundle.ids.len() as u32, words, packets: 1 };
+        }
+        extent
+    }
 }
 
 /// Splits the packet of an instruction that has grown, if it no longer fits. The order within a packet is an order in

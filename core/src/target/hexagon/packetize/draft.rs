@@ -114,6 +114,27 @@ fn conditional_transfers(mux: &Inst) -> Option<impl Iterator<Item = Inst>> {
     })
 }
 
+/// The sets of slots that the instructions could take, one bit for each set. It spares asking the packet model about
+/// most instructions that have no chance. Branches are left out, since one can fuse with another instruction.
+#[derive(Clone, Copy)]
+struct Seatings(u16);
+
+impl Seatings {
+    const EMPTY: Seatings = Seatings(1);
+
+    fn with(self, instr: &Instr, core: Core) -> Seatings {
+        const LACKING_SLOT: [u16; SIZE] = [0x5555, 0x3333, 0x0f0f, 0x00ff];
+        let info = isa::info(instr.op);
+        let slots = (0..SIZE).filter(|slot| info.slots(core) >> slot & 1 != 0);
+        let taken = slots.fold(0, |sets, slot| sets | (self.0 & LACKING_SLOT[slot]) << (1 << slot));
+        if info.has(Attrs::BRANCHES) { self } else { Seatings(taken) }
+    }
+
+    fn is_hopeless(self) -> bool {
+        self.0 == 0
+    }
+}
+
 struct Member {
     position: usize,
     id: InstId,
@@ -125,8 +146,7 @@ pub(super) struct Draft {
     members: SmallVec<[Member; MOST_INSTRS]>,
     /// The members as the packet model sees them, without loop ends.
     instrs: SmallVec<[Instr; MOST_INSTRS]>,
-    ends: Ends,
-    is_closed: bool,
+    ends: Ends, seatings: Seatings, is_closed: bool,
     refused: SmallVec<[usize; 16]>,
 }
 
@@ -140,7 +160,7 @@ struct Joining {
 impl Draft {
     pub fn new(core: Core, patterns: Patterns) -> Draft {
         let (members, instrs, refused) = Default::default();
-        Draft { core, patterns, members, instrs, ends: Ends::default(), is_closed: false, refused }
+        Draft { core, patterns, members, instrs, ends: Ends::default(), seatings: Seatings::EMPTY, is_closed: false, refused }
     }
 
     pub fn is_full(&self) -> bool {
@@ -175,7 +195,10 @@ impl Draft {
         self.is_closed = stands_alone(func, id);
         match loop_end(self.ends, func[id].opcode) {
             Some(ends) => self.ends = ends,
-            None if !self.is_closed => self.instrs.push(instr_of(&func[id])),
+            None if !self.is_closed => {
+ self.instrs.push(instr_of(&func[id]));
+ self.seatings = self.seatings.with(&self.instrs[0], self.core);
+}
             None => {}
         }
     }
@@ -238,11 +261,15 @@ impl Draft {
 
     /// Inserts instructions at `at`, if the packet is legal with them.
     fn fit(&mut self, at: usize, added: &[Instr], ends: Ends) -> Result<(), Refusal> {
-        let mut instrs = self.instrs.clone();
+        let seatings = added.iter().fold(self.seatings, |seatings, instr| seatings.with(instr, self.core));
+        if seatings.is_hopeless() {
+            return Err(Refusal::NoRoom);
+        }
+        let mut instrs = SmallVec::<[Instr; MOST_INSTRS]>::from_slice(&self.instrs);
         instrs.insert_from_slice(at.min(instrs.len()), added);
         match packet::lay_out(&instrs, ends, self.core) {
             Ok(layout) if !layout.needs_full_core => {
-                (self.instrs, self.ends) = (instrs, ends);
+                (self.instrs, self.ends, self.seatings) = (instrs, ends, seatings);
                 Ok(())
             }
             _ => Err(Refusal::NoRoom),
@@ -355,7 +382,10 @@ impl Draft {
             func[member.id].flags.set(InstFlags::BUNDLED, nth > 0);
         }
         let count = self.instrs.len() as u32;
-        *self = Draft::new(self.core, self.patterns);
+        self.members.clear();
+ self.instrs.clear();
+ self.refused.clear();
+ (self.ends, self.seatings, self.is_closed) = (Ends::default(), Seatings::EMPTY, false);
         count
     }
 }
