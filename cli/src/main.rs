@@ -18,6 +18,10 @@ use crate::args::{CheckArgs, CheckFormat, Cli, Command, CompileArgs, CompileForm
 use crate::render::Printer;
 use crate::source::Source;
 
+/// The compiler makes many small, short-lived allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const WRONG_USAGE: u8 = 2;
 
 fn main() -> ExitCode {
