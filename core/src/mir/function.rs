@@ -130,7 +130,8 @@ pub(crate) struct Function {
     pub notes: Option<Box<super::text::Notes>>,
     /// The size of the code, if the last pass has counted it.
     pub final_size: Option<Stats>,
- insts: PrimaryMap<InstId, Inst>, links: Vec<Link>,
+    insts: PrimaryMap<InstId, Inst>,
+    links: Vec<Link>,
 }
 
 impl Function {
@@ -151,7 +152,8 @@ impl Function {
             constant_pool: Vec::new(),
             resources: Vec::new(),
             notes: None,
-            final_size: None, insts: PrimaryMap::new(),
+            final_size: None,
+            insts: PrimaryMap::new(),
             links: Vec::new(),
         }
     }

@@ -2,7 +2,6 @@
 
 use cranelift_entity::EntityRef;
 
-
 use crate::codegen::Machine;
 use crate::codegen::lanes::lane_mask;
 use crate::mir::{Function, InstId, MemFlags, OpFlags, Operand, RegOperand, RegUnit, bytes_are_apart};
@@ -166,7 +165,8 @@ impl Region {
             return;
         }
         let address = machine.base_and_offset(&func[id]).map(|(base, offset)| {
-            let keys = base.as_reg().into_iter().flat_map(|base| keys(func, base)); let version = keys.filter_map(|key| self.history(key).writer).map(|writer| writer.0).max();
+            let keys = base.as_reg().into_iter().flat_map(|base| keys(func, base));
+            let version = keys.filter_map(|key| self.history(key).writer).map(|writer| writer.0).max();
             (base.as_read(), version, offset)
         });
         let this = Accessor { position, stores, address };

@@ -88,6 +88,7 @@ impl Machine for Hexagon {
 
     fn branch_kind(&self, inst: &Inst) -> Option<BranchKind> {
         match inst.opcode {
+            op::PS_jmprett | op::PS_jmpretf | op::L4_return_t | op::L4_return_f => Some(BranchKind::Return),
             _ if inst.target().is_none() || !ISA.flags(inst.opcode).contains(OpFlags::BRANCH) => None,
             op::J2_jump => Some(BranchKind::Always),
             op::ENDLOOP0 | op::ENDLOOP1 => Some(BranchKind::LoopEnd),

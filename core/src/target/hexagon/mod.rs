@@ -15,6 +15,7 @@ mod packetize;
 mod patterns;
 mod pipeline;
 mod pipeliner;
+mod predication;
 mod print;
 mod relax;
 mod resched;

@@ -1,6 +1,8 @@
 //! Hexagon's passes, in order.
 
-use super::{combine, expand, frame, packetize, patterns, pipeliner, relax, select, ssa_passes, tail_calls};
+use super::{
+    combine, expand, frame, packetize, patterns, pipeliner, predication, relax, select, ssa_passes, tail_calls,
+};
 use crate::mir::Form::{Allocated, Ssa};
 use crate::pipeline::{Pass, Run, shared};
 use crate::{lir, opt};
@@ -57,6 +59,11 @@ const AFTER_ALLOCATION: &[Pass] = &[
         "hexagon-copy-combine",
         Run::Machine(Allocated, combine::run),
         "Sets both halves of a pair with one `combine`",
+    ),
+    Pass::optional(
+        "if-converter",
+        Run::Machine(Allocated, predication::run),
+        "Runs a short block under its branch's condition",
     ),
     shared::MERGE_TAILS,
     shared::DUPLICATE_TAILS,

@@ -32,7 +32,9 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             let mut is_stale = false;
             for branch in extent.branches.iter().filter(|branch| !branch.reach.fits(distance(branch))) {
                 func[branch.id].flags |= InstFlags::FAR;
-                let message = || format!("the target is {} bytes away, so this takes a constant extender", distance(branch).abs());
+                let message = || {
+                    format!("the target is {} bytes away, so this takes a constant extender", distance(branch).abs())
+                };
                 cx.log.remark(|| Reason::done(func[branch.id].origin, message()));
                 make_room(func, branch.id, core);
                 is_stale = true;
@@ -68,12 +70,18 @@ impl Extent {
             let (words, layout) = match (bundle.inline_asm(func), &bundle.ids[..]) {
                 (Some(asm), _) => (INLINE_STATEMENT_WORDS * inline_asm::statements(func, asm).count() as u32, None),
                 (_, &[only]) if !bundle.ends.of_a_loop() => (1 + u32::from(instr_of(&func[only]).extended), None),
-                _ => bundle.lay_out(func, core).map_or((SIZE as u32, None), |layout| (layout.words.into(), Some(layout))),
+                _ => {
+                    bundle.lay_out(func, core).map_or((SIZE as u32, None), |layout| (layout.words.into(), Some(layout)))
+                }
             };
             for (nth, &id) in bundle.ids.iter().enumerate() {
-                let Some(target) = func[id].target().filter(|_| !func[id].flags.contains(InstFlags::FAR)) else { continue };
-                let is_compound = layout.is_some_and(|layout| matches!(layout.seats[nth].partner, Some((Fusion::Compound, _))));
-                let reach = isa::info(if is_compound { op::J4_cmpeq_tp0_jump_nt } else { func[id].opcode }).extendable();
+                let Some(target) = func[id].target().filter(|_| !func[id].flags.contains(InstFlags::FAR)) else {
+                    continue;
+                };
+                let is_compound =
+                    layout.is_some_and(|layout| matches!(layout.seats[nth].partner, Some((Fusion::Compound, _))));
+                let reach =
+                    isa::info(if is_compound { op::J4_cmpeq_tp0_jump_nt } else { func[id].opcode }).extendable();
                 let offset = 4 * i64::from(extent.stats.words);
                 extent.branches.extend(reach.map(|reach| Branch { id, offset, target, reach }));
             }

@@ -146,7 +146,9 @@ pub(super) struct Draft {
     members: SmallVec<[Member; MOST_INSTRS]>,
     /// The members as the packet model sees them, without loop ends.
     instrs: SmallVec<[Instr; MOST_INSTRS]>,
-    ends: Ends, seatings: Seatings, is_closed: bool,
+    ends: Ends,
+    seatings: Seatings,
+    is_closed: bool,
     refused: SmallVec<[usize; 16]>,
 }
 
@@ -160,7 +162,16 @@ struct Joining {
 impl Draft {
     pub fn new(core: Core, patterns: Patterns) -> Draft {
         let (members, instrs, refused) = Default::default();
-        Draft { core, patterns, members, instrs, ends: Ends::default(), seatings: Seatings::EMPTY, is_closed: false, refused }
+        Draft {
+            core,
+            patterns,
+            members,
+            instrs,
+            ends: Ends::default(),
+            seatings: Seatings::EMPTY,
+            is_closed: false,
+            refused,
+        }
     }
 
     pub fn is_full(&self) -> bool {
@@ -196,9 +207,9 @@ impl Draft {
         match loop_end(self.ends, func[id].opcode) {
             Some(ends) => self.ends = ends,
             None if !self.is_closed => {
- self.instrs.push(instr_of(&func[id]));
- self.seatings = self.seatings.with(&self.instrs[0], self.core);
-}
+                self.instrs.push(instr_of(&func[id]));
+                self.seatings = self.seatings.with(&self.instrs[0], self.core);
+            }
             None => {}
         }
     }
@@ -383,9 +394,9 @@ impl Draft {
         }
         let count = self.instrs.len() as u32;
         self.members.clear();
- self.instrs.clear();
- self.refused.clear();
- (self.ends, self.seatings, self.is_closed) = (Ends::default(), Seatings::EMPTY, false);
+        self.instrs.clear();
+        self.refused.clear();
+        (self.ends, self.seatings, self.is_closed) = (Ends::default(), Seatings::EMPTY, false);
         count
     }
 }

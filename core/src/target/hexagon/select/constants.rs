@@ -78,11 +78,11 @@ impl Selector<'_> {
                 Some(align) => {
                     let beyond = self.compute(op::PS_fi, &[Operand::Frame(slot), imm(align - STACK_ALIGN)]);
                     let rounding = [beyond, imm(-i64::from(align))];
- if offset == 0 {
- self.emit_into(to, op::A2_andir, &rounding);
- return;
-}
- let start = self.compute(op::A2_andir, &rounding);
+                    if offset == 0 {
+                        self.emit_into(to, op::A2_andir, &rounding);
+                        return;
+                    }
+                    let start = self.compute(op::A2_andir, &rounding);
                     self.emit(op::A2_addi, &[to, start, imm(offset)])
                 }
             },
