@@ -59,8 +59,14 @@ impl Named {
         let usable = |cpu: &&str| target.cpus().contains(cpu) && (target != Target::Amdgpu || kind != InputKind::Ir);
         let own_cpu = self.cpus.iter().map(|(cpu, _)| cpu.as_str()).find(usable);
         let asked_cpu = asked_cpu.filter(|&cpu| kind != InputKind::Asm || of_cpu(cpu).is_none_or(|its| its == target));
+        let unusable_cpu = asked_cpu.filter(|cpu| target.cpus().contains(cpu) && !usable(cpu));
+        let asked_cpu = asked_cpu.filter(|_| unusable_cpu.is_none());
         let cpu = asked_cpu.or(own_cpu).unwrap_or(target.default_cpu());
         let note = match (&self.triple, kind) {
+            _ if unusable_cpu.is_some() => unusable_cpu.map(|old| {
+                Problem::note("other-machine", Span::NONE, format!("`{cpu}` replaces `{old}`"))
+                    .fact(format!("LLVM IR is compiled only for `{cpu}`; the older GPUs take MIR"))
+            }),
             (_, InputKind::Mir) if own != Some(target) => self.foreign_mir(own, target),
             (Some(triple), InputKind::Ir) if own != Some(target) => Some(self.foreign_ir(triple, target, cpu)),
             _ => self.same_family(kind, target, cpu, asked_cpu.is_none() && own_cpu.is_none()),

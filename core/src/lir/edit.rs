@@ -65,7 +65,7 @@ impl Function {
         last
     }
 
-    pub(super) fn resolve_args(&mut self, node: Value) {
+    pub(crate) fn resolve_args(&mut self, node: Value) {
         for index in 0..self.args(node).len() {
             let arg = self.arg(node, index);
             if self.replacements[arg].is_some() {

@@ -126,6 +126,8 @@ pub(crate) struct Function {
     pub constant_pool: Vec<PoolEntry>,
     /// Amounts that the target counted for the report and for the function's directives.
     pub resources: Vec<(&'static str, u64)>,
+    /// What the target's selector has decided for its later passes, in the target's own terms.
+    pub target_state: u32,
     /// What pasted MIR said that only the printer needs.
     pub notes: Option<Box<super::text::Notes>>,
     /// The size of the code, if the last pass has counted it.
@@ -151,6 +153,7 @@ impl Function {
             jump_tables: Vec::new(),
             constant_pool: Vec::new(),
             resources: Vec::new(),
+            target_state: 0,
             notes: None,
             final_size: None,
             insts: PrimaryMap::new(),

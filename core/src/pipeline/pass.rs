@@ -44,6 +44,15 @@ impl Pass {
         Pass::optional(pattern.name, Run::Pattern(pattern), description)
     }
 
+    /// The row of this name in a group. The build fails if there is none.
+    pub const fn named(group: &[Pass], name: &str) -> Pass {
+        let mut index = 0;
+        while !group[index].name.eq_ignore_ascii_case(name) {
+            index += 1;
+        }
+        group[index]
+    }
+
     pub const fn also_on_pasted_mir(self) -> Pass {
         Pass { takes_pasted_mir: true, ..self }
     }

@@ -15,9 +15,15 @@ use crate::pipeline::PassCx;
 use crate::report::Reason;
 
 pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+    run_on(func, cx, |_| true);
+}
+
+/// Looks only at the copies between registers of some classes.
+pub(crate) fn run_on(func: &mut Function, cx: &mut PassCx<'_>, is_wanted: fn(RegClass) -> bool) {
     let flow = Flow::new(func);
     let liveness = Liveness::new(func, &flow);
     let mut copies = find_copies(func, &liveness);
+    copies.retain(|copy| [copy.to, copy.from].iter().all(|part| is_wanted(class_of(func, part.reg))));
     let mut webs = Webs::new(func, &liveness, &copies);
     let heat = |copy: &Copy| flow.frequencies.of(liveness.block_at(copy.index));
     copies.sort_by(|a, b| heat(b).total_cmp(&heat(a)));

@@ -20,7 +20,7 @@ use self::interval::Intervals;
 use self::liveness::Liveness;
 use super::lanes::class_of;
 use super::{Flow, Machine};
-use crate::mir::{Form, Function, InstId, VReg, Walk, op};
+use crate::mir::{Form, Function, InstId, RegClass, VReg, Walk, op};
 use crate::pipeline::{PassCx, Pattern};
 use crate::report::{Problem, Reason};
 
@@ -28,27 +28,36 @@ pub(crate) const SPLITTING: Pattern = Pattern { name: "live-range-splitting", nu
 pub(crate) const COMPACT_REGISTERS: Pattern = Pattern { name: "compact-registers", number: 1 };
 
 pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
-    if let Err(problem) = allocate(func, cx) {
+    run_on(func, cx, |_| true);
+    if !cx.log.problems.iter().any(Problem::is_error) {
+        func.form = Form::Allocated;
+        super::live_regs::record_live_in(func, cx.machine);
+    }
+}
+
+/// Allocates only the registers of some classes. The others stay virtual.
+pub(crate) fn run_on(func: &mut Function, cx: &mut PassCx<'_>, is_wanted: fn(RegClass) -> bool) {
+    if let Err(problem) = allocate(func, cx, is_wanted) {
         return cx.log.problem(problem);
     }
     let mut walk = Walk::all();
     while let Some(id) = walk.next(func) {
         let inst = &func[id];
-        if inst.is_copy() && inst.operands[0].phys() == inst.operands[1].phys() {
+        if inst.is_copy() && inst.operands[0].phys().is_some_and(|to| inst.operands[1].phys() == Some(to)) {
             func.remove(id);
         }
     }
-    func.form = Form::Allocated;
-    super::live_regs::record_live_in(func, cx.machine);
 }
 
 /// Classes that spill into other registers go first, since their spills are values for the others to allocate.
-fn allocate(func: &mut Function, cx: &mut PassCx<'_>) -> Result<(), Problem> {
+fn allocate(func: &mut Function, cx: &mut PassCx<'_>, is_wanted: fn(RegClass) -> bool) -> Result<(), Problem> {
     let flow = Flow::new(func);
     let mut liveness = Liveness::new(func, &flow);
     for spills_to_registers in [true, false] {
         let is_due = |&reg: &VReg| {
-            liveness.lane_count(reg) > 0 && cx.machine.spill_class(class_of(func, reg)).is_some() == spills_to_registers
+            liveness.lane_count(reg) > 0
+                && is_wanted(class_of(func, reg))
+                && cx.machine.spill_class(class_of(func, reg)).is_some() == spills_to_registers
         };
         let regs: Vec<VReg> = func.vregs.keys().filter(is_due).collect();
         if regs.is_empty() {

@@ -94,6 +94,7 @@ pub(super) fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> O
     let action = match op {
         Load(access, extension) => return memory::load(b, ty, args[0], access, extension),
         Store(access) => return memory::store(b, args[0], args[1], access),
+        AtomicRmw(access, _) | CompareSwap(access) if b.func[access].size < 4 => Action::Expand,
         Bitcast | SExt if !must_split => return None,
         Bitcast | SExt => Action::Expand,
         _ => b.machine.action(op, ty, operand),

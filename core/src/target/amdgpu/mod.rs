@@ -1,16 +1,30 @@
-//! AMDGPU.
+//! AMDGPU: kernels and functions for gfx1100 in waves of 32 lanes, and the merging of accesses for older GPUs too.
 
+mod abi;
+mod control;
+mod copies;
+mod cse;
+mod frame;
 mod gpu;
+mod hazards;
+mod intrinsics;
 mod machine;
 mod merge;
+mod opcodes;
+mod pipeline;
+mod prepare;
+mod print;
 mod registers;
+mod resources;
+mod select;
+mod shrink;
+mod skips;
+mod uniformity;
+mod waits;
 
 pub(crate) use backlit_isa::amdgpu as isa;
 
 use super::Description;
-use crate::mir::Form;
-use crate::pipeline::{Pass, Run};
-use crate::report::Problem;
 
 pub(crate) static DESCRIPTION: Description = Description {
     isa: &isa::ISA,
@@ -18,20 +32,6 @@ pub(crate) static DESCRIPTION: Description = Description {
     data_layout: "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-\
         p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-\
         v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9",
-    pipeline: &[PASSES],
-    backend: |_| Box::new(machine::Amdgpu),
+    pipeline: pipeline::PIPELINE,
+    backend: |_| Box::new(machine::Amdgpu::new()),
 };
-
-const PASSES: &[Pass] = &[
-    Pass::required(
-        "legalize",
-        Run::Legalize(|func, _, _| Err(Problem::unsupported(func.span, "LLVM IR for AMDGPU"))),
-        "Refuses LLVM IR",
-    ),
-    Pass::optional(
-        "si-load-store-opt",
-        Run::Machine(Form::Ssa, merge::run),
-        "Merges loads and stores of neighbouring memory into wider ones",
-    )
-    .also_on_pasted_mir(),
-];

@@ -1,0 +1,117 @@
+//! AMDGPU's passes, in order.
+
+use super::registers::File;
+use super::{control, copies, cse, frame, hazards, merge, prepare, print, resources, select, shrink, skips, waits};
+use crate::codegen::regalloc;
+use crate::mir::{Form, RegClass};
+use crate::pipeline::{Pass, Run, shared};
+use crate::{lir, opt};
+
+pub(super) const PIPELINE: &[&[Pass]] = &[
+    opt::PASSES_INLINING_ALL,
+    lir::LEGALIZE,
+    &[Pass::required(
+        "amdgpu-lower-intrinsics",
+        Run::Legal(prepare::lower_intrinsics),
+        "Turns kernel arguments into loads, and built-in functions into plain operations",
+    )],
+    lir::OPTIMIZE_WHOLE,
+    lir::EXPAND,
+    &[
+        Pass::required(
+            "amdgpu-codegenprepare",
+            Run::Legal(prepare::expand_arithmetic),
+            "Builds division, square roots and math functions from the GPU's approximations",
+        ),
+        // The others serve calls, hardware loops and addressing modes that a GPU lacks.
+        Pass::named(lir::OPTIMIZE, "demanded-bits"),
+        Pass::named(lir::OPTIMIZE, "combine"),
+        Pass::named(lir::OPTIMIZE, "form-selects"),
+        Pass::named(lir::OPTIMIZE, "cse"),
+        Pass::named(lir::OPTIMIZE, "licm"),
+        Pass::named(lir::OPTIMIZE, "sink"),
+    ],
+    MACHINE_PASSES,
+];
+
+fn is_vector(class: RegClass) -> bool {
+    File::of_class(class) == File::Vector
+}
+
+const MACHINE_PASSES: &[Pass] = &[
+    Pass::required(
+        "amdgpu-isel",
+        Run::Select(select::run),
+        "Finds the values that all lanes share, and chooses scalar instructions for them and vector ones for the rest",
+    ),
+    Pass::optional("machine-cse", Run::Machine(Form::Ssa, cse::run), "Reuses constants, addresses and other results"),
+    Pass::optional(
+        "si-load-store-opt",
+        Run::Machine(Form::Ssa, merge::run),
+        "Merges loads and stores of neighbouring memory into wider ones",
+    )
+    .also_on_pasted_mir(),
+    shared::DEAD_CODE,
+    shared::ORDER_UPDATES,
+    shared::LEAVE_SSA,
+    shared::SCHEDULE,
+    Pass::optional(
+        "vgpr-coalescer",
+        Run::Machine(Form::Virtual, |func, cx| regalloc::coalesce::run_on(func, cx, is_vector)),
+        "Removes copies between vector registers by giving both sides one",
+    ),
+    shared::SPLIT_LIVE_RANGES,
+    Pass::required(
+        "vgpr-regalloc",
+        Run::Machine(Form::Virtual, |func, cx| regalloc::run_on(func, cx, is_vector)),
+        "Gives vector values their registers, along the paths that one lane can take",
+    ),
+    Pass::required(
+        "si-lower-control-flow",
+        Run::Machine(Form::Virtual, control::linearize::run),
+        "Lets the wave take both ways of a divergent branch, each under a mask of its lanes",
+    ),
+    Pass { description: "Removes copies between scalar registers by giving both sides one", ..shared::COALESCE },
+    Pass {
+        description: "Gives scalar values and masks their registers, along the paths of the wave",
+        ..shared::ALLOCATE
+    },
+    Pass::required(
+        "prologepilog",
+        Run::Machine(Form::Allocated, frame::run),
+        "Lays out the stack in scratch memory, and keeps spilled scalars in the lanes of vector registers",
+    ),
+    Pass::required("postrapseudos", Run::Machine(Form::Allocated, copies::run), "Turns copies into moves"),
+    shared::FOLD_BRANCHES,
+    shared::FALL_THROUGH,
+    Pass::optional(
+        "si-pre-emit-peephole",
+        Run::Machine(Form::Allocated, skips::run),
+        "Drops branches around a few masked instructions, and masks that nothing runs under",
+    ),
+    Pass::optional(
+        "si-shrink-instructions",
+        Run::Machine(Form::Allocated, shrink::run),
+        "Uses the 32-bit encoding of vector instructions where the operands allow it",
+    ),
+    Pass::required(
+        "si-insert-waitcnts",
+        Run::Machine(Form::Allocated, waits::run),
+        "Waits for each load before its result is used, and for earlier accesses at a fence",
+    ),
+    Pass::required(
+        "post-RA-hazard-rec",
+        Run::Machine(Form::Allocated, hazards::run),
+        "Waits for the transcendental unit where the hardware would not",
+    ),
+    Pass::required(
+        "branch-relaxation",
+        Run::Machine(Form::Allocated, print::mark_far_branches),
+        "Lets branches over more than 128 KiB compute their target",
+    ),
+    Pass::required(
+        "amdgpu-resource-usage",
+        Run::Machine(Form::Allocated, resources::run),
+        "Counts registers and memory, and how many waves they leave room for",
+    ),
+];
