@@ -6,7 +6,7 @@ use super::{BlockData, Function, Op, Successor, Value};
 use crate::graph::Block;
 
 impl Function {
-    pub(super) fn new_block(&mut self) -> Block {
+    pub(crate) fn new_block(&mut self) -> Block {
         self.blocks.push(BlockData::default())
     }
 
@@ -38,7 +38,7 @@ impl Function {
     }
 
     /// Makes the terminator of `block` go to `new` in the place of `old`. Predecessor lists are left to the caller.
-    pub(super) fn rename_successor(&mut self, block: Block, old: Block, new: Block) {
+    pub(crate) fn rename_successor(&mut self, block: Block, old: Block, new: Block) {
         self[block].successors.iter_mut().filter(|edge| edge.block == old).for_each(|edge| edge.block = new);
         if let Op::JumpTable(table) = self.op(self.terminator(block)) {
             self.tables[table].iter_mut().filter(|to| **to == old).for_each(|to| *to = new);

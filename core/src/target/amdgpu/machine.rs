@@ -79,6 +79,7 @@ impl lir::Machine for Amdgpu {
         let is_wide = result == Type::I64 || operand == Type::I64;
         let is_native = match op {
             Add | Sub | Shl | LShr | AShr | Cmp(_) | SMulWide | UMulWide | CompareSwap(_) => true,
+            SDiv | UDiv | SRem | URem => true,
             Select => result.bits() == 32,
             AtomicRmw(_, operation) => !result.is_float() && operation != RmwOp::Nand,
             Math(Floor | Ceil | Trunc | Rint | Ldexp) => true,

@@ -30,6 +30,11 @@ pub(super) const PIPELINE: &[&[Pass]] = &[
         Pass::named(lir::OPTIMIZE, "cse"),
         Pass::named(lir::OPTIMIZE, "licm"),
         Pass::named(lir::OPTIMIZE, "sink"),
+        Pass::required(
+            "fix-irreducible",
+            Run::Legal(prepare::irreducible::run),
+            "Gives a cycle with several entries a single header",
+        ),
     ],
     MACHINE_PASSES,
 ];

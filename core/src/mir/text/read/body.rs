@@ -202,7 +202,10 @@ impl<'a> Reader<'a> {
         let mut operands = line.before("::").unwrap_or_else(|| line.take(line.rest().len()));
         let trailer = self.operands(&mut inst, &mut operands)?;
         if inst.opcode == op::UNKNOWN {
-            self.unknown_opcodes.push(name);
+            // AMDGPU's image opcodes are too many for its table. Its passes know them by their names.
+            if !name.rest().starts_with("IMAGE_") {
+                self.unknown_opcodes.push(name);
+            }
             inst.flags |= InstFlags::UNKNOWN_EFFECTS;
             inst.written = Some(self.text(&format!("{} {trailer}", name.rest())));
         } else if !trailer.is_empty() {

@@ -8,5 +8,5 @@ pub(super) mod linearize;
 mod order;
 mod schedule;
 
-pub(super) use self::order::{Order, Position, Step};
+pub(super) use self::order::{Order, Position, Step, side_entry};
 pub(super) use self::schedule::Schedule;

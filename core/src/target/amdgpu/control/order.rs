@@ -35,15 +35,19 @@ pub(crate) struct Order {
     block_count: usize,
 }
 
+/// An edge that leads back, but not to the header of a loop.
+pub(crate) fn side_entry(cfg: &Cfg, dominators: &Dominators) -> Option<(Block, Block)> {
+    let mut edges =
+        cfg.reverse_postorder().iter().flat_map(|&from| cfg.successors(from).iter().map(move |&to| (from, to)));
+    edges.find(|&(from, to)| cfg.rank(to) <= cfg.rank(from) && !dominators.dominates(to, from))
+}
+
 impl Order {
     /// Fails with a block that enters a cycle other than through its header.
     pub fn new(cfg: &Cfg) -> Result<Order, Block> {
         let dominators = Dominators::new(cfg);
-        for &from in cfg.reverse_postorder() {
-            let is_side_entry = |&to: &Block| cfg.rank(to) <= cfg.rank(from) && !dominators.dominates(to, from);
-            if cfg.successors(from).iter().any(is_side_entry) {
-                return Err(from);
-            }
+        if let Some((from, _)) = side_entry(cfg, &dominators) {
+            return Err(from);
         }
         let loops = Loops::new(cfg, &dominators);
         let block_count = cfg.block_count();

@@ -31,6 +31,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         def_use: DefUse::new(func),
         positions: vec![0; func.inst_capacity()],
         accesses: FxHashMap::default(),
+        pairs: FxHashMap::default(),
         lds_bases: FxHashMap::default(),
         moved_reads: FxHashSet::default(),
         may_replay: gpu.may_replay(cx.features),
@@ -84,6 +85,8 @@ struct Merger<'a, 'b> {
     positions: Vec<u32>,
     /// What the block's memory instructions of known form touch.
     accesses: FxHashMap<InstId, Access>,
+    /// The two accesses of each two-address instruction that was made.
+    pairs: FxHashMap<InstId, [Access; 2]>,
     /// The additions made so far to LDS addresses of the block, with what each adds.
     lds_bases: FxHashMap<Key, Vec<(i64, InstId)>>,
     /// The registers whose last read may have changed.
@@ -95,6 +98,7 @@ type Members = SmallVec<[InstId; 4]>;
 impl Merger<'_, '_> {
     fn merge_block(&mut self, block: Block) {
         self.accesses.clear();
+        self.pairs.clear();
         self.lds_bases.clear();
         for (id, position) in self.func.insts(block).zip(0..) {
             self.positions[id.as_u32() as usize] = position;

@@ -108,11 +108,12 @@ impl Merger<'_, '_> {
 
     fn may_alias(&self, id: InstId, other: InstId) -> bool {
         let access = &self.accesses[&id];
-        if let Some(neighbour) = self.accesses.get(&other).filter(|neighbour| neighbour.key.base == access.key.base)
+        let single = self.accesses.get(&other).filter(|_| self.has_plain_extent(other)).map(std::slice::from_ref);
+        if let Some(parts) = single.or(self.pairs.get(&other).map(|pair| &pair[..]))
+            && parts[0].key.base == access.key.base
             && self.has_plain_extent(id)
-            && self.has_plain_extent(other)
         {
-            return access.offset < neighbour.end() && neighbour.offset < access.end();
+            return parts.iter().any(|part| access.offset < part.end() && part.offset < access.end());
         }
         let Some(own) = self.func.access(id) else { return true };
         self.func[other].accesses.iter().any(|&facts| facts_may_alias(own, &self.func[facts]))

@@ -58,7 +58,8 @@ impl Merger<'_, '_> {
         operands.push(self.func[place].operands[low.offset_position + 1]);
         let merged = self.func[place].with_form(self.func.isa, low.form.two_address_opcode(stride_64), &operands);
         let facts = self.merged_facts(&[first, second], false);
-        self.replace(&shares, place, merged, facts, &how);
+        let merged = self.replace(&shares, place, merged, facts, &how);
+        self.pairs.insert(merged, [low, high]);
     }
 
     pub(super) fn merge_image_loads(&mut self, members: &[InstId], place: InstId) {
@@ -190,7 +191,14 @@ impl Merger<'_, '_> {
         Some(merged)
     }
 
-    fn replace(&mut self, shares: &Shares, place: InstId, mut merged: Inst, facts: Option<MemAccess>, how: &str) {
+    fn replace(
+        &mut self,
+        shares: &Shares,
+        place: InstId,
+        mut merged: Inst,
+        facts: Option<MemAccess>,
+        how: &str,
+    ) -> InstId {
         merged.accesses = facts.map(|facts| self.func.accesses.push(facts)).into_iter().collect();
         let result = merged.result();
         let merged = self.insert_before(place, merged);
@@ -209,6 +217,7 @@ impl Merger<'_, '_> {
         if let Some(access) = self.describe(merged) {
             self.accesses.insert(merged, Access { is_single: false, ..access });
         }
+        merged
     }
 
     fn announce(&mut self, shares: &Shares, merged: InstId, how: &str) {

@@ -11,8 +11,8 @@ impl Lowering<'_, '_> {
         let (op, ty) = (self.b.func.op(node), self.b.ty(node));
         let args = Values::from_slice(self.b.func.args(node));
         Some(match (op, ty) {
-            (Op::UDiv | Op::URem, Type::I32) => self.divide(args[0], args[1])[usize::from(op == Op::URem)],
-            (Op::SDiv | Op::SRem, Type::I32) => self.divide_signed(args[0], args[1], op == Op::SRem),
+            (Op::UDiv | Op::URem, _) => self.divide(args[0], args[1])[usize::from(op == Op::URem)],
+            (Op::SDiv | Op::SRem, _) => self.divide_signed(args[0], args[1], op == Op::SRem),
             (Op::FDiv, Type::F32) if self.b.func[node].flags.contains(Flags::APPROXIMATE) => {
                 let reciprocal = self.intrinsic("rcp", ty, &args[1..]);
                 self.b.binary(Op::FMul, args[0], reciprocal)
@@ -24,18 +24,22 @@ impl Lowering<'_, '_> {
         })
     }
 
-    /// The quotient and the remainder. One step of Newton's method brings the estimate of 2^32 / y so near that the
-    /// quotient is at most 2 too small.
+    /// The quotient and the remainder. A step of Newton's method for each word brings the estimate of `2^width / y`
+    /// so near that the quotient is at most 2 too small.
     fn divide(&mut self, x: Value, y: Value) -> [Value; 2] {
+        let ty = self.b.ty(x);
         let divisor = self.b.op(Op::UnsignedToFloat, Type::F32, &[y]);
         let reciprocal = self.intrinsic("rcp-iflag", Type::F32, &[divisor]);
-        // A little less than 2^32, so that the estimate is never too large.
-        let scaled = self.times(reciprocal, 4_294_966_784.0);
+        // A little less than `2^width`, so that the estimate is never too large.
+        let scaled =
+            self.times(reciprocal, f32::from_bits(if ty == Type::I32 { 0x4f7f_fffe } else { 0x5f7f_fffc }).into());
         let b = &mut *self.b;
-        let (estimate, negated) = (b.op(Op::FloatToUnsigned, Type::I32, &[scaled]), b.subtract_from(0, y));
-        let error = b.binary(Op::Mul, negated, estimate);
-        let correction = b.binary(Op::UMulHigh, estimate, error);
-        let inverse = b.binary(Op::Add, estimate, correction);
+        let (mut inverse, negated) = (b.op(Op::FloatToUnsigned, ty, &[scaled]), b.subtract_from(0, y));
+        for _ in 0..ty.bits() / 32 {
+            let error = b.binary(Op::Mul, negated, inverse);
+            let correction = b.binary(Op::UMulHigh, inverse, error);
+            inverse = b.binary(Op::Add, inverse, correction);
+        }
         let mut quotient = b.binary(Op::UMulHigh, x, inverse);
         let multiple = b.binary(Op::Mul, quotient, y);
         let mut rest = b.binary(Op::Sub, x, multiple);

@@ -1,6 +1,7 @@
 //! The passes that bring the legal IR to what the selector takes.
 
 mod arithmetic;
+pub(super) mod irreducible;
 mod launch;
 mod math;
 mod opencl;
@@ -82,7 +83,7 @@ impl Lowering<'_, '_> {
             let results = (ty != Type::Void).then(|| Part::plain(ty, 0)).into_iter().collect();
             let effects = Builtin::named(&intrinsic).map(Builtin::effects).unwrap_or_default();
             b.func.calls.push(Call {
-                signature: Signature { params, results, variadic: false },
+                signature: Signature { params, results, ..Signature::default() },
                 intrinsic,
                 effects,
                 ..Call::default()

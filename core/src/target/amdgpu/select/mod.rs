@@ -33,7 +33,7 @@ pub(super) fn run(mut legal: lir::Function, cx: &mut PassCx<'_>) -> Function {
         Ok(order) => order,
         Err(block) => {
             let span = legal[legal.terminator(block)].span;
-            cx.log.problem(Problem::unsupported(span, "a loop that can be entered in more than one place"));
+            cx.log.problem(Problem::unsupported(span, "a function with so many loops that have several entries"));
             return func;
         }
     };
