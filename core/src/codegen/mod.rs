@@ -11,6 +11,7 @@ pub(crate) mod if_conversion;
 pub(crate) mod inline_asm;
 pub(crate) mod labels;
 pub(crate) mod lanes;
+pub(crate) mod late_cleanup;
 pub(crate) mod live_regs;
 mod machine;
 pub(crate) mod regalloc;

@@ -18,6 +18,7 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass::optional("form-selects", Run::Legal(selects::run), "Replaces a branch around a few operations by a choice"),
     Pass::optional("duplicate-returns", Run::Legal(returns::run), "Copies a return up to a call, for a tail call"),
     Pass::optional("cse", Run::Legal(cse::run), "Reuses values that were already computed, loaded or stored"),
+    Pass::optional("phi-offsets", Run::Legal(phi_offsets::run), "Keeps one of the phis that differ by a constant"),
     Pass::optional("licm", Run::Legal(hoist::run), "Moves what is the same on every trip out of a loop"),
     Pass::optional("branch-prob", Run::Legal(branch_odds::run), "Guesses which way each branch goes"),
     Pass::optional(

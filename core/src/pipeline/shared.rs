@@ -52,6 +52,12 @@ pub(crate) const ALLOCATE: Pass = Pass::required(
 )
 .called_by_llvm("greedy");
 
+pub(crate) const LATE_CLEANUP: Pass = Pass::optional(
+    "machine-latecleanup",
+    Run::Machine(Form::Allocated, crate::codegen::late_cleanup::run),
+    "Removes reloads, constants and compares whose result is still in its register",
+);
+
 pub(crate) const PROPAGATE_COPIES: Pass = Pass::optional(
     "machine-cp",
     Run::Machine(Form::Allocated, copy_propagation::run),

@@ -14,11 +14,14 @@ pub fn instruction_facts(line: &str, cpu: &str) -> Option<InstructionFacts> {
     };
     let operation = line.split_once(" = ").map_or(line, |(_, after)| after);
     let core = hexagon::isa::Core::named(cpu, true);
-    let Some(opcode) = operation.split_whitespace().find_map(|word| isa.opcode_named(word)) else {
+    let named = operation.split_whitespace().find_map(|word| isa.opcode_named(word));
+    let is_arm = Target::Arm.cpus().contains(&cpu);
+    let Some(opcode) = named.or_else(|| arm::facts::opcode_of_line(line).filter(|_| is_arm)) else {
         return hexagon::asm::describe(line, core?);
     };
     let mut facts = core.map_or(Vec::new(), |core| hexagon::asm::describe_opcode(opcode, core).facts);
     facts.extend(table_facts(isa, opcode));
+    facts.extend(arm::facts::latency(opcode, cpu));
     Some(InstructionFacts { opcode: isa.opcode_name(opcode).to_owned(), facts })
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::dump::{Dumper, Op};
+use super::dump::{Dump, Dumper, Op};
 use super::write::{self, Columns, Row};
 
 const TRIPLE: &str = "armv7a-none-eabihf";
@@ -27,7 +27,18 @@ pub fn table(dumper: &Dumper) -> Result<String> {
     for op in dump.ops.iter_mut().filter(|op| op.tsflags >> DOMAIN_SHIFT & 15 == NEON_DOMAIN) {
         op.flags.retain(|flag| flag != "predicable");
     }
+    give_two_units_to_upper_doubles(&mut dump);
     Ok(write::table(&dump, &Arm { on_a8 }))
+}
+
+/// The allocator wants a unit for each 32 bits, but LLVM has only one for a `d` register without `s` halves.
+fn give_two_units_to_upper_doubles(dump: &mut Dump) {
+    let is_upper =
+        |name: &str| name.strip_prefix('D').and_then(|number| number.parse().ok()).is_some_and(|n: u32| n >= 16);
+    let upper: Vec<usize> = dump.regs.iter().filter(|reg| is_upper(&reg.name)).map(|reg| reg.units[0]).collect();
+    for reg in &mut dump.regs {
+        reg.units = reg.units.iter().flat_map(|unit| 2 * unit..=2 * unit + usize::from(upper.contains(unit))).collect();
+    }
 }
 
 struct Arm {

@@ -107,7 +107,7 @@ fn crosses_halves(b: &mut Builder<'_>, count: Value) -> Value {
 fn shift(b: &mut Builder<'_>, op: Op, x: Value, count: Value) -> [Value; 2] {
     let [low, high] = b.halves(x);
     let (crosses, within) = (crosses_halves(b, count), b.imm(Op::And, count, 31));
-    let mixed = b.op(if op == Op::Shl { Op::FunnelL } else { Op::FunnelR }, Type::I32, &[high, low, count]);
+    let mixed = b.op(if op == Op::Shl { Op::FunnelL } else { Op::FunnelR }, Type::I32, &[high, low, within]);
     let alone = b.binary(op, if op == Op::Shl { low } else { high }, within);
     let fill = if op == Op::AShr { b.sign_mask(high) } else { b.word(0) };
     let (receiving, emptied) = (b.select(crosses, alone, mixed), b.select(crosses, fill, alone));

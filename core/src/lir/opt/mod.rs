@@ -12,6 +12,7 @@ pub(super) mod hold_constants;
 mod induction;
 mod memory;
 pub(super) mod merge;
+pub(super) mod phi_offsets;
 pub(super) mod post_increment;
 mod pressure;
 pub(super) mod reduce;

@@ -44,6 +44,10 @@ impl Core {
         &CORES[cpu.index]
     }
 
+    pub fn named(name: &str) -> Option<&'static Core> {
+        CORES.iter().find(|core| core.name == name)
+    }
+
     /// The cycles from the start of `writer` until `reader` can start. The numbers are operand positions.
     pub fn latency(&self, writer: &Inst, written: usize, reader: &Inst, read: usize) -> u32 {
         let needed = isa::operand_cycles(reader.opcode, self.model).get(read).map_or(1, |&cycle| cycle.into());

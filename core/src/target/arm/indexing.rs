@@ -1,7 +1,7 @@
 //! The pass `arm-indexing`: `ldr r1, [r0, #4]; add r0, r0, #4` becomes `ldr r1, [r0, #4]!`, and the like.
 //! Needs physical registers, where it can see that the old pointer dies.
 
-use super::code::{self, Alu, Indexing, Offset, Shift, Shifter, Transfer};
+use super::code::{self, Alu, Indexing, Offset, Shift, Shifter, Transfer, Width};
 use super::isa::{op, reg};
 use crate::mir::{Function, Inst, InstId, OpFlags, Operand, Operands, PhysReg, Walk};
 use crate::pipeline::PassCx;
@@ -101,8 +101,15 @@ fn fold(access: &Inst, update: Update, is_earlier: bool) -> Result<(Inst, &'stat
         (true, false) if transfer.offset == step => (Indexing::Pre(written), "pre-indexed"),
         _ => return Err(None),
     };
+    let is_next = matches!(indexing, Indexing::Post(_)) && step == Offset::Imm(transfer.width.bytes() as i32);
     match step {
-        _ if !transfer.width.writes_back() => Err(Some("it has no indexed form")),
+        // A list of one register is VFP's only indexed form.
+        _ if transfer.width.is_float() && is_next => {
+            let opcodes = [[op::VSTMSIA_UPD, op::VLDMSIA_UPD], [op::VSTMDIA_UPD, op::VLDMDIA_UPD]];
+            let opcode = opcodes[usize::from(transfer.width == Width::Double)][usize::from(transfer.loads())];
+            Ok((code::rebuild(access, opcode, &[written, transfer.base, transfer.data]), kind))
+        }
+        _ if !transfer.width.writes_back() => Err(Some("it has no indexed form with this step")),
         Offset::Imm(step) if !transfer.width.reaches(step.into()) => Err(Some("the step is beyond its offset's range")),
         Offset::Reg { count: 1.., .. } if !transfer.width.scales_index() => Err(Some("it cannot shift its index")),
         _ => Ok((Transfer { offset: step, indexing, ..transfer }.replacing(access), kind)),

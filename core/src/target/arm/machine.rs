@@ -16,8 +16,15 @@ const CORE_ORDER: [PhysReg; 14] = {
     [R0, R1, R2, R3, R12, LR, R4, R5, R6, R7, R8, R9, R10, R11]
 };
 
-static TRACKED: LazyLock<Vec<PhysReg>> =
-    LazyLock::new(|| CORE[..13].iter().copied().chain([reg::LR, reg::CPSR]).chain((0..32).map(single)).collect());
+static TRACKED: LazyLock<Vec<PhysReg>> = LazyLock::new(|| {
+    CORE[..13]
+        .iter()
+        .copied()
+        .chain([reg::LR, reg::CPSR])
+        .chain((0..32).map(single))
+        .chain((16..32).map(double))
+        .collect()
+});
 
 fn slot_access(data: Operand, class: RegClass, home: Home) -> Inst {
     let Home::Slot(slot) = home else { unreachable!("no class spills into another") };
@@ -33,8 +40,8 @@ fn slot_access(data: Operand, class: RegClass, home: Home) -> Inst {
 impl Machine for Arm {
     fn allocation_order(&self, func: &Function, class: RegClass) -> Vec<PhysReg> {
         let mut order: Vec<PhysReg> = match class {
-            // The upper sixteen have no single-precision halves, and not every VFP unit has them.
-            _ if ISA.has_subclass(class::DPR, class) => (0..16).map(double).collect(),
+            // The upper sixteen overlap no `s` register, and need no saving.
+            _ if ISA.has_subclass(class::DPR, class) => (16..32).chain(0..16).map(double).collect(),
             _ if ISA.has_subclass(class::GPR, class) => CORE_ORDER.to_vec(),
             _ => ISA.members(class).to_vec(),
         };

@@ -6,6 +6,7 @@ mod code;
 mod cores;
 mod domain;
 mod expand;
+pub(super) mod facts;
 mod frame;
 mod guard;
 mod indexing;
@@ -17,8 +18,10 @@ mod peephole;
 mod pipeline;
 mod predication;
 mod print;
+mod same_value;
 mod select;
 mod stack_slots;
+mod stalls;
 mod tail_calls;
 mod two_address;
 

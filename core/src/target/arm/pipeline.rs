@@ -2,8 +2,8 @@
 
 use super::select::patterns;
 use super::{
-    block_copy, domain, expand, frame, guard, indexing, islands, multiple, peephole, predication, select, tail_calls,
-    two_address,
+    block_copy, domain, expand, frame, guard, indexing, islands, multiple, peephole, predication, same_value, select,
+    stalls, tail_calls, two_address,
 };
 use crate::mir::Form::{Allocated, Ssa};
 use crate::pipeline::{Pass, Run, shared};
@@ -16,6 +16,7 @@ const BEFORE_ALLOCATION: &[Pass] = &[
     Pass::pattern(patterns::MULTIPLY_ACCUMULATE, "Folds a product into its sum: `mla`, `mls`, `smlabb`, `umlal`"),
     Pass::pattern(patterns::BIT_FIELDS, "Extracts, inserts and extends fields with one instruction"),
     Pass::pattern(patterns::CONDITIONAL_COMPARES, "Tests several conditions with a chain of compares and one branch"),
+    Pass::pattern(patterns::CONSTANT_EDGES, "Makes the constants of phis once, on the edges that need them"),
     Pass::required("arm-isel", Run::Select(select::run), "Chooses instructions, shifted operands and addressing modes"),
     Pass::optional("tail-calls", Run::Machine(Ssa, tail_calls::run), "Turns a call before a return into a jump"),
     Pass::required(
@@ -30,6 +31,11 @@ const BEFORE_ALLOCATION: &[Pass] = &[
         "Removes compares, folds selects into conditional instructions, and splits constants in two",
     )
     .also_on_pasted_mir(),
+    Pass::optional(
+        "machine-cse",
+        Run::Machine(Ssa, same_value::run),
+        "Shares and hoists the instructions that give the same constant or address",
+    ),
     shared::DEAD_CODE,
     shared::ORDER_UPDATES,
     Pass::optional(
@@ -47,6 +53,7 @@ const BEFORE_ALLOCATION: &[Pass] = &[
 
 const AFTER_ALLOCATION: &[Pass] = &[
     shared::FOLD_BRANCHES,
+    shared::LATE_CLEANUP,
     shared::PROPAGATE_COPIES,
     shared::SHRINK_WRAP,
     Pass::required(
@@ -93,5 +100,10 @@ const AFTER_ALLOCATION: &[Pass] = &[
         "arm-cp-islands",
         Run::Machine(Allocated, islands::run),
         "Puts constants within reach of their loads, and extends branches that do not reach",
+    ),
+    Pass::optional(
+        "arm-latencies",
+        Run::Machine(Allocated, stalls::run),
+        "Reports where the code waits for an operand",
     ),
 ];

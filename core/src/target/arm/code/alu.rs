@@ -100,14 +100,23 @@ impl Alu {
     /// `leading` are the result and the first operand, as far as the operation has them.
     pub fn build(self, leading: &[Operand], shifter: Shifter, origin: Span) -> Inst {
         let mut operands: SmallVec<[Operand; 5]> = SmallVec::from_slice(leading);
-        let (form, rest): (usize, &[Operand]) = match shifter {
-            Shifter::Imm(value) => (0, &[imm(value)]),
-            Shifter::Reg(reg) | Shifter::ByImm(reg, _, 0) => (1, &[reg]),
-            Shifter::ByImm(reg, shift, count) => (2, &[reg, imm(shift as u32 | count << 3)]),
-            Shifter::ByReg(reg, shift, count) => (3, &[reg, count, imm(shift as u32)]),
+        match shifter {
+            Shifter::Imm(value) => operands.push(imm(value)),
+            Shifter::Reg(reg) | Shifter::ByImm(reg, _, 0) => operands.push(reg),
+            Shifter::ByImm(reg, shift, count) => operands.extend([reg, imm(shift as u32 | count << 3)]),
+            Shifter::ByReg(reg, shift, count) => operands.extend([reg, count, imm(shift as u32)]),
+        }
+        build(self.opcode(shifter), &operands, origin)
+    }
+
+    pub fn opcode(self, shifter: Shifter) -> Opcode {
+        let form = match shifter {
+            Shifter::Imm(_) => 0,
+            Shifter::Reg(_) | Shifter::ByImm(_, _, 0) => 1,
+            Shifter::ByImm(..) => 2,
+            Shifter::ByReg(..) => 3,
         };
-        operands.extend_from_slice(rest);
-        build(OPCODES[self as usize][form], &operands, origin)
+        OPCODES[self as usize][form]
     }
 
     /// The operation of an instruction, and its second operand without flags.

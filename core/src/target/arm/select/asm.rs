@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::super::code::{CORE, WORD, imm};
 use super::super::isa::{ISA, class, reg};
+use super::Selector;
 use super::leaf::address;
-use super::{Selector, class_for};
 use crate::codegen::inline_asm::AsmBuilder;
 use crate::lir::{AsmOperand, AsmRole, InlineAsm, Op, Type, Value};
 use crate::mir::{Operand, PhysReg, Reg};
@@ -95,13 +95,13 @@ impl Selector<'_> {
     /// A register that meets the operand's constraint.
     fn asm_register(&mut self, operand: &AsmOperand, ty: Type) -> Result<Reg, String> {
         let name = operand.constraint.strip_prefix('{').and_then(|name| name.strip_suffix('}'));
-        let fits = |&reg: &PhysReg| operand.parts == 1 && reg != reg::SP && ISA.contains(class_for(ty), reg);
+        let fits = |&reg: &PhysReg| operand.parts == 1 && reg != reg::SP && ISA.contains(self.class_for(ty), reg);
         let class = match (name.and_then(named_register).filter(fits), ty, operand.parts) {
             (Some(fixed), ..) => return Ok(fixed.into()),
             (_, Type::I32, 2) if allows(operand, "rlg") => class::GPRPair,
             (_, Type::I32 | Type::F32, 1) if allows(operand, "rlg") => WORD,
             (_, Type::I32 | Type::F32, 1) if allows(operand, "wt") => class::SPR,
-            (_, Type::F64, _) if allows(operand, "wt") => class::DPR,
+            (_, Type::F64, _) if allows(operand, "wt") => class::DPR_VFP2,
             _ => return Err(format!("the constraint `{}` for such an operand", operand.constraint)),
         };
         Ok(self.func.new_vreg(class).into())

@@ -2,8 +2,8 @@
 
 use super::super::code::{self, Alu, Cc, Shifter, WORD, imm};
 use super::super::isa::{class, op};
+use super::Selector;
 use super::compare::{Right, inverted_if};
-use super::{Selector, class_for};
 use crate::lir::{Cond, Op, Value};
 use crate::mir::{Operand, RegClass};
 
@@ -39,7 +39,7 @@ impl Selector<'_> {
     }
 
     fn choose(&mut self, node: Value, cc: Cc, chosen: Value, otherwise: Value) {
-        let (result, class) = (self.def(node), class_for(self.legal.ty(node)));
+        let (result, class) = (self.def(node), self.class_for(self.legal.ty(node)));
         if self.word(otherwise).is_some() && self.word(chosen).is_none() {
             let (chosen, otherwise) = (self.arm(otherwise), self.reg(chosen));
             self.move_if(result, cc.inverse(), chosen, otherwise, class);
@@ -59,7 +59,7 @@ impl Selector<'_> {
         // Either of two conditions can overrule the value that the result starts with.
         let needs_both = self.legal.op(condition) == Op::And;
         let (start, overruling) = if needs_both { (chosen, otherwise) } else { (otherwise, chosen) };
-        let class = class_for(self.legal.ty(node));
+        let class = self.class_for(self.legal.ty(node));
         let (mut value, overruling) = (self.private_reg(start), self.arm(overruling));
         for (part, result) in [(first, self.fresh(class)), (second, self.def(node))] {
             let cc = self.condition(part);

@@ -11,15 +11,18 @@ use crate::mir::InstId;
 /// How many compares are chained at most, each under the condition of the one before.
 const MAX_CHAIN: usize = 4;
 
+/// A condition, or the two floats that it compares: the flags then answer every question about them.
+type Tested = (Value, Value);
+
 /// Finds neighbours that test the same condition, so that the later one can drop its compare.
 #[derive(Default)]
 pub(super) struct FlagWrites {
     /// What the node in hand has emitted that writes flags.
     pub writers: SmallVec<[InstId; 4]>,
     /// The condition that it tested last, and how many of the writers that took.
-    tested: Option<(Value, usize)>,
+    tested: Option<(Tested, usize)>,
     /// The first condition that later code tests, and its instructions.
-    upcoming: Option<(Value, SmallVec<[InstId; 4]>)>,
+    upcoming: Option<(Tested, SmallVec<[InstId; 4]>)>,
 }
 
 /// One comparison of integers.
@@ -84,7 +87,8 @@ impl Selector<'_> {
                 }
             },
         };
-        self.flags.tested = Some((value, self.flags.writers.len() - before));
+        let tested = if let Op::FCmp(_) = self.legal.op(value) { self.operands(value) } else { (value, value) };
+        self.flags.tested = Some((tested, self.flags.writers.len() - before));
         inverted_if(cc, is_negated)
     }
 

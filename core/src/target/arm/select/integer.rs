@@ -206,9 +206,12 @@ impl Selector<'_> {
     /// A shift by a register gives 0 for a count of 32, so a count of 0 needs no special case.
     pub fn funnel(&mut self, node: Value) {
         let &[high, low, count] = self.legal.args(node) else { return };
-        let (result, high, low) = (self.def(node), self.reg(high), self.reg(low));
+        let result = self.def(node);
         let sides = [(high, Shift::Lsl), (low, Shift::Lsr)];
         let [near, far] = if self.legal.op(node) == Op::FunnelL { sides } else { [sides[1], sides[0]] };
+        let is_alone = self.word(near.0) == Some(0) && self.word(count).is_none();
+        let far = (self.reg(far.0), far.1);
+        let near = (if is_alone { far.0 } else { self.reg(near.0) }, near.1);
         let (first, second) = match self.word(count).map(|count| count & 31) {
             Some(0) => return self.copy(result, near.0),
             Some(count) => (Shifter::ByImm(near.0, near.1, count), Shifter::ByImm(far.0, far.1, 32 - count)),
@@ -221,8 +224,12 @@ impl Selector<'_> {
                 (Shifter::ByReg(near.0, near.1, amount), Shifter::ByReg(far.0, far.1, rest))
             }
         };
-        let first = self.alu_temporary(Alu::Mov, &[], first);
-        self.alu(Alu::Orr, &[result, first], second);
+        if is_alone {
+            self.alu(Alu::Mov, &[result], second);
+        } else {
+            let first = self.alu_temporary(Alu::Mov, &[], first);
+            self.alu(Alu::Orr, &[result, first], second);
+        }
     }
 
     pub fn add_pair(&mut self, node: Value) {

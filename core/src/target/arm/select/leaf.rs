@@ -2,7 +2,7 @@
 
 use super::super::code::{self, Alu, Transfer, WORD, Width, imm};
 use super::super::isa::op;
-use super::{Selector, class_for};
+use super::Selector;
 use crate::lir::{Op, Type, Value};
 use crate::mir::{self, Address, Base, Inst, InstId, MemAccess, MemFlags, Operand, PoolValue, Symbol};
 
@@ -42,7 +42,10 @@ impl Selector<'_> {
 
     /// Puts any value in the given register.
     pub fn put(&mut self, to: Operand, value: Value) {
-        match self.leaf_of(value) {
+        // What takes two instructions goes through a virtual register, which others may share.
+        let is_costly =
+            self.word(value).map_or(matches!(self.legal.op(value), Op::Symbol(..)), |word| !code::takes_one_word(word));
+        match self.leaf_of(value).filter(|_| to.virt().is_some() || !is_costly) {
             Some(leaf) => _ = self.load_leaf(to, leaf),
             None => {
                 let from = self.reg(value);
@@ -54,7 +57,7 @@ impl Selector<'_> {
     /// Like [`Selector::reg`], but a leaf gets a register that no other user shares.
     pub fn private_reg(&mut self, value: Value) -> Operand {
         let Some(leaf) = self.leaf_of(value) else { return self.reg(value) };
-        let result = self.fresh(class_for(leaf.1));
+        let result = self.fresh(self.class_for(leaf.1));
         self.load_leaf(result, leaf);
         result.as_read()
     }
@@ -78,7 +81,7 @@ impl Selector<'_> {
                 inst
             }
             None => {
-                let result = self.fresh(class_for(leaf.1));
+                let result = self.fresh(self.class_for(leaf.1));
                 self.load_leaf(result, leaf)
             }
         };

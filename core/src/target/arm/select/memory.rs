@@ -68,6 +68,8 @@ impl Selector<'_> {
     pub fn base_and_displacement(&mut self, pointer: Value, width: Width) -> (Operand, i32) {
         let (base, offset) = self.legal.split_offset(pointer);
         let offset = offset as i32;
+        // Neighbours share the far part of their offsets, once `machine-cse` has found it.
+        let is_cheap = |far: i32| self.is_only_use(pointer) || Alu::Add.with_constant(far as u32).is_some();
         match self.legal.op(base) {
             Op::Slot(slot, own) => (Operand::Frame(slot), own.wrapping_add(offset)),
             Op::Symbol(symbol, own) => {
@@ -75,8 +77,9 @@ impl Selector<'_> {
                 let far = Some(total - width.near_part(total)).filter(|&far| fits_relocation(far)).unwrap_or(0);
                 (self.shared_leaf((Op::Symbol(symbol, far), Type::I32)), total - far)
             }
-            _ if width.reaches(offset.into()) || self.is_only_use(pointer) => (self.reg(base), offset),
-            _ => (self.reg(pointer), 0),
+            _ if width.reaches(offset.into()) => (self.reg(base), offset),
+            _ if self.is_wanted(pointer) || !is_cheap(offset - width.near_part(offset)) => (self.reg(pointer), 0),
+            _ => (self.reg(base), offset),
         }
     }
 
@@ -107,6 +110,11 @@ impl Selector<'_> {
             (base, Offset::Imm(offset))
         } else if width.is_float() || base.as_reg().is_none() || Alu::Add.with_constant(far as u32).is_some() {
             (self.displaced(base, far), Offset::Imm(near))
+        } else if let Some([low, high]) =
+            code::rotated_parts(far as u32).filter(|_| !code::takes_one_word(offset as u32))
+        {
+            let partial = self.displaced(base, high as i32);
+            (self.displaced(partial, low as i32), Offset::Imm(near))
         } else {
             (base, Offset::index(self.word_reg(offset as u32)))
         }

@@ -16,6 +16,7 @@ mod logic;
 mod memory;
 mod multiply;
 pub(super) mod patterns;
+mod phis;
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
@@ -29,7 +30,7 @@ use super::cores::Core;
 use super::isa::{ISA, class, op, reg};
 use crate::codegen::selection::empty_function;
 use crate::lir::{self, Op, Type, Value};
-use crate::mir::{self, Block, Function, Inst, InstId, Opcode, Operand, Operands, Place, RegClass, VReg};
+use crate::mir::{Block, Function, Inst, InstId, Opcode, Operand, Place, RegClass, VReg};
 use crate::pipeline::{Log, PassCx, Patterns};
 use crate::report::{Problem, Span};
 
@@ -39,6 +40,7 @@ pub(super) fn run(mut legal: lir::Function, cx: &mut PassCx<'_>) -> Function {
         legal: &legal,
         func: &mut func,
         core: Core::of(cx.cpu),
+        has_upper_doubles: cx.features.split(',').any(|feature| matches!(feature, "+d32" | "+neon")),
         patterns: cx.patterns,
         log: &mut cx.log,
         uses: legal.use_counts(),
@@ -64,6 +66,8 @@ struct Selector<'a> {
     legal: &'a lir::Function,
     func: &'a mut Function,
     core: &'static Core,
+    /// The input says that there are 32 `d` registers, not 16.
+    has_upper_doubles: bool,
     patterns: Patterns,
     log: &'a mut Log,
     uses: SecondaryMap<Value, u32>,
@@ -83,14 +87,6 @@ struct Selector<'a> {
     /// The blocks that were added for the later tests of a block's branch.
     pieces: FxHashMap<Block, SmallVec<[Block; 2]>>,
     return_address: Option<VReg>,
-}
-
-fn class_for(ty: Type) -> RegClass {
-    match ty {
-        Type::F32 => class::SPR,
-        Type::F64 => class::DPR,
-        _ => WORD,
-    }
 }
 
 impl Selector<'_> {
@@ -176,21 +172,12 @@ impl Selector<'_> {
         }
     }
 
-    fn add_phis(&mut self, block: Block) {
-        let legal = self.legal;
-        for &phi in legal[block].phis.iter().rev() {
-            self.span = legal[phi].span;
-            let mut operands = Operands::from_slice(&[self.def(phi)]);
-            for (&value, &from) in legal.args(phi).iter().zip(&legal[block].predecessors) {
-                for piece in self.pieces.get(&from).cloned().unwrap_or_default().into_iter().chain([from]) {
-                    if self.func.successors(piece).any(|next| next == block) {
-                        self.place = self.func.exit_of(piece);
-                        operands.extend([self.private_reg(value), Operand::Block(piece)]);
-                    }
-                }
-            }
-            let place = self.func.first(block).map_or(Place::End(block), Place::Before);
-            self.func.emit(place, mir::op::PHI, &operands, self.span);
+    fn class_for(&self, ty: Type) -> RegClass {
+        match ty {
+            Type::F32 => class::SPR,
+            Type::F64 if self.has_upper_doubles => class::DPR,
+            Type::F64 => class::DPR_VFP2,
+            _ => WORD,
         }
     }
 
@@ -200,7 +187,7 @@ impl Selector<'_> {
 
     fn vreg(&mut self, value: Value) -> VReg {
         self.regs[value].expand().unwrap_or_else(|| {
-            let reg = self.func.new_vreg(class_for(self.legal.ty(value)));
+            let reg = self.func.new_vreg(self.class_for(self.legal.ty(value)));
             self.regs[value] = reg.into();
             reg
         })

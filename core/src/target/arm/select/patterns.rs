@@ -10,6 +10,7 @@ pub(crate) const SHIFTED_OPERANDS: Pattern = Pattern { name: "shifted-operands",
 pub(crate) const MULTIPLY_ACCUMULATE: Pattern = Pattern { name: "multiply-accumulate", number: 9 };
 pub(crate) const BIT_FIELDS: Pattern = Pattern { name: "bit-fields", number: 10 };
 pub(crate) const CONDITIONAL_COMPARES: Pattern = Pattern { name: "conditional-compares", number: 11 };
+pub(crate) const CONSTANT_EDGES: Pattern = Pattern { name: "constant-edges", number: 12 };
 
 /// The remark for an instruction that one of the patterns made.
 pub(super) fn explain(inst: &Inst) -> Option<Reason> {

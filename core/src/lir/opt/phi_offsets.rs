@@ -1,0 +1,82 @@
+//! Replaces a phi that differs from another by the same constant on every edge, such as `p + 4` beside `p`, by a sum.
+//! An access adds the constant for free, and one register does the work of many.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+use crate::lir::builder::Builder;
+use crate::lir::{Function, Op, Type, Value};
+use crate::pipeline::PassCx;
+use crate::report::Reason;
+
+/// What a value is, but for a constant that is added to it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Root {
+    Value(Value),
+    Leaf(Op),
+}
+
+/// For each edge the root, and the constant less that of the first edge.
+type Shape = SmallVec<[(Root, i32); 4]>;
+
+pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+    let mut has_changed = false;
+    for position in 0..func.order.len() {
+        let block = func.order[position];
+        let mut sums = find_sums(func, &func[block].phis);
+        if sums.is_empty() {
+            continue;
+        }
+        has_changed = true;
+        Builder::new(func, cx.machine).rewrite_block(block, &mut |b, _| {
+            for (phi, base, offset) in sums.drain(..) {
+                let sum = b.imm(Op::Add, base, offset.into());
+                b.func.replace(phi, sum);
+                cx.log
+                    .remark(|| Reason::done(b.func[phi].span, format!("this phi is always another one plus {offset}")));
+            }
+            true
+        });
+    }
+    if has_changed {
+        func.sweep();
+    }
+}
+
+/// Each phi that can go, the one that stays for it, and their difference.
+fn find_sums(func: &Function, phis: &[Value]) -> Vec<(Value, Value, i32)> {
+    if phis.len() < 2 {
+        return Vec::new();
+    }
+    let hash = |phi| shape(func, phi).map(|(shape, _)| FxBuildHasher.hash_one(shape) << 32);
+    let mut keys: Vec<u64> = phis.iter().zip(0..).filter_map(|(&phi, nth)| Some(hash(phi)? | nth)).collect();
+    keys.sort_unstable();
+    let mut sums = Vec::new();
+    for group in keys.chunk_by(|a, b| a >> 32 == b >> 32).filter(|group| group.len() > 1) {
+        let members =
+            || group.iter().map(|&key| phis[key as u32 as usize]).filter_map(|phi| Some((phi, shape(func, phi)?)));
+        let Some((base, (wanted, start))) = members().min_by_key(|(_, (_, offset))| offset.unsigned_abs()) else {
+            continue;
+        };
+        let others = members().filter(|(phi, (shape, _))| *phi != base && *shape == wanted);
+        sums.extend(others.map(|(phi, (_, offset))| (phi, base, offset.wrapping_sub(start))));
+    }
+    sums
+}
+
+/// The shape of a phi of words, and the constant on its first edge.
+fn shape(func: &Function, phi: Value) -> Option<(Shape, i32)> {
+    let split = |&value: &Value| {
+        let (base, offset) = func.split_offset(value);
+        let (root, own) = match func.op(base) {
+            Op::Slot(slot, own) => (Root::Leaf(Op::Slot(slot, 0)), own),
+            Op::Symbol(symbol, own) => (Root::Leaf(Op::Symbol(symbol, 0)), own),
+            _ => (Root::Value(base), 0),
+        };
+        (root, own.wrapping_add(offset as i32))
+    };
+    let (_, first) = split(func.args(phi).first().filter(|_| func.ty(phi) == Type::I32)?);
+    Some((func.args(phi).iter().map(split).map(|(root, offset)| (root, offset.wrapping_sub(first))).collect(), first))
+}

@@ -1,0 +1,97 @@
+//! Phis, and the places where their constants are made.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+use super::super::code::{self, Cc};
+use super::Selector;
+use super::patterns::CONSTANT_EDGES;
+use crate::codegen::flow::retarget;
+use crate::lir::{Op, Value};
+use crate::mir::{self, Block, Edge, Operand, Operands, Place};
+
+/// An edge that is likelier than this is not sent through one more block.
+const MOST_CHANCE: f32 = 0.55;
+/// The same for an edge that shares that block with no other.
+const MOST_CHANCE_ALONE: f32 = 0.35;
+
+/// A machine block that leads to the phis, and the position of its operands.
+type Incoming = (Block, usize);
+
+impl Selector<'_> {
+    pub fn add_phis(&mut self, block: Block) {
+        let legal = self.legal;
+        if legal[block].phis.is_empty() {
+            return;
+        }
+        let mut incoming: Vec<Incoming> = Vec::new();
+        for (position, &from) in legal[block].predecessors.iter().enumerate() {
+            let pieces = self.pieces.get(&from).into_iter().flatten().copied().chain([from]);
+            incoming.extend(
+                pieces
+                    .filter(|&piece| self.func.successors(piece).any(|next| next == block))
+                    .map(|piece| (piece, position)),
+            );
+        }
+        if self.patterns.has(CONSTANT_EDGES) {
+            self.share_edges(block, &mut incoming);
+        }
+        for &phi in legal[block].phis.iter().rev() {
+            self.span = legal[phi].span;
+            let mut operands = Operands::from_slice(&[self.def(phi)]);
+            for &(from, position) in &incoming {
+                self.place = self.func.exit_of(from);
+                operands.extend([self.private_reg(legal.arg(phi, position)), Operand::Block(from)]);
+            }
+            let place = self.func.first(block).map_or(Place::End(block), Place::Before);
+            self.func.emit(place, mir::op::PHI, &operands, self.span);
+        }
+    }
+
+    /// Constants that stand before a branch are made on both of its ways, and again before each such branch.
+    /// Edges that bring the same values can make them in one block of their own.
+    fn share_edges(&mut self, block: Block, incoming: &mut Vec<Incoming>) {
+        let legal = self.legal;
+        let values = |position: usize| legal[block].phis.iter().map(move |&phi| legal.arg(phi, position));
+        let words = |value: Value| match legal.op(value) {
+            Op::Const(bits) => 2 - usize::from(code::takes_one_word(bits as u32)),
+            Op::Symbol(..) => 2,
+            op => usize::from(matches!(op, Op::Slot(..))),
+        };
+        let cost = |position| values(position).map(words).sum::<usize>();
+        let chance = |this: &Self, from: Block| {
+            let is_branch = this.func.last(from).is_some_and(|last| this.func[last].opcode == super::op::B);
+            let edges = Some(&this.func[from].successors).filter(|edges| is_branch && edges.len() == 2)?;
+            edges.iter().find(|edge| edge.to == block)?.chance().or(Some(0.5))
+        };
+        let key = |(&(from, position), nth): (&Incoming, u64)| {
+            let pays = cost(position) > 0 && chance(self, from)? <= MOST_CHANCE;
+            pays.then(|| FxBuildHasher.hash_one(values(position).collect::<SmallVec<[Value; 8]>>()) << 32 | nth)
+        };
+        let mut keys: Vec<u64> = incoming.iter().zip(0..).filter_map(key).collect();
+        keys.sort_unstable();
+        for group in keys.chunk_by(|a, b| a >> 32 == b >> 32) {
+            let (first, position) = incoming[group[0] as u32 as usize];
+            let is_rare = chance(self, first).is_some_and(|chance| chance <= MOST_CHANCE_ALONE);
+            if cost(position) * (group.len() - 1).max(usize::from(is_rare)) < 2 {
+                continue;
+            }
+            let (middle, origin) = (self.func.new_block(), legal[legal[block].phis[0]].span);
+            self.func.layout.push(middle);
+            self.func.append(middle, code::jump(block, Cc::Al, origin));
+            self.func[middle].successors.push(Edge::to(block));
+            for (from, own) in group.iter().map(|&key| incoming[key as u32 as usize]) {
+                if values(own).eq(values(position)) {
+                    retarget(self.func, from, block, middle);
+                }
+            }
+            incoming.push((middle, position));
+            self.log.remark(|| {
+                CONSTANT_EDGES.done(origin, "constants for this phi are made only on the way that needs them")
+            });
+        }
+        incoming.retain(|&(from, _)| self.func.successors(from).any(|next| next == block));
+    }
+}
