@@ -12,6 +12,9 @@ use crate::source::Source;
 /// Places further apart than this get separate excerpts, so that the lines between them cost no time.
 const NEARBY_LINES: u32 = 3;
 
+/// The bytes that an excerpt keeps on either side of its places, so that a very long line costs no time.
+const MARGIN: usize = 200;
+
 /// Prints diagnostics and remarks with excerpts of their source.
 pub struct Printer<'a> {
     source: &'a Source,
@@ -90,7 +93,12 @@ impl<'a> Printer<'a> {
     fn excerpt(&self, marks: &[Mark<'a>]) -> Snippet<'a, Annotation<'a>> {
         let first = marks[0].range.line;
         let last = marks.iter().map(|mark| mark.range.end_line).fold(first, u32::max);
-        let (start, end) = (self.source.line(first).start, self.source.line(last).end);
+        let starts = marks.iter().map(|mark| self.source.offset(mark.range.line, mark.range.column));
+        let ends = marks.iter().map(|mark| self.source.offset(mark.range.end_line, mark.range.end_column));
+        let (from, to) = (starts.clone().min().unwrap_or(0), starts.chain(ends).max().unwrap_or(0));
+        let start =
+            self.source.line(first).start.max(self.source.text.floor_char_boundary(from.saturating_sub(MARGIN)));
+        let end = self.source.line(last).end.min(self.source.text.ceil_char_boundary(to + MARGIN)).max(to);
         let annotations = marks.iter().map(|&Mark { range, words, primary }| {
             let from = self.source.offset(range.line, range.column);
             let to = self.source.offset(range.end_line, range.end_column).max(from);

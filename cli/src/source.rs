@@ -14,6 +14,7 @@ pub struct Source {
     pub name: String,
     pub text: String,
     line_starts: OnceCell<Vec<usize>>,
+    is_ascii: OnceCell<bool>,
 }
 
 impl Source {
@@ -29,7 +30,7 @@ impl Source {
     }
 
     pub fn new(name: String, text: String) -> Source {
-        Source { name, text, line_starts: OnceCell::new() }
+        Source { name, text, line_starts: OnceCell::new(), is_ascii: OnceCell::new() }
     }
 
     /// The bytes of a line, without its line break. A line past the end is the last one.
@@ -45,6 +46,9 @@ impl Source {
     /// The byte at a line and column. A column past the end of its line is that end.
     pub fn offset(&self, line: u32, column: u32) -> usize {
         let bytes = self.line(line);
+        if *self.is_ascii.get_or_init(|| self.text.is_ascii()) {
+            return bytes.end.min(bytes.start + column.saturating_sub(1) as usize);
+        }
         let found = self.text[bytes.clone()].char_indices().nth(column.saturating_sub(1) as usize);
         found.map_or(bytes.end, |(offset, _)| bytes.start + offset)
     }

@@ -41,12 +41,14 @@ impl Default for Span {
 pub(crate) struct LineIndex<'a> {
     text: &'a str,
     starts: Vec<u32>,
+    /// Then a column needs no counting, however long its line is.
+    is_ascii: bool,
 }
 
 impl<'a> LineIndex<'a> {
     pub fn new(text: &'a str) -> Self {
         let later = memchr::memchr_iter(b'\n', text.as_bytes()).map(|newline| newline as u32 + 1);
-        LineIndex { text, starts: std::iter::once(0).chain(later).collect() }
+        LineIndex { text, starts: std::iter::once(0).chain(later).collect(), is_ascii: text.is_ascii() }
     }
 
     /// The line on which `span` starts, or 0 for [`Span::NONE`].
@@ -70,7 +72,7 @@ impl<'a> LineIndex<'a> {
         let offset = self.text.floor_char_boundary(offset as usize);
         let line = self.line_at(offset as u32);
         let before = &self.text[self.starts[line as usize - 1] as usize..offset];
-        (line, before.chars().count() as u32 + 1)
+        (line, if self.is_ascii { before.len() } else { before.chars().count() } as u32 + 1)
     }
 }
 

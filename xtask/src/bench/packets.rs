@@ -50,14 +50,18 @@ pub fn run(backlit: &Path) -> Result<()> {
 }
 
 fn write_file(packets: usize) -> Result<PathBuf> {
+    let mut state = 1u64;
     let packet = |index: usize| {
+        // A file that repeated itself would be easy on branch predictors.
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        let [kind, first, small] = [56, 48, 40].map(|shift| usize::from((state >> shift) as u8));
         let number = |letter: char| match letter {
-            'A'..='D' => ((index / 5 + 5 * (letter as usize - 'A' as usize)) % 24).to_string(),
-            'N' => (index % 29).to_string(),
+            'A'..='D' => ((first + 5 * (letter as usize - 'A' as usize)) % 24).to_string(),
+            'N' => (small % 29).to_string(),
             _ => letter.to_string(),
         };
-        let label = if index.is_multiple_of(KINDS.len()) { "1:\n" } else { "" };
-        format!("{label}\t{}\n", KINDS[index % KINDS.len()].chars().map(number).collect::<String>())
+        let label = if index.is_multiple_of(10) { "1:\n" } else { "" };
+        format!("{label}\t{}\n", KINDS[kind % KINDS.len()].chars().map(number).collect::<String>())
     };
     let path = shell::target_dir().join(format!("bench-packets-{packets}.s"));
     fs::write(&path, (0..packets).map(packet).collect::<String>())?;

@@ -69,6 +69,10 @@ fn directive<'t, 'a>(piece: Piece<'t, 'a>) -> Option<(String, &'t [Token<'a>])> 
 impl<'a> Directives<'a> {
     /// An error ends the reading.
     pub fn take(&mut self, piece: Piece<'_, 'a>, source: &mut Preprocessor<'a>) -> Result<Outcome<'a>, Problem> {
+        let is_plain = !matches!(piece, Piece::Statement([first, ..]) if first.is(b'.'));
+        if is_plain && self.recording.is_none() && self.macros.is_empty() && self.conditions.active() {
+            return Ok(Outcome::Code);
+        }
         let directive = directive(piece);
         if self.recording.is_some() {
             return self.record(piece, directive.as_ref().map_or("", |found| &found.0), &mut source.macros);

@@ -59,27 +59,29 @@ impl Drawing {
 
     /// `read` is None if it is not a real instruction. `verbatim` is its text, if the tokens would not show that well.
     pub fn instruction(&mut self, tokens: &[Token<'_>], verbatim: Option<&str>, read: Option<(&Parsed, &Written)>) {
-        let target = read.filter(|(_, written)| written.shape.contains(&b'@')).and_then(|(parsed, written)| {
-            let place = written.shape.iter().filter(|byte| b"R#@".contains(byte)).position(|&byte| byte == b'@')?;
-            let operand = written.operands.get(place)?;
-            let What::Value(value, hashes) = operand.what else { return None };
-            let name = match value {
-                Value::Number(address) => format!("{address:#x}"),
-                _ => spell(&tokens[operand.tokens.clone()][hashes.into()..]),
-            };
-            let real = parsed.instr.real();
-            let is_short = !real.extended
-                && isa::info(real.op).extendable().is_some()
-                && !matches!(real.op, op::J2_jump | op::J2_call);
-            if is_short
-                && value == Value::Symbol
-                && !name.starts_with(|first: char| first.is_ascii_digit())
-                && name != "."
-            {
-                self.next_targets.push((self.instructions_in_next, name.clone()));
-            }
-            Some(name)
-        });
+        let target = read
+            .filter(|(parsed, _)| isa::info(parsed.instr.op).immediates().any(|field| field.is_target))
+            .and_then(|(parsed, written)| {
+                let place = written.shape.iter().filter(|byte| b"R#@".contains(byte)).position(|&byte| byte == b'@')?;
+                let operand = written.operands.get(place)?;
+                let What::Value(value, hashes) = operand.what else { return None };
+                let name = match value {
+                    Value::Number(address) => format!("{address:#x}"),
+                    _ => spell(&tokens[operand.tokens.clone()][hashes.into()..]),
+                };
+                let real = parsed.instr.real();
+                let is_short = !real.extended
+                    && isa::info(real.op).extendable().is_some()
+                    && !matches!(real.op, op::J2_jump | op::J2_call);
+                if is_short
+                    && value == Value::Symbol
+                    && !name.starts_with(|first: char| first.is_ascii_digit())
+                    && name != "."
+                {
+                    self.next_targets.push((self.instructions_in_next, name.clone()));
+                }
+                Some(name)
+            });
         self.instructions_in_next += 1;
         if self.wanted {
             let (line, text) = (span_of(tokens).start, verbatim.map_or_else(|| spell(tokens), str::to_owned));

@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 
 use super::expr::{self, Language, Symbols, Value};
 use super::lexer::{Kind, Lexer, Token, is_at, span_of};
-use crate::mir::{Opcode, PhysReg};
+use crate::mir::{Opcode, PhysReg, RegClass};
 use crate::report::{Problem, Span};
-use crate::target::hexagon::isa::{self, Attrs, ISA};
+use crate::target::hexagon::isa::{self, Attrs, ISA, reg};
 
 /// An instruction as it is written.
 #[derive(Default)]
@@ -41,13 +41,53 @@ pub(super) enum What {
 /// One way to read a shape.
 pub(super) struct Form {
     pub op: Opcode,
-    pub operands: SmallVec<[What; 4]>,
-    pub commas: usize,
+    pub commas: u8,
+    /// In the order of the text.
+    pub operands: SmallVec<[Wanted; 6]>,
 }
 
+/// What a form has in the place of one `R`, `#` or `@`.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Wanted {
+    /// The opcode's operand of this index.
+    Register(u8, RegClass),
+    Value(u8),
+    FixedRegister(PhysReg),
+    FixedNumber(i16),
+}
+
+impl Wanted {
+    fn of(op: Opcode, what: What) -> Wanted {
+        match what {
+            What::Slot(operand) => match ISA.operands(op)[usize::from(operand)].class {
+                Some(class) => Wanted::Register(operand, class),
+                None => Wanted::Value(operand),
+            },
+            What::Reg(reg) => Wanted::FixedRegister(reg),
+            What::Value(value, _) => {
+                Wanted::FixedNumber(if let Value::Number(number) = value { number as i16 } else { 0 })
+            }
+        }
+    }
+
+    /// Whether what is written is of the right kind. The shape has settled whether it is a register.
+    #[inline]
+    pub fn admits(self, found: What) -> bool {
+        match (self, found) {
+            (Wanted::Register(_, class), What::Reg(reg)) => ISA.contains(class, reg),
+            (Wanted::FixedRegister(fixed), What::Reg(reg)) => fixed == reg,
+            (Wanted::FixedNumber(fixed), What::Value(value, _)) => value == Value::Number(fixed.into()),
+            _ => true,
+        }
+    }
+}
+
+/// Most shapes are short and have one form, so a lookup seldom leaves the table.
+type Forms = FxHashMap<SmallVec<[u8; 24]>, SmallVec<[Form; 1]>>;
+
 /// Real instructions come before aliases.
-pub(super) static FORMS: LazyLock<FxHashMap<Box<[u8]>, Vec<Form>>> = LazyLock::new(|| {
-    let mut forms: FxHashMap<Box<[u8]>, Vec<Form>> = FxHashMap::default();
+pub(super) static FORMS: LazyLock<Forms> = LazyLock::new(|| {
+    let mut forms = Forms::with_capacity_and_hasher(ISA.opcode_count(), Default::default());
     let (mut tokens, mut written) = (Vec::new(), Written::default());
     for aliases in [false, true] {
         let wanted = |&op: &Opcode| isa::info(op).has(Attrs::WRITTEN) && isa::info(op).has(Attrs::ALIAS) == aliases;
@@ -55,8 +95,9 @@ pub(super) static FORMS: LazyLock<FxHashMap<Box<[u8]>, Vec<Form>>> = LazyLock::n
             tokens.clear();
             Lexer::new(isa::syntax(op)).line(&mut tokens);
             if written.scan(&tokens, None).is_ok() {
-                let operands = written.operands.iter().map(|operand| operand.what).collect();
-                forms.entry(written.shape[..].into()).or_default().push(Form { op, operands, commas: written.commas });
+                let operands = written.operands.iter().map(|operand| Wanted::of(op, operand.what)).collect();
+                let form = Form { op, commas: written.commas as u8, operands };
+                forms.entry(SmallVec::from_slice(&written.shape)).or_default().push(form);
             }
         }
     }
@@ -64,11 +105,30 @@ pub(super) static FORMS: LazyLock<FxHashMap<Box<[u8]>, Vec<Form>>> = LazyLock::n
 });
 
 /// The register whose name is the parts put together, in any case.
+#[inline]
 pub(super) fn register_named(parts: &[&str]) -> Option<PhysReg> {
+    let numbered = match parts {
+        [name] => match *name.as_bytes() {
+            [bank, units @ b'0'..=b'9'] => Some((bank, units - b'0')),
+            [bank, tens @ b'1'..=b'3', units @ b'0'..=b'9'] => Some((bank, 10 * (tens - b'0') + units - b'0')),
+            _ => None,
+        },
+        _ => None,
+    };
+    match numbered {
+        Some((b'r' | b'R', number @ ..32)) => Some(PhysReg(reg::R0.0 + u16::from(number))),
+        Some((b'v' | b'V', number @ ..32)) => Some(PhysReg(reg::V0.0 + u16::from(number))),
+        _ => any_register_named(parts),
+    }
+}
+
+fn any_register_named(parts: &[&str]) -> Option<PhysReg> {
     fn key(parts: &[&str]) -> Option<u128> {
-        let fits = parts.iter().map(|part| part.len()).sum::<usize>() <= 16;
-        let bytes = parts.iter().flat_map(|part| part.bytes());
-        fits.then(|| bytes.fold(0, |key, byte| key << 8 | u128::from(byte.to_ascii_lowercase())))
+        let mut key = 0;
+        for part in parts {
+            key = part.bytes().fold(key, |key: u128, byte| key << 8 | u128::from(byte.to_ascii_lowercase()));
+        }
+        (parts.iter().map(|part| part.len()).sum::<usize>() <= 16).then_some(key)
     }
     static REGISTERS: LazyLock<FxHashMap<u128, PhysReg>> =
         LazyLock::new(|| isa::reg_spellings().filter_map(|(name, reg)| Some((key(&[name])?, reg))).collect());

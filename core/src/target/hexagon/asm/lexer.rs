@@ -86,7 +86,15 @@ pub(super) struct Lexer<'a> {
 }
 
 fn continues_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$'
+    const TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0u8);
+        while byte < 128 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$';
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 impl<'a> Lexer<'a> {
@@ -124,6 +132,10 @@ impl<'a> Lexer<'a> {
             let start = self.at;
             self.at += 1;
             let kind = match (first, &bytes[self.at..]) {
+                (_, rest) if continues_word(first) => {
+                    self.at += rest.iter().take_while(|&&byte| continues_word(byte)).count();
+                    Some(if first.is_ascii_digit() { Kind::Number } else { Kind::Word })
+                }
                 (b'\n', _) => break,
                 (b' ' | b'\t' | b'\r' | 0x0b | 0x0c, _) => None,
                 (b'\\', rest @ ([b'\n', ..] | [b'\r', b'\n', ..])) => self.skip(1 + usize::from(rest[0] == b'\r')),
@@ -138,10 +150,7 @@ impl<'a> Lexer<'a> {
                 (b'"', rest) => self.skip(string_length(rest)).or(Some(Kind::String)),
                 (b'\'', [b'\\', b' '..=b'~', b'\'', ..]) => self.skip(3).or(Some(Kind::Number)),
                 (b'\'', [b' '..=b'~', b'\'', ..]) => self.skip(2).or(Some(Kind::Number)),
-                (_, rest) if continues_word(first) => {
-                    self.at += rest.iter().take_while(|&&byte| continues_word(byte)).count();
-                    Some(if first.is_ascii_digit() { Kind::Number } else { Kind::Word })
-                }
+                (..0x80, _) => Some(Kind::Mark(first)),
                 _ => {
                     self.at = self.text.ceil_char_boundary(self.at);
                     Some(Kind::Mark(first))

@@ -7,9 +7,17 @@ use super::words;
 use crate::mir::PhysReg;
 use crate::report::{Problem, Span};
 use crate::target::hexagon::isa::{self, Attrs, Core, ISA, Kind, reg};
-use crate::target::hexagon::packet::{Arg, Layout, Packet, Write, spoils_a_duplex};
+use crate::target::hexagon::packet::{Arg, Instr, Layout, Packet, Write, spoils_a_duplex};
 
 pub(super) fn check(draft: &Draft, layout: &Layout, core: Core, findings: &mut Vec<Finding>) {
+    let may_matter = |instr: &Instr| {
+        let info = isa::info(instr.op);
+        let attrs = Attrs::PREDICATED | Attrs::HVX_CUR | Attrs::HVX_TMP | Attrs::ALIAS;
+        instr.extended || info.kind == Kind::Cr || info.has(attrs)
+    };
+    if !draft.ends.in_order && !layout.needs_full_core && !draft.instrs.iter().any(may_matter) {
+        return;
+    }
     let packet = Packet::new(&draft.instrs, draft.ends, core);
     let writes = packet.writes();
     let lint = Lint { draft, packet: &packet, writes: &writes };

@@ -70,7 +70,7 @@ impl<'a> Macros<'a> {
 
     /// Whether a line uses any macro.
     pub fn occur_in(&self, tokens: &[Token<'a>]) -> bool {
-        tokens.iter().any(|token| token.kind == Kind::Word && self.has(token.text))
+        !self.defined.is_empty() && tokens.iter().any(|token| token.kind == Kind::Word && self.has(token.text))
     }
 
     pub fn takes_arguments(&self, name: &str) -> bool {

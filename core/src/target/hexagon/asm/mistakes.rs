@@ -2,12 +2,12 @@
 
 use super::expr::Value;
 use super::fixes::{Finding, after, before};
-use super::forms::{FORMS, Form, What, Written, register_named};
+use super::forms::{FORMS, Form, Wanted, What, Written, register_named};
 use super::lexer::{Kind, Token, is_at, span_of, spell};
-use super::parse::{Misfit, NumberFault, Parsed, is_gp_relative, is_of_kind};
+use super::parse::{Misfit, NumberFault, Parsed, is_gp_relative};
 use super::{nearest, words};
 use crate::report::{Problem, Span};
-use crate::target::hexagon::isa::{self, Attrs, Core, ISA, Immediate, Reach, op};
+use crate::target::hexagon::isa::{self, Attrs, Core, Immediate, Reach, op};
 
 /// An instruction, and what is needed to speak about it.
 pub(super) struct Subject<'t, 'a> {
@@ -225,8 +225,7 @@ impl Subject<'_, '_> {
 
     /// What the forms that come as close as `form` take at that place.
     fn kinds_wanted(&self, form: &Form, at: usize, count: usize) -> String {
-        let fits =
-            |other: &Form, place: usize| is_of_kind(other.op, other.operands[place], self.written.operands[place].what);
+        let fits = |other: &Form, place: usize| other.operands[place].admits(self.written.operands[place].what);
         let as_close = |other: &&Form| {
             !fits(other, at) && (0..other.operands.len()).filter(|&place| !fits(other, place)).count() == count
         };
@@ -239,12 +238,10 @@ impl Subject<'_, '_> {
         let mut kinds: Vec<String> = Vec::new();
         for other in std::iter::once(form).chain(rivals) {
             let kind = match other.operands[at] {
-                What::Slot(operand) => {
-                    ISA.operands(other.op)[usize::from(operand)].class.map_or("a number", words::class).to_owned()
-                }
-                What::Reg(reg) => format!("`{}`", isa::reg_text(reg)),
-                What::Value(Value::Number(number), _) => format!("`#{number}`"),
-                What::Value(..) => "a number".to_owned(),
+                Wanted::Register(_, class) => words::class(class).to_owned(),
+                Wanted::Value(_) => "a number".to_owned(),
+                Wanted::FixedRegister(reg) => format!("`{}`", isa::reg_text(reg)),
+                Wanted::FixedNumber(number) => format!("`#{number}`"),
             };
             if !kinds.contains(&kind) {
                 kinds.push(kind);

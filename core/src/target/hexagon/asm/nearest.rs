@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use super::forms::{FORMS, Form, Written};
-use super::parse::is_of_kind;
 
 /// Longer text is not compared.
 const LONGEST: usize = 80;
@@ -15,7 +14,7 @@ static SHAPES: LazyLock<FxHashMap<&'static [u8], Vec<&'static [u8]>>> = LazyLock
     let mut shapes: FxHashMap<&[u8], Vec<&[u8]>> = FxHashMap::default();
     for shape in FORMS.keys() {
         for word in words_of(shape).chain(words_of(shape).next().is_none().then_some(&[][..])) {
-            shapes.entry(word).or_default().push(shape);
+            shapes.entry(word).or_default().push(&shape[..]);
         }
     }
     shapes
@@ -54,7 +53,7 @@ pub(super) fn form(written: &Written, more: &[&str]) -> Option<&'static Form> {
     let nearest = lists.flatten().min_by_key(|&&known| (distance(shape, known), known))?;
     let misfits = |form: &&Form| {
         let pairs = form.operands.iter().zip(&written.operands);
-        pairs.filter(|(wanted, found)| !is_of_kind(form.op, **wanted, found.what)).count()
+        pairs.filter(|(wanted, found)| !wanted.admits(found.what)).count()
     };
     FORMS.get(*nearest)?.iter().min_by_key(misfits)
 }

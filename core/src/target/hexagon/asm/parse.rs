@@ -1,7 +1,7 @@
 //! Chooses the opcode that an instruction's operands fit.
 
 use super::expr::Value;
-use super::forms::{FORMS, Form, What, Written};
+use super::forms::{FORMS, Form, Wanted, What, Written};
 use super::lexer::{Token, span_of};
 use crate::mir::Opcode;
 use crate::report::Span;
@@ -71,8 +71,11 @@ pub(super) fn parse(
     tokens: &[Token<'_>],
     core: Core,
 ) -> Result<Parsed, Option<(&'static Form, Misfit)>> {
+    let forms = FORMS.get(&written.shape[..]).ok_or(None)?;
+    let admits =
+        |form: &&Form| form.operands.iter().zip(&written.operands).all(|(wanted, found)| wanted.admits(found.what));
     let mut closest: Option<(&Form, Misfit)> = None;
-    for form in FORMS.get(&written.shape[..]).ok_or(None)? {
+    for form in forms.iter().filter(admits) {
         match fit(form, written, tokens, core) {
             Ok(parsed) => return Ok(parsed),
             Err(misfit) if closest.is_none_or(|(_, best)| misfit.closeness() > best.closeness()) => {
@@ -81,34 +84,21 @@ pub(super) fn parse(
             Err(_) => {}
         }
     }
-    Err(closest)
+    let wrong_kinds = |form: &'static Form| {
+        let mut wrong = (0..form.operands.len()).filter(|&at| !form.operands[at].admits(written.operands[at].what));
+        Some((form, Misfit::Operand { at: wrong.next()?, count: 1 + wrong.count() }))
+    };
+    Err(closest.or_else(|| forms.iter().rev().filter_map(wrong_kinds).max_by_key(|(_, misfit)| misfit.closeness())))
 }
 
-/// Whether what is written is of the kind that the form wants there.
-pub(super) fn is_of_kind(op: Opcode, wanted: What, found: What) -> bool {
-    match (wanted, found) {
-        (What::Slot(operand), _) => match (ISA.operands(op)[usize::from(operand)].class, found) {
-            (Some(class), What::Reg(reg)) => ISA.contains(class, reg),
-            (class, _) => class.is_none(),
-        },
-        (What::Value(fixed, _), What::Value(value, _)) => fixed == value,
-        _ => wanted == found,
-    }
-}
-
+/// The operands are of the right kinds.
 fn fit(form: &Form, written: &Written, tokens: &[Token<'_>], core: Core) -> Result<Parsed, Misfit> {
-    let pairs = || form.operands.iter().zip(&written.operands).enumerate();
-    let mut wrong = pairs().filter(|(_, (wanted, found))| !is_of_kind(form.op, **wanted, found.what));
-    if let Some((at, _)) = wrong.next() {
-        return Err(Misfit::Operand { at, count: 1 + wrong.count() });
-    }
-
     let descs = ISA.operands(form.op);
     let mut instr = Instr { op: form.op, extended: false, args: [Arg::Symbol; 6] };
     let mut operands = [Span::NONE; 6];
     let mut written_at = [None; 6];
-    for (at, (&wanted, found)) in pairs() {
-        let What::Slot(operand) = wanted else { continue };
+    for (at, (&wanted, found)) in form.operands.iter().zip(&written.operands).enumerate() {
+        let (Wanted::Register(operand, _) | Wanted::Value(operand)) = wanted else { continue };
         let (operand, own) = (usize::from(operand), &tokens[found.tokens.clone()]);
         match found.what {
             What::Reg(reg) => {
@@ -142,7 +132,7 @@ fn fit(form: &Form, written: &Written, tokens: &[Token<'_>], core: Core) -> Resu
     if !core.has(form.op) || old_trap {
         return Err(Misfit::Unavailable);
     }
-    Ok(Parsed { instr, span: span_of(tokens), operands, commas: form.commas })
+    Ok(Parsed { instr, span: span_of(tokens), operands, commas: form.commas.into() })
 }
 
 /// `memw(#offset)` is short for `memw(gp+#offset)`; only `memw(##address)` is absolute.
