@@ -25,21 +25,23 @@ pub(crate) struct Builder<'a> {
     /// The first operation that could not be expanded.
     pub problem: Option<Problem>,
     depth: u32,
+    /// Room that every rewritten block can use in turn.
+    old_body: Vec<Value>,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(func: &'a mut Function, machine: &'a dyn Machine) -> Builder<'a> {
-        Builder { block: func.entry(), func, machine, span: Span::NONE, problem: None, depth: 0 }
+        Builder { block: func.entry(), func, machine, span: Span::NONE, problem: None, depth: 0, old_body: Vec::new() }
     }
 
     /// Builds the body of `block` anew. `visit` sees each node with its operands resolved, and says whether to keep it.
     /// It may add nodes before it, and blocks too: the terminator then ends the last of them.
     pub fn rewrite_block(&mut self, block: Block, visit: &mut dyn FnMut(&mut Builder<'a>, Value) -> bool) {
-        let capacity = self.func[block].body.len();
-        let body = std::mem::replace(&mut self.func[block].body, Vec::with_capacity(capacity));
+        let mut body = std::mem::take(&mut self.old_body);
+        body.append(&mut self.func[block].body);
         let successors = std::mem::take(&mut self.func[block].successors);
         self.block = block;
-        for node in body {
+        for node in body.drain(..) {
             self.func.resolve_args(node);
             self.span = self.func[node].span;
             if visit(self, node) {
@@ -50,6 +52,7 @@ impl<'a> Builder<'a> {
             successors.iter().for_each(|edge| self.func.rename_predecessor(edge.block, block, self.block));
         }
         self.func[self.block].successors = successors;
+        self.old_body = body;
     }
 
     /// Runs `build` just before the terminator of `block`.

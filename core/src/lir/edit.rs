@@ -49,6 +49,7 @@ impl Function {
     pub fn replace(&mut self, old: Value, new: Value) {
         if self.resolve(new) != old {
             self.replacements[old] = new.into();
+            self.has_replacements = true;
         }
     }
 
@@ -65,12 +66,20 @@ impl Function {
         last
     }
 
-    pub(crate) fn resolve_args(&mut self, node: Value) {
+    #[inline]
+    pub fn resolve_args(&mut self, node: Value) {
+        if self.has_replacements && self.args(node).iter().any(|&arg| self.replacements[arg].is_some()) {
+            self.replace_args(node);
+        }
+    }
+
+    fn replace_args(&mut self, node: Value) {
+        // A later result stays with its node, even if the first one is replaced.
+        if matches!(self.op(node), Op::Result(_)) {
+            return;
+        }
         for index in 0..self.args(node).len() {
-            let arg = self.arg(node, index);
-            if self.replacements[arg].is_some() {
-                self.args_mut(node)[index] = self.resolve(arg);
-            }
+            self.args_mut(node)[index] = self.resolve(self.arg(node, index));
         }
     }
 
@@ -108,24 +117,46 @@ impl Function {
 
     /// Resolves every operand, and drops the nodes that nothing with an effect depends on.
     pub fn sweep(&mut self) {
-        let mut live = vec![false; self.value_count()];
-        let mut work = Vec::with_capacity(self.order.len() * 4);
-        for &block in &self.order {
-            work.extend(self[block].body.iter().filter(|&&node| self.has_effects(node)));
+        #[derive(Clone, Copy, PartialEq)]
+        enum State {
+            Unseen,
+            Live,
+            /// Passed over, though a phi of a loop around it may yet turn out to need it.
+            Dead,
         }
-        work.iter().for_each(|node: &Value| live[node.index()] = true);
-        while let Some(node) = work.pop() {
-            self.resolve_args(node);
-            for &arg in self.args(node) {
-                if !std::mem::replace(&mut live[arg.index()], true) {
-                    work.push(arg);
+        let mut states = vec![State::Unseen; self.value_count()];
+        let (mut revived, mut blocks_with_dead) = (Vec::new(), Vec::new());
+        // Backwards, so that a node is seen after its users.
+        for position in (0..self.order.len()).rev() {
+            let block = self.order[position];
+            let phi_count = self[block].phis.len();
+            for index in (0..phi_count + self[block].body.len()).rev() {
+                let node =
+                    if index < phi_count { self[block].phis[index] } else { self[block].body[index - phi_count] };
+                if states[node.index()] != State::Live && !self.has_effects(node) {
+                    states[node.index()] = State::Dead;
+                    if blocks_with_dead.last() != Some(&block) {
+                        blocks_with_dead.push(block);
+                    }
+                    continue;
+                }
+                let mut next = Some(node);
+                while let Some(node) = next {
+                    self.resolve_args(node);
+                    for &arg in self.args(node) {
+                        let before = std::mem::replace(&mut states[arg.index()], State::Live);
+                        if before == State::Dead || (before == State::Unseen && matches!(self.op(arg), Op::Result(_))) {
+                            revived.push(arg);
+                        }
+                    }
+                    next = revived.pop();
                 }
             }
         }
-        for &block in &self.order {
-            let data = &mut self.blocks[block];
-            data.phis.retain(|phi| live[phi.index()]);
-            data.body.retain(|node| live[node.index()]);
+        for block in blocks_with_dead {
+            self[block].phis.retain(|phi| states[phi.index()] != State::Dead);
+            self[block].body.retain(|node| states[node.index()] != State::Dead);
         }
+        self.has_replacements = false;
     }
 }

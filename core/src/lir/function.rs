@@ -93,6 +93,8 @@ pub(crate) struct Function {
     pub(super) is_expanded: bool,
     pub(super) flow: Option<std::sync::Arc<super::opt::Flow>>,
     pub(super) replacements: SecondaryMap<Value, PackedOption<Value>>,
+    /// Whether some operand may not be resolved yet.
+    pub(super) has_replacements: bool,
     nodes: PrimaryMap<Value, Node>,
     known: Vec<Bits>,
     args: Vec<Value>,
