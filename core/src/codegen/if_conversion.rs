@@ -16,6 +16,8 @@ use crate::report::{Reason, counted};
 
 /// A side with more instructions is never worth it.
 const MAX_SIDE: usize = 8;
+/// For one head. A jump into a cycle of empty blocks could be followed for ever.
+const MAX_CONVERSIONS: usize = 16;
 /// How often a branch is mispredicted for each time that it goes its less likely way.
 const MISPREDICTED_SHARE: f32 = 0.2;
 
@@ -56,7 +58,8 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>, target: &dyn Predica
     let added_jumps = make_jumps_explicit(func, cx.machine);
     let mut converter = Converter::new(func, cx.machine, target);
     for head in converter.func.layout.clone() {
-        while let Some(outcome) = converter.plan(head) {
+        for _ in 0..MAX_CONVERSIONS {
+            let Some(outcome) = converter.plan(head) else { break };
             cx.log.remark(|| converter.explain(head, &outcome));
             let Ok(plan) = outcome else { break };
             converter.apply(head, &plan);
