@@ -1,5 +1,7 @@
 //! Which physical registers are live, once registers are allocated.
 
+use std::collections::VecDeque;
+
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
@@ -59,9 +61,10 @@ pub(crate) fn record_live_in(func: &mut Function, machine: &dyn Machine) {
         }
     }
     let cfg = func.cfg();
-    let mut work = cfg.reverse_postorder().to_vec();
+    // First in, first out, so that a block with many successors is not visited again for each of them.
+    let mut work: VecDeque<_> = cfg.reverse_postorder().iter().rev().copied().collect();
     let mut is_queued = vec![true; func.blocks.len()];
-    while let Some(block) = work.pop() {
+    while let Some(block) = work.pop_front() {
         is_queued[block.index()] = false;
         let mut live = empty.clone();
         cfg.successors(block).iter().for_each(|next| live.combine(&live_in[next.index()], |a, b| a | b));

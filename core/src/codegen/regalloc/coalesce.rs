@@ -227,7 +227,6 @@ fn absorb(kept: &mut Vec<Segment>, mut added: Vec<Segment>) {
         for other in &kept[same.clone()] {
             (segment.start, segment.end) = (segment.start.min(other.start), segment.end.max(other.end));
         }
-        kept.drain(same.clone());
-        kept.insert(same.start, segment);
+        kept.splice(same, [segment]);
     }
 }

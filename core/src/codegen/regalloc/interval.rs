@@ -49,6 +49,8 @@ pub(super) struct Interval {
 const SIZE_BIAS: f32 = 40.0;
 /// A longer run is cut in the middle, since looking for its widest gap again and again would take quadratic time.
 const LONG_RUN: usize = 16;
+/// A loop with more levels inside it gets no interval, or each value of a deep nest would be split once per level.
+const TALL_LOOP: u32 = 8;
 
 pub(super) struct Intervals<'a> {
     pub flow: &'a Flow,
@@ -114,11 +116,11 @@ impl<'a> Intervals<'a> {
         }
     }
 
-    /// The loop directly inside `around` that holds `block`.
+    /// The largest loop inside `around` that holds `block`, and is not too tall.
     fn loop_inside(&self, around: Option<Loop>, block: Block) -> Option<Loop> {
         let loops = &self.flow.loops;
         let outward = std::iter::successors(loops.innermost(block), |&this| loops.parent(this));
-        outward.take_while(|&this| Some(this) != around).last()
+        outward.take_while(|&this| Some(this) != around && loops.height(this) <= TALL_LOOP).last()
     }
 
     fn loop_points(&self, this: Loop) -> Range<Point> {
