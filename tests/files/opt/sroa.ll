@@ -49,3 +49,10 @@ define void @watched() {
   ret void
 }
 ; CHECK: store volatile i32 1, ptr %flag
+
+define void @passing_through(ptr %from, ptr %to) {
+  %copy = alloca [80 x i8] ; REMARK: this covers too many bytes
+  call void @llvm.memcpy.p0.p0.i32(ptr %copy, ptr %from, i32 80, i1 false)
+  call void @llvm.memcpy.p0.p0.i32(ptr %to, ptr %copy, i32 80, i1 false)
+  ret void
+}

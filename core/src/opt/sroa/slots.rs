@@ -6,6 +6,8 @@ use crate::ir::{Block, CastOp, Function, Inst, Intrinsic, Op, Type, Value};
 
 /// A copy, a fill or an access of an aggregate beyond this many bytes is better left in memory.
 const MAX_BULK: u64 = 128;
+/// Bytes that are only copied in and out gain nothing in registers, and more than these would be spilled.
+const MAX_CARRIED: u64 = 32;
 
 pub(super) struct Slots {
     pub list: Vec<Slot>,
@@ -19,6 +21,8 @@ pub(super) struct Slot {
     pub blocker: Option<(Blocker, Inst)>,
     /// The offset and type of its scalar loads and stores: in order, and each once.
     pub accesses: Vec<(u64, Type)>,
+    /// The length of the longest copy out of it, and that copy.
+    longest_copy: Option<(u64, Inst)>,
 }
 
 #[derive(Clone, Copy)]
@@ -46,7 +50,7 @@ impl Slots {
             {
                 slots.pointers[alloca] = Some(Pointer { slot: slots.list.len() as u32, offset: 0 });
                 let size = func.pool.size_of(ty).saturating_mul(count).min(u32::MAX.into());
-                slots.list.push(Slot { alloca, size, blocker: None, accesses: Vec::new() });
+                slots.list.push(Slot { alloca, size, blocker: None, accesses: Vec::new(), longest_copy: None });
             }
         }
         if slots.list.is_empty() {
@@ -57,6 +61,10 @@ impl Slots {
         for slot in &mut slots.list {
             slot.accesses.sort_unstable();
             slot.accesses.dedup();
+            let used: u64 = slot.accesses.iter().map(|&(_, ty)| func.pool.store_size(ty)).sum();
+            if let Some((_, copy)) = slot.longest_copy.filter(|&(length, _)| length > used + MAX_CARRIED) {
+                slot.blocker.get_or_insert((Blocker::LongCopy, copy));
+            }
         }
         slots
     }
@@ -128,8 +136,8 @@ fn constant_step(func: &Function, inst: Inst) -> Option<i64> {
 
 impl Slot {
     /// The operand at `position` of `user` points to `offset` in this slot.
-    fn note_use(&mut self, func: &Function, user: Inst, position: usize, offset: u64) -> Result<(), Blocker> {
-        let (user, pool) = (&func[user], &func.pool);
+    fn note_use(&mut self, func: &Function, inst: Inst, position: usize, offset: u64) -> Result<(), Blocker> {
+        let (user, pool) = (&func[inst], &func.pool);
         let (ty, is_simple) = match (&user.op, position, user.op.intrinsic()) {
             (Op::Load(access), ..) => (user.ty, access.is_simple()),
             (Op::Store(access), 1, _) => (func.type_of(user.args[0]), access.is_simple()),
@@ -139,7 +147,10 @@ impl Slot {
                     user.op.intrinsic() != Some(Intrinsic::Memset) || func.as_unsigned(user.args[1]).is_some();
                 return match func.as_unsigned(user.args[2]) {
                     _ if func.as_unsigned(user.args[3]) != Some(0) => Err(Blocker::Volatile),
-                    Some(length) if is_known && length <= MAX_BULK.into() => self.holds(offset, length as u64),
+                    Some(length) if is_known && length <= MAX_BULK.into() => {
+                        self.longest_copy = self.longest_copy.max((position == 1).then_some((length as u64, inst)));
+                        self.holds(offset, length as u64)
+                    }
                     _ => Err(Blocker::LongCopy),
                 };
             }
