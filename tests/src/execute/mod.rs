@@ -1,5 +1,6 @@
 //! Runs compiled code under QEMU, and compares what it prints with what the same program prints on the host.
 
+mod languages;
 pub mod machine;
 mod random_ir;
 

@@ -1,4 +1,4 @@
-//! Random IR from llvm-stress gives assembly that llvm-mc accepts, or a refusal. `SEEDS=n` tries more.
+//! Random IR from llvm-stress gives assembly that llvm-mc accepts, or a refusal. `STRESS=n` tries more.
 
 use std::env;
 use std::io::Write;
@@ -10,7 +10,7 @@ const DEFAULT_SEEDS: u32 = 12;
 
 #[test]
 fn random_ir_assembles() {
-    let seeds = env::var("SEEDS").map_or(DEFAULT_SEEDS, |count| count.parse().unwrap());
+    let seeds = env::var("STRESS").map_or(DEFAULT_SEEDS, |count| count.parse().unwrap());
     let programs: Vec<_> = (0..seeds).map(generate).collect();
     let mut failures = Vec::new();
     for &target in super::TARGETS {
