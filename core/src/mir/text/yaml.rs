@@ -273,6 +273,14 @@ impl<'a> Reader<'a> {
                 fields.push(Field::new(key, self.flow(depth + 1, true)?));
             }
             Kind::Mapping(fields, Style::Flow)
+        } else if in_brackets && self.at_dash() {
+            // Not YAML, but LLVM prints `fwdArgRegs` so.
+            let mut items = Vec::new();
+            while self.text.eat("- ") {
+                items.push(self.flow(depth + 1, true)?);
+                self.skip_space();
+            }
+            Kind::Sequence(items, Style::Flow)
         } else {
             let length = self.scalar_length(in_brackets).ok_or_else(|| start.expected("quotes that close"))?;
             Kind::Scalar(self.text.take(length).trimmed().rest().into())

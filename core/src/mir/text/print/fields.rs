@@ -54,6 +54,8 @@ fn properties(func: &Function) -> Vec<Field> {
     }
     vec![
         Field::plain("exposesReturnsTwice", func.attributes.exposes_returns_twice),
+        // LLVM checks phis only against liveness that it tracks.
+        Field::plain("tracksRegLiveness", func.form == Form::Ssa),
         Field::plain("isSSA", func.form == Form::Ssa),
         Field::plain("noVRegs", func.form == Form::Allocated),
         Field::new("frameInfo", Node::new(Kind::Mapping(info, Style::Block))),

@@ -10,7 +10,7 @@ pub(crate) use self::fields::print_function;
 pub(crate) use self::instruction::{operand_text, register_name};
 use super::words::{is_name_byte, quoted};
 use super::{implied_successors, yaml};
-use crate::mir::{Block, Function, InstFlags, InstId};
+use crate::mir::{Block, Form, Function, InstFlags, InstId, Operand, PhysReg};
 use crate::report::{Listing, Span, StageBlock};
 
 /// Prints the document that starts a `.mir` file. With a `triple`, that of `ir` is replaced.
@@ -36,6 +36,23 @@ pub(crate) fn print_body(func: &Function) -> (Listing, Vec<(InstId, u32)>) {
     let blocks = printer.blocks();
     let lines = printer.lines;
     (Listing { blocks, ..out }, lines)
+}
+
+/// The physical registers that the first block copies before it writes them: the function's arguments.
+fn read_on_entry(func: &Function) -> Vec<PhysReg> {
+    let (mut read, mut written) = (Vec::new(), Vec::new());
+    for inst in func.insts(func.entry()).map(|id| &func[id]) {
+        let source = inst.operands.get(1).filter(|_| inst.is_copy()).and_then(Operand::phys);
+        let is_new = |reg: &PhysReg| !read.contains(reg) && !written.iter().any(|&other| func.isa.overlap(*reg, other));
+        let found = source.filter(is_new);
+        read.extend(found);
+        for def in inst.defs().filter_map(|def| def.reg.phys()) {
+            if !written.contains(&def) {
+                written.push(def);
+            }
+        }
+    }
+    read
 }
 
 struct Printer<'a> {
@@ -139,11 +156,13 @@ impl<'a> Printer<'a> {
     /// Says whether it printed a line.
     fn live_ins(&mut self, block: Block) -> bool {
         let func = self.func;
-        if func[block].live_in.is_empty() {
+        let lists_none = func.notes.is_none() && func.form == Form::Ssa && block == func.entry();
+        let live_in = if lists_none { &read_on_entry(func) } else { &func[block].live_in };
+        if live_in.is_empty() {
             return false;
         }
         self.start_line("  liveins:");
-        for (nth, &reg) in func[block].live_in.iter().enumerate() {
+        for (nth, &reg) in live_in.iter().enumerate() {
             write!(self.out, "{} ${}", if nth == 0 { "" } else { "," }, func.isa.reg_name(reg));
             let noted = func.notes.as_ref().and_then(|notes| notes.lanes.get(&(block, nth)));
             if let Some(&(_, lanes)) = noted.filter(|(noted, _)| *noted == reg) {
@@ -159,6 +178,12 @@ impl<'a> Printer<'a> {
         let mut in_bundle = false;
         for id in func.insts(block) {
             let continues = func.next(id).is_some_and(|next| func[next].flags.contains(InstFlags::BUNDLED));
+            // LLVM cannot read a bundle that starts with a memory access, so our own packets get a head like its own.
+            if continues && !in_bundle && func.notes.is_none() {
+                self.start_line("  BUNDLE {");
+                self.out.end_line(Span::NONE);
+                in_bundle = true;
+            }
             self.start_line(if in_bundle { "    " } else { "  " });
             self.lines.push((id, self.out.current_line()));
             self.instruction(&func[id]);

@@ -38,8 +38,9 @@ struct Candidate {
     ways: Range<usize>,
 }
 
-pub(super) fn choose(uses: &[Use], mut ways: Vec<Way>, wants_missed: bool) -> Choice {
-    let candidates = candidates(&mut ways);
+pub(super) fn choose(uses: &[Use], ways: &[Way], wants_missed: bool) -> Choice {
+    let ways = sorted(ways);
+    let candidates = candidates(&ways);
     let mut chooser = Chooser { ways: &ways, is_taken: vec![false; uses.len()] };
     // A saving can only shrink, so a candidate that is still the best when it is counted again is the best.
     let entry = |nth: usize| (chooser.saving(&candidates[nth]), Reverse(nth));
@@ -61,17 +62,23 @@ pub(super) fn choose(uses: &[Use], mut ways: Vec<Way>, wants_missed: bool) -> Ch
     choice
 }
 
-/// Sorts the ways, and proposes bases for each cluster of near values.
-fn candidates(ways: &mut [Way]) -> Vec<Candidate> {
+/// By anchor, then by value, and otherwise as they were.
+fn sorted(ways: &[Way]) -> Vec<Way> {
     let mut ranks = FxHashMap::default();
-    // Bases without a register come first, and so win ties: they can be made anywhere, and again if need be.
-    ways.sort_by_cached_key(|way| {
-        let next = ranks.len();
-        let rank = *ranks.entry(way.anchor).or_insert(next);
+    let key = |(way, position): (&Way, u32)| {
+        // Bases without a register come first, and so win ties: they can be made anywhere, and again if need be.
+        let next = ranks.len() as u32 | u32::from(way.anchor.term != Term::Nothing) << 31;
         // Offsets from a symbol cluster around 0, and plain constants around the change of sign.
-        let order = way.value as u32 ^ if way.anchor.symbol.is_some() { 1 << 31 } else { 0 };
-        (way.anchor.term != Term::Nothing, rank, order, way.user)
-    });
+        let order = way.value as u32 ^ u32::from(way.anchor.symbol.is_some()) << 31;
+        u128::from(*ranks.entry(way.anchor).or_insert(next)) << 64 | u128::from(order) << 32 | u128::from(position)
+    };
+    let mut keys: Vec<u128> = ways.iter().zip(0..).map(key).collect();
+    keys.sort_unstable();
+    keys.into_iter().map(|key| ways[key as u32 as usize].clone()).collect()
+}
+
+/// Proposes bases for each cluster of near values.
+fn candidates(ways: &[Way]) -> Vec<Candidate> {
     let (mut candidates, mut start) = (Vec::new(), 0);
     let mut values = Vec::new();
     for end in 1..=ways.len() {
@@ -125,8 +132,11 @@ impl<'a> Chooser<'a> {
 
     /// A lone use is left free.
     fn take(&mut self, candidate: &Candidate) -> Vec<Way> {
-        let mut ways: Vec<Way> = self.reaching(candidate).cloned().collect();
-        ways.sort_unstable_by_key(|way| way.user);
+        let found: Vec<&Way> = self.reaching(candidate).collect();
+        let mut keys: Vec<u64> =
+            found.iter().zip(0..).map(|(way, position)| (way.user as u64) << 32 | position).collect();
+        keys.sort_unstable();
+        let ways: Vec<Way> = keys.into_iter().map(|key| found[key as u32 as usize].clone()).collect();
         if ways.len() > 1 {
             ways.iter().for_each(|way| self.is_taken[way.user] = true);
         }

@@ -33,7 +33,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     let cfg = func.cfg();
     let dominators = Dominators::new(&cfg);
     let (uses, ways) = uses::find(func, dominators.preorder());
-    let choice = choose::choose(&uses, ways, cx.log.wants_remarks());
+    let choice = choose::choose(&uses, &ways, cx.log.wants_remarks());
     choice.missed.iter().for_each(|group| cx.log.remark(|| remark_missed(func, &uses, group)));
     if choice.groups.is_empty() {
         return;
