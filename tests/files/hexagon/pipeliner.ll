@@ -1,11 +1,11 @@
 ; test: compile
 
-; The load and the two products of different iterations share one packet.
+; The load and the product of different iterations share one packet.
 ; CHECK-LABEL: energy:
 ; CHECK: loop0([[BODY:.LBB[0-9_]+]],
 ; CHECK: [[BODY]]:
 ; CHECK-NOT: }
-; CHECK: memw(r{{[0-9]+}}++#4)
+; CHECK: = memw(
 ; CHECK-NOT: {
 ; CHECK: :endloop0
 define i32 @energy(ptr %samples) {

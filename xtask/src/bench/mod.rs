@@ -1,6 +1,8 @@
 //! Benchmarks. Each is a module that measures Backlit beside a peer in the same run, and prints a table.
 
 mod growth;
+mod libraries;
+mod measure;
 mod packets;
 mod page;
 mod shapes;
@@ -14,7 +16,8 @@ use crate::shell;
 /// A benchmark is given the path of the `backlit` command.
 type Benchmark = fn(&Path) -> Result<()>;
 
-const BENCHMARKS: &[(&str, Benchmark)] = &[("growth", growth::run), ("packets", packets::run), ("page", page::run)];
+const BENCHMARKS: &[(&str, Benchmark)] =
+    &[("libraries", libraries::run), ("growth", growth::run), ("packets", packets::run), ("page", page::run)];
 
 /// Runs the benchmarks of these names, or all of them.
 pub fn run(names: &[String]) -> Result<()> {

@@ -1,0 +1,140 @@
+//! Compiles real C libraries beside llc: the time and memory that takes, and the size and executed steps of the code.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use super::measure::{Cost, best_cost};
+use crate::shell;
+
+const LIBRARIES: [&str; 4] = ["stb_image", "stb_sprintf", "stb_dxt", "xxhash"];
+const STANDARD_HEADERS: [&str; 4] = ["assert.h", "math.h", "stdlib.h", "string.h"];
+
+/// A processor that QEMU runs.
+struct Machine {
+    target: &'static str,
+    cpu: &'static str,
+    triple: &'static str,
+    clang_flags: &'static str,
+    llc_flags: &'static str,
+}
+
+const MACHINES: [Machine; 2] = [
+    Machine {
+        target: "hexagon",
+        cpu: "hexagonv67",
+        triple: "hexagon-unknown-elf",
+        clang_flags: "-G0",
+        llc_flags: "-hexagon-small-data-threshold=0",
+    },
+    Machine {
+        target: "arm",
+        cpu: "cortex-a15",
+        triple: "armv7a-unknown-linux-gnueabihf",
+        clang_flags: "-marm -mfpu=vfpv4",
+        llc_flags: "",
+    },
+];
+
+/// What one compiler made of a library.
+struct Outcome {
+    cost: Cost,
+    bytes: f64,
+    steps: f64,
+    printed: Vec<u8>,
+}
+
+pub fn run(backlit: &Path) -> Result<()> {
+    for (header, package) in [("stb/stb_image.h", "libstb-dev"), ("xxhash.h", "libxxhash-dev")] {
+        ensure!(Path::new("/usr/include").join(header).exists(), "`{header}` is missing; on Debian, install {package}");
+    }
+    let (bench, backlit) = (Bench::new()?, backlit.canonicalize()?);
+    println!("| Target | Library | Lines of IR | llc -O2 | Backlit | Faster by | Memory | Size | Steps |");
+    println!("| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |");
+    for machine in &MACHINES {
+        let runtime = ["../runtime/runtime.c", "../runtime/bare.c", "support/heap.c"].map(source);
+        shell::output(bench.clang(machine).args(["-ffreestanding", "-c"]).args(runtime))?;
+        for library in LIBRARIES {
+            let Machine { target, cpu, llc_flags, .. } = machine;
+            shell::output(
+                bench.clang(machine).args(["-S", "-emit-llvm", "-o", "in.ll"]).arg(source(&format!("{library}.c"))),
+            )?;
+            let lines = fs::read_to_string(bench.folder.join("in.ll"))?.lines().count();
+            let theirs = bench.try_out(machine, Path::new("llc-22"), &format!("-O2 -mcpu={cpu} {llc_flags}"))?;
+            let ours =
+                bench.try_out(machine, &backlit, &format!("compile --threads 1 --target {target} --cpu {cpu}"))?;
+            ensure!(ours.printed == theirs.printed, "{library} behaves differently on {target}");
+            println!(
+                "| {target} | {library} | {lines} | {:.0} ms | {:.1} ms | {:.1} | {:.0} MB (llc {:.0}) | {:.2} | {:.2} |",
+                theirs.cost.milliseconds,
+                ours.cost.milliseconds,
+                theirs.cost.milliseconds / ours.cost.milliseconds,
+                ours.cost.megabytes,
+                theirs.cost.megabytes,
+                ours.bytes / theirs.bytes,
+                ours.steps / theirs.steps,
+            );
+        }
+    }
+    Ok(())
+}
+
+fn source(name: &str) -> PathBuf {
+    shell::root().join("tests/libraries").join(name)
+}
+
+/// A folder with the headers and the QEMU plugin, in which the tools run.
+struct Bench {
+    folder: PathBuf,
+}
+
+impl Bench {
+    fn new() -> Result<Bench> {
+        let bench = Bench { folder: shell::target_dir().join("bench-libraries") };
+        fs::create_dir_all(&bench.folder)?;
+        for header in STANDARD_HEADERS {
+            fs::write(bench.folder.join(header), "#include \"libc.h\"\n")?;
+        }
+        let version = shell::output(&mut shell::command("qemu-arm --version"))?;
+        let major: u32 = version.split([' ', '.']).find_map(|word| word.parse().ok()).context("no QEMU version")?;
+        let plugin =
+            format!("clang-22 -O2 -shared -fPIC -fuse-ld=lld -DAPI_VERSION={} -o steps.so", 1 + u8::from(major >= 9));
+        shell::output(bench.command(&plugin).arg(source("support/steps.c")))?;
+        Ok(bench)
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = shell::command(line);
+        command.current_dir(&self.folder);
+        command
+    }
+
+    fn clang(&self, Machine { triple, cpu, clang_flags, .. }: &Machine) -> Command {
+        let mut clang = self.command(&format!(
+            "clang-22 --target={triple} -mcpu={cpu} {clang_flags} -O2 -w -fno-pic -fno-vectorize -fno-slp-vectorize \
+             -ffp-contract=off -nostdlibinc -I. -idirafter /usr/include"
+        ));
+        clang.arg("-I").arg(source("support")).arg("-I").arg(source("../runtime"));
+        clang
+    }
+
+    /// Compiles `in.ll` with a compiler and its flags, and runs the result.
+    fn try_out(&self, Machine { target, cpu, triple, .. }: &Machine, compiler: &Path, flags: &str) -> Result<Outcome> {
+        let (input, output) = (self.folder.join("in.ll"), self.folder.join("out.s"));
+        let cost = best_cost(Command::new(compiler).args(flags.split_whitespace()).arg(input).arg("-o").arg(output))?;
+        shell::output(
+            &mut self.command(&format!("llvm-mc-22 -triple={triple} -mcpu={cpu} -filetype=obj out.s -o out.o")),
+        )?;
+        let sections = shell::output(&mut self.command("llvm-size-22 -A out.o"))?;
+        let code = sections.lines().filter(|line| line.starts_with(".text"));
+        let bytes = code.filter_map(|line| line.split_whitespace().nth(1)?.parse::<f64>().ok()).sum();
+
+        shell::output(&mut self.command("ld.lld-22 out.o runtime.o bare.o heap.o -o program"))?;
+        let ran = self.command(&format!("qemu-{target} -plugin ./steps.so program")).output()?;
+        ensure!(ran.status.success(), "the program from {} failed: {}", compiler.display(), ran.status);
+        let steps = String::from_utf8_lossy(&ran.stderr).trim().parse().context("QEMU counted no steps")?;
+        Ok(Outcome { cost, bytes, steps, printed: ran.stdout })
+    }
+}
