@@ -103,6 +103,12 @@ impl Named {
                 replaced.push(("floating-point arguments go in VFP registers, as for `eabihf`".to_owned(), *span));
             }
         }
+        if let Some((_, span)) =
+            self.triple.as_ref().filter(|(triple, _)| triple.starts_with("hexagon") && triple.ends_with("musl"))
+        {
+            let change = "variadic arguments go on the stack, as for `hexagon-unknown-elf`, which this IR's `va_list` does not fit";
+            replaced.extend((kind == InputKind::Ir).then(|| (change.to_owned(), *span)));
+        }
         let span = replaced.first()?.1;
         let changes: Vec<_> = replaced.into_iter().map(|(change, _)| change).collect();
         Some(Problem::note("other-machine", span, changes.join("; ")))

@@ -37,3 +37,9 @@ define void @too_big() { ; error[unsupported]: a stack frame of more than 1 GiB
   call void @use(ptr %bytes)
   ret void
 }
+
+define void @guarded() sspstrong { ; warning[unsupported]: no stack protector
+  %bytes = alloca [64 x i8]
+  call void @use(ptr %bytes)
+  ret void
+}

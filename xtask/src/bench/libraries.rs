@@ -97,6 +97,8 @@ impl Bench {
         for header in STANDARD_HEADERS {
             fs::write(bench.folder.join(header), "#include \"libc.h\"\n")?;
         }
+        // The host's other headers do not fit these targets, so its folder must stay off the path.
+        fs::copy("/usr/include/xxhash.h", bench.folder.join("xxhash.h"))?;
         let version = shell::output(&mut shell::command("qemu-arm --version"))?;
         let major: u32 = version.split([' ', '.']).find_map(|word| word.parse().ok()).context("no QEMU version")?;
         let plugin =
@@ -114,7 +116,7 @@ impl Bench {
     fn clang(&self, Machine { triple, cpu, clang_flags, .. }: &Machine) -> Command {
         let mut clang = self.command(&format!(
             "clang-22 --target={triple} -mcpu={cpu} {clang_flags} -O2 -w -fno-pic -fno-vectorize -fno-slp-vectorize \
-             -ffp-contract=off -nostdlibinc -I. -idirafter /usr/include"
+             -ffp-contract=off -nostdlibinc -I. -I/usr/include/stb"
         ));
         clang.arg("-I").arg(source("support")).arg("-I").arg(source("../runtime"));
         clang

@@ -21,16 +21,22 @@ pub(super) use self::intrinsics::effects_of_intrinsic;
 use super::instructions::form_of;
 use super::isa::{Core, ISA, class, op, sub};
 use crate::codegen::selection;
+use crate::ir::FunctionFlags;
 use crate::lir::{self, Op, Type, Value};
 use crate::mir::op as generic;
 use crate::mir::{
     Block, FrameIndex, Function, Inst, InstId, Opcode, Operand, Operands, Place, RegClass, RegFlags, SubReg, VReg,
 };
 use crate::pipeline::{Log, PassCx, Pattern, Patterns};
-use crate::report::Span;
+use crate::report::{Problem, Span};
 
 pub(super) fn run(mut legal: lir::Function, cx: &mut PassCx<'_>) -> Function {
     let func = selection::empty_function(&ISA, &mut legal);
+    let header = cx.source.and_then(|source| source.module[source.id].function());
+    let guards = FunctionFlags::SSP | FunctionFlags::SSPSTRONG | FunctionFlags::SSPREQ;
+    if !func.frame.objects.is_empty() && header.is_some_and(|header| header.attributes.flags.intersects(guards)) {
+        cx.log.problem(Problem::warning("unsupported", legal.span, "this function gets no stack protector on Hexagon"));
+    }
     let mut selector = Selector {
         legal: &legal,
         core: super::core_of(cx.cpu),
