@@ -19,7 +19,7 @@ test.describe("code", () => {
   test("pointing lights the other side, and tells about the instruction", async ({ playground, page }) => {
     await playground.output.getByText("mpyi").hover();
     await expect(playground.input.locator(".lit")).toContainText("mul i32");
-    await expect(playground.inspector).toContainText(/M2_mpyi.*Slots.*2.*3.*Latency.*First core/i);
+    await expect(playground.inspector).toContainText(/M2_mpyi.*Slots2.*3.*Latency.*Coresv60/);
     await playground.input.getByText("mul").hover();
     await expect(playground.output.locator(".lit")).toContainText("mpyi");
     await page.getByRole("heading", { name: "Backlit" }).hover();
@@ -127,8 +127,7 @@ done:
     await expect(packet(3)).toContainText(/0 ← \.new ← [23]/);
     await expect(packet(4)).toContainText(/1 word.*duplex/);
     await expect(packet(5)).toContainText(/HVX .*ends loop0/);
-    await expect(playground.output).toContainText("again: 3 packets, 5 of 12 slots (42%)");
-    await expect(playground.output).toContainText("Loop 3 packets, 5 of 12 slots");
+    await expect(playground.output).toContainText("again: loop 3 packets, 5 of 12 slots (42%)");
     await expect(playground.output).toContainText("done: 1 packet, 1 of 4 slots (25%)");
   });
 

@@ -45,10 +45,11 @@ fn packet(row: &PacketRow, lit: u32) -> Html {
     };
     let mut facts = vec![if packet.legal { count(packet.words as usize, "word") } else { "illegal".into() }];
     facts.extend(packet.ends_loops.iter().map(|level| format!("ends loop{level}")));
+    let labels = format!("{}:", packet.labels.join(": "));
     let class = classes!("packet", (!packet.legal).then_some("illegal"), row.in_loop.then_some("in-loop"));
     html! {<>
-        if let Some(block) = row.block { {usage(&format!("{}:", packet.labels.join(": ")), block)} }
-        if let Some(whole) = row.starts_loop { {usage("↻ Loop", whole)} }
+        if let Some(block) = row.block.filter(|_| row.block != row.starts_loop) { {usage(&labels, block)} }
+        if let Some(whole) = row.starts_loop { {usage(&format!("{labels} loop"), whole)} }
         <div {class} role="group" aria-label={format!("Packet on line {}", packet.line)}>
             <div class="slots">
                 {for (0..SLOTS).map(slot)}
