@@ -6,10 +6,11 @@ export default defineConfig({
   fullyParallel: true,
   workers: 2,
   timeout: 60_000,
-  expect: { timeout: 15_000 },
+  expect: { timeout: 10_000 },
   reporter: "list",
   use: {
     launchOptions: chromiumOptions,
+    actionTimeout: 15_000,
     viewport: { width: 1440, height: 900 },
     permissions: ["clipboard-read", "clipboard-write"],
     // Only the tests of working offline want it.

@@ -51,7 +51,7 @@ pub fn tokens(line: &str, language: Language) -> Vec<(Range<usize>, &'static str
             let length = word_length(rest, language);
             let (word, after) = rest.split_at(length);
             let class = match language {
-                _ if start == indent && after.starts_with(':') && !word.starts_with(['%', '$']) => Some("label"),
+                _ if start == indent && after.starts_with(':') && !is_value(word) => Some("label"),
                 Language::Llvm => llvm_class(word, expects_operation),
                 Language::Assembly(target) => assembly_class(word, after, target, start == indent),
             };
@@ -124,11 +124,16 @@ fn is_number(word: &str) -> bool {
     word.trim_start_matches(['#', '-']).starts_with(|first: char| first.is_ascii_digit())
 }
 
+/// A value of IR or MIR, or one such as `v7` of the legal IR between them.
+fn is_value(word: &str) -> bool {
+    word.starts_with(['%', '$']) || word.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok())
+}
+
 fn llvm_class(word: &str, expects_operation: bool) -> Option<&'static str> {
     let is_integer_type = word.strip_prefix('i').is_some_and(|bits| bits.parse::<u32>().is_ok());
     match word.as_bytes()[0] {
-        b'%' if word.starts_with("%bb.") => Some("symbol"),
-        b'%' | b'$' => Some("register"),
+        _ if word.trim_start_matches('%').starts_with("bb.") => Some("symbol"),
+        _ if is_value(word) => Some("register"),
         b'@' => Some("symbol"),
         b'!' | b'#' => Some("aside"),
         _ if is_number(word) => Some("number"),

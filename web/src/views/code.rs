@@ -93,8 +93,7 @@ pub fn CodeView(Props { code, pointer, function, start, point }: &Props) -> Html
     };
     let row = |row: usize| {
         let origin = code.origins.get(row).copied().unwrap_or(0);
-        let notes =
-            code.notes[code.notes.partition_point(|(at, _)| *at < row)..].iter().take_while(|(at, _)| *at == row);
+        let notes = code.notes.iter().filter(|(at, _)| *at == row);
         let remark =
             notes.map(|(_, note)| if note.kind == RemarkKind::Missed { "has-missed" } else { "has-remark" }).min();
         let class =

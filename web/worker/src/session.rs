@@ -52,15 +52,15 @@ impl Session {
             (_, None) => views::nothing("No function was compiled."),
         };
 
-        let mut diagnostics: Vec<_> = report.diagnostics.iter().collect();
-        diagnostics.sort_by_key(|diagnostic| diagnostic.severity != Severity::Error);
+        let (errors, others): (Vec<_>, Vec<_>) =
+            report.diagnostics.iter().partition(|found| found.severity == Severity::Error);
         Ok(Answer {
             input: report.input,
             target: report.target,
             cpu: report.cpu.clone(),
             health: health(&report),
-            omitted_diagnostics: diagnostics.len().saturating_sub(MOST_DIAGNOSTICS),
-            diagnostics: diagnostics.into_iter().take(MOST_DIAGNOSTICS).cloned().collect(),
+            omitted_diagnostics: report.diagnostics.len().saturating_sub(MOST_DIAGNOSTICS),
+            diagnostics: errors.into_iter().chain(others).take(MOST_DIAGNOSTICS).cloned().collect(),
             views,
             view,
             functions: compiled().take(MOST_FUNCTIONS).map(|function| function.name.clone()).collect(),

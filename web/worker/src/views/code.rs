@@ -20,7 +20,7 @@ pub struct Code {
     pub origins: Vec<u32>,
     /// For each line, a bit for every Hexagon slot that it takes. Empty where there are no packets.
     pub slots: Vec<u8>,
-    /// Remarks, each with the index of the first line that has its origin, in order.
+    /// Remarks, each with the index of the first line that has its origin.
     pub notes: Vec<(usize, Note)>,
 }
 
@@ -39,8 +39,7 @@ pub(crate) fn code(report: &Report) -> Content {
     let first_rows: HashMap<u32, usize> =
         report.origins.iter().enumerate().rev().map(|(row, &origin)| (origin, row)).collect();
     let placed = report.remarks.iter().filter_map(|remark| Some((*first_rows.get(&remark.range.line)?, remark.into())));
-    let mut notes: Vec<(usize, Note)> = placed.take(MOST_NOTES).collect();
-    notes.sort_by_key(|&(row, _)| row);
+    let notes = placed.take(MOST_NOTES).collect();
     let (text, origins) = (report.output.clone(), report.origins.clone());
     Content::Code(Rc::new(Code { language: Language::of_output(report), text, origins, slots, notes }))
 }

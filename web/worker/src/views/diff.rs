@@ -1,6 +1,7 @@
 //! Two versions of a function side by side, with remarks at their instructions.
 
 use std::collections::HashMap;
+use std::iter::from_fn;
 use std::rc::Rc;
 
 use backlit_core::Report;
@@ -40,7 +41,8 @@ pub(crate) fn pass_diff(report: &Report, step: &Step, focus: &Focus) -> (Content
     let remarks = report.remarks.iter().filter(|remark| remark.pass == step.name && remark.function == after.function);
     let of_stage = |stage: &Stage| lines(&stage.text, &stage.origins).collect();
     let rows = align(of_stage(before), of_stage(after));
-    finish(add_remarks(rows, remarks.map(Note::from).collect()), Language::Llvm, step.change, focus)
+    let header = report.functions.iter().find(|function| function.name == after.function).map_or(0, |found| found.line);
+    finish(add_remarks(rows, remarks.map(Note::from).collect(), header), Language::Llvm, step.change, focus)
 }
 
 /// What the final code of a function loses without a pass.
@@ -67,29 +69,46 @@ fn finish(rows: Vec<DiffRow>, language: Language, change: Change, focus: &Focus)
     (Content::Diff(Rc::new(Diff { language, change, differs, rows: rows.drain(shown).collect() })), paging)
 }
 
+/// Matches equal lines. Between those, it pairs lines of the same origin, and then the rest as they come.
 fn align(before: Vec<Line>, after: Vec<Line>) -> Vec<DiffRow> {
-    let mut input = InternedInput::default();
-    input.update_before(before.iter().map(|line| line.text.as_str()));
-    input.update_after(after.iter().map(|line| line.text.as_str()));
-    let diff = imara_diff::Diff::compute(Algorithm::Histogram, &input);
-
-    let (mut before, mut after) = ((0..).zip(before).peekable(), (0..).zip(after).peekable());
     let mut rows = Vec::new();
-    loop {
-        let removed = before.next_if(|&(index, _)| diff.is_removed(index)).map(|(_, line)| line);
-        let added = after.next_if(|&(index, _)| diff.is_added(index)).map(|(_, line)| line);
-        if removed.is_some() || added.is_some() {
-            rows.push(DiffRow::Changed(removed, added));
-        } else if let Some((_, (_, line))) = before.next().zip(after.next()) {
-            rows.push(DiffRow::Same(line));
-        } else {
-            return rows;
+    for (removed, added, same) in matches(before, after, |line| line.text.clone()) {
+        for (removed, added, related) in matches(removed, added, |line| line.origin.to_string()) {
+            let count = removed.len().max(added.len());
+            let (mut removed, mut added) = (removed.into_iter(), added.into_iter());
+            rows.extend((0..count).map(|_| DiffRow::Changed(removed.next(), added.next())));
+            rows.extend(related.map(|(old, new)| DiffRow::Changed(Some(old), Some(new))));
         }
+        rows.extend(same.map(|(_, line)| DiffRow::Same(line)));
     }
+    rows
 }
 
-/// Puts each remark under the first line of its origin, a changed one if there is one, or else at the top.
-fn add_remarks(rows: Vec<DiffRow>, notes: Vec<Note>) -> Vec<DiffRow> {
+/// The lines of each side that have no match, and then the next two lines that match.
+type Stretch = (Vec<Line>, Vec<Line>, Option<(Line, Line)>);
+
+fn matches(before: Vec<Line>, after: Vec<Line>, key: fn(&Line) -> String) -> Vec<Stretch> {
+    if before.is_empty() || after.is_empty() {
+        return vec![(before, after, None)];
+    }
+    let mut input = InternedInput::default();
+    input.update_before(before.iter().map(key));
+    input.update_after(after.iter().map(key));
+    let diff = imara_diff::Diff::compute(Algorithm::Myers, &input);
+
+    let (mut before, mut after) = ((0..).zip(before).peekable(), (0..).zip(after).peekable());
+    let mut stretches = Vec::new();
+    while before.peek().is_some() || after.peek().is_some() {
+        let removed = from_fn(|| before.next_if(|&(index, _)| diff.is_removed(index))).map(|(_, line)| line).collect();
+        let added = from_fn(|| after.next_if(|&(index, _)| diff.is_added(index))).map(|(_, line)| line).collect();
+        stretches.push((removed, added, before.next().zip(after.next()).map(|((_, old), (_, new))| (old, new))));
+    }
+    stretches
+}
+
+/// Puts each remark under the first line of its origin, a changed one if there is one.
+/// One about the whole function, which has the origin `header`, goes to the top, as does one whose line is gone.
+fn add_remarks(rows: Vec<DiffRow>, notes: Vec<Note>, header: u32) -> Vec<DiffRow> {
     let mut homes: HashMap<u32, (bool, usize)> = HashMap::new();
     for (index, row) in rows.iter().enumerate() {
         let (unchanged, lines) = match row {
@@ -102,11 +121,14 @@ fn add_remarks(rows: Vec<DiffRow>, notes: Vec<Note>) -> Vec<DiffRow> {
             *home = (*home).min((unchanged, index));
         }
     }
+    homes.remove(&header);
     let place = |note: &Note| homes.get(&note.origin).map_or(0, |&(_, index)| index + 1);
-    let mut placed: Vec<(usize, DiffRow)> = (1..).zip(rows).collect();
-    placed.extend(notes.into_iter().map(|note| (place(&note), DiffRow::Remark(note))));
-    placed.sort_by_key(|&(place, _)| place);
-    placed.into_iter().map(|(_, row)| row).collect()
+    let mut below = vec![Vec::new(); rows.len() + 1];
+    for note in notes {
+        below[place(&note)].push(DiffRow::Remark(note));
+    }
+    let rows = std::iter::once(None).chain(rows.into_iter().map(Some));
+    rows.zip(below).flat_map(|(row, remarks)| row.into_iter().chain(remarks)).collect()
 }
 
 fn fold(rows: Vec<DiffRow>) -> Vec<DiffRow> {
@@ -156,6 +178,11 @@ mod tests {
     }
 
     #[test]
+    fn rewritten_lines_stand_beside_those_of_their_origin() {
+        assert_eq!(sketch(&align(letters("abcd"), letters("XYBD"))), "a>X >Y b>B c> d>D");
+    }
+
+    #[test]
     fn a_remark_prefers_a_changed_line() {
         let note = |origin| Note {
             kind: RemarkKind::Done,
@@ -165,7 +192,7 @@ mod tests {
             labels: vec![],
             help: None,
         };
-        let rows = add_remarks(align(letters("abc"), letters("abAc")), vec![note(1), note(3), note(26)]);
-        assert_eq!(sketch(&rows), "!26 a b >A !1 c !3");
+        let rows = add_remarks(align(letters("abc"), letters("abAc")), vec![note(1), note(2), note(3), note(26)], 2);
+        assert_eq!(sketch(&rows), "!2 !26 a b >A !1 c !3");
     }
 }

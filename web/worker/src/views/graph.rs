@@ -54,6 +54,8 @@ struct Slot {
     layer: usize,
     width: i32,
     centre: i32,
+    /// Whether it is a part of a back edge. Those keep to the left, and forward edges to the right.
+    climbs: bool,
     above: Vec<usize>,
     below: Vec<usize>,
 }
@@ -162,7 +164,7 @@ fn route(slots: &mut Vec<Slot>, from: usize, to: usize) -> Vec<usize> {
     let mut route = vec![from];
     for layer in crossed {
         route.push(slots.len());
-        slots.push(Slot { layer, ..Slot::default() });
+        slots.push(Slot { layer, climbs: start >= end, ..Slot::default() });
     }
     route.push(to);
     for pair in route.windows(2) {
@@ -194,7 +196,7 @@ fn place(slots: &mut [Slot]) -> i32 {
                 let neighbours = if downwards { &slot.above } else { &slot.below };
                 let sum: i32 = neighbours.iter().map(|&other| slots[other].centre).sum();
                 slots[index].centre = sum.checked_div(neighbours.len() as i32).unwrap_or(slot.centre);
-                wishes.push((slots[index].centre, index));
+                wishes.push((slots[index].centre - i32::from(slots[index].climbs), index));
             }
             wishes.sort_unstable();
             spread(slots, &wishes);
