@@ -12,7 +12,11 @@ for (const { id, flags, passes, error, query } of examples) {
     const errors = report.diagnostics.filter(({ severity }) => severity === "error").map(({ code }) => code);
     expect([...new Set(errors)]).toEqual(error ? [error] : []);
     const changers = report.stages.filter((stage) => stage.changed).map((stage) => stage.pass);
-    expect(changers).toEqual(expect.arrayContaining(passes));
+    // A pass that changes nothing itself must steer a later one.
+    for (const pass of passes.filter((name) => !changers.includes(name))) {
+      const without = command(["compile", "-", "--disable-pass", pass, ...flags], query.source);
+      expect([without.status, without.stdout === report.output], pass).toEqual([0, false]);
+    }
     expect(await (isAssembly ? check : compile)(query.source, query.settings)).toEqual(report);
   });
 }

@@ -52,13 +52,13 @@ test.describe("code", () => {
   });
 
   test("a long output is virtualized", async ({ playground }) => {
-    await playground.paste(largeModule(3000));
+    await playground.paste(largeModule(6000));
     expect(await playground.output.locator(".row").count()).toBeLessThan(150);
     await expect(playground.output).not.toContainText("mix7:");
     await playground.choose("Function", "mix7");
     await expect(playground.output.getByText("mix7", { exact: true }).first()).toBeInViewport();
     await playground.output.getByRole("group").evaluate((scroller) => scroller.scrollTo(0, scroller.scrollHeight));
-    await expect(playground.output.getByText(/\.size\s+mix9/)).toBeInViewport();
+    await expect(playground.output.getByText(/\.size\s+mix19/)).toBeInViewport();
   });
 });
 
@@ -69,7 +69,7 @@ test.describe("passes", () => {
     const pipeline = page.getByRole("list", { name: "Pipeline" });
     await pipeline.getByRole("button", { name: /^hexagon-isel/ }).click();
     await expect(playground.output.locator("del")).toContainText(["mul"]);
-    await expect(playground.output.locator("ins")).toContainText(["L2_loadri"]);
+    await expect(playground.output.locator("ins")).toContainText(["M2_maci"]);
     await expect(pipeline.getByRole("button", { name: /[−+]\d+ (inst|word)/ }).first()).toBeVisible();
 
     const report = JSON.parse(command(["compile", "static/examples/start/dot-product.ll", "--emit", "json"]).stdout);
@@ -100,7 +100,7 @@ test.describe("passes", () => {
   test("a switch shows what the final code loses", async ({ playground, page }) => {
     await playground.open();
     await playground.view("Passes");
-    await page.getByRole("switch", { name: "Run hwloops" }).uncheck();
+    await page.getByRole("switch", { name: "Run hardware-loops" }).uncheck();
     await expect(playground.output).toContainText(/Switched off, the final code has .*\+\d/);
     await expect(playground.output.locator("del")).toContainText(["loop0"]);
     await playground.view("Code");

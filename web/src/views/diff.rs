@@ -15,6 +15,10 @@ pub fn diff_heading(step: &Step, diff: &Diff, all_lines: bool, actions: &Dispatc
     let verdict = match (step.enabled, diff.differs, change.is_empty()) {
         (true, false, _) if step.changed => String::new(),
         (true, false, _) => "Changed nothing.".into(),
+        (true, true, true) if !step.changed => "Steers a later pass. Without it, the final code differs.".into(),
+        (true, true, false) if !step.changed => {
+            format!("Steers a later pass. Without it, the final code has {change}.")
+        }
         (true, true, true) => "Same size.".into(),
         (true, true, false) => change,
         (false, false, _) => "Switched off: the final code is the same without it.".into(),
@@ -64,7 +68,7 @@ pub fn diff(diff: &Diff, step: &Step, lit: u32) -> Html {
         DiffRow::Folded(lines) => html!(<div class="folded">{count(*lines, "unchanged line")}</div>),
         DiffRow::Remark(note) => remark(note, false),
     };
-    let (left, right) = if step.enabled { ("Before", "After") } else { ("With the pass", "Without it") };
+    let (left, right) = if step.changed { ("Before", "After") } else { ("With the pass", "Without it") };
     html! {
         <div class={classes!("diff", diff.differs.then_some("paired"))}>
             if diff.differs { <div class="column removed">{left}</div><div class="column added">{right}</div> }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use backlit_core::report::{FunctionSummary, InputKind, Severity};
+use backlit_core::report::{InputKind, Severity};
 use backlit_core::{CheckOptions, CompileOptions, Compiler, OptionError, Report, Stages, Target};
 
 use crate::views::{self, Step};
@@ -44,7 +44,14 @@ impl Session {
         let (content, paging) = match (view, steps.get(step)) {
             (View::Code, _) => (views::code(&report), Paging::default()),
             (View::Packets, _) => views::packets(&report, &function, focus.page),
-            (View::Passes, Some(step)) if !step.enabled => self.loss(query, &report, &function, step)?,
+            (View::Passes, Some(step)) if !step.enabled => self.loss(query, &report, &function.name, step)?,
+            // A pass that changes nothing itself may steer a later one.
+            (View::Passes, Some(step)) if step.optional && !step.changed => {
+                match self.loss(query, &report, &function.name, step)? {
+                    (Content::Diff(diff), paging) if diff.differs => (Content::Diff(diff), paging),
+                    _ => views::pass_diff(&report, step, focus),
+                }
+            }
             (View::Passes, Some(step)) => views::pass_diff(&report, step, focus),
             (View::Bits, Some(step)) => views::bits(&report.stages[step.stage], focus.page),
             (View::Graph, Some(step)) => (views::graph(&report.stages[step.stage]), Paging::default()),
@@ -109,18 +116,20 @@ impl Session {
         backlit_core::check(&self.source, &options)
     }
 
-    /// The final code without a pass, beside the final code with it.
+    /// The final code with a pass, beside the final code without it. `report` is one of the two.
     fn loss(
         &mut self,
         query: &Query,
-        without: &Report,
-        function: &FunctionSummary,
+        report: &Report,
+        function: &str,
         step: &Step,
     ) -> Result<(Content, Paging), OptionError> {
         let mut settings = query.settings.clone();
         settings.disable_pass.retain(|pass| *pass != step.name);
-        let with = self.report(&query.source, &settings, Stages::None)?;
-        Ok(views::loss_diff(&with, without, &function.name, &query.focus))
+        settings.disable_pass.extend(step.enabled.then(|| step.name.clone()));
+        let other = self.report(&query.source, &settings, Stages::None)?;
+        let (with, without) = if step.enabled { (report, &*other) } else { (&*other, report) };
+        Ok(views::loss_diff(with, without, function, &step.name, &query.focus))
     }
 }
 

@@ -38,22 +38,31 @@ pub(crate) fn pass_diff(report: &Report, step: &Step, focus: &Focus) -> (Content
     let after = &report.stages[step.stage];
     let earlier = report.stages[..step.stage].iter().rfind(|stage| stage.changed);
     let before = earlier.filter(|_| step.changed).unwrap_or(after);
-    let remarks = report.remarks.iter().filter(|remark| remark.pass == step.name && remark.function == after.function);
     let of_stage = |stage: &Stage| lines(&stage.text, &stage.origins).collect();
     let rows = align(of_stage(before), of_stage(after));
-    let header = report.functions.iter().find(|function| function.name == after.function).map_or(0, |found| found.line);
-    finish(add_remarks(rows, remarks.map(Note::from).collect(), header), Language::Llvm, step.change, focus)
+    finish(add_remarks(rows, report, &after.function, &step.name), Language::Llvm, step.change, focus)
 }
 
 /// What the final code of a function loses without a pass.
-pub(crate) fn loss_diff(with: &Report, without: &Report, function: &str, focus: &Focus) -> (Content, Paging) {
+pub(crate) fn loss_diff(
+    with: &Report,
+    without: &Report,
+    function: &str,
+    pass: &str,
+    focus: &Focus,
+) -> (Content, Paging) {
     let code = |report: &Report| {
         let range = output_lines(report, function);
         lines(&report.output, &report.origins).skip(range.start as usize - 1).take(range.len()).collect()
     };
     let stats = |report: &Report| report.functions.iter().find(|found| found.name == function).map(|found| found.stats);
     let change = Change::between(stats(with).unwrap_or_default(), stats(without).unwrap_or_default());
-    finish(align(code(with), code(without)), Language::of_output(with), change, focus)
+    finish(
+        add_remarks(align(code(with), code(without)), with, function, pass),
+        Language::of_output(with),
+        change,
+        focus,
+    )
 }
 
 fn lines<'a>(text: &'a str, origins: &'a [u32]) -> impl Iterator<Item = Line> + 'a {
@@ -106,9 +115,15 @@ fn matches(before: Vec<Line>, after: Vec<Line>, key: fn(&Line) -> String) -> Vec
     stretches
 }
 
+fn add_remarks(rows: Vec<DiffRow>, report: &Report, function: &str, pass: &str) -> Vec<DiffRow> {
+    let remarks = report.remarks.iter().filter(|remark| remark.pass == pass && remark.function == function);
+    let header = report.functions.iter().find(|found| found.name == function).map_or(0, |found| found.line);
+    place_notes(rows, remarks.map(Note::from).collect(), header)
+}
+
 /// Puts each remark under the first line of its origin, a changed one if there is one.
 /// One about the whole function, which has the origin `header`, goes to the top, as does one whose line is gone.
-fn add_remarks(rows: Vec<DiffRow>, notes: Vec<Note>, header: u32) -> Vec<DiffRow> {
+fn place_notes(rows: Vec<DiffRow>, notes: Vec<Note>, header: u32) -> Vec<DiffRow> {
     let mut homes: HashMap<u32, (bool, usize)> = HashMap::new();
     for (index, row) in rows.iter().enumerate() {
         let (unchanged, lines) = match row {
@@ -192,7 +207,7 @@ mod tests {
             labels: vec![],
             help: None,
         };
-        let rows = add_remarks(align(letters("abc"), letters("abAc")), vec![note(1), note(2), note(3), note(26)], 2);
+        let rows = place_notes(align(letters("abc"), letters("abAc")), vec![note(1), note(2), note(3), note(26)], 2);
         assert_eq!(sketch(&rows), "!2 !26 a b >A !1 c !3");
     }
 }
