@@ -118,7 +118,9 @@ test("20 widgets from another origin, under the documented policy, share one dow
     await element.scrollIntoViewIfNeeded();
     await expect(element.getByRole("region", { name: "Output" })).toContainText(`${100 + n}`);
   }
-  await page.getByRole("textbox").first().fill(DOUBLE_WRITE);
+  await page.getByRole("textbox").first().selectText();
+  await page.keyboard.press("Backspace");
+  await page.keyboard.type(DOUBLE_WRITE);
   await expect(page.getByText("double-write")).toBeVisible();
   expect(violations).toEqual([]);
   expect(page.workers()).toHaveLength(1);
@@ -149,9 +151,9 @@ test("a moved widget keeps its text, and a removed one is collected", async ({ p
   }, widget(scale(2)));
   const survivors = async () => {
     await page.requestGC();
-    return page.evaluate(() => window.removed.filter((reference) => reference.deref()).length);
+    return page.evaluate(() => window.removed.flatMap((reference) => reference.deref()?.tagName ?? []));
   };
-  await expect.poll(survivors).toBe(0);
+  await expect.poll(survivors).toEqual([]);
   expect(page.workers()).toHaveLength(1);
 });
 

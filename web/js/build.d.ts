@@ -20,11 +20,11 @@ declare module "built:interface" {
   export default function load(options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
   export function startPage(root: Element, examples: unknown[]): void;
   export class Widget {
-    constructor(root: Element, host: unknown);
+    constructor(root: Element);
     /** Starts again from these attributes. */
-    configure(attributes: unknown): void;
-    /** Removes the widget, and frees it. */
-    destroy(): void;
+    configure(attributes: unknown, host: unknown): void;
+    /** Shows nothing, and forgets its host. */
+    clear(): void;
   }
 }
 

@@ -39,23 +39,38 @@ document.addEventListener("transitionend", (event) => event.propertyName === "co
 const themeSwitches = new MutationObserver(followThemes);
 for (const element of [document.documentElement, document.body]) themeSwitches.observe(element, { attributes: true });
 
-export function mount(root: ShadowRoot, host: Host): Mounted {
+interface Shell {
+  guard: HTMLElement;
+  container: HTMLElement;
+  widget: Widget;
+}
+
+/** Yew cannot free an app, so those of removed elements wait here for the next ones. */
+const spareShells: Shell[] = [];
+
+function newShell(): Shell {
   const guard = document.createElement("div");
   guard.className = "guard";
-  const container = guard.appendChild(document.createElement("div"));
   // Seen from outside, keys come from an element that is no text field, so the page would take them for shortcuts.
   for (const name of ["keydown", "keypress", "keyup"]) guard.addEventListener(name, (event) => event.stopPropagation());
+  const container = guard.appendChild(document.createElement("div"));
+  return { guard, container, widget: new Widget(container) };
+}
+
+export function mount(root: ShadowRoot, host: Host): Mounted {
+  const shell = spareShells.pop() ?? newShell();
+  const { guard, container, widget } = shell;
   root.adoptedStyleSheets = [...root.adoptedStyleSheets, styles];
   root.replaceChildren(guard);
   containers.set(container, root.host);
   followTheme(root.host, container);
-
-  const widget = new Widget(container, host);
   return {
-    configure: (attributes) => widget.configure(attributes),
+    configure: (attributes) => widget.configure(attributes, host),
     destroy() {
-      widget.destroy();
+      widget.clear();
+      guard.remove();
       containers.delete(container);
+      spareShells.push(shell);
       root.adoptedStyleSheets = root.adoptedStyleSheets.filter((sheet) => sheet !== styles);
     },
   };

@@ -1,6 +1,6 @@
 ; title: Filling packets
 ; look: The store, the jump and the compares use results of their own packet, through `.new`.
-; pass: hexagon-packetizer, hexagon-new-predicates, hexagon-new-value-stores, hexagon-nvj, hexagon-global-sched
+; pass: hexagon-packetizer, hexagon-new-value-stores, hexagon-nvj, hexagon-global-sched
 target triple = "hexagon"
 
 define i32 @step(ptr %in, ptr %out, i32 %x, i32 %y) {

@@ -1,6 +1,6 @@
 ; title: Overlapping the trips of a loop
 ; look: The loads of the next trip start while this trip multiplies.
-; pass: pipeliner, dead-mi-elimination, tailduplication
+; pass: pipeliner, dead-mi-elimination, tailduplication, branch-folder, hexagon-new-predicates
 target triple = "hexagon"
 
 define i32 @overlapped(ptr %a, ptr %b, i32 %n) {

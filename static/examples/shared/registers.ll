@@ -1,6 +1,6 @@
 ; title: From values to registers
 ; look: Phis become copies, most copies vanish, and each value that is left gets a register.
-; pass: phi-node-elimination, register-coalescer, regalloc, postrapseudos, order-updates, compact-registers, machine-cp
+; pass: phi-node-elimination, register-coalescer, regalloc, postrapseudos, order-updates, machine-cp
 target triple = "hexagon"
 
 define i32 @fibonacci(i32 %limit, ptr %out) {

@@ -1,6 +1,6 @@
 ; title: A 128-bit sum
 ; look: Each i128 is cut into two 64-bit limbs, and the carry becomes a comparison. The saturating sum is then expanded.
-; pass: legalize, expand-ops
+; pass: legalize, expand-ops, compact-registers
 ; view: passes
 target triple = "hexagon"
 

@@ -229,8 +229,12 @@ fn Page(Props { examples }: &Props) -> Html {
 }
 
 fn hint(settings: &Settings, answer: Option<&backlit_worker::Answer>, notify: &Notify) -> Html {
-    let target = answer.map(|answer| answer.target).or(settings.target).unwrap_or_default();
-    dialogs::hint(target, answer.map_or(target.default_cpu(), |answer| &answer.cpu), notify)
+    let target = settings.target.or(answer.map(|answer| answer.target)).unwrap_or_default();
+    dialogs::hint(
+        target,
+        answer.filter(|answer| answer.target == target).map_or(target.default_cpu(), |answer| &answer.cpu),
+        notify,
+    )
 }
 
 /// What an example is about, and the way back to the user's own work.

@@ -30,48 +30,47 @@ extern "C" {
     fn reported(this: &Host, report: &JsValue);
 }
 
+/// Yew never lets go of an app's root, so an app is not destroyed: it is cleared, and serves the next element.
 #[wasm_bindgen]
 pub struct Widget {
-    root: Element,
-    host: Host,
-    app: Option<AppHandle<Frame>>,
+    app: AppHandle<Frame>,
+    tenant: u32,
 }
 
 #[wasm_bindgen]
 impl Widget {
     #[wasm_bindgen(constructor)]
-    pub fn new(root: Element, host: Host) -> Widget {
-        Widget { root, host, app: None }
+    pub fn new(root: Element) -> Widget {
+        Widget { app: yew::Renderer::with_root(root).render(), tenant: 0 }
     }
 
-    pub fn configure(&mut self, attributes: JsValue) -> Result<(), String> {
-        let props = FrameProps { attributes: Rc::new(glue::from_js(attributes)?), host: self.host.clone() };
-        match &mut self.app {
-            Some(app) => app.update(props),
-            None => self.app = Some(yew::Renderer::with_root_and_props(self.root.clone(), props).render()),
-        }
+    pub fn configure(&mut self, attributes: JsValue, host: Host) -> Result<(), String> {
+        self.app.update(FrameProps { content: Some((glue::from_js(attributes)?, host)), tenant: self.tenant });
         Ok(())
     }
 
-    pub fn destroy(self) {
-        self.app.into_iter().for_each(AppHandle::destroy);
+    pub fn clear(&mut self) {
+        self.tenant += 1;
+        self.app.update(FrameProps::default());
     }
 }
 
-#[derive(PartialEq, Properties)]
+#[derive(Default, PartialEq, Properties)]
 struct FrameProps {
-    attributes: Rc<Attributes>,
-    host: Host,
+    content: Option<(Attributes, Host)>,
+    /// Counts the elements that the app has served, so that none inherits the state of another.
+    tenant: u32,
 }
 
 #[component]
-fn Frame(FrameProps { attributes, host }: &FrameProps) -> Html {
+fn Frame(FrameProps { content, tenant }: &FrameProps) -> Html {
+    let Some((attributes, host)) = content else { return html!() };
     html! {
         <div class="widget" data-theme={attributes.theme.clone()}>
             {match attributes.query() {
                 Ok(original) => {
                     let edited = attributes.edited.as_deref().map(Rc::from);
-                    html!(<Live {original} {edited} readonly={attributes.readonly.is_some()} host={host.clone()} />)
+                    html!(<Live key={*tenant} {original} {edited} readonly={attributes.readonly.is_some()} host={host.clone()} />)
                 }
                 Err(message) => html! {<>
                     <pre class="fallback">{attributes.original()}</pre>
