@@ -7,15 +7,20 @@ const inNode = typeof process === "object" && Boolean(process.versions?.node) &&
 /** Node's modules are fetched this way so that bundlers do not look for them. */
 const nodeThreads = () => process.getBuiltinModule("node:worker_threads");
 
+/** A release holds the compiler as xz, which is a quarter smaller than what any host's gzip makes of it. */
 export async function loadWasm(url: URL): Promise<WebAssembly.Module> {
-  if (url.protocol === "file:" && inNode) {
-    return WebAssembly.compile(process.getBuiltinModule("node:fs").readFileSync(url));
-  }
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`${url.href} gave status ${response.status}`);
+  const local = url.protocol === "file:" && inNode;
+  const response = local ? new Response(process.getBuiltinModule("node:fs").readFileSync(url)) : await fetch(url);
+  if (!response.ok || !response.body) throw new Error(`${url.href} gave status ${response.status}`);
   // Streaming insists on a content type that not every static host sends.
   if (response.headers.get("content-type") === "application/wasm") return WebAssembly.compileStreaming(response);
-  return WebAssembly.compile(await response.arrayBuffer());
+  const bytes = url.pathname.endsWith(".xz") ? await unpacked(response.body) : response;
+  return WebAssembly.compile(await bytes.arrayBuffer());
+}
+
+async function unpacked(packed: ReadableStream<Uint8Array>): Promise<Response> {
+  const { default: xz } = await import("xz-decompress");
+  return new Response(new xz.XzReadableStream(packed));
 }
 
 /** The client's end of a worker. */

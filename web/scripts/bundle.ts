@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { xz } from "@napi-rs/lzma";
 import { build, type BuildOptions, type Plugin } from "esbuild";
 import { readExamples } from "./examples";
 
@@ -26,6 +27,14 @@ function fingerprint(file: string): string {
   return JSON.stringify(`./${name}`);
 }
 
+/** Packs a file for web/js/platform.ts, unless this is a debug build, which would take long. */
+function packed(file: string): string {
+  if (process.env.TRUNK_PROFILE !== "release") return file;
+  writeFileSync(inSite(`${file}.xz`), xz.compressSync(readFileSync(inSite(file))));
+  rmSync(inSite(file));
+  return `${file}.xz`;
+}
+
 /** Takes wasm-bindgen's script out of the site. Its guess at the module's address would mislead users' bundlers. */
 function takeBindings(file: string): string {
   const script = readFileSync(inSite(file), "utf8");
@@ -39,7 +48,9 @@ function built(modules: Record<string, string>): Plugin {
     name: "built",
     setup(bundler) {
       bundler.onResolve({ filter: /^built:/ }, ({ path }) => ({ path: path.slice("built:".length), namespace: "built" }));
-      bundler.onLoad({ filter: /./, namespace: "built" }, ({ path }) => ({ contents: modules[path], resolveDir: "web/js" }));
+      // The xz decoder asks for Node's streams, which it needs only before Node 18.
+      bundler.onResolve({ filter: /^stream\/web$/ }, ({ path }) => ({ path, namespace: "built" }));
+      bundler.onLoad({ filter: /./, namespace: "built" }, ({ path }) => ({ contents: modules[path] ?? "", resolveDir: "web/js" }));
     },
   };
 }
@@ -54,7 +65,7 @@ await build({
   entryPoints: ["page", "frame", "embed", "fences", "backlit"].map((name) => `web/js/${name}.ts`),
   splitting: true,
   define: {
-    COMPILER_WASM: fingerprint("compiler_bg.wasm"),
+    COMPILER_WASM: fingerprint(packed("compiler_bg.wasm")),
     INTERFACE_WASM: fingerprint("interface_bg.wasm"),
     WORKER_SCRIPT: fingerprint("worker.js"),
   },

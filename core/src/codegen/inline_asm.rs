@@ -94,6 +94,22 @@ pub(crate) fn statements<'a>(func: &'a Function, inst: &Inst) -> impl Iterator<I
     text_of(func, inst).split(['\n', ';']).filter(|statement| !statement.trim().is_empty())
 }
 
+/// The bytes that a directive may take, or 4 for an instruction.
+pub(crate) fn statement_size(statement: &str) -> u64 {
+    let mut words =
+        statement.split([' ', '\t', ',']).filter(|word| !word.is_empty()).skip_while(|word| word.ends_with(':'));
+    let number =
+        |word: &str| word.strip_prefix("0x").map_or_else(|| word.parse().ok(), |hex| u32::from_str_radix(hex, 16).ok());
+    match (words.next(), words.clone().next().and_then(number).map(u64::from)) {
+        (Some(".space" | ".skip" | ".zero"), Some(bytes)) => bytes.next_multiple_of(4),
+        (Some(".p2align" | ".align"), Some(power)) => 1 << power.min(31),
+        (Some(".balign"), Some(bytes)) => bytes,
+        (Some(".word" | ".long" | ".inst"), _) => 4 * words.count() as u64,
+        (Some(_), _) => 4,
+        (None, _) => 0,
+    }
+}
+
 /// Prints the text, with `operand` for each `$N`. `unique` is what `${:uid}` stands for.
 pub(crate) fn print(
     func: &Function,

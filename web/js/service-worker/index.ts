@@ -12,7 +12,7 @@ const files = RELEASE.files.map((file) => new URL(file, scope).href);
 
 async function install(): Promise<void> {
   // A name with a hash never changes its content, so what the page has just fetched will do.
-  const requests = files.map((url) => new Request(url, { cache: /-\w{8}\.\w+$/.test(url) ? "force-cache" : "no-cache" }));
+  const requests = files.map((url) => new Request(url, { cache: /-\w{8}\.[\w.]+$/.test(url) ? "force-cache" : "no-cache" }));
   await (await caches.open(cacheName)).addAll(requests);
   await worker.skipWaiting();
 }

@@ -26,7 +26,7 @@ pub(super) fn size(func: &Function, inst: &Inst) -> u64 {
         op::LOADDUAL | op::STOREDUAL | op::VMOVScc | op::VMOVDcc | mir::op::COPY => 4,
         op::MEMCPY => 8,
         mir::op::LOAD_STACK_GUARD => 12,
-        mir::op::INLINEASM => inline_asm::statements(func, inst).map(statement_size).sum(),
+        mir::op::INLINEASM => inline_asm::statements(func, inst).map(inline_asm::statement_size).sum(),
         opcode => ISA.size(opcode).into(),
     }
 }
@@ -37,21 +37,6 @@ pub(super) fn jump_table<'a>(func: &'a Function, inst: &Inst) -> &'a [Block] {
             func.jump_tables.get(table as usize).map_or(&[], Vec::as_slice)
         }
         _ => &[],
-    }
-}
-
-fn statement_size(statement: &str) -> u64 {
-    let mut words =
-        statement.split([' ', '\t', ',']).filter(|word| !word.is_empty()).skip_while(|word| word.ends_with(':'));
-    let number =
-        |word: &str| word.strip_prefix("0x").map_or_else(|| word.parse().ok(), |hex| u32::from_str_radix(hex, 16).ok());
-    match (words.next(), words.clone().next().and_then(number).map(u64::from)) {
-        (Some(".space" | ".skip" | ".zero"), Some(bytes)) => bytes.next_multiple_of(4),
-        (Some(".p2align" | ".align"), Some(power)) => 1 << power.min(31),
-        (Some(".balign"), Some(bytes)) => bytes,
-        (Some(".word" | ".long" | ".inst"), _) => 4 * words.count() as u64,
-        (Some(_), _) => 4,
-        (None, _) => 0,
     }
 }
 

@@ -13,7 +13,9 @@ use crate::pipeline::PassCx;
 use crate::report::{Reason, Stats};
 
 /// A statement of inline assembly may have an extender, and pad a loop end.
-const INLINE_STATEMENT_WORDS: u32 = 3;
+const INLINE_STATEMENT_WORDS: u64 = 3;
+/// Beyond the reach of every branch without an extender.
+const FAR_WORDS: u64 = 1 << 22;
 
 pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     let core = super::core_of(cx.cpu);
@@ -68,7 +70,7 @@ impl Extent {
         let mut extent = Extent { stats: Stats::default(), branches: SmallVec::new() };
         for bundle in Bundle::all(func, block) {
             let (words, layout) = match (bundle.inline_asm(func), &bundle.ids[..]) {
-                (Some(asm), _) => (INLINE_STATEMENT_WORDS * inline_asm::statements(func, asm).count() as u32, None),
+                (Some(asm), _) => (inline_asm::statements(func, asm).map(statement_words).sum(), None),
                 (_, &[only]) if !bundle.ends.of_a_loop() => (1 + u32::from(instr_of(&func[only]).extended), None),
                 _ => {
                     bundle.lay_out(func, core).map_or((SIZE as u32, None), |layout| (layout.words.into(), Some(layout)))
@@ -108,4 +110,8 @@ fn make_room(func: &mut Function, id: InstId, core: Core) {
         func[member].opcode = isa::dot_old(opcode).unwrap_or(opcode);
         func[member].flags -= InstFlags::BUNDLED;
     }
+}
+
+fn statement_words(statement: &str) -> u32 {
+    (inline_asm::statement_size(statement) / 4).clamp(INLINE_STATEMENT_WORDS, FAR_WORDS) as u32
 }
