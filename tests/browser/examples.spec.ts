@@ -12,7 +12,8 @@ for (const { id, flags, passes, error, query } of examples) {
     const errors = report.diagnostics.filter(({ severity }) => severity === "error").map(({ code }) => code);
     expect([...new Set(errors)]).toEqual(error ? [error] : []);
     const changers = report.stages.filter((stage) => stage.changed).map((stage) => stage.pass);
-    // A pass that changes nothing itself must steer a later one.
+    changers.push(...report.remarks.filter(({ kind }) => kind === "analysis").map(({ pass }) => pass));
+    // A pass that neither changes the code nor finds something out must steer a later one.
     for (const pass of passes.filter((name) => !changers.includes(name))) {
       const without = command(["compile", "-", "--disable-pass", pass, ...flags], query.source);
       expect([without.status, without.stdout === report.output], pass).toEqual([0, false]);

@@ -11,6 +11,8 @@ entry:
 no_slot:
   call void @warn(i32 1)
   call void @flush()
+  call void @close_log()
+  call void @release_all()
   call void @abort()
   unreachable
 
@@ -21,6 +23,8 @@ check:
 bad_value:
   call void @warn(i32 2)
   call void @flush()
+  call void @close_log()
+  call void @release_all()
   call void @abort()
   unreachable
 
@@ -34,4 +38,6 @@ store:
 
 declare void @warn(i32)
 declare void @flush()
+declare void @close_log()
+declare void @release_all()
 declare void @abort() noreturn

@@ -1,7 +1,7 @@
 ; title: A branch becomes a choice
 ; look: The second load and the second sum repeat the first. What is left of the two sides is cheap enough to do both.
 ; pass: form-selects, cse
-; view: passes
+; options: --disable-pass simplifycfg
 target triple = "hexagon"
 
 define i32 @fold(ptr %p, i32 %x) {
