@@ -1,12 +1,12 @@
 ; title: Conditions without branches
-; look: Two tests become a chain of compares, and the short branch a conditional store.
+; look: The short branch becomes a conditional store, and in `@matches` two tests become a chain of compares.
 ; pass: if-converter, conditional-compares
 target triple = "armv7a-linux-gnueabihf"
 
 define void @record(i32 %x, i32 %y, ptr %out) {
 entry:
-  %first = icmp sgt i32 %x, 3
-  %second = icmp ult i32 %y, 70
+  %first = icmp eq i32 %x, 3
+  %second = icmp eq i32 %y, 7
   %both = and i1 %first, %second
   br i1 %both, label %store, label %done
 
@@ -16,4 +16,12 @@ store:
 
 done:
   ret void
+}
+
+define i32 @matches(i32 %x, i32 %y) {
+  %first = icmp eq i32 %x, 3
+  %second = icmp eq i32 %y, 7
+  %both = and i1 %first, %second
+  %result = zext i1 %both to i32
+  ret i32 %result
 }

@@ -1,16 +1,16 @@
 ; title: A false dependence
-; look: The load writes half of a `d` register, and would wait for the last trip's division; overwriting all of it first ends that.
-; pass: break-false-deps
+; look: The load writes half of a `d` register, and would wait for the last trip's square root; overwriting all of it first ends that. The pointer steps inside the store.
+; pass: break-false-deps, arm-indexing, arm-latencies
 target triple = "armv7a-linux-gnueabihf"
 
-define void @invert(ptr %values, ptr %end, float %numerator) "target-features"="+neon" {
+define void @take_roots(ptr %values, ptr %end) "target-features"="+neon" {
 entry:
   br label %loop
 
 loop:
   %at = phi ptr [ %values, %entry ], [ %next, %loop ]
   %x = load float, ptr %at
-  %y = fdiv float %numerator, %x
+  %y = call float @llvm.sqrt.f32(float %x)
   store float %y, ptr %at
   %next = getelementptr float, ptr %at, i32 1
   %more = icmp ne ptr %next, %end

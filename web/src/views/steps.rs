@@ -77,6 +77,7 @@ pub fn StepList(Props { steps, chosen, asked, disabled, actions }: &Props) -> Ht
             _ if index == 0 => ("changed", String::new()),
             Some(change) if step.changed => ("changed", change.replace("instruction", "inst")),
             _ if step.changed => ("changed", "changed".to_owned()),
+            _ if step.acted => ("changed", "steers".to_owned()),
             _ if step.missed != 0 => ("missed", format!("{} missed", step.missed)),
             _ => ("unchanged", String::new()),
         };

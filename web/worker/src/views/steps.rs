@@ -17,6 +17,8 @@ pub struct Step {
     pub enabled: bool,
     pub changed: bool,
     pub change: Change,
+    /// Whether it says that it did something, as a pass that only steers a later one does.
+    pub acted: bool,
     /// How many things it wanted to do, and could not.
     pub missed: usize,
     /// The index of the report's stage that holds the code after it.
@@ -90,6 +92,7 @@ fn pipeline(report: &Report, settings: &Settings) -> Vec<Step> {
             step.change = Change::between(report.stages[next - 1].stats, stage.stats);
             let remarks =
                 report.remarks.iter().filter(|remark| remark.pass == pass.name && remark.function == stage.function);
+            step.acted = remarks.clone().any(|remark| remark.kind == RemarkKind::Done);
             step.missed = remarks.filter(|remark| remark.kind == RemarkKind::Missed).count();
             latest = if stage.changed { next } else { latest };
             next += 1;
