@@ -1,5 +1,6 @@
 //! Tests through the public API. `docs/testing.md` describes the format of the files in `tests/files`.
 
+mod amdgpu;
 mod execute;
 mod filetest;
 mod packets;

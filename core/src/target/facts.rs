@@ -16,6 +16,8 @@ pub fn instruction_facts(line: &str, cpu: &str) -> Option<InstructionFacts> {
     let core = hexagon::isa::Core::named(cpu, true);
     let named = operation.split_whitespace().find_map(|word| isa.opcode_named(word));
     let is_arm = Target::Arm.cpus().contains(&cpu);
+    let is_amdgpu = Target::Amdgpu.cpus().contains(&cpu);
+    let named = named.or_else(|| amdgpu::opcode_of_mnemonic(line.split_whitespace().next().filter(|_| is_amdgpu)?));
     let Some(opcode) = named.or_else(|| arm::facts::opcode_of_line(line).filter(|_| is_arm)) else {
         return hexagon::asm::describe(line, core?);
     };

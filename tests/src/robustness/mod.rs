@@ -13,7 +13,7 @@ use backlit_core::{CompileOptions, Report, Target};
 /// What WebAssembly gives the compiler. Frames are larger here, in a debug build.
 const STACK_BYTES: usize = 1 << 20;
 
-const TARGETS: &[Target] = &[Target::Hexagon, Target::Arm];
+const TARGETS: &[Target] = Target::ALL;
 
 fn compile(source: &str, target: Option<Target>) -> Report {
     let mut options = CompileOptions::default();

@@ -20,7 +20,7 @@ use self::interval::Intervals;
 use self::liveness::Liveness;
 use super::lanes::class_of;
 use super::{Flow, Machine};
-use crate::mir::{Form, Function, InstId, RegClass, VReg, Walk, op};
+use crate::mir::{Form, Function, InstId, Operand, RegClass, VReg, Walk, op};
 use crate::pipeline::{PassCx, Pattern};
 use crate::report::{Problem, Reason};
 
@@ -46,6 +46,16 @@ pub(crate) fn run_on(func: &mut Function, cx: &mut PassCx<'_>, is_wanted: fn(Reg
         if inst.is_copy() && inst.operands[0].phys().is_some_and(|to| inst.operands[1].phys() == Some(to)) {
             func.remove(id);
         }
+    }
+}
+
+/// Gives an undefined value to each register that some path reads before it is written, as the allocator requires.
+/// It is for a graph that has gained paths which never run.
+pub(crate) fn define_at_entry(func: &mut Function) {
+    let liveness = Liveness::new(func, &Flow::new(func));
+    let place = func.start_of(func.entry());
+    for reg in func.vregs.keys().filter(|&reg| liveness.is_live(reg, 0)) {
+        func.emit(place, op::IMPLICIT_DEF, &[Operand::def(reg)], func.origin);
     }
 }
 

@@ -6,9 +6,13 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::isa::reg;
+use super::isa::op::S_MOV_B32;
+use super::isa::{self, reg};
 use crate::graph::{Dominators, Loops};
-use crate::mir::{Block, Function, InstId, OpFlags, Opcode, Operand, Operands, RegClass, RegFlags, VReg, Walk, op};
+use crate::mir::{
+    Block, Function, InstId, MemFlags, OpFlags, Opcode, Operand, Operands, RegClass, RegFlags, RegOperand, VReg, Walk,
+    op,
+};
 use crate::pipeline::PassCx;
 use crate::report::{Reason, counted};
 
@@ -22,13 +26,21 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     };
     let mut known: FxHashMap<(Opcode, Option<RegClass>, Operands), (VReg, Block)> = FxHashMap::default();
     let mut replacements: SecondaryMap<VReg, Option<VReg>> = SecondaryMap::new();
+    let mut constants: SecondaryMap<VReg, Option<Operand>> = SecondaryMap::new();
     let mut removed = 0;
     for &block in dominators.preorder() {
         let mut walk = Walk::block(func, block);
         while let Some(id) = walk.next(func) {
             replace_reads(func, id, &replacements);
             let Some(result) = func[id].result().filter(|&result| is_shareable(func, id, result)) else { continue };
-            let key = (func[id].opcode, func[result].class, Operands::from_slice(&func[id].explicit()[1..]));
+            if let [_, constant @ Operand::Imm(_)] = *func[id].explicit()
+                && is_part_of_tuple(func, id, result)
+            {
+                constants[result] = Some(constant);
+                continue;
+            }
+            let value = |&operand: &Operand| operand.virt().and_then(|reg| constants[reg]).unwrap_or(operand);
+            let key = (func[id].opcode, func[result].class, func[id].explicit()[1..].iter().map(value).collect());
             let earlier = known.entry(key).or_insert((result, block));
             if earlier.0 != result && is_available(earlier.1, block) {
                 replacements[result] = Some(earlier.0);
@@ -56,24 +68,20 @@ fn replace_reads(func: &mut Function, id: InstId, replacements: &SecondaryMap<VR
 
 fn is_shareable(func: &Function, id: InstId, result: VReg) -> bool {
     let (inst, effects) = (&func[id], func.effects(id));
-    let unshareable = OpFlags::MAY_LOAD | OpFlags::MAY_STORE | OpFlags::SIDE_EFFECTS | OpFlags::CONVERGENT;
-    let is_plain = |operand: &crate::mir::RegOperand| match operand.reg.phys() {
+    let mut unshareable = OpFlags::MAY_STORE | OpFlags::SIDE_EFFECTS | OpFlags::CONVERGENT;
+    unshareable.set(OpFlags::MAY_LOAD, func.access(id).is_none_or(|facts| !facts.flags.contains(MemFlags::INVARIANT)));
+    let is_plain = |operand: &RegOperand| match operand.reg.phys() {
         _ if operand.is_def() => operand.reg == result.into() || operand.flags.contains(RegFlags::DEAD),
         Some(fixed) => operand.is_implicit() && matches!(fixed, reg::EXEC | reg::MODE),
         None => true,
     };
-    !effects.intersects(unshareable)
-        && !matches!(inst.opcode, op::PHI | op::IMPLICIT_DEF)
-        && inst.regs().all(is_plain)
-        && !is_part_of_tuple(func, id, result)
+    !effects.intersects(unshareable) && !matches!(inst.opcode, op::PHI | op::IMPLICIT_DEF) && inst.regs().all(is_plain)
 }
 
-/// A constant that goes straight into a tuple or a phi would have to be copied there if it were shared.
+/// A constant that goes straight into a tuple would have to be copied there if it were shared.
 fn is_part_of_tuple(func: &Function, id: InstId, result: VReg) -> bool {
-    let is_constant = matches!(func[id].explicit(), [_, Operand::Imm(_)]);
     let onward = std::iter::successors(func.next(id), |&next| func.next(next)).take(4);
-    is_constant
-        && onward
-            .filter(|&next| func[next].opcode == op::REG_SEQUENCE)
-            .any(|next| func[next].reads().any(|read| read.reg == result.into()))
+    let mut tuples = onward.filter(|&next| func[next].opcode == op::REG_SEQUENCE);
+    matches!(func[id].opcode, S_MOV_B32 | isa::op::V_MOV_B32_e32)
+        && tuples.any(|tuple| func[tuple].reads().any(|read| read.reg == result.into()))
 }

@@ -3,6 +3,7 @@
 use super::abi::{self, Inputs};
 use super::gpu::{Gpu, space};
 use super::intrinsics::Builtin;
+use super::isa;
 use super::isa::op::*;
 use super::isa::{ISA, class, mask, reg};
 use super::opcodes::{self, Unit, make};
@@ -136,7 +137,9 @@ impl codegen::Machine for Amdgpu {
             order.retain(|&reg| words(reg).all(|word| usable.binary_search(&word).is_ok()));
         } else {
             order.retain(|&reg| words(reg).all(|word| is_usable_sgpr(func, word)));
-            order.sort_by_key(|&reg| reg != reg::VCC_LO);
+            if let Some(position) = order.iter().position(|&reg| reg == reg::VCC_LO) {
+                order[..=position].rotate_right(1);
+            }
         }
         order
     }
@@ -158,7 +161,7 @@ impl codegen::Machine for Amdgpu {
     }
 
     fn is_rematerializable(&self, func: &Function, id: InstId) -> bool {
-        matches!(func[id].opcode, S_MOV_B32 | V_MOV_B32_e32) && func[id].operands[1].imm().is_some()
+        matches!(func[id].opcode, S_MOV_B32 | isa::op::V_MOV_B32_e32) && func[id].operands[1].imm().is_some()
     }
 
     /// The selector and `si-lower-control-flow` must see the same graph.

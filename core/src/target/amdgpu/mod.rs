@@ -19,11 +19,13 @@ mod resources;
 mod select;
 mod shrink;
 mod skips;
+mod sorting;
 mod uniformity;
 mod waits;
 
 pub(crate) use backlit_isa::amdgpu as isa;
 
+pub(super) use self::print::opcode_of_mnemonic;
 use super::Description;
 
 pub(crate) static DESCRIPTION: Description = Description {

@@ -3,6 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::isa;
 use super::isa::op::*;
 use super::isa::{ISA, class, reg};
 use super::opcodes::{Unit, make, short_form};
@@ -54,11 +55,23 @@ fn shrunk(inst: &Inst, short_form: &mut dyn FnMut(Opcode) -> Option<Opcode>) -> 
 /// The opcode that does the same with its first two sources exchanged.
 fn swapped(opcode: Opcode) -> Option<Opcode> {
     match opcode {
-        V_SUB_U32_e64 => Some(V_SUBREV_U32_e64),
-        V_SUB_F32_e64 => Some(V_SUBREV_F32_e64),
-        V_ADD_U32_e64 | V_MUL_U32_U24_e64 | V_MUL_I32_I24_e64 | V_AND_B32_e64 | V_OR_B32_e64 | V_XOR_B32_e64
-        | V_MIN_I32_e64 | V_MAX_I32_e64 | V_MIN_U32_e64 | V_MAX_U32_e64 | V_ADD_F32_e64 | V_MUL_F32_e64
-        | V_MIN_F32_e64 | V_MAX_F32_e64 | V_FMAC_F32_e64 => Some(opcode),
+        isa::op::V_SUB_U32_e64 => Some(V_SUBREV_U32_e64),
+        isa::op::V_SUB_F32_e64 => Some(V_SUBREV_F32_e64),
+        isa::op::V_ADD_U32_e64
+        | isa::op::V_MUL_U32_U24_e64
+        | isa::op::V_MUL_I32_I24_e64
+        | isa::op::V_AND_B32_e64
+        | isa::op::V_OR_B32_e64
+        | isa::op::V_XOR_B32_e64
+        | isa::op::V_MIN_I32_e64
+        | isa::op::V_MAX_I32_e64
+        | isa::op::V_MIN_U32_e64
+        | isa::op::V_MAX_U32_e64
+        | isa::op::V_ADD_F32_e64
+        | isa::op::V_MUL_F32_e64
+        | isa::op::V_MIN_F32_e64
+        | isa::op::V_MAX_F32_e64
+        | isa::op::V_FMAC_F32_e64 => Some(opcode),
         _ => None,
     }
 }

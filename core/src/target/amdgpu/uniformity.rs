@@ -9,6 +9,7 @@ use super::abi::{self, Input};
 use super::control::{Order, Schedule, Step};
 use super::gpu::space;
 use super::intrinsics::{Builtin, Builtins};
+use super::sorting::sort_by_number;
 use crate::graph::Block;
 use crate::lir::{Effects, Function, Op, Type, Value};
 use crate::mir::{MemAccess, MemFlags};
@@ -187,7 +188,7 @@ impl<'a> Uniformity<'a> {
             space::GLOBAL => facts.flags.contains(MemFlags::INVARIANT) || self.unchanged.contains(load),
             _ => false,
         };
-        is_fixed && !facts.is_ordered() && facts.size >= 4 && facts.align >= 4
+        is_fixed && !facts.is_ordered() && place_in_word(self.func, load, facts).is_some()
     }
 
     /// A load is judged once all of the outermost loop around it has been seen.
@@ -195,10 +196,9 @@ impl<'a> Uniformity<'a> {
         let (func, order) = (self.func, self.schedule.order);
         let (mut stores, mut loads, mut is_anything_stored) = (Vec::<MemAccess>::new(), Vec::new(), false);
         for &step in &order.steps {
-            let is_in_loop = order.loop_of(step).is_some();
-            let nodes = if let Step::Block(block) = step { &func[block].body[..] } else { &[] };
-            for &node in nodes.iter().chain([&func.terminator(func.entry())]) {
-                if !is_in_loop {
+            let Step::Block(block) = step else { continue };
+            for &node in &func[block].body {
+                if order.loop_of(step).is_none() {
                     for (load, facts) in loads.drain(..) {
                         if !is_anything_stored && !stores.iter().any(|store| store.may_alias(&facts)) {
                             self.unchanged.insert(load);
@@ -235,7 +235,7 @@ impl<'a> Uniformity<'a> {
                 log.remark(|| Reason::analysis(func[last].span, message));
             }
         }
-        marked.sort_by_key(|(span, facts)| (span.bytes().start, !facts.is_divergent));
+        sort_by_number(&mut marked, |(span, facts)| 2 * span.bytes().start as i64 + i64::from(!facts.is_divergent));
         marked.dedup_by_key(|(span, _)| *span);
         for (is_divergent, meaning) in
             [(false, "uniform: the same in all lanes"), (true, "divergent: each lane has its own")]
@@ -256,6 +256,15 @@ impl<'a> Uniformity<'a> {
             }
         }
     }
+}
+
+/// At which byte of an aligned word a load starts, if that is known and it can be done with whole words.
+pub(super) fn place_in_word(func: &Function, load: Value, facts: &MemAccess) -> Option<i64> {
+    if facts.align >= 4 {
+        return Some(0);
+    }
+    let (base, offset) = func.split_offset(func.arg(load, 0));
+    Some(offset & 3).filter(|byte| func.bits(base).trailing_zeros() >= 2 && byte + i64::from(facts.size) <= 4)
 }
 
 fn has_scalar_form(op: Op) -> bool {

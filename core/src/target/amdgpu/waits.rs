@@ -8,10 +8,12 @@ use bitflags::bitflags;
 use cranelift_entity::EntityRef;
 
 use super::abi::Inputs;
+use super::isa;
 use super::isa::op::*;
 use super::isa::reg;
 use super::opcodes::{Unit, make};
 use super::registers::words;
+use super::sorting::sort_by_number;
 use crate::lir::{Order, Scope};
 use crate::mir::{Block, Function, InstId, MemFlags, OpFlags, Opcode, Operand, PhysReg, Place, Walk};
 use crate::pipeline::PassCx;
@@ -162,7 +164,7 @@ impl Outstanding {
         self.kinds |= other.kinds;
         for (own, others) in self.results.iter_mut().zip(&other.results) {
             own.extend(others);
-            own.sort_unstable();
+            sort_by_number(own, |&(reg, since)| i64::from(reg.0) << 8 | i64::from(since));
             own.dedup_by_key(|(reg, _)| *reg);
         }
         *self != before
@@ -181,7 +183,7 @@ impl Outstanding {
             ATOMIC_FENCE if !matches!(inst.operands[1].imm(), Some(SINGLE_THREAD | WAVEFRONT)) => {
                 return self.for_all();
             }
-            S_SETPC_B64_return => return Wait { for_stores: false, ..self.for_all() },
+            isa::op::S_SETPC_B64_return => return Wait { for_stores: false, ..self.for_all() },
             S_BARRIER if self.kinds.intersects(Kinds::LDS | Kinds::FLAT_IN_LGKM) => wait.counts[LGKM] = 0,
             _ if writes_global && self.kinds.contains(Kinds::OVERTAKABLE) => wait.counts[LGKM] = 0,
             _ => {}

@@ -5,7 +5,8 @@
 
 use super::{Order, Position, Schedule, Step};
 use crate::codegen::flow::remove_unreachable;
-use crate::mir::{Block, Edge, Function, Inst, Opcode, Operand, Place, VReg};
+use crate::codegen::regalloc;
+use crate::mir::{Block, Edge, Function, Inst, Opcode, Operand, PhysReg, Place, VReg};
 use crate::pipeline::PassCx;
 use crate::report::{Problem, Span};
 use crate::target::amdgpu::abi::Inputs;
@@ -34,6 +35,10 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     }
     Linearizer::new(func, &schedule, &conditions).run();
     remove_unreachable(func);
+    // The wave can reach a block after a loop without passing the one that leads there, but only with no lane.
+    if order.loops.count() > 0 {
+        regalloc::define_at_entry(func);
+    }
 }
 
 /// How a step gets its lanes.
@@ -64,7 +69,7 @@ struct Linearizer<'a> {
     origin: Span,
 }
 
-const EXEC: crate::mir::PhysReg = reg::EXEC_LO;
+const EXEC: PhysReg = reg::EXEC_LO;
 
 impl<'a> Linearizer<'a> {
     fn new(func: &'a mut Function, schedule: &'a Schedule<'a>, conditions: &'a [Option<Operand>]) -> Self {
@@ -103,9 +108,7 @@ impl<'a> Linearizer<'a> {
             self.func.layout.push(body);
             match step {
                 Step::Latch(this) => self.jump(body, self.schedule.order.loops.header(this)),
-                Step::End => {
-                    self.exit.take().map(|exit| self.func.append(body, exit));
-                }
+                Step::End => self.exit.take().into_iter().for_each(|exit| _ = self.func.append(body, exit)),
                 Step::Block(_) | Step::Entry(_) => self.leave(position, body),
             }
         }
@@ -137,7 +140,8 @@ impl<'a> Linearizer<'a> {
         {
             if exit.opcode == S_ENDPGM && routes[0] == targets[0] {
                 self.func.append(block, exit.clone());
-                return self.exit = Some(exit);
+                self.exit = Some(exit);
+                return;
             }
             self.exit = self.exit.take().filter(|known| known.operands.len() >= exit.operands.len()).or(Some(exit));
         }

@@ -98,9 +98,9 @@ impl<'a> Schedule<'a> {
 }
 
 fn unite(set: &mut Set, more: &[Position]) {
-    if more.iter().any(|position| set.binary_search(position).is_err()) {
-        set.extend_from_slice(more);
-        set.sort();
-        set.dedup();
+    for &position in more {
+        if let Err(place) = set.binary_search(&position) {
+            set.insert(place, position);
+        }
     }
 }

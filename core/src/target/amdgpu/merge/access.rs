@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 use super::forms::{EARLY_CLOBBER, Family, Form, ImageName, WITHOUT_M0};
 use super::{Blocker, Merger};
 use crate::mir::{Function, InstFlags, InstId, MemFlags, Opcode, Operand, RegOperand, SubReg, op};
-use crate::target::amdgpu::isa::op::{S_MOV_B32, V_MOV_B32_e32};
+use crate::target::amdgpu::isa;
+use crate::target::amdgpu::isa::op::S_MOV_B32;
 use crate::target::amdgpu::registers::File;
 
 /// The bit of a buffer instruction's cache policy that asks for swizzling.
@@ -113,7 +114,7 @@ impl Merger<'_, '_> {
         for _ in 0..COPY_DEPTH {
             let Some(def) = source.whole_virt().and_then(|reg| self.def_use.def(reg)) else { break };
             match (self.func[def].opcode, &self.func[def].operands[..]) {
-                (op::COPY | S_MOV_B32 | V_MOV_B32_e32, [_, from, ..]) if from.phys().is_none() => {
+                (op::COPY | S_MOV_B32 | isa::op::V_MOV_B32_e32, [_, from, ..]) if from.phys().is_none() => {
                     source = from.as_read()
                 }
                 _ => break,

@@ -6,6 +6,7 @@ use super::{Blocker, Merger};
 use crate::mir::{Block, InstId, MemFlags, MemObject};
 use crate::report::Reason;
 use crate::target::amdgpu::isa::op::{ATOMIC_FENCE, S_BARRIER};
+use crate::target::amdgpu::sorting::sort_by_number;
 
 impl Merger<'_, '_> {
     pub(super) fn explain_near_misses(&mut self, block: Block) {
@@ -23,7 +24,7 @@ impl Merger<'_, '_> {
                 .filter(|pair| self.differ_in_base(pair[0], pair[1]))
                 .map(|pair| (pair[0], pair[1], Blocker::Bases)),
         );
-        misses.sort_by_key(|&(first, second, _)| self.position(first).min(self.position(second)));
+        sort_by_number(&mut misses, |&(first, second, _)| self.position(first).min(self.position(second)).into());
         for (first, second, blocker) in misses {
             let reason = self.missed(first, second, blocker);
             self.cx.log.remark(|| reason);

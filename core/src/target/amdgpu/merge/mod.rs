@@ -19,6 +19,7 @@ use self::obstacles::Reach;
 use super::gpu::Gpu;
 use crate::mir::{Block, DefUse, Function, InstId, RegFlags, VReg, Walk};
 use crate::pipeline::PassCx;
+use crate::target::amdgpu::sorting::sort_by_number;
 
 /// How many accesses with the next offsets are tried as partners for one.
 const PARTNERS: usize = 8;
@@ -147,7 +148,7 @@ impl Merger<'_, '_> {
             groups[number].push(id);
         }
         groups.retain(|group| group.len() > 1);
-        groups.iter_mut().for_each(|group| group.sort_by_key(|id| self.accesses[id].offset));
+        groups.iter_mut().for_each(|group| sort_by_number(group, |id| self.accesses[id].offset));
         groups
     }
 
@@ -232,14 +233,14 @@ impl Merger<'_, '_> {
     /// Loads of one texel become one load of all their channels.
     fn merge_channels(&mut self, group: &[InstId]) {
         let mut left = group.to_vec();
-        left.sort_by_key(|&id| std::cmp::Reverse(self.position(id)));
+        sort_by_number(&mut left, |&id| -i64::from(self.position(id)));
         while let Some(first) = left.pop() {
             let (mut members, mut place) = (Members::from_slice(&[first]), first);
             for index in (left.len().saturating_sub(PARTNERS)..left.len()).rev() {
                 members.push(left[index]);
                 match self.mismatch(first, left[index]).map_or_else(|| self.bring_together(&members), Err) {
                     Ok(found) => (place, _) = (found, left.remove(index)),
-                    Err(_) => drop(members.pop()),
+                    Err(_) => _ = members.pop(),
                 }
             }
             if members.len() > 1 {

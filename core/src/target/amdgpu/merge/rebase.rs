@@ -6,13 +6,16 @@ use smallvec::SmallVec;
 use super::Merger;
 use super::forms::{Family, Form};
 use super::obstacles::WINDOW;
-use crate::mir::{Block, InstId, Operand, VReg, op};
+use crate::mir::{Block, InstId, Operand, RegFlags, VReg, op};
 use crate::report::{Reason, counted};
-use crate::target::amdgpu::isa::op::{V_ADD_CO_U32_e32, V_ADD_CO_U32_e64, V_ADDC_U32_e64};
+use crate::target::amdgpu::isa;
+use crate::target::amdgpu::isa::op::{V_ADD_CO_U32_e32, V_ADDC_U32_e64};
 use crate::target::amdgpu::isa::{reg, sub};
 use crate::target::amdgpu::registers::word_of;
+use crate::target::amdgpu::sorting::sort_by_number;
 
 /// A global access whose address register is a base plus a constant.
+#[derive(Clone)]
 struct Displaced {
     id: InstId,
     address_position: usize,
@@ -39,7 +42,7 @@ impl Merger<'_, '_> {
         }
         let offsets = self.gpu.global_offsets();
         for group in &mut groups {
-            group.sort_by_key(|access| access.total);
+            sort_by_number(group, |access| access.total);
             let mut rest = &group[..];
             while let Some(lowest) = rest.first() {
                 let reaches = |anchor: &Displaced, access: &Displaced| offsets.contains(&(access.total - anchor.added));
@@ -108,8 +111,8 @@ impl Merger<'_, '_> {
         let carrier = self.def_of(carry).filter(|_| self.func[high].opcode == V_ADDC_U32_e64)?;
         steps.extend([pair, high, carrier]);
         let (lower_a, lower_b) = match (self.func[low].opcode, &self.func[low].operands[..]) {
-            (V_ADD_CO_U32_e64, &[_, _, a, b, Operand::Imm(0), ..]) if carrier == low => (a, b),
-            (V_ADD_CO_U32_e32, &[_, a, b, ..])
+            (isa::op::V_ADD_CO_U32_e64, &[_, _, a, b, Operand::Imm(0), ..]) if carrier == low => (a, b),
+            (isa::op::V_ADD_CO_U32_e32, &[_, a, b, ..])
                 if self.func.next(low) == Some(carrier) && self.copies_carry(carrier) =>
             {
                 steps.push(low);
@@ -176,7 +179,7 @@ impl Merger<'_, '_> {
             self.func.block_of(id) == self.func.block_of(place) && self.position(id) >= self.position(place)
         };
         let mut late: Vec<InstId> = anchor.steps.iter().copied().filter(|&step| is_later(step)).collect();
-        late.sort_by_key(|&step| self.position(step));
+        sort_by_number(&mut late, |&step| self.position(step).into());
         late.dedup();
         let is_ready = |reg: VReg| self.def_use.def(reg).is_some_and(|def| !is_later(def) || late.contains(&def));
         // An addition that carries through `vcc` could overwrite a live one.
@@ -208,6 +211,6 @@ impl Merger<'_, '_> {
     }
 
     fn kills_carry(&self, copy: InstId) -> bool {
-        self.func[copy].reads().any(|read| read.flags.contains(crate::mir::RegFlags::KILLED))
+        self.func[copy].reads().any(|read| read.flags.contains(RegFlags::KILLED))
     }
 }

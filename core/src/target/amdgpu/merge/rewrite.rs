@@ -5,7 +5,9 @@ use smallvec::SmallVec;
 use super::Merger;
 use super::access::{Access, image_name};
 use super::forms::Family;
-use crate::mir::{Inst, InstId, MemAccess, MemFlags, MemObject, Operand, Operands, Place, RegFlags, VReg, op};
+use crate::mir::{
+    AliasType, Inst, InstId, MemAccess, MemFlags, MemObject, Operand, Operands, Place, RegFlags, VReg, op,
+};
 use crate::report::{Reason, counted};
 use crate::target::amdgpu::isa::op::V_ADD_U32_e32;
 use crate::target::amdgpu::registers::{File, word_index, word_of, words_index};
@@ -185,7 +187,7 @@ impl Merger<'_, '_> {
                 (merged.object, merged.offset) = (MemObject::Unknown, None);
             }
             if facts.alias_type != merged.alias_type {
-                merged.alias_type = crate::mir::AliasType::ANY;
+                merged.alias_type = AliasType::ANY;
             }
         }
         Some(merged)

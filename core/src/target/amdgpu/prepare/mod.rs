@@ -98,20 +98,11 @@ impl Lowering<'_, '_> {
         pointer
     }
 
-    /// A load of memory that the host has filled, at a constant offset from a word-aligned pointer.
+    /// A load of memory that the host has filled.
     fn load_constant(&mut self, ty: Type, pointer: Value, offset: i64, size: u32, extension: Extension) -> Value {
-        let within = if size < 4 && offset.rem_euclid(4) + i64::from(size) <= 4 { offset.rem_euclid(4) } else { 0 };
-        let start = offset - within;
-        let loaded = if start % 4 == 0 { size.max(4) } else { size };
-        let align = 1 << (start.trailing_zeros().min(self.b.func.bits(pointer).trailing_zeros()).min(4));
-        let facts = MemAccess::new(MemFlags::LOAD | MemFlags::INVARIANT | MemFlags::DEREFERENCEABLE, loaded, align);
-        let address = self.b.imm(Op::Add, pointer, start);
-        let word = self.b.load(ty, address, MemAccess { address_space: space::CONSTANT, ..facts }, Extension::Zero);
-        if size >= 4 {
-            return word;
-        }
-        let lowered = self.b.imm(Op::LShr, word, 8 * within);
-        self.b.extend_low(lowered, 8 * size, extension)
+        let facts = MemAccess::new(MemFlags::LOAD | MemFlags::INVARIANT | MemFlags::DEREFERENCEABLE, size, 1);
+        let address = self.b.imm(Op::Add, pointer, offset);
+        self.b.load(ty, address, MemAccess { address_space: space::CONSTANT, ..facts }, extension)
     }
 
     fn prepare_function(&mut self) {
@@ -120,10 +111,8 @@ impl Lowering<'_, '_> {
             return;
         }
         let pool = &self.source.module.pool;
-        let is_packed = |ty| {
-            pool.lanes(ty).is_some()
-                && !(pool.bits(pool.scalar(ty)) as u32).is_power_of_two() | (pool.bits(pool.scalar(ty)) < 8)
-        };
+        let is_odd = |bits: u64| bits < 8 || !bits.is_power_of_two();
+        let is_packed = |ty| pool.lanes(ty).is_some() && is_odd(pool.bits(pool.scalar(ty)));
         if self.header.signature.params.iter().any(|param| is_packed(param.ty)) {
             self.b.refuse("a kernel argument that is a vector of odd-sized integers");
         }
@@ -170,19 +159,6 @@ impl Lowering<'_, '_> {
             Op::Call(call) => return self.lower_call(call, &args),
             Op::Intrinsic(call) => return self.lower_intrinsic(call, node, &args),
             Op::CastSpace(from, to) => self.cast(args[0], from.into(), to.into(), ty),
-            Op::Load(access, extension)
-                if self.b.func[access].size < 4 && self.b.func[access].address_space == space::CONSTANT =>
-            {
-                let (facts, (base, offset)) = (self.b.func[access], self.b.func.split_offset(args[0]));
-                // The scalar unit loads only whole words.
-                if facts.is_ordered()
-                    || self.b.func.bits(base).trailing_zeros() < 2
-                    || offset % i64::from(facts.size) != 0
-                {
-                    return None;
-                }
-                self.load_constant(ty, base, offset, facts.size, extension)
-            }
             _ => return self.infer_space(op, ty, args),
         };
         Some(Values::from_slice(&[value]))

@@ -8,6 +8,7 @@ use crate::codegen::labels::Labels;
 use crate::mir::{Block, Function, Inst, InstId, Opcode, Operand, PhysReg};
 use crate::pipeline::Source;
 use crate::report::Listing;
+use crate::target::amdgpu::isa;
 use crate::target::amdgpu::isa::op::*;
 use crate::target::amdgpu::isa::{ISA, reg};
 use crate::target::amdgpu::opcodes::{Unit, inline_float, inverse_branch, modifier, operand_words, policy, short_form};
@@ -15,9 +16,9 @@ use crate::target::amdgpu::registers::{File, numbered, words};
 use crate::target::amdgpu::waits;
 
 /// The endings of LLVM's opcodes that only tell forms of one instruction apart.
-const FORMS: [&str; 18] = [
+const FORMS: &[&str] = &[
     "_e32", "_e64", "_gfx9", "_gfx11", "_fake16", "_return", "_exact", "_RTN", "_SADDR", "_ST", "_IMM", "_SGPR",
-    "_OFFSET", "_OFFEN", "_IDXEN", "_BOTHEN", "_ec", "_soft",
+    "_OFFSET", "_OFFEN", "_IDXEN", "_BOTHEN",
 ];
 
 /// LLVM keeps the names that instructions had on older GPUs. These parts of them have changed since.
@@ -50,6 +51,18 @@ fn mnemonic(opcode: Opcode) -> String {
         RENAMED.iter().fold(stem, |stem, (old, new)| if stem.contains(old) { stem.replace(old, new) } else { stem });
     let has_two_encodings = name.ends_with("_e32") || short_form(opcode).is_some();
     renamed + if has_two_encodings { &name[name.len() - 4..] } else { "" }
+}
+
+/// The first opcode that is printed with this mnemonic.
+pub(crate) fn opcode_of_mnemonic(word: &str) -> Option<Opcode> {
+    let (unit, _) = word.split_once('_')?;
+    let may_be_it = |&opcode: &Opcode| {
+        let name = ISA.opcode_name(opcode);
+        name.get(..unit.len()).is_some_and(|own| own.eq_ignore_ascii_case(unit))
+            && !name.ends_with("dpp")
+            && !name.ends_with("sdwa")
+    };
+    (0..ISA.opcode_count() as u16).map(Opcode).filter(may_be_it).find(|&opcode| mnemonic(opcode) == word)
 }
 
 pub(super) struct Printer<'a> {
@@ -140,7 +153,7 @@ impl<'a> Printer<'a> {
             self.out.push(close);
             modifiers = 0;
         }
-        if implies_mask(false) && !matches!(inst.opcode, V_DIV_FMAS_F32_e64 | V_DIV_FMAS_F64_e64) {
+        if implies_mask(false) && !matches!(inst.opcode, isa::op::V_DIV_FMAS_F32_e64 | isa::op::V_DIV_FMAS_F64_e64) {
             self.word("vcc_lo");
         }
         // Of the settings after the last source, only this one is ever set.
@@ -240,8 +253,14 @@ impl<'a> Printer<'a> {
         }
     }
 
-    /// `s_getpc_b64`, and the start of each of the two additions to it, whose operand `add` writes.
-    fn from_program_counter(&mut self, inst: &Inst, pair: PhysReg, label: &str, add: &mut dyn FnMut(&mut Self, usize)) {
+    /// `s_getpc_b64`, a label if one is given, and the two additions, whose last operands `add` writes.
+    fn add_to_program_counter(
+        &mut self,
+        inst: &Inst,
+        pair: PhysReg,
+        label: &str,
+        add: &mut dyn FnMut(&mut Self, usize),
+    ) {
         self.begin(S_GETPC_B64);
         self.word("");
         self.register(pair);
@@ -264,11 +283,12 @@ impl<'a> Printer<'a> {
     /// A relocation counts from its own literal, which is 4 or 12 bytes past the address that `s_getpc_b64` gives.
     fn relative_address(&mut self, inst: &Inst) {
         let Some(pair) = inst.operands[0].phys() else { return };
-        self.from_program_counter(inst, pair, "", &mut |this, index| {
+        self.add_to_program_counter(inst, pair, "", &mut |this, index| {
             let Operand::Address(address) = inst.operands[1 + index] else { return };
             this.labels.push_base(address.base, &mut this.out.text);
             let relocation =
                 this.func.symbols.target_flags(address.flags).trim_start_matches("amdgpu").replace('-', "@");
+            let relocation = relocation.replace("gotprel", "gotpcrel");
             write!(this.out, "{relocation}{:+}", i64::from(address.offset) + [4, 12][index]);
         });
     }
@@ -280,7 +300,7 @@ impl<'a> Printer<'a> {
             write!(self.out, " .Lnear{number}");
             self.out.end_line(inst.origin);
         }
-        self.from_program_counter(inst, FAR_TARGET, &format!(".Lfar{number}"), &mut |this, index| {
+        self.add_to_program_counter(inst, FAR_TARGET, &format!(".Lfar{number}"), &mut |this, index| {
             this.out.push("(");
             this.labels.push_block(target, &mut this.out.text);
             write!(this.out, "-.Lfar{number}){}", ["&0xffffffff", ">>32"][index]);

@@ -6,6 +6,7 @@ mod kernel;
 use cranelift_entity::EntityRef;
 
 use self::instruction::Printer;
+pub(crate) use self::instruction::opcode_of_mnemonic;
 use super::abi::Inputs;
 use super::gpu::space;
 use super::isa::reg;

@@ -3,8 +3,8 @@
 use cranelift_entity::EntityRef;
 
 use super::Selector;
-use crate::ir::{CallingConvention, FunctionHeader, GlobalKind, ParamFlags};
-use crate::lir::{Op, Value};
+use crate::ir::{CallingConvention, ConstData, FunctionHeader, GlobalKind, ParamFlags};
+use crate::lir::{Op, Part, Value};
 use crate::mir::{Inst, MemAccess, MemFlags, MemObject, Operand, Operands, PhysReg, Symbol};
 use crate::pipeline::Log;
 use crate::report::{Problem, Reason};
@@ -14,6 +14,7 @@ use crate::target::amdgpu::intrinsics::Builtin;
 use crate::target::amdgpu::isa::op::*;
 use crate::target::amdgpu::registers::{File, vgpr, words};
 use crate::target::amdgpu::resources;
+use crate::target::amdgpu::sorting::sort_by_number;
 
 use Operand::Imm;
 
@@ -75,31 +76,32 @@ impl<'a> Selector<'a> {
     /// The best aligned variables come first. Those whose size is given at launch share the place after the others.
     fn lay_out_lds(&mut self, log: &mut Log) {
         let module = self.source.module;
-        let mut variables: Vec<(bool, std::cmp::Reverse<u32>, Symbol, u64)> = Vec::new();
+        let mut variables: Vec<(Symbol, u32, u64)> = Vec::new();
         for value in (0..self.legal.value_count()).map(Value::new).filter(|&value| self.use_counts[value] > 0) {
             let Op::Symbol(symbol, _) = self.legal.op(value) else { continue };
             let global = module.find(&self.func.symbols[symbol].name).map(|id| &module[id]);
             if let Some(GlobalKind::Variable(variable)) =
                 global.filter(|global| global.address_space == space::LOCAL).map(|global| &global.kind)
             {
-                if variable.initializer.is_some_and(|value| module.pool[value] != crate::ir::ConstData::Undef) {
+                if variable.initializer.is_some_and(|value| module.pool[value] != ConstData::Undef) {
                     let span = global.map_or(self.span, |global| global.span);
                     self.problem = Some(Problem::unsupported(span, "an LDS variable with an initial value"));
                 }
                 let size = module.pool.size_of(variable.ty);
-                variables.push((size == 0, std::cmp::Reverse(self.func.symbols[symbol].align.max(4)), symbol, size));
+                variables.push((symbol, self.func.symbols[symbol].align.max(4), size));
             }
         }
-        variables.sort_unstable();
+        sort_by_number(&mut variables, |&(symbol, ..)| symbol.as_u32().into());
         variables.dedup();
+        sort_by_number(&mut variables, |&(_, align, size)| (i64::from(size == 0) << 32) - i64::from(align));
         let mut end = 0u64;
-        for &(_, align, symbol, size) in &variables {
-            end = end.next_multiple_of(align.0.into());
+        for &(symbol, align, size) in &variables {
+            end = end.next_multiple_of(align.into());
             self.lds_addresses.insert(symbol, end as i64);
             end = end.saturating_add(size).min(1 << 40);
         }
         if end > MAX_LDS_BYTES {
-            self.refuse(format_args!("a workgroup that needs {end} bytes of LDS, more than its {MAX_LDS_BYTES},"));
+            self.refuse(format_args!("a workgroup that needs {end} bytes of LDS, more than its {MAX_LDS_BYTES}"));
         }
         self.func.resources.push((resources::LDS, end));
         if !variables.is_empty() && !self.is_kernel() {
@@ -170,7 +172,7 @@ impl<'a> Selector<'a> {
             self.join(result, &words);
         }
         self.put_first();
-        self.input_regs.sort_unstable();
+        sort_by_number(&mut self.input_regs, |(reg, _)| reg.0.into());
         for &(reg, copy) in &self.input_regs {
             self.code.push(Inst::copy(Operand::def(copy), Operand::read(reg), self.span));
             self.func[self.block].live_in.push(reg);
@@ -192,7 +194,7 @@ impl<'a> Selector<'a> {
             return self.emit(S_ENDPGM, &[Imm(0)]);
         }
         let in_lanes: Vec<_> =
-            self.legal.signature.results.iter().map(|&part| crate::lir::Part { in_register: false, ..part }).collect();
+            self.legal.signature.results.iter().map(|&part| Part { in_register: false, ..part }).collect();
         let mut words = Operands::new();
         for (&value, place) in values.iter().zip(abi::argument_places(&in_lanes)) {
             let own = self.all_words(&[value]);

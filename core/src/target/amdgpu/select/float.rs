@@ -9,6 +9,7 @@ use crate::mir::{Inst, Opcode, Operand};
 use crate::target::amdgpu::isa::op::*;
 use crate::target::amdgpu::isa::reg;
 use crate::target::amdgpu::opcodes::modifier::{ABSOLUTE, NEGATE};
+use crate::target::amdgpu::opcodes::operand_words;
 use crate::target::amdgpu::registers::File;
 
 const SIGN: i64 = i32::MIN as i64;
@@ -106,7 +107,7 @@ impl Selector<'_> {
     }
 
     fn floated(&mut self, opcode: Opcode, sources: &[Source]) -> Source {
-        let words = crate::target::amdgpu::opcodes::operand_words(opcode, 0).unwrap_or(1);
+        let words = operand_words(opcode, 0).unwrap_or(1);
         let result = self.temporary(File::Vector, words);
         self.vector_with(opcode, &[result], sources);
         result.as_read().into()

@@ -3,12 +3,13 @@
 use super::Selector;
 use crate::ir::Visibility;
 use crate::lir::{Extension, Op, Order, RmwOp, Scope, Type, Value};
-use crate::mir::{Access, Address, Base, MemAccess, MemFlags, Opcode, Operand, Operands, Symbol};
+use crate::mir::{Access, Address, AliasType, Base, MemAccess, MemFlags, Opcode, Operand, Operands, Symbol};
 use crate::target::amdgpu::gpu::{Gpu, space};
 use crate::target::amdgpu::isa::ISA;
 use crate::target::amdgpu::isa::op::*;
 use crate::target::amdgpu::opcodes::policy::{DLC, GLC, SLC};
-use crate::target::amdgpu::registers::File;
+use crate::target::amdgpu::registers::{File, word_of};
+use crate::target::amdgpu::uniformity::place_in_word;
 use crate::target::amdgpu::waits;
 
 use Operand::Imm;
@@ -126,9 +127,9 @@ impl Selector<'_> {
     }
 
     /// A scalar address plus a constant.
-    pub(super) fn displaced(&mut self, address: Operand, offset: i64) -> Operand {
+    fn displaced(&mut self, address: Operand, offset: i64) -> Operand {
         let Some(&pair) = address.as_reg().filter(|_| offset != 0) else { return address };
-        let halves = [0, 1].map(|word| crate::target::amdgpu::registers::word_of(pair, word));
+        let halves = [0, 1].map(|word| word_of(pair, word));
         let sum = self.scalar_sum(true, halves, [Imm((offset as i32).into()), Imm(offset >> 32)]);
         let result = self.temporary(File::Scalar, 2);
         self.join(result, &sum)
@@ -168,7 +169,7 @@ impl Selector<'_> {
     /// A scalar address, and a constant that is still to be added to it.
     fn scalar_base(&mut self, address: Value, offset: i64, fits: impl Fn(i64) -> bool) -> (Operand, i64) {
         let (operand, offset) = match self.legal.op(address) {
-            Op::Symbol(symbol, own) if fits(offset + i64::from(own)) => {
+            Op::Symbol(symbol, own) if fits(offset.wrapping_add(own.into())) => {
                 (self.symbol_address(symbol, 0), offset + i64::from(own))
             }
             _ => (self.operand(address), offset),
@@ -240,7 +241,7 @@ impl Selector<'_> {
     pub(super) fn load(&mut self, node: Value, access: Access, extension: Extension) {
         let (address, facts, result) = (self.legal.arg(node, 0), self.legal[access], self.result(node));
         if !self.is_vector(result) {
-            return self.scalar_load(result, address, access);
+            return self.scalar_load(node, access, extension);
         }
         let Location { mode, register, base, offset } = self.locate(address, facts.address_space);
         let column = match facts.size {
@@ -251,20 +252,37 @@ impl Selector<'_> {
         self.access(LOADS[mode as usize][column], &operands.collect::<Operands>(), access);
     }
 
-    fn scalar_load(&mut self, result: Operand, address: Value, access: Access) {
+    fn scalar_load(&mut self, node: Value, access: Access, extension: Extension) {
+        let (address, facts, result) = (self.legal.arg(node, 0), self.legal[access], self.result(node));
+        if facts.size >= 4 {
+            return self.load_words(result, address, 0, access);
+        }
+        let byte = place_in_word(self.legal, node, &facts).unwrap_or(0);
+        let whole = MemAccess { size: 4, align: 4, offset: None, alias_type: AliasType::ANY, ..facts };
+        let (word, whole) = (self.temporary(File::Scalar, 1), self.func.accesses.push(whole));
+        let (base, offset) = if byte == 0 { (address, 0) } else { self.legal.split_offset(address) };
+        self.load_words(word, base, offset - byte, whole);
+        let field = Imm((i64::from(8 * facts.size) << 16) | (8 * byte));
+        self.scalar(
+            if extension == Extension::Sign { S_BFE_I32 } else { S_BFE_U32 },
+            &[result],
+            &[word.as_read(), field],
+        );
+    }
+
+    /// A scalar load from `address + further`.
+    fn load_words(&mut self, result: Operand, address: Value, further: i64, access: Access) {
         let fits = |offset: i64| (0..1 << 20).contains(&offset) && offset % 4 == 0;
-        let (rest, offset) = self.split(address, |_, offset| fits(offset));
+        let (rest, offset) = self.split(address, |_, offset| fits(offset.wrapping_add(further)));
         // The parts of the address are rounded down one by one.
         let indexed = self.scalar_and_word(rest).filter(|&(_, word)| self.legal.bits(word).trailing_zeros() >= 2);
-        let (base, offset) = self.scalar_base(indexed.map_or(rest, |(base, _)| base), offset, fits);
+        let (base, offset) =
+            self.scalar_base(indexed.map_or(rest, |(base, _)| base), offset.wrapping_add(further), fits);
+        let (base, offset) = if fits(offset) { (base, offset) } else { (self.displaced(base, offset), 0) };
         let index = indexed.map(|(_, word)| self.half(word, 0)).map(|word| self.in_sgpr(word, 1));
         let opcodes = [[S_LOAD_DWORD_IMM, S_LOAD_DWORDX2_IMM], [S_LOAD_DWORD_SGPR_IMM, S_LOAD_DWORDX2_SGPR_IMM]];
         let operands: Operands = [result, base].into_iter().chain(index).chain([Imm(offset), Imm(0)]).collect();
-        self.access(
-            opcodes[usize::from(index.is_some())][usize::from(self.legal[access].size == 8)],
-            &operands,
-            access,
-        );
+        self.access(opcodes[usize::from(index.is_some())][usize::from(self.func[access].size == 8)], &operands, access);
     }
 
     pub(super) fn store(&mut self, address: Value, value: Value, access: Access) {

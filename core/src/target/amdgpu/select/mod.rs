@@ -179,7 +179,7 @@ impl Selector<'_> {
         let has_body =
             module.find(&name).and_then(|id| module[id].function()).is_some_and(|header| header.body.is_some());
         let why = if has_body { "cannot be inlined" } else { "has no body in this module" };
-        self.refuse(format_args!("a call of `{name}`, which {why},"));
+        self.refuse(format_args!("a call of `{name}`, which {why}"));
         self.problem =
             self.problem.take().map(|problem| problem.fact("for AMDGPU, calls are compiled only by inlining them"));
     }

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::Selector;
 use crate::lir::{Op, Type, Value};
 use crate::mir::{Inst, Opcode, Operand, Operands, RegClass, RegFlags, VReg, op};
+use crate::target::amdgpu::isa;
 use crate::target::amdgpu::isa::op::*;
 use crate::target::amdgpu::isa::{ISA, class, reg};
 use crate::target::amdgpu::opcodes::{is_inline, make, operand_words};
@@ -214,13 +215,13 @@ impl<'a> Selector<'a> {
         let words = result.virt().and_then(|reg| self.func[reg].class).map_or(1, |class| ISA.class_bits(class) / 32);
         match (value, self.is_vector(result), words) {
             (Operand::Imm(bits), _, 2) => {
-                drop(self.join(result, &[bits as i32, (bits >> 32) as i32].map(|half| Operand::Imm(half.into()))))
+                self.join(result, &[bits as i32, (bits >> 32) as i32].map(|half| Operand::Imm(half.into())));
             }
             (Operand::Imm(_), true, _) => self.emit(V_MOV_B32_e32, &[result, value]),
             (Operand::Imm(_), false, _) => self.emit(S_MOV_B32, &[result, value]),
             (_, false, 1) if self.is_vector(value) => self.emit(V_READFIRSTLANE_B32, &[result, value]),
             (Operand::Reg(pair), false, _) if self.is_vector(value) => {
-                drop(self.join(result, &[0, 1].map(|word| word_of(pair, word))))
+                self.join(result, &[0, 1].map(|word| word_of(pair, word)));
             }
             _ => self.code.push(Inst::copy(result, value, self.span)),
         }
@@ -298,7 +299,8 @@ impl<'a> Selector<'a> {
         if let Some(result) = operands[0].as_reg_mut().filter(|_| descriptions[0].early_clobber) {
             result.flags |= RegFlags::EARLY_CLOBBER;
         }
-        let is_wide_shift = matches!(opcode, V_LSHLREV_B64_e64 | V_LSHRREV_B64_e64 | V_ASHRREV_I64_e64);
+        let is_wide_shift =
+            matches!(opcode, isa::op::V_LSHLREV_B64_e64 | isa::op::V_LSHRREV_B64_e64 | isa::op::V_ASHRREV_I64_e64);
         let reads_mask =
             descriptions.iter().any(|desc| desc.class == Some(MASK)) || ISA.implicit_uses(opcode).contains(&reg::VCC);
         let room = if is_wide_shift || reads_mask { 1 } else { 2 };
