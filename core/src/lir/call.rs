@@ -81,7 +81,6 @@ pub(crate) struct Call {
     /// The callee touches nothing in this frame, and the IR allows a tail call.
     /// [`Function::is_tail_call`](super::Function::is_tail_call) also checks the position.
     pub may_be_tail: bool,
-    pub no_return: bool,
 }
 
 /// What a call or an intrinsic may do besides giving results.

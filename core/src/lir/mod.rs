@@ -1,7 +1,7 @@
 //! The legal IR: the small SSA form between LLVM IR and a target's instruction selector.
 //!
 //! A [`Function`] stands alone: it has its own symbols, frame and memory accesses, in the machine IR's types, so that
-//! selection only moves them over. Every [`Value`] is a [`Node`] with an [`Op`], a [`Type`], operands and a place in
+//! selection only moves them over. Every [`Value`] is a node with an [`Op`], a [`Type`], operands and a place in
 //! the input. There are three kinds:
 //!
 //! - **Leaves** (constants, symbol and slot addresses) stand in no block. The selector folds each into its user or
@@ -36,7 +36,7 @@ mod wide;
 pub(crate) use self::bits::Bits;
 pub(crate) use self::builder::{Builder, Values};
 pub(crate) use self::call::{AsmOperand, AsmRole, ByValue, Call, Effects, InlineAsm, Part, Signature};
-pub(crate) use self::function::{BlockData, Flags, Function, Node, Successor, Value};
+pub(crate) use self::function::{BlockData, Flags, Function, Successor, Value};
 pub(crate) use self::machine::{Action, Machine, Traits};
 pub(crate) use self::names::{block_label, global_label, quoted_if_needed};
 pub(crate) use self::op::{CallId, Cond, Extension, FloatCond, MathFn, Op, Order, RmwOp, Scope, Type};

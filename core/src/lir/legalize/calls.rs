@@ -182,7 +182,7 @@ impl Legalizer<'_> {
 
     pub fn call(&mut self, inst: Inst, call: &ir::Call) -> Lowered {
         let data = &self.source[inst];
-        let mut made = Call { no_return: call.attributes.contains(FunctionFlags::NORETURN), ..Call::default() };
+        let mut made = Call::default();
         let mut operands: Values = match &call.callee {
             Callee::Asm(asm) => return self.inline_asm(data, asm),
             &Callee::Intrinsic(intrinsic, id) => {

@@ -111,7 +111,9 @@ pub(in crate::target::hexagon) fn take_apart(func: &mut Function, id: InstId) {
         return;
     };
     let new_position = usize::from(info.new_operand.unwrap_or(0));
-    let mut inputs = [fused.operands[new_position], implied.map_or(fused.operands[1 - new_position], Operand::Imm)];
+    // The forms for -1 and for other constants are written alike, so only the operand tells them apart.
+    let other = implied.filter(|_| form_takes_two(fused.opcode)).map_or(fused.operands[1 - new_position], Operand::Imm);
+    let mut inputs = [fused.operands[new_position], other];
     inputs.rotate_left(new - 1);
     func.emit(Place::Before(id), compare, &[Operand::def(predicate), inputs[0], inputs[1]], fused.origin);
     let jump = isa::with_hint(
