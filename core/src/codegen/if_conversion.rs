@@ -175,7 +175,8 @@ impl<'a> Converter<'a> {
         let worth = |outcome: &Result<Plan, Blocker>| match outcome {
             Ok(plan) => (if matches!(plan.shape, Shape::Leaves(_)) { 4 } else { 5 }, plan.before - plan.after),
             Err(Blocker::TooCostly { before, after }) => (3, before - after),
-            Err(Blocker::Instruction(..)) => (2, 0.0),
+            // What blocks the body of a side says more than what blocks its return.
+            Err(Blocker::Instruction(id, _)) => (2, if self.func.next(*id).is_some() { 1.0 } else { 0.0 }),
             Err(Blocker::Shared(_)) => (1, 0.0),
             Err(Blocker::NoShape) => (0, 0.0),
         };

@@ -126,7 +126,7 @@ impl Machine for Arm {
     }
 
     fn scheduling_allowance(&self) -> [u32; 2] {
-        [2, 0]
+        [3, 0]
     }
 
     fn is_plain_move(&self, to: PhysReg, from: PhysReg) -> bool {

@@ -2,8 +2,8 @@
 
 use super::code;
 use super::cores::Core;
-use super::isa::ISA;
-use crate::mir::{Block, Function, InstId, OpFlags};
+use super::isa::{ISA, reg};
+use crate::mir::{Block, Function, InstId, OpFlags, RegOperand};
 use crate::pipeline::{Log, PassCx};
 use crate::report::{Reason, counted};
 
@@ -27,6 +27,10 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
 
 /// Runs the block on a core that starts two instructions a cycle, in order.
 fn report(func: &Function, block: Block, core: &Core, log: &mut Log) {
+    // A call or a return only passes its registers on.
+    let is_awaited = |operand: &RegOperand, reg| {
+        operand.reads() && reg != reg::SP && (!operand.is_implicit() || reg == reg::FPSCR_NZCV)
+    };
     let (mut writes, mut slot): (Vec<Option<Write>>, u32) = (vec![None; ISA.unit_count()], 0);
     for id in func.insts(block) {
         let inst = &func[id];
@@ -36,7 +40,7 @@ fn report(func: &Function, block: Block, core: &Core, log: &mut Log) {
                 .enumerate()
                 .filter_map(|(nth, operand)| Some((nth, operand.as_reg()?, operand.phys()?)))
         };
-        let sources = regs().filter(|(_, operand, _)| operand.reads()).filter_map(|(nth, _, reg)| {
+        let sources = regs().filter(|(_, operand, reg)| is_awaited(operand, *reg)).filter_map(|(nth, _, reg)| {
             let write = writes[usize::from(ISA.units(reg)[0].0)]?;
             Some((core.latency(&func[write.id], write.operand, inst, nth), write, reg))
         });

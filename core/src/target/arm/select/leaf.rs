@@ -91,6 +91,7 @@ impl Selector<'_> {
 
     /// Makes an instruction of a later node the next one of the node in hand.
     pub fn move_up(&mut self, inst: InstId) {
+        self.func[inst].origin = self.span;
         if self.place == mir::Place::Before(inst) {
             self.place = self.func.next(inst).map_or(mir::Place::End(self.block), mir::Place::Before);
         } else {

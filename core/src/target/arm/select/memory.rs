@@ -55,13 +55,25 @@ impl Selector<'_> {
                 };
                 (self.reg(args[0]), offset, Indexing::Post(self.def(stepped)))
             }
-            None => {
+            None => self.pre_indexed(args, width).unwrap_or_else(|| {
                 let (base, offset) = self.addressing(args[0], width);
                 (base, offset, Indexing::Plain)
-            }
+            }),
         };
         let id = self.insert(Transfer { width, data, base, offset, indexing }.build(self.span));
         self.func[id].accesses.push(access);
+    }
+
+    /// An access can make a sum that stands just before it and that later code needs too. `args` are its operands.
+    fn pre_indexed(&mut self, args: &[Value], width: Width) -> Option<(Operand, Offset, Indexing)> {
+        let (pointer, (base, offset)) = (args[0], self.legal.split_offset(args[0]));
+        let is_sum = base != pointer && !self.legal.op(base).is_leaf() && width.writes_back() && width.reaches(offset);
+        (is_sum && self.before == Some(pointer) && self.is_wanted(pointer) && !args[1..].contains(&pointer)).then(
+            || {
+                self.absorbed = Some(pointer);
+                (self.reg(base), Offset::Imm(offset as i32), Indexing::Pre(self.def(pointer)))
+            },
+        )
     }
 
     /// A register or stack object, and the constant that is added to it to give `pointer`.

@@ -48,6 +48,8 @@ pub(super) fn run(mut legal: lir::Function, cx: &mut PassCx<'_>) -> Function {
         block: legal.entry(),
         place: Place::End(legal.entry()),
         span: legal.span,
+        before: None,
+        absorbed: None,
         node_count: 0,
         leaves: FxHashMap::default(),
         halves: FxHashMap::default(),
@@ -77,6 +79,9 @@ struct Selector<'a> {
     block: Block,
     place: Place,
     span: Span,
+    /// The node before the one in hand, and the same if the one in hand has computed it too.
+    before: Option<Value>,
+    absorbed: Option<Value>,
     /// Numbers the nodes as they are met.
     node_count: u32,
     /// The constants and addresses that later code of this block has put in registers.
@@ -101,8 +106,12 @@ impl Selector<'_> {
             self.leaves.clear();
             self.halves.clear();
             self.flags = compare::FlagWrites::default();
-            for &node in legal[block].body.iter().rev() {
-                if legal.has_effects(node) || legal.results(node).any(|result| self.is_wanted(result)) {
+            let body = &legal[block].body;
+            for (position, &node) in body.iter().enumerate().rev() {
+                let is_absorbed = self.absorbed.take() == Some(node);
+                if !is_absorbed && (legal.has_effects(node) || legal.results(node).any(|result| self.is_wanted(result)))
+                {
+                    self.before = body[..position].last().copied();
                     self.start(legal[node].span);
                     self.select(node);
                     self.share_compare();
