@@ -102,6 +102,15 @@ impl Machine {
         scratch.clang(&[&[&triple, &cpu, "-nostdlibinc", "-fno-exceptions"], self.flags, args].concat())
     }
 
+    /// Gives the folder that holds `program.o`.
+    pub fn assemble(&self, assembly: &str, cpu: &str) -> Result<Scratch> {
+        let scratch = Scratch::new()?;
+        scratch.write("program.s", assembly)?;
+        let (triple, core) = (format!("-triple={}", self.triple), format!("-mcpu={cpu}"));
+        scratch.call("llvm-mc-22", [&triple, &core, "-filetype=obj", "program.s", "-o", "program.o"])?;
+        Ok(scratch)
+    }
+
     /// Assembles, links and runs the output of the compiler.
     pub fn run(&self, assembly: &str, cpu: &str) -> Result<Behaviour> {
         let runtime = self.runtime.get_or_init(|| {
@@ -110,10 +119,7 @@ impl Machine {
                 .unwrap();
             scratch
         });
-        let scratch = Scratch::new()?;
-        scratch.write("program.s", assembly)?;
-        let (triple, core) = (format!("-triple={}", self.triple), format!("-mcpu={cpu}"));
-        scratch.call("llvm-mc-22", [&triple, &core, "-filetype=obj", "program.s", "-o", "program.o"])?;
+        let scratch = self.assemble(assembly, cpu)?;
         let objects = ["runtime.o", "bare.o"].map(|name| runtime.0.join(name).to_string_lossy().into_owned());
         scratch.call("ld.lld-22", ["--threads=1", "program.o", &objects[0], &objects[1], "-o", "program"])?;
         scratch.run(&[&format!("qemu-{}", self.target), "program"])

@@ -3,6 +3,7 @@
 mod languages;
 pub mod machine;
 mod random_ir;
+mod settings;
 
 use std::fs;
 use std::path::{Path, PathBuf};

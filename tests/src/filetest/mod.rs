@@ -39,12 +39,14 @@ pub fn files_under(folder: &str) -> Vec<PathBuf> {
 }
 
 /// Tests the files on all cores, and then fails with every failure.
-pub fn for_each(paths: &[PathBuf], test: fn(&Path) -> Result<()>) {
+pub fn for_each(paths: &[PathBuf], test: impl Fn(&Path) -> Result<()> + Sync) {
     let (queue, failures) = (Mutex::new(paths.iter()), Mutex::new(Vec::new()));
     let next = || queue.lock().unwrap().next();
     let work = || {
         while let Some(path) = next() {
-            if let Err(error) = panic::catch_unwind(|| test(path)).unwrap_or_else(|_| Err(anyhow!("panicked"))) {
+            if let Err(error) =
+                panic::catch_unwind(panic::AssertUnwindSafe(|| test(path))).unwrap_or_else(|_| Err(anyhow!("panicked")))
+            {
                 failures.lock().unwrap().push(format!("FAILED {}: {error:#}", path.display()));
             }
         }

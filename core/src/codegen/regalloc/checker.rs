@@ -141,3 +141,40 @@ impl Checker<'_> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use backlit_isa::hexagon::{ISA, class, mask, op, reg};
+
+    use super::*;
+    use crate::report::Span;
+
+    /// Checks `a = #1; b = #2; call; b = add(a,b)` with `a` and `b` in these registers.
+    fn verdict(a_in: PhysReg, b_in: PhysReg) -> Result<(), Problem> {
+        let build = |physical: Option<[PhysReg; 2]>| {
+            let mut func = Function::new(&ISA, "f", Span::NONE);
+            let block = func.new_block();
+            func.layout.push(block);
+            let virtuals = [0, 1].map(|_| func.new_vreg(class::IntRegs).into());
+            let [a, b]: [crate::mir::Reg; 2] = physical.map_or(virtuals, |regs| regs.map(Into::into));
+            let code: [(_, &[Operand]); 4] = [
+                (op::A2_tfrsi, &[Operand::def(a), Operand::Imm(1)]),
+                (op::A2_tfrsi, &[Operand::def(b), Operand::Imm(2)]),
+                (op::J2_call, &[Operand::Imm(0), Operand::RegMask(mask::HexagonCSR)]),
+                (op::A2_add, &[Operand::def(b), Operand::read(a), Operand::read(b)]),
+            ];
+            for (opcode, operands) in code {
+                func.append(block, func.make(opcode, operands, Span::NONE));
+            }
+            func
+        };
+        check(&build(None), &build(Some([a_in, b_in])), &FxHashMap::default())
+    }
+
+    #[test]
+    fn finds_overwritten_and_clobbered_values() {
+        assert!(verdict(reg::R16, reg::R17).is_ok());
+        assert!(verdict(reg::R16, reg::R16).is_err());
+        assert!(verdict(reg::R16, reg::R1).is_err());
+    }
+}
