@@ -91,26 +91,26 @@ impl Chains {
 
 /// Removes each jump to the next block, inverting a branch where that lets it.
 pub(crate) fn use_fallthrough(func: &mut Function, cx: &mut PassCx<'_>) {
-    for position in 1..func.layout.len() {
-        let (block, next) = (func.layout[position - 1], func.layout[position]);
+    for position in 0..func.layout.len() {
+        let (block, next) = (func.layout[position], func.layout.get(position + 1).copied());
         let Some(Exit { branch, jump: Some(jump) }) = exit_of(func, cx.machine, block) else { continue };
         let Some(far) = func[jump].target() else { continue };
         let is_invertible = |&branch: &_| cx.machine.branch_kind(&func[branch]) == Some(BranchKind::Conditional);
         let chance = |to: Block| func[block].successors.iter().find(|edge| edge.to == to)?.chance();
-        let Some(branch) = branch.filter(is_invertible).filter(|_| far != next) else {
-            if far == next {
+        let Some(branch) = branch.filter(is_invertible).filter(|_| Some(far) != next) else {
+            if Some(far) == next {
                 func.remove(jump);
             }
             continue;
         };
         let Some(near) = func[branch].target() else { continue };
         // Where both must be taken, the likelier target goes first.
-        if near == next || far == block || (near != block && chance(far) > chance(near)) {
+        if Some(near) == next || far == block || (near != block && chance(far) > chance(near)) {
             cx.machine.invert_branch(&mut func[branch]);
             set_target(&mut func[branch], far);
             set_target(&mut func[jump], near);
         }
-        if near == next {
+        if Some(near) == next {
             func.remove(jump);
         }
     }

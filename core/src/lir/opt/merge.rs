@@ -1,11 +1,12 @@
 //! Joins two neighbouring loads or stores into one of twice the size, where that is aligned well enough.
 //!
 //! Loads are joined only if their halves come for free, as two words do from a register pair. Stores are joined if the
-//! wider value is at hand: constants, the two halves of one value, or two words.
+//! wider value is at hand: constants, or the two halves of one value. A number that is put together from its bytes,
+//! in either order, is loaded whole.
 
 use smallvec::SmallVec;
 
-use super::memory::{Location, may_touch_anything, may_write_anything};
+use super::memory::{Location, may_touch_anything};
 use crate::lir::builder::Builder;
 use crate::lir::op::low_bits;
 use crate::lir::simplify::with_constant;
@@ -35,8 +36,14 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         }
         window.clear();
         b.rewrite_block(block, &mut |b, node| {
+            if let Some(whole) = assembled(b, &mut window, node) {
+                cx.log.remark(|| Reason::done(b.span, "the pieces that this puts together are loaded at once"));
+                b.func.replace(node, whole);
+                has_changed = true;
+                return false;
+            }
             let Some(location) = Location::of(b.func, node) else {
-                if may_write_anything(b.func, node) || may_touch_anything(b.func, node) {
+                if may_touch_anything(b.func, node) {
                     window.clear();
                 }
                 return true;
@@ -82,7 +89,7 @@ fn merge_with_earlier(
             continue;
         }
         let (low, high) = if distance > 0 { (earlier, later) } else { (later, earlier) };
-        let facts = joined_facts(b, &low, &high);
+        let facts = b.with_known_align(b.func.arg(low.node, 0), joined_facts(low.location.facts, high.location.facts));
         let ty = if size == 4 { Type::I64 } else { Type::I32 };
         // A wider access that is not aligned would be slow, and would keep an aligned pair from forming.
         if !expand::is_whole(b, ty, &facts) || (facts.align < facts.size && size == 4) {
@@ -108,11 +115,10 @@ fn merge_with_earlier(
     None
 }
 
-fn joined_facts(b: &Builder<'_>, low: &Seen, high: &Seen) -> MemAccess {
-    let (first, second) = (low.location.facts, high.location.facts);
+/// The facts of an access to the bytes of `first` and those of `second`, which follow them.
+fn joined_facts(first: MemAccess, second: MemAccess) -> MemAccess {
     let alias_type = if first.alias_type == second.alias_type { first.alias_type } else { AliasType::ANY };
-    let facts = MemAccess { size: 2 * first.size, flags: first.flags & second.flags, alias_type, ..first };
-    b.with_known_align(b.func.arg(low.node, 0), facts)
+    MemAccess { size: first.size + second.size, flags: first.flags & second.flags, alias_type, ..first }
 }
 
 /// Makes a node do nothing, so that the sweep drops it.
@@ -173,4 +179,56 @@ fn join_stores(b: &mut Builder<'_>, [low, high]: [Seen; 2], facts: MemAccess) ->
     let (access, position) = (b.func.accesses.push(facts), b.func[b.block].body.len());
     let node = b.emit(Op::Store(access), Type::Void, &[address, value]);
     Some(Seen { node, location: Location { facts, ..low.location }, position })
+}
+
+/// For an `Or` of shifted loads that lie side by side, one load of them all.
+fn assembled(b: &mut Builder<'_>, window: &mut SmallVec<[Seen; WINDOW]>, node: Value) -> Option<Value> {
+    if b.func.op(node) != Op::Or || b.ty(node) != Type::I32 {
+        return None;
+    }
+    let mut pieces = loaded_pieces(b.func, window, node)?;
+    pieces.sort_by_key(|(piece, _)| piece.location.offset);
+    let first = pieces[0].0;
+    let (mut facts, mut is_little, mut is_big) =
+        (MemAccess { size: 0, ..first.location.facts }, true, pieces.len() == 4);
+    for (piece, shift) in &pieces {
+        let start = i64::from(facts.size);
+        first.location.distance_to(&piece.location).filter(|&distance| distance == start)?;
+        (is_little, is_big) = (is_little && *shift == 8 * start, is_big && *shift == 24 - 8 * start);
+        facts = joined_facts(facts, piece.location.facts);
+    }
+    let address = b.func.arg(first.node, 0);
+    let facts = b.with_known_align(address, facts);
+    if !(is_little || is_big) || !matches!(facts.size, 2 | 4) || !expand::is_whole(b, Type::I32, &facts) {
+        return None;
+    }
+    let position = b.func[b.block].body.len();
+    let whole = b.load(Type::I32, address, facts, Extension::Zero);
+    if window.len() == WINDOW {
+        window.remove(0);
+    }
+    window.push(Seen { node: whole, location: Location { facts, ..first.location }, position });
+    Some(if is_little { whole } else { b.unary(Op::ByteSwap, whole) })
+}
+
+/// The loads, with their shifts, that are all of a tree of `Or`s. None of their bytes has changed since.
+fn loaded_pieces(func: &Function, window: &[Seen], root: Value) -> Option<SmallVec<[(Seen, i64); 4]>> {
+    let (mut pieces, mut work) = (SmallVec::new(), SmallVec::<[Value; 4]>::from_slice(&[root]));
+    while let Some(value) = work.pop() {
+        if pieces.len() + work.len() >= 4 {
+            return None;
+        } else if func.op(value) == Op::Or {
+            work.extend_from_slice(func.args(value));
+            continue;
+        }
+        let (load, shift) = with_constant(func, value, Op::Shl).unwrap_or((value, 0));
+        let index = window.iter().position(|seen| seen.node == load)?;
+        let is_changed_by =
+            |later: &Seen| is_store(func, later.node) && later.location.may_overlap(&window[index].location);
+        if !matches!(func.op(load), Op::Load(_, Extension::Zero)) || window[index + 1..].iter().any(is_changed_by) {
+            return None;
+        }
+        pieces.push((window[index], shift));
+    }
+    Some(pieces)
 }
