@@ -8,8 +8,10 @@ pub const ARGUMENT: u32 = 0x1234_5679;
 /// The first two start uniform. The last counts down the edges that may still lead back.
 const VARIABLES: usize = 5;
 const FUEL: usize = VARIABLES - 1;
-const OPERATIONS: [(&str, fn(u32, u32) -> u32); 3] =
+const OPERATIONS: [(&str, Operation); 3] =
     [("add", u32::wrapping_add), ("xor", std::ops::BitXor::bitxor), ("mul", u32::wrapping_mul)];
+
+type Operation = fn(u32, u32) -> u32;
 
 /// `changed = operation(changed, other) + constant`, then a branch on a bit of `tested`.
 struct Block {

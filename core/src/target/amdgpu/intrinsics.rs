@@ -147,7 +147,7 @@ const NAMED: &[(&str, Builtin)] = &[
 
 /// Whether `name` is `stem` followed by types, such as `.v4f32.p8`.
 fn has_stem(name: &str, stem: &str) -> bool {
-    let is_type = |word: &str| word.bytes().nth(1).is_some_and(|second| second.is_ascii_digit());
+    let is_type = |word: &str| word.as_bytes().get(1).is_some_and(u8::is_ascii_digit);
     name.strip_prefix(stem).is_some_and(|rest| {
         rest.is_empty() || rest.strip_prefix('.').is_some_and(|types| types.split('.').all(is_type))
     })

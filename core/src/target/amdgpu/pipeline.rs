@@ -57,7 +57,6 @@ const MACHINE_PASSES: &[Pass] = &[
     )
     .also_on_pasted_mir(),
     shared::DEAD_CODE,
-    shared::ORDER_UPDATES,
     shared::LEAVE_SSA,
     shared::SCHEDULE,
     Pass::optional(

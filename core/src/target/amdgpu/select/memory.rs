@@ -68,32 +68,14 @@ impl Location {
 
 /// An atomic access passes by the cache of the compute unit, which other workgroups do not see.
 fn cache_policy(facts: &MemAccess, mode: Mode) -> i64 {
-    let is_load = !facts.flags.contains(MemFlags::STORE);
-    match facts.flags {
-        _ if mode == Mode::Lds => 0,
-        flags if flags.contains(MemFlags::VOLATILE) => {
-            if is_load {
-                GLC | DLC
-            } else {
-                DLC
-            }
-        }
-        flags if flags.contains(MemFlags::ATOMIC) => {
-            if is_load {
-                GLC
-            } else {
-                0
-            }
-        }
-        flags if flags.contains(MemFlags::NON_TEMPORAL) => {
-            if is_load {
-                SLC | DLC
-            } else {
-                GLC | SLC | DLC
-            }
-        }
-        _ => 0,
-    }
+    let [of_load, of_store] = match facts.flags {
+        _ if mode == Mode::Lds => [0, 0],
+        flags if flags.contains(MemFlags::VOLATILE) => [GLC | DLC, DLC],
+        flags if flags.contains(MemFlags::ATOMIC) => [GLC, 0],
+        flags if flags.contains(MemFlags::NON_TEMPORAL) => [SLC | DLC, GLC | SLC | DLC],
+        _ => [0, 0],
+    };
+    if facts.flags.contains(MemFlags::STORE) { of_store } else { of_load }
 }
 
 impl Selector<'_> {
