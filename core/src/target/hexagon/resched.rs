@@ -11,7 +11,7 @@ use super::bits::{
     trace_operands, width_of,
 };
 use super::forms::upper_half_store;
-use super::isa::{class, op};
+use super::isa::class;
 use super::ssa_passes::has_bundles;
 use super::wording::{operation, part_name, show};
 use crate::mir::{
@@ -166,7 +166,7 @@ impl Carried {
         if func.block_of(start) != Some(block) || goal.holder(&sources).is_some() {
             return None;
         }
-        let shuffle = search(&goal, &sources)?;
+        let shuffle = search(&goal, &sources, i32::MAX)?;
         let mut reads = shuffle.operands.iter().filter_map(Part::read_by);
         let part = reads.next().filter(|&first| reads.all(|other| other == first))?;
         let input = *sources.iter().find(|source| source.part == part)?;
@@ -281,7 +281,7 @@ impl Judge<'_> {
         let width = width_of(func, result)?;
         let goal = Goal { bits: apply(func, inst, &bits)?, needed: self.stored_part(result) & low_mask(width), width };
         if goal.holder(&sources).is_none() {
-            search(&goal, &sources)?;
+            search(&goal, &sources, i32::MAX)?;
         }
         let (mut needed, unknown) = (0, Bits::unknown());
         let inputs = Unary { operands: &inst.operands, input: &unknown };
@@ -318,7 +318,7 @@ impl Judge<'_> {
         }
         let (goal, sources) = (Goal { bits: input, needed: low_mask(width), width }, sources_of(func, chain.start));
         let copy = goal.holder(&sources).map(|holder| Recipe::new(generic::COPY, &[holder.part.operand()]));
-        copy.or_else(|| search(&goal, &sources).filter(|recipe| recipe.makes_pair() == (width == 64)))
+        copy.or_else(|| search(&goal, &sources, i32::MAX).filter(|recipe| recipe.makes_pair() == (width == 64)))
     }
 }
 

@@ -5,7 +5,7 @@ use cranelift_entity::EntityRef;
 use super::{Inputs, Part, Tracker, formula_of, low_mask, width_of};
 use crate::graph::Cfg;
 use crate::mir::{DefUse, Function, Inst, InstFlags, InstId, Operand, VReg, op as generic};
-use crate::target::hexagon::isa::{self, Attrs, op};
+use crate::target::hexagon::isa::{self, Attrs};
 
 /// A register whose demand has grown this often around a loop is needed in whole.
 const MAX_REVISITS: u8 = 4;

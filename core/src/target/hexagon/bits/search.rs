@@ -116,12 +116,16 @@ impl Recipe {
     }
 }
 
-/// The cheapest instruction that meets the goal from the first source that allows one, or else from two.
-pub(crate) fn search(goal: &Goal, sources: &[Source]) -> Option<Recipe> {
+/// The cheapest instruction that meets the goal from the first source that allows one, or else from two. Those
+/// that cost more than `budget` need not be found.
+pub(crate) fn search(goal: &Goal, sources: &[Source], budget: i32) -> Option<Recipe> {
     if let Some(value) = goal.constant() {
         return constant_recipe(value, goal.width);
     }
-    let mut search = Search { goal, sources, best: None };
+    if goal.width == 32 && budget < cost::SIMPLE {
+        return None;
+    }
+    let mut search = Search { goal, sources, budget, best: None };
     if goal.width == 64 {
         search.pair_of_words();
     }
@@ -154,6 +158,8 @@ fn constant_recipe(value: i64, width: u32) -> Option<Recipe> {
 struct Search<'a> {
     goal: &'a Goal,
     sources: &'a [Source],
+    /// The most that a better recipe than `best` may cost.
+    budget: i32,
     best: Option<Recipe>,
 }
 
@@ -205,10 +211,10 @@ impl Search<'_> {
         if tied.is_some_and(|tied| operands[tied - 1].whole_virt().is_none()) {
             return;
         }
-        let is_cheaper = self.best.as_ref().is_none_or(|best| cost_of(opcode, operands) < best.cost());
+        let cost = cost_of(opcode, operands);
         let trial = Trial { operands, sources: self.sources };
-        if is_cheaper && isa::info(opcode).immediates().all(encodes) && trial.meets(opcode, self.goal) {
-            self.best = Some(Recipe::new(opcode, operands));
+        if cost <= self.budget && isa::info(opcode).immediates().all(encodes) && trial.meets(opcode, self.goal) {
+            (self.best, self.budget) = (Some(Recipe::new(opcode, operands)), cost - 1);
         }
     }
 

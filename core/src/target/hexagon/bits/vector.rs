@@ -273,7 +273,7 @@ impl Bits {
             (_, Some(factor)) if factor.is_power_of_two() => self.shifted(factor.ilog2() as i32),
             _ => {
                 let low = low_mask(self.zeros.trailing_ones() + other.zeros.trailing_ones());
-                let greatest = (!self.zeros).checked_mul(!other.zeros).unwrap_or(u64::MAX);
+                let greatest = (!self.zeros).saturating_mul(!other.zeros);
                 Bits::known(low | !low_mask(length(greatest)), 0)
             }
         }

@@ -8,16 +8,13 @@ mod choose;
 mod uses;
 
 use self::choose::Group;
-use self::uses::{Anchor, Term, Use, Way};
-use super::bits::Part;
+use self::uses::{Anchor, Term, Use};
 use super::isa::{self, class, op};
 use super::ssa_passes::{has_bundles, shared_trailer};
-use super::wording::{part_name, show};
+use super::wording::part_name;
 use crate::graph::{Dominators, Loops};
 use crate::mir::text::operand_text;
-use crate::mir::{
-    Block, Function, Inst, InstFlags, InstId, OpFlags, Operand, Operands, Place, VReg, Walk, clear_kill_flags,
-};
+use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Operand, Place, VReg, Walk, clear_kill_flags};
 use crate::pipeline::PassCx;
 use crate::report::{Reason, counted};
 

@@ -53,7 +53,8 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     pass.rename_stragglers();
     let Simplifier { registers, remarks, is_changed, .. } = pass;
 
-    let removed = remove_dead_code(func, cx.machine);
+    // In our own pipeline, what was dead before is left to the pass that follows.
+    let removed = if is_changed || is_pasted { remove_dead_code(func, cx.machine) } else { 0 };
     for (_, reason) in remarks.into_iter().flatten().filter(|(id, _)| id.is_none_or(|id| func.block_of(id).is_some())) {
         cx.log.remark(|| reason);
     }

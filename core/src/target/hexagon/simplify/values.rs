@@ -1,7 +1,7 @@
 //! Results that can be had more cheaply: from a register that holds them already, or by one other instruction.
 
 use super::Simplifier;
-use crate::mir::{Function, Inst, InstId, OpFlags, Operand, VReg, op as generic};
+use crate::mir::{Function, Inst, InstId, OpFlags, Operand, Operands, VReg, op as generic};
 use crate::target::hexagon::bits::{
     Bits, Goal, HALVES, Inputs, Part, Recipe, Source, cost, cost_of, formula_of, low_mask, search,
 };
@@ -68,7 +68,12 @@ impl Simplifier<'_> {
             let is_paired = |part: Part| self.func[id].operands.iter().any(|input| Part::read_by(input) == Some(part));
             sources.retain(|source| !is_paired(source.part) || goal.bits.copied_from(source.part.reg) != 0);
         }
-        let Some(recipe) = (own == 0).then(|| search(&goal, &sources)).flatten() else { return false };
+        // An input that the result copies bits of will still be read.
+        let inputs = self.func[id].operands.iter().copied();
+        let kept: Operands =
+            inputs.filter(|it| it.virt().is_some_and(|reg| goal.bits.copied_from(reg) & goal.needed != 0)).collect();
+        let budget = self.worth(id, &kept) - 1;
+        let Some(recipe) = (own == 0).then(|| search(&goal, &sources, budget)).flatten() else { return false };
         // Changing bits that are not needed may keep a later instruction from being removed, so it must gain more.
         let whole = Goal { needed: low_mask(goal.width), ..goal };
         let is_exact = goal.needed == whole.needed || recipe.meets(&whole, &sources);
@@ -89,10 +94,14 @@ impl Simplifier<'_> {
         true
     }
 
-    /// By how much `recipe` costs less than the instruction with its share of those that only it would have read.
     pub(super) fn gain(&self, id: InstId, recipe: &Recipe) -> i32 {
+        self.worth(id, &recipe.operands) - recipe.cost()
+    }
+
+    /// The cost of an instruction, with its share of the cost of its inputs other than `kept`.
+    fn worth(&self, id: InstId, kept: &[Operand]) -> i32 {
         let inst = &self.func[id];
-        let is_kept = |part: &Part| recipe.operands.iter().any(|operand| operand.virt() == Some(part.reg));
+        let is_kept = |part: &Part| kept.iter().any(|operand| operand.virt() == Some(part.reg));
         let share = |part: Part| {
             let register = &self.registers[part.reg];
             let def = &self.func[register.def?];
@@ -101,7 +110,7 @@ impl Simplifier<'_> {
         };
         let freed: i32 =
             inst.operands.iter().filter_map(Part::read_by).filter(|it| !is_kept(it)).filter_map(share).sum();
-        cost_of(inst.opcode, &inst.operands[1..]) + freed - recipe.cost()
+        cost_of(inst.opcode, &inst.operands[1..]) + freed
     }
 
     /// Makes `recipe` the def of `reg`.
@@ -156,7 +165,7 @@ impl Simplifier<'_> {
         let Some((nth, word)) = open else { return true };
         // On a tie the word wins, since it frees a register.
         let is_better = |recipe: &Recipe| !recipe.makes_pair() && self.gain(id, recipe) >= 0;
-        let Some(recipe) = search(&word, sources).filter(is_better) else { return false };
+        let Some(recipe) = search(&word, sources, self.worth(id, &[])).filter(is_better) else { return false };
         self.narrow(id, reg, nth, &recipe, &word);
         true
     }

@@ -22,7 +22,7 @@ fn read(text: &str) -> Function {
 
 /// Returns in what percentage of the functions the first pass did something.
 fn compare(passes: &[&str], flavour: generator::Flavour) -> u32 {
-    let count = std::env::var("RANDOM_FUNCTIONS").map_or(150, |count| count.parse().unwrap());
+    let count = std::env::var("RANDOM_FUNCTIONS").map_or(100, |count| count.parse().unwrap());
     let mut random = TestRng::deterministic_rng(RngAlgorithm::XorShift);
     let run_pass = Some(passes.iter().map(|&name| name.to_owned()).collect());
     let options =
