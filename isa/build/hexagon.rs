@@ -144,6 +144,7 @@ fn relation(table: &Table<'_>, key: &str) -> [Vec<i16>; 2] {
     for (op, row) in table.ops.rows.iter().enumerate().filter(|(_, row)| !row.text(key).is_empty()) {
         let other = table.ops.number_of(row.text(key));
         steps[0][op] = other as i16 - op as i16;
+        assert_eq!(steps[1][usize::from(other)], 0, "two opcodes have {key}={}", row.text(key));
         steps[1][usize::from(other)] = -steps[0][op];
     }
     steps

@@ -139,6 +139,8 @@ mod tests {
         assert_eq!(new_value_store(op::S4_pstoreritnew_io), Some(op::S4_pstorerinewtnew_io));
         assert_eq!(dot_old(op::PS_jmpretfnew), Some(op::PS_jmpretf));
         assert_eq!(inverse(op::J4_cmpeq_f_jumpnv_t), Some(op::J4_cmpeq_t_jumpnv_t));
+        assert_eq!(inverse(op::J4_cmpeqn1_t_jumpnv_t), Some(op::J4_cmpeqn1_f_jumpnv_t));
+        assert_eq!(with_hint(op::J4_cmpeqi_t_jumpnv_t, false), op::J4_cmpeqi_t_jumpnv_nt);
         assert_eq!(with_hint(op::J2_jumptnew, true), op::J2_jumptnewpt);
         assert_eq!(new_value_store(op::S2_storerd_io), None);
     }

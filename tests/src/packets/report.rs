@@ -44,8 +44,8 @@ fn a_listing_is_read_with_its_addresses() {
     let report = check(
         "a.o:\tfile format elf32-hexagon\n\nDisassembly of section .text:\n\n00000000 <add>:\n\
          \x20      0:\t01 40 00 00\t00004001 { \timmext(#0x40)\n\
-         \x20      4:\t00 c0 00 5a\t5a00c000   \tcall 0x40 <other+0x4> }\n\
-         \t\t\t00000004:  R_HEX_B22_PCREL_X\tother\n\
+         \x20      4:\t00 c0 08 17\t1708c000   \tr0 = r16 ; jump 0x40 <other+0x4> }\n\
+         \t\t\t00000004:  R_HEX_B9_PCREL_X\tother\n\
          \x20      8:\t20 c0 00 b0\tb000c020 { \tr0 = add(r0,#-0x1) }\n\
          \x20      c:\tfe ff ff 59\t59fffffe { \tjump 0x8 <add+0x8> }\n",
     );

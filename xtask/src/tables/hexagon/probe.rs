@@ -94,7 +94,8 @@ fn register(op: &Op, index: usize) -> Option<(String, String)> {
     })
 }
 
-fn is_minus_one(op: &Op, index: usize) -> bool {
+/// Whether the operand is the -1 of an opcode that takes no other number.
+pub fn is_minus_one(op: &Op, index: usize) -> bool {
     op.name.contains("n1_") && syntax::of(op).contains(&format!("#${index}"))
 }
 

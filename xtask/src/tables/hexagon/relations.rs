@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::super::dump::Op;
-use super::probe::Probed;
+use super::probe::{Probed, is_minus_one};
 use super::{syntax, type_name};
 
 pub struct Relations<'a> {
@@ -34,7 +34,9 @@ impl<'a> Relations<'a> {
     }
 
     pub fn of(&self, op: &Op) -> Vec<(&'static str, &'a str)> {
-        let means_more = ["dup_", "RESTORE_", "SAVE_", "EH_", "PS_call"].iter().any(|start| op.name.starts_with(start));
+        let means_more = ["dup_", "RESTORE_", "SAVE_", "EH_", "PS_call", "PS_tailcall", "CALL"]
+            .iter()
+            .any(|start| op.name.starts_with(start));
         if !self.probed[&op.number].assembles || means_more || type_name(op) == "MAPPING" {
             return Vec::new();
         }
@@ -75,5 +77,7 @@ impl<'a> Relations<'a> {
 
 /// The syntax with the class of each register in it.
 fn signature(op: &Op) -> String {
-    syntax::fill(&syntax::of(op), |index| op.operands[index].class.clone())
+    syntax::fill(&syntax::of(op), |index| {
+        if is_minus_one(op, index) { "-1".to_owned() } else { op.operands[index].class.clone() }
+    })
 }

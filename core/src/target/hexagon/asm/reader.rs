@@ -48,7 +48,7 @@ pub(super) struct Reader<'a> {
     draft: Draft,
     /// About the packet in `draft`.
     findings: Vec<Finding>,
-    /// In a listing, the next instruction follows an `immext`.
+    /// In a listing, an `immext` has not yet met its instruction.
     extend_next: bool,
     /// The instructions of the packet before.
     previous: Vec<Instr>,
@@ -198,8 +198,11 @@ impl<'a> Reader<'a> {
         let finding = match scanned.map(|()| parse::parse(&self.written, tokens, self.core)) {
             Ok(Ok(mut parsed)) => {
                 subject.oddities(&parsed, &mut self.findings);
-                parsed.instr.extended |=
-                    std::mem::take(&mut self.extend_next) && isa::info(parsed.instr.op).extendable().is_some();
+                // A listing shows an extended number with `##`, and an extended target without.
+                let has_target = isa::info(parsed.instr.op).extendable().is_some_and(|field| field.is_target);
+                if parsed.instr.extended || has_target {
+                    parsed.instr.extended |= std::mem::take(&mut self.extend_next);
+                }
                 self.draft.tangled |= self.draft.parsed.last().is_some_and(|last| last.span.end > parsed.span.start);
                 self.drawing.instruction(tokens, verbatim, Some((&parsed, &self.written)));
                 self.draft.parsed.push(parsed);
@@ -246,6 +249,7 @@ impl<'a> Reader<'a> {
     }
 
     fn finish_packet(&mut self) {
+        self.extend_next = false;
         let verdict = (self.draft.unread == 0).then(|| packet::lay_out(&self.draft.instrs, self.draft.ends, self.core));
         match verdict {
             Some(Ok(layout)) => lint::check(&self.draft, &layout, self.core, &mut self.findings),
