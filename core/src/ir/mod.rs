@@ -57,7 +57,7 @@ macro_rules! keywords {
 }
 use keywords;
 
-/// Gives flags their words: each is its name in lower case.
+/// Gives flags the `from_word` that finds one by its word in the IR.
 macro_rules! flag_words {
     ($name:ident { $($flag:ident = $word:literal,)* }) => {
         impl $name {

@@ -158,11 +158,22 @@ keywords! {
     }
 }
 
-keywords! {
-    TlsModel {
-        GeneralDynamic = "generaldynamic",
-        LocalDynamic = "localdynamic",
-        InitialExec = "initialexec",
-        LocalExec = "localexec",
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TlsModel {
+    GeneralDynamic,
+    LocalDynamic,
+    InitialExec,
+    LocalExec,
+}
+
+impl TlsModel {
+    /// The default, `GeneralDynamic`, has no name.
+    pub(super) fn from_name(word: &str) -> Option<TlsModel> {
+        match word {
+            "localdynamic" => Some(TlsModel::LocalDynamic),
+            "initialexec" => Some(TlsModel::InitialExec),
+            "localexec" => Some(TlsModel::LocalExec),
+            _ => None,
+        }
     }
 }

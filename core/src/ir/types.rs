@@ -111,6 +111,7 @@ impl Pool {
             16 => Type::I16,
             32 => Type::I32,
             64 => Type::I64,
+            128 => Type::I128,
             _ => self.intern_type(TypeData::Int(bits)),
         }
     }

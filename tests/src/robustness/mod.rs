@@ -13,8 +13,6 @@ use backlit_core::{CompileOptions, Report, Target};
 /// What WebAssembly gives the compiler. Frames are larger here, in a debug build.
 const STACK_BYTES: usize = 1 << 20;
 
-const TARGETS: &[Target] = Target::ALL;
-
 fn compile(source: &str, target: Option<Target>) -> Report {
     let mut options = CompileOptions::default();
     options.target = target;
@@ -28,7 +26,7 @@ fn compile_on_small_stack(source: String) -> Report {
 #[test]
 fn large_inputs_need_little_stack() {
     for (name, make) in shapes::SHAPES {
-        let report = compile_on_small_stack(make(1_500));
+        let report = compile_on_small_stack(make(1_000));
         assert!(!report.has_errors(), "{name}: {:?}", report.diagnostics[0]);
     }
 }

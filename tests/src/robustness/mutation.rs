@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::{env, fs, panic};
 
 use anyhow::{anyhow, ensure};
-use backlit_core::{CompileOptions, OptLevel};
+use backlit_core::{CompileOptions, OptLevel, Target};
 
 use crate::filetest::{files_under, for_each, source_of};
 
@@ -24,7 +24,7 @@ fn damaged_inputs_get_diagnostics() {
             let mut random = Random(BuildHasherDefault::<DefaultHasher>::default().hash_one((path.file_name(), seed)));
             let mutant = (0..=random.below(2)).fold(original.clone(), |text, _| mutate(&text, &mut random));
             let mut options = CompileOptions::default();
-            options.target = super::TARGETS.get(random.below(2 * super::TARGETS.len())).copied();
+            options.target = Target::ALL.get(random.below(2 * Target::ALL.len())).copied();
             options.opt_level = if random.below(4) == 0 { OptLevel::O0 } else { OptLevel::O2 };
             (options.remarks, options.packets) = (true, true);
             // Verifying would blame the compiler for damaged inline assembly.

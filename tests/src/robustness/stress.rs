@@ -13,7 +13,7 @@ fn random_ir_assembles() {
     let seeds = env::var("STRESS").map_or(DEFAULT_SEEDS, |count| count.parse().unwrap());
     let programs: Vec<_> = (0..seeds).map(generate).collect();
     let mut failures = Vec::new();
-    for &target in super::TARGETS {
+    for &target in Target::ALL {
         for level in [OptLevel::O0, OptLevel::O2] {
             let mut options = CompileOptions::default();
             (options.target, options.opt_level, options.verify) = (Some(target), level, true);

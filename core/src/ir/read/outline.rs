@@ -150,12 +150,7 @@ impl<'a> Scanner<'a> {
                 continue;
             }
             match bytes[here] {
-                b'\n' if body_start.is_some() => {
-                    if bytes[self.position..].starts_with(b"define ") {
-                        self.position = here;
-                        break;
-                    }
-                }
+                b'\n' if body_start.is_some() && !bytes[self.position..].starts_with(b"define ") => {}
                 b'\n' => {
                     self.position = here;
                     let Some(next) = self.continuation() else { break };
