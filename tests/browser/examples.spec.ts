@@ -25,7 +25,9 @@ for (const { id, flags, passes, error, query } of examples) {
 test("every pass has an example", () => {
   // It acts only on a function of over 128 KiB.
   const tooLarge = "branch-relaxation";
-  const shown = new Set([tooLarge, ...examples.flatMap((example) => example.passes)]);
+  // It only counts, and never changes the code.
+  const analysis = "amdgpu-resource-usage";
+  const shown = new Set([tooLarge, analysis, ...examples.flatMap((example) => example.passes)]);
   const listed = ["hexagon", "arm", "amdgpu"].flatMap((target) => command(["passes", "--target", target]).stdout.match(/^\S+/gm));
   expect([...new Set(listed)].filter((pass) => !shown.has(pass))).toEqual([]);
 });
