@@ -7,7 +7,7 @@ const inNode = typeof process === "object" && Boolean(process.versions?.node) &&
 /** Node's modules are fetched this way so that bundlers do not look for them. */
 const nodeThreads = () => process.getBuiltinModule("node:worker_threads");
 
-/** A release holds the compiler as xz, which is a quarter smaller than what any host's gzip makes of it. */
+/** A release holds its modules as xz, which is a quarter smaller than what any host's gzip makes of them. */
 export async function loadWasm(url: URL): Promise<WebAssembly.Module> {
   const local = url.protocol === "file:" && inNode;
   const response = local ? new Response(process.getBuiltinModule("node:fs").readFileSync(url)) : await fetch(url);

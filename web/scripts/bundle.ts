@@ -4,7 +4,6 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { xz } from "@napi-rs/lzma";
 import { build, type BuildOptions, type Plugin } from "esbuild";
 import { readExamples } from "./examples";
 
@@ -30,8 +29,7 @@ function fingerprint(file: string): string {
 /** Packs a file for web/js/platform.ts, unless this is a debug build, which would take long. */
 function packed(file: string): string {
   if (process.env.TRUNK_PROFILE !== "release") return file;
-  writeFileSync(inSite(`${file}.xz`), xz.compressSync(readFileSync(inSite(file))));
-  rmSync(inSite(file));
+  execFileSync("xz", ["--check=crc32", "--threads=1", inSite(file)]);
   return `${file}.xz`;
 }
 
@@ -66,7 +64,7 @@ await build({
   splitting: true,
   define: {
     COMPILER_WASM: fingerprint(packed("compiler_bg.wasm")),
-    INTERFACE_WASM: fingerprint("interface_bg.wasm"),
+    INTERFACE_WASM: fingerprint(packed("interface_bg.wasm")),
     WORKER_SCRIPT: fingerprint("worker.js"),
   },
   plugins: [

@@ -15,7 +15,7 @@ const MDBOOK: &str = "0.5.2";
 const PYTHON_PACKAGES: &str = "tests/browser/sites/requirements.txt";
 
 /// Programs that only the system's package manager can supply, each with its Debian package.
-const SYSTEM_PROGRAMS: &[(&str, &str)] = &[
+const TEST_PROGRAMS: &[(&str, &str)] = &[
     ("clang-22", "clang-22"),
     ("llc-22", "llvm-22"),
     ("ld.lld-22", "lld-22"),
@@ -31,9 +31,10 @@ pub struct Tools {
 }
 
 impl Tools {
-    /// What building the site takes: Node's packages, Rust's wasm target, Trunk and wasm-bindgen.
+    /// What building the site takes: xz, Node's packages, Rust's wasm target, Trunk and wasm-bindgen.
     pub fn for_site() -> Result<Tools> {
         let mut tools = Tools::default();
+        install_system_programs(&[("xz", "xz-utils")])?;
         tools.node_packages()?;
         tools.wasm_target()?;
         tools.program("trunk", TRUNK)?;
@@ -53,7 +54,7 @@ impl Tools {
 
     /// What the tests take besides: LLVM, QEMU, two browsers and three makers of documentation.
     pub fn for_tests() -> Result<Tools> {
-        install_system_programs()?;
+        install_system_programs(TEST_PROGRAMS)?;
         let mut tools = Tools::for_book()?;
         tools.node_packages()?;
         tools.python_packages()?;
@@ -150,8 +151,8 @@ impl Tools {
 }
 
 /// Installs with apt where that needs no password, and otherwise names what to install.
-fn install_system_programs() -> Result<()> {
-    let missing = SYSTEM_PROGRAMS.iter().filter(|(program, _)| !on_path(program));
+fn install_system_programs(programs: &[(&str, &str)]) -> Result<()> {
+    let missing = programs.iter().filter(|(program, _)| !on_path(program));
     let packages = missing.map(|&(_, package)| package).collect::<Vec<_>>().join(" ");
     if packages.is_empty() {
         return Ok(());
@@ -162,7 +163,7 @@ fn install_system_programs() -> Result<()> {
     let installed = shell::output(&mut command(&format!("{apt} update")))
         .and_then(|_| shell::output(&mut command(&format!("{apt} install --no-install-recommends {packages}"))));
     if let Err(error) = installed {
-        bail!("{error}\nthe tests need more programs; on Debian: sudo apt-get install {packages}");
+        bail!("{error}\nmore programs are needed; on Debian: sudo apt-get install {packages}");
     }
     Ok(())
 }
