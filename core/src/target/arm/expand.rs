@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::code::{self, Indexing, Transfer, Width, imm};
 use super::isa::{ISA, class, op, sub};
 use super::two_address;
-use crate::mir::{self, Address, Base, Function, Inst, InstId, Operand, PhysReg, Place, SymbolKind, Walk};
+use crate::mir::{self, Address, Base, Function, Inst, InstId, Operand, PhysReg, Place, RegFlags, SymbolKind, Walk};
 use crate::pipeline::PassCx;
 
 pub(super) fn run(func: &mut Function, _: &mut PassCx<'_>) {
@@ -98,11 +98,11 @@ fn expand_block_copy(func: &mut Function, id: InstId) {
     let mut scratch: SmallVec<[PhysReg; 8]> = operands[5..].iter().filter_map(Operand::phys).collect();
     scratch.sort_unstable_by_key(|&reg| ISA.encoding(reg));
     let (loaded, stored) = accesses.split_at(accesses.len() / 2);
-    let halves: [(_, _, fn(PhysReg) -> Operand, _); 2] =
-        [(op::LDMIA_UPD, operands[1], Operand::def, loaded), (op::STMIA_UPD, operands[0], Operand::read, stored)];
-    for (opcode, base, mention, accesses) in halves {
-        let given: SmallVec<[Operand; 8]> =
-            [base, base.as_read()].into_iter().chain(scratch.iter().map(|&reg| mention(reg))).collect();
+    let halves =
+        [(op::LDMIA_UPD, operands[1], RegFlags::DEF, loaded), (op::STMIA_UPD, operands[0], RegFlags::empty(), stored)];
+    for (opcode, base, flags, accesses) in halves {
+        let list = scratch.iter().map(|&reg| Operand::flagged(reg, flags));
+        let given: SmallVec<[Operand; 8]> = [base, base.as_read()].into_iter().chain(list).collect();
         func.insert(Place::Before(id), Inst { accesses: accesses.into(), ..code::build(opcode, &given, origin) });
     }
     func.remove(id);
