@@ -64,7 +64,9 @@ test("the keyboard reaches everything, and is never trapped", async ({ playgroun
 test("Firefox compiles and checks", async ({ site }) => {
   const browser = await firefox.launch(firefoxOptions);
   try {
-    const playground = new Playground(await browser.newPage(), site.url);
+    // A stock Firefox cannot emulate media or grant the clipboard.
+    const plain = { colorScheme: null, reducedMotion: null, forcedColors: null, contrast: null, permissions: undefined };
+    const playground = new Playground(await browser.newPage({ ...plain, serviceWorkers: "allow" }), site.url);
     await playground.open();
     await playground.paste(scale(6, "in_firefox"));
     await expect(playground.output).toContainText("in_firefox:");

@@ -215,7 +215,8 @@ fn Page(Props { examples }: &Props) -> Html {
                 <Output work={work.clone()} run={run.clone()} {pointer} />
             </div>
         </main>
-        {sheet.map(|shown| {
+        // Always one node: Yew matches children from the end, and would build the editor anew.
+        {sheet.map_or_else(Html::default, |shown| {
             let (title, body) = match shown {
                 Sheet::Gallery => ("Examples", html!(<Gallery examples={examples.clone()} {open} />)),
                 Sheet::Hint => ("Make an input", hint(settings, run.latest.as_deref(), &notify)),
