@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
-import { firefox, type Page } from "@playwright/test";
-import { firefoxOptions } from "./support/browsers";
-import { DOUBLE_WRITE, scale } from "./support/programs";
+import type { Page } from "@playwright/test";
+import { openInFirefox } from "./support/browsers";
+import { DOUBLE_WRITE } from "./support/programs";
 import { expect, Playground, seriousViolations, test } from "./support/playground";
 
 const VIEWS = ["Code", "Passes", "Packets", "Bits", "Graph"];
@@ -61,19 +61,22 @@ test("the keyboard reaches everything, and is never trapped", async ({ playgroun
   await expect(playground.button("Examples")).toBeFocused();
 });
 
-test("Firefox compiles and checks", async ({ site }) => {
-  const browser = await firefox.launch(firefoxOptions);
+test("Firefox compiles and checks", async ({ site }, { outputDir }) => {
+  const driver = `const until = async (region, text) => {
+      const shown = () => frames[0].document.querySelector(\`[aria-label=\${region}]\`)?.textContent.includes(text);
+      while (!shown()) await new Promise((resolve) => setTimeout(resolve, 100));
+      await fetch("saw-" + text);
+    };
+    await until("Output", "mpyi");
+    frames[0].location.hash = "example=packets/double-write";
+    await until("Diagnostics", "double-write");`;
+  site.files.set("smoke.html", `<iframe src="index.html" width="1200" height="800"></iframe><script type="module">${driver}</script>`);
+  const firefox = openInFirefox(`${site.url}smoke.html`, outputDir);
   try {
-    // A stock Firefox cannot emulate media or grant the clipboard.
-    const plain = { colorScheme: null, reducedMotion: null, forcedColors: null, contrast: null, permissions: undefined };
-    const playground = new Playground(await browser.newPage({ ...plain, serviceWorkers: "allow" }), site.url);
-    await playground.open();
-    await playground.paste(scale(6, "in_firefox"));
-    await expect(playground.output).toContainText("in_firefox:");
-    await playground.paste(DOUBLE_WRITE);
-    await expect(playground.diagnostics).toContainText("double-write");
+    const seen = () => site.requests.filter((file) => file.startsWith("saw-"));
+    await expect.poll(seen, { timeout: 90_000 }).toEqual(["saw-mpyi", "saw-double-write"]);
   } finally {
-    await browser.close();
+    firefox.kill();
   }
 });
 

@@ -1,6 +1,6 @@
 ; title: An OpenCL kernel with a barrier
 ; look: The built-in calls become loads of hidden arguments, and each wait stands just before the use that needs it.
-; pass: si-insert-waitcnts, amdgpu-lower-intrinsics, amdgpu-codegenprepare, post-RA-hazard-rec, machine-cse
+; pass: si-insert-waitcnts, amdgpu-lower-intrinsics, amdgpu-codegenprepare, post-RA-hazard-rec, machine-cse, amdgpu-resource-usage
 target triple = "amdgcn-amd-amdhsa"
 
 @tile = internal addrspace(3) global [64 x float] poison

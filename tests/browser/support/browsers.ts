@@ -1,6 +1,7 @@
 // The system's browsers, started so that they reach for nothing but the tests' own servers.
 
-import { existsSync } from "node:fs";
+import { type ChildProcess, spawn } from "node:child_process";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
 function find(setting: string, names: string[]): string {
@@ -22,16 +23,20 @@ export const chromiumOptions = {
   ],
 };
 
-export const firefoxOptions = {
-  // Drives a stock Firefox, through WebDriver BiDi.
-  channel: "moz-firefox",
-  executablePath: find("FIREFOX", ["firefox-esr", "firefox"]),
-  args: [],
-  firefoxUserPrefs: {
-    "network.dns.disabled": true,
-    "network.captive-portal-service.enabled": false,
-    "network.connectivity-service.enabled": false,
-    "network.trr.mode": 5,
-    "services.settings.server": "data:,#remote-settings-dummy/v1",
-  },
+const FIREFOX_PREFERENCES = {
+  "network.dns.disabled": true,
+  "network.captive-portal-service.enabled": false,
+  "network.connectivity-service.enabled": false,
+  "network.trr.mode": 5,
+  "browser.aboutwelcome.enabled": false,
+  "datareporting.policy.dataSubmissionEnabled": false,
+  "termsofuse.bypassNotification": true,
 };
+
+/** Playwright cannot drive Debian's Firefox, so the page at `url` must drive itself. */
+export function openInFirefox(url: string, profile: string): ChildProcess {
+  mkdirSync(profile, { recursive: true });
+  const lines = Object.entries(FIREFOX_PREFERENCES).map(([name, value]) => `user_pref("${name}", ${value});\n`);
+  writeFileSync(join(profile, "user.js"), lines.join(""));
+  return spawn(find("FIREFOX", ["firefox-esr", "firefox"]), ["--headless", "--no-remote", "--profile", profile, url], { stdio: "ignore" });
+}
