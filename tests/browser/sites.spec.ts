@@ -67,7 +67,8 @@ test("Backlit's manual is such a book, and its examples hold", async ({ playgrou
   const pages = readdirSync("docs", { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".md") && file !== "SUMMARY.md");
   const summary = readFileSync("docs/SUMMARY.md", "utf8");
   expect(pages.filter((file) => !summary.includes(`(${file})`))).toEqual([]);
-  const live = pages.filter((file) => /^```.*\bbacklit\b/m.test(readFileSync(`docs/${file}`, "utf8")));
+  const unquoted = (file: string) => readFileSync(`docs/${file}`, "utf8").replaceAll(/^````.*?^````/gms, "");
+  const live = pages.filter((file) => /^```.*\bbacklit\b/m.test(unquoted(file)));
   for (const file of live) expect(command(["check", `docs/${file}`]), file).toMatchObject({ status: 0 });
 
   execFileSync("mdbook", ["build", "--dest-dir", outputDir], { stdio: "pipe" });
