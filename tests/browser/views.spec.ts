@@ -101,7 +101,7 @@ test.describe("passes", () => {
     await playground.open();
     await playground.view("Passes");
     await page.getByRole("switch", { name: "Run hardware-loops" }).uncheck();
-    await expect(playground.output).toContainText(/Switched off, the final code has .*\+\d/);
+    await expect(playground.output).toContainText(/Switched off, the final code has [−+]\d+ packet/);
     await expect(playground.output.locator("del")).toContainText(["loop0"]);
     await playground.view("Code");
     await expect(playground.output).not.toContainText("loop0(");
