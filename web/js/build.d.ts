@@ -10,6 +10,11 @@ declare module "built:widget-styles" {
   export default css;
 }
 
+declare module "built:xz" {
+  const xz: typeof import("xz-decompress");
+  export default xz;
+}
+
 declare module "built:examples" {
   const examples: unknown[];
   export default examples;

@@ -19,7 +19,7 @@ export async function loadWasm(url: URL): Promise<WebAssembly.Module> {
 }
 
 async function unpacked(packed: ReadableStream<Uint8Array>): Promise<Response> {
-  const { default: xz } = await import("xz-decompress");
+  const { default: xz } = await import("built:xz");
   return new Response(new xz.XzReadableStream(packed));
 }
 

@@ -57,6 +57,8 @@ const exported = (value: unknown) => `export default ${JSON.stringify(value)}`;
 
 await build({ ...common, entryPoints: ["web/js/worker.ts"], plugins: [built({ compiler: takeBindings("compiler.js") })] });
 await build({ ...common, entryPoints: ["static/styles/page.css"], external: ["icon.svg"] });
+// Converted from CommonJS apart, or embed.js would have to load a chunk of the helpers for that.
+const decoder = await build({ ...common, entryPoints: ["xz-decompress"], write: false, plugins: [built({})] });
 const widgetStyles = await build({ ...common, entryPoints: ["static/styles/widget.css"], write: false });
 await build({
   ...common,
@@ -70,6 +72,7 @@ await build({
   plugins: [
     built({
       interface: takeBindings("interface.js"),
+      xz: decoder.outputFiles[0]?.text ?? "",
       examples: exported(readExamples()),
       "widget-styles": exported(widgetStyles.outputFiles[0]?.text),
     }),

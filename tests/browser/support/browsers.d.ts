@@ -1,16 +1,7 @@
+import { type ChildProcess } from "node:child_process";
 export declare const chromiumOptions: {
     executablePath: string;
     args: string[];
 };
-export declare const firefoxOptions: {
-    channel: string;
-    executablePath: string;
-    args: never[];
-    firefoxUserPrefs: {
-        "network.dns.disabled": boolean;
-        "network.captive-portal-service.enabled": boolean;
-        "network.connectivity-service.enabled": boolean;
-        "network.trr.mode": number;
-        "services.settings.server": string;
-    };
-};
+/** Playwright cannot drive Debian's Firefox, so the page at `url` must drive itself. */
+export declare function openInFirefox(url: string, profile: string): ChildProcess;
