@@ -8,7 +8,7 @@ use super::{Block, Cfg, Lists, UNREACHED};
 #[derive(Clone, Debug)]
 pub(crate) struct Dominators {
     nodes: Vec<Node>,
-    children: Lists<Block>,
+
     preorder: Vec<Block>,
 }
 
@@ -44,17 +44,12 @@ impl Dominators {
                 next += nodes[child.index()].size;
             }
         }
-        Dominators { nodes, children, preorder }
+        Dominators { nodes, preorder }
     }
 
     /// The immediate dominator. The entry and unreachable blocks have none.
     pub fn parent(&self, block: Block) -> Option<Block> {
         self.nodes[block.index()].parent
-    }
-
-    /// The blocks that `block` dominates immediately, in reverse postorder.
-    pub fn children(&self, block: Block) -> &[Block] {
-        self.children.get(block.index())
     }
 
     /// The reachable blocks, each directly followed by all that it dominates.

@@ -71,10 +71,7 @@ impl Cfg {
             successors(from, &mut targets);
             edges.extend(targets.drain(..).map(|to| (from.as_u32(), to)));
         }
-        Cfg::from_edges(block_count, entry, edges)
-    }
 
-    fn from_edges(block_count: usize, entry: Block, mut edges: Vec<(u32, Block)>) -> Cfg {
         let successors = Lists::group(block_count, &edges);
         let mut rank = vec![UNREACHED; block_count];
         let mut order = Vec::with_capacity(block_count);
@@ -101,21 +98,6 @@ impl Cfg {
             *edge = (edge.1.as_u32(), Block::from_u32(edge.0));
         }
         Cfg { successors, predecessors: Lists::group(block_count, &edges), reverse_postorder: order, rank }
-    }
-
-    /// The graph with every edge turned around, whose dominators are this graph's post-dominators.
-    /// Its entry is a new last block that leads to every block without successors.
-    pub fn reversed(&self) -> Cfg {
-        let exit = Block::new(self.block_count());
-        let mut edges = Vec::new();
-        for &block in &self.reverse_postorder {
-            let successors = self.successors(block);
-            edges.extend(successors.iter().map(|to| (to.as_u32(), block)));
-            if successors.is_empty() {
-                edges.push((exit.as_u32(), block));
-            }
-        }
-        Cfg::from_edges(exit.index() + 1, exit, edges)
     }
 
     pub fn block_count(&self) -> usize {

@@ -1,16 +1,16 @@
 //! What a pass may use while it runs.
 
 use super::Patterns;
+use crate::ir;
 use crate::report::{Problem, Reason};
 use crate::target::Backend;
-use crate::{OptLevel, ir};
 
 /// What a pass may use besides the function.
 pub(crate) struct PassCx<'a> {
     /// Coerces to a `&dyn codegen::Machine` and a `&dyn lir::Machine`.
     pub machine: &'a dyn Backend,
     pub cpu: Cpu,
-    pub level: OptLevel,
+
     /// The IR that the function came from. Pasted MIR has none.
     pub source: Option<Source<'a>>,
     /// The function's `target-features`, such as `+neon,-thumb-mode`.

@@ -152,16 +152,7 @@ impl<'a> Job<'a> {
     fn context(&self, source: Option<Source<'a>>, features: &'a str) -> PassCx<'a> {
         let Job { options, backend, cpu, .. } = *self;
         let log = Log::new(options.remarks);
-        PassCx {
-            machine: backend,
-            cpu,
-            level: options.opt_level,
-            source,
-            features,
-            verify: options.verify,
-            patterns: Patterns::default(),
-            log,
-        }
+        PassCx { machine: backend, cpu, source, features, verify: options.verify, patterns: Patterns::default(), log }
     }
 
     /// Given the names of all functions, says by position whether one's stages are wanted.
