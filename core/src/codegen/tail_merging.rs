@@ -21,9 +21,12 @@ struct Ending {
     last: InstId,
 }
 
+/// What endings must share to be worth comparing: where they lead, their last two opcodes and their last result.
+type Likeness = (Option<Block>, Opcode, Option<Opcode>, Option<Operand>);
+
 pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     let mut groups: Vec<Vec<Ending>> = Vec::new();
-    let mut numbers: FxHashMap<(Option<Block>, Opcode, Option<Opcode>, Option<Operand>), usize> = FxHashMap::default();
+    let mut numbers: FxHashMap<Likeness, usize> = FxHashMap::default();
     for &block in func.layout.iter().skip(if func.layout.len() > 2 { 0 } else { usize::MAX }) {
         let Some((next, last)) = ending_of(func, cx.machine, block) else { continue };
         let key = (

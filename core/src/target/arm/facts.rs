@@ -12,10 +12,9 @@ pub(crate) fn opcode_of_line(line: &str) -> Option<Opcode> {
     let (word, types) = word.split_once('.').unwrap_or((word, ""));
     let conditions = (0..=Cc::Al as i64).rev().filter_map(Cc::from_number);
     let stems = conditions.filter_map(|cc| word.strip_suffix(cc.suffix()));
-    stems
-        .flat_map(|stem| [Some(stem), stem.strip_suffix('s')])
-        .flatten()
-        .find_map(|stem| opcode_of(stem, types, operands))
+    // A condition goes before the `s` that sets flags: `bls` is `b` with `ls`, not `bl` with `s`.
+    let without_s = stems.clone().filter_map(|stem| stem.strip_suffix('s'));
+    stems.chain(without_s).find_map(|stem| opcode_of(stem, types, operands))
 }
 
 fn opcode_of(stem: &str, types: &str, operands: &str) -> Option<Opcode> {
