@@ -25,7 +25,7 @@ pub(super) fn run(func: &mut Function, _: Source<'_>, cx: &mut PassCx<'_>) {
             return explain_remaining(func, &slots, log);
         }
         if split::run(func, &slots) {
-            slots = Slots::find(func);
+            slots = slots.find_again(func);
         }
         for (slot, pieces) in promote::run(func, &slots) {
             log.remark(|| promoted(func, slot, pieces));

@@ -69,6 +69,16 @@ impl Slots {
         slots
     }
 
+    /// The slots after splitting. One that was blocked has not been split, so it stays blocked whatever it looks like now.
+    pub fn find_again(self, func: &Function) -> Slots {
+        let mut again = Slots::find(func);
+        for slot in &mut again.list {
+            let before = self.pointers[slot.alloca].and_then(|pointer| self.list[pointer.slot as usize].blocker);
+            slot.blocker = slot.blocker.or(before);
+        }
+        again
+    }
+
     pub fn any_free(&self) -> bool {
         self.list.iter().any(|slot| slot.blocker.is_none())
     }
