@@ -1,6 +1,7 @@
 //! The longer account of each diagnostic code, which is its section of the manual.
 
-const PAGES: [&str; 2] = [include_str!("../../docs/packet-rules.md"), include_str!("../../docs/diagnostics.md")];
+/// Links to pages of the manual, which a packaged crate holds as copies.
+const PAGES: [&str; 2] = [include_str!("../pages/packet-rules.md"), include_str!("../pages/diagnostics.md")];
 
 /// What a diagnostic's code means and what to do about it, in Markdown. `None` if there is no such code.
 ///
