@@ -8,16 +8,18 @@ const root = document.getElementById("backlit") as HTMLElement;
 let touched = false;
 for (const name of ["keydown", "pointerdown", "input"]) addEventListener(name, () => (touched = true), { capture: true, once: true });
 
+// A new release can take over while this one is still loading, so listen from the start.
+const workers: ServiceWorkerContainer | undefined = navigator.serviceWorker;
+let controlled = Boolean(workers?.controller);
+workers?.addEventListener("controllerchange", () => {
+  // The first controller is this very release. Someone who is at work is asked before a reload.
+  if (controlled && touched) dispatchEvent(new Event("backlit:release"));
+  else if (controlled) location.reload();
+  controlled = true;
+});
+
 async function keepOffline(): Promise<void> {
-  const workers = navigator.serviceWorker;
-  let controlled = Boolean(workers.controller);
-  workers.addEventListener("controllerchange", () => {
-    // The first controller is this very release. Someone who is at work is asked before a reload.
-    if (controlled && touched) dispatchEvent(new Event("backlit:release"));
-    else if (controlled) location.reload();
-    controlled = true;
-  });
-  const registration = await workers.register("service-worker.js", { updateViaCache: "none" });
+  const registration = await navigator.serviceWorker.register("service-worker.js", { updateViaCache: "none" });
   const lookForRelease = () => void registration.update().catch(() => {});
   lookForRelease();
   document.addEventListener("visibilitychange", lookForRelease);

@@ -86,11 +86,20 @@ impl Keeper {
 }
 
 #[hook]
-pub fn use_autosave(work: &Work, keeper: &std::rc::Rc<std::cell::RefCell<Keeper>>, on_refusal: Callback<()>) {
-    let keeper = keeper.clone();
+pub fn use_autosave(
+    work: &UseReducerHandle<Work>,
+    keeper: &std::rc::Rc<std::cell::RefCell<Keeper>>,
+    on_refusal: Callback<()>,
+) {
+    let (keeper, latest) = (keeper.clone(), work.clone());
     use_effect_with(work.own.then(|| work.query.clone()), move |query| {
         keeper.borrow_mut().unsaved = query.clone();
         let save = move || {
+            // On a busy machine, typing can be ahead of the last render.
+            if latest.own {
+                keeper.borrow_mut().unsaved = Some(latest.query.clone());
+            }
+
             if !keeper.borrow_mut().flush() {
                 on_refusal.emit(());
             }
