@@ -94,9 +94,10 @@ pub fn use_autosave(
     let (keeper, latest) = (keeper.clone(), work.clone());
     use_effect_with(work.own.then(|| work.query.clone()), move |query| {
         keeper.borrow_mut().unsaved = query.clone();
+        let rendered = query.clone();
         let save = move || {
             // On a busy machine, typing can be ahead of the last render.
-            if latest.own {
+            if latest.own && rendered.as_ref() != Some(&latest.query) {
                 keeper.borrow_mut().unsaved = Some(latest.query.clone());
             }
 
