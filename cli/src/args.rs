@@ -66,7 +66,7 @@ pub struct CompileArgs {
     /// Write here instead of to standard output; the file is not touched if there are errors
     #[arg(short, value_name = "OUT")]
     pub output: Option<PathBuf>,
-    /// How many functions to compile at once [default: one per core]
+    /// How many functions to compile at once [default: up to one per core, by the size of the input]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
     /// Check the code after every pass
@@ -93,7 +93,9 @@ pub enum CompileFormat {
 }
 
 impl CompileArgs {
-    pub fn options(&self) -> CompileOptions {
+    pub fn options(&self, input_bytes: usize) -> CompileOptions {
+        /// For less input, a thread takes longer to start and warm up than it saves.
+        const BYTES_PER_THREAD: usize = 150_000;
         let whole_report = self.emit == Some(CompileFormat::Json);
         let mut options = CompileOptions::default();
         options.target = self.target;
@@ -114,7 +116,10 @@ impl CompileArgs {
         options.packets = whole_report;
         options.stages = if self.print_changed || whole_report { Stages::All } else { Stages::None };
         options.verify = self.verify;
-        options.threads = self.threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from));
+        options.threads = self.threads.unwrap_or_else(|| match input_bytes / BYTES_PER_THREAD {
+            0 | 1 => 1,
+            useful => thread::available_parallelism().map_or(1, usize::from).min(useful),
+        });
         options
     }
 }

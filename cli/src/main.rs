@@ -39,7 +39,7 @@ fn main() -> ExitCode {
 
 fn compile(args: &CompileArgs) -> Result<ExitCode> {
     let source = Source::read(&args.file)?;
-    let options = args.options();
+    let options = args.options(source.text.len());
     let reports = match markdown::run(&source.text, &options, true)? {
         Some(examples) => examples,
         None => vec![backlit_core::compile(&source.text, &options)?],

@@ -23,7 +23,7 @@ pub fn run(text: &str, options: &CompileOptions, hvx: bool) -> Result<Option<Vec
 }
 
 fn examples(markdown: &str) -> Vec<Example> {
-    if !markdown.contains("```") && !markdown.contains("~~~") {
+    if ["```", "~~~"].iter().all(|fence| memchr::memmem::find(markdown.as_bytes(), fence.as_bytes()).is_none()) {
         return Vec::new();
     }
     let mut examples = Vec::new();
