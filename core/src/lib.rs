@@ -27,6 +27,7 @@ mod lir;
 mod mir;
 mod opt;
 mod options;
+mod order;
 mod pipeline;
 pub mod report;
 mod target;

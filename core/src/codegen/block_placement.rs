@@ -4,8 +4,9 @@
 use cranelift_entity::EntityRef;
 
 use super::flow::{Exit, exit_of};
-use super::{BranchKind, Flow, Machine};
-use crate::mir::{Block, Function, Inst, Operand};
+use super::{BranchKind, Machine};
+use crate::mir::{Block, Flow, Function, Inst, Operand};
+use crate::order::Order as _;
 use crate::pipeline::PassCx;
 use crate::report::{Reason, counted};
 
@@ -17,7 +18,7 @@ pub(crate) fn place_blocks(func: &mut Function, cx: &mut PassCx<'_>) {
     if func.layout.len() <= 2 {
         return;
     }
-    let flow = Flow::new(func);
+    let flow = func.flow();
     let mut chains = Chains::new(func.blocks.len());
     for (_, from, to) in edges_by_gain(func, cx.machine, &flow) {
         chains.link(from, to);
@@ -53,10 +54,10 @@ fn edges_by_gain(func: &Function, machine: &dyn Machine, flow: &Flow) -> Vec<(f3
                 (None, _) | (_, Some(_)) => 1.0,
                 _ => CONDITIONAL_GAIN,
             };
-            edges.push((gain * flow.edge_frequency(func, from, nth), from, to));
+            edges.push((gain * flow.frequencies.of(from) * flow.edge_chance(from, nth), from, to));
         }
     }
-    edges.sort_by(|a, b| b.0.total_cmp(&a.0));
+    edges.order_by(|a, b| b.0.total_cmp(&a.0));
     edges
 }
 

@@ -51,9 +51,11 @@ pub(crate) fn propagate(func: &mut Function, machine: &dyn Machine, block: Block
 }
 
 /// The result and source of a copy between registers that can be allocated.
+#[inline]
 pub(crate) fn plain_copy(func: &Function, machine: &dyn Machine, id: InstId) -> Option<(PhysReg, PhysReg)> {
     let inst = Some(&func[id]).filter(|inst| inst.is_copy())?;
-    let is_tracked = |&reg: &PhysReg| machine.tracked_registers().iter().any(|&tracked| func.isa.overlap(tracked, reg));
+    let tracked = machine.tracked_registers();
+    let is_tracked = |reg: &PhysReg| tracked.contains(reg) || tracked.iter().any(|&part| func.isa.overlap(part, *reg));
     inst.operands[0].phys().filter(is_tracked).zip(inst.operands[1].phys().filter(is_tracked))
 }
 

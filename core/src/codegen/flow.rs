@@ -1,31 +1,9 @@
-//! The shape of a machine function's control flow, and edits to its edges.
+//! How the blocks of a machine function end, and edits to its edges.
 
 use super::Machine;
-use crate::graph::{Cfg, Dominators, Frequencies, Loops, edge_chance};
+
 use crate::mir::{Block, Edge, Function, InstId, Operand, Walk};
 use crate::report::Span;
-
-/// The analyses of the control-flow graph that most passes want together.
-pub(crate) struct Flow {
-    pub cfg: Cfg,
-    pub loops: Loops,
-    pub frequencies: Frequencies,
-}
-
-impl Flow {
-    pub fn new(func: &Function) -> Flow {
-        let cfg = func.cfg();
-        let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-        let frequencies = Frequencies::new(&cfg, &loops, &|block, nth| func[block].successors[nth].chance());
-        Flow { cfg, loops, frequencies }
-    }
-
-    /// How often the block is left for its nth successor.
-    pub fn edge_frequency(&self, func: &Function, from: Block, nth: usize) -> f32 {
-        let known = |block: Block, nth: usize| func[block].successors[nth].chance();
-        self.frequencies.of(from) * edge_chance(&self.cfg, &self.loops, &known, from, nth)
-    }
-}
 
 /// How a block ends.
 #[derive(Clone, Copy, Debug, PartialEq)]

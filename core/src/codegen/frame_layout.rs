@@ -1,8 +1,11 @@
 //! Gives stack objects their places, and finds the registers that a function must save.
 
+use cranelift_entity::EntitySet;
+
 use super::Machine;
 use super::live_regs::UnitSet;
 use crate::mir::{FrameIndex, Function, ObjectKind, Operand, PhysReg};
+use crate::order::Order as _;
 use crate::report::Problem;
 
 /// Frames are addressed with 32-bit signed offsets.
@@ -27,11 +30,12 @@ pub(crate) fn place_objects(func: &mut Function, start: u64) -> Result<u64, Prob
         objects
             .extend(operands.filter_map(|operand| if let Operand::Frame(slot) = *operand { Some(slot) } else { None }));
     }
-    objects.retain(|&slot| Some(slot) != func.frame.guard);
+    let mut seen = EntitySet::new();
+    objects.retain(|&slot| seen.insert(slot) && Some(slot) != func.frame.guard);
     let all = &mut func.frame.objects;
     objects.retain(|&slot| !all[slot].fixed && all[slot].kind != ObjectKind::VariableSized);
-    objects.sort_unstable_by_key(|&slot| (all[slot].size, slot));
-    objects.dedup();
+    objects.order_by_key(|&slot| (all[slot].size, slot));
+
     let mut end = start;
     for slot in objects {
         let place = end.next_multiple_of(all[slot].align.into());
@@ -46,7 +50,7 @@ pub(crate) fn place_objects(func: &mut Function, start: u64) -> Result<u64, Prob
 
 /// Fixes the size of the whole frame, which makes the offsets relative to the stack pointer at entry.
 pub(crate) fn set_size(func: &mut Function, size: u64) {
-    func.frame.stack_size = size;
+    (func.frame.stack_size, func.frame.is_laid_out) = (size, true);
     func.frame.objects.values_mut().filter(|object| !object.fixed).for_each(|object| object.offset -= size as i64);
     func.resources.push(("stack bytes", size));
 }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::block_placement::use_fallthrough;
 use super::flow::{Exit, exit_of};
 use super::live_regs::UnitSet;
-use super::{BranchKind, Flow, Machine};
+use super::{BranchKind, Machine};
 use crate::mir::{Block, Edge, Function, Inst, InstId, OpFlags, Operand, PhysReg, Place, RegFlags, Walk};
 use crate::pipeline::PassCx;
 use crate::report::{Reason, counted};
@@ -401,10 +401,10 @@ fn estimate_chances(func: &mut Function) {
     let lacks_chances =
         |func: &Function, block: Block| matches!(func[block].successors[..], [Edge { probability: None, .. }, _]);
     if func.layout.iter().any(|&block| lacks_chances(func, block)) {
-        let flow = Flow::new(func);
+        let flow = func.flow();
         for &block in flow.cfg.reverse_postorder() {
             if lacks_chances(func, block) {
-                let chance = crate::graph::edge_chance(&flow.cfg, &flow.loops, &|_, _| None, block, 0);
+                let chance = flow.edge_chance(block, 0);
                 for (edge, chance) in func[block].successors.iter_mut().zip([chance, 1.0 - chance]) {
                     *edge = Edge::with_chance(edge.to, Some(chance));
                 }

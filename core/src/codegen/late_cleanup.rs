@@ -2,10 +2,9 @@
 //! Needs physical registers, and stack objects that are still operands.
 
 use cranelift_entity::EntityRef;
-use smallvec::SmallVec;
 
 use super::{Machine, live_regs};
-use crate::mir::{FrameIndex, Function, Inst, InstId, MemObject, ObjectKind, OpFlags, Operand, PhysReg, Walk};
+use crate::mir::{Block, FrameIndex, Function, Inst, InstId, MemObject, ObjectKind, OpFlags, Operand, PhysReg, Walk};
 use crate::pipeline::PassCx;
 use crate::report::Reason;
 
@@ -26,9 +25,11 @@ struct Fact {
     /// The registers that it depends on, as in [`units`].
     units: u64,
     survives_calls: bool,
+    /// Where it became true.
+    block: Block,
 }
 
-type Facts = SmallVec<[Fact; MOST_FACTS]>;
+type Facts = Vec<Fact>;
 
 /// A bit for each unit. Units share bits, which can only make a fact seem to end too early.
 fn units(func: &Function, reg: PhysReg) -> u64 {
@@ -38,7 +39,8 @@ fn units(func: &Function, reg: PhysReg) -> u64 {
 pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     let cfg = func.cfg();
     let mut at_end: Vec<Facts> = vec![Facts::new(); func.blocks.len()];
-    let mut has_changed = false;
+    // Whether a register has come to be live into a block.
+    let mut outlives_block = false;
     for &block in cfg.reverse_postorder() {
         // A predecessor along a back edge has not been passed yet, and so knows nothing.
         let (first, others) = cfg.predecessors(block).split_first().unzip();
@@ -50,31 +52,31 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         let mut walk = Walk::block(func, block);
         while let Some(id) = walk.next(func) {
             let claim = claim_of(func, cx.machine, id);
-            if let Some(claim) = claim.filter(|&claim| facts.iter().any(|fact| are_equal(func, fact.claim, claim))) {
-                let what = if matches!(claim, Claim::Done(_)) { "its result is" } else { "the spilled value is" };
+            if let Some(fact) = claim.and_then(|claim| facts.iter().find(|fact| are_equal(func, fact.claim, claim))) {
+                let what = if matches!(fact.claim, Claim::Done(_)) { "its result is" } else { "the spilled value is" };
                 cx.log.remark(|| {
                     Reason::done(func[id].origin, format!("this instruction is removed: {what} still in place"))
                 });
                 func.remove(id);
-                has_changed = true;
+                outlives_block |= fact.block != block;
                 continue;
             }
             if let Some(Claim::Mirrors(reg, slot)) = claim {
                 let holds_slot = |fact: &Fact| matches!(fact.claim, Claim::Mirrors(_, own) if own == slot);
                 if func.effects(id).contains(OpFlags::MAY_STORE) {
                     facts.retain(|fact| !holds_slot(fact));
-                } else if let Some(Claim::Mirrors(holder, _)) =
-                    facts.iter().find(|fact| holds_slot(fact)).map(|fact| fact.claim)
+                } else if let Some(&Fact { claim: Claim::Mirrors(holder, _), block: from, .. }) =
+                    facts.iter().find(|fact| holds_slot(fact))
                 {
                     func[id] = Inst::copy(Operand::def(reg), Operand::read(holder), func[id].origin);
-                    has_changed = true;
+                    outlives_block |= from != block;
                 }
             }
-            step(func, cx.machine, id, claim, &mut facts);
+            step(func, cx.machine, block, id, claim, &mut facts);
         }
         at_end[block.index()] = facts;
     }
-    if has_changed {
+    if outlives_block {
         live_regs::record_live_in(func, cx.machine);
     }
 }
@@ -100,7 +102,7 @@ fn are_equal(func: &Function, first: Claim, second: Claim) -> bool {
     }
 }
 
-fn step(func: &Function, machine: &dyn Machine, id: InstId, claim: Option<Claim>, facts: &mut Facts) {
+fn step(func: &Function, machine: &dyn Machine, block: Block, id: InstId, claim: Option<Claim>, facts: &mut Facts) {
     if !facts.is_empty() {
         let effects = func.effects(id);
         let written = func[id].defs().filter_map(|def| def.reg.phys()).fold(0, |all, reg| all | units(func, reg));
@@ -116,6 +118,6 @@ fn step(func: &Function, machine: &dyn Machine, id: InstId, claim: Option<Claim>
             facts.remove(0);
         }
         let units = regs().fold(0, |all, reg| all | units(func, reg));
-        facts.push(Fact { claim, units, survives_calls: regs().all(|reg| machine.is_callee_saved(reg)) });
+        facts.push(Fact { claim, units, block, survives_calls: regs().all(|reg| machine.is_callee_saved(reg)) });
     }
 }

@@ -6,11 +6,11 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::Machine;
-use crate::mir::{Block, Function, Inst, Isa, PhysReg};
+use crate::mir::{Block, Function, Inst, Isa, PhysReg, Reg};
 
 /// A set of register units.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct UnitSet(SmallVec<[u64; 6]>);
+pub(crate) struct UnitSet(SmallVec<[u64; 4]>);
 
 impl UnitSet {
     pub fn new(isa: &Isa) -> UnitSet {
@@ -44,41 +44,82 @@ impl UnitSet {
         inst.reads().filter_map(|read| read.reg.phys()).for_each(|reg| self.insert(isa, reg));
     }
 
-    fn combine(&mut self, other: &UnitSet, operation: impl Fn(u64, u64) -> u64) {
-        self.0.iter_mut().zip(&other.0).for_each(|(word, &other)| *word = operation(*word, other));
+    /// The units, in ascending order.
+    fn units(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().enumerate().flat_map(|(nth, &word)| {
+            let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+            rests.take_while(|&rest| rest != 0).map(move |rest| 64 * nth + rest.trailing_zeros() as usize)
+        })
     }
 }
 
 /// Sets every block's `live_in`.
 pub(crate) fn record_live_in(func: &mut Function, machine: &dyn Machine) {
-    let isa = func.isa;
+    let (isa, cfg) = (func.isa, func.cfg());
     let empty = UnitSet::new(isa);
-    let (mut live_in, mut written) = (vec![empty.clone(); func.blocks.len()], vec![empty.clone(); func.blocks.len()]);
-    for &block in &func.layout {
-        for id in func.insts_backward(block) {
-            live_in[block.index()].step_back(isa, &func[id]);
-            func[id].defs().filter_map(|def| def.reg.phys()).for_each(|reg| written[block.index()].insert(isa, reg));
+    let (mut live_in, mut written) = (vec![empty.clone(); func.blocks.len()], vec![empty; func.blocks.len()]);
+    for &block in cfg.reverse_postorder() {
+        let (read, written) = (&mut live_in[block.index()].0[..], &mut written[block.index()].0[..]);
+        for id in func.insts(block) {
+            for (word, bit) in func[id].reads().flat_map(|read| bits_of(isa, read.reg)) {
+                read[word] |= bit & !written[word];
+            }
+            func[id].defs().flat_map(|def| bits_of(isa, def.reg)).for_each(|(word, bit)| written[word] |= bit);
         }
     }
-    let cfg = func.cfg();
     // First in, first out, so that a block with many successors is not visited again for each of them.
     let mut work: VecDeque<_> = cfg.reverse_postorder().iter().rev().copied().collect();
     let mut is_queued = vec![true; func.blocks.len()];
     while let Some(block) = work.pop_front() {
         is_queued[block.index()] = false;
-        let mut live = empty.clone();
-        cfg.successors(block).iter().for_each(|next| live.combine(&live_in[next.index()], |a, b| a | b));
-        live.combine(&written[block.index()], |live, written| live & !written);
-        live.combine(&live_in[block.index()], |a, b| a | b);
-        if live != live_in[block.index()] {
-            live_in[block.index()] = live;
-            let before = cfg.predecessors(block).iter();
-            work.extend(before.filter(|before| !std::mem::replace(&mut is_queued[before.index()], true)));
+        let mut has_grown = false;
+        for (nth, written) in written[block.index()].0.iter().enumerate() {
+            let after = cfg.successors(block).iter().fold(0, |all, next| all | live_in[next.index()].0[nth]);
+            let live = &mut live_in[block.index()].0[nth];
+            has_grown |= after & !written & !*live != 0;
+            *live |= after & !written;
+        }
+        for &before in cfg.predecessors(block).iter().filter(|_| has_grown) {
+            if !std::mem::replace(&mut is_queued[before.index()], true) {
+                work.push_back(before);
+            }
         }
     }
-    let tracked = machine.tracked_registers();
+    let owners = Owners::new(isa, machine);
     for &block in cfg.reverse_postorder() {
-        let live = &live_in[block.index()];
-        func[block].live_in = tracked.iter().copied().filter(|&reg| live.overlaps(isa, reg)).collect();
+        owners.list(&live_in[block.index()], &mut func[block].live_in);
+    }
+}
+
+/// Sets the `live_in` of one block, given those of its successors.
+pub(crate) fn record_for_block(func: &mut Function, machine: &dyn Machine, block: Block) {
+    let mut live = UnitSet::live_out(func, block);
+    func.insts_backward(block).for_each(|id| live.step_back(func.isa, &func[id]));
+    Owners::new(func.isa, machine).list(&live, &mut func[block].live_in);
+}
+
+/// For each unit of a physical register, its word in a set and its bit there.
+fn bits_of(isa: &Isa, reg: Reg) -> impl Iterator<Item = (usize, u64)> {
+    let units = reg.phys().map_or(&[][..], |reg| isa.units(reg));
+    units.iter().map(|unit| (usize::from(unit.0 / 64), 1 << (unit.0 % 64)))
+}
+
+/// For each unit, the tracked register that it belongs to.
+struct Owners(Vec<Option<PhysReg>>);
+
+impl Owners {
+    fn new(isa: &Isa, machine: &dyn Machine) -> Owners {
+        let mut owners = vec![None; isa.unit_count()];
+        for &reg in machine.tracked_registers() {
+            isa.units(reg).iter().for_each(|unit| owners[usize::from(unit.0)] = Some(reg));
+        }
+        Owners(owners)
+    }
+
+    fn list(&self, live: &UnitSet, regs: &mut Vec<PhysReg>) {
+        regs.clear();
+        regs.reserve(live.0.iter().map(|word| word.count_ones() as usize).sum());
+        live.units().filter_map(|unit| self.0[unit]).for_each(|reg| regs.push(reg));
+        regs.dedup();
     }
 }

@@ -23,6 +23,5 @@ pub(crate) mod tail_duplication;
 pub(crate) mod tail_merging;
 mod verify;
 
-pub(crate) use self::flow::Flow;
 pub(crate) use self::machine::{BranchKind, Home, Machine};
 pub(crate) use self::verify::verify;

@@ -5,7 +5,7 @@ use cranelift_entity::EntityRef;
 
 use super::branch_folding::pinned_blocks;
 use super::flow::{Exit, exit_of, remove_unreachable};
-use super::{BranchKind, Flow, Machine};
+use super::{BranchKind, Machine};
 use crate::mir::{Block, Function, OpFlags, Place};
 use crate::pipeline::PassCx;
 use crate::report::{Reason, counted};
@@ -17,7 +17,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     if func.layout.len() <= 2 {
         return;
     }
-    let (flow, is_pinned) = (Flow::new(func), pinned_blocks(func, cx.machine));
+    let (flow, is_pinned) = (func.flow(), pinned_blocks(func, cx.machine));
     let mut has_changed = false;
     for &block in flow.cfg.reverse_postorder().iter().rev() {
         let predecessors = flow.cfg.predecessors(block);

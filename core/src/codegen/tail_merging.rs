@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::flow::{Exit, exit_of};
-use super::{Flow, Machine, live_regs};
+use super::{Machine, live_regs};
 use crate::mir::{Block, Edge, Function, InstId, OpFlags, Opcode, Operand, Place};
 use crate::pipeline::PassCx;
 use crate::report::{Reason, counted};
@@ -43,7 +43,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     if groups.is_empty() {
         return;
     }
-    let (flow, blocks_before) = (Flow::new(func), func.blocks.len());
+    let flow = func.flow();
     for mut group in groups {
         let is_small = func.attributes.optimize_size;
         group.retain(|ending| is_small || flow.frequencies.of(ending.block) <= HOT);
@@ -55,6 +55,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         let sharers: Vec<(&Ending, usize)> = lengths.filter(|&(other, length)| pays(other, length)).collect();
         let Some(length) = sharers.iter().map(|&(_, length)| length).min() else { continue };
         let shared = split_off(func, cx.machine, leader, length);
+        live_regs::record_for_block(func, cx.machine, shared);
         sharers.iter().for_each(|(other, _)| replace_ending(func, cx.machine, other, leader, length, shared));
         let message = || {
             format!(
@@ -64,9 +65,6 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             )
         };
         cx.log.remark(|| Reason::done(func[leader.last].origin, message()));
-    }
-    if func.blocks.len() > blocks_before {
-        live_regs::record_live_in(func, cx.machine);
     }
 }
 

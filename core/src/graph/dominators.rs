@@ -2,13 +2,12 @@
 
 use cranelift_entity::EntityRef;
 
-use super::{Block, Cfg, Lists, UNREACHED};
+use super::{Block, Cfg, UNREACHED};
 
 /// Which blocks lie on every path from the entry to another block.
 #[derive(Clone, Debug)]
 pub(crate) struct Dominators {
     nodes: Vec<Node>,
-
     preorder: Vec<Block>,
 }
 
@@ -27,22 +26,18 @@ impl Dominators {
             nodes[block.index()].parent = Some(parent);
         }
         let order = cfg.reverse_postorder();
-        let edges: Vec<_> =
-            order.iter().filter_map(|&block| Some((nodes[block.index()].parent?.as_u32(), block))).collect();
-        for &(parent, block) in edges.iter().rev() {
-            nodes[parent as usize].size += nodes[block.index()].size;
+        // A later child is met first, so for now `start` counts back from the end of the parent's subtree.
+        for &block in order.iter().rev() {
+            let Node { parent: Some(parent), size, .. } = nodes[block.index()] else { continue };
+            nodes[parent.index()].size += size;
+            nodes[block.index()].start = nodes[parent.index()].size - 1;
         }
-        let children = Lists::group(nodes.len(), &edges);
         let mut preorder = order.to_vec();
-        nodes[cfg.entry().index()].start = 0;
         for &block in order {
-            let start = nodes[block.index()].start;
+            let Node { parent, start: from_end, .. } = nodes[block.index()];
+            let start = parent.map_or(0, |parent| nodes[parent.index()].start + nodes[parent.index()].size - from_end);
+            nodes[block.index()].start = start;
             preorder[start as usize] = block;
-            let mut next = start + 1;
-            for child in children.get(block.index()) {
-                nodes[child.index()].start = next;
-                next += nodes[child.index()].size;
-            }
         }
         Dominators { nodes, preorder }
     }
@@ -78,8 +73,9 @@ impl Dominators {
 /// Each reachable block but the entry, with its immediate dominator. Works on depth-first numbers.
 fn immediate_dominators(cfg: &Cfg) -> impl Iterator<Item = (Block, Block)> {
     let mut number = vec![UNREACHED; cfg.block_count()];
-    let (mut blocks, mut dominator) = (Vec::new(), Vec::new());
-    let mut stack = vec![(cfg.entry(), 0)];
+    let (mut blocks, mut dominator) = (Vec::with_capacity(number.len()), Vec::with_capacity(number.len()));
+    let mut stack = Vec::with_capacity(number.len());
+    stack.push((cfg.entry(), 0));
     while let Some((block, parent)) = stack.pop() {
         if number[block.index()] == UNREACHED {
             number[block.index()] = blocks.len() as u32;

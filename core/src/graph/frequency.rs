@@ -6,7 +6,11 @@ use super::{Block, Cfg, Loops};
 
 /// How often each block runs for each time that the function does.
 #[derive(Clone, Debug)]
-pub(crate) struct Frequencies(Vec<f32>);
+pub(crate) struct Frequencies {
+    of_blocks: Vec<f32>,
+    /// For each edge, the probability that its block is left by it.
+    chances: Vec<f32>,
+}
 
 /// The probability of a block's nth successor, where it is known.
 type KnownChance<'a> = &'a dyn Fn(Block, usize) -> Option<f32>;
@@ -21,10 +25,16 @@ const EXIT_WEIGHT: f32 = 1.0 / 15.0;
 
 impl Frequencies {
     pub fn new(cfg: &Cfg, loops: &Loops, probability: KnownChance<'_>) -> Frequencies {
+        let mut chances = Vec::with_capacity(2 * cfg.block_count());
+        for block in (0..cfg.block_count()).map(Block::new) {
+            let first = chances.len();
+            chances.extend((0..cfg.successors(block).len()).map(|nth| weight(cfg, loops, probability, block, nth)));
+            let total: f32 = chances[first..].iter().sum();
+            chances[first..].iter_mut().for_each(|chance| *chance /= total);
+        }
         let mut flow = Flow {
             cfg,
-            loops,
-            probability,
+            chances: &chances,
             trips: vec![1.0; cfg.block_count()],
             frequency: vec![0.0; cfg.block_count()],
         };
@@ -33,18 +43,22 @@ impl Frequencies {
             flow.trips[loops.header(this).index()] = 1.0 / (1.0 - returning).max(1.0 / MAX_TRIPS);
         }
         flow.spread(loops.order());
-        Frequencies(flow.frequency)
+        Frequencies { of_blocks: flow.frequency, chances }
     }
 
     pub fn of(&self, block: Block) -> f32 {
-        self.0[block.index()]
+        self.of_blocks[block.index()]
+    }
+
+    /// The probability of each of the block's successors.
+    pub fn chances(&self, cfg: &Cfg, block: Block) -> &[f32] {
+        &self.chances[cfg.successors.positions(block.index())]
     }
 }
 
 struct Flow<'a> {
     cfg: &'a Cfg,
-    loops: &'a Loops,
-    probability: KnownChance<'a>,
+    chances: &'a [f32],
     /// For a loop's header, how often it runs each time that the loop is entered.
     trips: Vec<f32>,
     frequency: Vec<f32>,
@@ -61,11 +75,9 @@ impl Flow<'_> {
         for &block in blocks {
             let here = (self.frequency[block.index()] * self.trips[block.index()]).clamp(1e-6, MAX_FREQUENCY);
             self.frequency[block.index()] = here;
-            let successors = self.cfg.successors(block);
-            let weight = |nth| weight(self.cfg, self.loops, self.probability, block, nth);
-            let total: f32 = (0..successors.len()).map(weight).sum();
-            for (nth, &to) in successors.iter().enumerate() {
-                let share = here * weight(nth) / total;
+            let chances = &self.chances[self.cfg.successors.positions(block.index())];
+            for (&to, chance) in self.cfg.successors(block).iter().zip(chances) {
+                let share = here * chance;
                 if to == blocks[0] {
                     returning += share;
                 } else if self.cfg.rank(to) > self.cfg.rank(block) {
@@ -75,12 +87,6 @@ impl Flow<'_> {
         }
         returning
     }
-}
-
-/// The probability that `block` is left for its nth successor.
-pub(crate) fn edge_chance(cfg: &Cfg, loops: &Loops, known: KnownChance<'_>, block: Block, nth: usize) -> f32 {
-    let total: f32 = (0..cfg.successors(block).len()).map(|nth| weight(cfg, loops, known, block, nth)).sum();
-    weight(cfg, loops, known, block, nth) / total
 }
 
 fn weight(cfg: &Cfg, loops: &Loops, known: KnownChance<'_>, block: Block, nth: usize) -> f32 {

@@ -4,10 +4,12 @@ mod dominators;
 mod frequency;
 mod loops;
 
+use std::ops::Range;
+
 use cranelift_entity::{EntityRef, entity_impl};
 
 pub(crate) use self::dominators::Dominators;
-pub(crate) use self::frequency::{Frequencies, edge_chance};
+pub(crate) use self::frequency::Frequencies;
 pub(crate) use self::loops::{Loop, Loops};
 
 /// A basic block.
@@ -19,6 +21,28 @@ impl Block {
     /// The first block of a function in LLVM IR.
     pub const ENTRY: Block = Block(0);
 }
+
+/// Lets a function be indexed by the ids of its tables.
+macro_rules! index_by {
+    ($owner:ty: $($id:ty => $field:ident: $data:ty),*) => {$(
+        impl std::ops::Index<$id> for $owner {
+            type Output = $data;
+
+            #[inline]
+            fn index(&self, id: $id) -> &$data {
+                &self.$field[id]
+            }
+        }
+
+        impl std::ops::IndexMut<$id> for $owner {
+            #[inline]
+            fn index_mut(&mut self, id: $id) -> &mut $data {
+                &mut self.$field[id]
+            }
+        }
+    )*};
+}
+pub(crate) use index_by;
 
 /// A list for each of a number of keys, all in one allocation.
 #[derive(Clone, Debug)]
@@ -47,7 +71,12 @@ impl<T: Copy> Lists<T> {
     }
 
     pub fn get(&self, key: usize) -> &[T] {
-        &self.items[self.starts[key] as usize..self.starts[key + 1] as usize]
+        &self.items[self.positions(key)]
+    }
+
+    /// Where a key's list lies among the items of all lists.
+    fn positions(&self, key: usize) -> Range<usize> {
+        self.starts[key] as usize..self.starts[key + 1] as usize
     }
 }
 
@@ -75,7 +104,8 @@ impl Cfg {
         let successors = Lists::group(block_count, &edges);
         let mut rank = vec![UNREACHED; block_count];
         let mut order = Vec::with_capacity(block_count);
-        let mut stack = vec![(entry, successors.get(entry.index()).len())];
+        let mut stack = Vec::with_capacity(block_count);
+        stack.push((entry, successors.get(entry.index()).len()));
         rank[entry.index()] = 0;
         // Last successor first, so that the first successor comes first in the reverse order.
         while let Some((block, left)) = stack.last_mut() {

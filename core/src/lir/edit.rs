@@ -48,6 +48,9 @@ impl Function {
     /// Every use of `old` is to be one of `new`. Operands change when they are resolved, at the latest in a sweep.
     pub fn replace(&mut self, old: Value, new: Value) {
         if self.resolve(new) != old {
+            if self.replacements.capacity() < self.value_count() {
+                self.replacements.resize(self.value_count());
+            }
             self.replacements[old] = new.into();
             self.has_replacements = true;
         }
@@ -66,16 +69,17 @@ impl Function {
         last
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn resolve_args(&mut self, node: Value) {
-        if self.has_replacements && self.args(node).iter().any(|&arg| self.replacements[arg].is_some()) {
+        if self.has_replacements {
             self.replace_args(node);
         }
     }
 
     fn replace_args(&mut self, node: Value) {
         // A later result stays with its node, even if the first one is replaced.
-        if matches!(self.op(node), Op::Result(_)) {
+        if self.args(node).iter().all(|&arg| self.replacements[arg].is_none()) || matches!(self.op(node), Op::Result(_))
+        {
             return;
         }
         for index in 0..self.args(node).len() {

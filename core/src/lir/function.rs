@@ -1,7 +1,5 @@
 //! A function of the legal IR.
 
-use std::ops::{Index, IndexMut};
-
 use bitflags::bitflags;
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
@@ -10,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::op::{AsmId, CallId, TableId};
 use super::{Bits, Call, Effects, InlineAsm, Op, Signature, Type, bits};
-use crate::graph::{Block, Cfg};
+use crate::graph::{Block, Cfg, index_by};
 use crate::mir::{Access, Attributes, Frame, MemAccess, Symbol, Symbols, Text};
 use crate::report::Span;
 
@@ -287,22 +285,4 @@ impl Function {
     }
 }
 
-macro_rules! index_by {
-    ($($id:ty => $field:ident: $data:ty),*) => {$(
-        impl Index<$id> for Function {
-            type Output = $data;
-
-            fn index(&self, id: $id) -> &$data {
-                &self.$field[id]
-            }
-        }
-
-        impl IndexMut<$id> for Function {
-            fn index_mut(&mut self, id: $id) -> &mut $data {
-                &mut self.$field[id]
-            }
-        }
-    )*};
-}
-
-index_by!(Value => nodes: Node, Block => blocks: BlockData, Access => accesses: MemAccess);
+index_by!(Function: Value => nodes: Node, Block => blocks: BlockData, Access => accesses: MemAccess);

@@ -36,9 +36,9 @@ pub(crate) trait Machine: Sync {
         self.traits().registers / 2
     }
 
-    /// How many instructions run together in one packet.
-    fn issue_width(&self) -> u32 {
-        1
+    /// Whether instructions run together in packets.
+    fn has_packets(&self) -> bool {
+        false
     }
 
     /// The function that copies `size` bytes, if that is known, between addresses with this alignment.

@@ -41,6 +41,7 @@ pub(crate) struct Frame {
     pub objects: PrimaryMap<FrameIndex, FrameObject>,
     /// The whole size, once the frame is laid out.
     pub stack_size: u64,
+    pub is_laid_out: bool,
     /// The most stack that the arguments of any call take.
     pub max_call_frame_size: u64,
     pub has_calls: bool,

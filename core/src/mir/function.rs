@@ -1,7 +1,5 @@
 //! A function of machine instructions. Their order is a linked list apart from their data, so edits cost nothing.
 
-use std::ops::{Index, IndexMut};
-
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap};
 use smallvec::SmallVec;
@@ -10,7 +8,7 @@ use super::{
     Access, Block, Frame, Inst, InstId, Isa, MemAccess, OpFlags, Opcode, Operand, PhysReg, RegClass, Symbol, Symbols,
     Text, VReg,
 };
-use crate::graph::Cfg;
+use crate::graph::index_by;
 use crate::report::{Span, Stats};
 
 /// How far a function has come. Passes say which form they take.
@@ -132,6 +130,7 @@ pub(crate) struct Function {
     pub notes: Option<Box<super::text::Notes>>,
     /// The size of the code, if the last pass has counted it.
     pub final_size: Option<Stats>,
+    pub(super) known_flow: super::flow::KnownFlow,
     insts: PrimaryMap<InstId, Inst>,
     links: Vec<Link>,
 }
@@ -156,6 +155,7 @@ impl Function {
             target_state: 0,
             notes: None,
             final_size: None,
+            known_flow: Default::default(),
             insts: PrimaryMap::new(),
             links: Vec::new(),
         }
@@ -176,11 +176,6 @@ impl Function {
 
     pub fn successors(&self, block: Block) -> impl Iterator<Item = Block> + Clone {
         self[block].successors.iter().map(|edge| edge.to)
-    }
-
-    /// A block that leaves the layout must lose its successors, or it would still count as a predecessor.
-    pub fn cfg(&self) -> Cfg {
-        Cfg::new(self.blocks.len(), self.entry(), |block, out| out.extend(self.successors(block)))
     }
 
     /// One more than the highest instruction id, for sizing side tables.
@@ -359,35 +354,20 @@ impl Walk {
         Walk { upcoming: None, direction: Direction::ThroughLayout(0) }
     }
 
+    #[inline(always)]
     pub fn next(&mut self, func: &Function) -> Option<InstId> {
-        if let Direction::ThroughLayout(position) = &mut self.direction {
-            while self.upcoming.is_none() {
-                self.upcoming = func.first(*func.layout.get(*position)?);
-                *position += 1;
-            }
-        }
-        let id = self.upcoming?;
+        let id = self.upcoming.or_else(|| self.enter_next_block(func))?;
         self.upcoming = if matches!(self.direction, Direction::Backward) { func.previous(id) } else { func.next(id) };
         Some(id)
     }
+
+    fn enter_next_block(&mut self, func: &Function) -> Option<InstId> {
+        let Direction::ThroughLayout(position) = &mut self.direction else { return None };
+        func.layout.get(*position..)?.iter().find_map(|&block| {
+            *position += 1;
+            func.first(block)
+        })
+    }
 }
 
-macro_rules! index_by {
-    ($($id:ty => $field:ident: $data:ty),*) => {$(
-        impl Index<$id> for Function {
-            type Output = $data;
-
-            fn index(&self, id: $id) -> &$data {
-                &self.$field[id]
-            }
-        }
-
-        impl IndexMut<$id> for Function {
-            fn index_mut(&mut self, id: $id) -> &mut $data {
-                &mut self.$field[id]
-            }
-        }
-    )*};
-}
-
-index_by!(InstId => insts: Inst, Block => blocks: BlockData, VReg => vregs: VRegData, Access => accesses: MemAccess);
+index_by!(Function: InstId => insts: Inst, Block => blocks: BlockData, VReg => vregs: VRegData, Access => accesses: MemAccess);

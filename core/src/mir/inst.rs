@@ -51,7 +51,8 @@ bitflags! {
     }
 }
 
-pub(crate) type Operands = SmallVec<[Operand; 4]>;
+/// Six hold nearly every ARM instruction, with its condition and its `s` bit.
+pub(crate) type Operands = SmallVec<[Operand; 6]>;
 
 /// An opcode with its operands, in LLVM's order: defs, explicit uses, then implicit registers.
 #[derive(Clone, Debug, PartialEq)]
@@ -146,6 +147,11 @@ impl Inst {
             self.flags.contains(InstFlags::UNKNOWN_EFFECTS) || matches!(self.opcode, op::INLINEASM | op::INLINEASM_BR);
         let anything = OpFlags::SIDE_EFFECTS | OpFlags::MAY_LOAD | OpFlags::MAY_STORE | OpFlags::NOT_DUPLICABLE;
         if is_opaque { isa.flags(self.opcode) | anything } else { isa.flags(self.opcode) }
+    }
+
+    /// Whether some use must get the register of a def.
+    pub fn has_ties(&self, isa: &Isa) -> bool {
+        isa.operands(self.opcode).iter().any(|desc| desc.tied.is_some()) || self.regs().any(|reg| reg.tied.is_some())
     }
 
     /// For the use at `index`, the def that must get the same register.

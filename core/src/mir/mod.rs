@@ -1,6 +1,7 @@
 //! Machine IR. It is LLVM's: the same opcodes, operand order, register classes and subregister indices.
 
 mod def_use;
+mod flow;
 mod frame;
 mod function;
 mod inst;
@@ -11,6 +12,7 @@ mod symbols;
 pub(crate) mod text;
 
 pub(crate) use self::def_use::*;
+pub(crate) use self::flow::Flow;
 pub(crate) use self::frame::*;
 pub(crate) use self::function::*;
 pub(crate) use self::inst::*;

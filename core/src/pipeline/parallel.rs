@@ -1,5 +1,6 @@
 //! Spreads independent jobs over threads.
 
+use crate::order::Order as _;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The results of `job(0)` to `job(count - 1)`, in order, whatever the number of threads.
@@ -20,6 +21,6 @@ pub(crate) fn map<T: Send>(count: usize, threads: usize, job: &(dyn Fn(usize) ->
         }
         results
     });
-    results.sort_unstable_by_key(|&(nth, _)| nth);
+    results.order_by_key(|&(nth, _)| nth);
     results.into_iter().map(|(_, result)| result).collect()
 }

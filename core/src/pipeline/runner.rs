@@ -46,11 +46,11 @@ impl Outcome {
             self.record("input", &code, cx);
         }
         for pass in passes {
-            let result = apply(pass, code, cx);
+            let result = apply(pass, &mut code, cx);
             self.reasons.extend(cx.log.reasons.drain(..).map(|reason| (pass.name, reason)));
             let is_refused = cx.log.problems.iter().any(Problem::is_error);
             self.problems.append(&mut cx.log.problems);
-            code = result.map_err(|problem| self.problems.push(problem)).ok().filter(|_| !is_refused)?;
+            result.map_err(|problem| self.problems.push(problem)).ok().filter(|_| !is_refused)?;
             if records_stages {
                 self.record(pass.name, &code, cx);
             }
@@ -82,17 +82,17 @@ impl Outcome {
     }
 }
 
-fn apply(pass: &Pass, mut code: Code, cx: &mut PassCx<'_>) -> Result<Code, Problem> {
-    match (pass.run, &mut code, cx.source) {
+fn apply(pass: &Pass, code: &mut Code, cx: &mut PassCx<'_>) -> Result<(), Problem> {
+    match (pass.run, &mut *code, cx.source) {
         (Run::Ir(run), Code::Ir(func), Some(source)) => run(func, source, cx),
-        (Run::Legalize(run), Code::Ir(func), Some(source)) => return run(func, source, cx).map(Code::Legal),
+        (Run::Legalize(run), Code::Ir(func), Some(source)) => *code = Code::Legal(run(func, source, cx)?),
         (Run::Legal(run), Code::Legal(func), _) => run(func, cx),
         (Run::Pattern(pattern), ..) => cx.patterns.insert(pattern),
-        (Run::Select(run), Code::Legal(func), _) => return Ok(Code::Machine(run(std::mem::take(func), cx))),
+        (Run::Select(run), Code::Legal(func), _) => *code = Code::Machine(run(std::mem::take(func), cx)),
         (Run::Machine(form, run), Code::Machine(func), _) if func.form == form => run(func, cx),
         _ => return Err(Problem::internal(Span::NONE, format!("`{}` needs {}", pass.name, pass.needs()))),
     }
-    Ok(code)
+    Ok(())
 }
 
 impl Code {

@@ -6,13 +6,14 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::interval::{Interval, Intervals, Scope};
+use super::interval::{Interval, Intervals, Scope, Stretch};
 use super::liveness::{Point, read_point};
 use super::occupancy::{Fixed, Grid, Row, Rows};
 use super::{COMPACT_REGISTERS, SPLITTING, rematerializable_def};
 use crate::codegen::Machine;
 use crate::codegen::lanes::{class_of, lane_count, lane_unit};
-use crate::mir::{Function, PhysReg, RegClass, RegOperand, VReg};
+use crate::mir::{Function, PhysReg, RegClass, RegOperand, SubReg, VReg};
+use crate::order::Order as _;
 use crate::pipeline::Patterns;
 use crate::report::Problem;
 
@@ -26,6 +27,7 @@ pub(super) fn assign(
 ) -> Result<(), Problem> {
     let mut rows = Rows::new(func.isa.unit_count());
     let mut choices: Vec<Choices> = Vec::new();
+    intervals.list.reserve(regs.len() + regs.len() / 2);
     for &reg in regs {
         let class = class_of(func, reg);
         if !choices.iter().any(|known| known.class == class) {
@@ -44,7 +46,7 @@ pub(super) fn assign(
         owners: None,
         is_used: vec![false; rows.count()],
         latest: vec![None; func.vregs.len()],
-        queue: BinaryHeap::new(),
+        queue: BinaryHeap::with_capacity(regs.len()),
         intervals,
     };
     assigner.run()
@@ -72,7 +74,7 @@ impl Choices {
     ) -> Choices {
         let (mut regs, lanes) = (machine.allocation_order(func, class), lane_count(func.isa, class));
         let is_preferred = |reg| patterns.has(COMPACT_REGISTERS) && machine.is_compact(reg);
-        regs.sort_by_key(|&reg| !is_preferred(reg));
+        regs.order_by_key(|&reg| !is_preferred(reg));
         let preferred = regs.partition_point(|&reg| is_preferred(reg));
         let mut rows = Vec::with_capacity(regs.len() * lanes as usize);
         for &reg in &regs {
@@ -167,37 +169,42 @@ impl<'a> Assigner<'a, '_> {
         for (index, own, other) in self.copies(interval) {
             let whole = other.reg.phys().or_else(|| self.latest[other.reg.virt()?.index()]);
             let Some(wanted) = whole.and_then(|whole| isa.sub_reg(whole, other.sub)) else { continue };
-            let Some(choice) = choices.regs.iter().position(|&reg| isa.sub_reg(reg, own.sub) == Some(wanted)) else {
-                continue;
+            let choice = match own.sub {
+                SubReg(0) => choices.position(wanted),
+                sub => choices.regs.iter().position(|&reg| isa.sub_reg(reg, sub) == Some(wanted)),
             };
+            let Some(choice) = choice else { continue };
             match hints.iter_mut().find(|hint| hint.0 == choice) {
                 Some(hint) => hint.1 += self.intervals.frequency(index),
                 None => hints.push((choice, self.intervals.frequency(index))),
             }
         }
-        hints.sort_by(|a, b| b.1.total_cmp(&a.1));
+        hints.order_by(|a, b| b.1.total_cmp(&a.1));
         hints
-    }
-
-    fn collides(&self, grid: &Grid, interval: &Interval, rows: &[Row]) -> bool {
-        let mut stretches = self.intervals.stretches(interval).iter();
-        stretches.any(|stretch| grid.any(rows[stretch.lane as usize], stretch.start..stretch.end))
     }
 
     fn free_choice(&self, id: usize) -> Option<usize> {
         let interval = &self.intervals.list[id];
-        let choices = self.choices_of(interval);
-        let is_free = |&choice: &usize| !self.collides(&self.taken, interval, choices.rows(choice));
+        let (choices, stretches) = (self.choices_of(interval), self.intervals.stretches(interval));
+        let is_free = |&choice: &usize| !collides(&self.taken, stretches, choices.rows(choice));
         if let Some(hinted) = self.hints(interval, choices).iter().map(|hint| hint.0).find(is_free) {
             return Some(hinted);
         }
         let needs_saving = |&choice: &usize| {
             choices.is_callee_saved[choice] && !choices.rows(choice).iter().all(|&row| self.is_used[usize::from(row)])
         };
-        let all = 0..choices.regs.len();
-        let mut first_free = None;
-        for choice in all.clone().filter(|choice| !needs_saving(choice)).filter(is_free).take(RESTED_CANDIDATES) {
-            if first_free.is_some_and(|first| first < choices.preferred && choice >= choices.preferred) {
+        let (mut first_free, mut first_unsaved, mut tried) = (None, None, 0);
+        for choice in 0..choices.regs.len() {
+            if !is_free(&choice) {
+                continue;
+            } else if needs_saving(&choice) {
+                first_unsaved.get_or_insert(choice);
+                continue;
+            }
+            tried += 1;
+            if tried > RESTED_CANDIDATES
+                || first_free.is_some_and(|first| first < choices.preferred && choice >= choices.preferred)
+            {
                 break;
             }
             if self.has_rested(interval, choices.rows(choice)) {
@@ -205,7 +212,7 @@ impl<'a> Assigner<'a, '_> {
             }
             first_free.get_or_insert(choice);
         }
-        first_free.or_else(|| all.filter(needs_saving).find(is_free))
+        first_free.or(first_unsaved)
     }
 
     /// Whether no other value is in the register shortly before or after the interval.
@@ -217,7 +224,7 @@ impl<'a> Assigner<'a, '_> {
         let limit = read_point(self.intervals.liveness.index_count());
         let (start, end) = (interval.extent.start, interval.extent.end);
         let margins = [start.saturating_sub(rest)..start, end..limit.min(end + rest)];
-        rows.iter().all(|&row| margins.iter().all(|margin| self.taken.first(row, margin.clone()).is_none()))
+        rows.iter().all(|&row| margins.iter().all(|margin| !self.taken.any(row, margin.clone())))
     }
 
     /// Frees the register whose holders weigh least, if they all weigh less than the interval.
@@ -238,9 +245,10 @@ impl<'a> Assigner<'a, '_> {
 
     /// The intervals that are in the way, and their greatest weight, if that is below `limit`.
     fn holders_below(&self, interval: &Interval, rows: &[Row], limit: f32) -> Option<(SmallVec<[u32; 8]>, f32)> {
-        let owners = self.owners.as_ref().filter(|_| !self.collides(&self.fixed.taken, interval, rows))?;
+        let stretches = self.intervals.stretches(interval);
+        let owners = self.owners.as_ref().filter(|_| !collides(&self.fixed.taken, stretches, rows))?;
         let (mut holders, mut heaviest) = (SmallVec::new(), 0f32);
-        for stretch in self.intervals.stretches(interval) {
+        for stretch in stretches {
             let (row, mut from) = (rows[stretch.lane as usize], stretch.start);
             while let Some(point) = self.taken.first(row, from..stretch.end) {
                 let (holder, end) = owners.stretches[&(row, owners.starts.last(row, point)?)];
@@ -317,4 +325,14 @@ impl<'a> Assigner<'a, '_> {
         (first_new..self.intervals.list.len()).for_each(|id| self.enqueue(id));
         Ok(())
     }
+}
+
+#[inline(always)]
+fn collides(grid: &Grid, stretches: &[Stretch], rows: &[Row]) -> bool {
+    for stretch in stretches {
+        if grid.any(rows[stretch.lane as usize], stretch.start..stretch.end) {
+            return true;
+        }
+    }
+    false
 }

@@ -6,11 +6,13 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::liveness::{Liveness, Segment, read_point, segment_at, write_point};
+use super::liveness::{Liveness, Request, Segment, read_point, segment_at, write_point};
 use super::rematerializable_def;
+use super::runs::Runs;
+use crate::codegen::Machine;
 use crate::codegen::lanes::{class_of, lane_count, lanes_of, sub_reg_for};
-use crate::codegen::{Flow, Machine};
 use crate::mir::{Function, InstId, Isa, OpFlags, Operand, RegClass, RegFlags, SubReg, VReg, Walk};
+use crate::order::Order as _;
 use crate::pipeline::PassCx;
 use crate::report::Reason;
 
@@ -20,13 +22,21 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
 
 /// Looks only at the copies between registers of some classes.
 pub(crate) fn run_on(func: &mut Function, cx: &mut PassCx<'_>, is_wanted: fn(RegClass) -> bool) {
-    let flow = Flow::new(func);
-    let liveness = Liveness::new(func, &flow);
+    let mut is_copied = vec![false; func.vregs.len()];
+    for copy in func.all_insts().map(|id| &func[id]).filter(|inst| inst.is_copy()) {
+        if let [Some(to), Some(from)] = [0, 1].map(|index| copy.operands[index].virt())
+            && is_wanted(class_of(func, to))
+            && is_wanted(class_of(func, from))
+        {
+            (is_copied[to.index()], is_copied[from.index()]) = (true, true);
+        }
+    }
+    let flow = func.flow();
+    let liveness = Liveness::new(func, &flow, Request::Only(&is_copied));
     let mut copies = find_copies(func, &liveness);
-    copies.retain(|copy| [copy.to, copy.from].iter().all(|part| is_wanted(class_of(func, part.reg))));
     let mut webs = Webs::new(func, &liveness, &copies);
     let heat = |copy: &Copy| flow.frequencies.of(liveness.block_at(copy.index));
-    copies.sort_by(|a, b| heat(b).total_cmp(&heat(a)));
+    copies.order_by(|a, b| heat(b).total_cmp(&heat(a)));
 
     let total = copies.len();
     copies.retain(|copy| {
@@ -65,7 +75,7 @@ struct Copy {
 
 fn find_copies(func: &Function, liveness: &Liveness) -> Vec<Copy> {
     let part = |operand: &Operand| {
-        let (reg, sub) = (operand.virt()?, operand.as_reg()?.sub);
+        let (reg, sub) = (operand.virt().filter(|&reg| liveness.lane_count(reg) > 0)?, operand.as_reg()?.sub);
         let lanes = lanes_of(func, reg, sub);
         Some(Part { reg, first_lane: lanes.start, lanes: lanes.len() as u32 })
     };
@@ -90,7 +100,7 @@ fn repeat_source(func: &mut Function, machine: &dyn Machine, liveness: &Liveness
     true
 }
 
-type LaneSegments = SmallVec<[Vec<Segment>; 2]>;
+type LaneSegments = SmallVec<[Runs; 2]>;
 
 /// Sets of merged registers. Each is named by its widest member, in which the others lie at some lane.
 struct Webs<'a> {
@@ -150,9 +160,9 @@ impl<'a> Webs<'a> {
         };
 
         let (mut kept, added) = (self.take_segments(outer), self.take_segments(inner));
-        let agree = kept[offset as usize..].iter().zip(&added).all(|(kept, added)| agree(kept, added));
+        let agree = kept[offset as usize..].iter().zip(&added).all(|(kept, added)| kept.agrees_with(added));
         if agree {
-            kept[offset as usize..].iter_mut().zip(added).for_each(|(kept, added)| absorb(kept, added));
+            kept[offset as usize..].iter_mut().zip(added).for_each(|(kept, added)| kept.absorb(added));
             self.parents[inner.index()] = (outer, offset);
             func[outer].class = Some(class);
         } else {
@@ -179,7 +189,7 @@ impl<'a> Webs<'a> {
     fn take_segments(&mut self, web: VReg) -> LaneSegments {
         self.segments.remove(&web).unwrap_or_else(|| {
             let traced = |segment: &Segment| Segment { value: self.originals[segment.value as usize], ..*segment };
-            let lane = |lane| self.liveness.segments(web, lane).iter().map(traced).collect();
+            let lane = |lane| Runs::new(self.liveness.segments(web, lane).iter().map(traced).collect());
             (0..self.liveness.lane_count(web)).map(lane).collect()
         })
     }
@@ -204,29 +214,5 @@ impl<'a> Webs<'a> {
                 func[id].operands[index] = Operand::Reg(operand);
             }
         }
-    }
-}
-
-/// The positions of those `segments` that overlap `other`.
-fn overlapping(segments: &[Segment], other: &Segment) -> std::ops::Range<usize> {
-    let first = segments.partition_point(|segment| segment.end <= other.start);
-    first..first + segments[first..].iter().take_while(|segment| segment.start < other.end).count()
-}
-
-fn agree(first: &[Segment], second: &[Segment]) -> bool {
-    let (long, short) = if first.len() >= second.len() { (first, second) } else { (second, first) };
-    short.iter().all(|segment| long[overlapping(long, segment)].iter().all(|other| other.value == segment.value))
-}
-
-fn absorb(kept: &mut Vec<Segment>, mut added: Vec<Segment>) {
-    if added.len() > kept.len() {
-        std::mem::swap(kept, &mut added);
-    }
-    for mut segment in added {
-        let same = overlapping(kept, &segment);
-        for other in &kept[same.clone()] {
-            (segment.start, segment.end) = (segment.start.min(other.start), segment.end.max(other.end));
-        }
-        kept.splice(same, [segment]);
     }
 }

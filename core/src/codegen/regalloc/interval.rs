@@ -7,9 +7,8 @@
 use std::ops::Range;
 
 use super::liveness::{Liveness, Mention, Point, read_point, write_point};
-use crate::codegen::Flow;
 use crate::graph::Loop;
-use crate::mir::{Block, Function, OpFlags, PhysReg, VReg};
+use crate::mir::{Block, Flow, Function, OpFlags, PhysReg, VReg};
 
 /// Points at which an interval needs one lane of its register.
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +60,7 @@ pub(super) struct Intervals<'a> {
 
 impl<'a> Intervals<'a> {
     pub fn new(flow: &'a Flow, liveness: &'a Liveness) -> Intervals<'a> {
-        Intervals { flow, liveness, list: Vec::new(), stretches: Vec::new() }
+        Intervals { flow, liveness, list: Vec::new(), stretches: Vec::with_capacity(liveness.index_count() as usize) }
     }
 
     pub fn stretches(&self, interval: &Interval) -> &[Stretch] {

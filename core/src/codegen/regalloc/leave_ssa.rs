@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::codegen::lanes::class_of;
 use crate::codegen::{Machine, flow};
-use crate::graph::{Cfg, Dominators, Loops};
+use crate::graph::{Cfg, Loops};
 use crate::mir::{Block, Form, Function, Inst, InstId, Operand, Place, RegFlags, RegOperand, SubReg, Walk, op};
 use crate::pipeline::PassCx;
 use crate::report::Span;
@@ -15,15 +15,14 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     while let Some(id) = walk.next(func) {
         match func[id].opcode {
             op::REG_SEQUENCE | op::INSERT_SUBREG => expand_parts(func, id),
-            op::PHI | op::COPY => {}
-            _ => untie(func, id),
+            _ if func[id].has_ties(func.isa) => untie(func, id),
+            _ => {}
         }
     }
     if func.layout.iter().any(|&block| func.phis(block).next().is_some()) {
-        let cfg = func.cfg();
-        let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-        for &block in cfg.reverse_postorder() {
-            remove_phis(func, cx.machine, block, &cfg, &loops);
+        let flow = func.flow();
+        for &block in flow.cfg.reverse_postorder() {
+            remove_phis(func, cx.machine, block, &flow.cfg, &flow.loops);
         }
     }
     func.form = Form::Virtual;

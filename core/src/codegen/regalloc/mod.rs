@@ -15,11 +15,12 @@ mod liveness;
 mod occupancy;
 pub(crate) mod order_updates;
 mod rewrite;
+mod runs;
 
 use self::interval::Intervals;
-use self::liveness::Liveness;
+use self::liveness::{Liveness, Request};
+use super::Machine;
 use super::lanes::class_of;
-use super::{Flow, Machine};
 use crate::mir::{Form, Function, InstId, Operand, RegClass, VReg, Walk, op};
 use crate::pipeline::{PassCx, Pattern};
 use crate::report::{Problem, Reason};
@@ -52,7 +53,7 @@ pub(crate) fn run_on(func: &mut Function, cx: &mut PassCx<'_>, is_wanted: fn(Reg
 /// Gives an undefined value to each register that some path reads before it is written, as the allocator requires.
 /// It is for a graph that has gained paths which never run.
 pub(crate) fn define_at_entry(func: &mut Function) {
-    let liveness = Liveness::new(func, &Flow::new(func));
+    let liveness = Liveness::new(func, &func.flow(), Request::Unwritten);
     let place = func.start_of(func.entry());
     for reg in func.vregs.keys().filter(|&reg| liveness.is_live(reg, 0)) {
         func.emit(place, op::IMPLICIT_DEF, &[Operand::def(reg)], func.origin);
@@ -61,8 +62,8 @@ pub(crate) fn define_at_entry(func: &mut Function) {
 
 /// Classes that spill into other registers go first, since their spills are values for the others to allocate.
 fn allocate(func: &mut Function, cx: &mut PassCx<'_>, is_wanted: fn(RegClass) -> bool) -> Result<(), Problem> {
-    let flow = Flow::new(func);
-    let mut liveness = Liveness::new(func, &flow);
+    let flow = func.flow();
+    let mut liveness = Liveness::new(func, &flow, Request::All);
     for spills_to_registers in [true, false] {
         let is_due = |&reg: &VReg| {
             liveness.lane_count(reg) > 0
@@ -84,7 +85,7 @@ fn allocate(func: &mut Function, cx: &mut PassCx<'_>, is_wanted: fn(RegClass) ->
             checker::check(&before, func, &moves)?;
         }
         if spills_to_registers && intervals.list.len() > regs.len() {
-            liveness = Liveness::new(func, &flow);
+            liveness = Liveness::new(func, &flow, Request::All);
         }
     }
     Ok(())

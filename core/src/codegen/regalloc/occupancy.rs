@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::liveness::{Liveness, Point, read_point, write_point};
-use crate::codegen::Flow;
-use crate::mir::{Function, Operand, PhysReg, RegFlags, RegMask, RegUnit};
+use crate::mir::{Flow, Function, Operand, PhysReg, RegFlags, RegMask, RegUnit};
 
 pub(super) type Row = u16;
 
@@ -26,9 +25,14 @@ fn pieces(first: usize, last: usize) -> impl DoubleEndedIterator<Item = (usize, 
     })
 }
 
-fn first_bit(words: &[u64], first: usize, last: usize) -> Option<usize> {
-    let (word, mask) = pieces(first, last).find(|&(word, mask)| words[word] & mask != 0)?;
-    Some(64 * word + (words[word] & mask).trailing_zeros() as usize)
+fn first_bit(words: &[u64], mut first: usize, last: usize) -> Option<usize> {
+    while first <= last {
+        match words[first / 64] >> (first % 64) {
+            0 => first = (first | 63) + 1,
+            onward => return Some(first + onward.trailing_zeros() as usize).filter(|&found| found <= last),
+        }
+    }
+    None
 }
 
 fn last_bit(words: &[u64], first: usize, last: usize) -> Option<usize> {
@@ -47,9 +51,17 @@ impl Grid {
     }
 
     pub fn set(&mut self, row: Row, points: Range<Point>) {
-        for (word, mask) in pieces(self.bit(row, points.start), self.bit(row, points.end) - 1) {
-            self.words[word] |= mask;
-            self.filled[word / 64] |= u64::from(mask != 0) << (word % 64);
+        if points.is_empty() {
+            return;
+        }
+        let (first, last) = (self.bit(row, points.start), self.bit(row, points.end - 1));
+        let mut mask = u64::MAX << (first % 64);
+        for word in first / 64..last / 64 + 1 {
+            if word == last / 64 {
+                mask &= u64::MAX >> (63 - last % 64);
+            }
+            self.words[word] |= std::mem::replace(&mut mask, u64::MAX);
+            self.filled[word / 64] |= 1 << (word % 64);
         }
     }
 
@@ -60,8 +72,14 @@ impl Grid {
         }
     }
 
+    /// The first word mostly settles it.
+    #[inline(always)]
     pub fn any(&self, row: Row, points: Range<Point>) -> bool {
-        self.first(row, points).is_some()
+        let onward = self.words[self.bit(row, points.start) / 64] >> (points.start % 64);
+        match onward {
+            0 => points.end > (points.start | 63) + 1 && self.first(row, points).is_some(),
+            _ => points.start + onward.trailing_zeros() < points.end,
+        }
     }
 
     /// The first set point among `points`, which may be empty.
@@ -71,7 +89,7 @@ impl Grid {
         }
         let (first, last) = (self.bit(row, points.start), self.bit(row, points.end - 1));
         let found = first_bit(&self.words, first, last.min(first | 63)).or_else(|| {
-            let word = (first / 64 < last / 64).then(|| first_bit(&self.filled, first / 64 + 1, last / 64))??;
+            let word = first_bit(&self.filled, first / 64 + 1, last / 64)?;
             first_bit(&self.words, 64 * word, last.min(64 * word + 63))
         })?;
         Some((found - self.bit(row, 0)) as Point)
@@ -150,6 +168,10 @@ impl Fixed {
             };
             for (index, id) in (indices.start + 1..).zip(func.insts(block)) {
                 let point = write_point(index);
+                let is_fixed = |operand: &Operand| operand.phys().is_some() || matches!(operand, Operand::RegMask(_));
+                if !func[id].operands.iter().any(is_fixed) {
+                    continue;
+                }
                 for reg in func[id].reads().filter_map(|operand| operand.reg.phys()) {
                     read(&mut taken, &mut marked, reg, point);
                 }

@@ -26,6 +26,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         let mut walk = Walk::backward(func, func.layout[position]);
         while let Some(id) = walk.next(func).filter(|&id| !func[id].is_phi()) {
             let Some(new) = func[id].result() else { continue };
+            if webs[new.index()].is_none() && !func[id].has_ties(func.isa) {
+                continue;
+            }
             let is_old = |index: usize, reg: VReg| {
                 func[id].tied_def(func.isa, index).is_some()
                     || (webs[new.index()].is_some() && webs[reg.index()].is_some())

@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 
 use crate::codegen::Machine;
 use crate::codegen::lanes::lane_mask;
-use crate::mir::{Function, InstId, MemFlags, OpFlags, Operand, RegOperand, RegUnit, bytes_are_apart};
+use crate::mir::{Access, Function, InstId, MemFlags, OpFlags, Operand, Reg, RegOperand, RegUnit, bytes_are_apart};
 
 /// Longer code is cut into regions of this size, which keeps scheduling linear.
 const MAX_REGION: usize = 400;
@@ -44,6 +44,9 @@ struct History {
 struct Accessor {
     position: usize,
     stores: bool,
+    facts: Option<Access>,
+    /// Whether it is known to be a plain load, which no other load need wait for.
+    is_plain_load: bool,
     /// The base, the instruction that last wrote it, and the offset.
     address: Option<(Operand, Option<u16>, i64)>,
 }
@@ -111,19 +114,26 @@ impl Region {
         if func.effects(id).intersects(OpFlags::MAY_LOAD | OpFlags::MAY_STORE) || machine.frees_stack(&func[id]) {
             self.add_access(func, machine, position);
         }
-        let regs = || func[id].operands.iter().enumerate().filter_map(|(nth, operand)| Some((nth, operand.as_reg()?)));
-        for (read, operand) in regs().filter(|(_, operand)| !operand.is_def() && operand.reads()) {
+        let operands = &func[id].operands[..];
+        for (read, operand) in operands.iter().enumerate() {
+            let Operand::Reg(operand) = operand else { continue };
+            if operand.is_def() || !operand.reads() || operand.reg == Reg::NONE {
+                continue;
+            }
             for key in keys(func, operand) {
-                let History { writer, readers, .. } = *self.history(key);
+                let entry = self.readers.len() as u32;
+                let history = self.history(key);
+                let (writer, readers) = (history.writer, history.readers.replace(entry));
                 if let Some((on, written)) = writer {
                     self.depend(on.into(), DependenceKind::Data { written, read: read.min(255) as u8 });
                 }
-                self.history(key).readers = Some(self.readers.len() as u32);
+
                 self.readers.push((position as u16, readers));
             }
         }
-        for (written, operand) in regs().filter(|(_, operand)| operand.is_def()) {
-            if operand.reg.phys().is_some_and(|reg| machine.is_unordered(reg)) {
+        for (written, operand) in operands.iter().enumerate() {
+            let Operand::Reg(operand) = operand else { continue };
+            if !operand.is_def() || operand.reg.phys().is_some_and(|reg| machine.is_unordered(reg)) {
                 continue;
             }
             for key in keys(func, operand) {
@@ -151,6 +161,7 @@ impl Region {
         history
     }
 
+    #[inline]
     fn depend(&mut self, on: usize, kind: DependenceKind) {
         let own = &self.dependences[self.starts[self.insts.len() - 1] as usize..];
         if on + 1 != self.insts.len() && !own.last().is_some_and(|last| last.on == on && last.kind == kind) {
@@ -169,13 +180,16 @@ impl Region {
             let version = keys.filter_map(|key| self.history(key).writer).map(|writer| writer.0).max();
             (base.as_read(), version, offset)
         });
-        let this = Accessor { position, stores, address };
+        let facts = if let [only] = func[id].accesses[..] { Some(only) } else { None };
+        let is_plain_load = !stores && facts.is_some_and(|facts| !func[facts].is_ordered());
+        let this = Accessor { position, stores, facts, is_plain_load, address };
         let is_full = self.accessors.len() >= MEMORY_WINDOW;
         if let Some(fence) = self.memory_fence {
             self.depend(fence, DependenceKind::Memory);
         }
         for nth in 0..self.accessors.len() {
-            if is_full || self.must_keep_order(func, &self.accessors[nth], &this) {
+            let earlier = &self.accessors[nth];
+            if is_full || (!(earlier.is_plain_load && this.is_plain_load) && must_keep_order(func, earlier, &this)) {
                 self.depend(self.accessors[nth].position, DependenceKind::Memory);
             }
         }
@@ -186,26 +200,25 @@ impl Region {
             self.accessors.push(this);
         }
     }
+}
 
-    fn must_keep_order(&self, func: &Function, earlier: &Accessor, later: &Accessor) -> bool {
-        let [Some(first), Some(second)] = [earlier, later].map(|accessor| func.access(self.insts[accessor.position]))
-        else {
-            return true;
-        };
-        if first.is_ordered() && second.is_ordered() {
-            return true;
-        }
-        if !earlier.stores && !later.stores {
-            return false;
-        }
-        match (earlier.address, later.address) {
-            (Some(a), Some(b)) if (a.0, a.1) == (b.0, b.1) => !bytes_are_apart(a.2, first.size, b.2, second.size),
-            _ => first.may_alias(second),
-        }
+fn must_keep_order(func: &Function, earlier: &Accessor, later: &Accessor) -> bool {
+    let (Some(first), Some(second)) = (earlier.facts, later.facts) else { return true };
+    let (first, second) = (&func[first], &func[second]);
+    if first.is_ordered() && second.is_ordered() {
+        return true;
+    }
+    if !earlier.stores && !later.stores {
+        return false;
+    }
+    match (&earlier.address, &later.address) {
+        (Some(a), Some(b)) if a.1 == b.1 && a.0 == b.0 => !bytes_are_apart(a.2, first.size, b.2, second.size),
+        _ => first.may_alias(second),
     }
 }
 
 /// The entries of [`Region::histories`] that an operand touches.
+#[inline(always)]
 fn keys(func: &Function, operand: &RegOperand) -> Keys {
     const EVEN_LANES: u32 = 0x5555_5555;
     let Some(reg) = operand.reg.virt() else {

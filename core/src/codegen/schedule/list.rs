@@ -1,13 +1,13 @@
 //! Reorders each region so that the longest chains of latency start first, before or after register allocation.
 //! Before it, the schedule must not need many more registers than the order that it replaces.
 
-use cranelift_entity::EntityRef;
+use std::ops::Range;
 
+use super::pressure::Pressure;
 use super::{DependenceKind, Region};
 use crate::codegen::Machine;
-use crate::codegen::lanes::{class_of, lane_count};
 use crate::graph::Lists;
-use crate::mir::{Form, Function, Inst, Place, VReg};
+use crate::mir::{Form, Function, Inst, OpFlags, Place};
 use crate::pipeline::PassCx;
 use crate::report::{Reason, counted};
 
@@ -17,37 +17,36 @@ const SHORTEST_REGION: usize = 3;
 const WINDOW: usize = 24;
 
 pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
-    let (mut region, mut pressure) = (Region::default(), Pressure::new(func, cx.machine));
+    let (mut region, mut pressure) = (Region::default(), None);
+    let mut scheduler = Scheduler { width: cx.machine.issue_width(), ..Scheduler::default() };
     for position in 0..func.layout.len() {
         let block = func.layout[position];
-        let mut upcoming = func.first(block);
+        let is_short =
+            func.insts(block).nth(SHORTEST_REGION - 1).is_none_or(|id| func.effects(id).contains(OpFlags::TERMINATOR));
+        let mut upcoming = func.first(block).filter(|_| !is_short);
         while let Some(first) = upcoming {
             upcoming = region.fill(func, cx.machine, first);
             let movable = movable_part(func, &region);
             if movable.len() < SHORTEST_REGION {
                 continue;
             }
-            let scheduler = Scheduler::new(func, cx.machine, &region, movable.clone());
-            let written: Vec<usize> = movable.clone().collect();
-            let before = scheduler.cycles(&written);
+            let before = scheduler.study(func, cx.machine, &region, movable.clone());
             if before <= scheduler.least_cycles() {
                 continue;
             }
-            let order = scheduler.order(&mut pressure);
-            let after = scheduler.cycles(&order);
-            if after >= before {
-                continue;
-            }
+            let pressure = pressure.get_or_insert_with(|| Pressure::new(func, cx.machine));
+            pressure.start(func, &region.insts, movable.clone());
+            let Some(after) = scheduler.reorder(pressure, before) else { continue };
             let saved = || format!("reordered: {} instead of {before}", counted(after, "cycle"));
             cx.log.remark(|| Reason::done(func[region.insts[movable.start]].origin, saved()));
             let end = func.next(region.insts[movable.end - 1]).map_or(Place::End(block), Place::Before);
-            order.into_iter().for_each(|position| func.move_to(region.insts[position], end));
+            scheduler.order.iter().for_each(|&position| func.move_to(region.insts[position], end));
         }
     }
 }
 
 /// Before allocation, what takes values from fixed registers stays first and what puts them there stays last.
-fn movable_part(func: &Function, region: &Region) -> std::ops::Range<usize> {
+fn movable_part(func: &Function, region: &Region) -> Range<usize> {
     let body = &region.insts[..region.first_closer];
     if func.form == Form::Allocated {
         return 0..body.len();
@@ -57,206 +56,141 @@ fn movable_part(func: &Function, region: &Region) -> std::ops::Range<usize> {
     start..body.len() - body[start..].iter().rev().take_while(|&&id| sets_fixed(&func[id])).count()
 }
 
-struct Scheduler<'a> {
-    func: &'a Function,
-    machine: &'a dyn Machine,
-    region: &'a Region,
-    movable: std::ops::Range<usize>,
-    /// For each position, those that wait for it, with the cycles that they wait.
-    followers: Lists<(u32, u32)>,
-    /// The cycles from each instruction to the end of the region.
-    heights: Vec<u32>,
+#[derive(Clone, Copy, Default)]
+struct Node {
+    units: u32,
+    /// The cycles from here to the end of the region.
+    height: u32,
+    /// The cycle in which it starts in the old order; in the new one, the first in which it could.
+    start: u32,
+    /// How many of its dependences are not met yet.
+    waiting: u32,
 }
 
-impl<'a> Scheduler<'a> {
-    fn new(func: &'a Function, machine: &'a dyn Machine, region: &'a Region, movable: std::ops::Range<usize>) -> Self {
-        let (mut heights, mut edges) = (vec![0; region.insts.len()], Vec::with_capacity(2 * region.insts.len()));
-        for position in (movable.start..region.insts.len()).rev() {
+/// One value serves all regions of a function.
+#[derive(Default)]
+struct Scheduler {
+    width: u32,
+    movable: Range<usize>,
+    nodes: Vec<Node>,
+    /// A position, one that waits for it, and the cycles that it waits. In the order of the waiting ones.
+    edges: Vec<(u32, (u32, u32))>,
+    /// In the order of the text, so that the first is what the old order would do next.
+    ready: Vec<usize>,
+    order: Vec<usize>,
+}
+
+impl Scheduler {
+    /// Takes a region, and returns how long that takes as it stands.
+    fn study(&mut self, func: &Function, machine: &dyn Machine, region: &Region, movable: Range<usize>) -> u32 {
+        self.nodes.clear();
+        self.nodes.resize(movable.start, Node::default());
+        self.edges.clear();
+        let (mut clock, mut end) = (Clock::new(self.width), 0);
+        for position in movable.start..region.insts.len() {
+            let (later, mut node) = (&func[region.insts[position]], Node::default());
             for dependence in region.dependences(position).iter().filter(|dependence| dependence.on >= movable.start) {
-                let (earlier, later) = (&func[region.insts[dependence.on]], &func[region.insts[position]]);
                 let wait = match dependence.kind {
                     DependenceKind::Data { written, read } => {
-                        machine.issue_delay(earlier, written.into(), later, read.into())
+                        machine.issue_delay(&func[region.insts[dependence.on]], written.into(), later, read.into())
                     }
                     DependenceKind::Output => 1,
                     DependenceKind::Anti | DependenceKind::Memory => 0,
                 };
-                heights[dependence.on] = heights[dependence.on].max(heights[position] + wait);
-                edges.push((dependence.on as u32, (position as u32, wait)));
+                if dependence.on < movable.end {
+                    node.start = node.start.max(self.nodes[dependence.on].start + wait);
+                }
+                node.waiting += 1;
+                self.edges.push((dependence.on as u32, (position as u32, wait)));
             }
+            if position < movable.end {
+                node.units = machine.issue_units(later);
+                node.start = clock.issue(&node);
+            }
+            end = end.max(node.start);
+            self.nodes.push(node);
         }
-        Scheduler { func, machine, region, movable, followers: Lists::group(heights.len(), &edges), heights }
-    }
-
-    fn inst(&self, position: usize) -> &'a Inst {
-        &self.func[self.region.insts[position]]
+        for &(earlier, (later, wait)) in self.edges.iter().rev() {
+            let height = self.nodes[later as usize].height + wait;
+            self.nodes[earlier as usize].height = self.nodes[earlier as usize].height.max(height);
+        }
+        self.movable = movable;
+        end + 1
     }
 
     /// No order can do better.
     fn least_cycles(&self) -> u32 {
-        let longest_chain = self.heights.iter().max().map_or(0, |height| height + 1);
-        longest_chain.max((self.movable.len() as u32).div_ceil(self.machine.issue_width()))
+        let longest_chain = self.nodes.iter().map(|node| node.height + 1).max().unwrap_or(0);
+        longest_chain.max((self.movable.len() as u32).div_ceil(self.width))
     }
 
-    /// How long the region takes on a core that starts instructions in this order.
-    fn cycles(&self, order: &[usize]) -> u32 {
-        let mut clock = Clock::new(self);
-        order.iter().for_each(|&position| clock.issue(self, position));
-        clock.earliest[self.movable.end..].iter().fold(clock.cycle, |end, &start| end.max(start)) + 1
-    }
-
-    fn order(&self, pressure: &mut Pressure) -> Vec<usize> {
-        let limits = pressure.limits(self.movable.clone().map(|position| self.inst(position)));
-        let mut waiting = vec![0; self.heights.len()];
-        for position in self.movable.clone() {
-            self.followers.get(position).iter().for_each(|&(follower, _)| waiting[follower as usize] += 1);
-        }
-        // In the order of the text, so that the first is what the old order would do next.
-        let mut ready: Vec<usize> = self.movable.clone().filter(|&position| waiting[position] == 0).collect();
-        let (mut clock, mut order) = (Clock::new(self), Vec::with_capacity(self.movable.len()));
+    /// Leaves a new order in `order`, and returns how long it takes, if that is below `limit`.
+    fn reorder(&mut self, pressure: &mut Pressure, limit: u32) -> Option<u32> {
+        let Scheduler { movable, nodes, ready, order, .. } = self;
+        let (followers, mut clock) = (Lists::group(nodes.len(), &self.edges), Clock::new(self.width));
+        nodes.iter_mut().for_each(|node| node.start = 0);
+        order.clear();
+        ready.clear();
+        ready.extend(movable.clone().filter(|&position| nodes[position].waiting == 0));
         while !ready.is_empty() {
-            let allowed =
-                (0..ready.len().min(WINDOW)).filter(|&nth| nth == 0 || pressure.allows(self.inst(ready[nth]), limits));
-            let urgency =
-                |&nth: &usize| (clock.start_of(self, ready[nth]), std::cmp::Reverse(self.heights[ready[nth]]));
-            let position = ready.remove(allowed.min_by_key(urgency).unwrap_or(0));
-            clock.issue(self, position);
-            pressure.step(self.inst(position));
+            let (mut best, mut best_rank) = (0, u64::MAX);
+            for (nth, &position) in ready.iter().take(WINDOW).enumerate() {
+                let rank = u64::from(clock.start_of(&nodes[position])) << 32 | u64::from(!nodes[position].height);
+                if nth == 0 || (rank < best_rank && pressure.allows(position)) {
+                    (best, best_rank) = (nth, rank);
+                }
+            }
+            let position = ready.remove(best);
+            let start = clock.issue(&nodes[position]);
+            if start + 1 >= limit {
+                return None;
+            }
+            pressure.step(position);
             order.push(position);
-            for follower in self.followers.get(position).iter().map(|&(follower, _)| follower as usize) {
-                waiting[follower] -= 1;
-                if waiting[follower] == 0 && follower < self.movable.end {
+            for &(follower, wait) in followers.get(position) {
+                let (follower, node) = (follower as usize, &mut nodes[follower as usize]);
+                node.start = node.start.max(start + wait);
+                node.waiting -= 1;
+                if node.waiting == 0 && follower < movable.end {
                     ready.insert(ready.partition_point(|&other| other < follower), follower);
                 }
             }
         }
-        order
+        Some(nodes[movable.end..].iter().fold(clock.cycle, |end, node| end.max(node.start)) + 1)
+            .filter(|&all| all < limit)
     }
 }
 
 /// A core that starts instructions in order, as many in a cycle as it has units for.
 struct Clock {
+    width: u32,
     cycle: u32,
-    /// The units that are taken in this cycle.
+    /// The units that are taken in this cycle, and how many those are.
     busy: u32,
-    earliest: Vec<u32>,
+    started: u32,
 }
 
 impl Clock {
-    fn new(scheduler: &Scheduler<'_>) -> Clock {
-        Clock { cycle: 0, busy: 0, earliest: vec![0; scheduler.heights.len()] }
+    fn new(width: u32) -> Clock {
+        Clock { width, cycle: 0, busy: 0, started: 0 }
     }
 
     /// Units are shared out first come, first served, but an instruction that could use any does not hold one.
-    fn has_room(&self, scheduler: &Scheduler<'_>, units: u32) -> bool {
-        units == 0 || (self.busy.count_ones() < scheduler.machine.issue_width() && units & 0xffff & !self.busy != 0)
+    fn start_of(&self, node: &Node) -> u32 {
+        let has_room = node.units == 0 || (self.started < self.width && node.units & 0xffff & !self.busy != 0);
+        node.start.max(self.cycle + u32::from(!has_room))
     }
 
-    fn start_of(&self, scheduler: &Scheduler<'_>, position: usize) -> u32 {
-        let has_room = self.has_room(scheduler, scheduler.machine.issue_units(scheduler.inst(position)));
-        self.earliest[position].max(self.cycle + u32::from(!has_room))
-    }
-
-    fn issue(&mut self, scheduler: &Scheduler<'_>, position: usize) {
-        let start = self.start_of(scheduler, position);
+    /// Returns the cycle in which the instruction starts.
+    fn issue(&mut self, node: &Node) -> u32 {
+        let start = self.start_of(node);
         if start > self.cycle {
-            (self.cycle, self.busy) = (start, 0);
+            (self.cycle, self.busy, self.started) = (start, 0, 0);
         }
-        let units = scheduler.machine.issue_units(scheduler.inst(position));
-        let is_flexible = units.count_ones() >= scheduler.machine.issue_width();
-        let free = if is_flexible { 0xffff_0000 } else { units } & !self.busy;
+        let is_flexible = node.units.count_ones() >= self.width;
+        let free = if is_flexible { 0xffff_0000 } else { node.units } & !self.busy;
         self.busy |= free & free.wrapping_neg();
-        for &(follower, wait) in scheduler.followers.get(position) {
-            self.earliest[follower as usize] = self.earliest[follower as usize].max(start + wait);
-        }
-    }
-}
-
-/// Counts the lanes of the values that a region makes: ordinary ones, and those of a scarce class such as predicates.
-struct Pressure {
-    values: Vec<Tracked>,
-    /// The values made since counting started.
-    made: Vec<VReg>,
-    live: [u32; 2],
-    allowance: [u32; 2],
-}
-
-#[derive(Clone, Copy, Default)]
-struct Tracked {
-    reads: u32,
-    /// 0 until the region has made the value.
-    reads_left: u32,
-    lanes: u8,
-    kind: u8,
-}
-
-impl Pressure {
-    fn new(func: &Function, machine: &dyn Machine) -> Pressure {
-        let mut values = vec![Tracked::default(); if func.form == Form::Allocated { 0 } else { func.vregs.len() }];
-        for operand in
-            func.all_insts().take(if values.is_empty() { 0 } else { usize::MAX }).flat_map(|id| func[id].regs())
-        {
-            let Some(reg) = operand.reg.virt() else { continue };
-            let value = &mut values[reg.index()];
-            if !operand.is_def() {
-                value.reads += 1;
-            } else if value.lanes == 0 {
-                let class = class_of(func, reg);
-                (value.lanes, value.kind) =
-                    (lane_count(func.isa, class) as u8, u8::from(machine.spill_class(class).is_some()));
-            }
-        }
-        Pressure { values, made: Vec::new(), live: [0; 2], allowance: machine.scheduling_allowance() }
-    }
-
-    /// The most that the old order needs, or the target's allowance if that is more. Starts counting afresh.
-    fn limits<'a>(&mut self, insts: impl Iterator<Item = &'a Inst>) -> [u32; 2] {
-        let mut limits = self.allowance;
-        self.reset();
-        for inst in insts {
-            self.step(inst);
-            limits = [0, 1].map(|kind| limits[kind].max(self.live[kind]));
-        }
-        self.reset();
-        limits
-    }
-
-    fn reset(&mut self) {
-        self.made.drain(..).for_each(|reg| self.values[reg.index()].reads_left = 0);
-        self.live = [0; 2];
-    }
-
-    /// Whether the instruction keeps within the limits, or at least frees what it takes.
-    fn allows(&self, inst: &Inst, limits: [u32; 2]) -> bool {
-        let mut live = self.live;
-        for operand in inst.regs() {
-            let Some(value) = operand.reg.virt().map(|reg| self.values[reg.index()]) else { continue };
-            let live = &mut live[usize::from(value.kind)];
-            match (operand.is_def(), value.reads_left) {
-                (true, 0) => *live += u32::from(value.lanes),
-                (false, 1) => *live = live.saturating_sub(value.lanes.into()),
-                _ => {}
-            }
-        }
-        // The old order may need the last few registers itself, so others must stop short of the limit.
-        [0, 1].into_iter().all(|kind| live[kind] <= self.live[kind] || live[kind] < limits[kind])
-    }
-
-    fn step(&mut self, inst: &Inst) {
-        for reg in inst.regs().filter(|operand| !operand.is_def()).filter_map(|operand| operand.reg.virt()) {
-            let value = &mut self.values[reg.index()];
-            if value.reads_left == 1 {
-                self.live[usize::from(value.kind)] -= u32::from(value.lanes);
-            }
-            value.reads_left = value.reads_left.saturating_sub(1);
-        }
-        for reg in inst.defs().filter_map(|operand| operand.reg.virt()) {
-            let value = &mut self.values[reg.index()];
-            if value.reads_left == 0 && value.reads > 0 && !self.made.contains(&reg) {
-                value.reads_left = value.reads;
-                self.live[usize::from(value.kind)] += u32::from(value.lanes);
-                self.made.push(reg);
-            }
-        }
+        self.started += u32::from(free != 0);
+        start
     }
 }

@@ -2,5 +2,6 @@
 
 mod dependences;
 pub(crate) mod list;
+mod pressure;
 
 pub(crate) use self::dependences::{DependenceKind, Region};

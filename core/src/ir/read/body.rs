@@ -12,7 +12,7 @@ use crate::ir::{
 use crate::report::{Problem, Span};
 
 /// Sizes the tables from the length of the text.
-const BYTES_PER_INSTRUCTION: usize = 48;
+const BYTES_PER_INSTRUCTION: usize = 40;
 
 pub(super) struct Body<'a, 'p> {
     pub parser: Parser<'a, 'p>,

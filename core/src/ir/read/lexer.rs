@@ -60,6 +60,13 @@ pub(super) fn is_name_byte(byte: u8) -> bool {
     NAME_BYTES[byte as usize]
 }
 
+fn name_end(bytes: &[u8], mut end: usize) -> usize {
+    while bytes.get(end).is_some_and(|&byte| is_name_byte(byte)) {
+        end += 1;
+    }
+    end
+}
+
 /// Where the line that holds `position` ends.
 pub(super) fn line_end(bytes: &[u8], position: usize) -> usize {
     memchr::memchr(b'\n', &bytes[position..]).map_or(bytes.len(), |length| position + length)
@@ -74,7 +81,26 @@ impl<'a> Lexer<'a> {
         self.position = line_end(self.text.as_bytes(), self.position);
     }
 
+    /// The commonest tokens are settled here, and the others in [`Lexer::any_token`].
     pub fn next(&mut self) -> Token<'a> {
+        let bytes = self.text.as_bytes();
+        let start = self.position + usize::from(bytes.get(self.position) == Some(&b' '));
+        let (kind, text_start, end) = match bytes.get(start) {
+            Some(&symbol @ (b',' | b'=' | b'(' | b')' | b'[' | b']')) => (Kind::Symbol(symbol), start, start + 1),
+            Some(b'%') => (Kind::Local, start + 1, name_end(bytes, start + 1)),
+            Some(b'a'..=b'z') => (Kind::Word, start, name_end(bytes, start + 1)),
+            Some(b'0'..=b'9') => (Kind::Number, start, name_end(bytes, start + 1)),
+            _ => return self.any_token(),
+        };
+        if text_start == end || matches!(bytes.get(end), Some(b':' | b'"' | b'+')) {
+            return self.any_token();
+        }
+        self.position = end;
+        Token { kind, text: &self.text[text_start..end], span: Span::new(start, end), starts_line: false }
+    }
+
+    #[inline(never)]
+    fn any_token(&mut self) -> Token<'a> {
         let starts_line = self.skip_blanks();
         let start = self.position;
         let (kind, text) = self.token();
@@ -142,11 +168,8 @@ impl<'a> Lexer<'a> {
     }
 
     fn name(&mut self, ahead: usize) -> Option<&'a str> {
-        let (bytes, start) = (self.text.as_bytes(), self.position + ahead);
-        let mut end = start;
-        while end < bytes.len() && is_name_byte(bytes[end]) {
-            end += 1;
-        }
+        let start = self.position + ahead;
+        let end = name_end(self.text.as_bytes(), start);
         if end == start {
             return None;
         }

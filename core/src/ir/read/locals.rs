@@ -1,7 +1,5 @@
 //! The names inside one function, which may be used before they are defined.
 
-use std::collections::hash_map::Entry;
-
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 
@@ -19,7 +17,8 @@ enum Key<'a> {
 
 impl<'a> Key<'a> {
     fn of(name: &'a str) -> Self {
-        let number = if name.starts_with(|first: char| first.is_ascii_digit()) { name.parse().ok() } else { None };
+        let digit = |number: u32, byte: u8| number.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)?);
+        let number = name.bytes().try_fold(0, digit).filter(|_| !name.is_empty());
         number.map_or(Key::Name(name), Key::Number)
     }
 }
@@ -43,6 +42,8 @@ const FIRST_FORWARD: u32 = 1 << 31;
 
 pub(super) struct Locals<'a> {
     text: &'a str,
+    /// The values whose names are small numbers, as most are.
+    numbered: Vec<Option<Definition>>,
     values: FxHashMap<Key<'a>, Definition>,
     forward_uses: Vec<(Token<'a>, Type)>,
     label_ids: FxHashMap<Key<'a>, Block>,
@@ -55,9 +56,10 @@ impl<'a> Locals<'a> {
     pub fn new(text: &'a str, expected_values: usize) -> Self {
         Locals {
             text,
-            values: FxHashMap::with_capacity_and_hasher(expected_values, Default::default()),
+            numbered: vec![None; 2 * expected_values],
+            values: FxHashMap::default(),
             forward_uses: Vec::new(),
-            label_ids: FxHashMap::default(),
+            label_ids: FxHashMap::with_capacity_and_hasher(expected_values / 6, Default::default()),
             labels: PrimaryMap::new(),
             next_number: 0,
         }
@@ -77,11 +79,21 @@ impl<'a> Locals<'a> {
 
     pub fn define_value(&mut self, name: Option<&'a str>, span: Span, value: Value, ty: Type) -> Parsed<()> {
         let key = self.new_key(name);
-        match self.values.entry(key) {
-            Entry::Vacant(entry) => entry.insert(Definition { value, ty, span }),
-            Entry::Occupied(first) => return Err(redefined(self.text, span, first.get().span)),
+        let definition = Definition { value, ty, span };
+        let first = match key {
+            Key::Number(number) if let Some(place) = self.numbered.get_mut(number as usize) => {
+                place.replace(definition)
+            }
+            _ => self.values.insert(key, definition),
         };
-        Ok(())
+        first.map_or(Ok(()), |first| Err(redefined(self.text, span, first.span)))
+    }
+
+    fn definition(&self, name: &'a str) -> Option<Definition> {
+        match Key::of(name) {
+            Key::Number(number) if let Some(&place) = self.numbered.get(number as usize) => place,
+            key => self.values.get(&key).copied(),
+        }
     }
 
     pub fn define_block(&mut self, name: Option<&'a str>, span: Span, block: Block) -> Parsed<()> {
@@ -94,7 +106,7 @@ impl<'a> Locals<'a> {
     }
 
     pub fn use_value(&mut self, name: Token<'a>, ty: Type, pool: &Pool) -> Parsed<Value> {
-        if let Some(&definition) = self.values.get(&Key::of(name.text)) {
+        if let Some(definition) = self.definition(name.text) {
             return self.with_type(definition, name, ty, pool);
         }
         self.forward_uses.push((name, ty));
@@ -131,8 +143,8 @@ impl<'a> Locals<'a> {
         };
         let mut values = Vec::with_capacity(self.forward_uses.len());
         for &(name, ty) in &self.forward_uses {
-            let definition = self.values.get(&Key::of(name.text)).ok_or_else(|| undefined("value", name.span))?;
-            values.push(self.with_type(*definition, name, ty, pool)?);
+            let definition = self.definition(name.text).ok_or_else(|| undefined("value", name.span))?;
+            values.push(self.with_type(definition, name, ty, pool)?);
         }
         let blocks = self.labels.values().map(|label| label.block.ok_or_else(|| undefined("label", label.span)));
         let blocks = blocks.collect::<Parsed<Vec<_>>>()?;

@@ -143,12 +143,13 @@ impl<'a> Scanner<'a> {
     fn scan(&mut self, entity: &mut Entity<'a>) {
         let bytes = self.text.as_bytes();
         let (mut depth, mut body_start) = (0u32, None);
-        while self.position < bytes.len() {
-            let here = self.position;
-            self.position += 1;
-            if !IS_EVENT[bytes[here] as usize] {
-                continue;
-            }
+        loop {
+            let Some(skipped) = bytes[self.position..].iter().position(|&byte| IS_EVENT[byte as usize]) else {
+                self.position = bytes.len();
+                break;
+            };
+            let here = self.position + skipped;
+            self.position = here + 1;
             match bytes[here] {
                 b'\n' if body_start.is_some() && !bytes[self.position..].starts_with(b"define ") => {}
                 b'\n' => {

@@ -86,8 +86,14 @@ impl<'a, 'p> Parser<'a, 'p> {
         keyword
     }
 
+    #[inline]
     pub fn expect(&mut self, symbol: u8) -> Parsed<()> {
-        if self.eat(symbol) { Ok(()) } else { Err(self.expected(&format!("`{}`", symbol as char))) }
+        if self.eat(symbol) { Ok(()) } else { Err(self.expected_symbol(symbol)) }
+    }
+
+    #[cold]
+    fn expected_symbol(&self, symbol: u8) -> Problem {
+        self.expected(&format!("`{}`", symbol as char))
     }
 
     pub fn expect_word(&mut self, word: &str) -> Parsed<()> {
@@ -211,8 +217,26 @@ impl<'a, 'p> Parser<'a, 'p> {
     /// A type that values can have.
     pub fn sized_type(&mut self) -> Parsed<Type> {
         let start = self.token.span;
+        if let Some(ty) = self.commonest_type() {
+            return Ok(ty);
+        }
         let ty = self.ty()?;
         if self.pool.is_sized(ty) { Ok(ty) } else { Err(self.without_size(ty, self.since(start))) }
+    }
+
+    /// Reads a short way one of a few types, if what follows it cannot be a part of it.
+    fn commonest_type(&mut self) -> Option<Type> {
+        let ty = match self.word() {
+            "i32" => Type::I32,
+            "ptr" => Type::PTR,
+            "i64" => Type::I64,
+            "i8" => Type::I8,
+            "i1" => Type::I1,
+            _ => return None,
+        };
+        let after = &self.text.as_bytes()[self.token.span.end as usize..];
+        let ends = matches!(after, [b',', ..] | [b' ', b'%' | b'@' | b'[' | b'-' | b'0'..=b'9', ..]);
+        self.advance_if(ends && self.missing_types.is_empty()).then_some(ty)
     }
 
     #[cold]

@@ -5,6 +5,7 @@ use crate::ir::{
     BinaryOp, Callee, CastOp, ConstData, ConstExpr, Function, InstData, Module, Op, Ordering, Pool, RmwOp, Type,
     TypeData, Value,
 };
+use crate::order::Order as _;
 use crate::report::{Problem, Span};
 
 pub(super) fn check_signature(func: &Function, module: &Module) -> Result<(), Problem> {
@@ -48,7 +49,7 @@ pub(super) fn check(func: &Function, module: &Module, inst: &InstData) -> Result
         }
         Op::Switch(switch) => {
             let mut cases = switch.cases.clone();
-            cases.sort_unstable();
+            cases.order();
             if let Some(pair) = cases.windows(2).find(|pair| pair[0] == pair[1]) {
                 return Err(Problem::error("invalid-ir", span, format!("this `switch` has two cases for {}", pair[0])));
             }

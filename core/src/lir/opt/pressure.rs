@@ -27,10 +27,15 @@ pub(super) fn registers_for(machine: &dyn Machine, ty: Type) -> i32 {
 }
 
 /// Whether an operand of `node` is an address whose constant part the access adds at no cost.
+#[inline]
 pub(super) fn is_folded_address(func: &Function, machine: &dyn Machine, node: Value, index: usize) -> bool {
+    index == 0 && matches!(func.op(node), Op::Load(..) | Op::Store(_)) && has_free_offset(func, machine, node)
+}
+
+fn has_free_offset(func: &Function, machine: &dyn Machine, node: Value) -> bool {
     let (ty, access) = match func.op(node) {
-        Op::Load(access, _) if index == 0 => (func.ty(node), access),
-        Op::Store(access) if index == 0 => (func.ty(func.arg(node, 1)), access),
+        Op::Load(access, _) => (func.ty(node), access),
+        Op::Store(access) => (func.ty(func.arg(node, 1)), access),
         _ => return false,
     };
     let (base, offset) = func.split_offset(func.arg(node, 0));

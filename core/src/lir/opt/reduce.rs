@@ -223,7 +223,7 @@ impl Reducer<'_, '_> {
     fn stepper(&self, group: &Group) -> Option<Member> {
         let (machine, last) = (self.b.machine, *group.members.last()?);
         // Where an addition runs beside the accesses, it is better that their offsets stay small and positive.
-        let suits = machine.issue_width() == 1 || group.members.iter().all(|member| member.offset >= last.offset);
+        let suits = !machine.has_packets() || group.members.iter().all(|member| member.offset >= last.offset);
         let reaches = |member: &Member| {
             machine.is_free_offset(member.ty, member.size, i64::from(member.offset) - i64::from(last.offset))
         };

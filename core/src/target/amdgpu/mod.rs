@@ -19,7 +19,7 @@ mod resources;
 mod select;
 mod shrink;
 mod skips;
-mod sorting;
+
 mod uniformity;
 mod waits;
 

@@ -9,10 +9,10 @@ use super::abi::{self, Input};
 use super::control::{Order, Schedule, Step};
 use super::gpu::space;
 use super::intrinsics::{Builtin, Builtins};
-use super::sorting::sort_by_number;
 use crate::graph::Block;
 use crate::lir::{Effects, Function, Op, Type, Value};
 use crate::mir::{MemAccess, MemFlags};
+use crate::order::Order as _;
 use crate::pipeline::Log;
 use crate::report::{Reason, counted};
 
@@ -235,7 +235,7 @@ impl<'a> Uniformity<'a> {
                 log.remark(|| Reason::analysis(func[last].span, message));
             }
         }
-        sort_by_number(&mut marked, |(span, facts)| 2 * span.bytes().start as i64 + i64::from(!facts.is_divergent));
+        marked.order_by_key(|(span, facts)| 2 * span.bytes().start as i64 + i64::from(!facts.is_divergent));
         marked.dedup_by_key(|(span, _)| *span);
         for (is_divergent, meaning) in
             [(false, "uniform: the same in all lanes"), (true, "divergent: each lane has its own")]

@@ -16,7 +16,11 @@ const SLOW_RESULT: u32 = 4;
 const ANY_CONSTANT: u32 = 96;
 
 pub(super) fn has_neon(features: &str) -> bool {
-    features.split(',').any(|feature| feature == "+neon")
+    has_feature(features, "+neon")
+}
+
+pub(super) fn has_feature(features: &str, feature: &str) -> bool {
+    features.contains(feature) && features.split(',').any(|listed| listed == feature)
 }
 
 /// The `d` register that holds a single one, the lane, and the other half.

@@ -50,6 +50,11 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
 /// Decides as if every branch were extended and every load had an island of its own, so that one round is enough.
 fn extend_branches(func: &mut Function, log: &mut Log) {
     const MOST_GROWTH: u64 = 12;
+    let table_bytes = 4 * func.jump_tables.iter().map(Vec::len).max().unwrap_or(0) as u64;
+    let has_assembly = || func.all_insts().any(|id| func[id].opcode == mir::op::INLINEASM);
+    if func.inst_capacity() as u64 * (2 * MOST_GROWTH + table_bytes) < BRANCH_REACH && !has_assembly() {
+        return;
+    }
     let mut starts = vec![0; func.blocks.len()];
     let (mut end, mut branches) = (0, Vec::new());
     for &block in &func.layout {

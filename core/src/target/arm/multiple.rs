@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::code::{self, Alu, Transfer, Width};
 use super::isa::{ISA, class, op, reg, sub};
 use crate::mir::{Function, Inst, InstId, OpFlags, Opcode, Operand, Operands, PhysReg, Place, bytes_are_apart};
+use crate::order::Order as _;
 use crate::pipeline::PassCx;
 use crate::report::Reason;
 
@@ -99,8 +100,17 @@ fn as_member(func: &Function, id: InstId, distance: usize) -> Option<Member> {
 /// The later accesses that form a row of addresses with `first`, by address, and its position among them.
 fn adjacent(func: &Function, first: InstId) -> Option<(Group, usize)> {
     let (opcode, base) = (func[first].opcode, func[first].operands[1].phys()?);
+    let bytes = width_of(opcode)?.bytes() as i32;
+    let window = std::iter::successors(Some(first), |&id| func.next(id)).take(WINDOW);
+    let offset = |id: InstId| func[id].operands[2].imm().unwrap_or(0);
+    // Most accesses have no neighbour, which is quickly seen. VFP's offsets are encoded, and get the full search.
+    if matches!(opcode, op::LDRi12 | op::STRi12)
+        && !window.clone().any(|id| func[id].opcode == opcode && offset(id).abs_diff(offset(first)) == 4)
+    {
+        return None;
+    }
     let mut found = Group::new();
-    for (distance, id) in std::iter::successors(Some(first), |&id| func.next(id)).take(WINDOW).enumerate() {
+    for (distance, id) in window.enumerate() {
         if func[id].opcode == opcode && func[id].operands[1].phys() == Some(base) {
             let member = as_member(func, id, distance);
             found.extend(member.filter(|member| found.iter().all(|other| other.offset != member.offset)));
@@ -109,8 +119,7 @@ fn adjacent(func: &Function, first: InstId) -> Option<(Group, usize)> {
             break;
         }
     }
-    found.sort_unstable_by_key(|member| member.offset);
-    let bytes = width_of(opcode)?.bytes() as i32;
+    found.order_by_key(|member| member.offset);
     let row =
         found.chunk_by(|a, b| a.offset + bytes == b.offset).find(|row| row.iter().any(|member| member.id == first))?;
     let own = row.iter().position(|member| member.id == first)?;

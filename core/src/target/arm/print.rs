@@ -31,6 +31,7 @@ impl Backend for Arm {
         let global = &source.module[source.id];
         let mut printer = Printer { func, labels: Labels::new(func, source), out: Listing::default() };
         printer.out.text.reserve(16 * func.inst_capacity());
+        printer.out.origins.reserve(func.inst_capacity());
         SYNTAX.print_function_header(global, 4, &mut printer.out);
         for &block in &func.layout {
             printer.labels.print_labels(block, &mut printer.out);
@@ -129,8 +130,17 @@ impl Printer<'_> {
     }
 
     fn mnemonic(&mut self, inst: &Inst, stem: &str) {
-        let sets_flags = if code::has_s_bit(inst) { "s" } else { "" };
-        self.out.text.extend(["\t", stem, sets_flags, code::condition(inst).suffix(), data_type(inst), "\t"]);
+        let text = &mut self.out.text;
+        text.push('\t');
+        text.push_str(stem);
+        // Only an instruction that mentions the flags can set them or be conditional.
+        if inst.regs().any(code::is_flags) {
+            text.extend([if code::has_s_bit(inst) { "s" } else { "" }, code::condition(inst).suffix()]);
+        }
+        if stem.starts_with('v') {
+            text.push_str(data_type(inst));
+        }
+        text.push('\t');
     }
 
     fn simple(&mut self, inst: &Inst, stem: &str, operands: &[Operand]) {
@@ -140,7 +150,9 @@ impl Printer<'_> {
 
     fn list(&mut self, operands: &[Operand]) {
         for (nth, &operand) in operands.iter().enumerate() {
-            self.out.push(if nth == 0 { "" } else { ", " });
+            if nth > 0 {
+                self.out.push(", ");
+            }
             self.operand(operand);
         }
     }

@@ -6,8 +6,9 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::code::{self, Alu, Shifter};
 use super::isa::op;
-use crate::graph::{Dominators, Frequencies, Loops};
-use crate::mir::{Base, Block, Function, InstId, Operand, Place, VReg, Walk};
+use crate::graph::{Dominators, Frequencies};
+use crate::mir::{Base, Block, Flow, Function, InstId, Operand, Place, VReg, Walk};
+use crate::order::Order as _;
 use crate::pipeline::{Log, PassCx};
 use crate::report::{Reason, counted};
 
@@ -45,10 +46,8 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     if func.all_insts().all(|id| key(func, id).is_none()) {
         return;
     }
-    let cfg = func.cfg();
-    let dominators = Dominators::new(&cfg);
-    let loops = Loops::new(&cfg, &dominators);
-    let frequencies = Frequencies::new(&cfg, &loops, &|block, nth| func[block].successors[nth].chance());
+    let flow = func.flow();
+    let Flow { dominators, frequencies, .. } = &*flow;
     let (mut homes, mut found, mut keys) = (SecondaryMap::new(), Vec::new(), Vec::new());
     let mut feeds_phi: SecondaryMap<VReg, bool> = SecondaryMap::new();
     for phi in func.layout.iter().flat_map(|&block| func.phis(block)) {
@@ -64,7 +63,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             }
         }
     }
-    keys.sort_unstable();
+    keys.order();
     let mut sharer = Sharer { func, log: &mut cx.log, dominators, frequencies, homes, renamed: SecondaryMap::new() };
     let mut rest = &keys[..];
     while let Some(&(first, _)) = rest.first() {
@@ -79,7 +78,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             kept.extend(same.iter().map(|&(key, nth)| (nth as u64) << 32 | (key - first)));
         }
         if cluster[cluster.len() - 1].0 != first {
-            kept.sort_unstable();
+            kept.order();
             sharer.derive(&mut kept.iter().map(|&packed| (found[(packed >> 32) as usize], packed as u32)));
         }
     }
@@ -89,8 +88,8 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
 struct Sharer<'a> {
     func: &'a mut Function,
     log: &'a mut Log,
-    dominators: Dominators,
-    frequencies: Frequencies,
+    dominators: &'a Dominators,
+    frequencies: &'a Frequencies,
     /// The block of each register's def.
     homes: SecondaryMap<VReg, Option<Block>>,
     renamed: SecondaryMap<VReg, Option<VReg>>,

@@ -2,12 +2,14 @@
 //! wanted. A select can often overwrite its other arm instead, and an indexed access can become an access and an `add`.
 //! Needs SSA form.
 
+use std::rc::Rc;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::code::{self, Alu, Indexing, Offset, Shifter, Transfer};
 use super::isa::op;
-use crate::graph::{Dominators, Loop, Loops};
-use crate::mir::{Function, Inst, InstId, Operand, PhysReg, Place, VReg};
+use crate::graph::Loop;
+use crate::mir::{Flow, Function, Inst, InstId, Operand, PhysReg, Place, VReg};
 use crate::pipeline::PassCx;
 use crate::report::Reason;
 
@@ -78,14 +80,14 @@ struct Value {
 
 /// An estimate of where values die, and of which should share a register.
 struct Values {
-    loops: Loops,
+    flow: Rc<Flow>,
     list: SecondaryMap<VReg, Value>,
 }
 
 impl Values {
     fn new(func: &Function) -> Values {
-        let cfg = func.cfg();
-        let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+        let flow = func.flow();
+        let loops = &flow.loops;
         let mut list: SecondaryMap<VReg, Value> = SecondaryMap::with_capacity(func.vregs.len());
         let mut leaving: Vec<Vec<VReg>> = vec![Vec::new(); func.blocks.len()];
         for phi in func.layout.iter().flat_map(|&block| func.phis(block)) {
@@ -110,11 +112,11 @@ impl Values {
             }
             leaving[block.index()].iter().for_each(|&value| list[value].last_reader = None);
         }
-        Values { loops, list }
+        Values { flow, list }
     }
 
     fn ends_at(&self, func: &Function, operand: Operand, id: InstId) -> bool {
-        let here = func.block_of(id).and_then(|block| self.loops.innermost(block));
+        let here = func.block_of(id).and_then(|block| self.flow.loops.innermost(block));
         operand.virt().is_some_and(|reg| self.list[reg].last_reader == Some(id) && self.list[reg].home == here)
     }
 

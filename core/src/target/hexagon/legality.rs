@@ -93,8 +93,8 @@ impl lir::Machine for Hexagon {
         12
     }
 
-    fn issue_width(&self) -> u32 {
-        4
+    fn has_packets(&self) -> bool {
+        true
     }
 
     fn copy_routine(&self, size: Option<u64>, align: u32) -> &'static str {

@@ -10,7 +10,7 @@ use super::{Hexagon, asm, isa, relax};
 use crate::codegen::data::Syntax;
 use crate::codegen::inline_asm::{self, Mentioned};
 use crate::codegen::labels::Labels;
-use crate::mir::{Block, Form, Function, InstId, OpFlags, Operand};
+use crate::mir::{Block, Function, InstId, OpFlags, Operand};
 use crate::pipeline::{Log, Source};
 use crate::report::{Diagnostic, LineIndex, Listing, Range, Span, Stats, TrackedBits};
 use crate::target::{Backend, Resources};
@@ -26,11 +26,13 @@ impl Backend for Hexagon {
     fn measure(&self, func: &Function) -> Stats {
         func.final_size.unwrap_or_else(|| {
             let mut stats = Stats::default();
-            let has_frame =
-                func.form == Form::Allocated && func.resources.iter().any(|(name, _)| *name == "stack bytes");
+
             for &block in &func.layout {
-                stats +=
-                    if has_frame { relax::Extent::of(func, block, self.core).stats } else { estimate(func, block) };
+                stats += if func.frame.is_laid_out {
+                    relax::Extent::of(func, block, self.core).stats
+                } else {
+                    estimate(func, block)
+                };
             }
             stats
         })

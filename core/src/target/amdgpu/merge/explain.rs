@@ -4,9 +4,9 @@ use super::forms::Family;
 use super::obstacles::WINDOW;
 use super::{Blocker, Merger};
 use crate::mir::{Block, InstId, MemFlags, MemObject};
+use crate::order::Order as _;
 use crate::report::Reason;
 use crate::target::amdgpu::isa::op::{ATOMIC_FENCE, S_BARRIER};
-use crate::target::amdgpu::sorting::sort_by_number;
 
 impl Merger<'_, '_> {
     pub(super) fn explain_near_misses(&mut self, block: Block) {
@@ -24,7 +24,7 @@ impl Merger<'_, '_> {
                 .filter(|pair| self.differ_in_base(pair[0], pair[1]))
                 .map(|pair| (pair[0], pair[1], Blocker::Bases)),
         );
-        sort_by_number(&mut misses, |&(first, second, _)| self.position(first).min(self.position(second)).into());
+        misses.order_by_key(|&(first, second, _)| self.position(first).min(self.position(second)));
         for (first, second, blocker) in misses {
             let reason = self.missed(first, second, blocker);
             self.cx.log.remark(|| reason);

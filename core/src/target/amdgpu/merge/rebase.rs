@@ -7,12 +7,12 @@ use super::Merger;
 use super::forms::{Family, Form};
 use super::obstacles::WINDOW;
 use crate::mir::{Block, InstId, Operand, RegFlags, VReg, op};
+use crate::order::Order as _;
 use crate::report::{Reason, counted};
 use crate::target::amdgpu::isa;
 use crate::target::amdgpu::isa::op::{V_ADD_CO_U32_e32, V_ADDC_U32_e64};
 use crate::target::amdgpu::isa::{reg, sub};
 use crate::target::amdgpu::registers::word_of;
-use crate::target::amdgpu::sorting::sort_by_number;
 
 /// A global access whose address register is a base plus a constant.
 #[derive(Clone)]
@@ -42,7 +42,7 @@ impl Merger<'_, '_> {
         }
         let offsets = self.gpu.global_offsets();
         for group in &mut groups {
-            sort_by_number(group, |access| access.total);
+            group.order_by_key(|access| access.total);
             let mut rest = &group[..];
             while let Some(lowest) = rest.first() {
                 let reaches = |anchor: &Displaced, access: &Displaced| offsets.contains(&(access.total - anchor.added));
@@ -179,7 +179,7 @@ impl Merger<'_, '_> {
             self.func.block_of(id) == self.func.block_of(place) && self.position(id) >= self.position(place)
         };
         let mut late: Vec<InstId> = anchor.steps.iter().copied().filter(|&step| is_later(step)).collect();
-        sort_by_number(&mut late, |&step| self.position(step).into());
+        late.order_by_key(|&step| self.position(step));
         late.dedup();
         let is_ready = |reg: VReg| self.def_use.def(reg).is_some_and(|def| !is_later(def) || late.contains(&def));
         // An addition that carries through `vcc` could overwrite a live one.

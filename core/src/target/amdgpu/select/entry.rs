@@ -6,6 +6,7 @@ use super::Selector;
 use crate::ir::{CallingConvention, ConstData, FunctionHeader, GlobalKind, ParamFlags};
 use crate::lir::{Op, Part, Value};
 use crate::mir::{Inst, MemAccess, MemFlags, MemObject, Operand, Operands, PhysReg, Symbol};
+use crate::order::Order as _;
 use crate::pipeline::Log;
 use crate::report::{Problem, Reason};
 use crate::target::amdgpu::abi::{self, Input, Inputs, KernelArguments, Place};
@@ -14,7 +15,6 @@ use crate::target::amdgpu::intrinsics::Builtin;
 use crate::target::amdgpu::isa::op::*;
 use crate::target::amdgpu::registers::{File, vgpr, words};
 use crate::target::amdgpu::resources;
-use crate::target::amdgpu::sorting::sort_by_number;
 
 use Operand::Imm;
 
@@ -91,9 +91,9 @@ impl<'a> Selector<'a> {
                 variables.push((symbol, self.func.symbols[symbol].align.max(4), size));
             }
         }
-        sort_by_number(&mut variables, |&(symbol, ..)| symbol.as_u32().into());
+        variables.order_by_key(|&(symbol, ..)| symbol.as_u32());
         variables.dedup();
-        sort_by_number(&mut variables, |&(_, align, size)| (i64::from(size == 0) << 32) - i64::from(align));
+        variables.order_by_key(|&(_, align, size)| (i64::from(size == 0) << 32) - i64::from(align));
         let mut end = 0u64;
         for &(symbol, align, size) in &variables {
             end = end.next_multiple_of(align.into());
@@ -172,7 +172,7 @@ impl<'a> Selector<'a> {
             self.join(result, &words);
         }
         self.put_first();
-        sort_by_number(&mut self.input_regs, |(reg, _)| reg.0.into());
+        self.input_regs.order_by_key(|(reg, _)| reg.0);
         for &(reg, copy) in &self.input_regs {
             self.code.push(Inst::copy(Operand::def(copy), Operand::read(reg), self.span));
             self.func[self.block].live_in.push(reg);

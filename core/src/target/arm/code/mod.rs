@@ -33,24 +33,31 @@ pub(super) fn double(number: u16) -> PhysReg {
 
 /// An instruction that always runs and leaves the flags alone. `given` lacks the condition and the `s` bit.
 pub(super) fn build(opcode: Opcode, given: &[Operand], origin: Span) -> Inst {
-    let (declared, mut given) = (ISA.operands(opcode), given.iter().copied());
+    let (declared, mut given) = (ISA.operands(opcode), given.iter());
     let (defs, uses) = (ISA.implicit_defs(opcode), ISA.implicit_uses(opcode));
-    let mut operands = Operands::with_capacity(declared.len() + defs.len() + uses.len());
-    let mut spare = RegFlags::empty();
+    let mut operands = Operands::from_buf([Operand::NO_REG; _]);
+    let (mut count, mut spare) = (0, RegFlags::empty());
+    if declared.len() > operands.len() {
+        operands.resize(declared.len(), Operand::NO_REG);
+    }
+    let places = &mut operands[..];
     for desc in declared {
         if desc.optional_def {
             // The `s` bit says whether `adc` writes the flags, though its description always lists them.
             spare = RegFlags::DEAD;
         }
-        operands.extend(match (desc.predicate || desc.optional_def, desc.class) {
-            (true, None) => Some(Operand::Imm(Cc::Al as i64)),
-            (true, Some(_)) => Some(Operand::NO_REG),
-            (false, _) => given.next(),
-        });
+        match (desc.predicate || desc.optional_def, desc.class) {
+            (true, None) => places[count] = Operand::Imm(Cc::Al as i64),
+            (true, Some(_)) => {}
+            (false, _) if let Some(&operand) = given.next() => places[count] = operand,
+            (false, _) => continue,
+        }
+        count += 1;
     }
-    operands.extend(given);
-    operands.extend(defs.iter().map(|&reg| Operand::flagged(reg, RegFlags::DEF | RegFlags::IMPLICIT | spare)));
-    operands.extend(uses.iter().map(|&reg| Operand::implicit_read(reg)));
+    operands.truncate(count);
+    given.for_each(|&operand| operands.push(operand));
+    defs.iter().for_each(|&reg| operands.push(Operand::flagged(reg, RegFlags::DEF | RegFlags::IMPLICIT | spare)));
+    uses.iter().for_each(|&reg| operands.push(Operand::implicit_read(reg)));
     Inst { opcode, flags: InstFlags::empty(), operands, accesses: Default::default(), origin, written: None }
 }
 

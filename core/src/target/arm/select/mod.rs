@@ -40,7 +40,7 @@ pub(super) fn run(mut legal: lir::Function, cx: &mut PassCx<'_>) -> Function {
         legal: &legal,
         func: &mut func,
         core: Core::of(cx.cpu),
-        has_upper_doubles: cx.features.split(',').any(|feature| matches!(feature, "+d32" | "+neon")),
+        has_upper_doubles: ["+d32", "+neon"].iter().any(|feature| super::domain::has_feature(cx.features, feature)),
         patterns: cx.patterns,
         log: &mut cx.log,
         uses: legal.use_counts(),

@@ -3,6 +3,7 @@
 use super::reader::Draft;
 use super::split::{Split, split};
 use super::words;
+use crate::order::Order as _;
 use crate::report::{Problem, Span};
 use crate::target::hexagon::isa::{self, Attrs, Core, ISA};
 use crate::target::hexagon::packet::{Instr, NewFault, Violation};
@@ -32,7 +33,7 @@ impl From<Problem> for Finding {
 
 impl Finding {
     pub fn offer(mut self, title: impl Into<String>, automatic: bool, mut edits: Vec<Edit>) -> Finding {
-        edits.sort_by_key(|edit| edit.0);
+        edits.order_by_key(|edit| edit.0);
         self.offers.push(Offer { title: title.into(), automatic, edits });
         self
     }
@@ -161,7 +162,7 @@ impl Editor<'_> {
             let dropped = split.no_longer_new.iter().filter(|(reader, _)| *reader == at);
             let mut own =
                 dropped.map(|&(_, operand)| self.without_new(at, operand)).collect::<Option<Vec<_>>>()?.concat();
-            own.sort_by_key(|edit| edit.0);
+            own.order_by_key(|edit| edit.0);
             if place != usize::from(at) || !own.is_empty() {
                 edits.push((places[place], apply(&own, self.text, places[usize::from(at)])?));
             }

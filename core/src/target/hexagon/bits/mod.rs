@@ -17,7 +17,7 @@ pub(crate) use self::semantics::formula;
 pub(crate) use self::tracker::Tracker;
 pub(crate) use self::vector::{Bits, Pick, length, low_mask};
 use super::isa::{class, op, sub};
-use crate::graph::{Dominators, Loops};
+
 use crate::mir::text::register_name;
 use crate::mir::{
     DefUse, Form, Function, Inst, InstFlags, InstId, Operand, RegClass, RegFlags, SubReg, VReg, op as generic,
@@ -103,8 +103,8 @@ pub(crate) fn describe(func: &Function, lines: &[(InstId, u32)]) -> Vec<TrackedB
     if func.form != Form::Ssa {
         return Vec::new();
     }
-    let cfg = func.cfg();
-    let tracker = Tracker::new(func, &cfg, &Loops::new(&cfg, &Dominators::new(&cfg)), &DefUse::new(func));
+    let flow = func.flow();
+    let tracker = Tracker::new(func, &flow.cfg, &flow.loops, &DefUse::new(func));
     let describe_def = |(id, line): (InstId, u32)| {
         let reg = func[id].result()?;
         let bits = tracker.of(reg);

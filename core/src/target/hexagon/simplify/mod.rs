@@ -16,9 +16,9 @@ use super::bits::{Bits, Demand, HALVES, Part, Recipe, Source, Sources, Tracker, 
 use super::isa::class;
 use super::ssa_passes::{has_bundles, shared_trailer};
 use crate::codegen::dead_code::remove_dead_code;
-use crate::graph::{Dominators, Loops};
+use crate::graph::Dominators;
 use crate::mir::{
-    Block, DefUse, Function, InstFlags, InstId, Operand, Operands, Place, Reg, RegFlags, SubReg, VReg, Walk,
+    Block, DefUse, Flow, Function, InstFlags, InstId, Operand, Operands, Place, Reg, RegFlags, SubReg, VReg, Walk,
     clear_kill_flags, op,
 };
 use crate::pipeline::PassCx;
@@ -31,16 +31,16 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     if has_bundles(func, cx) {
         return;
     }
-    let cfg = func.cfg();
-    let dominators = Dominators::new(&cfg);
+    let flow = func.flow();
+    let Flow { cfg, dominators, loops, .. } = &*flow;
     let defs = DefUse::new(func);
-    let tracker = Tracker::new(func, &cfg, &Loops::new(&cfg, &dominators), &defs);
-    let registers = Register::survey(func, &defs, &Demand::new(func, &cfg, &defs, &tracker));
+    let tracker = Tracker::new(func, cfg, loops, &defs);
+    let registers = Register::survey(func, &defs, &Demand::new(func, cfg, &defs, &tracker));
     let (block, is_pasted) = (func.entry(), cx.is_pasted());
     let mut pass = Simplifier {
         func,
         remarks: cx.log.wants_remarks().then(Vec::new),
-        dominators: &dominators,
+        dominators,
         tracker,
         registers,
         shuffles: FxHashMap::default(),

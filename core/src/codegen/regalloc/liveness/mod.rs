@@ -1,0 +1,181 @@
+//! Where each lane of each virtual register is live, as segments of a numbering of the function.
+//!
+//! Instruction `i` reads at point `2i` and writes at point `2i + 1`. A block's label takes a number too, so that no
+//! block is empty, and the blocks of each loop have adjacent numbers.
+//!
+//! Exact answers take time for each value in each block that it lives through. Where that would outgrow the size of the
+//! function, the remaining long-lived values count as live over a whole stretch of the numbering.
+
+mod builder;
+
+use std::ops::Range;
+
+use cranelift_entity::EntityRef;
+use cranelift_entity::packed_option::PackedOption;
+
+use self::builder::Builder;
+use crate::codegen::lanes::{class_of, lane_count, lane_mask};
+use crate::graph::Lists;
+use crate::mir::{Block, Flow, Function, InstId, Isa, RegFlags, RegOperand, VReg};
+
+pub(super) type Point = u32;
+
+pub(super) fn read_point(index: u32) -> Point {
+    2 * index
+}
+
+pub(super) fn write_point(index: u32) -> Point {
+    2 * index + 1
+}
+
+/// The points `start..end`, over which a lane holds one value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Segment {
+    pub start: Point,
+    pub end: Point,
+    /// Where two segments with the same number overlap, they hold the same bits.
+    pub value: u32,
+}
+
+/// What one instruction does with a register. The masks have a bit for each lane.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Mention {
+    pub index: u32,
+    pub reads: u32,
+    pub writes: u32,
+    pub early_clobber: bool,
+}
+
+impl Mention {
+    fn of(isa: &Isa, operand: &RegOperand, index: u32) -> Mention {
+        let lanes = lane_mask(isa, operand);
+        let writes = if operand.is_def() { lanes } else { 0 };
+        let reads = if !operand.is_def() && operand.reads() { lanes } else { 0 };
+        Mention { index, reads, writes, early_clobber: writes != 0 && operand.flags.contains(RegFlags::EARLY_CLOBBER) }
+    }
+
+    pub fn first_write_point(&self) -> Point {
+        if self.early_clobber { read_point(self.index) } else { write_point(self.index) }
+    }
+}
+
+pub(super) struct Liveness {
+    /// For each number, the instruction (none for a label) and its block.
+    numbered: Vec<(PackedOption<InstId>, Block)>,
+    block_indices: Vec<Range<u32>>,
+    mentions: Lists<Mention>,
+    first_lanes: Vec<u32>,
+    lane_starts: Vec<u32>,
+    segments: Vec<Segment>,
+    value_count: u32,
+}
+
+/// What may be assumed of a function, and which registers matter.
+#[derive(Clone, Copy)]
+pub(super) enum Request<'a> {
+    All,
+    /// The others count as never mentioned.
+    Only(&'a [bool]),
+    /// All, though some may be read before they are written.
+    Unwritten,
+}
+
+impl Liveness {
+    pub fn new(func: &Function, flow: &Flow, request: Request<'_>) -> Liveness {
+        let mut numbered = Vec::with_capacity(func.inst_capacity() + func.layout.len());
+        let mut block_indices = vec![0..0; func.blocks.len()];
+        let mut mentions: Vec<(u32, Mention)> = Vec::with_capacity(3 * func.inst_capacity());
+        let is_wanted = |reg: &VReg| !matches!(request, Request::Only(wanted) if !wanted[reg.index()]);
+        for &block in flow.loops.order() {
+            let start = numbered.len() as u32;
+            numbered.push((None.into(), block));
+            for id in func.insts(block) {
+                let (first, index) = (mentions.len(), numbered.len() as u32);
+                for operand in func[id].regs() {
+                    if let Some(reg) = operand.reg.virt().filter(is_wanted) {
+                        add_mention(&mut mentions, first, reg, Mention::of(func.isa, operand, index));
+                    }
+                }
+                numbered.push((id.into(), block));
+            }
+            block_indices[block.index()] = start..numbered.len() as u32;
+        }
+        let mentions = Lists::group(func.vregs.len(), &mentions);
+
+        let mut builder = Builder::new(flow, &numbered, &block_indices, matches!(request, Request::Unwritten));
+        let mut first_lanes = Vec::with_capacity(func.vregs.len() + 1);
+        let mut lane_starts = Vec::with_capacity(2 * func.vregs.len() + 1);
+        lane_starts.push(0);
+        for reg in func.vregs.keys() {
+            first_lanes.push(lane_starts.len() as u32 - 1);
+            let mentions = mentions.get(reg.index());
+            let lanes = if mentions.is_empty() { 0 } else { lane_count(func.isa, class_of(func, reg)) };
+            for lane in 0..lanes {
+                builder.add_lane(mentions, 1 << lane);
+                lane_starts.push(builder.segments.len() as u32);
+            }
+        }
+        first_lanes.push(lane_starts.len() as u32 - 1);
+        let Builder { segments, value_count, .. } = builder;
+        Liveness { numbered, block_indices, mentions, first_lanes, lane_starts, segments, value_count }
+    }
+
+    pub fn index_count(&self) -> u32 {
+        self.numbered.len() as u32
+    }
+
+    pub fn value_count(&self) -> u32 {
+        self.value_count
+    }
+
+    /// None for a label.
+    pub fn inst_at(&self, index: u32) -> Option<InstId> {
+        self.numbered[index as usize].0.expand()
+    }
+
+    pub fn block_at(&self, index: u32) -> Block {
+        self.numbered[index as usize].1
+    }
+
+    /// The numbers of the block's label and instructions.
+    pub fn indices(&self, block: Block) -> Range<u32> {
+        self.block_indices[block.index()].clone()
+    }
+
+    /// In the order of the numbering.
+    pub fn mentions(&self, reg: VReg) -> &[Mention] {
+        self.mentions.get(reg.index())
+    }
+
+    /// 0 for a register that is never mentioned.
+    pub fn lane_count(&self, reg: VReg) -> u32 {
+        self.first_lanes[reg.index() + 1] - self.first_lanes[reg.index()]
+    }
+
+    /// Sorted, and apart from each other.
+    pub fn segments(&self, reg: VReg, lane: u32) -> &[Segment] {
+        let lane = (self.first_lanes[reg.index()] + lane) as usize;
+        &self.segments[self.lane_starts[lane] as usize..self.lane_starts[lane + 1] as usize]
+    }
+
+    /// Whether any lane is live.
+    pub fn is_live(&self, reg: VReg, point: Point) -> bool {
+        (0..self.lane_count(reg)).any(|lane| segment_at(self.segments(reg, lane), point).is_some())
+    }
+}
+
+pub(super) fn segment_at(segments: &[Segment], point: Point) -> Option<&Segment> {
+    segments.get(segments.partition_point(|segment| segment.end <= point)).filter(|segment| segment.start <= point)
+}
+
+/// An instruction has one mention of each register. Its own start at `first`.
+fn add_mention(mentions: &mut Vec<(u32, Mention)>, first: usize, reg: VReg, added: Mention) {
+    match mentions[first..].iter_mut().find(|(other, _)| *other == reg.as_u32()) {
+        Some((_, known)) => {
+            known.reads |= added.reads;
+            known.writes |= added.writes;
+            known.early_clobber |= added.early_clobber;
+        }
+        None => mentions.push((reg.as_u32(), added)),
+    }
+}

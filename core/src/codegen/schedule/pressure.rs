@@ -1,0 +1,115 @@
+//! Counts the lanes of the values that a region makes: ordinary ones, and those of a scarce class such as predicates.
+
+use std::ops::Range;
+
+use cranelift_entity::EntityRef;
+
+use crate::codegen::Machine;
+use crate::codegen::lanes::{class_of, lane_count};
+use crate::mir::{Function, InstId, VReg};
+
+pub(super) struct Pressure {
+    values: Vec<Tracked>,
+    /// The virtual registers of the region's instructions, each with whether it is written.
+    operands: Vec<(VReg, bool)>,
+    /// For each position, where its operands start.
+    starts: Vec<u32>,
+    live: [u32; 2],
+    allowance: [u32; 2],
+    /// The most that the old order needs, or the target's allowance if that is more.
+    limits: [u32; 2],
+}
+
+#[derive(Clone, Copy, Default)]
+struct Tracked {
+    reads: u32,
+    /// 0 until the region has made the value.
+    reads_left: u32,
+    is_made: bool,
+    lanes: u8,
+    kind: u8,
+}
+
+impl Pressure {
+    pub fn new(func: &Function, machine: &dyn Machine) -> Pressure {
+        let mut values = vec![Tracked::default(); func.vregs.len()];
+        for id in func.all_insts() {
+            for operand in func[id].regs() {
+                let Some(reg) = operand.reg.virt() else { continue };
+                let value = &mut values[reg.index()];
+                if !operand.is_def() {
+                    value.reads += 1;
+                } else if value.lanes == 0 {
+                    let class = class_of(func, reg);
+                    value.lanes = lane_count(func.isa, class) as u8;
+                    value.kind = u8::from(machine.spill_class(class).is_some());
+                }
+            }
+        }
+        let allowance = machine.scheduling_allowance();
+        Pressure { values, operands: Vec::new(), starts: Vec::new(), live: [0; 2], allowance, limits: allowance }
+    }
+
+    /// Starts counting for some positions of a region.
+    pub fn start(&mut self, func: &Function, insts: &[InstId], positions: Range<usize>) {
+        self.reset();
+        self.operands.clear();
+        self.starts.clear();
+        self.starts.resize(positions.start + 1, 0);
+        self.limits = self.allowance;
+        for position in positions {
+            for operand in func[insts[position]].regs() {
+                if let Some(reg) = operand.reg.virt() {
+                    self.operands.push((reg, operand.is_def()));
+                }
+            }
+            self.starts.push(self.operands.len() as u32);
+            self.step(position);
+            self.limits = [0, 1].map(|kind| self.limits[kind].max(self.live[kind]));
+        }
+        self.reset();
+    }
+
+    fn reset(&mut self) {
+        for (reg, _) in &self.operands {
+            let value = &mut self.values[reg.index()];
+            (value.reads_left, value.is_made) = (0, false);
+        }
+        self.live = [0; 2];
+    }
+
+    fn operands_of(&self, position: usize) -> Range<usize> {
+        self.starts[position] as usize..self.starts[position + 1] as usize
+    }
+
+    /// Whether the instruction keeps within the limits, or at least frees what it takes.
+    pub fn allows(&self, position: usize) -> bool {
+        let mut live = self.live;
+        for &(reg, is_def) in &self.operands[self.operands_of(position)] {
+            let value = &self.values[reg.index()];
+            let live = &mut live[usize::from(value.kind)];
+            match (is_def, value.reads_left) {
+                (true, 0) => *live += u32::from(value.lanes),
+                (false, 1) => *live = live.saturating_sub(value.lanes.into()),
+                _ => {}
+            }
+        }
+        // The old order may need the last few registers itself, so others must stop short of the limit.
+        (0..2).all(|kind| live[kind] <= self.live[kind] || live[kind] < self.limits[kind])
+    }
+
+    pub fn step(&mut self, position: usize) {
+        // Backwards, so that the reads come before the writes.
+        for &(reg, is_def) in self.operands[self.operands_of(position)].iter().rev() {
+            let value = &mut self.values[reg.index()];
+            let live = &mut self.live[usize::from(value.kind)];
+            if !is_def {
+                *live -= if value.reads_left == 1 { value.lanes.into() } else { 0 };
+                value.reads_left = value.reads_left.saturating_sub(1);
+            } else if value.reads > 0 && !std::mem::replace(&mut value.is_made, true) {
+                value.reads_left = value.reads;
+                *live += u32::from(value.lanes);
+            }
+        }
+    }
+}
