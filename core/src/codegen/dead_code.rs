@@ -7,6 +7,9 @@ use crate::mir::{Function, InstId, OpFlags, RegFlags, RegOperand, Walk};
 use crate::pipeline::PassCx;
 use crate::report::{Reason, counted};
 
+const EFFECTS: OpFlags =
+    OpFlags::MAY_STORE.union(OpFlags::SIDE_EFFECTS).union(OpFlags::CALL).union(OpFlags::TERMINATOR);
+
 pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     let removed = remove_dead_code(func, cx.machine);
     if removed > 0 {
@@ -20,8 +23,14 @@ pub(crate) fn remove_dead_code(func: &mut Function, machine: &dyn Machine) -> u3
     let mut is_needed = vec![false; func.inst_capacity()];
     let mut work = Vec::with_capacity(func.inst_capacity());
     for id in func.all_insts() {
-        func[id].defs().filter_map(|def| def.reg.virt()).for_each(|reg| defs[reg.index()] = Some(id));
-        if has_effects(func, machine, id) {
+        let (mut has_virtual, mut has_physical) = (false, false);
+        for def in func[id].defs() {
+            def.reg.virt().into_iter().for_each(|reg| defs[reg.index()] = Some(id));
+            (has_virtual, has_physical) =
+                (has_virtual || def.reg.virt().is_some(), has_physical || def.reg.virt().is_none());
+        }
+        let is_plain = has_virtual && !has_physical && !func.effects(id).intersects(EFFECTS | OpFlags::MAY_LOAD);
+        if !is_plain && has_effects(func, machine, id) {
             is_needed[id.index()] = true;
             work.push(id);
         }
@@ -49,7 +58,7 @@ pub(crate) fn has_effects(func: &Function, machine: &dyn Machine, id: InstId) ->
     let is_ordered_load =
         || effects.contains(OpFlags::MAY_LOAD) && func.access(id).is_none_or(|access| access.is_ordered());
     !inst.is_phi()
-        && (effects.intersects(OpFlags::MAY_STORE | OpFlags::SIDE_EFFECTS | OpFlags::CALL | OpFlags::TERMINATOR)
+        && (effects.intersects(EFFECTS)
             || is_ordered_load()
             || inst.defs().any(matters)
             || inst.defs().next().is_none()

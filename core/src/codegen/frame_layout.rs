@@ -14,11 +14,16 @@ const MAX_FRAME_BYTES: u64 = 1 << 30;
 /// The callee-saved registers that the code writes, in the order of [`Machine::tracked_registers`].
 pub(crate) fn registers_to_save(func: &Function, machine: &dyn Machine) -> Vec<PhysReg> {
     let mut written = UnitSet::new(func.isa);
+    let mut is_seen = vec![false; func.isa.reg_count()];
     for id in func.all_insts() {
-        func[id].defs().filter_map(|def| def.reg.phys()).for_each(|reg| written.insert(func.isa, reg));
+        for reg in func[id].defs().filter_map(|def| def.reg.phys()) {
+            if !std::mem::replace(&mut is_seen[usize::from(reg.0)], true) {
+                written.insert(func.isa, reg);
+            }
+        }
     }
     let tracked = machine.tracked_registers().iter().copied();
-    tracked.filter(|&reg| machine.is_callee_saved(reg) && written.overlaps(func.isa, reg)).collect()
+    tracked.filter(|&reg| written.overlaps(func.isa, reg) && machine.is_callee_saved(reg)).collect()
 }
 
 /// Places the objects that the code mentions upwards from `start`, and returns the end. The smallest come first, where

@@ -17,7 +17,8 @@ pub(crate) fn empty_function(isa: &'static Isa, legal: &mut lir::Function) -> Fu
     func.accesses = legal.accesses.clone();
     func.jump_tables = legal.tables.values().cloned().collect();
     func.layout = legal.order.clone();
-    func.reserve(legal.value_count());
+    // Room that is never used costs next to nothing, but a table that grows is copied into fresh pages.
+    func.reserve(legal.value_count() + legal.value_count().min(20_000) + 16);
 
     let mut is_reached: SecondaryMap<Block, bool> = SecondaryMap::new();
     legal.order.iter().for_each(|&block| is_reached[block] = true);

@@ -137,8 +137,8 @@ fn remove_unread_constants(func: &mut Function, block: Block, count: usize) {
 
 /// The returns and tail calls before which the frame must be given up.
 pub(crate) fn framed_exits(func: &Function) -> Vec<InstId> {
-    let start = func.frame.setup.unwrap_or(func.entry());
-    let framed = Cfg::new(func.blocks.len(), start, |block, out| out.extend(func.successors(block)));
+    let from = |start| Cfg::new(func.blocks.len(), start, |block, out| out.extend(func.successors(block))).into();
+    let framed = func.frame.setup.map_or_else(|| func.cfg(), from);
     let last = framed.reverse_postorder().iter().filter_map(|&block| func.last(block));
     last.filter(|&id| func.effects(id).contains(OpFlags::RETURN)).collect()
 }

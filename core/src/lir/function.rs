@@ -217,7 +217,7 @@ impl Function {
     pub(super) fn add(&mut self, op: Op, ty: Type, args: &[Value], block: Option<Block>, span: Span) -> Value {
         let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
         self.known.push(bits::infer(self, op, ty, args).unwrap_or(Bits::UNKNOWN));
-        self.args.extend_from_slice(args);
+        args.iter().for_each(|&arg| self.args.push(arg));
         self.nodes.push(Node { op, ty, flags: Flags::empty(), span, block: block.into(), first_arg, arg_count })
     }
 
@@ -238,6 +238,7 @@ impl Function {
         self.nodes.reserve(nodes);
         self.known.reserve(nodes);
         self.args.reserve(2 * nodes);
+        self.leaves.reserve((nodes / 16).min(1024));
     }
 
     pub fn set_bits(&mut self, value: Value, bits: Bits) {

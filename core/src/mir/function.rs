@@ -186,6 +186,7 @@ impl Function {
     pub fn reserve(&mut self, insts: usize) {
         self.insts.reserve(insts);
         self.links.reserve(insts);
+        self.vregs.reserve(insts / 2);
     }
 
     /// An instruction that is in no function yet.
@@ -246,8 +247,15 @@ impl Function {
     }
 
     pub fn first_terminator(&self, block: Block) -> Option<InstId> {
-        let code = self.insts_backward(block).filter(|&id| !self[id].is_debug());
-        code.take_while(|&id| self.isa.flags(self[id].opcode).contains(OpFlags::TERMINATOR)).last()
+        let mut first = None;
+        for id in self.insts_backward(block) {
+            if self.isa.flags(self[id].opcode).contains(OpFlags::TERMINATOR) {
+                first = Some(id);
+            } else if !self[id].is_debug() {
+                break;
+            }
+        }
+        first
     }
 
     pub fn insert(&mut self, place: Place, inst: Inst) -> InstId {

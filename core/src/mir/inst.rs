@@ -142,6 +142,7 @@ impl Inst {
     }
 
     /// The opcode's flags, made pessimistic where the instruction is not fully understood.
+    #[inline]
     pub fn effects(&self, isa: &Isa) -> OpFlags {
         let is_opaque =
             self.flags.contains(InstFlags::UNKNOWN_EFFECTS) || matches!(self.opcode, op::INLINEASM | op::INLINEASM_BR);

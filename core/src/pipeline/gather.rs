@@ -23,7 +23,7 @@ impl<'a> Gatherer<'a> {
 
     pub fn add_output(&mut self, listing: &Listing) {
         self.report.output.push_str(&listing.text);
-        self.report.origins.extend(listing.origins.iter().map(|&origin| self.lines.line(origin)));
+        self.report.origins.extend(self.lines.lines(&listing.origins));
     }
 
     pub fn add_function(&mut self, outcome: Outcome) {
@@ -39,7 +39,7 @@ impl<'a> Gatherer<'a> {
         self.report.stages.extend(snapshots.into_iter().map(|Snapshot { pass, stats, listing }| {
             let changed = listing.is_some();
             let Listing { text, origins, blocks, bits } = listing.unwrap_or_default();
-            let origins = origins.into_iter().map(|origin| lines.line(origin)).collect();
+            let origins = lines.lines(&origins).collect();
             Stage { pass: pass.to_owned(), function: name.clone(), changed, stats, text, origins, blocks, bits }
         }));
         let resources =

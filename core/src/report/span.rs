@@ -56,6 +56,22 @@ impl<'a> LineIndex<'a> {
         if span == Span::NONE { 0 } else { self.line_at(span.start) }
     }
 
+    /// The same for many spans, which is quickest if each is near the one before.
+    pub fn lines(&self, spans: &[Span]) -> impl Iterator<Item = u32> {
+        let mut last = 1;
+        spans.iter().map(move |&span| {
+            let holds = |line: u32| {
+                let starts = self.starts.get(line as usize - 1..line as usize + 1);
+                starts.is_some_and(|starts| (starts[0]..starts[1]).contains(&span.start))
+            };
+            if span == Span::NONE {
+                return 0;
+            }
+            last = (last..last + 3).find(|&line| holds(line)).unwrap_or_else(|| self.line_at(span.start));
+            last
+        })
+    }
+
     /// [`Span::NONE`] gives the start of the text, so that every diagnostic has a place.
     pub fn range(&self, span: Span) -> Range {
         let span = span.or(Span::new(0, 0));

@@ -27,7 +27,7 @@ pub(super) fn assign(
 ) -> Result<(), Problem> {
     let mut rows = Rows::new(func.isa.unit_count());
     let mut choices: Vec<Choices> = Vec::new();
-    intervals.list.reserve(regs.len() + regs.len() / 2);
+    intervals.list.reserve(2 * regs.len());
     for &reg in regs {
         let class = class_of(func, reg);
         if !choices.iter().any(|known| known.class == class) {
@@ -155,8 +155,8 @@ impl<'a> Assigner<'a, '_> {
     /// The copies that mention the interval: the number of each, the interval's own operand and the other one.
     fn copies(&self, interval: &Interval) -> impl Iterator<Item = (u32, &'a RegOperand, &'a RegOperand)> {
         let (func, liveness, reg) = (self.func, self.intervals.liveness, interval.reg);
-        self.intervals.mentions(interval).iter().filter_map(move |mention| {
-            let inst = Some(&func[liveness.inst_at(mention.index)?]).filter(|inst| inst.is_copy())?;
+        self.intervals.mentions(interval).iter().filter(|mention| mention.is_copy).filter_map(move |mention| {
+            let inst = &func[liveness.inst_at(mention.index)?];
             let (to, from) = (inst.operands[0].as_reg()?, inst.operands[1].as_reg()?);
             Some(if to.reg == reg.into() { (mention.index, to, from) } else { (mention.index, from, to) })
         })
@@ -266,7 +266,8 @@ impl<'a> Assigner<'a, '_> {
     fn ensure_owners(&mut self) {
         if self.owners.is_none() {
             let starts = Grid::new(self.is_used.len(), read_point(self.intervals.liveness.index_count()));
-            self.owners = Some(Owners { starts, stretches: FxHashMap::default() });
+            let stretches = FxHashMap::with_capacity_and_hasher(2 * self.intervals.list.len(), Default::default());
+            self.owners = Some(Owners { starts, stretches });
             for id in 0..self.intervals.list.len() {
                 if let Some(choice) = self.choice_of(id) {
                     self.take(id, choice);

@@ -4,14 +4,13 @@
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::liveness::{Liveness, Request, Segment, read_point, segment_at, write_point};
 use super::rematerializable_def;
 use super::runs::Runs;
 use crate::codegen::Machine;
 use crate::codegen::lanes::{class_of, lane_count, lanes_of, sub_reg_for};
-use crate::mir::{Function, InstId, Isa, OpFlags, Operand, RegClass, RegFlags, SubReg, VReg, Walk};
+use crate::mir::{Flow, Function, InstId, Isa, OpFlags, Operand, RegClass, RegFlags, RegOperand, SubReg, VReg, Walk};
 use crate::order::Order as _;
 use crate::pipeline::PassCx;
 use crate::report::Reason;
@@ -33,10 +32,9 @@ pub(crate) fn run_on(func: &mut Function, cx: &mut PassCx<'_>, is_wanted: fn(Reg
     }
     let flow = func.flow();
     let liveness = Liveness::new(func, &flow, Request::Only(&is_copied));
-    let mut copies = find_copies(func, &liveness);
+    let mut copies = find_copies(func, &flow, &liveness);
     let mut webs = Webs::new(func, &liveness, &copies);
-    let heat = |copy: &Copy| flow.frequencies.of(liveness.block_at(copy.index));
-    copies.order_by(|a, b| heat(b).total_cmp(&heat(a)));
+    copies.order_by(|a, b| b.heat.total_cmp(&a.heat));
 
     let total = copies.len();
     copies.retain(|copy| {
@@ -69,11 +67,12 @@ struct Part {
 struct Copy {
     id: InstId,
     index: u32,
+    heat: f32,
     to: Part,
     from: Part,
 }
 
-fn find_copies(func: &Function, liveness: &Liveness) -> Vec<Copy> {
+fn find_copies(func: &Function, flow: &Flow, liveness: &Liveness) -> Vec<Copy> {
     let part = |operand: &Operand| {
         let (reg, sub) = (operand.virt().filter(|&reg| liveness.lane_count(reg) > 0)?, operand.as_reg()?.sub);
         let lanes = lanes_of(func, reg, sub);
@@ -82,7 +81,8 @@ fn find_copies(func: &Function, liveness: &Liveness) -> Vec<Copy> {
     let copy = |index| {
         let id = liveness.inst_at(index).filter(|&id| func[id].is_copy())?;
         let (to, from) = (part(&func[id].operands[0])?, part(&func[id].operands[1])?);
-        (to.lanes == from.lanes).then_some(Copy { id, index, to, from })
+        let heat = flow.frequencies.of(liveness.block_at(index));
+        (to.lanes == from.lanes).then_some(Copy { id, index, heat, to, from })
     };
     (0..liveness.index_count()).filter_map(copy).collect()
 }
@@ -100,8 +100,6 @@ fn repeat_source(func: &mut Function, machine: &dyn Machine, liveness: &Liveness
     true
 }
 
-type LaneSegments = SmallVec<[Runs; 2]>;
-
 /// Sets of merged registers. Each is named by its widest member, in which the others lie at some lane.
 struct Webs<'a> {
     liveness: &'a Liveness,
@@ -109,7 +107,8 @@ struct Webs<'a> {
     parents: Vec<(VReg, u32)>,
     /// For each value, the earliest one that it is a copy of.
     originals: Vec<u32>,
-    segments: FxHashMap<VReg, LaneSegments>,
+    /// Empty until a register is first compared with another.
+    segments: Vec<Vec<Runs>>,
     fits: FxHashMap<(RegClass, u32, RegClass), bool>,
 }
 
@@ -127,7 +126,8 @@ impl<'a> Webs<'a> {
             }
         }
         let parents = func.vregs.keys().map(|reg| (reg, 0)).collect();
-        Webs { liveness, parents, originals, segments: FxHashMap::default(), fits: FxHashMap::default() }
+        let segments = func.vregs.keys().map(|_| Vec::new()).collect();
+        Webs { liveness, parents, originals, segments, fits: FxHashMap::default() }
     }
 
     /// The web of a register, and the lane where the register starts in it.
@@ -166,9 +166,9 @@ impl<'a> Webs<'a> {
             self.parents[inner.index()] = (outer, offset);
             func[outer].class = Some(class);
         } else {
-            self.segments.insert(inner, added);
+            self.segments[inner.index()] = added;
         }
-        self.segments.insert(outer, kept);
+        self.segments[outer.index()] = kept;
         agree
     }
 
@@ -186,8 +186,8 @@ impl<'a> Webs<'a> {
         fits.then_some(outer)
     }
 
-    fn take_segments(&mut self, web: VReg) -> LaneSegments {
-        self.segments.remove(&web).unwrap_or_else(|| {
+    fn take_segments(&mut self, web: VReg) -> Vec<Runs> {
+        Some(std::mem::take(&mut self.segments[web.index()])).filter(|lanes| !lanes.is_empty()).unwrap_or_else(|| {
             let traced = |segment: &Segment| Segment { value: self.originals[segment.value as usize], ..*segment };
             let lane = |lane| Runs::new(self.liveness.segments(web, lane).iter().map(traced).collect());
             (0..self.liveness.lane_count(web)).map(lane).collect()
@@ -198,21 +198,27 @@ impl<'a> Webs<'a> {
         let mut walk = Walk::all();
         while let Some(id) = walk.next(func) {
             for index in 0..func[id].operands.len() {
-                let Operand::Reg(mut operand) = func[id].operands[index] else { continue };
+                let Operand::Reg(operand) = &mut func[id].operands[index] else { continue };
                 let Some(reg) = operand.reg.virt() else { continue };
-                let (web, offset) = self.find(reg);
-                if self.liveness.lane_count(web) != self.liveness.lane_count(reg) {
-                    let lanes = lanes_of(func, reg, operand.sub);
-                    let sub = sub_reg_for(func.isa, class_of(func, web), lanes.start + offset..lanes.end + offset);
-                    operand.sub = sub.expect("a part of a part has an index");
-                }
-                if operand.is_def() && operand.sub != SubReg(0) {
-                    operand.flags -= RegFlags::UNDEF;
-                }
-                operand.reg = web.into();
                 operand.flags -= RegFlags::KILLED;
-                func[id].operands[index] = Operand::Reg(operand);
+                if operand.sub != SubReg(0) || self.parents[reg.index()].0 != reg {
+                    let operand = *operand;
+                    func[id].operands[index] = Operand::Reg(self.renamed(func, reg, operand));
+                }
             }
         }
+    }
+
+    fn renamed(&mut self, func: &Function, reg: VReg, mut operand: RegOperand) -> RegOperand {
+        let (web, offset) = self.find(reg);
+        if self.liveness.lane_count(web) != self.liveness.lane_count(reg) {
+            let lanes = lanes_of(func, reg, operand.sub);
+            let sub = sub_reg_for(func.isa, class_of(func, web), lanes.start + offset..lanes.end + offset);
+            operand.sub = sub.expect("a part of a part has an index");
+        }
+        if operand.is_def() && operand.sub != SubReg(0) {
+            operand.flags -= RegFlags::UNDEF;
+        }
+        RegOperand { reg: web.into(), ..operand }
     }
 }

@@ -82,7 +82,7 @@ fn allocate(func: &mut Function, cx: &mut PassCx<'_>, is_wanted: fn(RegClass) ->
         let before = cx.verify.then(|| func.clone());
         let moves = rewrite::rewrite(func, cx.machine, &intervals, &mut cx.log);
         if let Some(before) = before {
-            checker::check(&before, func, &moves)?;
+            checker::check(&before, func, &moves.into_iter().collect())?;
         }
         if spills_to_registers && intervals.list.len() > regs.len() {
             liveness = Liveness::new(func, &flow, Request::All);

@@ -23,9 +23,9 @@ pub(super) fn rewrite(
     machine: &dyn Machine,
     intervals: &Intervals<'_>,
     log: &mut Log,
-) -> FxHashMap<InstId, Move> {
+) -> Vec<(InstId, Move)> {
     let assigned = || intervals.list.iter().filter_map(|interval| Some((interval, interval.assigned?)));
-    let mut rewriter = Rewriter { func, machine, intervals, spills: FxHashMap::default(), moves: FxHashMap::default() };
+    let mut rewriter = Rewriter { func, machine, intervals, spills: FxHashMap::default(), moves: Vec::new() };
     // Loads go in first, so that a store at the start of a block comes before them.
     let split = || assigned().filter(|(interval, _)| interval.scope != Scope::Whole);
     split().for_each(|(interval, reg)| rewriter.add_loads(interval, reg));
@@ -56,7 +56,7 @@ struct Rewriter<'a> {
     machine: &'a dyn Machine,
     intervals: &'a Intervals<'a>,
     spills: FxHashMap<VReg, Spill>,
-    moves: FxHashMap<InstId, Move>,
+    moves: Vec<(InstId, Move)>,
 }
 
 impl Rewriter<'_> {
@@ -150,7 +150,7 @@ impl Rewriter<'_> {
 
     fn insert(&mut self, place: Place, inst: Inst, what: Move) {
         let id = self.func.insert(place, inst);
-        self.moves.insert(id, what);
+        self.moves.push((id, what));
         let (slot, flags) = match what {
             Move::Load { home: Home::Slot(slot), .. } => (slot, MemFlags::LOAD | MemFlags::DEREFERENCEABLE),
             Move::Store { home: Home::Slot(slot), .. } => (slot, MemFlags::STORE),

@@ -12,7 +12,7 @@ use crate::ir::{
 use crate::report::{Problem, Span};
 
 /// Sizes the tables from the length of the text.
-const BYTES_PER_INSTRUCTION: usize = 40;
+const BYTES_PER_INSTRUCTION: usize = 28;
 
 pub(super) struct Body<'a, 'p> {
     pub parser: Parser<'a, 'p>,
@@ -37,7 +37,7 @@ pub(super) fn read(module: &Module, text: &str, id: GlobalId, pool: &mut Pool) -
         module,
         locals: Locals::new(text, expected),
         args: Args::new(),
-        blocks: PrimaryMap::new(),
+        blocks: PrimaryMap::with_capacity(expected / 8),
         insts: PrimaryMap::with_capacity(expected),
         names: String::with_capacity(4 * expected),
     };

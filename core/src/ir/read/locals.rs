@@ -56,10 +56,10 @@ impl<'a> Locals<'a> {
     pub fn new(text: &'a str, expected_values: usize) -> Self {
         Locals {
             text,
-            numbered: vec![None; 2 * expected_values],
+            numbered: vec![None; expected_values + 16],
             values: FxHashMap::default(),
             forward_uses: Vec::new(),
-            label_ids: FxHashMap::with_capacity_and_hasher(expected_values / 6, Default::default()),
+            label_ids: FxHashMap::with_capacity_and_hasher(expected_values / 10, Default::default()),
             labels: PrimaryMap::new(),
             next_number: 0,
         }

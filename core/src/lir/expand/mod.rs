@@ -63,7 +63,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
 
 fn expand_node(b: &mut Builder<'_>, node: Value) -> Option<Value> {
     let (op, ty) = (b.func.op(node), b.ty(node));
-    if is_always_native(op) && !matches!(op, Op::Low | Op::High) {
+    if (is_always_native(op) && !matches!(op, Op::Low | Op::High)) || is_basic(b, op, ty, b.func.args(node)) {
         return None;
     }
     let args = Values::from_slice(b.func.args(node));
@@ -81,15 +81,25 @@ fn is_always_native(op: Op) -> bool {
         || matches!(op, Trap | DebugTrap | LoopStart(_) | LoadStep(..) | StoreStep(_))
 }
 
+/// Whether it is one of the operations on words that every target has.
+#[inline]
+fn is_basic(b: &Builder<'_>, op: Op, ty: Type, args: &[Value]) -> bool {
+    use Op::*;
+    let is_word = |ty| matches!(ty, Type::I1 | Type::I32);
+    let is_listed = matches!(
+        (op, ty),
+        (Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | Cmp(_) | SExt, _) | (Select, Type::I32)
+    );
+    is_listed && is_word(ty) && is_word(b.ty(args[0]))
+}
+
 /// The value of an operation that is not native, or `None` if it is.
 pub(super) fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
     use Op::*;
-    let operand = args.first().map_or(Type::Void, |&first| b.ty(first));
-    let is_basic = matches!(op, Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | Cmp(_) | SExt | Select);
-    let is_word = |ty| matches!(ty, Type::I1 | Type::I32);
-    if is_always_native(op) || (is_basic && is_word(ty) && is_word(operand) && (op, ty) != (Select, Type::I1)) {
+    if is_always_native(op) || is_basic(b, op, ty, args) {
         return None;
     }
+    let operand = args.first().map_or(Type::Void, |&first| b.ty(first));
     let must_split = b.splits_i64() && (ty == Type::I64 || args.iter().any(|&arg| b.ty(arg) == Type::I64));
     let action = match op {
         Load(access, extension) => return memory::load(b, ty, args[0], access, extension),

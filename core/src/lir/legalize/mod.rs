@@ -42,7 +42,8 @@ pub(crate) fn legalize(source: &ir::Function, module: &ir::Module, machine: &dyn
         no_return: flags.contains(FunctionFlags::NORETURN),
         ..Attributes::default()
     };
-    func.reserve(2 * source.insts.len());
+    func.reserve(2 * source.insts.len() + (2 * source.insts.len()).min(20_000) + 16);
+    func.blocks.reserve(2 * source.blocks.len());
     let mut legalizer = Legalizer {
         b: Builder::new(&mut func, machine),
         source,

@@ -34,10 +34,13 @@ fn merge_in_block(func: &mut Function, block: Block, uses: &mut Option<DefUse>, 
         let is_load = |id: &&InstId| func.effects(**id) & touches_memory == OpFlags::MAY_LOAD;
         let (loads, stores) = rest.split_at(rest.iter().take(MAX_WORDS).take_while(is_load).count());
         let count = copied_words(func, loads, stores, uses);
+        rest = later;
+        if count < MIN_WORDS - 1 {
+            continue;
+        }
         let ends = [*first, stores.first().copied().unwrap_or(*first)].map(|id| pointer(func, id));
         let continues =
             ends.iter().zip(cursors).all(|(&end, cursor): (_, Cursor)| cursor.map(|cursor| cursor.0) == end);
-        rest = later;
         if count < MIN_WORDS - usize::from(continues) {
             continue;
         }

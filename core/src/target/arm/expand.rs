@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::code::{self, Indexing, Transfer, Width, imm};
+use super::code::{self, Transfer, Width, imm};
 use super::isa::{ISA, class, op, sub};
 use super::two_address;
 use crate::mir::{self, Address, Base, Function, Inst, InstId, Operand, PhysReg, Place, RegFlags, SymbolKind, Walk};
@@ -24,14 +24,14 @@ pub(super) fn run(func: &mut Function, _: &mut PassCx<'_>) {
             }
             op::MOVCCr | op::MOVCCi | op::MOVCCi16 | op::MVNCCi | op::VMOVScc | op::VMOVDcc => expand_select(func, id),
             op::MEMCPY => expand_block_copy(func, id),
-            _ => {
+            _ if Transfer::is_indexed(opcode) => {
                 // What a store writes is unpredictable if it also updates that register.
-                let stores_base =
-                    |store: &Transfer| store.indexing != Indexing::Plain && store.data.phys() == store.base.phys();
+                let stores_base = |store: &Transfer| store.data.phys() == store.base.phys();
                 if let Some(store) = Transfer::decode(&func[id]).filter(stores_base) {
                     two_address::split(func, id, store);
                 }
             }
+            _ => {}
         }
     }
 }

@@ -46,7 +46,8 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
 }
 
 fn as_update(inst: &Inst) -> Option<Update> {
-    let (alu @ (Alu::Add | Alu::Sub), shifter) = Alu::decode(inst)? else { return None };
+    let alu = Alu::of(inst.opcode).filter(|alu| matches!(alu, Alu::Add | Alu::Sub))?;
+    let (_, shifter) = Alu::decode(inst)?;
     let (pointer, subtracts) = (inst.operands[0].phys()?, alu == Alu::Sub);
     if pointer == reg::SP || inst.regs().any(code::is_flags) {
         return None;

@@ -45,7 +45,10 @@ struct Merge {
 pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     let starts: Vec<InstId> = func.all_insts().filter(|&id| width_of(func[id].opcode).is_some()).collect();
     for id in starts {
-        let Some((group, own)) = func.block_of(id).and_then(|_| adjacent(func, id)) else { continue };
+        if func.block_of(id).is_none() || !(cx.log.wants_remarks() || may_have_partner(func, id)) {
+            continue;
+        }
+        let Some((group, own)) = adjacent(func, id) else { continue };
         match best_merge(func, &group, own) {
             Ok((members, merge)) => {
                 let message =
@@ -97,18 +100,29 @@ fn as_member(func: &Function, id: InstId, distance: usize) -> Option<Member> {
     Some(Member { id, distance, transfer, offset: transfer.plain_offset()?, data })
 }
 
+/// A quick test that most accesses of words fail: one at the next address must follow, with a register to match.
+fn may_have_partner(func: &Function, first: InstId) -> bool {
+    let place = |inst: &Inst| match inst.operands[..] {
+        [Operand::Reg(data), Operand::Reg(base), Operand::Imm(offset), ..] => {
+            Some((data.reg.phys()?, base.reg, offset))
+        }
+        _ => None,
+    };
+    let (opcode @ (op::LDRi12 | op::STRi12), Some((data, base, offset))) = (func[first].opcode, place(&func[first]))
+    else {
+        return true;
+    };
+    let later = std::iter::successors(func.next(first), |&id| func.next(id)).take(WINDOW - 1).map(|id| &func[id]);
+    later.filter(|inst| inst.opcode == opcode).filter_map(place).any(|(other, other_base, other_offset)| {
+        other_base == base && other_offset - offset == if ISA.encoding(other) > ISA.encoding(data) { 4 } else { -4 }
+    })
+}
+
 /// The later accesses that form a row of addresses with `first`, by address, and its position among them.
 fn adjacent(func: &Function, first: InstId) -> Option<(Group, usize)> {
     let (opcode, base) = (func[first].opcode, func[first].operands[1].phys()?);
     let bytes = width_of(opcode)?.bytes() as i32;
     let window = std::iter::successors(Some(first), |&id| func.next(id)).take(WINDOW);
-    let offset = |id: InstId| func[id].operands[2].imm().unwrap_or(0);
-    // Most accesses have no neighbour, which is quickly seen. VFP's offsets are encoded, and get the full search.
-    if matches!(opcode, op::LDRi12 | op::STRi12)
-        && !window.clone().any(|id| func[id].opcode == opcode && offset(id).abs_diff(offset(first)) == 4)
-    {
-        return None;
-    }
     let mut found = Group::new();
     for (distance, id) in window.enumerate() {
         if func[id].opcode == opcode && func[id].operands[1].phys() == Some(base) {

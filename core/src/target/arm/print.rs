@@ -359,7 +359,7 @@ fn name_of(register: Option<Operand>) -> &'static str {
 /// A pair is written as its two registers.
 fn print_bare(labels: &Labels<'_>, operand: Operand, out: &mut Listing) {
     match (operand, operand.phys()) {
-        (_, Some(pair)) if ISA.contains(class::GPRPair, pair) => {
+        (_, Some(pair)) if pair >= reg::R0_R1 && ISA.contains(class::GPRPair, pair) => {
             let [low, high] =
                 [sub::gsub_0, sub::gsub_1].map(|half| name_of(ISA.sub_reg(pair, half).map(Operand::read)));
             out.text.extend([low, ", ", high]);

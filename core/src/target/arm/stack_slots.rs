@@ -33,6 +33,16 @@ pub(super) fn resolve(func: &mut Function, machine: &dyn Machine, layout: &Layou
             add_constant(&mut code, to.phys().unwrap_or(base), base, offset.wrapping_add(*extra as i32), inst.origin);
             insert_all(func, Place::Before(id), code, InstFlags::empty());
             func.remove(id);
+        } else if let (op::LDRi12 | op::STRi12, &[_, Operand::Frame(slot), Operand::Imm(extra), ..]) =
+            (inst.opcode, &inst.operands[..])
+        {
+            let (base, offset) = locate(func, layout, slot);
+            if Width::Word.reaches(i64::from(offset) + extra) {
+                func[id].operands[1..3]
+                    .copy_from_slice(&[Operand::read(base), Operand::Imm(i64::from(offset) + extra)]);
+            } else {
+                has_far = true;
+            }
         } else if let Some((transfer, offset)) = located_access(func, layout, id) {
             if transfer.width.reaches(offset.into()) {
                 func[id] = transfer.replacing(inst);

@@ -15,7 +15,7 @@ use crate::report::Reason;
 
 pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     let is_select = |inst: &Inst| matches!(inst.opcode, op::MOVCCr | op::VMOVScc | op::VMOVDcc);
-    let is_indexed = |inst: &Inst| Transfer::decode(inst).is_some_and(|transfer| transfer.indexing != Indexing::Plain);
+    let is_indexed = |inst: &Inst| Transfer::is_indexed(inst.opcode);
     let tied: Vec<InstId> = func.all_insts().filter(|&id| is_select(&func[id]) || is_indexed(&func[id])).collect();
     if tied.is_empty() {
         return;

@@ -44,14 +44,21 @@ pub(super) struct Mention {
     pub reads: u32,
     pub writes: u32,
     pub early_clobber: bool,
+    pub is_copy: bool,
 }
 
 impl Mention {
-    fn of(isa: &Isa, operand: &RegOperand, index: u32) -> Mention {
+    fn of(isa: &Isa, operand: &RegOperand, index: u32, is_copy: bool) -> Mention {
         let lanes = lane_mask(isa, operand);
         let writes = if operand.is_def() { lanes } else { 0 };
         let reads = if !operand.is_def() && operand.reads() { lanes } else { 0 };
-        Mention { index, reads, writes, early_clobber: writes != 0 && operand.flags.contains(RegFlags::EARLY_CLOBBER) }
+        Mention {
+            index,
+            reads,
+            writes,
+            is_copy,
+            early_clobber: writes != 0 && operand.flags.contains(RegFlags::EARLY_CLOBBER),
+        }
     }
 
     pub fn first_write_point(&self) -> Point {
@@ -90,10 +97,10 @@ impl Liveness {
             let start = numbered.len() as u32;
             numbered.push((None.into(), block));
             for id in func.insts(block) {
-                let (first, index) = (mentions.len(), numbered.len() as u32);
+                let (first, index, is_copy) = (mentions.len(), numbered.len() as u32, func[id].is_copy());
                 for operand in func[id].regs() {
                     if let Some(reg) = operand.reg.virt().filter(is_wanted) {
-                        add_mention(&mut mentions, first, reg, Mention::of(func.isa, operand, index));
+                        add_mention(&mut mentions, first, reg, Mention::of(func.isa, operand, index, is_copy));
                     }
                 }
                 numbered.push((id.into(), block));

@@ -185,6 +185,11 @@ impl Transfer {
         (forms(width, self.loads())[2 * mode + usize::from(index != Operand::NO_REG)], operands)
     }
 
+    /// Whether the opcode is that of an access that updates its base.
+    pub fn is_indexed(opcode: Opcode) -> bool {
+        kind_of(opcode).is_some_and(|(_, loads)| ISA.num_defs(opcode) > usize::from(loads))
+    }
+
     pub fn decode(inst: &Inst) -> Option<Transfer> {
         let (width, loads) = kind_of(inst.opcode)?;
         let writes_back = ISA.num_defs(inst.opcode) > usize::from(loads);
