@@ -1,5 +1,6 @@
 //! The `backlit` command.
 
+mod allocator;
 mod args;
 mod markdown;
 mod render;
@@ -18,13 +19,13 @@ use crate::args::{CheckArgs, CheckFormat, Cli, Command, CompileArgs, CompileForm
 use crate::render::Printer;
 use crate::source::Source;
 
-/// The compiler makes many small, short-lived allocations.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 const WRONG_USAGE: u8 = 2;
 
 fn main() -> ExitCode {
+    allocator::prefer_reuse();
     let outcome = match Cli::parse().command {
         Command::Compile(args) => compile(&args),
         Command::Check(args) => check(&args),

@@ -49,6 +49,9 @@ struct Group {
 
 pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     let flow = Flow::with_preheaders(func);
+    if flow.loops.count() == 0 {
+        return;
+    }
     let (mut b, mut pressure) = (Builder::new(func, cx.machine), Pressure::default());
     let uses = b.func.use_counts();
     let mut has_changed = false;
