@@ -165,6 +165,9 @@ fn is_hexagon(line: &str) -> bool {
         || assigns
         || code.contains("elf32-hexagon")
         || HEXAGON_WORDS.iter().any(|word| word.eq_ignore_ascii_case(first))
+        || (first == "if"
+            && code.contains("jump")
+            && code.split(|letter: char| !letter.is_ascii_alphanumeric()).any(is_register))
         || (first == "call" && code.split_whitespace().count() == 2)
 }
 

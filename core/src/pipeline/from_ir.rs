@@ -2,7 +2,7 @@
 
 use super::gather::Gatherer;
 use super::reuse::Memory;
-use super::runner::{Code, Outcome};
+use super::runner::{self, Code, Journey, Outcome};
 use super::{Job, Log, Run, Source};
 use crate::report::Listing;
 use crate::{Emit, OptionError, ir, mir};
@@ -31,21 +31,18 @@ pub(super) fn compile(
         known = memory.take().map(|before| before.outcomes_for(&now, &wants_stages)).unwrap_or_default();
         memory.insert(now)
     });
-    let outcomes = job.outcomes(functions.len(), known, &|nth| {
-        let source = Source { module: &module, text, id: functions[nth] };
-        let global = &module[source.id];
+    let source_of = |nth: usize| Source { module: &module, text, id: functions[nth] };
+    let start = |&nth: &usize| {
+        let (source, global) = (source_of(nth), &module[functions[nth]]);
         let mut outcome = Outcome::new(&global.name, global.span);
         let features = global.function().and_then(|header| header.attributes.get("target-features"));
-        let mut cx = job.context(Some(source), features.unwrap_or_default());
-        let code = match ir::read_function(&module, text, source.id) {
-            Ok(func) => outcome.run(Code::Ir(func), &passes, &mut cx, wants_stages(nth)),
-            Err(problem) => {
-                outcome.problems.push(problem);
-                None
-            }
-        };
-        outcome.output = code.map(|code| match code {
-            Code::Machine(func) if emits_assembly => backend.print_function(&func, source),
+        let read = ir::read_function(&module, text, source.id).map_err(|problem| outcome.problems.push(problem));
+        let cx = job.context(Some(source), features.unwrap_or_default());
+        Journey { outcome, code: read.ok().map(Code::Ir), cx, records_stages: wants_stages(nth) }
+    };
+    let finish = |(&nth, Journey { outcome, code, cx, .. }): (&usize, Journey<'_>)| {
+        let output = code.map(|code| match code {
+            Code::Machine(func) if emits_assembly => backend.print_function(&func, source_of(nth)),
             Code::Machine(func) => {
                 let mut document = Listing::default();
                 mir::text::print_function(&func, &mut document);
@@ -53,8 +50,15 @@ pub(super) fn compile(
             }
             other => other.print(&cx),
         });
-        outcome.read_other_bodies = cx.log.read_other_bodies;
-        outcome
+        Outcome { output, ..outcome }
+    };
+    let body_bytes =
+        |&id: &ir::GlobalId| module[id].function().and_then(|header| header.body).map_or(0, |body| body.bytes().len());
+    let sizes: Vec<usize> = functions.iter().map(body_bytes).collect();
+    let outcomes = job.outcomes(&sizes, known, &|batch| {
+        let mut journeys: Vec<Journey<'_>> = batch.iter().map(start).collect();
+        runner::run(&mut journeys, &passes);
+        batch.iter().zip(journeys).map(finish).collect()
     });
     if let Some(memory) = memory {
         memory.keep(&outcomes);

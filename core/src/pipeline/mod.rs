@@ -117,6 +117,14 @@ fn cpu_named(target: Target, name: &str) -> Result<Cpu, OptionError> {
     Ok(Cpu { name: cpus[index], index })
 }
 
+/// Small functions go through the passes together, up to this much text. More would not fit the processor's caches.
+const BATCH_BYTES: usize = 32_000;
+/// Even an empty function takes as much memory as this much text.
+const LEAST_FUNCTION_BYTES: usize = 500;
+
+/// Compiles the functions at some positions.
+type Batch<'a> = dyn Fn(&[usize]) -> Vec<Outcome> + Sync + 'a;
+
 /// What all functions of one run share.
 #[derive(Clone, Copy)]
 struct Job<'a> {
@@ -130,22 +138,27 @@ struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    /// The outcomes of `count` functions, in order. `compile` makes those that `known` lacks.
-    fn outcomes(
-        &self,
-        count: usize,
-        mut known: Vec<Option<Outcome>>,
-        compile: &(dyn Fn(usize) -> Outcome + Sync),
-    ) -> Vec<Outcome> {
-        known.resize_with(count, || None);
-        let lacking: Vec<usize> = (0..count).filter(|&nth| known[nth].is_none()).collect();
+    /// The outcomes of functions with so many bytes of text, in order. `compile` makes those that `known` lacks, a
+    /// batch at a time.
+    fn outcomes(&self, sizes: &[usize], mut known: Vec<Option<Outcome>>, compile: &Batch<'_>) -> Vec<Outcome> {
+        known.resize_with(sizes.len(), || None);
+        let lacking: Vec<usize> = (0..sizes.len()).filter(|&nth| known[nth].is_none()).collect();
+        let (mut batches, mut rest) = (Vec::new(), &lacking[..]);
+        while !rest.is_empty() {
+            let mut bytes = 0;
+            let fitting = rest.iter().take_while(|&&nth| {
+                bytes += sizes[nth].max(LEAST_FUNCTION_BYTES);
+                bytes <= BATCH_BYTES
+            });
+            batches.extend(rest.split_off(..fitting.count().max(1)));
+        }
         let done = AtomicUsize::new(0);
-        let compiled = parallel::map(lacking.len(), self.options.threads, &|index| {
-            let outcome = compile(lacking[index]);
-            (self.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, lacking.len());
-            outcome
+        let compiled = parallel::map(batches.len(), self.options.threads, &|index| {
+            let outcomes = compile(batches[index]);
+            (self.progress)(done.fetch_add(outcomes.len(), Ordering::Relaxed) + outcomes.len(), lacking.len());
+            outcomes
         });
-        let mut compiled = compiled.into_iter();
+        let mut compiled = compiled.into_iter().flatten();
         known.into_iter().filter_map(|outcome| outcome.or_else(|| compiled.next())).collect()
     }
 

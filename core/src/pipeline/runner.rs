@@ -1,4 +1,4 @@
-//! Takes one function through a list of passes. It alone verifies, and records stages and remarks.
+//! Takes functions through a list of passes. It alone verifies, and records stages and remarks.
 
 use super::{Pass, PassCx, Run};
 use crate::report::{Listing, Problem, Reason, Span, Stats};
@@ -40,32 +40,6 @@ impl Outcome {
         Outcome { name: name.to_owned(), span, ..Outcome::default() }
     }
 
-    /// Returns the code after the last pass, unless one of them refused it. The caller prints it into `output`.
-    pub fn run(&mut self, mut code: Code, passes: &[&Pass], cx: &mut PassCx<'_>, records_stages: bool) -> Option<Code> {
-        if records_stages {
-            self.record("input", &code, cx);
-        }
-        for pass in passes {
-            let result = apply(pass, &mut code, cx);
-            self.reasons.extend(cx.log.reasons.drain(..).map(|reason| (pass.name, reason)));
-            let is_refused = cx.log.problems.iter().any(Problem::is_error);
-            self.problems.append(&mut cx.log.problems);
-            result.map_err(|problem| self.problems.push(problem)).ok().filter(|_| !is_refused)?;
-            if records_stages {
-                self.record(pass.name, &code, cx);
-            }
-            if let Some(Err(problem)) = cx.verify.then(|| code.verify(cx)) {
-                self.problems.push(problem.fact(format!("found after the pass `{}`", pass.name)));
-                return None;
-            }
-        }
-        self.stats = code.measure(cx);
-        if let Code::Machine(func) = &code {
-            self.resources.clone_from(&func.resources);
-        }
-        Some(code)
-    }
-
     pub fn for_each_span(&mut self, visit: &mut dyn FnMut(&mut Span)) {
         visit(&mut self.span);
         let stages = self.snapshots.iter_mut().filter_map(|snapshot| snapshot.listing.as_mut());
@@ -73,12 +47,59 @@ impl Outcome {
         self.problems.iter_mut().flat_map(Problem::spans_mut).for_each(&mut *visit);
         self.reasons.iter_mut().flat_map(|(_, reason)| reason.spans_mut()).for_each(visit);
     }
+}
 
-    fn record(&mut self, pass: &'static str, code: &Code, cx: &PassCx<'_>) {
+/// A function on its way through the passes.
+pub(crate) struct Journey<'a> {
+    pub outcome: Outcome,
+    /// None once the function is refused.
+    pub code: Option<Code>,
+    pub cx: PassCx<'a>,
+    pub records_stages: bool,
+}
+
+/// Leaves each function's code as it is after the last pass. The caller prints that into its outcome.
+///
+/// Each pass takes all functions in turn, so that its own code is still in the processor's caches for the next.
+pub(crate) fn run(journeys: &mut [Journey<'_>], passes: &[&Pass]) {
+    journeys.iter_mut().for_each(|journey| journey.record("input"));
+    for pass in passes {
+        journeys.iter_mut().for_each(|journey| journey.step(pass));
+    }
+    for Journey { outcome, code, cx, .. } in journeys {
+        outcome.stats = code.as_ref().map_or(Stats::default(), |code| code.measure(cx));
+        outcome.read_other_bodies = cx.log.read_other_bodies;
+        if let Some(Code::Machine(func)) = code {
+            outcome.resources.clone_from(&func.resources);
+        }
+    }
+}
+
+impl Journey<'_> {
+    fn step(&mut self, pass: &Pass) {
+        let Journey { outcome, code: Some(code), cx, .. } = self else { return };
+        let result = apply(pass, code, cx);
+        outcome.reasons.extend(cx.log.reasons.drain(..).map(|reason| (pass.name, reason)));
+        let is_refused = cx.log.problems.iter().any(Problem::is_error) || result.is_err();
+        outcome.problems.extend(cx.log.problems.drain(..).chain(result.err()));
+        if is_refused {
+            self.code = None;
+        }
+        self.record(pass.name);
+        if let Some(Err(problem)) = self.code.as_ref().filter(|_| self.cx.verify).map(|code| code.verify(&self.cx)) {
+            self.outcome.problems.push(problem.fact(format!("found after the pass `{}`", pass.name)));
+            self.code = None;
+        }
+    }
+
+    fn record(&mut self, pass: &'static str) {
+        let Journey { outcome: Outcome { snapshots, .. }, code: Some(code), cx, records_stages: true } = self else {
+            return;
+        };
         let listing = code.print(cx);
-        let previous = self.snapshots.iter().rev().find_map(|snapshot| snapshot.listing.as_ref());
+        let previous = snapshots.iter().rev().find_map(|snapshot| snapshot.listing.as_ref());
         let is_changed = previous.is_none_or(|previous| previous.text != listing.text);
-        self.snapshots.push(Snapshot { pass, stats: code.measure(cx), listing: is_changed.then_some(listing) });
+        snapshots.push(Snapshot { pass, stats: code.measure(cx), listing: is_changed.then_some(listing) });
     }
 }
 

@@ -89,7 +89,7 @@ impl<'a> Initializer<'a> {
                 if !matches!(filled, 1 | 2 | 4 | 8) {
                     return Err(format!("an address in a value of {size} bytes"));
                 }
-                let text = expression(self.module, constant)?;
+                let text = expression(self.module, self.syntax, constant)?;
                 self.flush();
                 write!(self.lines, "\t{}\t{text}", directive(filled));
                 self.lines.end_line(self.span);
@@ -202,21 +202,27 @@ pub(super) fn push_string(bytes: &[u8], out: &mut Listing) {
 }
 
 /// A constant that the assembler or the linker works out.
-pub(super) fn expression(module: &Module, constant: Const) -> Result<String, String> {
+pub(super) fn expression(module: &Module, syntax: &Syntax, constant: Const) -> Result<String, String> {
     let plus = |base: &str, offset: i64| if offset == 0 { base.to_owned() } else { format!("{base}{offset:+}") };
     Ok(match module.pool[constant] {
         ConstData::Zero | ConstData::Undef => "0".to_owned(),
         ConstData::Int(_) => (module.pool.as_signed(constant).unwrap_or(0) as i64).to_string(),
+        ConstData::Address(global, _) if !(syntax.holds_space)(module[global].address_space) => {
+            return Err(format!(
+                "an initializer with the address of `@{}`, which each kernel places anew",
+                module[global].name
+            ));
+        }
         ConstData::Address(global, offset) => plus(&global_label(&module[global]), offset),
         ConstData::BlockAddress(address) => block_label(address),
-        ConstData::Expr(ConstExpr::Offset(base, offset)) => plus(&expression(module, base)?, offset),
+        ConstData::Expr(ConstExpr::Offset(base, offset)) => plus(&expression(module, syntax, base)?, offset),
         ConstData::Expr(ConstExpr::Cast(
             CastOp::Trunc | CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Bitcast | CastOp::AddrSpaceCast,
             value,
-        )) => expression(module, value)?,
+        )) => expression(module, syntax, value)?,
         ConstData::Expr(ConstExpr::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), left, right)) => {
             let sign = if op == BinaryOp::Add { '+' } else { '-' };
-            format!("{}{sign}({})", expression(module, left)?, expression(module, right)?)
+            format!("{}{sign}({})", expression(module, syntax, left)?, expression(module, syntax, right)?)
         }
         _ => return Err("an initializer that is more than a sum or difference of addresses".to_owned()),
     })

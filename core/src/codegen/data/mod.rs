@@ -153,7 +153,7 @@ impl Syntax {
 
     fn print_alias(&self, module: &Module, global: &Global, out: &mut Listing) -> Result<(), String> {
         let (GlobalKind::Alias(target) | GlobalKind::IFunc(target)) = global.kind else { return Ok(()) };
-        let address = initializer::expression(module, target)?;
+        let address = initializer::expression(module, self, target)?;
         let kind = match module.pool[target] {
             _ if matches!(global.kind, GlobalKind::IFunc(_)) => "gnu_indirect_function",
             ConstData::Address(other, _) if module[other].function().is_some() => "function",
@@ -189,7 +189,7 @@ impl Syntax {
                 out,
                 "\t{}\t{}",
                 initializer::directive(self.address_bytes),
-                initializer::expression(module, function)?
+                initializer::expression(module, self, function)?
             );
             out.end_line(global.span);
         }

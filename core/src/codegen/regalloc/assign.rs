@@ -44,6 +44,7 @@ pub(super) fn assign(
         taken: fixed.taken.clone(),
         fixed,
         owners: None,
+        last_huge_weight: 0.0,
         is_used: vec![false; rows.count()],
         latest: vec![None; func.vregs.len()],
         queue: BinaryHeap::with_capacity(regs.len()),
@@ -102,6 +103,9 @@ struct Owners {
 
 /// How many free registers are looked at in search of one that has rested.
 const RESTED_CANDIDATES: usize = 4;
+/// Eviction takes time for each point. So an interval of more points tries it only if it weighs twice as much as the
+/// last such one, and is split otherwise.
+const HUGE_INTERVAL: u32 = 1 << 14;
 
 struct Assigner<'a, 'b> {
     func: &'a Function,
@@ -113,6 +117,8 @@ struct Assigner<'a, 'b> {
     fixed: Fixed,
     taken: Grid,
     owners: Option<Owners>,
+    /// That of the last huge interval that tried to evict others.
+    last_huge_weight: f32,
     is_used: Vec<bool>,
     /// The register that each virtual register was last given.
     latest: Vec<Option<PhysReg>>,
@@ -229,6 +235,13 @@ impl<'a> Assigner<'a, '_> {
 
     /// Frees the register whose holders weigh least, if they all weigh less than the interval.
     fn evict_for(&mut self, id: usize) -> Option<usize> {
+        let Interval { size, weight, .. } = self.intervals.list[id];
+        if size > HUGE_INTERVAL {
+            if weight <= 2.0 * self.last_huge_weight {
+                return None;
+            }
+            self.last_huge_weight = weight;
+        }
         self.ensure_owners();
         let interval = &self.intervals.list[id];
         let choices = self.choices_of(interval);

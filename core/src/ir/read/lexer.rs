@@ -81,8 +81,8 @@ impl<'a> Lexer<'a> {
         self.position = line_end(self.text.as_bytes(), self.position);
     }
 
-    /// The commonest tokens are settled here, and the others in [`Lexer::any_token`].
-    pub fn next(&mut self) -> Token<'a> {
+    /// [`Lexer::next`], with a short way for the commonest tokens.
+    pub fn read_into(&mut self, token: &mut Token<'a>) {
         let bytes = self.text.as_bytes();
         let start = self.position + usize::from(bytes.get(self.position) == Some(&b' '));
         let (kind, text_start, end) = match bytes.get(start) {
@@ -90,17 +90,18 @@ impl<'a> Lexer<'a> {
             Some(b'%') => (Kind::Local, start + 1, name_end(bytes, start + 1)),
             Some(b'a'..=b'z') => (Kind::Word, start, name_end(bytes, start + 1)),
             Some(b'0'..=b'9') => (Kind::Number, start, name_end(bytes, start + 1)),
-            _ => return self.any_token(),
+            _ => (Kind::End, start, start),
         };
         if text_start == end || matches!(bytes.get(end), Some(b':' | b'"' | b'+')) {
-            return self.any_token();
+            *token = self.next();
+            return;
         }
         self.position = end;
-        Token { kind, text: &self.text[text_start..end], span: Span::new(start, end), starts_line: false }
+        *token = Token { kind, text: &self.text[text_start..end], span: Span::new(start, end), starts_line: false };
     }
 
     #[inline(never)]
-    fn any_token(&mut self) -> Token<'a> {
+    pub fn next(&mut self) -> Token<'a> {
         let starts_line = self.skip_blanks();
         let start = self.position;
         let (kind, text) = self.token();

@@ -40,14 +40,23 @@ impl<'a, 'p> Parser<'a, 'p> {
         Parser { text, lexer, token, previous, pool, symbols, nesting: 0, missing_types: Vec::new() }
     }
 
+    #[inline(always)]
     pub fn advance(&mut self) -> Token<'a> {
+        let token = self.token;
+        self.pass();
+        token
+    }
+
+    fn pass(&mut self) {
         self.previous = self.token.span;
-        std::mem::replace(&mut self.token, self.lexer.next())
+        self.lexer.read_into(&mut self.token);
     }
 
     /// The token after the next.
     pub fn peek(&self) -> Token<'a> {
-        self.lexer.clone().next()
+        let mut token = self.token;
+        self.lexer.clone().read_into(&mut token);
+        token
     }
 
     /// Skips the next token and the rest of its line.

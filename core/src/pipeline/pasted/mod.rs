@@ -3,8 +3,8 @@
 mod facts;
 
 use super::gather::Gatherer;
-use super::runner::{Code, Outcome};
-use super::{Job, Pass, Run};
+use super::runner::{self, Code, Journey, Outcome};
+use super::{BATCH_BYTES, Job, Pass, Run};
 use crate::mir::text::{self, Dialect};
 use crate::mir::{Form, Function};
 use crate::report::{Listing, Problem, Span};
@@ -31,7 +31,7 @@ pub(super) fn compile(job: &Job<'_>, target: Target, gatherer: &mut Gatherer<'_>
     let dialect = Dialect { isa: description.isa, loose_operands: target == Target::Amdgpu };
     let wants_stages = job.stage_filter(outline.functions.iter().map(|function| &*function.name));
 
-    let outcomes = job.outcomes(outline.functions.len(), Vec::new(), &|nth| {
+    let compile = |&nth: &usize| {
         let written = &outline.functions[nth];
         let mut outcome = Outcome::new(&written.name, written.origin);
         let Some(mut func) = text::read_function(dialect, text, written, &mut outcome.problems) else { return outcome };
@@ -43,12 +43,17 @@ pub(super) fn compile(job: &Job<'_>, target: Target, gatherer: &mut Gatherer<'_>
                 return outcome;
             }
         };
-        let mut cx = job.context(None, features.unwrap_or_default());
-        if let Some(Code::Machine(func)) = outcome.run(Code::Machine(func), &passes, &mut cx, wants_stages(nth)) {
-            text::print_function(&func, outcome.output.insert(Listing::default()));
+        let cx = job.context(None, features.unwrap_or_default());
+        let mut journey = Journey { outcome, code: Some(Code::Machine(func)), cx, records_stages: wants_stages(nth) };
+        runner::run(std::slice::from_mut(&mut journey), &passes);
+        if let Some(Code::Machine(func)) = journey.code {
+            text::print_function(&func, journey.outcome.output.insert(Listing::default()));
         }
-        outcome
-    });
+        journey.outcome
+    };
+    // Each function has passes of its own, so none is batched.
+    let sizes = vec![BATCH_BYTES; outline.functions.len()];
+    let outcomes = job.outcomes(&sizes, Vec::new(), &|batch| batch.iter().map(compile).collect());
     outcomes.into_iter().for_each(|outcome| gatherer.add_function(outcome));
     Ok(())
 }

@@ -58,6 +58,7 @@ pub(super) struct Layout {
     /// The bytes for argument registers.
     homes: u32,
     pub saved: CoreSet,
+    pub reserved: &'static [PhysReg],
     /// The numbers of the saved `d` registers, which one instruction can save only without gaps.
     doubles: std::ops::Range<u16>,
     /// The bytes below the saved registers.
@@ -99,6 +100,7 @@ impl Layout {
         let mut layout = Layout {
             homes: lowest_fixed.unwrap_or(0).min(0).unsigned_abs() as u32,
             saved,
+            reserved,
             doubles: numbers().min().unwrap_or(0)..numbers().max().map_or(0, |last| last + 1),
             locals: place_objects(func)?,
             has_frame_pointer,

@@ -1,7 +1,7 @@
 //! Replaces each stack object in the code by a register and an offset, however far away it is.
 
 use super::code::{self, Alu, CORE, Offset, Shifter, Transfer, Width};
-use super::frame::{BASE_POINTER, FRAME_POINTER, Layout, insert_all, reserved_registers, stack_transfer};
+use super::frame::{BASE_POINTER, FRAME_POINTER, Layout, insert_all, stack_transfer};
 use super::isa::{ISA, op, reg};
 use crate::codegen::Machine;
 use crate::codegen::live_regs::{UnitSet, record_live_in};
@@ -88,9 +88,10 @@ fn located_access(func: &Function, layout: &Layout, id: InstId) -> Option<(Trans
 /// Computes the address in a free register. If there is none, one is pushed for the while.
 fn reach_far(func: &mut Function, layout: &Layout, id: InstId, transfer: Transfer, mut offset: i32, live: &UnitSet) {
     let (origin, base) = (func[id].origin, transfer.base.phys().unwrap_or(reg::SP));
-    let reserved = reserved_registers(&func.frame);
-    let is_ours =
-        |reg| ISA.encoding(reg) < 4 || reg == reg::R12 || (layout.saved.contains(reg) && !reserved.contains(&reg));
+
+    let is_ours = |reg| {
+        ISA.encoding(reg) < 4 || reg == reg::R12 || (layout.saved.contains(reg) && !layout.reserved.contains(&reg))
+    };
     let loaded = transfer
         .data
         .phys()

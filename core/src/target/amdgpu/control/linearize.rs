@@ -6,6 +6,7 @@
 use super::{Order, Position, Schedule, Step};
 use crate::codegen::flow::remove_unreachable;
 use crate::codegen::regalloc;
+use crate::ir::limits;
 use crate::mir::{Block, Edge, Function, Inst, Opcode, Operand, PhysReg, Place, VReg};
 use crate::pipeline::PassCx;
 use crate::report::{Problem, Span};
@@ -32,6 +33,10 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         if !schedule.take_growth() {
             break;
         }
+    }
+    if schedule.is_too_wide {
+        let what = "the number of places where lanes wait at once";
+        return cx.log.problem(limits::beyond(func.origin, what, super::schedule::MOST_WAITING as u64));
     }
     Linearizer::new(func, &schedule, &conditions).run();
     remove_unreachable(func);

@@ -9,6 +9,9 @@ use crate::graph::Loop;
 /// Positions in ascending order.
 type Set = SmallVec<[Position; 4]>;
 
+/// Each place where lanes wait needs a mask, and there are registers for only a few thousand.
+pub(crate) const MOST_WAITING: usize = 4096;
+
 pub(crate) struct Schedule<'a> {
     pub order: &'a Order,
     /// Whether lanes reach the step at different times, or only some of those that came to a branch.
@@ -22,6 +25,8 @@ pub(crate) struct Schedule<'a> {
     /// For each loop, where lanes may wait that have left it while others go on.
     escapes: Vec<Set>,
     has_grown: bool,
+    /// Whether lanes wait at more than [`MOST_WAITING`] steps. Then the schedule is of no use.
+    pub is_too_wide: bool,
 }
 
 impl<'a> Schedule<'a> {
@@ -35,6 +40,7 @@ impl<'a> Schedule<'a> {
             waiting: vec![Set::new(); count],
             escapes: vec![Set::new(); order.loops.count()],
             has_grown: false,
+            is_too_wide: false,
         }
     }
 
@@ -77,7 +83,10 @@ impl<'a> Schedule<'a> {
 
     /// The first of the steps, which learns that lanes wait at the others.
     fn hand_over(&mut self, steps: &[Position]) -> Position {
-        unite(&mut self.waiting[steps[0]], &steps[1..]);
+        self.is_too_wide |= steps.len() > MOST_WAITING;
+        if !self.is_too_wide {
+            unite(&mut self.waiting[steps[0]], &steps[1..]);
+        }
         steps[0]
     }
 
@@ -97,7 +106,13 @@ impl<'a> Schedule<'a> {
     }
 }
 
+/// `more` is ascending too, unless it has just one or two.
 fn unite(set: &mut Set, more: &[Position]) {
+    if more.len() > 2 {
+        let mut fewer = std::mem::replace(set, Set::from_slice(more));
+        fewer.retain(|position| more.binary_search(position).is_err());
+        return fewer.iter().for_each(|&position| unite(set, &[position]));
+    }
     for &position in more {
         if let Err(place) = set.binary_search(&position) {
             set.insert(place, position);

@@ -1,10 +1,11 @@
 //! Puts constants and addresses in registers.
 
 use cranelift_entity::EntityRef;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Selector, class_for, imm};
 use crate::lir::{Op, Type, Value};
-use crate::mir::{Address, Base, FrameIndex, Function, Operand, Place, Symbol, VReg, op as generic};
+use crate::mir::{Address, Base, FrameIndex, Operand, Place, Symbol, VReg, op as generic};
 use crate::target::hexagon::frame::STACK_ALIGN;
 use crate::target::hexagon::instructions::pair_constant;
 use crate::target::hexagon::isa::op;
@@ -13,6 +14,7 @@ use crate::target::hexagon::isa::op;
 /// One def serves all reads up to the next call; it would need a callee-saved register to last longer.
 #[derive(Default)]
 pub(super) struct Pending {
+    /// In the order of the registers.
     leaves: Vec<(Value, VReg)>,
 }
 
@@ -26,7 +28,9 @@ pub(super) fn symbol_address(symbol: Symbol, offset: i32) -> Operand {
 impl Selector<'_> {
     /// A register that will hold the leaf.
     pub(super) fn constant_reg(&mut self, leaf: Value) -> VReg {
-        if let Some(&(_, reg)) = self.constants.leaves.iter().find(|(known, _)| *known == leaf) {
+        if let Some(&(_, reg)) =
+            self.constants.leaves.iter().rev().take(4 * MOST_PENDING).find(|(known, _)| *known == leaf)
+        {
             return reg;
         }
         let reg = self.func.new_vreg(class_for(self.legal.ty(leaf)));
@@ -36,17 +40,25 @@ impl Selector<'_> {
 
     /// Emits each pending constant just before its first reader. Between nodes only.
     pub(super) fn flush_constants(&mut self) {
-        let mut cursor = self.func.first(self.block);
-        while let Some(id) = cursor.filter(|_| !self.constants.leaves.is_empty()) {
-            let is_read = |func: &Function, reg: VReg| func[id].reads().any(|read| read.reg == reg.into());
-            while let Some(nth) = self.constants.leaves.iter().position(|&(_, reg)| is_read(&self.func, reg)) {
-                let (leaf, reg) = self.constants.leaves.swap_remove(nth);
-                (self.place, self.origin) = (Place::Before(id), self.func[id].origin);
-                self.materialize(Operand::def(reg), leaf);
+        let mut leaves = std::mem::take(&mut self.constants.leaves);
+        let mut is_emitted: SmallVec<[bool; 4 * MOST_PENDING]> = smallvec![false; leaves.len()];
+        let (mut cursor, mut left) = (self.func.first(self.block), leaves.len());
+        while let Some(id) = cursor.filter(|_| left > 0) {
+            for index in 0..self.func[id].operands.len() {
+                let read = self.func[id].operands[index].as_reg().filter(|operand| operand.reads());
+                let find = |reg| leaves.binary_search_by_key(&reg, |&(_, own)| own).ok();
+                if let Some(nth) = read.and_then(|read| read.reg.virt()).and_then(find)
+                    && !std::mem::replace(&mut is_emitted[nth], true)
+                {
+                    (self.place, self.origin) = (Place::Before(id), self.func[id].origin);
+                    self.materialize(Operand::def(leaves[nth].1), leaves[nth].0);
+                    left -= 1;
+                }
             }
             cursor = self.func.next(id);
         }
-        self.constants.leaves.clear();
+        leaves.clear();
+        self.constants.leaves = leaves;
     }
 
     pub(super) fn limit_pending_constants(&mut self, is_at_call: bool) {
