@@ -113,6 +113,20 @@ impl Machine {
 
     /// Assembles, links and runs the output of the compiler.
     pub fn run(&self, assembly: &str, cpu: &str) -> Result<Behaviour> {
+        self.link(assembly, cpu)?.run(&[&format!("qemu-{}", self.target), "program"])
+    }
+
+    /// The same, and counts the packets or instructions that run.
+    pub fn run_counting(&self, assembly: &str, cpu: &str) -> Result<(Behaviour, usize)> {
+        let (scratch, qemu) = (self.link(assembly, cpu)?, format!("qemu-{}", self.target));
+        // The setting has a new name from QEMU 8.1 on.
+        let single = ["env", "QEMU_SINGLESTEP=1", "QEMU_ONE_INSN_PER_TB=1"];
+        let behaviour =
+            scratch.run(&[&single[..], &[&qemu, "-d", "exec,nochain", "-D", "trace", "program"]].concat())?;
+        Ok((behaviour, fs::read_to_string(scratch.0.join("trace"))?.lines().count()))
+    }
+
+    fn link(&self, assembly: &str, cpu: &str) -> Result<Scratch> {
         let runtime = self.runtime.get_or_init(|| {
             let scratch = Scratch::new().unwrap();
             self.clang(&scratch, &["-O1", "-ffreestanding", "-c", &runtime_file("runtime.c"), &runtime_file("bare.c")])
@@ -122,6 +136,6 @@ impl Machine {
         let scratch = self.assemble(assembly, cpu)?;
         let objects = ["runtime.o", "bare.o"].map(|name| runtime.0.join(name).to_string_lossy().into_owned());
         scratch.call("ld.lld-22", ["--threads=1", "program.o", &objects[0], &objects[1], "-o", "program"])?;
-        scratch.run(&[&format!("qemu-{}", self.target), "program"])
+        Ok(scratch)
     }
 }

@@ -1,5 +1,6 @@
 //! Runs compiled code under QEMU, and compares what it prints with what the same program prints on the host.
 
+mod crowded;
 mod languages;
 pub mod machine;
 mod random_ir;
@@ -37,11 +38,21 @@ fn random_programs() {
 
 /// The `EXIT:` directive of a file test.
 pub fn check_exit(report: &Report, status: &str) -> Result<()> {
-    let machine =
-        MACHINES.iter().find(|machine| machine.target == report.target).context("QEMU does not run this target")?;
-    let found = machine.run(&report.output, &report.cpu)?.status;
+    let found = machine_of(report)?.run(&report.output, &report.cpu)?.status;
     ensure!(found == Some(status.parse()?), "the program exits with {found:?}, not {status}");
     Ok(())
+}
+
+/// The steps that two compilations of a program take. They must behave alike.
+pub fn count_steps(reports: [&Report; 2]) -> Result<[u32; 2]> {
+    let [first, second] = reports.map(|report| machine_of(report)?.run_counting(&report.output, &report.cpu));
+    let (first, second) = (first?, second?);
+    ensure!(first.0 == second.0 && first.0.status.is_some(), "one run gives {:?}, the other {:?}", first.0, second.0);
+    Ok([first.1 as u32, second.1 as u32])
+}
+
+fn machine_of(report: &Report) -> Result<&'static Machine> {
+    MACHINES.iter().find(|machine| machine.target == report.target).context("QEMU does not run this target")
 }
 
 fn run_program(path: &Path) -> Result<()> {

@@ -57,7 +57,8 @@ fn check_gain(case: &Case, command: &Command, report: &Report, text: &str) -> Re
         "instructions" => [report, &without].map(|report| report.stats.instructions),
         "words" => [report, &without].map(|report| report.stats.words),
         "packets" => [report, &without].map(|report| report.stats.packets),
-        _ => bail!("the measure must be instructions, words or packets"),
+        "steps" => crate::execute::count_steps([report, &without])?,
+        _ => bail!("the measure must be instructions, words, packets or steps"),
     };
     ensure!(with < without, "{with} {measure} with `{pass}`, and {without} without it");
     Ok(())

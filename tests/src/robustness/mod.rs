@@ -32,6 +32,13 @@ fn large_inputs_need_little_stack() {
 }
 
 #[test]
+fn a_gpu_refuses_more_waiting_lanes_than_it_has_masks_for() {
+    let (_, make) = shapes::SHAPES.iter().find(|(name, _)| *name == "switch that falls through").unwrap();
+    let report = compile(&make(9_000), Some(Target::Amdgpu));
+    assert_eq!(report.diagnostics.iter().map(|diagnostic| &*diagnostic.code).collect::<Vec<_>>(), ["limit"]);
+}
+
+#[test]
 fn nesting_is_compiled_up_to_its_limit_and_refused_beyond() {
     let forms: [fn(usize) -> String; 4] = [
         |depth| format!("@x = global {}i8{} zeroinitializer", "[1 x ".repeat(depth), "]".repeat(depth)),

@@ -17,7 +17,12 @@ pub fn run(backlit: &Path) -> Result<()> {
     println!("| --- | --- | --- | --- | --- | --- | --- |");
     for (name, make) in SHAPES {
         let inputs = [make(SMALL), make(10 * SMALL)];
-        let targets = if *name == "many packets" { &["hexagon"][..] } else { &["hexagon", "arm"] };
+        let targets = match *name {
+            "many packets" => &["hexagon"][..],
+            // A GPU has no registers for so many arguments, or for a mask for each open loop or pending case.
+            "deep loops" | "deep counted loops" | "switch that falls through" | "many arguments" => &["hexagon", "arm"],
+            _ => &["hexagon", "arm", "amdgpu"],
+        };
         for target in targets {
             let (small, large) = (measure(backlit, target, &inputs[0])?, measure(backlit, target, &inputs[1])?);
             println!(

@@ -10,8 +10,12 @@ pub const SHAPES: &[Shape] = &[
     ("many blocks", many_blocks),
     ("many loops", many_loops),
     ("deep loops", deep_loops),
+    ("deep counted loops", deep_counted_loops),
     ("huge switch", huge_switch),
+    ("switch that falls through", falling_switch),
     ("many live values", many_live_values),
+    ("live across many blocks", live_across_blocks),
+    ("many arguments", many_arguments),
     ("many variables", many_variables),
     ("huge table", huge_table),
     ("many packets", many_packets),
@@ -82,6 +86,20 @@ fn deep_loops(n: usize) -> String {
     function(repeat(n, open) + &repeat(n, close), 0)
 }
 
+fn deep_counted_loops(n: usize) -> String {
+    let open = |i, next| {
+        format!("  br label %b{next}\nb{next}:\n  %i{next} = phi i32 [ 0, %b{i} ], [ %n{next}, %e{} ]\n", n - next)
+    };
+    let close = |i, next| {
+        let level = n - i;
+        format!(
+            "e{i}:\n  store volatile i32 %i{level}, ptr %p\n  %n{level} = add nuw i32 %i{level}, 1\n\
+             %c{i} = icmp ult i32 %n{level}, %v0\n  br i1 %c{i}, label %b{level}, label %e{next}\n"
+        )
+    };
+    function(format!("{}  br label %e0\n{}e{n}:\n", repeat(n, open), repeat(n, close)), 0)
+}
+
 fn huge_switch(n: usize) -> String {
     let cases = repeat(n, |i, _| format!("    i32 {}, label %c{i}\n", if i < n / 2 { i } else { 97 * i }));
     let blocks = repeat(n, |i, _| format!("c{i}:\n  store volatile i32 {i}, ptr %p\n  br label %end\n"));
@@ -90,6 +108,38 @@ fn huge_switch(n: usize) -> String {
         format!("  switch i32 %v0, label %end [\n{cases}  ]\n{blocks}end:\n  %v1 = phi i32 [ 0, %b0 ]{values}\n"),
         1,
     )
+}
+
+fn falling_switch(n: usize) -> String {
+    let cases = repeat(n, |_, next| format!("    i32 {next}, label %b{next}\n"));
+    let step = |i, next| {
+        format!(
+            "b{next}:\n  %w{next} = phi i32 [ %v0, %b0 ]{}\n  store volatile i32 %w{next}, ptr %p\n\
+             %v{next} = xor i32 %w{next}, {next}\n  br label %b{}\n",
+            if i == 0 { String::new() } else { format!(", [ %v{i}, %b{i} ]") },
+            next + 1
+        )
+    };
+    let end = format!("b{0}:\n  %v{0} = phi i32 [ 0, %b0 ], [ %v{n}, %b{n} ]\n", n + 1);
+    function(format!("  switch i32 %v0, label %b{} [\n{cases}  ]\n{}{end}", n + 1, repeat(n, step)), n + 1)
+}
+
+/// Every value is made before a row of branches and used after it.
+fn live_across_blocks(n: usize) -> String {
+    let loads = repeat(n, |i, _| format!("  %l{i} = load volatile i32, ptr %p\n"));
+    let branch = |i, next| {
+        format!(
+            "  %c{i} = load volatile i1, ptr %p\n  br i1 %c{i}, label %t{i}, label %b{next}\n\
+             t{i}:\n  store volatile i32 {i}, ptr %p\n  br label %b{next}\nb{next}:\n"
+        )
+    };
+    let uses = repeat(n, |i, next| format!("  %v{next} = mul i32 %v{i}, %l{i}\n"));
+    function(loads + &repeat(n, branch) + &uses, n)
+}
+
+fn many_arguments(n: usize) -> String {
+    let arguments = repeat(4 * n, |i, _| format!(",\n    i32 {}", 1009 * i));
+    function(format!("  %v1 = call i32 (i32, ...) @g(i32 %v0{arguments})\n"), 1) + "declare i32 @g(i32, ...)\n"
 }
 
 fn many_live_values(n: usize) -> String {
