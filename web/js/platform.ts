@@ -1,5 +1,6 @@
 // The two things that browsers and Node do differently: loading WebAssembly, and running a worker.
 
+import { restored } from "./differences";
 import type { Reply, Request } from "./messages";
 
 const inNode = typeof process === "object" && Boolean(process.versions?.node) && typeof Worker === "undefined";
@@ -14,13 +15,12 @@ export async function loadWasm(url: URL): Promise<WebAssembly.Module> {
   if (!response.ok || !response.body) throw new Error(`${url.href} gave status ${response.status}`);
   // Streaming insists on a content type that not every static host sends.
   if (response.headers.get("content-type") === "application/wasm") return WebAssembly.compileStreaming(response);
-  const bytes = url.pathname.endsWith(".xz") ? await unpacked(response.body) : response;
-  return WebAssembly.compile(await bytes.arrayBuffer());
+  return WebAssembly.compile(await (url.pathname.endsWith(".xz") ? unpacked(response.body) : response.arrayBuffer()));
 }
 
-async function unpacked(packed: ReadableStream<Uint8Array>): Promise<Response> {
+async function unpacked(packed: ReadableStream<Uint8Array>): Promise<BufferSource> {
   const { default: xz } = await import("built:xz");
-  return new Response(new xz.XzReadableStream(packed));
+  return restored(new Uint8Array(await new Response(new xz.XzReadableStream(packed)).arrayBuffer()));
 }
 
 /** The client's end of a worker. */

@@ -5,6 +5,7 @@ import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { build, type BuildOptions, type Plugin } from "esbuild";
+import { differenced } from "./differences";
 import { readExamples } from "./examples";
 
 const site = process.env.TRUNK_STAGING_DIR ?? "";
@@ -29,7 +30,8 @@ function fingerprint(file: string): string {
 /** Packs a file for web/js/platform.ts, unless this is a debug build, which would take long. */
 function packed(file: string): string {
   if (process.env.TRUNK_PROFILE !== "release") return file;
-  execFileSync("xz", ["--check=crc32", "--threads=1", inSite(file)]);
+  writeFileSync(inSite(file), differenced(readFileSync(inSite(file))));
+  execFileSync("xz", ["--check=crc32", "--threads=1", "--lzma2=preset=6e,pb=0", inSite(file)]);
   return `${file}.xz`;
 }
 

@@ -16,6 +16,11 @@ extern "C" {
     fn panicked(message: &str);
 }
 
+/// It is quicker and smaller than the standard one.
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 thread_local! {
     static SESSION: RefCell<Session> = RefCell::new(Session::new(progressed));
 }
