@@ -214,8 +214,12 @@ impl<'a> Builder<'a> {
         self.sort_touched();
         for block in self.touched.iter().map(|&position| loops.order()[position as usize]) {
             let marks = &mut self.marks[block.index()];
-            marks.live_out = stamp;
-            marks.live_in = if block == start { marks.live_in } else { stamp };
+            if block != start {
+                marks.live_in = stamp;
+            }
+            if marks.live_in == stamp || marks.writes == stamp {
+                marks.live_out = stamp;
+            }
         }
     }
 
