@@ -83,7 +83,12 @@ fn opcodes(table: &Table<'_>) -> Fields {
     vec![
         ("opcode_names", strings(&column(&table.ops, |row| row.name.to_owned()))),
         ("shapes", slice(shapes)),
-        ("flags", slice(examples.iter().map(|row| bits(row, "flags", FLAGS)))),
+        (
+            "flags",
+            slice(examples.iter().map(|row| {
+                bits(row, "flags", FLAGS) | if row.text("operands").contains(":tied") { 1 << 31 } else { 0 }
+            })),
+        ),
         ("def_counts", slice(examples.iter().map(|row| row.number("defs")))),
         ("sizes", slice(examples.iter().map(|row| row.number("size")))),
         ("operands", lists(&operands, |text| operand(table, text))),

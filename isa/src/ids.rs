@@ -52,6 +52,8 @@ bitflags! {
         const REMATERIALIZABLE = 1 << 17;
         const CHEAP_AS_MOVE = 1 << 18;
         const CONVERGENT = 1 << 19;
+        /// Some declared operand is tied to a def.
+        const TIED = 1 << 31;
     }
 }
 

@@ -31,7 +31,7 @@ pub(crate) fn propagate(func: &mut Function, machine: &dyn Machine, block: Block
     let isa = func.isa;
     // Pairs of a result and its source that still hold the same value.
     let mut equal: SmallVec<[(PhysReg, PhysReg); 8]> = SmallVec::new();
-    let (mut forwarded, mut has_copies, mut walk) = (0, false, Walk::block(func, block));
+    let (mut forwarded, mut first_copy, mut walk) = (0, None, Walk::block(func, block));
     while let Some(id) = walk.next(func) {
         if !equal.is_empty() {
             forwarded += forward(func, id, &equal);
@@ -43,11 +43,11 @@ pub(crate) fn propagate(func: &mut Function, machine: &dyn Machine, block: Block
             }
         }
         if let Some((to, from)) = plain_copy(func, machine, id) {
-            has_copies = true;
+            first_copy.get_or_insert(id);
             equal.extend((!isa.overlap(to, from) && machine.is_plain_move(to, from)).then_some((to, from)));
         }
     }
-    (forwarded, if has_copies { remove_dead_copies(func, machine, block) } else { 0 })
+    (forwarded, first_copy.map_or(0, |first| remove_dead_copies(func, machine, block, first)))
 }
 
 /// The result and source of a copy between registers that can be allocated.
@@ -85,7 +85,7 @@ fn forward(func: &mut Function, id: InstId, equal: &[(PhysReg, PhysReg)]) -> u32
     changed
 }
 
-fn remove_dead_copies(func: &mut Function, machine: &dyn Machine, block: Block) -> u32 {
+fn remove_dead_copies(func: &mut Function, machine: &dyn Machine, block: Block, first_copy: InstId) -> u32 {
     let (mut live, mut removed, mut walk) = (UnitSet::live_out(func, block), 0, Walk::backward(func, block));
     while let Some(id) = walk.next(func) {
         if plain_copy(func, machine, id).is_some_and(|(to, from)| to == from || !live.overlaps(func.isa, to)) {
@@ -93,6 +93,9 @@ fn remove_dead_copies(func: &mut Function, machine: &dyn Machine, block: Block) 
             removed += 1;
         } else {
             live.step_back(func.isa, &func[id]);
+        }
+        if id == first_copy {
+            break;
         }
     }
     removed

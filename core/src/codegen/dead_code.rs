@@ -21,8 +21,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
 pub(crate) fn remove_dead_code(func: &mut Function, machine: &dyn Machine) -> u32 {
     let mut defs = vec![None; func.vregs.len()];
     let mut is_needed = vec![false; func.inst_capacity()];
-    let mut work = Vec::with_capacity(func.inst_capacity());
+    let (mut work, mut unneeded) = (Vec::with_capacity(func.inst_capacity()), 0);
     for id in func.all_insts() {
+        unneeded += 1;
         let (mut has_virtual, mut has_physical) = (false, false);
         for def in func[id].defs() {
             def.reg.virt().into_iter().for_each(|reg| defs[reg.index()] = Some(id));
@@ -36,11 +37,12 @@ pub(crate) fn remove_dead_code(func: &mut Function, machine: &dyn Machine) -> u3
         }
     }
     while let Some(id) = work.pop() {
+        unneeded -= 1;
         let sources = func[id].reads().filter_map(|read| defs[read.reg.virt()?.index()]);
         work.extend(sources.filter(|source| !std::mem::replace(&mut is_needed[source.index()], true)));
     }
     let (mut removed, mut walk) = (0, Walk::all());
-    while let Some(id) = walk.next(func) {
+    while let Some(id) = walk.next(func).filter(|_| removed < unneeded) {
         if !is_needed[id.index()] {
             func.remove(id);
             removed += 1;

@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::Machine;
-use crate::mir::{Block, Function, Inst, Isa, PhysReg, Reg};
+use crate::mir::{Block, Function, Inst, Isa, Operand, PhysReg};
 
 /// A set of register units.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,14 +43,6 @@ impl UnitSet {
         inst.defs().filter_map(|def| def.reg.phys()).for_each(|reg| self.remove(isa, reg));
         inst.reads().filter_map(|read| read.reg.phys()).for_each(|reg| self.insert(isa, reg));
     }
-
-    /// The units, in ascending order.
-    fn units(&self) -> impl Iterator<Item = usize> {
-        self.0.iter().enumerate().flat_map(|(nth, &word)| {
-            let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
-            rests.take_while(|&rest| rest != 0).map(move |rest| 64 * nth + rest.trailing_zeros() as usize)
-        })
-    }
 }
 
 /// Sets every block's `live_in`.
@@ -60,11 +52,27 @@ pub(crate) fn record_live_in(func: &mut Function, machine: &dyn Machine) {
     let (mut live_in, mut written) = (vec![empty.clone(); func.blocks.len()], vec![empty; func.blocks.len()]);
     for &block in cfg.reverse_postorder() {
         let (read, written) = (&mut live_in[block.index()].0[..], &mut written[block.index()].0[..]);
-        for id in func.insts(block) {
-            for (word, bit) in func[id].reads().flat_map(|read| bits_of(isa, read.reg)) {
-                read[word] |= bit & !written[word];
+        for id in func.insts_backward(block) {
+            let operands = &func[id].operands[..];
+            // A def after the first operand may undo a read that was seen before it.
+            let mut has_later_defs = false;
+            for (nth, operand) in operands.iter().enumerate() {
+                let Operand::Reg(operand) = operand else { continue };
+                let Some(reg) = operand.reg.phys() else { continue };
+                if operand.is_def() {
+                    has_later_defs |= nth > 0;
+                    for (word, bit) in bits_of(isa, reg) {
+                        read[word] &= !bit;
+                        written[word] |= bit;
+                    }
+                } else if operand.reads() {
+                    bits_of(isa, reg).for_each(|(word, bit)| read[word] |= bit);
+                }
             }
-            func[id].defs().flat_map(|def| bits_of(isa, def.reg)).for_each(|(word, bit)| written[word] |= bit);
+            if has_later_defs {
+                let regs = func[id].reads().filter_map(|operand| operand.reg.phys());
+                regs.flat_map(|reg| bits_of(isa, reg)).for_each(|(word, bit)| read[word] |= bit);
+            }
         }
     }
     // First in, first out, so that a block with many successors is not visited again for each of them.
@@ -99,9 +107,8 @@ pub(crate) fn record_for_block(func: &mut Function, machine: &dyn Machine, block
 }
 
 /// For each unit of a physical register, its word in a set and its bit there.
-fn bits_of(isa: &Isa, reg: Reg) -> impl Iterator<Item = (usize, u64)> {
-    let units = reg.phys().map_or(&[][..], |reg| isa.units(reg));
-    units.iter().map(|unit| (usize::from(unit.0 / 64), 1 << (unit.0 % 64)))
+fn bits_of(isa: &Isa, reg: PhysReg) -> impl Iterator<Item = (usize, u64)> {
+    isa.units(reg).iter().map(|unit| (usize::from(unit.0 / 64), 1 << (unit.0 % 64)))
 }
 
 /// For each unit, the tracked register that it belongs to.
@@ -119,7 +126,14 @@ impl Owners {
     fn list(&self, live: &UnitSet, regs: &mut Vec<PhysReg>) {
         regs.clear();
         regs.reserve(live.0.iter().map(|word| word.count_ones() as usize).sum());
-        live.units().filter_map(|unit| self.0[unit]).for_each(|reg| regs.push(reg));
+        for (owners, mut word) in self.0.chunks(64).zip(live.0.iter().copied()) {
+            while word != 0 {
+                if let Some(reg) = owners[word.trailing_zeros() as usize] {
+                    regs.push(reg);
+                }
+                word &= word - 1;
+            }
+        }
         regs.dedup();
     }
 }

@@ -6,7 +6,7 @@ mod loops;
 
 use std::ops::Range;
 
-use cranelift_entity::{EntityRef, entity_impl};
+use cranelift_entity::{EntityRef, SecondaryMap, entity_impl};
 
 pub(crate) use self::dominators::Dominators;
 pub(crate) use self::frequency::Frequencies;
@@ -43,6 +43,13 @@ macro_rules! index_by {
     )*};
 }
 pub(crate) use index_by;
+
+/// A side table that already has its default for so many ids, and so need not grow one id at a time.
+pub(crate) fn side_table<K: EntityRef, V: Clone + Default>(count: usize) -> SecondaryMap<K, V> {
+    let mut table = SecondaryMap::new();
+    table.resize(count);
+    table
+}
 
 /// A list for each of a number of keys, all in one allocation.
 #[derive(Clone, Debug)]

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::op::{AsmId, CallId, TableId};
 use super::{Bits, Call, Effects, InlineAsm, Op, Signature, Type, bits};
-use crate::graph::{Block, Cfg, index_by};
+use crate::graph::{Block, Cfg, index_by, side_table};
 use crate::mir::{Access, Attributes, Frame, MemAccess, Symbol, Symbols, Text};
 use crate::report::Span;
 
@@ -184,8 +184,7 @@ impl Function {
 
     /// How many operands of phis and instructions each value is.
     pub fn use_counts(&self) -> SecondaryMap<Value, u32> {
-        let mut counts = SecondaryMap::new();
-        counts.resize(self.value_count());
+        let mut counts: SecondaryMap<Value, u32> = side_table(self.value_count());
         for &block in &self.order {
             for node in self.nodes_of(block) {
                 self.args(node).iter().for_each(|&arg| counts[arg] += 1);

@@ -3,7 +3,7 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::{Function, InstId, Operand, RegFlags, VReg};
-use crate::graph::Lists;
+use crate::graph::{Lists, side_table};
 
 /// The def of each register of an SSA function, and how many operands read it. Debug instructions do not count.
 /// A pass that edits the code keeps it true with [`DefUse::add`] and [`DefUse::forget`].
@@ -18,8 +18,8 @@ struct Entry {
 
 impl DefUse {
     pub fn new(func: &Function) -> DefUse {
-        let mut found = DefUse(SecondaryMap::with_capacity(func.vregs.len()));
-        found.0.resize(func.vregs.len());
+        let mut found = DefUse(side_table(func.vregs.len()));
+
         func.all_insts().for_each(|id| found.add(func, id));
         found
     }

@@ -152,7 +152,7 @@ impl Inst {
 
     /// Whether some use must get the register of a def.
     pub fn has_ties(&self, isa: &Isa) -> bool {
-        isa.operands(self.opcode).iter().any(|desc| desc.tied.is_some()) || self.regs().any(|reg| reg.tied.is_some())
+        isa.flags(self.opcode).contains(OpFlags::TIED) || self.regs().any(|reg| reg.tied.is_some())
     }
 
     /// For the use at `index`, the def that must get the same register.

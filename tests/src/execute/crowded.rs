@@ -30,8 +30,9 @@ fn program() -> String {
         let (first, second) = (burn(&format!("c{nth}")), burn(&format!("d{nth}")));
         ir += &match nth % 3 {
             0 => format!(
-                "  br i1 %a{nth}, label %t{nth}, label %b{next}\nt{nth}:\n{first}  br label %b{next}\n\
-                 b{next}:\n  %s{next} = phi i32 [ %s{nth}, %b{nth} ], [ %c{nth}j, %t{nth} ]\n"
+                "  br i1 %a{nth}, label %t{nth}, label %u{nth}\nt{nth}:\n{first}  br label %b{next}\n\
+                 u{nth}:\n{second}  %e{nth} = add i32 %s{nth}, %d{nth}j\n  br label %b{next}\n\
+                 b{next}:\n  %s{next} = phi i32 [ %e{nth}, %u{nth} ], [ %c{nth}j, %t{nth} ]\n"
             ),
             1 => format!(
                 "  br label %t{nth}\nt{nth}:\n  %p{nth} = phi i32 [ %s{nth}, %b{nth} ], [ %s{next}, %t{nth} ]\n{first}  \

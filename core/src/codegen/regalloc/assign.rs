@@ -101,6 +101,8 @@ struct Owners {
     stretches: FxHashMap<(Row, Point), (u32, Point)>,
 }
 
+/// The low bits of a priority.
+const LAST_ORDER: u32 = u32::MAX >> 3;
 /// How many free registers are looked at in search of one that has rested.
 const RESTED_CANDIDATES: usize = 4;
 /// Eviction takes time for each point. So an interval of more points tries it only if it weighs twice as much as the
@@ -122,15 +124,15 @@ struct Assigner<'a, 'b> {
     is_used: Vec<bool>,
     /// The register that each virtual register was last given.
     latest: Vec<Option<PhysReg>>,
-    /// A priority, and the complement of an interval's number.
-    queue: BinaryHeap<(u64, u32)>,
+    /// A priority above the complement of an interval's number.
+    queue: BinaryHeap<u64>,
 }
 
 impl<'a> Assigner<'a, '_> {
     fn run(&mut self) -> Result<(), Problem> {
         (0..self.intervals.list.len()).for_each(|id| self.enqueue(id));
-        while let Some((_, id)) = self.queue.pop() {
-            let id = !id as usize;
+        while let Some(entry) = self.queue.pop() {
+            let id = !(entry as u32) as usize;
             if let Some(choice) = self.free_choice(id).or_else(|| self.evict_for(id)) {
                 self.take(id, choice);
             } else {
@@ -149,8 +151,9 @@ impl<'a> Assigner<'a, '_> {
         let is_hinted = self.copies(interval).any(|(_, _, other)| other.reg.phys().is_some());
         let rank = [is_hinted, is_global, liveness.lane_count(interval.reg) > 1];
         let rank = rank.iter().fold(0, |rank, &flag| 2 * rank + u64::from(flag));
-        let order = if is_global { interval.size } else { !interval.extent.start };
-        self.queue.push((rank << 32 | u64::from(order), !(id as u32)));
+        let order =
+            if is_global { interval.size.min(LAST_ORDER) } else { LAST_ORDER.saturating_sub(interval.extent.start) };
+        self.queue.push((rank << LAST_ORDER.count_ones() | u64::from(order)) << 32 | u64::from(!(id as u32)));
     }
 
     fn choices_of(&self, interval: &Interval) -> &'a Choices {

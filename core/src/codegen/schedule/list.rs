@@ -15,15 +15,19 @@ use crate::report::{Reason, counted};
 const SHORTEST_REGION: usize = 3;
 /// How many ready instructions are weighed at each step.
 const WINDOW: usize = 24;
+/// A block that runs less often than this share of the hottest one is left as it is: its cycles do not show.
+const COLD: f32 = 1.0 / 32.0;
 
 pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     let (mut region, mut pressure) = (Region::default(), None);
     let mut scheduler = Scheduler { width: cx.machine.issue_width(), ..Scheduler::default() };
+    let flow = func.flow();
+    let hottest = func.layout.iter().map(|&block| flow.frequencies.of(block)).fold(0.0, f32::max);
     for position in 0..func.layout.len() {
         let block = func.layout[position];
         let is_short =
             func.insts(block).nth(SHORTEST_REGION - 1).is_none_or(|id| func.effects(id).contains(OpFlags::TERMINATOR));
-        let mut upcoming = func.first(block).filter(|_| !is_short);
+        let mut upcoming = func.first(block).filter(|_| !is_short && flow.frequencies.of(block) >= COLD * hottest);
         while let Some(first) = upcoming {
             upcoming = region.fill(func, cx.machine, first);
             let movable = movable_part(func, &region);

@@ -84,10 +84,15 @@ impl<'a> Lexer<'a> {
     /// [`Lexer::next`], with a short way for the commonest tokens.
     pub fn read_into(&mut self, token: &mut Token<'a>) {
         let bytes = self.text.as_bytes();
-        let start = self.position + usize::from(bytes.get(self.position) == Some(&b' '));
+        let (start, starts_line) = match bytes.get(self.position..) {
+            Some([b' ', ..]) => (self.position + 1, false),
+            Some([b'\n', b' ', b' ', ..]) => (self.position + 3, true),
+            _ => (self.position, false),
+        };
         let (kind, text_start, end) = match bytes.get(start) {
             Some(&symbol @ (b',' | b'=' | b'(' | b')' | b'[' | b']')) => (Kind::Symbol(symbol), start, start + 1),
             Some(b'%') => (Kind::Local, start + 1, name_end(bytes, start + 1)),
+            Some(b'!') => (Kind::Metadata, start + 1, name_end(bytes, start + 1)),
             Some(b'a'..=b'z') => (Kind::Word, start, name_end(bytes, start + 1)),
             Some(b'0'..=b'9') => (Kind::Number, start, name_end(bytes, start + 1)),
             _ => (Kind::End, start, start),
@@ -97,7 +102,7 @@ impl<'a> Lexer<'a> {
             return;
         }
         self.position = end;
-        *token = Token { kind, text: &self.text[text_start..end], span: Span::new(start, end), starts_line: false };
+        *token = Token { kind, text: &self.text[text_start..end], span: Span::new(start, end), starts_line };
     }
 
     #[inline(never)]

@@ -55,6 +55,17 @@ static IS_EVENT: [bool; 256] = {
     table
 };
 
+fn next_event(bytes: &[u8]) -> Option<usize> {
+    let is_event = |&byte: &u8| IS_EVENT[byte as usize];
+    let quiet = bytes
+        .as_chunks::<8>()
+        .0
+        .iter()
+        .take_while(|chunk| !chunk.iter().map(is_event).fold(false, |any, one| any | one));
+    let start = 8 * quiet.count();
+    Some(start + bytes[start..].iter().position(is_event)?)
+}
+
 pub(super) fn outline(text: &str) -> Outline<'_> {
     let mut scanner = Scanner { text, position: 0, outline: Outline::default(), defines_metadata: false };
     while let Some((kind, first)) = scanner.classify(scanner.position) {
@@ -144,7 +155,7 @@ impl<'a> Scanner<'a> {
         let bytes = self.text.as_bytes();
         let (mut depth, mut body_start) = (0u32, None);
         loop {
-            let Some(skipped) = bytes[self.position..].iter().position(|&byte| IS_EVENT[byte as usize]) else {
+            let Some(skipped) = next_event(&bytes[self.position..]) else {
                 self.position = bytes.len();
                 break;
             };

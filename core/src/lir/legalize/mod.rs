@@ -22,7 +22,7 @@ use rustc_hash::FxHashMap;
 
 use super::builder::{Builder, Values};
 use super::{Extension, Function, Machine, Op, Type, Value, names};
-use crate::graph::Block;
+use crate::graph::{Block, side_table};
 use crate::ir::{self, FunctionFlags, Inst};
 use crate::mir::{Attributes, Symbol, SymbolKind};
 use crate::report::Problem;
@@ -51,7 +51,7 @@ pub(crate) fn legalize(source: &ir::Function, module: &ir::Module, machine: &dyn
         module,
         signature: &header.signature,
         parts: Vec::with_capacity(source.insts.len()),
-        of_inst: SecondaryMap::with_capacity(source.insts.len()),
+        of_inst: side_table(source.insts.len()),
         of_param: Vec::new(),
         origins: Vec::new(),
         symbols: FxHashMap::default(),

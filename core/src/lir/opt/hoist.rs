@@ -6,7 +6,7 @@ use super::Flow;
 use super::flow::SimpleLoop;
 use super::memory::{Location, may_write_anything};
 use super::pressure::{Pressure, is_folded_address, registers_for};
-use crate::graph::Block;
+use crate::graph::{Block, side_table};
 use crate::lir::builder::Builder;
 use crate::lir::{Effects, Function, Op, Type, Value};
 use crate::mir::MemFlags;
@@ -22,7 +22,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     if loops.is_empty() {
         return;
     }
-    let mut uses = SecondaryMap::<Value, Uses>::with_capacity(func.value_count());
+    let mut uses = side_table::<Value, Uses>(func.value_count());
     for node in func.order.iter().flat_map(|&block| func.nodes_of(block)) {
         for (index, &arg) in func.args(node).iter().enumerate() {
             uses[arg].all += 1;

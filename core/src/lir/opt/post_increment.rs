@@ -5,6 +5,7 @@ use cranelift_entity::packed_option::PackedOption;
 
 use super::Flow;
 use super::pressure::is_folded_address;
+use crate::graph::side_table;
 use crate::lir::builder::{Builder, Values};
 use crate::lir::{Function, Op, Type, Value};
 use crate::pipeline::PassCx;
@@ -27,7 +28,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         return;
     }
     let flow = Flow::of(func);
-    let mut values = SecondaryMap::<Value, Pointer>::with_capacity(func.value_count());
+    let mut values = side_table::<Value, Pointer>(func.value_count());
     let nodes = || func.order.iter().flat_map(|&block| func.nodes_of(block));
     for node in nodes() {
         for (index, &arg) in func.args(node).iter().enumerate() {

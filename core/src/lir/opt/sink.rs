@@ -6,7 +6,7 @@ use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 
 use super::Flow;
-use crate::graph::{Block, Frequencies};
+use crate::graph::{Block, Frequencies, side_table};
 use crate::lir::builder::Values;
 use crate::lir::{Function, Op, Value};
 use crate::pipeline::PassCx;
@@ -25,13 +25,16 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     let flow = Flow::of(func);
     let frequencies = flow.frequencies(func);
     // For each value, a block that dominates the uses seen so far.
-    let mut above_uses = SecondaryMap::<Value, PackedOption<Block>>::with_capacity(func.value_count());
+    let mut above_uses = side_table::<Value, PackedOption<Block>>(func.value_count());
     let note_use =
         |above_uses: &mut SecondaryMap<Value, PackedOption<Block>>, func: &Function, value: Value, block: Block| {
             let Some(home) = func.block_of(value) else { return };
             let node = if let Op::Result(_) = func.op(value) { func.arg(value, 0) } else { value };
-            let climb =
-                std::iter::successors(above_uses[node].expand().or(Some(block)), |&at| flow.dominators.parent(at));
+            if above_uses[node].expand().is_none_or(|above| above == block) {
+                above_uses[node] = block.into();
+                return;
+            }
+            let climb = std::iter::successors(above_uses[node].expand(), |&at| flow.dominators.parent(at));
             above_uses[node] =
                 climb.take(MAX_CLIMB).find(|&at| flow.dominators.dominates(at, block)).unwrap_or(home).into();
         };

@@ -6,7 +6,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::code::{self, Alu, Shifter};
 use super::isa::op;
-use crate::graph::{Dominators, Frequencies};
+use crate::graph::{Dominators, Frequencies, side_table};
 use crate::mir::{Base, Block, Flow, Function, InstId, Operand, Place, VReg, Walk};
 use crate::order::Order as _;
 use crate::pipeline::{Log, PassCx};
@@ -48,8 +48,8 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     }
     let flow = func.flow();
     let Flow { dominators, frequencies, .. } = &*flow;
-    let (mut homes, mut found, mut keys) = (SecondaryMap::new(), Vec::new(), Vec::new());
-    let mut feeds_phi: SecondaryMap<VReg, bool> = SecondaryMap::new();
+    let (mut homes, mut found, mut keys) = (side_table(func.vregs.len()), Vec::new(), Vec::new());
+    let mut feeds_phi: SecondaryMap<VReg, bool> = side_table(func.vregs.len());
     for phi in func.layout.iter().flat_map(|&block| func.phis(block)) {
         func[phi].reads().filter_map(|read| read.reg.virt()).for_each(|reg| feeds_phi[reg] = true);
     }

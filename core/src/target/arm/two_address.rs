@@ -8,7 +8,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::code::{self, Alu, Indexing, Offset, Shifter, Transfer};
 use super::isa::op;
-use crate::graph::Loop;
+use crate::graph::{Loop, side_table};
 use crate::mir::{Flow, Function, Inst, InstId, Operand, PhysReg, Place, VReg};
 use crate::pipeline::PassCx;
 use crate::report::Reason;
@@ -88,7 +88,7 @@ impl Values {
     fn new(func: &Function) -> Values {
         let flow = func.flow();
         let loops = &flow.loops;
-        let mut list: SecondaryMap<VReg, Value> = SecondaryMap::with_capacity(func.vregs.len());
+        let mut list: SecondaryMap<VReg, Value> = side_table(func.vregs.len());
         let mut leaving: Vec<Vec<VReg>> = vec![Vec::new(); func.blocks.len()];
         for phi in func.layout.iter().flat_map(|&block| func.phis(block)) {
             for (value, from) in func[phi].incoming().filter_map(|(value, from)| Some((value.virt()?, from))) {

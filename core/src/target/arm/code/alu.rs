@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::super::isa::op;
-use super::{build, imm};
+use super::{OPCODE_LIMIT, build, by_opcode, imm};
 use crate::mir::{Inst, Opcode, Operand};
 use crate::report::Span;
 
@@ -59,10 +59,9 @@ macro_rules! families {
 
         impl Alu {
             pub fn of(opcode: Opcode) -> Option<Alu> {
-                match opcode {
-                    $(op::$imm | op::$reg | op::$by_imm | op::$by_reg => Some(Alu::$name),)*
-                    _ => None,
-                }
+                static FAMILIES: [Option<Alu>; OPCODE_LIMIT] =
+                    by_opcode(&[$((&[op::$imm, op::$reg, op::$by_imm, op::$by_reg], Alu::$name)),*]);
+                *FAMILIES.get(usize::from(opcode.0))?
             }
         }
     };

@@ -23,6 +23,23 @@ pub(super) const CORE: [PhysReg; 16] = {
     [R0, R1, R2, R3, R4, R5, R6, R7, R8, R9, R10, R11, R12, SP, LR, PC]
 };
 
+/// Thumb's opcodes come last, and none of them is looked up.
+const OPCODE_LIMIT: usize = op::t2ADCri.0 as usize;
+
+/// A table of what some opcodes are. Nearly every pass asks, and a `match` would search.
+const fn by_opcode<T: Copy>(mut groups: &[(&[Opcode], T)]) -> [Option<T>; OPCODE_LIMIT] {
+    let mut table = [None; OPCODE_LIMIT];
+    while let [(opcodes, value), later @ ..] = groups {
+        let mut nth = 0;
+        while nth < opcodes.len() {
+            table[opcodes[nth].0 as usize] = Some(*value);
+            nth += 1;
+        }
+        groups = later;
+    }
+    table
+}
+
 pub(super) fn single(number: u16) -> PhysReg {
     PhysReg(reg::S0.0 + number)
 }

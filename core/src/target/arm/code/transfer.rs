@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::super::isa::{ISA, op};
-use super::{Shift, build, imm, rebuild};
+use super::{OPCODE_LIMIT, Shift, build, by_opcode, imm, rebuild};
 use crate::mir::{Inst, Opcode, Operand, RegFlags};
 use crate::report::Span;
 
@@ -62,11 +62,9 @@ macro_rules! forms {
         }
 
         fn kind_of(opcode: Opcode) -> Option<(Width, bool)> {
-            match opcode {
-                op::LDRcp => Some((Width::Word, true)),
-                $($(op::$form)|* => Some((Width::$width, $loads)),)*
-                _ => None,
-            }
+            static KINDS: [Option<(Width, bool)>; OPCODE_LIMIT] =
+                by_opcode(&[(&[op::LDRcp], (Width::Word, true)), $((&[$(op::$form),*], (Width::$width, $loads))),*]);
+            *KINDS.get(usize::from(opcode.0))?
         }
     };
 }

@@ -29,6 +29,7 @@ use super::code::{self, Alu, Shifter, WORD};
 use super::cores::Core;
 use super::isa::{ISA, class, op, reg};
 use crate::codegen::selection::empty_function;
+use crate::graph::side_table;
 use crate::lir::{self, Op, Type, Value};
 use crate::mir::{Block, Function, Inst, InstId, OpFlags, Opcode, Operand, Place, RegClass, VReg};
 use crate::pipeline::{Log, PassCx, Patterns};
@@ -44,7 +45,7 @@ pub(super) fn run(mut legal: lir::Function, cx: &mut PassCx<'_>) -> Function {
         patterns: cx.patterns,
         log: &mut cx.log,
         uses: legal.use_counts(),
-        regs: SecondaryMap::with_capacity(legal.value_count()),
+        regs: side_table(legal.value_count()),
         block: legal.entry(),
         place: Place::End(legal.entry()),
         span: legal.span,

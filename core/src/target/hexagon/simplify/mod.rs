@@ -16,7 +16,7 @@ use super::bits::{Bits, Demand, HALVES, Part, Recipe, Source, Sources, Tracker, 
 use super::isa::class;
 use super::ssa_passes::{has_bundles, shared_trailer};
 use crate::codegen::dead_code::remove_dead_code;
-use crate::graph::Dominators;
+use crate::graph::{Dominators, side_table};
 use crate::mir::{
     Block, DefUse, Flow, Function, InstFlags, InstId, Operand, Operands, Place, Reg, RegFlags, SubReg, VReg, Walk,
     clear_kill_flags, op,
@@ -86,7 +86,7 @@ struct Register {
 
 impl Register {
     fn survey(func: &Function, defs: &DefUse, demand: &Demand) -> SecondaryMap<VReg, Register> {
-        let mut registers: SecondaryMap<VReg, Register> = SecondaryMap::with_capacity(func.vregs.len());
+        let mut registers: SecondaryMap<VReg, Register> = side_table(func.vregs.len());
         for reg in func.vregs.keys() {
             let (needed, reads) = (demand.of(reg), defs.read_count(reg));
             let usable = needed | !low_mask(width_of(func, reg).unwrap_or(0));
