@@ -146,8 +146,9 @@ impl<'a> Assigner<'a, '_> {
     fn enqueue(&mut self, id: usize) {
         let interval = &self.intervals.list[id];
         let liveness = self.intervals.liveness;
-        let is_global = !interval.extent.is_empty()
+        let leaves_block = !interval.extent.is_empty()
             && liveness.block_at(interval.extent.start / 2) != liveness.block_at((interval.extent.end - 1) / 2);
+        let is_global = leaves_block || interval.size > HUGE_INTERVAL;
         let is_hinted = self.copies(interval).any(|(_, _, other)| other.reg.phys().is_some());
         let rank = [is_hinted, is_global, liveness.lane_count(interval.reg) > 1];
         let rank = rank.iter().fold(0, |rank, &flag| 2 * rank + u64::from(flag));

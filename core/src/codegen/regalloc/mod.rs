@@ -93,12 +93,11 @@ fn allocate(func: &mut Function, cx: &mut PassCx<'_>, is_wanted: fn(RegClass) ->
 
 /// The only def of a register, if it can be repeated anywhere.
 fn rematerializable_def(func: &Function, machine: &dyn Machine, liveness: &Liveness, reg: VReg) -> Option<InstId> {
-    let mut writes = liveness.mentions(reg).iter().filter(|mention| mention.writes != 0);
-    let id = liveness.inst_at(writes.next()?.index)?;
+    let id = liveness.only_writer(reg)?;
     let inst = &func[id];
     let is_repeatable = inst.opcode == op::IMPLICIT_DEF || machine.is_rematerializable(func, id);
     let stands_alone = || inst.regs().skip(1).all(|other| other.reg.virt().is_none() && !other.is_def());
-    (is_repeatable && inst.result() == Some(reg) && stands_alone() && writes.next().is_none()).then_some(id)
+    (is_repeatable && inst.result() == Some(reg) && stands_alone()).then_some(id)
 }
 
 fn compact_share(func: &Function, machine: &dyn Machine, intervals: &Intervals<'_>) -> Reason {

@@ -71,6 +71,8 @@ pub(super) struct Liveness {
     numbered: Vec<(PackedOption<InstId>, Block)>,
     block_indices: Vec<Range<u32>>,
     mentions: Lists<Mention>,
+    /// For each register, the only instruction that writes it.
+    only_writers: Vec<PackedOption<InstId>>,
     first_lanes: Vec<u32>,
     lane_starts: Vec<u32>,
     segments: Vec<Segment>,
@@ -113,9 +115,13 @@ impl Liveness {
         let mut first_lanes = Vec::with_capacity(func.vregs.len() + 1);
         let mut lane_starts = Vec::with_capacity(2 * func.vregs.len() + 1);
         lane_starts.push(0);
+        let mut only_writers = Vec::with_capacity(func.vregs.len());
         for reg in func.vregs.keys() {
             first_lanes.push(lane_starts.len() as u32 - 1);
             let mentions = mentions.get(reg.index());
+            let mut writes = mentions.iter().filter(|mention| mention.writes != 0);
+            let only_write = writes.next().filter(|_| writes.next().is_none());
+            only_writers.push(only_write.map_or(None.into(), |write| numbered[write.index as usize].0));
             let lanes = if mentions.is_empty() { 0 } else { lane_count(func.isa, class_of(func, reg)) };
             for lane in 0..lanes {
                 builder.add_lane(mentions, 1 << lane);
@@ -124,7 +130,7 @@ impl Liveness {
         }
         first_lanes.push(lane_starts.len() as u32 - 1);
         let Builder { segments, value_count, .. } = builder;
-        Liveness { numbered, block_indices, mentions, first_lanes, lane_starts, segments, value_count }
+        Liveness { numbered, block_indices, mentions, only_writers, first_lanes, lane_starts, segments, value_count }
     }
 
     pub fn index_count(&self) -> u32 {
@@ -152,6 +158,10 @@ impl Liveness {
     /// In the order of the numbering.
     pub fn mentions(&self, reg: VReg) -> &[Mention] {
         self.mentions.get(reg.index())
+    }
+
+    pub fn only_writer(&self, reg: VReg) -> Option<InstId> {
+        self.only_writers[reg.index()].expand()
     }
 
     /// 0 for a register that is never mentioned.

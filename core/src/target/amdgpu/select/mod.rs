@@ -55,6 +55,12 @@ pub(super) fn run(mut legal: lir::Function, cx: &mut PassCx<'_>) -> Function {
         regs: SecondaryMap::new(),
         lane_copies: SecondaryMap::new(),
         incoming: FxHashMap::default(),
+        edge_positions: legal
+            .order
+            .iter()
+            .filter(|&&to| !legal[to].phis.is_empty())
+            .flat_map(|&to| legal[to].predecessors.iter().zip(0..).map(move |(&from, position)| ((from, to), position)))
+            .collect(),
         block: legal.entry(),
         span: legal.span,
         code: Vec::new(),
@@ -84,6 +90,8 @@ struct Selector<'a> {
     lane_copies: SecondaryMap<Value, Option<VReg>>,
     /// The operands found so far for each phi.
     incoming: FxHashMap<Value, Vec<Operand>>,
+    /// For an edge into a block with phis, which of their operands it brings.
+    edge_positions: FxHashMap<(Block, Block), usize>,
     block: Block,
     span: Span,
     /// The instructions of the node in hand.
@@ -187,7 +195,7 @@ impl Selector<'_> {
     fn branch(&mut self, node: Value) {
         let (legal, block) = (self.legal, self.block);
         for next in legal.successors(block).filter(|&next| !legal[next].phis.is_empty()) {
-            let index = legal[next].predecessors.iter().position(|&from| from == block).expect("the edge exists");
+            let index = self.edge_positions[&(block, next)];
             for &phi in &legal[next].phis {
                 let value = self.phi_input(phi, legal.arg(phi, index));
                 self.incoming.entry(phi).or_default().extend([value, Operand::Block(block)]);

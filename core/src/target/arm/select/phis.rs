@@ -93,6 +93,9 @@ impl Selector<'_> {
                 CONSTANT_EDGES.done(origin, "constants for this phi are made only on the way that needs them")
             });
         }
-        incoming.retain(|&(from, _)| self.func.successors(from).any(|next| next == block));
+        // Only a branch can have been sent elsewhere, and the many ways of a jump table are not worth searching.
+        incoming.retain(|&(from, _)| {
+            self.func[from].successors.len() > 2 || self.func.successors(from).any(|next| next == block)
+        });
     }
 }

@@ -14,7 +14,9 @@ use super::ssa_passes::{has_bundles, shared_trailer};
 use super::wording::part_name;
 use crate::graph::{Dominators, Loops};
 use crate::mir::text::operand_text;
-use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Operand, Place, VReg, Walk, clear_kill_flags};
+use crate::mir::{
+    Block, Flow, Function, Inst, InstFlags, InstId, OpFlags, Operand, Place, VReg, Walk, clear_kill_flags,
+};
 use crate::pipeline::PassCx;
 use crate::report::{Reason, counted};
 
@@ -27,15 +29,15 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     if has_bundles(func, cx) {
         return;
     }
-    let cfg = func.cfg();
-    let dominators = Dominators::new(&cfg);
+    let flow = func.flow();
+    let Flow { dominators, loops, .. } = &*flow;
     let (uses, ways) = uses::find(func, dominators.preorder());
     let choice = choose::choose(&uses, &ways, cx.log.wants_remarks());
     choice.missed.iter().for_each(|group| cx.log.remark(|| remark_missed(func, &uses, group)));
     if choice.groups.is_empty() {
         return;
     }
-    let placer = Placer::new(func, &dominators, Loops::new(&cfg, &dominators));
+    let placer = Placer::new(func, dominators, loops);
     let mut offsets = Vec::new();
     for group in &choice.groups {
         let Some(place) = placer.place(func, &uses, group) else { continue };
@@ -50,13 +52,15 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
 
 struct Placer<'a> {
     dominators: &'a Dominators,
-    loops: Loops,
+    loops: &'a Loops,
     /// For each loop, whether it or a loop inside it makes a call.
     calls: Vec<bool>,
+    /// For each block, whether it can go to one whose address is taken.
+    has_hidden_exit: Vec<bool>,
 }
 
 impl<'a> Placer<'a> {
-    fn new(func: &Function, dominators: &'a Dominators, loops: Loops) -> Self {
+    fn new(func: &Function, dominators: &'a Dominators, loops: &'a Loops) -> Self {
         let mut calls = vec![false; loops.count()];
         for &block in loops.order() {
             if let Some(this) = loops.innermost(block) {
@@ -66,7 +70,9 @@ impl<'a> Placer<'a> {
         for (this, parent) in loops.inner_first().filter_map(|this| Some((this, loops.parent(this)?))) {
             calls[parent.as_u32() as usize] |= calls[this.as_u32() as usize];
         }
-        Placer { dominators, loops, calls }
+        let has_hidden_exit =
+            func.blocks.keys().map(|block| func.successors(block).any(|to| func[to].address.is_some()));
+        Placer { dominators, loops, calls, has_hidden_exit: has_hidden_exit.collect() }
     }
 
     /// The latest place that comes before every user, or outside the loops that the base does not depend on.
@@ -78,7 +84,7 @@ impl<'a> Placer<'a> {
         }
         // Users are in order, so one in this block comes first.
         let place = users().next().filter(|first| first.block == block).map(|first| Place::Before(first.id));
-        if func.successors(block).all(|to| func[to].address.is_none()) {
+        if !self.has_hidden_exit[block.as_u32() as usize] {
             return Some(place.unwrap_or_else(|| func.exit_of(block)));
         }
         // A call or inline assembly can leave such a block from its middle.
