@@ -1,6 +1,6 @@
-//! Edits of a function's graph, and the clean-up that ends every pass.
+//! Edits of a function's graph, and the replacement of values.
 
-use cranelift_entity::{EntityRef, EntitySet};
+use cranelift_entity::EntitySet;
 
 use super::{BlockData, Function, Op, Successor, Value};
 use crate::graph::Block;
@@ -117,50 +117,5 @@ impl Function {
             }
         }
         self.order = order;
-    }
-
-    /// Resolves every operand, and drops the nodes that nothing with an effect depends on.
-    pub fn sweep(&mut self) {
-        #[derive(Clone, Copy, PartialEq)]
-        enum State {
-            Unseen,
-            Live,
-            /// Passed over, though a phi of a loop around it may yet turn out to need it.
-            Dead,
-        }
-        let mut states = vec![State::Unseen; self.value_count()];
-        let (mut revived, mut blocks_with_dead) = (Vec::new(), Vec::new());
-        // Backwards, so that a node is seen after its users.
-        for position in (0..self.order.len()).rev() {
-            let block = self.order[position];
-            let phi_count = self[block].phis.len();
-            for index in (0..phi_count + self[block].body.len()).rev() {
-                let node =
-                    if index < phi_count { self[block].phis[index] } else { self[block].body[index - phi_count] };
-                if states[node.index()] != State::Live && !self.has_effects(node) {
-                    states[node.index()] = State::Dead;
-                    if blocks_with_dead.last() != Some(&block) {
-                        blocks_with_dead.push(block);
-                    }
-                    continue;
-                }
-                let mut next = Some(node);
-                while let Some(node) = next {
-                    self.resolve_args(node);
-                    for &arg in self.args(node) {
-                        let before = std::mem::replace(&mut states[arg.index()], State::Live);
-                        if before == State::Dead || (before == State::Unseen && matches!(self.op(arg), Op::Result(_))) {
-                            revived.push(arg);
-                        }
-                    }
-                    next = revived.pop();
-                }
-            }
-        }
-        for block in blocks_with_dead {
-            self[block].phis.retain(|phi| states[phi.index()] != State::Dead);
-            self[block].body.retain(|node| states[node.index()] != State::Dead);
-        }
-        self.has_replacements = false;
     }
 }

@@ -97,6 +97,8 @@ pub(crate) struct Function {
     known: Vec<Bits>,
     args: Vec<Value>,
     leaves: FxHashMap<(Op, Type), Value>,
+    /// The words from 0 to 31, which are most of the constants.
+    small_words: [PackedOption<Value>; 32],
 }
 
 impl Function {
@@ -221,6 +223,12 @@ impl Function {
     }
 
     pub fn leaf(&mut self, op: Op, ty: Type) -> Value {
+        if let (Op::Const(number @ 0..32), Type::I32) = (op, ty) {
+            let known = self.small_words[number as usize].expand();
+            let word = known.unwrap_or_else(|| self.add(op, ty, &[], None, Span::NONE));
+            self.small_words[number as usize] = word.into();
+            return word;
+        }
         if let Some(&known) = self.leaves.get(&(op, ty)) {
             return known;
         }

@@ -30,6 +30,7 @@ mod passes;
 mod print;
 mod routine;
 mod simplify;
+mod sweep;
 mod verify;
 mod wide;
 

@@ -5,6 +5,7 @@ use crate::report::{Listing, Problem, Reason, Span, Stats};
 use crate::{codegen, ir, lir, mir};
 
 /// A function in one of its forms.
+#[expect(clippy::large_enum_variant, reason = "it is made once, and changed in place")]
 pub(crate) enum Code {
     Ir(ir::Function),
     Legal(lir::Function),

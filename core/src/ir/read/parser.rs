@@ -218,6 +218,9 @@ impl<'a, 'p> Parser<'a, 'p> {
     }
 
     pub fn ty(&mut self) -> Parsed<Type> {
+        if let Some(ty) = self.commonest_type() {
+            return Ok(ty);
+        }
         let ty = self.member_type()?;
         self.check_named_types()?;
         Ok(ty)
@@ -226,9 +229,6 @@ impl<'a, 'p> Parser<'a, 'p> {
     /// A type that values can have.
     pub fn sized_type(&mut self) -> Parsed<Type> {
         let start = self.token.span;
-        if let Some(ty) = self.commonest_type() {
-            return Ok(ty);
-        }
         let ty = self.ty()?;
         if self.pool.is_sized(ty) { Ok(ty) } else { Err(self.without_size(ty, self.since(start))) }
     }
@@ -241,6 +241,7 @@ impl<'a, 'p> Parser<'a, 'p> {
             "i64" => Type::I64,
             "i8" => Type::I8,
             "i1" => Type::I1,
+            "i16" => self.pool.int_type(16),
             _ => return None,
         };
         let after = &self.text.as_bytes()[self.token.span.end as usize..];

@@ -30,11 +30,7 @@ impl Selector<'_> {
         let mut incoming: Vec<Incoming> = Vec::new();
         for (position, &from) in legal[block].predecessors.iter().enumerate() {
             let pieces = self.pieces.get(&from).into_iter().flatten().copied().chain([from]);
-            incoming.extend(
-                pieces
-                    .filter(|&piece| self.func.successors(piece).any(|next| next == block))
-                    .map(|piece| (piece, position)),
-            );
+            incoming.extend(pieces.filter(|&piece| self.still_leads_to(piece, block)).map(|piece| (piece, position)));
         }
         if self.patterns.has(CONSTANT_EDGES) {
             self.share_edges(block, &mut incoming);
@@ -93,9 +89,11 @@ impl Selector<'_> {
                 CONSTANT_EDGES.done(origin, "constants for this phi are made only on the way that needs them")
             });
         }
-        // Only a branch can have been sent elsewhere, and the many ways of a jump table are not worth searching.
-        incoming.retain(|&(from, _)| {
-            self.func[from].successors.len() > 2 || self.func.successors(from).any(|next| next == block)
-        });
+        incoming.retain(|&(from, _)| self.still_leads_to(from, block));
+    }
+
+    /// Only a branch can have been cut up or sent elsewhere, so the many ways of a jump table need no search.
+    fn still_leads_to(&self, from: Block, to: Block) -> bool {
+        self.func[from].successors.len() > 2 || self.func.successors(from).any(|next| next == to)
     }
 }
