@@ -49,5 +49,7 @@ fn trunk(verb: &str, build: &Build) -> Result<Command> {
     trunk.env("CARGO_TARGET_DIR", shell::target_dir().join("browser")).env("CARGO_PROFILE_DEV_DEBUG", "false");
     // Trunk takes this for its own flag, and refuses the usual value of 1.
     trunk.env_remove("NO_COLOR");
+    // Flags for the host would take the place of those in .cargo/config.toml.
+    trunk.env_remove("RUSTFLAGS");
     Ok(trunk)
 }

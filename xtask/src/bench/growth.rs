@@ -11,31 +11,33 @@ use super::shapes::SHAPES;
 use crate::shell;
 
 const SMALL: usize = 2_000;
+const TARGETS: [&str; 3] = ["hexagon", "arm", "amdgpu"];
 
 pub fn run(backlit: &Path) -> Result<()> {
-    println!("| Shape | Target | Lines | Time | Memory | Time at 10x | Memory at 10x |");
-    println!("| --- | --- | --- | --- | --- | --- | --- |");
+    println!("Each cell gives the time, and then how much time and memory grow with ten times the input.\n");
+    println!("| Shape | Lines | Hexagon | ARM | AMDGPU |");
+    println!("| --- | ---: | --- | --- | --- |");
     for (name, make) in SHAPES {
         let inputs = [make(SMALL), make(10 * SMALL)];
-        let targets = match *name {
-            "many packets" => &["hexagon"][..],
-            // A GPU has no registers for so many arguments, or for a mask for each open loop or pending case.
-            "deep loops" | "deep counted loops" | "switch that falls through" | "many arguments" => &["hexagon", "arm"],
-            _ => &["hexagon", "arm", "amdgpu"],
-        };
-        for target in targets {
+        let mut cells = TARGETS.map(|_| String::new());
+        for (target, cell) in TARGETS.iter().zip(&mut cells).take(target_count(name)) {
             let (small, large) = (measure(backlit, target, &inputs[0])?, measure(backlit, target, &inputs[1])?);
-            println!(
-                "| {name} | {target} | {} | {:.0} ms | {:.0} MB | {:.1}x | {:.1}x |",
-                inputs[0].lines().count(),
-                small.milliseconds,
-                small.megabytes,
-                large.milliseconds / small.milliseconds,
-                large.megabytes / small.megabytes,
-            );
+            let (time, memory) = (large.milliseconds / small.milliseconds, large.megabytes / small.megabytes);
+            *cell = format!("{:.0} ms; {time:.1}, {memory:.1}", small.milliseconds);
         }
+        println!("| {name} | {} | {} |", inputs[0].lines().count(), cells.join(" | "));
     }
     Ok(())
+}
+
+/// How many of [`TARGETS`] take the shape.
+fn target_count(shape: &str) -> usize {
+    match shape {
+        "many packets" => 1,
+        // A GPU has no registers for so many arguments, or for a mask for each open loop or pending case.
+        "deep loops" | "deep counted loops" | "switch that falls through" | "many arguments" => 2,
+        _ => 3,
+    }
 }
 
 fn measure(backlit: &Path, target: &str, input: &str) -> Result<Cost> {

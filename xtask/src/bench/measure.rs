@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use crate::shell;
 
-const RUNS: usize = 3;
+const RUNS: usize = 5;
 
 pub struct Cost {
     pub milliseconds: f64,
