@@ -13,6 +13,11 @@ pub(crate) trait Order<T> {
         self.order_by(|a, b| key(a).cmp(&key(b)));
     }
 
+    /// The greatest first, by weights that are not negative. Quicker than the others, since it sorts plain numbers.
+    fn order_by_falling(&mut self, weight: impl Fn(&T) -> f32)
+    where
+        T: Copy;
+
     fn order(&mut self)
     where
         T: Ord,
@@ -27,6 +32,21 @@ impl<T> Order<T> for [T] {
             sort(self, &compare);
         }
     }
+
+    fn order_by_falling(&mut self, weight: impl Fn(&T) -> f32)
+    where
+        T: Copy,
+    {
+        let keys = (0..).zip(&*self).map(|(nth, item)| u64::from(!weight(item).to_bits()) << 32 | nth).collect();
+        let before = self.to_vec();
+        self.iter_mut().zip(sorted_numbers(keys)).for_each(|(item, key)| *item = before[key as u32 as usize]);
+    }
+}
+
+#[expect(clippy::disallowed_methods)]
+fn sorted_numbers(mut numbers: Vec<u64>) -> Vec<u64> {
+    numbers.sort_unstable();
+    numbers
 }
 
 fn sort<T>(items: &mut [T], compare: &dyn Fn(&T, &T) -> Ordering) {
@@ -69,7 +89,10 @@ mod tests {
         for length in 0..200u32 {
             let mut items: Vec<(u32, u32)> = (0..length).map(|nth| ((nth * nth + length) * 7919 % 23, nth)).collect();
             let expected: std::collections::BTreeSet<_> = items.iter().copied().collect();
+            let mut by_weight = items.clone();
+            by_weight.order_by_falling(|item| (22 - item.0) as f32 / 4.0);
             items.order_by_key(|item| item.0);
+            assert_eq!(by_weight, items);
             assert!(items.iter().eq(&expected), "{items:?}");
         }
     }

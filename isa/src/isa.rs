@@ -139,6 +139,9 @@ impl Isa {
 
     pub fn overlap(&self, a: PhysReg, b: PhysReg) -> bool {
         let (mut a, mut b) = (self.units(a), self.units(b));
+        if let ([a], [b]) = (a, b) {
+            return a == b;
+        }
         while let ([first_a, rest_a @ ..], [first_b, rest_b @ ..]) = (a, b) {
             match first_a.cmp(first_b) {
                 std::cmp::Ordering::Equal => return true,
@@ -205,6 +208,9 @@ impl Isa {
 
     /// The largest class that lies within both.
     pub fn common_subclass(&self, a: RegClass, b: RegClass) -> Option<RegClass> {
+        if a == b {
+            return Some(a);
+        }
         let mut candidates = (a.max(b).0..self.class_names.count()).map(RegClass);
         candidates.find(|&class| self.has_subclass(a, class) && self.has_subclass(b, class))
     }

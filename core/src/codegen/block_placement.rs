@@ -57,7 +57,7 @@ fn edges_by_gain(func: &Function, machine: &dyn Machine, flow: &Flow) -> Vec<(f3
             edges.push((gain * flow.frequencies.of(from) * flow.edge_chance(from, nth), from, to));
         }
     }
-    edges.order_by(|a, b| b.0.total_cmp(&a.0));
+    edges.order_by_falling(|edge| edge.0);
     edges
 }
 

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 
 use super::Machine;
-use crate::mir::{Function, InstId, OpFlags, RegFlags, RegOperand, Walk};
+use crate::mir::{Function, InstId, OpFlags, Operand, RegFlags, RegOperand, Walk};
 use crate::pipeline::PassCx;
 use crate::report::{Reason, counted};
 
@@ -24,14 +24,8 @@ pub(crate) fn remove_dead_code(func: &mut Function, machine: &dyn Machine) -> u3
     let (mut work, mut unneeded) = (Vec::with_capacity(func.inst_capacity()), 0);
     for id in func.all_insts() {
         unneeded += 1;
-        let (mut has_virtual, mut has_physical) = (false, false);
-        for def in func[id].defs() {
-            def.reg.virt().into_iter().for_each(|reg| defs[reg.index()] = Some(id));
-            (has_virtual, has_physical) =
-                (has_virtual || def.reg.virt().is_some(), has_physical || def.reg.virt().is_none());
-        }
-        let is_plain = has_virtual && !has_physical && !func.effects(id).intersects(EFFECTS | OpFlags::MAY_LOAD);
-        if !is_plain && has_effects(func, machine, id) {
+        func[id].defs().filter_map(|def| def.reg.virt()).for_each(|reg| defs[reg.index()] = Some(id));
+        if has_effects(func, machine, id) {
             is_needed[id.index()] = true;
             work.push(id);
         }
@@ -54,6 +48,14 @@ pub(crate) fn remove_dead_code(func: &mut Function, machine: &dyn Machine) -> u3
 /// Whether an instruction does more than write virtual registers.
 pub(crate) fn has_effects(func: &Function, machine: &dyn Machine, id: InstId) -> bool {
     let (inst, effects) = (&func[id], func.effects(id));
+    // Most instructions make one value, and that is all.
+    if let [Operand::Reg(only)] = inst.operands.up_to_last_def()
+        && only.is_def()
+        && only.reg.virt().is_some()
+        && !effects.intersects(EFFECTS | OpFlags::MAY_LOAD)
+    {
+        return false;
+    }
     let matters = |def: &RegOperand| {
         !def.flags.contains(RegFlags::DEAD) && def.reg.phys().is_some_and(|reg| !machine.is_unordered(reg))
     };

@@ -31,7 +31,7 @@ pub(crate) fn registers_to_save(func: &Function, machine: &dyn Machine) -> Vec<P
 pub(crate) fn place_objects(func: &mut Function, start: u64) -> Result<u64, Problem> {
     let mut objects: Vec<FrameIndex> = Vec::new();
     if !func.frame.objects.is_empty() {
-        let operands = func.all_insts().flat_map(|id| &func[id].operands);
+        let operands = func.all_insts().flat_map(|id| func[id].operands.unusual());
         objects
             .extend(operands.filter_map(|operand| if let Operand::Frame(slot) = *operand { Some(slot) } else { None }));
     }

@@ -2,6 +2,7 @@
 //! Needs physical registers, and stack objects that are still operands.
 
 use cranelift_entity::EntityRef;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Machine, live_regs};
 use crate::mir::{Block, FrameIndex, Function, Inst, InstId, MemObject, ObjectKind, OpFlags, Operand, PhysReg, Walk};
@@ -39,8 +40,8 @@ fn units(func: &Function, reg: PhysReg) -> u64 {
 pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     let cfg = func.cfg();
     let mut at_end: Vec<Facts> = vec![Facts::new(); func.blocks.len()];
-    // Whether a register has come to be live into a block.
-    let mut outlives_block = false;
+    // The claims that a block relies on, but that became true before it.
+    let mut inherited: Vec<(Block, Claim)> = Vec::new();
     for &block in cfg.reverse_postorder() {
         // A predecessor along a back edge has not been passed yet, and so knows nothing.
         let (first, others) = cfg.predecessors(block).split_first().unzip();
@@ -58,27 +59,42 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
                     Reason::done(func[id].origin, format!("this instruction is removed: {what} still in place"))
                 });
                 func.remove(id);
-                outlives_block |= fact.block != block;
+                inherited.extend((fact.block != block).then_some((block, fact.claim)));
                 continue;
             }
             if let Some(Claim::Mirrors(reg, slot)) = claim {
                 let holds_slot = |fact: &Fact| matches!(fact.claim, Claim::Mirrors(_, own) if own == slot);
                 if func.effects(id).contains(OpFlags::MAY_STORE) {
                     facts.retain(|fact| !holds_slot(fact));
-                } else if let Some(&Fact { claim: Claim::Mirrors(holder, _), block: from, .. }) =
+                } else if let Some(&Fact { claim: held @ Claim::Mirrors(holder, _), block: from, .. }) =
                     facts.iter().find(|fact| holds_slot(fact))
                 {
                     func[id] = Inst::copy(Operand::def(reg), Operand::read(holder), func[id].origin);
-                    outlives_block |= from != block;
+                    inherited.extend((from != block).then_some((block, held)));
                 }
             }
             step(func, cx.machine, block, id, claim, &mut facts);
         }
         at_end[block.index()] = facts;
     }
-    if outlives_block {
-        live_regs::record_live_in(func, cx.machine);
+    while let Some((block, claim)) = inherited.pop() {
+        if keep_alive(func, cx.machine, block, claim) {
+            let makes_true = |before: Block| {
+                at_end[before.index()].iter().any(|fact| fact.block == before && are_equal(func, fact.claim, claim))
+            };
+            let passing = cfg.predecessors(block).iter().filter(|&&before| !makes_true(before));
+            inherited.extend(passing.map(|&before| (before, claim)));
+        }
     }
+}
+
+/// Makes the registers that hold a claim's value live into the block. Returns whether one was not yet.
+fn keep_alive(func: &mut Function, machine: &dyn Machine, block: Block, claim: Claim) -> bool {
+    let holders: SmallVec<[PhysReg; 2]> = match claim {
+        Claim::Done(id) => func[id].defs().filter_map(|def| def.reg.phys()).collect(),
+        Claim::Mirrors(reg, _) => smallvec![reg],
+    };
+    holders.into_iter().filter(|&reg| live_regs::add_live_in(func, machine, block, reg)).count() > 0
 }
 
 /// What holds once the instruction has run.

@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::Machine;
-use crate::mir::{Block, Function, Inst, Isa, Operand, PhysReg};
+use crate::mir::{Block, Function, Inst, Isa, PhysReg};
 
 /// A set of register units.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,23 +25,35 @@ impl UnitSet {
     }
 
     pub fn insert(&mut self, isa: &Isa, reg: PhysReg) {
-        isa.units(reg).iter().for_each(|unit| self.0[usize::from(unit.0 / 64)] |= 1 << (unit.0 % 64));
-    }
-
-    pub fn remove(&mut self, isa: &Isa, reg: PhysReg) {
-        isa.units(reg).iter().for_each(|unit| self.0[usize::from(unit.0 / 64)] &= !(1 << (unit.0 % 64)));
+        for_each_bit(isa, reg, |word, bit| self.0[word] |= bit);
     }
 
     /// Whether any part of `reg` is in the set.
     pub fn overlaps(&self, isa: &Isa, reg: PhysReg) -> bool {
-        isa.units(reg).iter().any(|unit| self.0[usize::from(unit.0 / 64)] >> (unit.0 % 64) & 1 != 0)
+        let mut common = 0;
+        for_each_bit(isa, reg, |word, bit| common |= self.0[word] & bit);
+        common != 0
     }
 
     /// From what is live after `inst` to what is live before it. A write that may not happen has an implicit read.
     /// What a call clobbers cannot be live after it, so its mask changes nothing.
     pub fn step_back(&mut self, isa: &Isa, inst: &Inst) {
-        inst.defs().filter_map(|def| def.reg.phys()).for_each(|reg| self.remove(isa, reg));
-        inst.reads().filter_map(|read| read.reg.phys()).for_each(|reg| self.insert(isa, reg));
+        self.step_back_noting(isa, inst, |_, _| {});
+    }
+
+    /// `note_write` hears the word and the bit of each unit that is written.
+    #[inline(always)]
+    fn step_back_noting(&mut self, isa: &Isa, inst: &Inst, mut note_write: impl FnMut(usize, u64)) {
+        let live = &mut self.0[..];
+        for reg in inst.defs().filter_map(|def| def.reg.phys()) {
+            for_each_bit(isa, reg, |word, bit| {
+                live[word] &= !bit;
+                note_write(word, bit);
+            });
+        }
+        for reg in inst.reads().filter_map(|read| read.reg.phys()) {
+            for_each_bit(isa, reg, |word, bit| live[word] |= bit);
+        }
     }
 }
 
@@ -51,28 +63,9 @@ pub(crate) fn record_live_in(func: &mut Function, machine: &dyn Machine) {
     let empty = UnitSet::new(isa);
     let (mut live_in, mut written) = (vec![empty.clone(); func.blocks.len()], vec![empty; func.blocks.len()]);
     for &block in cfg.reverse_postorder() {
-        let (read, written) = (&mut live_in[block.index()].0[..], &mut written[block.index()].0[..]);
+        let (read, written) = (&mut live_in[block.index()], &mut written[block.index()].0[..]);
         for id in func.insts_backward(block) {
-            let operands = &func[id].operands[..];
-            // A def after the first operand may undo a read that was seen before it.
-            let mut has_later_defs = false;
-            for (nth, operand) in operands.iter().enumerate() {
-                let Operand::Reg(operand) = operand else { continue };
-                let Some(reg) = operand.reg.phys() else { continue };
-                if operand.is_def() {
-                    has_later_defs |= nth > 0;
-                    for (word, bit) in bits_of(isa, reg) {
-                        read[word] &= !bit;
-                        written[word] |= bit;
-                    }
-                } else if operand.reads() {
-                    bits_of(isa, reg).for_each(|(word, bit)| read[word] |= bit);
-                }
-            }
-            if has_later_defs {
-                let regs = func[id].reads().filter_map(|operand| operand.reg.phys());
-                regs.flat_map(|reg| bits_of(isa, reg)).for_each(|(word, bit)| read[word] |= bit);
-            }
+            read.step_back_noting(isa, &func[id], |word, bit| written[word] |= bit);
         }
     }
     // First in, first out, so that a block with many successors is not visited again for each of them.
@@ -106,9 +99,22 @@ pub(crate) fn record_for_block(func: &mut Function, machine: &dyn Machine, block
     Owners::new(func.isa, machine).list(&live, &mut func[block].live_in);
 }
 
+/// Makes `reg` live into the block. Returns whether some part of it was not yet.
+pub(crate) fn add_live_in(func: &mut Function, machine: &dyn Machine, block: Block, reg: PhysReg) -> bool {
+    let (isa, live_in) = (func.isa, &mut func[block].live_in);
+    let count = live_in.len();
+    for &part in machine.tracked_registers().iter().filter(|&&part| isa.overlap(part, reg)) {
+        if !live_in.contains(&part) {
+            live_in.insert(live_in.partition_point(|&other| isa.units(other) < isa.units(part)), part);
+        }
+    }
+    live_in.len() > count
+}
+
 /// For each unit of a physical register, its word in a set and its bit there.
-fn bits_of(isa: &Isa, reg: PhysReg) -> impl Iterator<Item = (usize, u64)> {
-    isa.units(reg).iter().map(|unit| (usize::from(unit.0 / 64), 1 << (unit.0 % 64)))
+#[inline(always)]
+fn for_each_bit(isa: &Isa, reg: PhysReg, mut visit: impl FnMut(usize, u64)) {
+    isa.units(reg).iter().for_each(|unit| visit(usize::from(unit.0 / 64), 1 << (unit.0 % 64)));
 }
 
 /// For each unit, the tracked register that it belongs to.

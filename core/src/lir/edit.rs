@@ -1,9 +1,34 @@
 //! Edits of a function's graph, and the replacement of values.
 
-use cranelift_entity::EntitySet;
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::{BlockData, Function, Op, Successor, Value};
 use crate::graph::Block;
+
+/// For a value, another that takes its place.
+#[derive(Clone, Default)]
+pub(super) struct Replacements(SecondaryMap<Value, PackedOption<Value>>);
+
+impl Replacements {
+    /// What stands for `value` after all replacements so far.
+    #[inline]
+    pub fn resolve(&mut self, value: Value) -> Value {
+        self.0[value].expand().map_or(value, |next| self.shorten_chain(value, next))
+    }
+
+    #[inline(never)]
+    fn shorten_chain(&mut self, first: Value, mut last: Value) -> Value {
+        while let Some(next) = self.0[last].expand() {
+            last = next;
+        }
+        let mut step = first;
+        while step != last {
+            step = std::mem::replace(&mut self.0[step], last.into()).unwrap();
+        }
+        last
+    }
+}
 
 impl Function {
     pub(crate) fn new_block(&mut self) -> Block {
@@ -48,42 +73,24 @@ impl Function {
     /// Every use of `old` is to be one of `new`. Operands change when they are resolved, at the latest in a sweep.
     pub fn replace(&mut self, old: Value, new: Value) {
         if self.resolve(new) != old {
-            if self.replacements.capacity() < self.value_count() {
-                self.replacements.resize(self.value_count());
+            if self.replacements.0.capacity() < self.value_count() {
+                self.replacements.0.resize(self.value_count());
             }
-            self.replacements[old] = new.into();
+            self.replacements.0[old] = new.into();
             self.has_replacements = true;
         }
     }
 
-    /// What stands for `value` after all replacements so far.
     pub(super) fn resolve(&mut self, value: Value) -> Value {
-        let Some(mut last) = self.replacements[value].expand() else { return value };
-        while let Some(next) = self.replacements[last].expand() {
-            last = next;
-        }
-        let mut step = value;
-        while step != last {
-            step = std::mem::replace(&mut self.replacements[step], last.into()).unwrap();
-        }
-        last
+        self.replacements.resolve(value)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn resolve_args(&mut self, node: Value) {
-        if self.has_replacements {
-            self.replace_args(node);
-        }
-    }
-
-    fn replace_args(&mut self, node: Value) {
         // A later result stays with its node, even if the first one is replaced.
-        if self.args(node).iter().all(|&arg| self.replacements[arg].is_none()) || matches!(self.op(node), Op::Result(_))
-        {
-            return;
-        }
-        for index in 0..self.args(node).len() {
-            self.args_mut(node)[index] = self.resolve(self.arg(node, index));
+        if self.has_replacements && !matches!(self.op(node), Op::Result(_)) {
+            let (args, replacements) = self.args_and_replacements(node);
+            args.iter_mut().for_each(|arg| *arg = replacements.resolve(*arg));
         }
     }
 

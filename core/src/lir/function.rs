@@ -6,6 +6,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::edit::Replacements;
 use super::op::{AsmId, CallId, TableId};
 use super::{Bits, Call, Effects, InlineAsm, Op, Signature, Type, bits};
 use crate::graph::{Block, Cfg, index_by, side_table};
@@ -90,7 +91,7 @@ pub(crate) struct Function {
     /// Whether it holds only what the target does natively.
     pub(super) is_expanded: bool,
     pub(super) flow: Option<std::sync::Arc<super::opt::Flow>>,
-    pub(super) replacements: SecondaryMap<Value, PackedOption<Value>>,
+    pub(super) replacements: Replacements,
     /// Whether some operand may not be resolved yet.
     pub(super) has_replacements: bool,
     nodes: PrimaryMap<Value, Node>,
@@ -188,9 +189,7 @@ impl Function {
     pub fn use_counts(&self) -> SecondaryMap<Value, u32> {
         let mut counts: SecondaryMap<Value, u32> = side_table(self.value_count());
         for &block in &self.order {
-            for node in self.nodes_of(block) {
-                self.args(node).iter().for_each(|&arg| counts[arg] += 1);
-            }
+            self.nodes_of(block).for_each(|node| self.args(node).iter().for_each(|&arg| counts[arg] += 1));
         }
         counts
     }
@@ -278,6 +277,13 @@ impl Function {
     pub(super) fn args_mut(&mut self, value: Value) -> &mut [Value] {
         let node = &self.nodes[value];
         &mut self.args[node.first_arg as usize..][..node.arg_count as usize]
+    }
+
+    /// The operands of a node, with the table that they are resolved by.
+    #[inline]
+    pub(super) fn args_and_replacements(&mut self, value: Value) -> (&mut [Value], &mut Replacements) {
+        let node = &self.nodes[value];
+        (&mut self.args[node.first_arg as usize..][..node.arg_count as usize], &mut self.replacements)
     }
 
     pub(super) fn set_args(&mut self, value: Value, args: &[Value]) {

@@ -23,8 +23,11 @@ impl Function {
             let (body, mut has_dead) = (std::mem::take(&mut self[block].body), false);
             for &node in body.iter().rev() {
                 if self.is_needed(node, &states) {
-                    self.resolve_args(node);
-                    self.args(node).iter().for_each(|arg| states[arg.index()] = State::Live);
+                    let (args, replacements) = self.args_and_replacements(node);
+                    for arg in args {
+                        *arg = replacements.resolve(*arg);
+                        states[arg.index()] = State::Live;
+                    }
                 } else {
                     (states[node.index()], has_dead) = (State::Dead, true);
                 }

@@ -194,6 +194,7 @@ impl Function {
         Inst::new(self.isa, opcode, operands, origin)
     }
 
+    #[inline]
     pub fn effects(&self, id: InstId) -> OpFlags {
         self[id].effects(self.isa)
     }
@@ -229,7 +230,12 @@ impl Function {
 
     /// Every instruction, in layout order.
     pub fn all_insts(&self) -> impl Iterator<Item = InstId> {
-        self.layout.iter().flat_map(|&block| self.insts(block))
+        let (mut blocks, mut upcoming) = (self.layout.iter(), None);
+        std::iter::from_fn(move || {
+            let id = upcoming.or_else(|| blocks.find_map(|&block| self.first(block)))?;
+            upcoming = self.next(id);
+            Some(id)
+        })
     }
 
     pub fn phis(&self, block: Block) -> impl Iterator<Item = InstId> {

@@ -4,7 +4,9 @@ use bitflags::bitflags;
 use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 
-use super::{Access, Block, Isa, OpFlags, Opcode, Operand, RegFlags, RegOperand, Text, VReg, op};
+use super::{
+    Access, Block, Isa, OpFlags, Opcode, Operand, OperandList, Operands, RegFlags, RegOperand, Text, VReg, op,
+};
 use crate::report::Span;
 
 /// An instruction of a [`Function`](super::Function). It stays valid when the instruction moves.
@@ -51,15 +53,12 @@ bitflags! {
     }
 }
 
-/// Six hold nearly every ARM instruction, with its condition and its `s` bit.
-pub(crate) type Operands = SmallVec<[Operand; 6]>;
-
 /// An opcode with its operands, in LLVM's order: defs, explicit uses, then implicit registers.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Inst {
     pub opcode: Opcode,
     pub flags: InstFlags,
-    pub operands: Operands,
+    pub operands: OperandList,
     /// Its memory operands. An instruction that touches memory and has none may touch anything.
     pub accesses: SmallVec<[Access; 2]>,
     /// Its place in the input.
@@ -74,12 +73,18 @@ impl Inst {
         let mut operands = Operands::from_slice(operands);
         operands.extend(isa.implicit_defs(opcode).iter().map(|&reg| Operand::implicit_def(reg)));
         operands.extend(isa.implicit_uses(opcode).iter().map(|&reg| Operand::implicit_read(reg)));
+        Inst::with_operands(opcode, operands, origin)
+    }
+
+    /// Adds no operands to those given.
+    #[inline]
+    pub fn with_operands(opcode: Opcode, operands: Operands, origin: Span) -> Inst {
+        let operands = operands.into();
         Inst { opcode, flags: InstFlags::empty(), operands, accesses: SmallVec::new(), origin, written: None }
     }
 
     pub fn copy(to: Operand, from: Operand, origin: Span) -> Inst {
-        let operands = Operands::from_slice(&[to, from]);
-        Inst { opcode: op::COPY, flags: InstFlags::empty(), operands, accesses: SmallVec::new(), origin, written: None }
+        Inst::with_operands(op::COPY, Operands::from_slice(&[to, from]), origin)
     }
 
     /// Another instruction in the place of this one: it keeps the origin, the flags and the memory operands.
@@ -89,15 +94,15 @@ impl Inst {
     }
 
     pub fn regs(&self) -> impl Iterator<Item = &RegOperand> {
-        self.operands.iter().filter_map(Operand::as_reg)
+        self.operands.regs()
     }
 
     pub fn regs_mut(&mut self) -> impl Iterator<Item = &mut RegOperand> {
-        self.operands.iter_mut().filter_map(Operand::as_reg_mut)
+        self.operands.regs_mut()
     }
 
     pub fn defs(&self) -> impl Iterator<Item = &RegOperand> {
-        self.regs().filter(|reg| reg.is_def())
+        self.operands.defs()
     }
 
     /// The register operands whose old value matters.
@@ -121,7 +126,7 @@ impl Inst {
 
     /// The first block among the operands.
     pub fn target(&self) -> Option<Block> {
-        self.operands.iter().find_map(Operand::block)
+        self.operands.unusual().iter().find_map(Operand::block)
     }
 
     pub fn is_phi(&self) -> bool {
@@ -152,7 +157,8 @@ impl Inst {
 
     /// Whether some use must get the register of a def.
     pub fn has_ties(&self, isa: &Isa) -> bool {
-        isa.flags(self.opcode).contains(OpFlags::TIED) || self.regs().any(|reg| reg.tied.is_some())
+        let mut regs = self.operands.unusual().iter().filter_map(Operand::as_reg);
+        isa.flags(self.opcode).contains(OpFlags::TIED) || regs.any(|reg| reg.tied.is_some())
     }
 
     /// For the use at `index`, the def that must get the same register.

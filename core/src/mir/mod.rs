@@ -8,6 +8,7 @@ mod inst;
 mod isa;
 mod memory;
 mod operand;
+mod operand_list;
 mod symbols;
 pub(crate) mod text;
 
@@ -19,5 +20,6 @@ pub(crate) use self::inst::*;
 pub(crate) use self::isa::*;
 pub(crate) use self::memory::*;
 pub(crate) use self::operand::*;
+pub(crate) use self::operand_list::*;
 pub(crate) use self::symbols::*;
 pub(crate) use crate::graph::Block;

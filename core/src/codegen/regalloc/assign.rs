@@ -263,11 +263,14 @@ impl<'a> Assigner<'a, '_> {
     /// The intervals that are in the way, and their greatest weight, if that is below `limit`.
     fn holders_below(&self, interval: &Interval, rows: &[Row], limit: f32) -> Option<(SmallVec<[u32; 8]>, f32)> {
         let stretches = self.intervals.stretches(interval);
-        let owners = self.owners.as_ref().filter(|_| !collides(&self.fixed.taken, stretches, rows))?;
+        let owners = self.owners.as_ref()?;
         let (mut holders, mut heaviest) = (SmallVec::new(), 0f32);
         for stretch in stretches {
             let (row, mut from) = (rows[stretch.lane as usize], stretch.start);
             while let Some(point) = self.taken.first(row, from..stretch.end) {
+                if self.fixed.taken.any(row, point..point + 1) {
+                    return None;
+                }
                 let (holder, end) = owners.stretches[&(row, owners.starts.last(row, point)?)];
                 heaviest = heaviest.max(self.intervals.list[holder as usize].weight);
                 if heaviest >= limit {

@@ -103,7 +103,7 @@ impl Checker<'_> {
             let opcode = isa.opcode_name(new.opcode);
             Err(Problem::internal(new.origin, format!("register allocation is wrong at `{opcode}`: {what}")))
         };
-        let pairs = || old.regs().zip(new.regs());
+        let pairs = || old.operands.iter().zip(&new.operands).filter_map(|(old, new)| old.as_reg().zip(new.as_reg()));
         let units = |operand: &RegOperand| operand.reg.phys().map_or(&[][..], |reg| isa.units(reg));
 
         for (old, new) in pairs().filter(|(old, _)| !old.is_def() && old.reads()) {

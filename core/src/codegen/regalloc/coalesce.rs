@@ -5,11 +5,11 @@
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use super::liveness::{Liveness, Request, Segment, read_point, segment_at, write_point};
+use super::liveness::{Liveness, Request, read_point, segment_at, write_point};
 use super::rematerializable_def;
 use super::runs::Runs;
 use crate::codegen::Machine;
-use crate::codegen::lanes::{class_of, lane_count, lanes_of, sub_reg_for};
+use crate::codegen::lanes::{class_of, lane_count, lanes_of, sub_lanes, sub_reg_for};
 use crate::mir::{Flow, Function, InstId, Isa, OpFlags, Operand, RegClass, RegFlags, RegOperand, SubReg, VReg, Walk};
 use crate::order::Order as _;
 use crate::pipeline::PassCx;
@@ -31,10 +31,11 @@ pub(crate) fn run_on(func: &mut Function, cx: &mut PassCx<'_>, is_wanted: fn(Reg
         }
     }
     let flow = func.flow();
-    let liveness = Liveness::new(func, &flow, Request::Only(&is_copied));
+    let mut liveness = Liveness::new(func, &flow, Request::Only(&is_copied));
     let mut copies = find_copies(func, &flow, &liveness);
-    let mut webs = Webs::new(func, &liveness, &copies);
-    copies.order_by(|a, b| b.heat.total_cmp(&a.heat));
+    trace_copies(&mut liveness, &copies);
+    let mut webs = Webs::new(func, &liveness);
+    copies.order_by_falling(|copy| copy.heat);
 
     let total = copies.len();
     copies.retain(|copy| {
@@ -64,7 +65,8 @@ struct Part {
     lanes: u32,
 }
 
-struct Copy {
+#[derive(Clone, Copy)]
+struct Move {
     id: InstId,
     index: u32,
     heat: f32,
@@ -72,7 +74,7 @@ struct Copy {
     from: Part,
 }
 
-fn find_copies(func: &Function, flow: &Flow, liveness: &Liveness) -> Vec<Copy> {
+fn find_copies(func: &Function, flow: &Flow, liveness: &Liveness) -> Vec<Move> {
     let part = |operand: &Operand| {
         let (reg, sub) = (operand.virt().filter(|&reg| liveness.lane_count(reg) > 0)?, operand.as_reg()?.sub);
         let lanes = lanes_of(func, reg, sub);
@@ -82,13 +84,29 @@ fn find_copies(func: &Function, flow: &Flow, liveness: &Liveness) -> Vec<Copy> {
         let id = liveness.inst_at(index).filter(|&id| func[id].is_copy())?;
         let (to, from) = (part(&func[id].operands[0])?, part(&func[id].operands[1])?);
         let heat = flow.frequencies.of(liveness.block_at(index));
-        (to.lanes == from.lanes).then_some(Copy { id, index, heat, to, from })
+        (to.lanes == from.lanes).then_some(Move { id, index, heat, to, from })
     };
     (0..liveness.index_count()).filter_map(copy).collect()
 }
 
+/// Gives each value the number of the earliest one that it is a copy of. `copies` are in the order of the numbering,
+/// where a value's source comes before it.
+fn trace_copies(liveness: &mut Liveness, copies: &[Move]) {
+    let mut originals: Vec<u32> = (0..liveness.value_count()).collect();
+    for Move { index, to, from, .. } in copies {
+        for lane in 0..to.lanes {
+            let written = segment_at(liveness.segments(to.reg, to.first_lane + lane), write_point(*index));
+            let read = segment_at(liveness.segments(from.reg, from.first_lane + lane), read_point(*index));
+            if let (Some(written), Some(read)) = (written, read) {
+                originals[written.value as usize] = originals[read.value as usize];
+            }
+        }
+    }
+    liveness.renumber_values(&originals);
+}
+
 /// Replaces a copy of a cheap constant by the constant.
-fn repeat_source(func: &mut Function, machine: &dyn Machine, liveness: &Liveness, copy: &Copy) -> bool {
+fn repeat_source(func: &mut Function, machine: &dyn Machine, liveness: &Liveness, copy: &Move) -> bool {
     let [to, from] = [0, 1].map(|index| func[copy.id].operands[index]);
     let def = from.whole_virt().and_then(|from| rematerializable_def(func, machine, liveness, from));
     let Some(def) = def.filter(|&def| func.effects(def).contains(OpFlags::CHEAP_AS_MOVE)) else { return false };
@@ -96,7 +114,7 @@ fn repeat_source(func: &mut Function, machine: &dyn Machine, liveness: &Liveness
         return false;
     }
     func[copy.id] = func[def].clone();
-    func[copy.id].operands[0] = to;
+    func[copy.id].operands.set(0, to);
     true
 }
 
@@ -105,29 +123,15 @@ struct Webs<'a> {
     liveness: &'a Liveness,
     /// A register that each one lies in, and at which lane; itself for the name of a web.
     parents: Vec<(VReg, u32)>,
-    /// For each value, the earliest one that it is a copy of.
-    originals: Vec<u32>,
-    /// Empty until a register is first compared with another.
-    segments: Vec<Vec<Runs>>,
+    /// Those of each lane of each web, at the places that liveness gives to the web's name.
+    segments: Vec<Runs<'a>>,
     fits: FxHashMap<(RegClass, u32, RegClass), bool>,
 }
 
 impl<'a> Webs<'a> {
-    /// `copies` are in the order of the numbering, where a value's source comes before it.
-    fn new(func: &Function, liveness: &'a Liveness, copies: &[Copy]) -> Webs<'a> {
-        let mut originals: Vec<u32> = (0..liveness.value_count()).collect();
-        for Copy { index, to, from, .. } in copies {
-            for lane in 0..to.lanes {
-                let written = segment_at(liveness.segments(to.reg, to.first_lane + lane), write_point(*index));
-                let read = segment_at(liveness.segments(from.reg, from.first_lane + lane), read_point(*index));
-                if let (Some(written), Some(read)) = (written, read) {
-                    originals[written.value as usize] = originals[read.value as usize];
-                }
-            }
-        }
+    fn new(func: &Function, liveness: &'a Liveness) -> Webs<'a> {
         let parents = func.vregs.keys().map(|reg| (reg, 0)).collect();
-        let segments = func.vregs.keys().map(|_| Vec::new()).collect();
-        Webs { liveness, parents, originals, segments, fits: FxHashMap::default() }
+        Webs { liveness, parents, segments: liveness.all_lanes().map(Runs::new).collect(), fits: FxHashMap::default() }
     }
 
     /// The web of a register, and the lane where the register starts in it.
@@ -159,17 +163,17 @@ impl<'a> Webs<'a> {
             return false;
         };
 
-        let (mut kept, added) = (self.take_segments(outer), self.take_segments(inner));
-        let agree = kept[offset as usize..].iter().zip(&added).all(|(kept, added)| kept.agrees_with(added));
-        if agree {
-            kept[offset as usize..].iter_mut().zip(added).for_each(|(kept, added)| kept.absorb(added));
-            self.parents[inner.index()] = (outer, offset);
-            func[outer].class = Some(class);
-        } else {
-            self.segments[inner.index()] = added;
+        let places = self.liveness.lane_places(outer).skip(offset as usize).zip(self.liveness.lane_places(inner));
+        if !places.clone().all(|(kept, added)| self.segments[kept].agrees_with(&self.segments[added])) {
+            return false;
         }
-        self.segments[outer.index()] = kept;
-        agree
+        for (kept, added) in places {
+            let added = std::mem::take(&mut self.segments[added]);
+            self.segments[kept].absorb(added);
+        }
+        self.parents[inner.index()] = (outer, offset);
+        func[outer].class = Some(class);
+        true
     }
 
     /// The class of a register of class `outer` whose lanes from `offset` on are a register of class `inner`.
@@ -186,34 +190,26 @@ impl<'a> Webs<'a> {
         fits.then_some(outer)
     }
 
-    fn take_segments(&mut self, web: VReg) -> Vec<Runs> {
-        Some(std::mem::take(&mut self.segments[web.index()])).filter(|lanes| !lanes.is_empty()).unwrap_or_else(|| {
-            let traced = |segment: &Segment| Segment { value: self.originals[segment.value as usize], ..*segment };
-            let lane = |lane| Runs::new(self.liveness.segments(web, lane).iter().map(traced).collect());
-            (0..self.liveness.lane_count(web)).map(lane).collect()
-        })
-    }
-
     fn rename(&mut self, func: &mut Function) {
-        let mut walk = Walk::all();
+        let (isa, mut walk) = (func.isa, Walk::all());
+        let classes: Vec<Option<RegClass>> = func.vregs.values().map(|data| data.class).collect();
         while let Some(id) = walk.next(func) {
-            for index in 0..func[id].operands.len() {
-                let Operand::Reg(operand) = &mut func[id].operands[index] else { continue };
+            for operand in func[id].regs_mut() {
                 let Some(reg) = operand.reg.virt() else { continue };
                 operand.flags -= RegFlags::KILLED;
                 if operand.sub != SubReg(0) || self.parents[reg.index()].0 != reg {
-                    let operand = *operand;
-                    func[id].operands[index] = Operand::Reg(self.renamed(func, reg, operand));
+                    *operand = self.renamed(isa, &classes, reg, *operand);
                 }
             }
         }
     }
 
-    fn renamed(&mut self, func: &Function, reg: VReg, mut operand: RegOperand) -> RegOperand {
-        let (web, offset) = self.find(reg);
-        if self.liveness.lane_count(web) != self.liveness.lane_count(reg) {
-            let lanes = lanes_of(func, reg, operand.sub);
-            let sub = sub_reg_for(func.isa, class_of(func, web), lanes.start + offset..lanes.end + offset);
+    fn renamed(&mut self, isa: &Isa, classes: &[Option<RegClass>], reg: VReg, mut operand: RegOperand) -> RegOperand {
+        let ((web, offset), count) = (self.find(reg), self.liveness.lane_count(reg));
+        if self.liveness.lane_count(web) != count {
+            let lanes = if operand.sub == SubReg(0) { 0..count } else { sub_lanes(isa, operand.sub) };
+            let sub = classes[web.index()]
+                .and_then(|class| sub_reg_for(isa, class, lanes.start + offset..lanes.end + offset));
             operand.sub = sub.expect("a part of a part has an index");
         }
         if operand.is_def() && operand.sub != SubReg(0) {

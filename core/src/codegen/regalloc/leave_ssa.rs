@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::codegen::lanes::class_of;
 use crate::codegen::{Machine, flow};
 use crate::graph::{Cfg, Loops};
-use crate::mir::{Block, Form, Function, Inst, InstId, Operand, Place, RegFlags, RegOperand, SubReg, Walk, op};
+use crate::mir::{Block, Form, Function, Inst, InstId, Operand, Place, RegFlags, RegOperand, SubReg, VReg, Walk, op};
 use crate::pipeline::PassCx;
 use crate::report::Span;
 
@@ -65,11 +65,12 @@ fn untie(func: &mut Function, id: InstId) {
             func.insert(Place::Before(id), Inst::copy(Operand::def(result), source.as_read(), func[id].origin));
         }
         let flags = tied.flags & RegFlags::IMPLICIT | undefined;
-        func[id].operands[index] = Operand::Reg(RegOperand { reg: result.into(), sub: SubReg(0), flags, ..tied });
+        func[id].operands.set(index, Operand::Reg(RegOperand { reg: result.into(), sub: SubReg(0), flags, ..tied }));
     }
 }
 
-/// Each phi gets a register of its own, which every predecessor sets. So the copies cannot disturb each other.
+/// Every predecessor sets the phi's result. Where a cycle leads back to the block the old result may still be needed,
+/// so there they set a register of the phi's own, and the copies cannot disturb each other.
 fn remove_phis(func: &mut Function, machine: &dyn Machine, block: Block, cfg: &Cfg, loops: &Loops) {
     let phis: Vec<InstId> = func.phis(block).collect();
     if phis.is_empty() {
@@ -84,16 +85,29 @@ fn remove_phis(func: &mut Function, machine: &dyn Machine, block: Block, cfg: &C
         }
     }
 
+    let set_in_predecessors = |func: &mut Function, phi: InstId, reg: VReg| {
+        let Inst { operands, origin, .. } = &mut func[phi];
+        let (operands, origin) = (std::mem::take(operands), *origin);
+        for pair in operands[1..].chunks_exact(2) {
+            let Some(from) = pair[1].block() else { continue };
+            let place = func.exit_of(detours.get(&from).copied().unwrap_or(from));
+            transfer(func, place, Operand::def(reg), pair[0], origin);
+        }
+    };
+    if cfg.predecessors(block).iter().all(|&from| cfg.rank(from) < cfg.rank(block)) {
+        for phi in phis {
+            let Some(result) = func[phi].result() else { continue };
+            set_in_predecessors(func, phi, result);
+            func.remove(phi);
+        }
+        return;
+    }
     let positions: FxHashMap<_, _> = phis.iter().enumerate().map(|(nth, &phi)| (func[phi].result(), nth)).collect();
     for phi in readers_first(func, &phis, |operand| positions.get(&operand.virt()).copied()) {
-        let old = func[phi].clone();
-        let Some(result) = old.result() else { continue };
+        let Some(result) = func[phi].result() else { continue };
         let carrier = func.new_vreg(class_of(func, result));
-        for (value, from) in old.incoming() {
-            let place = func.exit_of(detours.get(&from).copied().unwrap_or(from));
-            transfer(func, place, Operand::def(carrier), value, old.origin);
-        }
-        func[phi] = Inst::copy(Operand::def(result), Operand::read(carrier), old.origin);
+        set_in_predecessors(func, phi, carrier);
+        func[phi] = Inst::copy(Operand::def(result), Operand::read(carrier), func[phi].origin);
     }
 }
 

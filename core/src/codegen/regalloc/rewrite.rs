@@ -138,7 +138,7 @@ impl Rewriter<'_> {
         spill.loads += 1;
         match spill.source.clone() {
             Source::Repeat(mut def) => {
-                def.operands[0] = Operand::def(reg);
+                def.operands.set(0, Operand::def(reg));
                 self.insert(place, def, Move::Repeat { reg, value });
             }
             Source::Home(home) => {

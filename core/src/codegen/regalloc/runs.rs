@@ -1,6 +1,8 @@
 //! The segments of one lane of some merged registers, kept so that one more register joins a large set cheaply.
 
-use smallvec::{SmallVec, smallvec};
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
 
 use super::liveness::Segment;
 
@@ -8,25 +10,26 @@ use super::liveness::Segment;
 const SHORT_RUN: usize = 32;
 
 /// Sorted lists, each less than half as long as the one before. Segments that overlap have one value.
-pub(super) struct Runs(SmallVec<[Vec<Segment>; 1]>);
+#[derive(Default)]
+pub(super) struct Runs<'a>(SmallVec<[Cow<'a, [Segment]>; 1]>);
 
-impl Runs {
-    pub fn new(sorted: Vec<Segment>) -> Runs {
-        Runs(smallvec![sorted])
+impl<'a> Runs<'a> {
+    pub fn new(sorted: &'a [Segment]) -> Runs<'a> {
+        Runs(SmallVec::from_buf([sorted.into()]))
     }
 
     /// Whether both hold the same value wherever both are live.
-    pub fn agrees_with(&self, other: &Runs) -> bool {
+    pub fn agrees_with(&self, other: &Runs<'_>) -> bool {
         self.0.iter().all(|own| other.0.iter().all(|theirs| agree(own, theirs)))
     }
 
-    pub fn absorb(&mut self, mut other: Runs) {
+    pub fn absorb(&mut self, mut other: Runs<'a>) {
         if other.0[0].len() > self.0[0].len() {
             std::mem::swap(self, &mut other);
         }
         for mut run in other.0 {
             while let Some(last) = self.0.last().filter(|last| last.len() <= SHORT_RUN.max(2 * run.len())) {
-                run = merged(last, &run);
+                run = merged(last, &run).into();
                 self.0.pop();
             }
             self.0.push(run);
@@ -50,7 +53,7 @@ fn merged<'a>(mut first: &'a [Segment], mut second: &'a [Segment]) -> Vec<Segmen
         }
         let Some(&next) = first.split_off_first() else { return all };
         match all.last_mut() {
-            Some(last) if next.start < last.end => last.end = last.end.max(next.end),
+            Some(last) if next.start <= last.end && next.value == last.value => last.end = last.end.max(next.end),
             _ => all.push(next),
         }
     }

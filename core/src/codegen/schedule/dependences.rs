@@ -114,8 +114,8 @@ impl Region {
         if func.effects(id).intersects(OpFlags::MAY_LOAD | OpFlags::MAY_STORE) || machine.frees_stack(&func[id]) {
             self.add_access(func, machine, position);
         }
-        let operands = &func[id].operands[..];
-        for (read, operand) in operands.iter().enumerate() {
+        let operands = &func[id].operands;
+        for (read, operand) in operands.up_to_last_reg().iter().enumerate() {
             let Operand::Reg(operand) = operand else { continue };
             if operand.is_def() || !operand.reads() || operand.reg == Reg::NONE {
                 continue;
@@ -131,7 +131,7 @@ impl Region {
                 self.readers.push((position as u16, readers));
             }
         }
-        for (written, operand) in operands.iter().enumerate() {
+        for (written, operand) in operands.up_to_last_def().iter().enumerate() {
             let Operand::Reg(operand) = operand else { continue };
             if !operand.is_def() || operand.reg.phys().is_some_and(|reg| machine.is_unordered(reg)) {
                 continue;

@@ -1,5 +1,5 @@
-//! Reorders each region so that the longest chains of latency start first, before or after register allocation.
-//! Before it, the schedule must not need many more registers than the order that it replaces.
+//! Reorders each region so that the longest chains of latency start first. Needs virtual registers.
+//! The schedule must not need many more registers than the order that it replaces.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use super::pressure::Pressure;
 use super::{DependenceKind, Region};
 use crate::codegen::Machine;
 use crate::graph::Lists;
-use crate::mir::{Form, Function, Inst, OpFlags, Place};
+use crate::mir::{Function, Inst, OpFlags, Place};
 use crate::pipeline::PassCx;
 use crate::report::{Reason, counted};
 
@@ -49,12 +49,10 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     }
 }
 
-/// Before allocation, what takes values from fixed registers stays first and what puts them there stays last.
+/// What takes values from fixed registers stays first and what puts them there stays last.
 fn movable_part(func: &Function, region: &Region) -> Range<usize> {
     let body = &region.insts[..region.first_closer];
-    if func.form == Form::Allocated {
-        return 0..body.len();
-    }
+
     let start = body.iter().take_while(|&&id| func[id].is_copy() && func[id].operands[1].phys().is_some()).count();
     let sets_fixed = |inst: &Inst| inst.defs().next().is_some_and(|def| !def.is_implicit() && def.reg.phys().is_some());
     start..body.len() - body[start..].iter().rev().take_while(|&&id| sets_fixed(&func[id])).count()

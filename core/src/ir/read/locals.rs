@@ -17,9 +17,14 @@ enum Key<'a> {
 
 impl<'a> Key<'a> {
     fn of(name: &'a str) -> Self {
-        let digit = |number: u32, byte: u8| number.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)?);
-        let number = name.bytes().try_fold(0, digit).filter(|_| !name.is_empty());
-        number.map_or(Key::Name(name), Key::Number)
+        let mut number = 0u64;
+        for byte in name.bytes() {
+            number = 10 * number + u64::from(byte.wrapping_sub(b'0'));
+            if !byte.is_ascii_digit() || number > u32::MAX.into() {
+                return Key::Name(name);
+            }
+        }
+        if name.is_empty() { Key::Name(name) } else { Key::Number(number as u32) }
     }
 }
 

@@ -1,5 +1,7 @@
 //! The first scan: finds where each definition lies and which globals it names, without parsing it.
 
+use memchr::{memchr, memchr3, memmem};
+
 use super::lexer::{Kind, Lexer, Token, is_name_byte, line_end};
 use crate::report::Span;
 
@@ -45,29 +47,48 @@ pub(super) enum EntityKind {
     Stray,
 }
 
-/// The bytes at which the scan has something to do.
-static IS_EVENT: [bool; 256] = {
-    let (events, mut table, mut index) = (b"\n;\"@#!(){}", [false; 256], 0);
-    while index < events.len() {
-        table[events[index] as usize] = true;
-        index += 1;
-    }
-    table
-};
+/// Finds the bytes of bodies at which the scan has something to do. They are far apart, so each search is for a few.
+#[derive(Default)]
+struct BodyEvents {
+    /// What each search found last.
+    found: [usize; 4],
+}
 
-fn next_event(bytes: &[u8]) -> Option<usize> {
-    let is_event = |&byte: &u8| IS_EVENT[byte as usize];
-    let quiet = bytes
-        .as_chunks::<8>()
-        .0
-        .iter()
-        .take_while(|chunk| !chunk.iter().map(is_event).fold(false, |any, one| any | one));
-    let start = 8 * quiet.count();
-    Some(start + bytes[start..].iter().position(is_event)?)
+impl BodyEvents {
+    /// The first at or after `position`. The error is where the body must end: at the next definition, if no sooner.
+    fn next(&mut self, bytes: &[u8], position: usize, wants_metadata: bool) -> Result<usize, usize> {
+        let rest = &bytes[position..];
+        for (search, found) in self.found.iter_mut().enumerate().filter(|(_, found)| **found < position) {
+            let skipped = match search {
+                0 => memmem::find(rest, b"\ndefine "),
+                1 => memchr3(b';', b'"', b'@', rest),
+                2 => memchr3(b'#', b'{', b'}', rest),
+                _ => wants_metadata.then(|| memchr(b'!', rest)).flatten(),
+            };
+            *found = skipped.map_or(bytes.len(), |skipped| position + skipped);
+        }
+        let [end, events @ ..] = self.found;
+        events.into_iter().min().filter(|&first| first < end).ok_or(end)
+    }
+}
+
+/// The same outside of a body.
+fn next_event(bytes: &[u8], position: usize) -> Result<usize, usize> {
+    static IS_EVENT: [bool; 256] = {
+        let (events, mut table, mut index) = (b"\n;\"@#!(){}", [false; 256], 0);
+        while index < events.len() {
+            table[events[index] as usize] = true;
+            index += 1;
+        }
+        table
+    };
+    let skipped = bytes[position..].iter().position(|&byte| IS_EVENT[byte as usize]);
+    skipped.map(|skipped| position + skipped).ok_or(bytes.len())
 }
 
 pub(super) fn outline(text: &str) -> Outline<'_> {
-    let mut scanner = Scanner { text, position: 0, outline: Outline::default(), defines_metadata: false };
+    let body_events = BodyEvents::default();
+    let mut scanner = Scanner { text, position: 0, body_events, outline: Outline::default(), defines_metadata: false };
     while let Some((kind, first)) = scanner.classify(scanner.position) {
         let entity = scanner.entity(kind, first);
         if kind != EntityKind::Ignored {
@@ -83,6 +104,7 @@ pub(super) fn outline(text: &str) -> Outline<'_> {
 struct Scanner<'a> {
     text: &'a str,
     position: usize,
+    body_events: BodyEvents,
     outline: Outline<'a>,
     defines_metadata: bool,
 }
@@ -155,14 +177,13 @@ impl<'a> Scanner<'a> {
         let bytes = self.text.as_bytes();
         let (mut depth, mut body_start) = (0u32, None);
         loop {
-            let Some(skipped) = next_event(&bytes[self.position..]) else {
-                self.position = bytes.len();
-                break;
+            let event = match body_start {
+                Some(_) => self.body_events.next(bytes, self.position, self.outline.dangling_metadata.is_none()),
+                None => next_event(bytes, self.position),
             };
-            let here = self.position + skipped;
+            let Ok(here) = event.inspect_err(|&end| self.position = end) else { break };
             self.position = here + 1;
             match bytes[here] {
-                b'\n' if body_start.is_some() && !bytes[self.position..].starts_with(b"define ") => {}
                 b'\n' => {
                     self.position = here;
                     let Some(next) = self.continuation() else { break };
@@ -177,8 +198,8 @@ impl<'a> Scanner<'a> {
                     let token = self.token_at(here);
                     self.outline.dangling_metadata = is_number(token.text).then_some(token.span);
                 }
-                b'(' if body_start.is_none() => depth += 1,
-                b')' if body_start.is_none() => depth = depth.saturating_sub(1),
+                b'(' => depth += 1,
+                b')' => depth = depth.saturating_sub(1),
                 b'{' => {
                     let is_header = entity.kind == EntityKind::Unclosed && entity.name.kind == Kind::Global;
                     if depth == 0 && is_header && !matches!(bytes[here - 1], b'!' | b'<') {

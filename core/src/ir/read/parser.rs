@@ -235,17 +235,13 @@ impl<'a, 'p> Parser<'a, 'p> {
 
     /// Reads a short way one of a few types, if what follows it cannot be a part of it.
     fn commonest_type(&mut self) -> Option<Type> {
-        let ty = match self.word() {
-            "i32" => Type::I32,
-            "ptr" => Type::PTR,
-            "i64" => Type::I64,
-            "i8" => Type::I8,
-            "i1" => Type::I1,
-            "i16" => self.pool.int_type(16),
-            _ => return None,
+        let ty = common_type(self.word())?;
+        let ends = match self.text.as_bytes()[self.token.span.end as usize..] {
+            [b' ', b'a', next, ..] => next != b'd',
+            [b' ', next, ..] => next.is_ascii_alphanumeric() || matches!(next, b'%' | b'@' | b'[' | b'-'),
+            [next, ..] => matches!(next, b',' | b')' | b']'),
+            [] => false,
         };
-        let after = &self.text.as_bytes()[self.token.span.end as usize..];
-        let ends = matches!(after, [b',', ..] | [b' ', b'%' | b'@' | b'[' | b'-' | b'0'..=b'9', ..]);
         self.advance_if(ends && self.missing_types.is_empty()).then_some(ty)
     }
 
@@ -329,10 +325,7 @@ impl<'a, 'p> Parser<'a, 'p> {
                 let space = self.address_space()?.unwrap_or(0);
                 return Ok(self.pool.ptr_type(space));
             }
-            "i32" => Type::I32,
-            "i8" => Type::I8,
-            "i1" => Type::I1,
-            "i64" => Type::I64,
+            _ if let Some(ty) = common_type(word) => ty,
             "void" => Type::VOID,
             "metadata" => Type::METADATA,
             "token" | "label" | "x86_mmx" | "x86_amx" => self.opaque(word),
@@ -409,4 +402,19 @@ impl<'a, 'p> Parser<'a, 'p> {
         }
         Ok(TypeData::Vector(element, lanes as u32))
     }
+}
+
+#[inline(always)]
+fn common_type(word: &str) -> Option<Type> {
+    Some(match word {
+        "i32" => Type::I32,
+        "ptr" => Type::PTR,
+        "i64" => Type::I64,
+        "i8" => Type::I8,
+        "i1" => Type::I1,
+        "i16" => Type::I16,
+        "float" => Type::FLOAT,
+        "double" => Type::DOUBLE,
+        _ => return None,
+    })
 }

@@ -16,6 +16,7 @@ impl Legalizer<'_> {
         self.check_type(ty)?;
         let scalar = self.scalar(ty);
         Ok(match &self.pool[constant] {
+            &ConstData::Int(bits) if scalar.count == 1 => smallvec![self.b.int(scalar.part, bits as i64)],
             &ConstData::Int(bits) | &ConstData::Float(bits) => {
                 (0..scalar.count).map(|limb| self.b.int(scalar.part, (bits >> (64 * limb).min(127)) as i64)).collect()
             }

@@ -99,7 +99,7 @@ impl<'a> Legalizer<'a> {
                 self.b.span = source[inst].span;
                 let parts = self.instruction(inst, block)?;
                 self.of_inst[inst] = (self.parts.len() as u32, (self.parts.len() + parts.len()) as u32);
-                self.parts.extend_from_slice(&parts);
+                parts.iter().for_each(|&part| self.parts.push(part));
             }
             self.origins.resize(self.b.func.blocks.len(), block);
         }
@@ -157,6 +157,11 @@ impl<'a> Legalizer<'a> {
 
     /// An operand that has one part.
     fn single(&mut self, value: ir::Value) -> Lowered<Value> {
+        if let ir::Value::Inst(inst) = value
+            && let &[only] = self.parts_of(inst)
+        {
+            return Ok(only);
+        }
         match self.value(value)?[..] {
             [only] => Ok(only),
             _ => self.unsupported("an operand that is too wide for its use"),

@@ -86,6 +86,9 @@ impl Legalizer<'_> {
 
     /// The scalars and vectors that make up `ty`, with their offsets in bytes.
     pub fn fields(&self, ty: ir::Type) -> SmallVec<[(ir::Type, u64); 2]> {
+        if !self.pool.is_aggregate(ty) && self.pool.size_of(ty) > 0 {
+            return smallvec![(ty, 0)];
+        }
         let mut found = SmallVec::new();
         let mut work: SmallVec<[_; 4]> = smallvec![(ty, 0)];
         while let Some((ty, start)) = work.pop() {

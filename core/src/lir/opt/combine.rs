@@ -48,12 +48,13 @@ fn sole_operand(func: &Function, phi: Value) -> Option<Value> {
 
 fn simplified(b: &mut Builder<'_>, node: Value) -> Option<Value> {
     let (op, ty) = (b.func.op(node), b.ty(node));
-    if !(op.is_pure() || matches!(op, Op::Store(_))) || op == Op::Hold {
+    if !(op.is_pure() || matches!(op, Op::Store(_))) || matches!(op, Op::Hold) {
         return None;
     }
     b.func.update_bits(node);
     match b.func.bits(node).value(ty).filter(|_| ty != Type::Void) {
         Some(known) => Some(b.int(ty, known)),
+        None if let &[left, right] = b.func.args(node) => b.simplified(op, ty, &[left, right]),
         None => b.simplified(op, ty, &Values::from_slice(b.func.args(node))),
     }
 }
@@ -73,9 +74,11 @@ fn joined(b: &mut Builder<'_>, node: Value, uses: &SecondaryMap<Value, u32>) -> 
     }
     let operand = *b.func.args(node).first().filter(|&&operand| uses[operand] == 1)?;
     let constant = b.func.args(node).get(1).and_then(|&second| b.func.constant(second));
-    let inner = Values::from_slice(b.func.args(operand));
+    if let Op::Load(..) = b.func.op(operand) {
+        return with_load(b, node, operand, constant);
+    }
+    let inner: [Value; 2] = b.func.args(operand).try_into().ok()?;
     match (op, b.func.op(operand)) {
-        (_, Op::Load(..)) => with_load(b, node, operand, constant),
         (Op::Xor, Op::Cmp(cond)) if constant == Some(1) => Some(b.cmp(cond.inverse(), inner[0], inner[1])),
         (Op::High, wide @ (Op::SMulWide | Op::UMulWide)) => {
             let high = if wide == Op::SMulWide { Op::SMulHigh } else { Op::UMulHigh };

@@ -67,7 +67,10 @@ fn key(func: &Function, node: Value) -> Option<Key> {
         op => Some(op).filter(|op| op.is_pure())?,
     };
     let mut args = [Value::reserved_value(); 5];
-    args.get_mut(..func.args(node).len())?.copy_from_slice(func.args(node));
+    match func.args(node) {
+        &[left, right] => (args[0], args[1]) = (left, right),
+        others => args.get_mut(..others.len())?.copy_from_slice(others),
+    }
     if op.is_commutative() && args[0] > args[1] {
         args.swap(0, 1);
     }

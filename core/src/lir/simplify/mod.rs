@@ -18,7 +18,9 @@ pub(super) fn simplify(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) ->
     if !op.is_pure() {
         return narrow_store(b, op, args);
     }
-    if op == Op::Hold || (ty == Type::I32 && matches!(op, Op::SMulWide | Op::UMulWide | Op::AddPair | Op::SubPair)) {
+    if matches!(op, Op::Hold)
+        || (ty == Type::I32 && matches!(op, Op::SMulWide | Op::UMulWide | Op::AddPair | Op::SubPair))
+    {
         return None;
     }
     if b.func.op(first).is_leaf()

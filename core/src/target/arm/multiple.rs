@@ -100,22 +100,23 @@ fn as_member(func: &Function, id: InstId, distance: usize) -> Option<Member> {
     Some(Member { id, distance, transfer, offset: transfer.plain_offset()?, data })
 }
 
-/// A quick test that most accesses of words fail: one at the next address must follow, with a register to match.
+/// A quick test that most accesses fail, and that [`best_merge`] would fail too: one at the next address must follow,
+/// with a register to match.
 fn may_have_partner(func: &Function, first: InstId) -> bool {
     let place = |inst: &Inst| match inst.operands[..] {
         [Operand::Reg(data), Operand::Reg(base), Operand::Imm(offset), ..] => {
-            Some((data.reg.phys()?, base.reg, offset))
+            Some((i32::from(ISA.encoding(data.reg.phys()?)), base.reg, offset))
         }
         _ => None,
     };
-    let (opcode @ (op::LDRi12 | op::STRi12), Some((data, base, offset))) = (func[first].opcode, place(&func[first]))
-    else {
-        return true;
+    let (opcode, Some((data, base, offset))) = (func[first].opcode, place(&func[first])) else { return true };
+    let follows = |other: i32, other_offset: i64| match width_of(opcode) {
+        Some(Width::Word) => other_offset - offset == if other > data { 4 } else { -4 },
+        _ => other.abs_diff(data) == 1 && other_offset != offset,
     };
     let later = std::iter::successors(func.next(first), |&id| func.next(id)).take(WINDOW - 1).map(|id| &func[id]);
-    later.filter(|inst| inst.opcode == opcode).filter_map(place).any(|(other, other_base, other_offset)| {
-        other_base == base && other_offset - offset == if ISA.encoding(other) > ISA.encoding(data) { 4 } else { -4 }
-    })
+    let mut alike = later.filter(|inst| inst.opcode == opcode).filter_map(place);
+    alike.any(|(other, other_base, other_offset)| other_base == base && follows(other, other_offset))
 }
 
 /// The later accesses that form a row of addresses with `first`, by address, and its position among them.

@@ -38,8 +38,8 @@ pub(super) fn resolve(func: &mut Function, machine: &dyn Machine, layout: &Layou
         {
             let (base, offset) = locate(func, layout, slot);
             if Width::Word.reaches(i64::from(offset) + extra) {
-                func[id].operands[1..3]
-                    .copy_from_slice(&[Operand::read(base), Operand::Imm(i64::from(offset) + extra)]);
+                func[id].operands.set(1, Operand::read(base));
+                func[id].operands.set(2, Operand::Imm(i64::from(offset) + extra));
             } else {
                 has_far = true;
             }

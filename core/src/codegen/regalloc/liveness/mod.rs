@@ -175,6 +175,21 @@ impl Liveness {
         &self.segments[self.lane_starts[lane] as usize..self.lane_starts[lane + 1] as usize]
     }
 
+    /// Gives each value the number at its place in `numbers`.
+    pub fn renumber_values(&mut self, numbers: &[u32]) {
+        self.segments.iter_mut().for_each(|segment| segment.value = numbers[segment.value as usize]);
+    }
+
+    /// The places of the register's lanes among those of all registers.
+    pub fn lane_places(&self, reg: VReg) -> Range<usize> {
+        self.first_lanes[reg.index()] as usize..self.first_lanes[reg.index() + 1] as usize
+    }
+
+    /// The segments of every lane, by its place.
+    pub fn all_lanes(&self) -> impl Iterator<Item = &[Segment]> {
+        self.lane_starts.windows(2).map(|ends| &self.segments[ends[0] as usize..ends[1] as usize])
+    }
+
     /// Whether any lane is live.
     pub fn is_live(&self, reg: VReg, point: Point) -> bool {
         (0..self.lane_count(reg)).any(|lane| segment_at(self.segments(reg, lane), point).is_some())

@@ -7,7 +7,7 @@ use super::super::scanner::Scanner;
 use super::super::words::{INST_FLAGS, meaning, unquoted};
 use super::super::{implied_successors, invalid, syntax_error};
 use super::Reader;
-use crate::mir::{Block, Edge, Inst, InstFlags, OpFlags, Operand, Operands, RegFlags, SymbolKind, op};
+use crate::mir::{Block, Edge, Inst, InstFlags, OpFlags, Operand, RegFlags, SymbolKind, op};
 use crate::report::{Problem, Span};
 
 /// Words that start what follows the operands. An instruction with one of the first two must stay as it is.
@@ -178,7 +178,7 @@ impl<'a> Reader<'a> {
         let mut inst = Inst {
             opcode: op::UNKNOWN,
             flags: InstFlags::empty(),
-            operands: Operands::new(),
+            operands: Default::default(),
             accesses: SmallVec::new(),
             origin,
             written: None,

@@ -75,7 +75,7 @@ pub(super) fn build(opcode: Opcode, given: &[Operand], origin: Span) -> Inst {
     given.for_each(|&operand| operands.push(operand));
     defs.iter().for_each(|&reg| operands.push(Operand::flagged(reg, RegFlags::DEF | RegFlags::IMPLICIT | spare)));
     uses.iter().for_each(|&reg| operands.push(Operand::implicit_read(reg)));
-    Inst { opcode, flags: InstFlags::empty(), operands, accesses: Default::default(), origin, written: None }
+    Inst::with_operands(opcode, operands, origin)
 }
 
 /// Another instruction in the place of `old`, with its condition, origin and memory operands.
@@ -129,7 +129,8 @@ pub(super) fn pooled(func: &mut Function, value: PoolValue) -> Operand {
 
 /// The position of the condition, which the register that it reads follows.
 pub(super) fn condition_index(opcode: Opcode) -> Option<usize> {
-    ISA.operands(opcode).iter().position(|desc| desc.predicate)
+    // Branches are asked for most often.
+    if opcode == op::Bcc { Some(1) } else { ISA.operands(opcode).iter().position(|desc| desc.predicate) }
 }
 
 pub(super) fn condition(inst: &Inst) -> Cc {
@@ -141,9 +142,9 @@ pub(super) fn is_conditional(inst: &Inst) -> bool {
 }
 
 pub(super) fn set_condition(inst: &mut Inst, cc: Cc) {
-    if let Some([number, flags, ..]) = condition_index(inst.opcode).and_then(|index| inst.operands.get_mut(index..)) {
-        *number = Operand::Imm(cc as i64);
-        *flags = if cc == Cc::Al { Operand::NO_REG } else { Operand::read(reg::CPSR) };
+    if let Some(index) = condition_index(inst.opcode).filter(|index| index + 1 < inst.operands.len()) {
+        inst.operands.set(index, Operand::Imm(cc as i64));
+        inst.operands.set(index + 1, if cc == Cc::Al { Operand::NO_REG } else { Operand::read(reg::CPSR) });
     }
 }
 
@@ -199,15 +200,22 @@ pub(super) fn is_opaque(inst: &Inst) -> bool {
 
 /// Whether an operand is or overlaps `reg`, or a call's mask clobbers it.
 pub(super) fn mentions(inst: &Inst, reg: PhysReg) -> bool {
-    writes(inst, reg) || inst.regs().any(|operand| operand.reg.phys().is_some_and(|own| ISA.overlap(own, reg)))
+    inst.regs().any(|operand| overlaps(operand, reg)) || clobbers(inst, reg)
 }
 
 pub(super) fn writes(inst: &Inst, reg: PhysReg) -> bool {
-    inst.operands.iter().any(|operand| match operand {
-        Operand::Reg(own) => own.is_def() && own.reg.phys().is_some_and(|own| ISA.overlap(own, reg)),
-        Operand::RegMask(mask) => !ISA.mask_keeps(*mask, reg),
-        _ => false,
-    })
+    inst.defs().any(|def| overlaps(def, reg)) || clobbers(inst, reg)
+}
+
+fn overlaps(operand: &RegOperand, reg: PhysReg) -> bool {
+    operand.reg.phys().is_some_and(|own| ISA.overlap(own, reg))
+}
+
+fn clobbers(inst: &Inst, reg: PhysReg) -> bool {
+    inst.operands
+        .unusual()
+        .iter()
+        .any(|operand| matches!(*operand, Operand::RegMask(mask) if !ISA.mask_keeps(mask, reg)))
 }
 
 /// What to call an instruction in a remark.

@@ -31,7 +31,7 @@ use super::isa::{ISA, class, op, reg};
 use crate::codegen::selection::empty_function;
 use crate::graph::side_table;
 use crate::lir::{self, Op, Type, Value};
-use crate::mir::{Block, Function, Inst, InstId, OpFlags, Opcode, Operand, Place, RegClass, VReg};
+use crate::mir::{Block, Function, Inst, InstId, Opcode, Operand, Place, RegClass, VReg};
 use crate::pipeline::{Log, PassCx, Patterns};
 use crate::report::{Problem, Span};
 
@@ -243,9 +243,7 @@ impl Selector<'_> {
     }
 
     fn insert(&mut self, inst: Inst) -> InstId {
-        let writes_flags = inst.defs().any(|def| code::is_flags(def) || def.reg == reg::FPSCR_NZCV.into())
-            || code::is_opaque(&inst)
-            || ISA.flags(inst.opcode).contains(OpFlags::CALL);
+        let writes_flags = code::writes_flags(&inst) || inst.defs().any(|def| def.reg == reg::FPSCR_NZCV.into());
         let id = self.func.insert(self.place, inst);
         if writes_flags {
             self.flags.writers.push(id);
