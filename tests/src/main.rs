@@ -6,3 +6,4 @@ mod filetest;
 mod packets;
 mod reuse;
 mod robustness;
+mod threads;
