@@ -1,6 +1,5 @@
 //! The `backlit` command.
 
-mod allocator;
 mod args;
 mod markdown;
 mod render;
@@ -20,12 +19,12 @@ use crate::render::Printer;
 use crate::source::Source;
 
 #[global_allocator]
-static ALLOCATOR: allocator::Allocator = allocator::Allocator;
+static ALLOCATOR: backlit_heap::Allocator = backlit_heap::Allocator;
 
 const WRONG_USAGE: u8 = 2;
 
 fn main() -> ExitCode {
-    allocator::prefer_reuse();
+    backlit_heap::prefer_reuse();
     let outcome = match Cli::parse().command {
         Command::Compile(args) => compile(&args),
         Command::Check(args) => check(&args),

@@ -64,12 +64,12 @@ impl Isa {
         generic.or_else(|| names.search(op::GENERIC_COUNT..names.count(), name)).map(Opcode)
     }
 
-    #[inline]
+    #[inline(always)]
     fn shape(&self, op: Opcode) -> u16 {
         self.shapes[usize::from(op.0)]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn flags(&self, op: Opcode) -> OpFlags {
         OpFlags::from_bits_retain(self.flags[usize::from(self.shape(op))])
     }

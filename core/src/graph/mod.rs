@@ -77,11 +77,13 @@ impl<T: Copy> Lists<T> {
         Lists { starts, items }
     }
 
+    #[inline(always)]
     pub fn get(&self, key: usize) -> &[T] {
         &self.items[self.positions(key)]
     }
 
     /// Where a key's list lies among the items of all lists.
+    #[inline(always)]
     fn positions(&self, key: usize) -> Range<usize> {
         self.starts[key] as usize..self.starts[key + 1] as usize
     }

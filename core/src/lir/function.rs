@@ -120,6 +120,7 @@ impl Function {
         self.nodes[value].ty
     }
 
+    #[inline(always)]
     pub fn args(&self, value: Value) -> &[Value] {
         let node = &self.nodes[value];
         &self.args[node.first_arg as usize..][..node.arg_count as usize]
@@ -280,7 +281,7 @@ impl Function {
     }
 
     /// The operands of a node, with the table that they are resolved by.
-    #[inline]
+    #[inline(always)]
     pub(super) fn args_and_replacements(&mut self, value: Value) -> (&mut [Value], &mut Replacements) {
         let node = &self.nodes[value];
         (&mut self.args[node.first_arg as usize..][..node.arg_count as usize], &mut self.replacements)

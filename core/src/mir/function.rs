@@ -204,6 +204,7 @@ impl Function {
         self.links[id.index()].block.expand()
     }
 
+    #[inline(always)]
     pub fn first(&self, block: Block) -> Option<InstId> {
         self[block].first.expand()
     }
@@ -212,10 +213,12 @@ impl Function {
         self[block].last.expand()
     }
 
+    #[inline(always)]
     pub fn next(&self, id: InstId) -> Option<InstId> {
         self.links[id.index()].next.expand()
     }
 
+    #[inline(always)]
     pub fn previous(&self, id: InstId) -> Option<InstId> {
         self.links[id.index()].previous.expand()
     }

@@ -16,10 +16,9 @@ extern "C" {
     fn panicked(message: &str);
 }
 
-/// It is quicker and smaller than the standard one.
 #[cfg(target_family = "wasm")]
 #[global_allocator]
-static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+static ALLOCATOR: backlit_heap::Allocator = backlit_heap::Allocator;
 
 thread_local! {
     static SESSION: RefCell<Session> = RefCell::new(Session::new(progressed));

@@ -102,7 +102,12 @@ impl<'a> Lexer<'a> {
             return;
         }
         self.position = end;
-        *token = Token { kind, text: &self.text[text_start..end], span: Span::new(start, end), starts_line };
+        *token = Token {
+            kind,
+            text: self.text.get(text_start..end).unwrap_or_default(),
+            span: Span::new(start, end),
+            starts_line,
+        };
     }
 
     #[inline(never)]

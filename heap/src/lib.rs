@@ -25,6 +25,7 @@ const REGION: Layout = match Layout::from_size_align(4 * HUGE_PAGE, HUGE_PAGE) {
     Err(_) => panic!("a huge page is a power of two"),
 };
 
+/// For `#[global_allocator]`.
 pub struct Allocator;
 
 /// Memory that no block has been cut from yet.
@@ -156,6 +157,9 @@ pub fn prefer_reuse() {
 mod tests {
     use super::*;
 
+    #[global_allocator]
+    static ALLOCATOR: Allocator = Allocator;
+
     #[test]
     fn a_block_gets_the_smallest_class_that_holds_it() {
         for size in 1..=LARGEST {
@@ -166,7 +170,6 @@ mod tests {
         assert_eq!(class_of(Layout::from_size_align(LARGEST + 1, 1).unwrap()), None);
     }
 
-    /// The tests of this crate run on the allocator.
     #[test]
     fn blocks_keep_their_bytes_as_they_grow_shrink_and_change_threads() {
         let mut blocks: Vec<Vec<u8>> = vec![Vec::new(); 250];
