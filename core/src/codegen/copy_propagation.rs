@@ -4,7 +4,7 @@
 use smallvec::SmallVec;
 
 use super::Machine;
-use super::live_regs::UnitSet;
+use super::live_regs::{self, UnitSet};
 use crate::mir::{Block, Function, InstId, OpFlags, Operand, PhysReg, Walk};
 use crate::pipeline::PassCx;
 use crate::report::{Reason, counted};
@@ -54,8 +54,7 @@ pub(crate) fn propagate(func: &mut Function, machine: &dyn Machine, block: Block
 #[inline]
 pub(crate) fn plain_copy(func: &Function, machine: &dyn Machine, id: InstId) -> Option<(PhysReg, PhysReg)> {
     let inst = Some(&func[id]).filter(|inst| inst.is_copy())?;
-    let tracked = machine.tracked_registers();
-    let is_tracked = |reg: &PhysReg| tracked.contains(reg) || tracked.iter().any(|&part| func.isa.overlap(part, *reg));
+    let is_tracked = |&reg: &PhysReg| live_regs::is_tracked(func.isa, machine, reg);
     inst.operands[0].phys().filter(is_tracked).zip(inst.operands[1].phys().filter(is_tracked))
 }
 

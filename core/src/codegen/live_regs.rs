@@ -99,6 +99,12 @@ pub(crate) fn record_for_block(func: &mut Function, machine: &dyn Machine, block
     Owners::new(func.isa, machine).list(&live, &mut func[block].live_in);
 }
 
+/// Whether `live_in` lists the register, or its parts, where it is live.
+pub(crate) fn is_tracked(isa: &Isa, machine: &dyn Machine, reg: PhysReg) -> bool {
+    let tracked = machine.tracked_registers();
+    tracked.contains(&reg) || tracked.iter().any(|&part| isa.overlap(part, reg))
+}
+
 /// Makes `reg` live into the block. Returns whether some part of it was not yet.
 pub(crate) fn add_live_in(func: &mut Function, machine: &dyn Machine, block: Block, reg: PhysReg) -> bool {
     let (isa, live_in) = (func.isa, &mut func[block].live_in);

@@ -10,7 +10,7 @@ use super::copy_propagation::{plain_copy, propagate};
 use super::flow::{exit_of, retarget, split_edge};
 use super::{Machine, live_regs};
 use crate::graph::Cfg;
-use crate::mir::{Block, Function, InstId, OpFlags, Operand, Place};
+use crate::mir::{Block, Function, InstId, OpFlags, Operand, Place, Walk};
 use crate::pipeline::PassCx;
 use crate::report::Reason;
 
@@ -71,7 +71,7 @@ fn skip_guard(func: &mut Function, machine: &dyn Machine, guard: Block, cfg: &Cf
         func.insert(Place::End(exit), func[id].clone());
     }
     propagate(func, machine, exit);
-    remove_unread_constants(func, exit, postponed.len());
+    remove_unread_constants(func, machine, exit);
     if func.insts(exit).any(|id| needs_frame(func, machine, id)) {
         return None;
     }
@@ -82,6 +82,9 @@ fn skip_guard(func: &mut Function, machine: &dyn Machine, guard: Block, cfg: &Cf
     let start = if is_private { rest } else { split_edge(func, machine, guard, rest) };
     let place = func.start_of(start);
     postponed.into_iter().for_each(|id| func.move_to(id, place));
+    // Now the next guard can read the arguments where they came.
+    remove_unread_constants(func, machine, start);
+    propagate(func, machine, start);
     super::flow::remove_unreachable(func);
     Some(start)
 }
@@ -102,16 +105,22 @@ fn way_out(func: &Function, machine: &dyn Machine, mut block: Block) -> Option<V
 }
 
 /// The guard's instructions that need the frame, if all are copies or constants that can wait until after it.
+/// A constant that overwrites what one of them reads, such as the result of the way out, waits with them.
 fn postponable(func: &Function, machine: &dyn Machine, guard: Block) -> Option<Vec<InstId>> {
     let isa = func.isa;
     let (mut mentioned, mut written) = (live_regs::UnitSet::new(isa), live_regs::UnitSet::new(isa));
-    let mut postponed = Vec::new();
+    let (mut postponed, mut sources) = (Vec::new(), live_regs::UnitSet::new(isa));
+    for id in func.insts(guard).filter(|&id| needs_frame(func, machine, id)) {
+        func[id].reads().filter_map(|read| read.reg.phys()).for_each(|reg| sources.insert(isa, reg));
+    }
     for id in func.insts_backward(guard) {
         let regs = || func[id].regs().filter_map(|operand| Some((operand.reg.phys()?, operand.is_def())));
+        let is_free = |(reg, is_def)| !if is_def { &mentioned } else { &written }.overlaps(isa, reg);
         if needs_frame(func, machine, id) {
             let is_simple = plain_copy(func, machine, id).is_some() || is_constant(func, id);
-            let is_free = |(reg, is_def)| !if is_def { &mentioned } else { &written }.overlaps(isa, reg);
             (is_simple && regs().all(is_free)).then(|| postponed.insert(0, id))?;
+        } else if is_constant(func, id) && regs().all(|reg| sources.overlaps(isa, reg.0) && is_free(reg)) {
+            postponed.insert(0, id);
         } else {
             regs().for_each(|(reg, _)| mentioned.insert(isa, reg));
             regs().filter(|(_, is_def)| *is_def).for_each(|(reg, _)| written.insert(isa, reg));
@@ -125,12 +134,15 @@ fn is_constant(func: &Function, id: InstId) -> bool {
     func.effects(id).contains(OpFlags::MOVE_IMM) && func[id].operands[1..].iter().all(is_fixed)
 }
 
-/// Drops those constants among the block's first `count` instructions that nothing reads.
-fn remove_unread_constants(func: &mut Function, block: Block, count: usize) {
-    for id in func.insts(block).take(count).filter(|&id| is_constant(func, id)).collect::<Vec<_>>() {
-        let reads = func.insts(block).flat_map(|id| func[id].reads()).filter_map(|read| read.reg.phys());
-        if func[id].operands[0].phys().is_some_and(|result| !{ reads }.any(|read| func.isa.overlap(read, result))) {
+/// Needs the `live_in` of the block's successors.
+fn remove_unread_constants(func: &mut Function, machine: &dyn Machine, block: Block) {
+    let (mut live, mut walk) = (live_regs::UnitSet::live_out(func, block), Walk::backward(func, block));
+    while let Some(id) = walk.next(func) {
+        let is_dead = |reg| !live.overlaps(func.isa, reg) && live_regs::is_tracked(func.isa, machine, reg);
+        if is_constant(func, id) && func[id].operands[0].phys().is_some_and(is_dead) {
             func.remove(id);
+        } else {
+            live.step_back(func.isa, &func[id]);
         }
     }
 }
