@@ -39,6 +39,7 @@ const BEFORE_ALLOCATION: &[Pass] = &[
 
 const AFTER_ALLOCATION: &[Pass] = &[
     shared::FOLD_BRANCHES,
+    shared::LATE_CLEANUP,
     shared::PROPAGATE_COPIES,
     shared::SHRINK_WRAP,
     Pass::required(
