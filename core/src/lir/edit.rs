@@ -42,7 +42,10 @@ impl Function {
     }
 
     pub(super) fn predecessor_index(&self, block: Block, from: Block) -> usize {
-        self[block].predecessors.iter().position(|&known| known == from).expect("the edge exists")
+        let (known, start) = (&self[block].predecessors, self[block].last_renamed as usize);
+        let mut outward =
+            (0..known.len().max(start + 1)).flat_map(|distance| [start + distance, start.wrapping_sub(distance)]);
+        outward.find(|&index| known.get(index) == Some(&from)).expect("the edge exists")
     }
 
     /// Drops the predecessors for which `keep` is false, and their operands of the block's phis.
@@ -59,7 +62,7 @@ impl Function {
     /// Makes the edges that came to `block` from `old` come from `new`.
     pub(super) fn rename_predecessor(&mut self, block: Block, old: Block, new: Block) {
         let index = self.predecessor_index(block, old);
-        self[block].predecessors[index] = new;
+        (self[block].predecessors[index], self[block].last_renamed) = (new, index as u32);
     }
 
     /// Makes the terminator of `block` go to `new` in the place of `old`. Predecessor lists are left to the caller.

@@ -68,6 +68,8 @@ pub(crate) struct BlockData {
     pub name: Option<Text>,
     /// The symbol by which the program takes its address. It must be defined even if nothing jumps to the block.
     pub address: Option<Symbol>,
+    /// The position of the predecessor that was last renamed. The next one is mostly near it.
+    pub(super) last_renamed: u32,
 }
 
 /// A function. `func[id]` gives the data of a value, block or memory access.

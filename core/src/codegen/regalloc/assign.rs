@@ -249,9 +249,9 @@ impl<'a> Assigner<'a, '_> {
         self.ensure_owners();
         let interval = &self.intervals.list[id];
         let choices = self.choices_of(interval);
-        let (mut best, mut limit) = (None, interval.weight);
+        let (mut best, mut limit, stretches) = (None, interval.weight, self.intervals.stretches(interval));
         for choice in 0..choices.regs.len() {
-            if let Some((holders, heaviest)) = self.holders_below(interval, choices.rows(choice), limit) {
+            if let Some((holders, heaviest)) = self.holders_below(stretches, choices.rows(choice), limit) {
                 (best, limit) = (Some((choice, holders)), heaviest);
             }
         }
@@ -261,8 +261,7 @@ impl<'a> Assigner<'a, '_> {
     }
 
     /// The intervals that are in the way, and their greatest weight, if that is below `limit`.
-    fn holders_below(&self, interval: &Interval, rows: &[Row], limit: f32) -> Option<(SmallVec<[u32; 8]>, f32)> {
-        let stretches = self.intervals.stretches(interval);
+    fn holders_below(&self, stretches: &[Stretch], rows: &[Row], limit: f32) -> Option<(SmallVec<[u32; 8]>, f32)> {
         let owners = self.owners.as_ref()?;
         let (mut holders, mut heaviest) = (SmallVec::new(), 0f32);
         for stretch in stretches {

@@ -88,20 +88,26 @@ impl Grid {
             return None;
         }
         let (first, last) = (self.bit(row, points.start), self.bit(row, points.end - 1));
-        let found = first_bit(&self.words, first, last.min(first | 63)).or_else(|| {
-            let word = first_bit(&self.filled, first / 64 + 1, last / 64)?;
-            first_bit(&self.words, 64 * word, last.min(64 * word + 63))
-        })?;
-        Some((found - self.bit(row, 0)) as Point)
+        let found = match self.words[first / 64] >> (first % 64) {
+            0 => {
+                let word = first_bit(&self.filled, first / 64 + 1, last / 64)?;
+                64 * word + self.words[word].trailing_zeros() as usize
+            }
+            onward => first + onward.trailing_zeros() as usize,
+        };
+        (found <= last).then(|| points.start + (found - first) as Point)
     }
 
     /// The last set point up to and including `point`.
     pub fn last(&self, row: Row, point: Point) -> Option<Point> {
         let (first, last) = (self.bit(row, 0), self.bit(row, point));
-        let found = last_bit(&self.words, last & !63, last).or_else(|| {
-            let word = last_bit(&self.filled, first / 64, (last / 64).checked_sub(1)?)?;
-            last_bit(&self.words, 64 * word, 64 * word + 63)
-        })?;
+        let found = match self.words[last / 64] << (63 - last % 64) {
+            0 => {
+                let word = last_bit(&self.filled, first / 64, (last / 64).checked_sub(1)?)?;
+                64 * word + self.words[word].ilog2() as usize
+            }
+            before => last - before.leading_zeros() as usize,
+        };
         Some((found - first) as Point)
     }
 }

@@ -190,9 +190,9 @@ impl Transfer {
 
     pub fn decode(inst: &Inst) -> Option<Transfer> {
         let (width, loads) = kind_of(inst.opcode)?;
-        let writes_back = ISA.num_defs(inst.opcode) > usize::from(loads);
+
         let (data, indexing, rest) = match &inst.operands[..] {
-            &[first, second, ref rest @ ..] if writes_back => {
+            &[first, second, ref rest @ ..] if Transfer::is_indexed(inst.opcode) => {
                 let (data, written) = if loads { (first, second) } else { (second, first) };
                 let is_post = forms(width, loads)[4..].contains(&inst.opcode);
                 (data, if is_post { Indexing::Post(written) } else { Indexing::Pre(written) }, rest)
