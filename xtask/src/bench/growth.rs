@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::measure::{Cost, best_cost};
+use super::measure::compare;
 use super::shapes::SHAPES;
 use crate::shell;
 
@@ -21,7 +21,8 @@ pub fn run(backlit: &Path) -> Result<()> {
         let inputs = [make(SMALL), make(10 * SMALL)];
         let mut cells = TARGETS.map(|_| String::new());
         for (target, cell) in TARGETS.iter().zip(&mut cells).take(target_count(name)) {
-            let (small, large) = (measure(backlit, target, &inputs[0])?, measure(backlit, target, &inputs[1])?);
+            let compilation = |nth: usize| compilation(backlit, target, &inputs[nth], nth);
+            let [small, large] = compare([compilation(0)?, compilation(1)?])?;
             let (time, memory) = (large.milliseconds / small.milliseconds, large.megabytes / small.megabytes);
             *cell = format!("{:.0} ms; {time:.1}, {memory:.1}", small.milliseconds);
         }
@@ -40,11 +41,11 @@ fn target_count(shape: &str) -> usize {
     }
 }
 
-fn measure(backlit: &Path, target: &str, input: &str) -> Result<Cost> {
-    let [source, output] = ["in", "out"].map(|end| shell::target_dir().join(format!("growth.{end}")));
+fn compilation(backlit: &Path, target: &str, input: &str, nth: usize) -> Result<Command> {
+    let [source, output] = ["in", "out"].map(|end| shell::target_dir().join(format!("growth-{nth}.{end}")));
     fs::create_dir_all(shell::target_dir())?;
     fs::write(&source, input)?;
-    best_cost(
-        Command::new(backlit).args(["compile", "--threads", "1", "--target", target, "-o"]).args([output, source]),
-    )
+    let mut command = Command::new(backlit);
+    command.args(["compile", "--threads", "1", "--target", target, "-o"]).args([output, source]);
+    Ok(command)
 }

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::measure::{Cost, best_cost};
+use super::measure::{Cost, compare};
 use crate::shell;
 
 const LIBRARIES: [&str; 4] = ["stb_image", "stb_sprintf", "stb_dxt", "xxhash"];
@@ -62,9 +62,12 @@ pub fn run(backlit: &Path) -> Result<()> {
                 bench.clang(machine).args(["-S", "-emit-llvm", "-o", "in.ll"]).arg(source(&format!("{library}.c"))),
             )?;
             let lines = fs::read_to_string(bench.folder.join("in.ll"))?.lines().count();
-            let theirs = bench.try_out(machine, Path::new("llc-22"), &format!("-O2 -mcpu={cpu} {llc_flags}"))?;
-            let ours =
-                bench.try_out(machine, &backlit, &format!("compile --threads 1 --target {target} --cpu {cpu}"))?;
+            let [their_cost, our_cost] = compare([
+                bench.compilation(Path::new("llc-22"), &format!("-O2 -mcpu={cpu} {llc_flags}"), "theirs.s"),
+                bench.compilation(&backlit, &format!("compile --threads 1 --target {target} --cpu {cpu}"), "ours.s"),
+            ])?;
+            let (theirs, ours) =
+                (bench.try_out(machine, "theirs.s", their_cost)?, bench.try_out(machine, "ours.s", our_cost)?);
             ensure!(ours.printed == theirs.printed, "{library} behaves differently on {target}");
             println!(
                 "| {target} | {library} | {lines} | {:.0} ms | {:.1} ms | {:.1} | {:.0} MB (llc {:.0}) | {:.2} | {:.2} |",
@@ -122,12 +125,17 @@ impl Bench {
         clang
     }
 
-    /// Compiles `in.ll` with a compiler and its flags, and runs the result.
-    fn try_out(&self, Machine { target, cpu, triple, .. }: &Machine, compiler: &Path, flags: &str) -> Result<Outcome> {
-        let (input, output) = (self.folder.join("in.ll"), self.folder.join("out.s"));
-        let cost = best_cost(Command::new(compiler).args(flags.split_whitespace()).arg(input).arg("-o").arg(output))?;
+    /// Compiles `in.ll` with a compiler and its flags.
+    fn compilation(&self, compiler: &Path, flags: &str, output: &str) -> Command {
+        let mut command = Command::new(compiler);
+        command.args(flags.split_whitespace()).arg(self.folder.join("in.ll")).arg("-o").arg(self.folder.join(output));
+        command
+    }
+
+    /// Assembles a compiler's output, and runs it.
+    fn try_out(&self, Machine { target, cpu, triple, .. }: &Machine, assembly: &str, cost: Cost) -> Result<Outcome> {
         shell::output(
-            &mut self.command(&format!("llvm-mc-22 -triple={triple} -mcpu={cpu} -filetype=obj out.s -o out.o")),
+            &mut self.command(&format!("llvm-mc-22 -triple={triple} -mcpu={cpu} -filetype=obj {assembly} -o out.o")),
         )?;
         let sections = shell::output(&mut self.command("llvm-size-22 -A out.o"))?;
         let code = sections.lines().filter(|line| line.starts_with(".text"));
@@ -135,7 +143,7 @@ impl Bench {
 
         shell::output(&mut self.command("ld.lld-22 out.o runtime.o bare.o heap.o -o program"))?;
         let ran = self.command(&format!("qemu-{target} -plugin ./steps.so program")).output()?;
-        ensure!(ran.status.success(), "the program from {} failed: {}", compiler.display(), ran.status);
+        ensure!(ran.status.success(), "the program from {assembly} failed: {}", ran.status);
         let steps = String::from_utf8_lossy(&ran.stderr).trim().parse().context("QEMU counted no steps")?;
         Ok(Outcome { cost, bytes, steps, printed: ran.stdout })
     }

@@ -15,17 +15,25 @@ pub struct Cost {
     pub megabytes: f64,
 }
 
-/// The best time of a few runs, from start to exit, and the peak memory, which GNU time reports.
-pub fn best_cost(command: &Command) -> Result<Cost> {
-    let report = shell::target_dir().join("bench-memory");
-    let mut timed = shell::command("time -f %M -o");
-    timed.arg(&report).arg(command.get_program()).args(command.get_args());
-    let mut milliseconds = f64::INFINITY;
+/// The best time of each command, from start to exit, and its peak memory. They take turns, so that a slow moment of
+/// the machine falls on both.
+pub fn compare(mut commands: [Command; 2]) -> Result<[Cost; 2]> {
+    let mut best = [f64::INFINITY; 2];
     for _ in 0..RUNS {
-        let start = Instant::now();
-        shell::output(&mut timed)?;
-        milliseconds = milliseconds.min(1000.0 * start.elapsed().as_secs_f64());
+        for (command, best) in commands.iter_mut().zip(&mut best) {
+            let start = Instant::now();
+            shell::output(command)?;
+            *best = best.min(1000.0 * start.elapsed().as_secs_f64());
+        }
     }
+    let cost = |nth: usize| peak_megabytes(&commands[nth]).map(|megabytes| Cost { milliseconds: best[nth], megabytes });
+    Ok([cost(0)?, cost(1)?])
+}
+
+/// A run of its own, since GNU time would add its start to the time.
+fn peak_megabytes(command: &Command) -> Result<f64> {
+    let report = shell::target_dir().join("bench-memory");
+    shell::output(shell::command("time -f %M -o").arg(&report).arg(command.get_program()).args(command.get_args()))?;
     let kilobytes: f64 = fs::read_to_string(report)?.trim().parse().context("`time` is not GNU time")?;
-    Ok(Cost { milliseconds, megabytes: kilobytes / 1024.0 })
+    Ok(kilobytes / 1024.0)
 }

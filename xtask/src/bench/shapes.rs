@@ -13,6 +13,7 @@ pub const SHAPES: &[Shape] = &[
     ("deep counted loops", deep_counted_loops),
     ("huge switch", huge_switch),
     ("switch that falls through", falling_switch),
+    ("switch of atomic updates", atomic_switch),
     ("many live values", many_live_values),
     ("live across many blocks", live_across_blocks),
     ("many arguments", many_arguments),
@@ -104,6 +105,18 @@ fn huge_switch(n: usize) -> String {
     let cases = repeat(n, |i, _| format!("    i32 {}, label %c{i}\n", if i < n / 2 { i } else { 97 * i }));
     let blocks = repeat(n, |i, _| format!("c{i}:\n  store volatile i32 {i}, ptr %p\n  br label %end\n"));
     let values = repeat(n, |i, _| format!(", [ {}, %c{i} ]", 3 * i));
+    function(
+        format!("  switch i32 %v0, label %end [\n{cases}  ]\n{blocks}end:\n  %v1 = phi i32 [ 0, %b0 ]{values}\n"),
+        1,
+    )
+}
+
+/// Each case becomes a loop, so every predecessor of the last block is cut up.
+fn atomic_switch(n: usize) -> String {
+    let cases = repeat(n, |i, _| format!("    i32 {i}, label %c{i}\n"));
+    let blocks =
+        repeat(n, |i, _| format!("c{i}:\n  %a{i} = atomicrmw add ptr %p, i32 {i} monotonic\n  br label %end\n"));
+    let values = repeat(n, |i, _| format!(", [ %a{i}, %c{i} ]"));
     function(
         format!("  switch i32 %v0, label %end [\n{cases}  ]\n{blocks}end:\n  %v1 = phi i32 [ 0, %b0 ]{values}\n"),
         1,
