@@ -99,22 +99,24 @@ pub fn ViewBar(ViewBarProps { answer, actions, notify }: &ViewBarProps) -> Html 
         );
     }
     html! {
-        <div class="bar view-bar">
-            <div role="tablist" aria-label="Views" onkeydown={move_between_tabs}>{for answer.views.iter().map(tab)}</div>
-            if answer.functions.len() > 1 { {select("Function", functions, &answer.function.name, on(actions, Action::Function))} }
-            <span class="quiet size" title={size.clone()}>{size}</span>
-            if let Content::Code(code) = &answer.content {
-                <button onclick={{
-                    let (code, notify) = (code.clone(), notify.clone());
-                    move |_| notice::copy(&code.text, &notify, "Copied.", "The browser refused to copy. Download works too.")
-                }}>{"Copy"}</button>
-                <button onclick={{
-                    let code = code.clone();
-                    let name = if code.language == backlit_worker::views::Language::Llvm { "output.mir" } else { "output.s" };
-                    move |_| glue::save_file(name, &code.text)
-                }}>{"Download"}</button>
-            }
-        </div>
+        <>
+            <div class="bar view-bar">
+                <div role="tablist" aria-label="Views" onkeydown={move_between_tabs}>{for answer.views.iter().map(tab)}</div>
+                if answer.functions.len() > 1 { {select("Function", functions, &answer.function.name, on(actions, Action::Function))} }
+                if let Content::Code(code) = &answer.content {
+                    <button onclick={{
+                        let (code, notify) = (code.clone(), notify.clone());
+                        move |_| notice::copy(&code.text, &notify, "Copied.", "The browser refused to copy. Download works too.")
+                    }}>{"Copy"}</button>
+                    <button onclick={{
+                        let code = code.clone();
+                        let name = if code.language == backlit_worker::views::Language::Llvm { "output.mir" } else { "output.s" };
+                        move |_| glue::save_file(name, &code.text)
+                    }}>{"Download"}</button>
+                }
+            </div>
+            <p class="quiet size">{size}</p>
+        </>
     }
 }
 
