@@ -9,7 +9,7 @@ fn module() -> String {
             let operation = ["add", "mul", "xor", "udiv"][(nth + at) % 4];
             format!("  %x{} = {operation} i32 %x{at}, {}\n", at + 1, 3 + nth * 7 + at)
         };
-        let (count, note) = (1 + nth % 11, " ; makes the text longer, and so the batches more".repeat(40));
+        let (count, note) = (1 + nth % 11, " ; makes the text longer, and so the batches more".repeat(120));
         let steps: String = (0..count).map(step).collect();
         let result = if nth % 9 == 8 { "%missing".to_owned() } else { format!("%x{count}") };
         format!(

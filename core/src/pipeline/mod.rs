@@ -118,7 +118,7 @@ fn cpu_named(target: Target, name: &str) -> Result<Cpu, OptionError> {
 }
 
 /// Small functions go through the passes together, up to this much text. More would not fit the processor's caches.
-const BATCH_BYTES: usize = 32_000;
+const BATCH_BYTES: usize = 96_000;
 /// Even an empty function takes as much memory as this much text.
 const LEAST_FUNCTION_BYTES: usize = 500;
 

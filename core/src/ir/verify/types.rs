@@ -27,11 +27,12 @@ pub(super) fn check(func: &Function, module: &Module, inst: &InstData) -> Result
     let (pool, span) = (&func.pool, inst.span.or(func.span));
     check_members(pool, inst.ty, span)?;
     for &arg in &inst.args {
-        if let Value::Const(constant) = arg {
-            check_members(pool, pool.const_type(constant), span)?;
+        let Value::Const(constant) = arg else { continue };
+        if let ConstData::Int(_) = pool[constant] {
+            continue;
         }
-        if let Value::Const(constant) = arg
-            && let ConstData::Address(global, _) = pool[constant]
+        check_members(pool, pool.const_type(constant), span)?;
+        if let ConstData::Address(global, _) = pool[constant]
             && pool.address_space(pool.const_type(constant)) != Some(module[global].address_space)
             && !module[global].is_external()
         {
