@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use crate::shell;
 
-const RUNS: usize = 5;
+const RUNS: usize = 9;
 
 pub struct Cost {
     pub milliseconds: f64,
@@ -16,18 +16,20 @@ pub struct Cost {
 }
 
 /// The best time of each command, from start to exit, and its peak memory. They take turns, so that a slow moment of
-/// the machine falls on both.
-pub fn compare(mut commands: [Command; 2]) -> Result<[Cost; 2]> {
-    let mut best = [f64::INFINITY; 2];
+/// the machine falls on all.
+pub fn compare<const N: usize>(mut commands: [Command; N]) -> Result<[Cost; N]> {
+    let mut costs = [const { Cost { milliseconds: f64::INFINITY, megabytes: 0.0 } }; N];
     for _ in 0..RUNS {
-        for (command, best) in commands.iter_mut().zip(&mut best) {
+        for (command, cost) in commands.iter_mut().zip(&mut costs) {
             let start = Instant::now();
             shell::output(command)?;
-            *best = best.min(1000.0 * start.elapsed().as_secs_f64());
+            cost.milliseconds = cost.milliseconds.min(1000.0 * start.elapsed().as_secs_f64());
         }
     }
-    let cost = |nth: usize| peak_megabytes(&commands[nth]).map(|megabytes| Cost { milliseconds: best[nth], megabytes });
-    Ok([cost(0)?, cost(1)?])
+    for (command, cost) in commands.iter().zip(&mut costs) {
+        cost.megabytes = peak_megabytes(command)?;
+    }
+    Ok(costs)
 }
 
 /// A run of its own, since GNU time would add its start to the time.

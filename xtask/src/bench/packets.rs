@@ -3,14 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Instant;
 
 use anyhow::Result;
 
+use super::measure::compare;
 use crate::shell;
 
 const PACKETS: usize = 20_000;
-const RUNS: usize = 5;
 
 /// Legal whichever different registers stand for `A` to `D`. `N` is a small number.
 const KINDS: [&str; 12] = [
@@ -30,10 +29,15 @@ const KINDS: [&str; 12] = [
 
 pub fn run(backlit: &Path) -> Result<()> {
     let (small, large) = (write_file(PACKETS)?, write_file(10 * PACKETS)?);
-    let check = |file: &Path| best_time(Command::new(backlit).arg("check").arg(file));
+    let check = |file: &Path| {
+        let mut command = Command::new(backlit);
+        command.arg("check").arg(file);
+        command
+    };
     let mut assemble = shell::command("llvm-mc-22 -triple=hexagon -mcpu=hexagonv68 -mattr=+hvxv68,+hvx-length128b");
     assemble.args(["-filetype=obj", "-o"]).arg(small.with_extension("o")).arg(&small);
-    let (theirs, ours, ours_large) = (best_time(&mut assemble)?, check(&small)?, check(&large)?);
+    let [theirs, ours, ours_large] =
+        compare([assemble, check(&small), check(&large)])?.map(|cost| cost.milliseconds / 1000.0);
 
     println!("| Command | Packets | Seconds | Packets a second |\n| --- | ---: | ---: | ---: |");
     let rows =
@@ -66,15 +70,4 @@ fn write_file(packets: usize) -> Result<PathBuf> {
     let path = shell::target_dir().join(format!("bench-packets-{packets}.s"));
     fs::write(&path, (0..packets).map(packet).collect::<String>())?;
     Ok(path)
-}
-
-/// In seconds, from start to exit. It is an error if the command finds one.
-fn best_time(command: &mut Command) -> Result<f64> {
-    let mut best = f64::INFINITY;
-    for _ in 0..RUNS {
-        let start = Instant::now();
-        shell::run(command)?;
-        best = best.min(start.elapsed().as_secs_f64());
-    }
-    Ok(best)
 }
