@@ -6,6 +6,7 @@ import { command, largeModule, mixer } from "../../tests/browser/support/program
 import { serve } from "../../tests/browser/support/server";
 
 const KEYSTROKES = 41;
+const TURNS = 21;
 const median = (times: number[]) => times.toSorted((a, b) => a - b)[times.length >> 1] ?? NaN;
 const row = (what: string, milliseconds: number, aim = "") => console.log(`| ${what} | ${milliseconds.toFixed(0)} ms | ${aim} |`);
 
@@ -72,19 +73,22 @@ const longest = await page.evaluate<number>("Math.max(0, ...longTasks)");
 row("Longest main-thread task while 30,000 lines are pasted and compiled (0: none of 50 ms)", longest, "100 ms");
 row("Keystroke to painted output in those 30,000 lines, median", await keystrokeTime(page));
 
-const inWasm = await page.evaluate<number[]>(`(async () => {
-  const { compile } = await import("./backlit.js");
-  const source = ${JSON.stringify(large)}, times = [];
-  for (let run = 0; run < 7; run++) {
+// They take turns, so that a slow moment of the machine falls on both.
+await page.evaluate((source) => Object.assign(window, { source }), large);
+const turns: { native: number; inWasm: number }[] = [];
+for (let turn = 0; turn < TURNS; turn++) {
+  const native = timed(() => command(["compile", "-", "--threads", "1"], large));
+  const inWasm = await page.evaluate<number>(`(async () => {
+    const { compile } = await import("./backlit.js");
     const start = performance.now();
     await compile(source, { explain: false });
-    times.push(performance.now() - start);
-  }
-  return times;
-})()`);
-const native = median(inWasm.map(() => timed(() => command(["compile", "-", "--threads", "1"], large))));
-row("Compiling them with the command, one thread, median", native);
-row("Compiling them with `backlit.js`, median", median(inWasm), `${(median(inWasm) / native).toFixed(2)} times the command; the aim is 2`);
+    return performance.now() - start;
+  })()`);
+  turns.push({ native, inWasm });
+}
+const ratio = median(turns.map(({ native, inWasm }) => inWasm / native));
+row("Compiling them with the command, one thread, median", median(turns.map((turn) => turn.native)));
+row("Compiling them with `backlit.js`, median", median(turns.map((turn) => turn.inWasm)), `${ratio.toFixed(2)} times the command; the aim is 2`);
 
 await browser.close();
 site.close();
