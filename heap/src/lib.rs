@@ -61,14 +61,20 @@ fn cut_from_region(size: usize) -> *mut u8 {
 
 fn new_region() -> Rest {
     // SAFETY: a region is not empty.
-    let start = unsafe { System.alloc(REGION) };
-    // One huge page costs less than a fifth of the small ones that it replaces.
-    #[cfg(target_os = "linux")]
-    if !start.is_null() {
-        // SAFETY: the advice is about our own pages, and changes none of their bytes. It may be ignored.
-        unsafe { libc::madvise(start.cast(), REGION.size(), libc::MADV_HUGEPAGE) };
+    Rest { start: in_huge_pages(unsafe { System.alloc(REGION) }, REGION.size()), length: REGION.size() }
+}
+
+/// Asks for huge pages behind a block from the system. One costs less than a fifth of the small ones that it replaces.
+fn in_huge_pages(block: *mut u8, size: usize) -> *mut u8 {
+    if size >= HUGE_PAGE && !block.is_null() {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the advice is about pages that are mapped, and changes none of their bytes. It may be ignored.
+        unsafe {
+            let before = block.addr() % 4096;
+            libc::madvise(block.wrapping_sub(before).cast(), before + size, libc::MADV_HUGEPAGE);
+        }
     }
-    Rest { start, length: REGION.size() }
+    block
 }
 
 /// A block joins the lists of whichever thread frees it.
@@ -113,7 +119,9 @@ impl Heap {
 // is either in one list or with one owner. A block's layout tells its class, and the caller keeps that the same.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        let Some(class) = class_of(layout) else { return unsafe { System.alloc(layout) } };
+        let Some(class) = class_of(layout) else {
+            return in_huge_pages(unsafe { System.alloc(layout) }, layout.size());
+        };
         HEAP.with(|heap| {
             let block = heap.free[class].get();
             if block.is_null() {
@@ -134,7 +142,7 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn realloc(&self, block: *mut u8, old: Layout, size: usize) -> *mut u8 {
         let new = unsafe { Layout::from_size_align_unchecked(size, old.align()) };
         match (class_of(old), class_of(new)) {
-            (None, None) => unsafe { System.realloc(block, old, size) },
+            (None, None) => in_huge_pages(unsafe { System.realloc(block, old, size) }, size),
             (from, to) if from == to => block,
             _ => unsafe {
                 let moved = self.alloc(new);
@@ -177,7 +185,7 @@ mod tests {
             let resize = move || {
                 for (nth, block) in blocks.iter_mut().enumerate() {
                     assert!(block.iter().all(|&byte| usize::from(byte) == nth));
-                    let limit = if nth < 4 { 2 * LARGEST } else { 8 * SMALL };
+                    let limit = if nth < 4 { 3 * LARGEST } else { 8 * SMALL };
                     block.resize((nth * 31 + round * 97) * 499 % limit, nth as u8);
                     block.shrink_to_fit();
                     assert!(block.is_empty() || block.as_ptr().addr().is_multiple_of(8));
