@@ -30,11 +30,11 @@ mod options;
 mod order;
 mod pipeline;
 pub mod report;
-mod target;
+mod targets;
 
 pub use explain::explain;
 pub use input::decode;
 pub use options::{CheckOptions, CompileOptions, Emit, OptLevel, OptionError, Stages, Target};
 pub use pipeline::{Compiler, PassInfo, check, compile, mend, passes};
 pub use report::Report;
-pub use target::instruction_facts;
+pub use targets::instruction_facts;

@@ -3,7 +3,7 @@
 use super::{Line, lines, lines_with};
 use crate::Target;
 use crate::report::{InputKind, Problem, Span};
-use crate::target::{amdgpu, arm, hexagon};
+use crate::targets::{amdgpu, arm, hexagon};
 
 pub(crate) struct Choice {
     pub target: Target,

@@ -3,8 +3,8 @@
 use super::cpu_named;
 use super::gather::Gatherer;
 use crate::report::{Diagnostic, InputKind, Problem, Severity, Span};
-use crate::target::hexagon::asm;
-use crate::target::hexagon::isa::Core;
+use crate::targets::hexagon::asm;
+use crate::targets::hexagon::isa::Core;
 use crate::{CheckOptions, OptionError, Report, Target, input};
 
 /// One fix can bring the next mistake to light, but not for ever.

@@ -3,7 +3,7 @@
 use super::Patterns;
 use crate::ir;
 use crate::report::{Problem, Reason};
-use crate::target::Backend;
+use crate::targets::Backend;
 
 /// What a pass may use besides the function.
 pub(crate) struct PassCx<'a> {

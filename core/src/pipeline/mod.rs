@@ -24,7 +24,7 @@ pub(crate) use self::patterns::{Pattern, Patterns};
 use self::reuse::Memory;
 use self::runner::Outcome;
 use crate::report::InputKind;
-use crate::target::{self, Backend, Description};
+use crate::targets::{self, Backend, Description};
 use crate::{CheckOptions, CompileOptions, OptionError, Report, Stages, Target, input};
 
 /// Compiles LLVM IR or MIR, or checks Hexagon assembly: whichever `source` is.
@@ -68,7 +68,7 @@ fn run(
     let mut gatherer = Gatherer::new(Report::new(input.kind, choice.target, cpu.name), source);
     gatherer.add_problems(input.problems.into_iter().chain(choice.notes));
 
-    let Some(description) = target::describe(choice.target) else {
+    let Some(description) = targets::describe(choice.target) else {
         return Err(OptionError::new(format!("there is no back end for {}", choice.target)));
     };
     let backend = (description.backend)(cpu);
@@ -93,7 +93,7 @@ pub fn passes(target: Target) -> Vec<PassInfo> {
         optional: pass.optional,
         needs: pass.needs().to_owned(),
     };
-    target::describe(target).into_iter().flat_map(Description::passes).map(describe).collect()
+    targets::describe(target).into_iter().flat_map(Description::passes).map(describe).collect()
 }
 
 /// One row of a target's pipeline.

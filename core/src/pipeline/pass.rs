@@ -3,7 +3,7 @@
 use super::{PassCx, Pattern, Source};
 use crate::mir::Form;
 use crate::report::Problem;
-use crate::target::Description;
+use crate::targets::Description;
 use crate::{CompileOptions, OptLevel, OptionError, ir, lir, mir};
 
 /// One pass. A name stands once in a target's pipeline.

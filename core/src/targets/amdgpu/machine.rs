@@ -1,0 +1,228 @@
+//! gfx1100 as the shared passes see it.
+
+use super::abi::{self, Inputs};
+use super::gpu::{Gpu, space};
+use super::intrinsics::Builtin;
+use super::isa;
+use super::isa::op::*;
+use super::isa::{ISA, class, mask, reg};
+use super::opcodes::{self, Unit, make};
+use super::registers::{File, numbered, words};
+use super::{frame, print};
+use crate::codegen::{self, BranchKind, Home};
+use crate::ir;
+use crate::lir::{self, Action, Effects, MathFn, Op, RmwOp, Traits, Type};
+use crate::mir::{Block, Function, Inst, InstId, OpFlags, Operand, PhysReg, RegClass};
+use crate::pipeline::{Log, Source};
+use crate::report::{Listing, Span, Stats};
+use crate::targets::{Backend, Resources};
+
+pub(super) struct Amdgpu {
+    tracked: Vec<PhysReg>,
+}
+
+impl Amdgpu {
+    pub fn new() -> Amdgpu {
+        let numbered = [class::SGPR_32, class::VGPR_32].into_iter().flat_map(|class| ISA.members(class));
+        Amdgpu { tracked: numbered.copied().chain([reg::VCC_LO]).collect() }
+    }
+}
+
+/// How many vector registers are kept from the allocator, to hold spilled scalars.
+pub(super) const SPILL_VGPRS: usize = 8;
+
+/// The vector registers that a function may write, in order. It saves none, so it leaves those of its caller alone.
+pub(super) fn usable_vgprs(func: &Function) -> Vec<PhysReg> {
+    let inputs = Inputs::of(func);
+    // All waves of a workgroup must fit in four SIMDs at once.
+    let count = if inputs.contains(Inputs::LARGE_WORKGROUP) { 192 } else { 256 };
+    let all = ISA.members(class::VGPR_32)[..count].iter().copied();
+    all.filter(|&reg| inputs.contains(Inputs::KERNEL) || !ISA.mask_keeps(mask::CSR_AMDGPU, reg)).collect()
+}
+
+fn is_usable_sgpr(func: &Function, word: PhysReg) -> bool {
+    let is_kept = || {
+        ISA.mask_keeps(mask::CSR_AMDGPU, word)
+            || word == abi::STACK_POINTER
+            || ISA.overlap(word, abi::RETURN_ADDRESS)
+            || (word == abi::ALIGNED_FRAME && func.frame.max_align() > abi::STACK_ALIGN)
+    };
+    let is_plain = word == reg::VCC_LO || numbered(word).is_some();
+    is_plain && !ISA.overlap(word, print::FAR_TARGET) && (Inputs::of(func).contains(Inputs::KERNEL) || !is_kept())
+}
+
+const TRAITS: Traits = Traits {
+    has_i64: true,
+    has_library: false,
+    has_jump_tables: false,
+    unaligned_words: true,
+    double_word_align: 4,
+    inline_stores: 32,
+    inline_stores_for_size: 8,
+    result_bytes: 128,
+    float_results: 0,
+    packs_vectors: false,
+    stack_align: abi::STACK_ALIGN,
+    registers: 96,
+    hardware_loops: 0,
+    speculation_budget: 6,
+};
+
+impl lir::Machine for Amdgpu {
+    fn traits(&self) -> &Traits {
+        &TRAITS
+    }
+
+    /// What `amdgpu-codegenprepare` expands counts as native.
+    fn action(&self, op: Op, result: Type, operand: Type) -> Action {
+        use MathFn::*;
+        use Op::*;
+        let is_wide = result == Type::I64 || operand == Type::I64;
+        let is_native = match op {
+            Add | Sub | Shl | LShr | AShr | Cmp(_) | SMulWide | UMulWide | CompareSwap(_) => true,
+            SDiv | UDiv | SRem | URem => true,
+            Select => result.bits() == 32,
+            AtomicRmw(_, operation) => !result.is_float() && operation != RmwOp::Nand,
+            Math(Floor | Ceil | Trunc | Rint | Ldexp) => true,
+            Math(Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Sin | Cos | Tan | Pow) => result == Type::F32,
+            Math(_) | FunnelL | Prefetch | AddPair | SubPair | CmpPair(_) | LoadLinked(_) | StoreConditional(_) => {
+                false
+            }
+            _ => !is_wide,
+        };
+        if is_native { Action::Native } else { Action::Expand }
+    }
+
+    fn is_free_immediate(&self, _op: Op, _ty: Type, _value: i64) -> bool {
+        true
+    }
+
+    fn is_free_offset(&self, _ty: Type, _size: u32, offset: i64) -> bool {
+        Gpu::Gfx1100.global_offsets().contains(&offset)
+    }
+
+    fn is_free_index(&self, _ty: Type, _size: u32, _shift: u32) -> bool {
+        false
+    }
+
+    fn pointer_bits(&self, address_space: u32) -> u32 {
+        match address_space {
+            space::REGION | space::LOCAL | space::PRIVATE | space::CONSTANT_32_BIT => 32,
+            space::BUFFER_FAT_POINTER => 160,
+            space::BUFFER_RESOURCE => 128,
+            space::BUFFER_STRIDED_POINTER => 192,
+            _ => 64,
+        }
+    }
+
+    fn stack_space(&self) -> u32 {
+        space::PRIVATE
+    }
+
+    fn shares_addresses(&self, from: u32, to: u32) -> bool {
+        self.pointer_bits(from) == 64 && self.pointer_bits(to) == 64
+    }
+
+    fn intrinsic(&self, name: &str) -> Option<Effects> {
+        Builtin::named(name).map(Builtin::effects)
+    }
+}
+
+impl codegen::Machine for Amdgpu {
+    fn allocation_order(&self, func: &Function, class: RegClass) -> Vec<PhysReg> {
+        let mut order = ISA.members(class).to_vec();
+        if File::of_class(class) == File::Vector {
+            let mut usable = usable_vgprs(func);
+            usable.truncate(usable.len() - SPILL_VGPRS);
+            order.retain(|&reg| words(reg).all(|word| usable.binary_search(&word).is_ok()));
+        } else {
+            order.retain(|&reg| words(reg).all(|word| is_usable_sgpr(func, word)));
+            if let Some(position) = order.iter().position(|&reg| reg == reg::VCC_LO) {
+                order[..=position].rotate_right(1);
+            }
+        }
+        order
+    }
+
+    fn tracked_registers(&self) -> &[PhysReg] {
+        &self.tracked
+    }
+
+    fn is_callee_saved(&self, _reg: PhysReg) -> bool {
+        false
+    }
+
+    fn spill(&self, _func: &Function, reg: PhysReg, _class: RegClass, home: Home) -> Inst {
+        frame::spill_code(Operand::read(reg), home)
+    }
+
+    fn reload(&self, _func: &Function, reg: PhysReg, _class: RegClass, home: Home) -> Inst {
+        frame::spill_code(Operand::def(reg), home)
+    }
+
+    fn is_rematerializable(&self, func: &Function, id: InstId) -> bool {
+        matches!(func[id].opcode, S_MOV_B32 | isa::op::V_MOV_B32_e32) && func[id].operands[1].imm().is_some()
+    }
+
+    /// The selector and `si-lower-control-flow` must see the same graph.
+    fn may_reshape_edges(&self) -> bool {
+        false
+    }
+
+    fn jump(&self, _func: &Function, to: Block, origin: Span) -> Inst {
+        make(S_BRANCH, &[Operand::Block(to)], origin)
+    }
+
+    fn branch_kind(&self, inst: &Inst) -> Option<BranchKind> {
+        match inst.opcode {
+            S_BRANCH => Some(BranchKind::Always),
+            opcode => opcodes::inverse_branch(opcode).map(|_| BranchKind::Conditional),
+        }
+    }
+
+    fn invert_branch(&self, inst: &mut Inst) {
+        inst.opcode = opcodes::inverse_branch(inst.opcode).unwrap_or(inst.opcode);
+    }
+
+    /// Other waves fill the gaps of the arithmetic units, so only memory counts.
+    fn latency(&self, writer: &Inst, _written: usize, _reader: &Inst, _read: usize) -> u32 {
+        match Unit::of(writer.opcode) {
+            Unit::Global | Unit::Flat | Unit::Scratch | Unit::Buffer => 80,
+            Unit::Lds | Unit::ScalarMemory => 20,
+            Unit::None => 0,
+            Unit::Scalar | Unit::Vector => 1,
+        }
+    }
+
+    fn scheduling_allowance(&self) -> [u32; 2] {
+        [32, 0]
+    }
+}
+
+impl Backend for Amdgpu {
+    fn measure(&self, func: &Function) -> Stats {
+        let code =
+            func.all_insts().filter(|&id| !func[id].is_debug() && !ISA.flags(func[id].opcode).contains(OpFlags::META));
+        let (instructions, bytes) =
+            code.fold((0, 0), |(count, bytes), id| (count + 1, bytes + opcodes::size(&func[id])));
+        Stats { instructions, words: bytes / 4, ..Stats::default() }
+    }
+
+    fn print_function(&self, func: &Function, source: Source<'_>) -> Listing {
+        print::function(func, source)
+    }
+
+    fn print_opening(&self, module: &ir::Module, out: &mut Listing) {
+        print::opening(module, out);
+    }
+
+    fn print_closing(
+        &self,
+        module: &ir::Module,
+        compiled: &[(ir::GlobalId, Resources<'_>)],
+        out: &mut Listing,
+        log: &mut Log,
+    ) {
+        print::closing(module, compiled, out, log);
+    }
+}

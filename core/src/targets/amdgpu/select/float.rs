@@ -1,0 +1,180 @@
+//! Floating point, all of which the vector unit does.
+
+use smallvec::SmallVec;
+
+use super::Selector;
+use super::operands::Source;
+use crate::lir::{Flags, FloatCond, MathFn, Op, Type, Value};
+use crate::mir::{Inst, Opcode, Operand};
+use crate::targets::amdgpu::isa::op::*;
+use crate::targets::amdgpu::isa::reg;
+use crate::targets::amdgpu::opcodes::modifier::{ABSOLUTE, NEGATE};
+use crate::targets::amdgpu::opcodes::operand_words;
+use crate::targets::amdgpu::registers::File;
+
+const SIGN: i64 = i32::MIN as i64;
+
+/// In the order of [`FloatCond`], for `f32` and `f64`.
+#[rustfmt::skip]
+const COMPARES: [[Opcode; 16]; 2] = [
+    [V_CMP_F_F32_e64, V_CMP_EQ_F32_e64, V_CMP_GT_F32_e64, V_CMP_GE_F32_e64, V_CMP_LT_F32_e64, V_CMP_LE_F32_e64,
+     V_CMP_LG_F32_e64, V_CMP_O_F32_e64, V_CMP_U_F32_e64, V_CMP_NLG_F32_e64, V_CMP_NLE_F32_e64, V_CMP_NLT_F32_e64,
+     V_CMP_NGE_F32_e64, V_CMP_NGT_F32_e64, V_CMP_NEQ_F32_e64, V_CMP_TRU_F32_e64],
+    [V_CMP_F_F64_e64, V_CMP_EQ_F64_e64, V_CMP_GT_F64_e64, V_CMP_GE_F64_e64, V_CMP_LT_F64_e64, V_CMP_LE_F64_e64,
+     V_CMP_LG_F64_e64, V_CMP_O_F64_e64, V_CMP_U_F64_e64, V_CMP_NLG_F64_e64, V_CMP_NLE_F64_e64, V_CMP_NLT_F64_e64,
+     V_CMP_NGE_F64_e64, V_CMP_NGT_F64_e64, V_CMP_NEQ_F64_e64, V_CMP_TRU_F64_e64],
+];
+
+const MULTIPLY: [Opcode; 2] = [V_MUL_F32_e64, V_MUL_F64_e64];
+const FMA: [Opcode; 2] = [V_FMA_F32_e64, V_FMA_F64_e64];
+const MAX: [Opcode; 2] = [V_MAX_F32_e64, V_MAX_F64_e64];
+const RECIPROCAL: [Opcode; 2] = [V_RCP_F32_e64, V_RCP_F64_e64];
+
+/// The instructions of an operation whose float, be it operand or result, is an `f32` and an `f64`.
+fn plain_opcodes(op: Op) -> Option<[Opcode; 2]> {
+    Some(match op {
+        Op::FAdd => [V_ADD_F32_e64, V_ADD_F64_e64],
+        Op::FSub => [V_SUB_F32_e64, V_ADD_F64_e64],
+        Op::FMul => MULTIPLY,
+        Op::Fma => FMA,
+        Op::FMin => [V_MIN_F32_e64, V_MIN_F64_e64],
+        Op::FMax => MAX,
+        Op::Math(MathFn::Floor) => [V_FLOOR_F32_e64, V_FLOOR_F64_e64],
+        Op::Math(MathFn::Ceil) => [V_CEIL_F32_e64, V_CEIL_F64_e64],
+        Op::Math(MathFn::Trunc) => [V_TRUNC_F32_e64, V_TRUNC_F64_e64],
+        Op::Math(MathFn::Rint) => [V_RNDNE_F32_e64, V_RNDNE_F64_e64],
+        Op::Math(MathFn::Ldexp) => [V_LDEXP_F32_e64, V_LDEXP_F64_e64],
+        Op::FloatToFloat => [V_CVT_F32_F64_e64, V_CVT_F64_F32_e64],
+        Op::FloatToSigned => [V_CVT_I32_F32_e64, V_CVT_I32_F64_e64],
+        Op::FloatToUnsigned => [V_CVT_U32_F32_e64, V_CVT_U32_F64_e64],
+        Op::SignedToFloat => [V_CVT_F32_I32_e64, V_CVT_F64_I32_e64],
+        Op::UnsignedToFloat => [V_CVT_F32_U32_e64, V_CVT_F64_U32_e64],
+        Op::HalfToFloat => [V_CVT_F32_F16_fake16_e64; 2],
+        Op::FloatToHalf => [V_CVT_F16_F32_fake16_e64; 2],
+        Op::FCmp(FloatCond(outcomes)) => COMPARES.map(|row| row[usize::from(outcomes)]),
+        _ => return None,
+    })
+}
+
+fn negated(source: impl Into<Source>) -> Source {
+    let source = source.into();
+    Source { modifiers: source.modifiers ^ NEGATE, ..source }
+}
+
+impl Selector<'_> {
+    pub(super) fn float(&mut self, node: Value) {
+        let (op, args, result) = (self.legal.op(node), self.legal.args(node), self.result(node));
+        let float = if self.legal.ty(node).is_float() { node } else { args[0] };
+        let wide = usize::from(self.legal.ty(float) == Type::F64);
+        match op {
+            Op::FNeg | Op::FAbs | Op::CopySign => return self.change_sign(node, result),
+            Op::FDiv => return self.divide(node, result, wide),
+            Op::FAdd | Op::FSub if self.contract(node, result, wide) => return,
+            _ => {}
+        }
+        let Some(opcodes) = plain_opcodes(op) else {
+            return self.refuse(format_args!("the operation `{op:?}` for AMDGPU"));
+        };
+        let mut sources: SmallVec<[Source; 3]> = args.iter().map(|&arg| self.source_of(arg)).collect();
+        match op {
+            Op::FSub if wide == 1 => sources[1] = negated(sources[1]),
+            Op::HalfToFloat => sources[0] = self.in_vgpr(sources[0].operand, 1).into(),
+            // In IEEE mode a signalling NaN would win over a number.
+            Op::FMin | Op::FMax => (0..2).for_each(|index| {
+                if !self.is_quiet(args[index]) {
+                    sources[index] = self.floated(MAX[wide], &[sources[index]; 2]);
+                }
+            }),
+            _ => {}
+        }
+        if self.is_vector(result) || matches!(op, Op::FCmp(_)) {
+            self.vector_with(opcodes[wide], &[result], &sources);
+        } else {
+            let in_lanes = self.floated(opcodes[wide], &sources);
+            self.assign(result, in_lanes.operand);
+        }
+    }
+
+    /// An operand, with the changes of sign that an instruction makes for free.
+    pub(super) fn source_of(&mut self, mut value: Value) -> Source {
+        let mut modifiers = 0;
+        for (op, modifier) in [(Op::FNeg, NEGATE), (Op::FAbs, ABSOLUTE)] {
+            if let Some((_, &[inner])) = self.view(value).filter(|(own, _)| *own == op) {
+                (value, modifiers) = (inner, modifiers | modifier);
+            }
+        }
+        Source { operand: self.operand(value), modifiers }
+    }
+
+    fn floated(&mut self, opcode: Opcode, sources: &[Source]) -> Source {
+        let words = operand_words(opcode, 0).unwrap_or(1);
+        let result = self.temporary(File::Vector, words);
+        self.vector_with(opcode, &[result], sources);
+        result.as_read().into()
+    }
+
+    fn is_quiet(&self, value: Value) -> bool {
+        match self.legal.op(value) {
+            Op::Const(bits) if self.legal.ty(value) == Type::F32 => !f32::from_bits(bits as u32).is_nan(),
+            Op::Const(bits) => !f64::from_bits(bits as u64).is_nan(),
+            op => op == Op::FDiv || plain_opcodes(op).is_some(),
+        }
+    }
+
+    fn change_sign(&mut self, node: Value, result: Operand) {
+        let args = self.legal.args(node);
+        let mut words = self.all_words(&args[..1]);
+        let top = words.len() - 1;
+        words[top] = match self.legal.op(node) {
+            Op::FNeg => self.computed(V_XOR_B32_e64, &[Operand::Imm(SIGN), words[top]]),
+            Op::FAbs => self.computed(V_AND_B32_e64, &[Operand::Imm(!SIGN), words[top]]),
+            _ => {
+                let sign = if self.words(args[1]) == 1 { self.operand(args[1]) } else { self.half(args[1], 1) };
+                self.computed(V_BFI_B32_e64, &[Operand::Imm(!SIGN), words[top], sign])
+            }
+        };
+        self.join(result, &words);
+    }
+
+    /// Says whether it fused a multiplication into the addition or subtraction.
+    fn contract(&mut self, node: Value, result: Operand, wide: usize) -> bool {
+        let args = self.legal.args(node);
+        let may_fuse = |value: Value| self.legal[value].flags.contains(Flags::CONTRACT);
+        let product = |side: usize| Some((side, self.foldable(args[side], Op::FMul).filter(|_| may_fuse(args[side]))?));
+        let Some((side, factors)) = product(0).or_else(|| product(1)).filter(|_| may_fuse(node)) else { return false };
+        let mut sources = [factors[0], factors[1], args[1 - side]].map(|value| self.source_of(value));
+        if self.legal.op(node) == Op::FSub {
+            let subtracted = if side == 0 { 2 } else { 0 };
+            sources[subtracted] = negated(sources[subtracted]);
+        }
+        self.vector_with(FMA[wide], &[result], &sources);
+        true
+    }
+
+    /// Refines the reciprocal of the scaled divisor by Newton's method. The result is correctly rounded.
+    fn divide(&mut self, node: Value, result: Operand, wide: usize) {
+        let (args, words) = (self.legal.args(node), wide as u32 + 1);
+        // The instruction that scales tells by its first register which of the two it is given.
+        let [dividend, divisor] = [0, 1].map(|index| Source::from(self.vgpr_of(args[index])));
+        let scale = [V_DIV_SCALE_F32_e64, V_DIV_SCALE_F64_e64][wide];
+        let one = Operand::Imm(if wide == 1 { 1f64.to_bits() as i64 } else { 1f32.to_bits().into() }).into();
+        let minus_below = negated(self.floated(scale, &[divisor, divisor, dividend]));
+        let mut reciprocal = self.floated(RECIPROCAL[wide], &[negated(minus_below)]);
+        let (above, is_scaled) = (self.temporary(File::Vector, words), self.new_mask());
+        self.vector_with(scale, &[above, is_scaled], &[dividend, divisor, dividend]);
+        let above = Source::from(above.as_read());
+        for _ in 0..words {
+            let error = self.floated(FMA[wide], &[minus_below, reciprocal, one]);
+            reciprocal = self.floated(FMA[wide], &[error, reciprocal, reciprocal]);
+        }
+        let mut quotient = self.floated(MULTIPLY[wide], &[above, reciprocal]);
+        let mut rest = self.floated(FMA[wide], &[minus_below, quotient, above]);
+        if wide == 0 {
+            quotient = self.floated(FMA[wide], &[rest, reciprocal, quotient]);
+            rest = self.floated(FMA[wide], &[minus_below, quotient, above]);
+        }
+        self.code.push(Inst::copy(Operand::def(reg::VCC_LO), is_scaled.as_read(), self.span));
+        let rounded = self.floated([V_DIV_FMAS_F32_e64, V_DIV_FMAS_F64_e64][wide], &[rest, reciprocal, quotient]);
+        self.vector_with([V_DIV_FIXUP_F32_e64, V_DIV_FIXUP_F64_e64][wide], &[result], &[rounded, divisor, dividend]);
+    }
+}

@@ -1,0 +1,184 @@
+//! Collects what the report says of each packet.
+
+use rustc_hash::FxHashSet;
+
+use super::expr::Value;
+use super::forms::{What, Written};
+use super::lexer::{Token, span_of, spell};
+use super::parse::Parsed;
+use super::reader::Draft;
+use super::{Review, words};
+use crate::report::{self, LineIndex, PacketInstruction, Problem, Span, Stats};
+use crate::targets::hexagon::isa::{self, Attrs, Core, op};
+use crate::targets::hexagon::packet::{Fusion, Layout, MOST_INSTRS, Packet, SIZE, Violation};
+
+#[derive(Default)]
+pub(super) struct Drawing {
+    /// Without this, only `stats` is filled in.
+    wanted: bool,
+    stats: Stats,
+    /// Until `finish`, lines are byte offsets.
+    packets: Vec<report::Packet>,
+    next: report::Packet,
+    function: Option<String>,
+    labels: FxHashSet<String>,
+    /// The short branches to names that may be defined elsewhere.
+    short_branches: Vec<ShortBranch>,
+    /// The targets of the short branches of the next packet, with their instructions.
+    next_targets: Vec<(usize, String)>,
+    instructions_in_next: usize,
+}
+
+/// The assembler gives such a branch an extender if its target is not in the file and a word is free.
+struct ShortBranch {
+    packet: usize,
+    instruction: usize,
+    target: String,
+    words: u32,
+}
+
+impl Drawing {
+    pub fn new(wanted: bool) -> Drawing {
+        Drawing { wanted, ..Drawing::default() }
+    }
+
+    pub fn inner_label(&mut self, name: &[Token<'_>]) {
+        self.labels.insert(spell(name));
+    }
+
+    pub fn label(&mut self, name: &[Token<'_>], is_address: bool) {
+        let text = spell(name);
+        if self.wanted {
+            if !is_address && !text.starts_with(|first: char| first == '.' || first.is_ascii_digit()) {
+                self.function = Some(text.clone());
+            }
+            self.next.labels.push(if is_address { format!("0x{text}") } else { text.clone() });
+        }
+        self.labels.insert(text);
+    }
+
+    /// `read` is None if it is not a real instruction. `verbatim` is its text, if the tokens would not show that well.
+    pub fn instruction(&mut self, tokens: &[Token<'_>], verbatim: Option<&str>, read: Option<(&Parsed, &Written)>) {
+        let target = read
+            .filter(|(parsed, _)| isa::info(parsed.instr.op).immediates().any(|field| field.is_target))
+            .and_then(|(parsed, written)| {
+                let place = written.shape.iter().filter(|byte| b"R#@".contains(byte)).position(|&byte| byte == b'@')?;
+                let operand = written.operands.get(place)?;
+                let What::Value(value, hashes) = operand.what else { return None };
+                let name = match value {
+                    Value::Number(address) => format!("{address:#x}"),
+                    _ => spell(&tokens[operand.tokens.clone()][hashes.into()..]),
+                };
+                let real = parsed.instr.real();
+                let is_short = !real.extended
+                    && isa::info(real.op).extendable().is_some()
+                    && !matches!(real.op, op::J2_jump | op::J2_call);
+                if is_short
+                    && value == Value::Symbol
+                    && !name.starts_with(|first: char| first.is_ascii_digit())
+                    && name != "."
+                {
+                    self.next_targets.push((self.instructions_in_next, name.clone()));
+                }
+                Some(name)
+            });
+        self.instructions_in_next += 1;
+        if self.wanted {
+            let (line, text) = (span_of(tokens).start, verbatim.map_or_else(|| spell(tokens), str::to_owned));
+            self.next.instructions.push(PacketInstruction {
+                line,
+                text,
+                target,
+                conflict: read.is_none(),
+                ..PacketInstruction::default()
+            });
+        }
+    }
+
+    /// `verdict` is None if an instruction could not be read.
+    pub fn packet(&mut self, draft: &Draft, verdict: Option<Result<Layout, Violation>>, core: Core) {
+        let count = std::mem::take(&mut self.instructions_in_next);
+        if count == 0 && !draft.ends.of_a_loop() {
+            return;
+        }
+        let words = verdict.and_then(Result::ok).map_or(0, |layout| u32::from(layout.words));
+        self.stats += Stats { instructions: count as u32, words, packets: 1 };
+        let packet = self.stats.packets as usize - 1;
+        let unpadded = verdict.and_then(Result::ok).filter(|layout| layout.padding == 0);
+        let short = self.next_targets.drain(..).filter(|_| unpadded.is_some());
+        self.short_branches.extend(short.map(|(instruction, target)| ShortBranch {
+            packet,
+            instruction,
+            target,
+            words,
+        }));
+        if !self.wanted {
+            return;
+        }
+        let mut drawn = std::mem::take(&mut self.next);
+        (drawn.line, drawn.end_line) = (draft.span.start, draft.span.end.saturating_sub(1).max(draft.span.start));
+        drawn.function.clone_from(&self.function);
+        drawn.ends_loops =
+            [(0, draft.ends.loop0), (1, draft.ends.loop1)].iter().filter(|end| end.1).map(|end| end.0).collect();
+        if let Some(verdict) = verdict {
+            seat(&mut drawn, &Packet::new(&draft.instrs, draft.ends, core), verdict);
+        }
+        self.packets.push(drawn);
+    }
+
+    pub fn finish(mut self, text: &str, problems: Vec<Problem>) -> Review {
+        for branches in self.short_branches.chunk_by(|a, b| a.packet == b.packet) {
+            let far = branches.iter().filter(|branch| !self.labels.contains(&branch.target));
+            for branch in far.take(SIZE - branches[0].words as usize) {
+                self.stats.words += 1;
+                if let Some(packet) = self.packets.get_mut(branch.packet) {
+                    packet.words += 1;
+                    packet.instructions[branch.instruction].extended = true;
+                }
+            }
+        }
+        if self.wanted {
+            let lines = LineIndex::new(text);
+            let line = |offset: &mut u32| *offset = lines.line(Span { start: *offset, end: *offset });
+            let targets: FxHashSet<String> = self
+                .packets
+                .iter()
+                .flat_map(|packet| &packet.instructions)
+                .filter_map(|instruction| instruction.target.clone())
+                .collect();
+            for packet in &mut self.packets {
+                packet.labels.retain(|label| !label.starts_with("0x") || targets.contains(label));
+                [&mut packet.line, &mut packet.end_line].into_iter().for_each(line);
+                packet.instructions.iter_mut().for_each(|instruction| line(&mut instruction.line));
+            }
+        }
+        Review { packets: self.packets, problems, stats: self.stats }
+    }
+}
+
+fn seat(drawn: &mut report::Packet, packet: &Packet, verdict: Result<Layout, Violation>) {
+    let layout = verdict.unwrap_or_else(|_| packet.arrange().0);
+    let count = drawn.instructions.len();
+    let conflict = verdict.err().map(|violation| violation.members(count)).unwrap_or_default();
+    (drawn.legal, drawn.padding) = (verdict.is_ok(), layout.padding.into());
+    drawn.words = u32::from(layout.words) + count.saturating_sub(MOST_INSTRS) as u32;
+    let writes = packet.writes();
+    for (at, instruction) in drawn.instructions.iter_mut().enumerate() {
+        let (Some(info), Some(seat)) = (packet.infos.get(at), layout.seats.get(at)) else {
+            instruction.conflict = true;
+            continue;
+        };
+        let partner = |kind| seat.partner.filter(|partner| partner.0 == kind).map(|partner| partner.1);
+        let predicate = packet.predicate_writer(&writes, at).ok().filter(|_| info.has(Attrs::PREDICATE_NEW));
+        let producers = predicate.into_iter().chain(packet.value_writer(&writes, at).ok());
+        instruction.producers = producers.map(|write| write.instr).collect();
+        instruction.slot = seat.slot;
+        instruction.slots =
+            words::bits_of(if seat.partner.is_some() { seat.open } else { info.slots(packet.core) }).collect();
+        instruction.extended = packet.instrs[at].extended;
+        (instruction.duplex, instruction.compound) = (partner(Fusion::Duplex), partner(Fusion::Compound));
+        instruction.lanes =
+            words::bits_of(seat.lanes).map(|lane| words::LANE_NAMES[usize::from(lane)].to_owned()).collect();
+        instruction.conflict = conflict.contains(at as u8);
+    }
+}

@@ -1,0 +1,435 @@
+//! Turns a [`Violation`] into words.
+
+use super::reader::Draft;
+use super::words;
+use crate::report::{Problem, Span};
+use crate::targets::hexagon::isa::{self, Attrs, Core, Kind, reg};
+use crate::targets::hexagon::packet::{
+    Arg, Condition, Fusion, Layout, Limit, MOST_INSTRS, Members, MemoryFault, NewFault, Packet, SIZE, Violation, Write,
+    slot_count,
+};
+
+const SPLIT: &str = "move an instruction to another packet";
+
+/// With `names`, registers are called what they are called in that text.
+pub(super) fn violation(violation: Violation, draft: &Draft, core: Core, names: Option<&str>) -> Problem {
+    let scene = Scene { draft, packet: Packet::new(&draft.instrs, draft.ends, core), names };
+    match violation {
+        Violation::DoubleWrite { first, second } => scene.double_write(first, second),
+        Violation::ThirdWrite { first, second, third } => Problem::error(
+            "double-write",
+            scene.place(third),
+            format!("{} is written three times in one packet", scene.shared(first, third)),
+        )
+        .label(scene.place(first), format!("written {}", when(first.condition)))
+        .label(scene.place(second), format!("written {}", when(second.condition)))
+        .label(scene.place(third), "one of the other two always happens, so this one can only collide")
+        .help("move this write to another packet"),
+        Violation::OverflowWrite { write, setter } => {
+            Problem::error("double-write", scene.place(write), "`usr` is written twice in one packet")
+                .label(scene.place(write), "writes all of `usr`")
+                .label(scene.span(setter), "may set the overflow bit of `usr`")
+                .help(SPLIT)
+        }
+        Violation::PredicateWrites { special, other } => scene.predicate_writes(special, other),
+        Violation::ReadOnly(write) => Problem::error("read-only", scene.place(write), "`pc` cannot be written")
+            .label(scene.place(write), if write.reg == reg::PC { "read-only" } else { "this pair holds `pc`" })
+            .help("use `jumpr` to go to the address in a register"),
+        Violation::LoopRegister(write) => Problem::error(
+            "loop-end",
+            scene.place(write),
+            format!("{} is written in the last packet of its loop", scene.name(write)),
+        )
+        .label(scene.place(write), "written here")
+        .label(draft.close, "the end of the loop updates the loop's registers too")
+        .help("set up a loop before it starts"),
+        Violation::BranchAtLoopEnd(branch) => Problem::error(
+            "loop-end",
+            scene.span(branch),
+            "the last packet of a hardware loop cannot branch",
+        )
+        .label(scene.span(branch), "branches")
+        .label(draft.close, "the end of the loop is a branch already")
+        .help(
+            "move the branch to an earlier packet, and end the loop with the next one, even if that is only `{ nop }`",
+        ),
+        Violation::NewOperand { reader, operand, writer, fault } => scene.new_operand(reader, operand, writer, fault),
+        Violation::TmpAccumulated { load, accumulator } => {
+            tmp_accumulated(Problem::error, scene.operand(accumulator, 0), scene.operand(load, 0))
+        }
+        Violation::TmpResults(members) => scene
+            .each("tmp-result", members, "a packet can have only one temporary vector result", |_| {
+                "makes a temporary result".into()
+            })
+            .help(SPLIT),
+        Violation::ReversedPair { instr, operand } => {
+            let span = scene.operand(instr, operand);
+            Problem::error(
+                "other-core",
+                span,
+                format!("a reversed vector pair needs v67 or later, and the core is {}", words::core(core)),
+            )
+            .help("write the odd register first, as in `v1:0`")
+        }
+        Violation::InOrderUnavailable => Problem::error(
+            "other-core",
+            draft.close,
+            format!("`:mem_noshuf` needs v65 or later, and the core is {}", words::core(core)),
+        )
+        .help("put the accesses into packets of their own"),
+        Violation::Solo(solo) => {
+            let problem = Problem::error("solo", scene.span(solo), "this instruction must be alone in its packet")
+                .label(scene.span(solo), "must be alone");
+            let others = scene.all().without(Members::one(solo));
+            let problem =
+                others.iter().fold(problem, |problem, other| problem.label(scene.span(other), "shares the packet"));
+            if others.is_empty() {
+                problem.label(draft.close, "the end of a loop is padded with `nop`")
+            } else {
+                problem
+            }
+            .help("give it a packet of its own")
+        }
+        Violation::SoloAx { instr, other } => Problem::error(
+            "solo",
+            scene.span(instr),
+            "this instruction can share a packet only with integer arithmetic",
+        )
+        .label(scene.span(instr), "goes only with ALU32 and integer XTYPE instructions")
+        .label(scene.span(other), "is neither")
+        .help(SPLIT),
+        Violation::TooManyBranches(members) => {
+            scene.each("branches", members, "a packet can have at most two branches", |_| "branches".into()).help(SPLIT)
+        }
+        Violation::BranchPair { instr, other } => scene.branch_pair(instr, other),
+        Violation::TooManyInstrs => scene.too_many_instrs(),
+        Violation::TooManyWords => scene.too_many_words(),
+        Violation::Memory(fault, members) => scene.memory(fault, members),
+        Violation::Slots(members) => scene.slots(members),
+        Violation::Lanes(members) => {
+            let message = format!("{} vector instructions compete for HVX lanes", words::count(members.len()));
+            let needs = |at: u8| format!("needs {}", words::lanes(scene.packet.infos[usize::from(at)].lanes(core)));
+            scene
+                .each("lane-conflict", members, &message, needs)
+                .fact("there are four lanes, and none is shared: permute, shift and two that multiply")
+                .help(SPLIT)
+        }
+    }
+}
+
+pub(super) fn tmp_accumulated(
+    severity: fn(&'static str, Span, String) -> Problem,
+    accumulator: Span,
+    load: Span,
+) -> Problem {
+    severity("tmp-result", accumulator, "a `.tmp` load cannot be accumulated into".to_owned())
+        .label(accumulator, "accumulates into it")
+        .label(load, "is loaded only for this packet, and not into the register")
+        .help("load it in an earlier packet, without `.tmp`")
+}
+
+pub(super) fn when(condition: Option<Condition>) -> String {
+    match condition {
+        Some(Condition { predicate, sense }) => format!("if `{}` is {sense}", isa::reg_text(predicate)),
+        None => "always".to_owned(),
+    }
+}
+
+impl Draft {
+    /// The place of an operand of the real instruction at `at`, or else of the whole instruction.
+    pub fn operand_span(&self, at: u8, operand: Option<u8>) -> Span {
+        let parsed = &self.parsed[usize::from(at)];
+        let wanted = operand.map(|operand| parsed.instr.real().args[usize::from(operand)]);
+        let own = operand.filter(|&operand| Some(parsed.instr.args[usize::from(operand)]) == wanted).map(usize::from);
+        let place = own.or_else(|| parsed.instr.args.iter().position(|&arg| Some(arg) == wanted));
+        place.map_or(Span::NONE, |place| parsed.operands[place]).or(parsed.span)
+    }
+}
+
+struct Scene<'d> {
+    draft: &'d Draft,
+    packet: Packet,
+    names: Option<&'d str>,
+}
+
+impl Scene<'_> {
+    fn span(&self, at: u8) -> Span {
+        self.draft.parsed[usize::from(at)].span
+    }
+
+    fn operand(&self, at: u8, operand: u8) -> Span {
+        self.draft.operand_span(at, Some(operand))
+    }
+
+    fn place(&self, write: Write) -> Span {
+        self.draft.operand_span(write.instr, write.operand)
+    }
+
+    fn all(&self) -> Members {
+        (0..self.packet.instrs.len() as u8).collect()
+    }
+
+    fn name(&self, write: Write) -> String {
+        let written =
+            self.names.filter(|_| write.operand.is_some()).and_then(|text| text.get(self.place(write).bytes()));
+        format!("`{}`", written.unwrap_or(isa::reg_text(write.reg)))
+    }
+
+    /// The smaller of the two registers.
+    fn shared(&self, a: Write, b: Write) -> String {
+        self.name(if isa::footprint(a.reg).len() < isa::footprint(b.reg).len() { a } else { b })
+    }
+
+    /// An error on the last of `members`, with a label on each.
+    fn each(&self, code: &'static str, members: Members, message: &str, label: impl Fn(u8) -> String) -> Problem {
+        let last = members.iter().next_back().map_or(self.draft.span, |last| self.span(last));
+        members.iter().fold(Problem::error(code, last, message), |problem, at| problem.label(self.span(at), label(at)))
+    }
+
+    fn double_write(&self, first: Write, second: Write) -> Problem {
+        let shared = self.shared(first, second);
+        let how = |write: Write, order: &str| {
+            let info = self.packet.infos[usize::from(write.instr)];
+            let way = match write.operand {
+                _ if self.place(write) == self.span(write.instr) => {
+                    ", which this instruction makes without naming it".to_owned()
+                }
+                Some(operand)
+                    if info.addressing != isa::Addressing::None
+                        && operand + 1 == info.defs
+                        && (operand > 0 || info.has(Attrs::STORES)) =>
+                {
+                    ", which updates the address".to_owned()
+                }
+                _ if self.name(write) != shared => format!(", as a part of {}", self.name(write)),
+                _ => String::new(),
+            };
+            let condition = write.condition.map_or(String::new(), |_| format!(", {}", when(write.condition)));
+            format!("{order} write{way}{condition}")
+        };
+        let problem =
+            Problem::error("double-write", self.place(second), format!("{shared} is written twice in one packet"))
+                .label(self.place(first), how(first, "first"))
+                .label(self.place(second), how(second, "second"));
+        let problem = problem.fact("the instructions of a packet run at once, so two writes of a register need conditions that exclude each other");
+        problem.help(if first.instr == second.instr {
+            "use two different registers"
+        } else {
+            "use another register, or move one of the writes to another packet"
+        })
+    }
+
+    fn predicate_writes(&self, special: Write, other: Write) -> Problem {
+        let why = if special.reg == reg::P3_0 {
+            "writes all four predicates"
+        } else {
+            "writes the predicate late in the pipeline"
+        };
+        let name = self.name(if special.reg == reg::P3_0 { other } else { special });
+        Problem::error("double-write", self.place(special), format!("{name} is written twice in one packet"))
+            .label(self.place(special), why)
+            .label(self.place(other), "writes it too")
+            .fact("two writes of a predicate are ANDed, but not if one is late or goes through `p3:0`")
+            .help(SPLIT)
+    }
+
+    fn new_operand(&self, reader: u8, operand: u8, writer: Option<Write>, fault: NewFault) -> Problem {
+        let span = self.operand(reader, operand);
+        let register = self.packet.instrs[usize::from(reader)].reg(operand);
+        let name = self.names.and_then(|text| text.get(span.bytes())).unwrap_or(isa::reg_text(register));
+        let code = if (reg::P0..=reg::P3).contains(&register) { "new-predicate" } else { "new-value" };
+        let later = "read it without `.new` in a later packet";
+        let (why, label, help) = match fault {
+            NewFault::NoWriter if register == reg::VTMP => {
+                ("this packet has no `vgather`", String::new(), "put the `vgather` into this packet")
+            }
+            NewFault::NoWriter => (
+                "nothing in this packet writes it",
+                String::new(),
+                "drop `.new`, or move the instruction that writes it into this packet",
+            ),
+            NewFault::Late => ("the predicate is written too late", "writes it late in the pipeline".to_owned(), later),
+            NewFault::WholePredicates => {
+                ("this packet writes `p3:0`", "writes the predicates too late for `.new`".to_owned(), later)
+            }
+            NewFault::Condition => {
+                let label = format!("written only {}", when(writer.and_then(|write| write.condition)));
+                (
+                    "it is not written whenever it is read",
+                    label,
+                    "give the writer and the reader the same condition, or read it in a later packet",
+                )
+            }
+            NewFault::Part => {
+                ("it is only a part of what is written", "writes more than one register".to_owned(), later)
+            }
+            NewFault::Base => {
+                ("it is an updated address", "updates the address, which is not passed on".to_owned(), later)
+            }
+            NewFault::Float => (
+                "a floating-point result is too late for a jump",
+                "a floating-point result".to_owned(),
+                "compare it in a later packet",
+            ),
+        };
+        let reads = match self.packet.condition(reader.into()) {
+            condition if fault == NewFault::Condition => format!("read {}", when(condition)),
+            _ => "asks for the value from this packet".to_owned(),
+        };
+        let problem =
+            Problem::error(code, span, format!("`{name}.new` has no value: {why}")).label(span, reads).help(help);
+        writer.into_iter().fold(problem, |problem, write| problem.label(self.place(write), &label))
+    }
+
+    fn branch_pair(&self, instr: u8, other: u8) -> Problem {
+        let info = self.packet.infos[usize::from(instr)];
+        let (message, label) = match (info.has(Attrs::MAY_BRANCH_FIRST), info.has(Attrs::MAY_BRANCH_SECOND)) {
+            (false, false) => ("this branch cannot share a packet with another", "must be the only branch"),
+            (false, true) => ("this branch cannot be the first of two", "is always taken, so it can only come second"),
+            _ => ("this branch cannot be the second of two", "can only come first"),
+        };
+        Problem::error("branches", self.span(instr), message)
+            .label(self.span(instr), label)
+            .label(self.span(other), "the other branch")
+            .fact("of two branches, the first is a conditional `jump` or `call` to a label, and the second also goes to a label")
+            .help(SPLIT)
+    }
+
+    fn layout(&self) -> Layout {
+        self.packet.arrange().0
+    }
+
+    fn too_many_instrs(&self) -> Problem {
+        let (count, layout) = (self.draft.parsed.len(), self.layout());
+        let is_fused = |at: usize| {
+            count <= MOST_INSTRS
+                && matches!(layout.seats[at].partner, Some((Fusion::Compound, partner)) if usize::from(partner) < at)
+        };
+        let slots = if layout.needs_full_core { SIZE } else { slot_count(self.packet.core) };
+        let extra = (0..count).filter(|&at| !is_fused(at)).nth(slots).unwrap_or(count - 1);
+        let span = self.draft.parsed[extra].span;
+        let problem = Problem::error(
+            "packet-full",
+            span,
+            format!(
+                "this packet has {} instructions, and there are {} slots",
+                words::count(count),
+                words::count(slots)
+            ),
+        );
+        let problem = (0..extra).fold(problem, |problem, at| {
+            problem.label(
+                self.draft.parsed[at].span,
+                if is_fused(at) { "shares a slot, as half of a compound" } else { "takes a slot" },
+            )
+        });
+        problem.label(span, "no slot is left for this one").help(SPLIT)
+    }
+
+    fn too_many_words(&self) -> Problem {
+        let layout = self.layout();
+        let extender = |at: u8| {
+            let parsed = &self.draft.parsed[usize::from(at)];
+            let info = isa::info(parsed.instr.op);
+            let field = info
+                .extendable()
+                .or(info.immediates().last())
+                .filter(|_| self.packet.instrs[usize::from(at)].extended)?;
+            let why = match parsed.instr.args[usize::from(field.operand)] {
+                _ if field.reach == isa::Reach::Extended => {
+                    "an address takes a word of its own, a constant extender".to_owned()
+                }
+                Arg::Imm(value) if !field.fits(value.into()) => format!(
+                    "takes a word of its own, a constant extender; without one, the operand holds {}",
+                    words::range(field)
+                ),
+                Arg::Symbol if !field.is_target => "a symbol takes a word of its own, a constant extender".to_owned(),
+                _ => "`##` asks for a word of its own, a constant extender".to_owned(),
+            };
+            Some((parsed.operands[usize::from(field.operand)], why))
+        };
+        let extenders: Vec<(Span, String)> = self.all().iter().filter_map(extender).collect();
+        let span = extenders.last().map_or(self.draft.span, |last| last.0);
+        let own = usize::from(layout.words).saturating_sub(extenders.len());
+        let plural = if extenders.len() == 1 { "" } else { "s" };
+        let problem = Problem::error(
+            "packet-full",
+            span,
+            format!("this packet needs {} words, and four is the most", words::count(layout.words.into())),
+        )
+        .fact(format!(
+            "the instructions take {} words, and the extender{plural} {}",
+            words::count(own),
+            words::count(extenders.len())
+        ));
+        extenders
+            .into_iter()
+            .fold(problem, |problem, (span, why)| problem.label(span, why))
+            .help("move an instruction to another packet, or keep the constant in a register")
+    }
+
+    fn memory(&self, fault: MemoryFault, members: Members) -> Problem {
+        let message = match fault {
+            MemoryFault::TooMany => {
+                format!("{} memory instructions compete for slots 0 and 1", words::count(members.len()))
+            }
+            MemoryFault::StoreWithUpdate => "a memory update cannot share a packet with a store".to_owned(),
+            MemoryFault::VectorLoads => "a packet can have only one vector load".to_owned(),
+            MemoryFault::VectorStores => "a packet can have only one vector store".to_owned(),
+        };
+        let role = |at: u8| match self.packet.infos[usize::from(at)] {
+            info if info.kind == Kind::V4ldst => "loads and stores",
+            info if info.has(Attrs::STORES) => "stores",
+            info if info.has(Attrs::LOADS) => "loads",
+            _ => "runs in a memory slot",
+        };
+        self.each("memory-conflict", members, &message, |at| role(at).to_owned()).help(SPLIT)
+    }
+
+    fn slots(&self, members: Members) -> Problem {
+        let layout = self.layout();
+        let core = self.packet.core.full_size().filter(|_| layout.needs_full_core).unwrap_or(self.packet.core);
+        let seat = |at: u8| layout.seats[usize::from(at)];
+        let open = members.iter().fold(0, |open, at| open | seat(at).open);
+        let fused = members.iter().filter(|&at| seat(at).partner.is_some()).count();
+        let message = match members.len() - fused / 2 {
+            1 => "no slot is open to this instruction".to_owned(),
+            count if count > open.count_ones() as usize => {
+                format!("{} instructions compete for {}", words::count(count), words::slots(open, "and"))
+            }
+            _ => "these branches cannot have slots in their order".to_owned(),
+        };
+        let needs = |at: u8| {
+            let own = self.packet.infos[usize::from(at)].slots(core);
+            match seat(at).limit {
+                Some(_) => format!(
+                    "could run in {}, but is left with {}",
+                    words::slots(own, "or"),
+                    words::slots(seat(at).open, "or")
+                ),
+                None => format!("needs {}", words::slots(seat(at).open, "or")),
+            }
+        };
+        let mut problem = self.each("slot-conflict", members, &message, needs);
+        let mut limits: Vec<Limit> = Vec::new();
+        for limit in members.iter().filter_map(|at| seat(at).limit) {
+            if limits.contains(&limit) {
+                continue;
+            }
+            limits.push(limit);
+            problem = match limit {
+                Limit::Slot1Taken(cause) => problem.label(self.span(cause), "takes slot 1 as well"),
+                Limit::Slot1OnlyAlu(cause) => {
+                    problem.label(self.span(cause), "allows only an ALU32 instruction in slot 1")
+                }
+                Limit::Slot1NoStore(cause) => problem.label(self.span(cause), "allows no store in slot 1"),
+                Limit::LoneAccess => problem.fact("a packet's only store, or its only memory access, runs in slot 0"),
+                Limit::AccessOrder => problem.fact("accesses that must keep their order get slot 1 and then slot 0"),
+            };
+        }
+        if self.packet.with(Attrs::BRANCHES).iter().filter(|&at| members.contains(at)).count() > 1 {
+            problem = problem.fact("the first of two branches needs a higher slot than the second");
+        }
+        problem.help(SPLIT)
+    }
+}

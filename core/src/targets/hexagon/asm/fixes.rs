@@ -1,0 +1,200 @@
+//! Proposes edits that mend a packet. The reader tries each one before it is offered.
+
+use super::reader::Draft;
+use super::split::{Split, split};
+use super::words;
+use crate::order::Order as _;
+use crate::report::{Problem, Span};
+use crate::targets::hexagon::isa::{self, Attrs, Core, ISA};
+use crate::targets::hexagon::packet::{Instr, NewFault, Violation};
+
+/// In bytes. Longer ones get no fixes.
+pub(super) const LONGEST_PACKET: usize = 4096;
+
+type Edit = (Span, String);
+
+/// A problem, with fixes that have not been tried yet.
+pub(super) struct Finding {
+    pub problem: Problem,
+    pub offers: Vec<Offer>,
+}
+
+pub(super) struct Offer {
+    pub title: String,
+    pub automatic: bool,
+    pub edits: Vec<Edit>,
+}
+
+impl From<Problem> for Finding {
+    fn from(problem: Problem) -> Finding {
+        Finding { problem, offers: Vec::new() }
+    }
+}
+
+impl Finding {
+    pub fn offer(mut self, title: impl Into<String>, automatic: bool, mut edits: Vec<Edit>) -> Finding {
+        edits.order_by_key(|edit| edit.0);
+        self.offers.push(Offer { title: title.into(), automatic, edits });
+        self
+    }
+}
+
+/// The text of `region` after the edits, if they are in order, within it, and do not overlap.
+pub(super) fn apply(edits: &[Edit], text: &str, region: Span) -> Option<String> {
+    let (mut edited, mut at) = (String::new(), region.start as usize);
+    for (span, replacement) in edits {
+        edited = edited + text.get(at..span.start as usize)? + replacement;
+        at = span.end as usize;
+    }
+    Some(edited + text.get(at..region.end as usize)?)
+}
+
+pub(super) fn before(span: Span, text: &str) -> Edit {
+    (Span { end: span.start, ..span }, text.to_owned())
+}
+
+pub(super) fn after(span: Span, text: &str) -> Edit {
+    (Span { start: span.end, ..span }, text.to_owned())
+}
+
+/// `previous` is the packet before this one.
+pub(super) fn for_violation(
+    problem: Problem,
+    violation: Violation,
+    draft: &Draft,
+    previous: &[Instr],
+    core: Core,
+    text: &str,
+) -> Finding {
+    let (editor, mut finding) = (Editor { draft, text }, Finding::from(problem));
+    let mut splits = true;
+    match violation {
+        Violation::NewOperand { reader, operand, fault: NewFault::NoWriter, .. } => {
+            // If the packet before writes it, the two were probably one packet once.
+            let register = draft.instrs[usize::from(reader)].real().reg(operand);
+            let writes_it =
+                |instr: Instr| (0..isa::info(instr.op).defs).any(|def| ISA.overlap(instr.reg(def), register));
+            let edits = editor.without_new(reader, operand).unwrap_or_default();
+            return finding.offer("drop `.new`", previous.iter().map(Instr::real).any(writes_it), edits);
+        }
+        Violation::BranchPair { instr, other } if instr < other => {
+            let (a, b) = (draft.parsed[usize::from(instr)].span, draft.parsed[usize::from(other)].span);
+            let swap = vec![(a, editor.slice(b).to_owned()), (b, editor.slice(a).to_owned())];
+            finding = finding.offer("put the conditional branch first", false, swap);
+        }
+        Violation::Solo(_) if draft.instrs.len() == 1 && draft.braced => {
+            let edit =
+                (Span { end: draft.close.start + 1, ..draft.close }, format!("}}{}{{ nop }}", editor.new_line()));
+            return finding.offer("end the loop with a packet of its own", true, vec![edit]);
+        }
+        // Such a packet has no meaning that a split could keep.
+        Violation::DoubleWrite { .. }
+        | Violation::ThirdWrite { .. }
+        | Violation::PredicateWrites { .. }
+        | Violation::LoopRegister(_) => splits = false,
+        _ => {}
+    }
+    let Some(split) = split(&draft.instrs, draft.ends, core).filter(|_| splits) else { return finding };
+    // Whether a system instruction was meant to come before or after the others is a guess.
+    let is_guess = draft.instrs.iter().any(|instr| isa::info(instr.real().op).has(Attrs::SOLO))
+        || matches!(violation, Violation::NewOperand { fault: NewFault::Condition, .. });
+    let title = format!("split it into {} packets", words::count(split.packets.len()));
+    finding.offer(title, !is_guess, editor.split(&split).unwrap_or_default())
+}
+
+struct Editor<'d> {
+    draft: &'d Draft,
+    text: &'d str,
+}
+
+impl Editor<'_> {
+    fn slice(&self, span: Span) -> &str {
+        self.text.get(span.bytes()).unwrap_or("")
+    }
+
+    fn between(&self, start: u32, end: u32) -> &str {
+        self.slice(Span { start, end })
+    }
+
+    /// A line break, and the indentation of the opening brace.
+    fn new_line(&self) -> String {
+        let start = self.draft.span.start as usize;
+        let near = &self.text[self.text.ceil_char_boundary(start.saturating_sub(200))..start];
+        let (earlier, line) = near.rsplit_once('\n').unwrap_or(("", near));
+        let line = line.split('{').next().unwrap_or(line);
+        let indent = line.chars().map(|letter| if letter == '\t' { '\t' } else { ' ' });
+        let is_crlf =
+            earlier.ends_with('\r') || self.text[start..].bytes().take(LONGEST_PACKET).any(|byte| byte == b'\r');
+        if is_crlf { "\r\n" } else { "\n" }.chars().chain(indent).collect()
+    }
+
+    /// Takes away the `.new` after an operand, and the hint that only `if (p0.new) dealloc_return` has.
+    fn without_new(&self, at: u8, operand: u8) -> Option<Vec<Edit>> {
+        let (start, end) =
+            (self.draft.operand_span(at, Some(operand)).end, self.draft.parsed[usize::from(at)].span.end);
+        let rest = self.between(start, end).to_ascii_lowercase();
+        let removal = |offset: usize, length: usize| {
+            (Span::new(start as usize + offset, start as usize + offset + length), String::new())
+        };
+        let hint = ["return:nt", "return:t", ":nt:raw", ":t:raw"].into_iter().find_map(|words| {
+            let (offset, words) = (rest.find(words)?, words.trim_end_matches(":raw"));
+            words.find(':').map(|colon| removal(offset + colon, words.len() - colon))
+        });
+        rest.starts_with(".new").then(|| std::iter::once(removal(0, 4)).chain(hint).collect())
+    }
+
+    /// The `//` comment that follows an instruction at once, if nothing else follows it on its line.
+    fn comment(&self, instruction: Span) -> Option<Span> {
+        let line = self.between(instruction.end, self.draft.span.end).split_once('\n')?.0.trim_end();
+        let rest = line.trim_start();
+        (rest.is_empty() || rest.starts_with("//"))
+            .then(|| Span::new(instruction.end as usize, instruction.end as usize + line.len()))
+    }
+
+    /// Moves the instructions' texts among their places, and puts braces between the places. All else stays.
+    fn split(&self, split: &Split) -> Option<Vec<Edit>> {
+        let order: Vec<u8> = split.packets.iter().flat_map(|members| members.iter()).collect();
+        let places: Vec<Span> = self.draft.parsed.iter().map(|parsed| parsed.span).collect();
+        let moved = || order.iter().enumerate().filter(|&(place, &at)| place != usize::from(at));
+        let comments_move = moved().all(|(place, _)| self.comment(places[place]).is_some());
+        let mut edits = Vec::new();
+        for (place, &at) in order.iter().enumerate() {
+            let dropped = split.no_longer_new.iter().filter(|(reader, _)| *reader == at);
+            let mut own =
+                dropped.map(|&(_, operand)| self.without_new(at, operand)).collect::<Option<Vec<_>>>()?.concat();
+            own.order_by_key(|edit| edit.0);
+            if place != usize::from(at) || !own.is_empty() {
+                edits.push((places[place], apply(&own, self.text, places[usize::from(at)])?));
+            }
+            if place + 1 < order.len() && split.packets.iter().any(|members| members.iter().next_back() == Some(at)) {
+                edits.extend(self.boundary(places[place], places[place + 1]));
+            }
+            if place != usize::from(at) && comments_move {
+                edits.push((
+                    self.comment(places[place])?,
+                    self.slice(self.comment(places[usize::from(at)])?).to_owned(),
+                ));
+            }
+        }
+        Some(edits)
+    }
+
+    /// Ends a packet after `last` and starts one before `next`, in the style of this packet's braces.
+    fn boundary(&self, last: Span, next: Span) -> Vec<Edit> {
+        let close = if self.draft.ends.in_order { "}:mem_noshuf" } else { "}" };
+        let (gap, new_line) = (self.between(last.end, next.start), self.new_line());
+        let braces_alone = self.between(self.draft.span.start, self.draft.parsed[0].span.start).contains('\n');
+        let indent = gap.rsplit_once('\n').map(|(_, indent)| indent).filter(|indent| indent.trim().is_empty());
+        let (line_break, brace_indent) = new_line.split_at(new_line.find('\n').map_or(0, |at| at + 1));
+        match indent.map(|indent| Span { start: next.start - indent.len() as u32, end: next.start }) {
+            Some(indent) if braces_alone => {
+                vec![before(indent, &format!("{brace_indent}{close}{new_line}{{{line_break}"))]
+            }
+            Some(indent) => vec![after(last, &format!(" {close}")), (indent, format!("{brace_indent}{{ "))],
+            None => {
+                let kept = gap.trim_matches([' ', '\t', ';']);
+                vec![(Span { start: last.end, end: next.start }, format!(" {close}{kept}{new_line}{{ "))]
+            }
+        }
+    }
+}

@@ -1,0 +1,376 @@
+//! Says what is wrong with one instruction.
+
+use super::expr::Value;
+use super::fixes::{Finding, after, before};
+use super::forms::{FORMS, Form, Wanted, What, Written, register_named};
+use super::lexer::{Kind, Token, is_at, span_of, spell};
+use super::parse::{Misfit, NumberFault, Parsed, is_gp_relative};
+use super::{nearest, words};
+use crate::report::{Problem, Span};
+use crate::targets::hexagon::isa::{self, Attrs, Core, Immediate, Reach, op};
+
+/// An instruction, and what is needed to speak about it.
+pub(super) struct Subject<'t, 'a> {
+    pub tokens: &'t [Token<'a>],
+    pub written: &'t Written,
+    pub core: Core,
+    /// Whether any name might be defined in a file that we do not have.
+    pub lacks_a_file: bool,
+}
+
+pub(super) fn not_checked(span: Span, name: &str) -> Finding {
+    let problem =
+        Problem::note("not-checked", span, format!("this packet is not checked, because `{name}` is unknown"));
+    problem.help(format!("paste the definition of `{name}` above it")).into()
+}
+
+impl Subject<'_, '_> {
+    fn operand(&self, at: usize) -> &[Token<'_>] {
+        &self.tokens[self.written.operands[at].tokens.clone()]
+    }
+
+    /// The tokens that are not a part of an operand, with their places.
+    fn plain_tokens(&self) -> impl Iterator<Item = (usize, &Token<'_>)> {
+        let mut operands = self.written.operands.iter().peekable();
+        self.tokens.iter().enumerate().filter(move |(at, _)| {
+            while operands.next_if(|operand| operand.tokens.end <= *at).is_some() {}
+            operands.peek().is_none_or(|operand| !operand.tokens.contains(at))
+        })
+    }
+
+    /// No form has its shape.
+    pub fn unknown(&self) -> Finding {
+        let is_strange = |token: &Token<'_>| token.kind == Kind::Word && !nearest::is_known(token.text);
+        if let Some(finding) = self.bad_pair() {
+            return finding;
+        }
+        if let Some(string) = self.tokens.iter().find(|token| token.kind == Kind::String && token.expanded) {
+            let problem =
+                Problem::error("bad-expression", string.span, format!("this macro makes the string {}", string.text));
+            return problem
+                .help("in a `#define`, `#` before a parameter quotes it; write `#(name)` for a number")
+                .into();
+        }
+        if let Some((at, _)) = self.plain_tokens().find(|(_, token)| is_strange(token)) {
+            return self.strange_word(at);
+        }
+        let span = span_of(self.tokens);
+        let problem = Problem::error("unknown-instruction", span, "no instruction has this form");
+        let finding = Finding::from(self.with_nearest(problem, &[]));
+        self.repairs()
+            .into_iter()
+            .fold(finding, |finding, (title, automatic, edit)| finding.offer(title, automatic, vec![edit]))
+    }
+
+    fn with_nearest(&self, problem: Problem, words: &[&str]) -> Problem {
+        match nearest::form(self.written, words) {
+            Some(form) => problem.help(format!("the nearest real form is `{}`", words::syntax(form.op))),
+            None => problem,
+        }
+    }
+
+    /// Small insertions that often make a real instruction. Those that do not are weeded out later.
+    fn repairs(&self) -> Vec<(&'static str, bool, (Span, String))> {
+        let mut repairs = Vec::new();
+        for (at, token) in self.plain_tokens().take(24) {
+            let is_shift = at > 0
+                && (self.tokens[at - 1].is(b'<') || self.tokens[at - 1].is(b'>'))
+                && at > 2
+                && self.tokens[at - 3].is(b':');
+            if token.kind == Kind::Number && !is_shift {
+                let start = if at > 0 && self.tokens[at - 1].is(b'-') { &self.tokens[at - 1] } else { token };
+                repairs.push(("write `#` before the number", true, before(start.span, "#")));
+            } else if ["jump", "jumpr", "dealloc_return"].iter().any(|word| token.is_word(word))
+                && !is_at(self.tokens, at + 1, b':')
+            {
+                repairs.push(("add the hint `:nt`, for a branch that is seldom taken", true, after(token.span, ":nt")));
+            } else if token.is_word("vmem")
+                && let Some(base) = self.tokens.get(at + 2)
+            {
+                repairs.push(("add the offset `+#0`", true, after(base.span, "+#0")));
+            } else if token.is(b'-')
+                && is_at(self.tokens, at + 1, b'#')
+                && self.tokens.get(at + 2).is_some_and(Token::is_alphanumeric)
+                && is_at(self.tokens, at + 3, b')')
+            {
+                repairs.push((
+                    "add a negative offset",
+                    true,
+                    (token.span.to(self.tokens[at + 1].span), "+#-".to_owned()),
+                ));
+            }
+        }
+        if self.written.shape.starts_with(b"if(") && self.written.shape.contains(&b'@') {
+            let compared = (0..self.written.operands.len().min(2)).map(|at| span_of(self.operand(at)));
+            repairs.extend(compared.map(|span| ("compare the `.new` value", false, after(span, ".new"))));
+        }
+        repairs
+    }
+
+    /// Such as `r2:1`.
+    fn bad_pair(&self) -> Option<Finding> {
+        let pair = self.tokens.windows(3).find(|pair| {
+            let is_register = pair[0].kind == Kind::Word && register_named(&[pair[0].text]).is_some();
+            is_register
+                && pair[1].is(b':')
+                && pair[2].kind == Kind::Number
+                && register_named(&[pair[0].text, ":", pair[2].text]).is_none()
+        })?;
+        let problem =
+            Problem::error("wrong-operand", span_of(pair), format!("there is no register pair `{}`", spell(pair)));
+        Some(problem.fact("a pair is an odd register and the even one below it, such as `r1:0` or `r3:2`").into())
+    }
+
+    fn strange_word(&self, at: usize) -> Finding {
+        let Token { text: word, span, .. } = self.tokens[at];
+        let (letter, number) = word.split_at(1);
+        let last = match letter {
+            "r" | "R" | "v" | "V" => Some(31),
+            "p" | "P" | "q" | "Q" => Some(3),
+            "m" | "M" => Some(1),
+            _ => None,
+        };
+        if let Some(last) = last.filter(|_| number.parse::<u32>().is_ok() && !self.lacks_a_file) {
+            let problem = Problem::error("wrong-operand", span, format!("there is no register `{word}`"));
+            return problem.fact(format!("these registers go from `{letter}0` to `{letter}{last}`")).into();
+        }
+
+        // By custom the names of macros have capitals, and may be defined outside of what was pasted.
+        let similar = nearest::words_like(word);
+        let is_call = is_at(self.tokens, at + 1, b'(');
+        let is_suffix = at > 0 && (self.tokens[at - 1].is(b'.') || self.tokens[at - 1].is(b':'));
+        let is_operand = !is_call && !is_suffix && self.tokens.len() > 1;
+        let like_a_macro =
+            word.contains(|letter: char| letter.is_ascii_uppercase()) && (is_operand || at == 0 && similar.is_empty());
+        if self.lacks_a_file || like_a_macro {
+            return not_checked(span, word);
+        }
+        let problem = Problem::error(
+            "unknown-instruction",
+            span,
+            format!("`{word}` is neither a register nor a part of any instruction"),
+        );
+        if word.starts_with("endloop") {
+            return problem.help(format!("write it after the closing brace of a packet: `{{ nop }}:{word}`")).into();
+        }
+        let mut finding = Finding::from(self.with_nearest(problem, &similar));
+        if is_operand {
+            finding = finding.offer(format!("use the address of `{word}`"), false, vec![before(span, "##")]);
+        }
+        similar.iter().take(6).fold(finding, |finding, known| {
+            finding.offer(format!("write `{known}`"), false, vec![(span, (*known).to_owned())])
+        })
+    }
+
+    /// `form` comes closest.
+    pub fn misfit(&self, form: &Form, misfit: Misfit) -> Finding {
+        let of_form = |problem: Problem| problem.fact(format!("the form is `{}`", words::syntax(form.op)));
+        let quoted = |at: usize| (span_of(self.operand(at)), spell(self.operand(at)));
+        match misfit {
+            Misfit::Operand { at, count } => {
+                let ((span, text), wanted) = (quoted(at), self.kinds_wanted(form, at, count));
+                let problem = Problem::error("wrong-operand", span, format!("expected {wanted}, found `{text}`"));
+                problem.help(format!("the nearest real form is `{}`", words::syntax(form.op))).into()
+            }
+            Misfit::Tied { at, first } => {
+                let ((span, text), (first_span, first_text)) = (quoted(at), quoted(first));
+                let problem = Problem::error(
+                    "wrong-operand",
+                    span,
+                    format!("`{text}` must be the same register as `{first_text}`"),
+                );
+                of_form(problem.label(first_span, "the instruction has one field for both")).into()
+            }
+            Misfit::Number { at, field, fault } => self.bad_number(form, at, field, fault),
+            Misfit::RegisterTooNew { at } => {
+                let (span, text) = quoted(at);
+                self.other_core(span, &format!("`{text}`"), "v62 and later")
+            }
+            Misfit::Unavailable if isa::info(form.op).has(Attrs::HVX) && !self.core.hvx => {
+                let problem = Problem::error(
+                    "needs-hvx",
+                    span_of(self.tokens),
+                    "this instruction needs HVX, which is switched off",
+                );
+                problem.fact(format!("it is in the HVX of {}", words::cores_with(form.op))).into()
+            }
+            Misfit::Unavailable if form.op == op::J2_trap1 => {
+                self.other_core(span_of(self.tokens), "`trap1` with a register", "v65 and later")
+            }
+            Misfit::Unavailable => {
+                let name = self
+                    .plain_tokens()
+                    .map(|(_, token)| token)
+                    .find(|token| token.kind == Kind::Word && token.text.len() > 3);
+                let alone = FORMS
+                    .values()
+                    .flatten()
+                    .filter(|other| name.is_some_and(|name| isa::syntax(other.op).contains(name.text)))
+                    .all(|other| !self.core.has(other.op));
+                let what = name.filter(|_| alone).map_or_else(|| words::syntax(form.op), |name| name.text.to_owned());
+                self.other_core(span_of(self.tokens), &format!("`{what}`"), &words::cores_with(form.op))
+            }
+        }
+    }
+
+    fn other_core(&self, span: Span, what: &str, cores: &str) -> Finding {
+        let need = cores.replace(" and ", " or ");
+        let problem = Problem::error(
+            "other-core",
+            span,
+            format!("{what} needs {need}, and the core is {}", words::core(self.core)),
+        );
+        problem.help("choose a core that has it, or do without it").into()
+    }
+
+    /// What the forms that come as close as `form` take at that place.
+    fn kinds_wanted(&self, form: &Form, at: usize, count: usize) -> String {
+        let fits = |other: &Form, place: usize| other.operands[place].admits(self.written.operands[place].what);
+        let as_close = |other: &&Form| {
+            !fits(other, at) && (0..other.operands.len()).filter(|&place| !fits(other, place)).count() == count
+        };
+        let rivals = FORMS
+            .get(&self.written.shape[..])
+            .into_iter()
+            .flatten()
+            .filter(|other| self.core.has(other.op))
+            .filter(as_close);
+        let mut kinds: Vec<String> = Vec::new();
+        for other in std::iter::once(form).chain(rivals) {
+            let kind = match other.operands[at] {
+                Wanted::Register(_, class) => words::class(class).to_owned(),
+                Wanted::Value(_) => "a number".to_owned(),
+                Wanted::FixedRegister(reg) => format!("`{}`", isa::reg_text(reg)),
+                Wanted::FixedNumber(number) => format!("`#{number}`"),
+            };
+            if !kinds.contains(&kind) {
+                kinds.push(kind);
+            }
+        }
+        words::list(kinds.iter().take(3), "or")
+    }
+
+    fn bad_number(&self, form: &Form, at: usize, field: &Immediate, fault: NumberFault) -> Finding {
+        let tokens = self.operand(at);
+        let (span, text, range) = (span_of(tokens), spell(tokens), words::range(field));
+        let What::Value(value, hashes) = self.written.operands[at].what else { return self.unknown() };
+        let error = |code, message: String| {
+            Problem::error(code, span, message).fact(format!("the form is `{}`", words::syntax(form.op)))
+        };
+        let extend = |finding: Finding| match hashes {
+            1 if field.reach != Reach::Fixed => finding.offer(
+                format!("write `#{text}`, which takes a constant extender"),
+                false,
+                vec![before(span, "#")],
+            ),
+            _ => finding,
+        };
+        match (fault, value) {
+            (NumberFault::Misaligned, Value::Number(number)) => {
+                let (step, below) = (i64::from(field.step), number & -i64::from(field.step));
+                let problem = error("misaligned", format!("`{text}` is not a multiple of {step}"))
+                    .label(span, format!("the instruction holds this number divided by {step}"));
+                let problem = if field.reach == Reach::Fixed {
+                    problem
+                } else {
+                    problem.fact(format!("llvm-mc accepts this, and encodes {below} without a word"))
+                };
+                let hashes = "#".repeat(hashes.into());
+                let round = |finding: Finding, to: i64| {
+                    finding.offer(format!("write `{hashes}{to}`"), false, vec![(span, format!("{hashes}{to}"))])
+                };
+                extend([below, below + step].into_iter().fold(problem.into(), round))
+            }
+            (NumberFault::Huge, _) if form.op == op::TFRI64_V4 => {
+                error("out-of-range", format!("`{text}` has more than 40 bits"))
+                    .help("set each half of the pair by itself")
+                    .into()
+            }
+            (NumberFault::Huge, _) => error("out-of-range", format!("`{text}` has more than 32 bits")).into(),
+            (NumberFault::NotExtendable, _) => {
+                let problem = error("not-extendable", "this operand cannot take a constant extender".to_owned());
+                let problem = if field.is_target { problem } else { problem.label(span, format!("takes {range}")) };
+                Finding::from(problem).offer("write one `#`", !field.is_target, vec![(tokens[0].span, String::new())])
+            }
+            (NumberFault::Symbol, _) if self.lacks_a_file => not_checked(span, text.trim_start_matches('#')),
+            (NumberFault::Symbol, _)
+                if text.contains(|letter: char| letter.is_ascii_uppercase()) && !text.contains('.') =>
+            {
+                not_checked(span, text.trim_start_matches('#'))
+            }
+            (NumberFault::Symbol, _) => error(
+                "out-of-range",
+                format!("`{}` has no value yet, and this operand cannot wait for one", text.trim_start_matches('#')),
+            )
+            .label(span, format!("takes {range}"))
+            .help("define it with `.set` before this line")
+            .into(),
+            _ => {
+                let is = match value {
+                    Value::Number(number) if text.trim_start_matches('#') != number.to_string() => {
+                        format!(" is {number}, which")
+                    }
+                    _ => String::new(),
+                };
+                let problem = error("out-of-range", format!("`{text}`{is} does not fit this operand"))
+                    .label(span, format!("takes {range}"));
+                if is_gp_relative(form.op, field, hashes) {
+                    extend(problem.fact("with one `#`, this is an offset from `gp`").into())
+                } else {
+                    extend(problem.into())
+                }
+            }
+        }
+    }
+
+    /// What llvm-mc lets pass in the spelling of a right instruction.
+    pub fn oddities(&self, parsed: &Parsed, findings: &mut Vec<Finding>) {
+        if let Some(span) = self.written.bare_condition {
+            let problem = Problem::warning("loose-syntax", span, "this condition has no parentheses");
+            findings.push(Finding::from(problem).offer(
+                "add the parentheses",
+                true,
+                vec![before(span, "("), after(span, ")")],
+            ));
+        }
+        if self.written.commas != parsed.commas {
+            let problem =
+                Problem::warning("loose-syntax", parsed.span, "this instruction has too many or too few commas");
+            findings.push(problem.fact(format!("the form is `{}`", words::syntax(parsed.instr.op))).into());
+        }
+        for (at, operand) in self.written.operands.iter().enumerate() {
+            let What::Value(value, hashes) = operand.what else { continue };
+            let (tokens, info) = (self.operand(at), isa::info(parsed.instr.op));
+            if let (Value::Symbol, [name]) = (value, &tokens[hashes.into()..])
+                && name.text.len() <= 3
+                && register_named(&[name.text]).is_some()
+            {
+                let problem = Problem::warning(
+                    "register-as-symbol",
+                    name.span,
+                    format!("`{}` is taken for a symbol here, not for the register", name.text),
+                );
+                let help = if hashes == 0 {
+                    "write `jumpr` or `callr` to go to the address in a register"
+                } else {
+                    "leave out the `#` to mean the register"
+                };
+                findings.push(problem.help(help).into());
+            } else if hashes == 1
+                && info.extendable().is_some_and(|field| is_gp_relative(parsed.instr.op, field, hashes))
+            {
+                let span = span_of(tokens);
+                let problem = Problem::warning(
+                    "gp-relative",
+                    span,
+                    "with one `#`, this is an offset from `gp` and not an address",
+                );
+                findings.push(Finding::from(problem).offer("say so", false, vec![before(span, "gp+")]).offer(
+                    "make it an address",
+                    false,
+                    vec![before(span, "#")],
+                ));
+            }
+        }
+    }
+}

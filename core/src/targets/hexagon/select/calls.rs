@@ -1,0 +1,213 @@
+//! Calls, parameters, results and the other uses of the frame, by the C ABI.
+//!
+//! Arguments go in `r0` to `r5`, a pair starting at an even register, and then on the stack. Variadic arguments and
+//! those passed by value always go on the stack. Results come in `r1:0`.
+
+use cranelift_entity::EntityRef;
+
+use super::constants::symbol_address;
+use super::memory::{Mode, load_forms, store_forms};
+use super::{Selector, imm};
+use crate::lir::{ByValue, Call, Extension, Op, Part, Value};
+use crate::mir::{
+    InstFlags, InstId, MemAccess, MemFlags, MemObject, ObjectKind, Operand, PhysReg, SymbolKind, op as generic,
+};
+use crate::targets::hexagon::frame::STACK_ALIGN;
+use crate::targets::hexagon::isa::{class, mask, op, reg};
+
+const WORD_REGS: [PhysReg; 6] = [reg::R0, reg::R1, reg::R2, reg::R3, reg::R4, reg::R5];
+const PAIR_REGS: [PhysReg; 3] = [reg::D0, reg::D1, reg::D2];
+/// An argument that takes more loads than this is copied by `memcpy`.
+const MOST_INLINE_COPIES: u32 = 12;
+
+/// Where one part of an argument or result is passed.
+#[derive(Clone, Copy)]
+pub(super) enum Passed {
+    Reg(PhysReg),
+    /// This far above the stack pointer at the call.
+    Stack(u32),
+}
+
+/// The place of each part, and the bytes of stack that they take.
+fn assign(parts: &[Part]) -> (Vec<Passed>, u32) {
+    let (mut next_word, mut stack) = (0usize, 0u32);
+    let place = |part: &Part| {
+        let words = part.ty.bits() as usize / 32;
+        if part.by_value.is_none() && !part.variadic {
+            let first = next_word.next_multiple_of(words);
+            next_word = first + words;
+            if let Some(&reg) = if words == 2 { PAIR_REGS.get(first / 2) } else { WORD_REGS.get(first) } {
+                return Passed::Reg(reg);
+            }
+        }
+        let (size, align) = match part.by_value {
+            Some(ByValue { size, align }) => (size.max(8), align.max(1)),
+            None => (part.ty.bytes(), part.ty.bytes()),
+        };
+        let offset = stack.next_multiple_of(align);
+        stack = offset.saturating_add(size).min(1 << 30);
+        Passed::Stack(offset)
+    };
+    (parts.iter().map(place).collect(), stack)
+}
+
+fn result_regs(parts: &[Part]) -> impl Iterator<Item = PhysReg> + use<> {
+    assign(parts).0.into_iter().filter_map(|place| if let Passed::Reg(reg) = place { Some(reg) } else { None })
+}
+
+impl Selector<'_> {
+    pub(super) fn place_parameters(&mut self) -> Vec<Passed> {
+        let (places, stack) = assign(&self.legal.signature.params);
+        if self.legal.signature.variadic {
+            self.var_args = Some(self.func.frame.add_fixed(4, 4, stack.next_multiple_of(4).into()));
+        }
+        places
+    }
+
+    pub(super) fn receive_parameters(&mut self, places: &[Passed]) {
+        for ((&param, part), &place) in self.legal.params.iter().zip(&self.legal.signature.params).zip(places) {
+            if self.regs[param.index()].is_none() {
+                continue;
+            }
+            match (place, part.by_value) {
+                (Passed::Reg(reg), _) => {
+                    self.func[self.block].live_in.push(reg);
+                    self.define_copy(param, Operand::read(reg));
+                }
+                (Passed::Stack(offset), Some(ByValue { size, .. })) => {
+                    let slot = self.func.frame.add_fixed(size.into(), 1, offset.into());
+                    self.define(param, op::PS_fi, &[Operand::Frame(slot), imm(0)]);
+                }
+                (Passed::Stack(offset), None) => {
+                    let size = part.ty.bytes();
+                    let slot = self.func.frame.add_fixed(size.into(), size, offset.into());
+                    let load =
+                        self.define(param, load_forms(size, Extension::Zero).offset, &[Operand::Frame(slot), imm(0)]);
+                    let flags = MemFlags::LOAD | MemFlags::INVARIANT | MemFlags::DEREFERENCEABLE;
+                    self.func.add_access(load, MemAccess::new(flags, size, size).at(MemObject::Private(slot), 0));
+                }
+            }
+        }
+    }
+
+    fn put_in(&mut self, reg: PhysReg, value: Value) {
+        if self.legal.op(value).is_leaf() {
+            self.materialize(Operand::def(reg), value);
+        } else {
+            let value = self.reg(value);
+            self.emit(generic::COPY, &[Operand::def(reg), value]);
+        }
+    }
+
+    pub(super) fn select_return(&mut self, node: Value) {
+        let mut reads = Vec::new();
+        for (reg, &value) in result_regs(&self.legal.signature.results).zip(self.legal.args(node)) {
+            self.put_in(reg, value);
+            reads.push(Operand::implicit_read(reg));
+        }
+        let id = self.emit(op::PS_jmpret, &[Operand::read(reg::R31)]);
+        self.func[id].operands.extend(reads);
+    }
+
+    pub(super) fn select_call(&mut self, node: Value, call: &Call) {
+        let (callee, args) = (self.legal.arg(node, 0), &self.legal.args(node)[1..]);
+        let (places, stack) = assign(&call.signature.params);
+        self.func.frame.max_call_frame_size = self.func.frame.max_call_frame_size.max(stack.into());
+        let mut in_regs = Vec::new();
+        for ((&value, part), &place) in args.iter().zip(&call.signature.params).zip(&places) {
+            match (place, part.by_value) {
+                (Passed::Reg(reg), _) => in_regs.push((reg, value)),
+                (Passed::Stack(offset), Some(bytes)) => self.copy_argument(value, bytes, offset),
+                (Passed::Stack(offset), None) => {
+                    let store = self.store(Mode::Offset(Operand::read(reg::R29), imm(offset)), value, part.ty.bytes());
+                    self.mark_outgoing(store, part.ty.bytes(), offset);
+                }
+            }
+        }
+        in_regs.iter().for_each(|&(reg, value)| self.put_in(reg, value));
+        let target = match self.legal.op(callee) {
+            Op::Symbol(symbol, offset) => symbol_address(symbol, offset),
+            _ => self.reg(callee),
+        };
+        let id = self.call(target, in_regs.iter().map(|&(reg, _)| reg));
+        if stack == 0 && self.legal.is_tail_call(node) {
+            self.func[id].flags |= InstFlags::MAY_BE_TAIL_CALL;
+        }
+        for (reg, result) in result_regs(&call.signature.results).zip(self.legal.results(node)) {
+            self.func[id].operands.push(Operand::implicit_def(reg));
+            if self.regs[result.index()].is_some() {
+                self.define_copy(result, Operand::read(reg));
+            }
+        }
+    }
+
+    fn call(&mut self, target: Operand, arguments: impl Iterator<Item = PhysReg>) -> InstId {
+        self.func.frame.has_calls = true;
+        let opcode = if target.as_reg().is_some() { op::J2_callr } else { op::J2_call };
+        let id = self.emit(opcode, &[target, Operand::RegMask(mask::HexagonCSR)]);
+        self.func[id].operands.extend(arguments.map(Operand::implicit_read));
+        id
+    }
+
+    fn mark_outgoing(&mut self, store: InstId, size: u32, offset: u32) {
+        self.func.add_access(store, MemAccess::new(MemFlags::STORE, size, size).at(MemObject::Outgoing, offset as i32));
+    }
+
+    fn copy_argument(&mut self, source: Value, ByValue { size, align }: ByValue, offset: u32) {
+        let (stack, widest) = (Operand::read(reg::R29), align.clamp(1, 8));
+        if size / widest > MOST_INLINE_COPIES {
+            let source = self.reg(source);
+            self.emit(op::A2_addi, &[Operand::def(reg::R0), stack, imm(offset)]);
+            self.emit(generic::COPY, &[Operand::def(reg::R1), source]);
+            self.emit(op::A2_tfrsi, &[Operand::def(reg::R2), imm(size)]);
+            let memcpy = self.func.symbols.intern(SymbolKind::External, "memcpy");
+            self.call(symbol_address(memcpy, 0), WORD_REGS[..3].iter().copied());
+            return;
+        }
+        let ((base, start), mut done) = (self.base(source), 0);
+        while done < size {
+            let step = widest.min(1 << (size - done).ilog2());
+            let piece = self.func.new_vreg(if step == 8 { class::DoubleRegs } else { class::IntRegs });
+            let from = imm(start.wrapping_add_unsigned(done));
+            let load = self.emit(load_forms(step, Extension::Zero).offset, &[Operand::def(piece), base, from]);
+            self.func.add_access(load, MemAccess::new(MemFlags::LOAD, step, step));
+            let store = self.emit(store_forms(step).offset, &[stack, imm(offset + done), Operand::read(piece)]);
+            self.mark_outgoing(store, step, offset + done);
+            done += step;
+        }
+    }
+
+    pub(super) fn select_frame_use(&mut self, node: Value) {
+        match self.legal.op(node) {
+            Op::Alloca(log_align) => self.allocate_dynamically(node, 1 << log_align),
+            Op::StackSave => self.define_copy(node, Operand::read(reg::R29)),
+            Op::StackRestore => self.put_in(reg::R29, self.legal.arg(node, 0)),
+            Op::VarArgs => {
+                let start = *self.var_args.get_or_insert_with(|| self.func.frame.add_fixed(4, 4, 0));
+                self.define(node, op::PS_fi, &[Operand::Frame(start), imm(0)]);
+            }
+            Op::FrameAddress => {
+                self.func.frame.needs_frame_pointer = true;
+                self.define_copy(node, Operand::read(reg::R30));
+            }
+            _ => {
+                self.func.frame.needs_frame_pointer = true;
+                let load = self.define(node, op::L2_loadri_io, &[Operand::read(reg::R30), imm(4)]);
+                self.func.add_access(load, MemAccess::new(MemFlags::LOAD, 4, 4));
+            }
+        }
+    }
+
+    fn allocate_dynamically(&mut self, node: Value, align: u32) {
+        self.func.frame.add(ObjectKind::VariableSized, 0, 1);
+        let [size] = self.regs(self.args(node));
+        if align <= STACK_ALIGN {
+            self.define(node, op::PS_alloca, &[size, imm(0)]);
+            return;
+        }
+        let padded = self.compute(op::A2_addi, &[size, imm(align - STACK_ALIGN)]);
+        let start = self.compute(op::PS_alloca, &[padded, imm(0)]);
+        let beyond = self.compute(op::A2_addi, &[start, imm(align - STACK_ALIGN)]);
+        self.define(node, op::A2_andir, &[beyond, imm(-i64::from(align))]);
+    }
+}

@@ -1,0 +1,267 @@
+//! Loads, stores and updates of memory, with their addressing modes.
+
+use cranelift_entity::EntityRef;
+
+use super::{Selector, by_width, half, imm};
+use crate::lir::{Extension, Op, Scope, Type, Value};
+use crate::mir::{Access, Address, Base, InstId, Opcode, Operand, Operands, Symbol, op as generic};
+use crate::targets::hexagon::instructions::fits;
+use crate::targets::hexagon::isa::{class, op, reg, sub};
+use crate::targets::hexagon::patterns::MEMORY_UPDATES;
+
+/// How many nodes may stand between a load and the store that it is folded into.
+const UPDATE_REACH: usize = 12;
+
+/// The opcodes of one kind of access, for each addressing mode.
+pub(super) struct Forms {
+    pub offset: Opcode,
+    absolute: Opcode,
+    indexed: Opcode,
+    scaled: Opcode,
+    stepping: Opcode,
+}
+
+const fn forms([offset, absolute, indexed, scaled, stepping]: [Opcode; 5]) -> Forms {
+    Forms { offset, absolute, indexed, scaled, stepping }
+}
+
+#[rustfmt::skip]
+pub(super) fn load_forms(size: u32, extension: Extension) -> Forms {
+    use op::*;
+    forms(match (size, extension) {
+        (1, Extension::Sign) => [L2_loadrb_io, PS_loadrbabs, L4_loadrb_rr, L4_loadrb_ur, L2_loadrb_pi],
+        (1, Extension::Zero) => [L2_loadrub_io, PS_loadrubabs, L4_loadrub_rr, L4_loadrub_ur, L2_loadrub_pi],
+        (2, Extension::Sign) => [L2_loadrh_io, PS_loadrhabs, L4_loadrh_rr, L4_loadrh_ur, L2_loadrh_pi],
+        (2, Extension::Zero) => [L2_loadruh_io, PS_loadruhabs, L4_loadruh_rr, L4_loadruh_ur, L2_loadruh_pi],
+        (4, _) => [L2_loadri_io, PS_loadriabs, L4_loadri_rr, L4_loadri_ur, L2_loadri_pi],
+        _ => [L2_loadrd_io, PS_loadrdabs, L4_loadrd_rr, L4_loadrd_ur, L2_loadrd_pi],
+    })
+}
+
+#[rustfmt::skip]
+pub(super) fn store_forms(size: u32) -> Forms {
+    use op::*;
+    forms(match size {
+        1 => [S2_storerb_io, PS_storerbabs, S4_storerb_rr, S4_storerb_ur, S2_storerb_pi],
+        2 => [S2_storerh_io, PS_storerhabs, S4_storerh_rr, S4_storerh_ur, S2_storerh_pi],
+        4 => [S2_storeri_io, PS_storeriabs, S4_storeri_rr, S4_storeri_ur, S2_storeri_pi],
+        _ => [S2_storerd_io, PS_storerdabs, S4_storerd_rr, S4_storerd_ur, S2_storerd_pi],
+    })
+}
+
+const STORE_HIGH_HALF: Forms =
+    forms([op::S2_storerf_io, op::PS_storerfabs, op::S4_storerf_rr, op::S4_storerf_ur, op::S2_storerf_pi]);
+
+/// An addressing mode with its operands.
+#[derive(Clone, Copy)]
+pub(super) enum Mode {
+    /// A register or stack object, and a number or an address.
+    Offset(Operand, Operand),
+    Absolute(Operand),
+    /// `base + (index << shift)`
+    Indexed(Operand, Operand, i64),
+    /// `(index << shift) + ##address`
+    Scaled(Operand, i64, Operand),
+}
+
+impl Mode {
+    fn form(self, forms: &Forms) -> (Opcode, Operands) {
+        match self {
+            Mode::Offset(base, offset) => (forms.offset, Operands::from_slice(&[base, offset])),
+            Mode::Absolute(address) => (forms.absolute, Operands::from_slice(&[address])),
+            Mode::Indexed(base, index, shift) => (forms.indexed, Operands::from_slice(&[base, index, imm(shift)])),
+            Mode::Scaled(index, shift, start) => (forms.scaled, Operands::from_slice(&[index, imm(shift), start])),
+        }
+    }
+}
+
+impl Selector<'_> {
+    /// `allows_index` is false for the instructions that only take a base and an offset.
+    fn address(&mut self, address: Value, allows_index: bool) -> Mode {
+        if let Some(absolute) = self.immediate(address).filter(|_| allows_index) {
+            return Mode::Absolute(absolute);
+        }
+        // Folding the next value of an induction variable would keep its old value alive.
+        let is_sum = self.legal.op(address) == Op::Add && !self.feeds_phi[address.index()];
+        let Some([a, b]) = is_sum.then(|| self.args(address)) else {
+            let (base, offset) = self.base(address);
+            return Mode::Offset(base, imm(offset));
+        };
+        let is_here = self.legal.block_of(address) == Some(self.block);
+        match self.either(a, b, |this, other, value| Some((other, this.immediate(value)?))) {
+            Some((other, Operand::Imm(number))) => {
+                let (base, offset) = self.base(other);
+                Mode::Offset(base, imm(offset.wrapping_add(number as i32)))
+            }
+            Some((other, start)) if is_here => match self.scaled_index(other).filter(|_| allows_index) {
+                Some((index, shift)) => Mode::Scaled(self.reg(index), shift, start),
+                None => Mode::Offset(self.reg(other), start),
+            },
+            None if is_here && allows_index => {
+                let scaled = self.either(a, b, |this, base, term| Some((base, this.scaled_index(term)?)));
+                let (base, (index, shift)) = scaled.unwrap_or((a, (b, 0)));
+                Mode::Indexed(self.reg(base), self.reg(index), shift)
+            }
+            _ => Mode::Offset(self.reg(address), imm(0)),
+        }
+    }
+
+    /// A register or a stack object, and an offset from it.
+    pub(super) fn base(&mut self, value: Value) -> (Operand, i32) {
+        match self.legal.op(value) {
+            Op::Slot(slot, offset) if self.strict_alignment(slot).is_none() => (Operand::Frame(slot), offset),
+            _ => (self.reg(value), 0),
+        }
+    }
+
+    fn scaled_index(&self, value: Value) -> Option<(Value, i64)> {
+        let (Op::Shl, &[index, shift]) = (self.legal.op(value), self.legal.args(value)) else { return None };
+        let is_here = self.legal.block_of(value) == Some(self.block);
+        self.constant(shift).filter(|shift| is_here && (0..4).contains(shift)).map(|shift| (index, shift))
+    }
+
+    fn attach(&mut self, id: InstId, access: Access) {
+        self.func[id].accesses.push(access);
+    }
+
+    pub(super) fn select_load(&mut self, node: Value) {
+        let (Op::Load(access, extension) | Op::LoadStep(access, extension)) = self.legal.op(node) else { return };
+        let size = self.legal[access].size;
+        let forms = load_forms(size, extension);
+        let is_widened = self.legal.ty(node).bits() == 64 && size < 8;
+        let loaded = if is_widened { self.func.new_vreg(class::IntRegs) } else { self.vreg(node) };
+        let id = if let [address, step] = *self.legal.args(node) {
+            let (next, address) = (self.vreg(self.legal.result(node, 1)), self.reg(address));
+            let step = imm(self.constant(step).unwrap_or_default());
+            self.emit(forms.stepping, &[Operand::def(loaded), Operand::def(next), address, step])
+        } else {
+            let (opcode, inputs) = self.address(self.legal.arg(node, 0), true).form(&forms);
+            self.emit_into(Operand::def(loaded), opcode, &inputs)
+        };
+        self.attach(id, access);
+        if is_widened && extension == Extension::Sign {
+            self.define(node, op::A2_sxtw, &[Operand::read(loaded)]);
+        } else if is_widened {
+            let zero = self.compute(op::A2_tfrsi, &[imm(0)]);
+            self.define_pair(node, Operand::read(loaded), zero);
+        }
+    }
+
+    pub(super) fn select_store(&mut self, node: Value, position: usize) {
+        let (Op::Store(access) | Op::StoreStep(access)) = self.legal.op(node) else { return };
+        let ([address, value], size) = (self.args(node), self.legal[access].size);
+        let id = if let Some(&step) = self.legal.args(node).get(2) {
+            let (forms, value) = self.stored(value, size);
+            let inputs = [self.reg(address), imm(self.constant(step).unwrap_or_default()), value];
+            self.define(node, forms.stepping, &inputs)
+        } else if self.try_pattern(MEMORY_UPDATES, |this| this.update_memory(node, position, access)).is_some() {
+            return;
+        } else {
+            let mode = self.address(address, true);
+            self.store(mode, value, size)
+        };
+        self.attach(id, access);
+    }
+
+    pub(super) fn store(&mut self, mode: Mode, value: Value, size: u32) -> InstId {
+        if let (Mode::Offset(base, Operand::Imm(offset)), Some(constant), ..8) = (mode, self.immediate(value), size) {
+            let opcode = [op::S4_storeirb_io, op::S4_storeirh_io, op::S4_storeiri_io][size.ilog2() as usize];
+            let spare = 64 - 8 * size;
+            let constant = constant.imm().map_or(constant, |number| imm(number << spare >> spare));
+            let is_near = |slot| self.func.frame.objects[slot].size <= u64::from(32 * size);
+            if fits(opcode, 1, offset) && if let Operand::Frame(slot) = base { is_near(slot) } else { true } {
+                return self.emit(opcode, &[base, imm(offset), constant]);
+            }
+        }
+        let (forms, value) = self.stored(value, size);
+        let (opcode, mut operands) = mode.form(&forms);
+        operands.push(value);
+        self.emit(opcode, &operands)
+    }
+
+    /// The register whose bytes a store takes, and the kind of store that takes them.
+    fn stored(&mut self, value: Value, size: u32) -> (Forms, Operand) {
+        match (self.legal.op(value), self.legal.args(value), self.legal.ty(value).bits()) {
+            (Op::LShr | Op::AShr, &[whole, count], 32) if size == 2 && self.constant(count) == Some(16) => {
+                (STORE_HIGH_HALF, self.reg(whole))
+            }
+            (_, _, 64) if size < 8 => (store_forms(size), half(self.reg(value), sub::isub_lo)),
+            _ => (store_forms(size), self.reg(value)),
+        }
+    }
+
+    /// A load, an operation and a store to the same place, as one instruction such as `memw(r0+#4) += r1`.
+    fn update_memory(&mut self, store: Value, position: usize, stored: Access) -> Option<()> {
+        let ([address, value], size) = (self.args(store), self.legal[stored].size);
+        let (operation @ (Op::Add | Op::Sub | Op::And | Op::Or), &[a, b]) = self.folded(value)? else { return None };
+        let is_old_value = |this: &Self, load: Value| {
+            let Some((Op::Load(access, _), &[from])) = this.folded(load) else { return false };
+            let before = this.legal[this.block].body[..position].iter().rev().take(UPDATE_REACH);
+            let mut quiet = before.take_while(|&&node| !this.legal.has_effects(node));
+            from == address && this.legal[access].size == size && quiet.any(|&node| node == load)
+        };
+        let other = if is_old_value(self, a) {
+            b
+        } else {
+            Some(a).filter(|_| operation != Op::Sub && is_old_value(self, b))?
+        };
+        if self.legal.ty(value) != Type::I32 || self.legal[stored].is_ordered() {
+            return None;
+        }
+        let (forms, operand) = update_form(operation, self.constant(other), size);
+        let operand = operand.map_or_else(|| self.reg(other), imm);
+        let Mode::Offset(base, offset) = self.address(address, false) else { return None };
+        let id = self.emit(forms[size.ilog2() as usize], &[base, offset, operand]);
+        self.attach(id, stored);
+        Some(())
+    }
+
+    pub(super) fn select_synchronization(&mut self, node: Value) {
+        let inputs: Operands = self.legal.args(node).iter().map(|&arg| self.reg(arg)).collect();
+        match self.legal.op(node) {
+            Op::LoadLinked(access) => {
+                let id =
+                    self.define(node, by_width(self.legal.ty(node), op::L2_loadw_locked, op::L4_loadd_locked), &inputs);
+                self.attach(id, access);
+            }
+            Op::StoreConditional(access) => {
+                let opcode = if self.legal[access].size == 8 { op::S4_stored_locked } else { op::S2_storew_locked };
+                let stored = self.func.new_vreg(class::PredRegs);
+                let id = self.emit_into(Operand::def(stored), opcode, &inputs);
+                self.attach(id, access);
+                self.define(node, op::C2_muxii, &[Operand::read(stored), imm(0), imm(1)]);
+            }
+            Op::Fence(_, Scope::Thread) => _ = self.emit(generic::MEMBARRIER, &[]),
+            Op::Fence(..) => _ = self.emit(op::Y2_barrier, &[]),
+            _ => _ = self.emit(op::Y2_dcfetchbo, &[inputs[0], imm(0)]),
+        }
+    }
+
+    pub(super) fn select_thread_local(&mut self, node: Value, symbol: Symbol) {
+        let flags = self.func.symbols.intern_target_flags("hexagon-tprel").unwrap_or_default();
+        let thread = self.compute(op::A2_tfrcrr, &[Operand::read(reg::UGP)]);
+        self.define(
+            node,
+            op::A2_addi,
+            &[thread, Operand::Address(Address { flags, ..Address::new(Base::Symbol(symbol), 0) })],
+        );
+    }
+}
+
+/// The updates for a byte, a half and a word, and their immediate if they take one.
+fn update_form(operation: Op, constant: Option<i64>, size: u32) -> ([Opcode; 3], Option<i64>) {
+    use op::*;
+    let spare = 64 - 8 * size;
+    let only_bit = |bits: i64| ((bits << spare).count_ones() == 1).then(|| i64::from(bits.trailing_zeros()));
+    let constant = constant.map(|number| number << spare >> spare);
+    match (operation, constant, constant.and_then(|bits| only_bit(if operation == Op::And { !bits } else { bits }))) {
+        (Op::Add, Some(0..32), _) => ([L4_iadd_memopb_io, L4_iadd_memoph_io, L4_iadd_memopw_io], constant),
+        (Op::Add, Some(less @ -31..0), _) => ([L4_isub_memopb_io, L4_isub_memoph_io, L4_isub_memopw_io], Some(-less)),
+        (Op::And, _, bit @ Some(_)) => ([L4_iand_memopb_io, L4_iand_memoph_io, L4_iand_memopw_io], bit),
+        (Op::Or, _, bit @ Some(_)) => ([L4_ior_memopb_io, L4_ior_memoph_io, L4_ior_memopw_io], bit),
+        (Op::Add, ..) => ([L4_add_memopb_io, L4_add_memoph_io, L4_add_memopw_io], None),
+        (Op::Sub, ..) => ([L4_sub_memopb_io, L4_sub_memoph_io, L4_sub_memopw_io], None),
+        (Op::And, ..) => ([L4_and_memopb_io, L4_and_memoph_io, L4_and_memopw_io], None),
+        _ => ([L4_or_memopb_io, L4_or_memoph_io, L4_or_memopw_io], None),
+    }
+}
