@@ -27,7 +27,6 @@ mod lir;
 mod mir;
 mod opt;
 mod options;
-mod order;
 mod pipeline;
 pub mod report;
 mod targets;

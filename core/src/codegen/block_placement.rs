@@ -6,7 +6,6 @@ use cranelift_entity::EntityRef;
 use super::flow::{Exit, exit_of};
 use super::{BranchKind, Machine};
 use crate::mir::{Block, Flow, Function, Inst, Operand};
-use crate::order::Order as _;
 use crate::pipeline::PassCx;
 use crate::report::{Reason, counted};
 
@@ -57,7 +56,7 @@ fn edges_by_gain(func: &Function, machine: &dyn Machine, flow: &Flow) -> Vec<(f3
             edges.push((gain * flow.frequencies.of(from) * flow.edge_chance(from, nth), from, to));
         }
     }
-    edges.order_by_falling(|edge| edge.0);
+    edges.sort_by(|a, b| b.0.total_cmp(&a.0));
     edges
 }
 

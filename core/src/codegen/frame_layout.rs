@@ -5,7 +5,6 @@ use cranelift_entity::EntitySet;
 use super::Machine;
 use super::live_regs::UnitSet;
 use crate::mir::{FrameIndex, Function, ObjectKind, Operand, PhysReg};
-use crate::order::Order as _;
 use crate::report::Problem;
 
 /// Frames are addressed with 32-bit signed offsets.
@@ -39,7 +38,7 @@ pub(crate) fn place_objects(func: &mut Function, start: u64) -> Result<u64, Prob
     objects.retain(|&slot| seen.insert(slot) && Some(slot) != func.frame.guard);
     let all = &mut func.frame.objects;
     objects.retain(|&slot| !all[slot].fixed && all[slot].kind != ObjectKind::VariableSized);
-    objects.order_by_key(|&slot| (all[slot].size, slot));
+    objects.sort_by_key(|&slot| (all[slot].size, slot));
 
     let mut end = start;
     for slot in objects {

@@ -10,7 +10,6 @@ use cranelift_entity::EntityRef;
 use super::lanes::class_of;
 use crate::graph::{Cfg, Dominators};
 use crate::mir::{Block, Form, Function, InstFlags, InstId, OpFlags, Operand, RegClass, RegOperand, SubReg};
-use crate::order::Order as _;
 use crate::report::Problem;
 
 pub(crate) fn verify(func: &Function) -> Result<(), Problem> {
@@ -120,7 +119,7 @@ fn check_ssa(func: &Function, cfg: &Cfg) -> Result<(), Problem> {
                 continue;
             }
             let mut sources: Vec<Block> = func[id].incoming().map(|(_, from)| from).collect();
-            sources.order();
+            sources.sort_unstable();
             if sources != cfg.predecessors(block) {
                 return Err(fault(func, id, "does not have one value for each predecessor".to_owned()));
             }

@@ -3,7 +3,6 @@
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
 use crate::ir::{Block, Function, Inst, InstData, Op, Type, Value};
-use crate::order::Order as _;
 use crate::report::Span;
 
 /// Instructions that give way to other values.
@@ -100,7 +99,7 @@ pub(super) fn tidy_blocks(func: &mut Function) {
     let mut edges: Vec<_> =
         kept.iter().flat_map(|&from| func.successors(from).iter().map(move |&to| (to, from))).collect();
     edges.retain(|&(to, _)| func.phis(to).next().is_some());
-    edges.order();
+    edges.sort_unstable();
     let mut unmatched = vec![0u32; func.blocks.len()];
     for incoming in edges.chunk_by(|first, second| first.0 == second.0) {
         for &phi in &func.blocks[incoming[0].0].insts {

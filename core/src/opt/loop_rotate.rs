@@ -9,7 +9,6 @@ use cranelift_entity::EntityRef;
 use super::edit::reorder_blocks;
 use crate::graph::{Cfg, Dominators, Loop, Loops};
 use crate::ir::{Block, BlockData, Function, FunctionFlags, Inst, Op, Value};
-use crate::order::Order as _;
 use crate::pipeline::{PassCx, Source};
 use crate::report::Reason;
 
@@ -44,7 +43,7 @@ pub(super) fn run(func: &mut Function, source: Source<'_>, cx: &mut PassCx<'_>) 
             });
         }
     }
-    order.order();
+    order.sort_unstable();
     reorder_blocks(func, &order.into_iter().map(|(_, block)| block).collect::<Vec<_>>());
 }
 

@@ -2,7 +2,6 @@
 
 use super::runner::{Outcome, Snapshot};
 use crate::Report;
-use crate::order::Order as _;
 use crate::report::{FunctionSummary, LineIndex, Listing, Problem, Resource, Stage};
 
 pub(crate) struct Gatherer<'a> {
@@ -49,7 +48,7 @@ impl<'a> Gatherer<'a> {
 
     pub fn finish(mut self) -> Report {
         self.report.diagnostics.extend(self.problems.into_iter().map(|problem| problem.locate(&self.lines)));
-        self.report.diagnostics.order_by_key(|diagnostic| (diagnostic.range.line, diagnostic.range.column));
+        self.report.diagnostics.sort_by_key(|diagnostic| (diagnostic.range.line, diagnostic.range.column));
         // This holds for the whole output, so it is said once and not for every function.
         let mut said = false;
         self.report

@@ -1,6 +1,5 @@
 //! Spreads independent jobs over threads.
 
-use crate::order::Order as _;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The results of `job(0)` to `job(count - 1)`, in order, whatever the number of threads.
@@ -21,6 +20,6 @@ pub(crate) fn map<T: Send>(count: usize, threads: usize, job: &(dyn Fn(usize) ->
         }
         results
     });
-    results.order_by_key(|&(nth, _)| nth);
+    results.sort_by_key(|&(nth, _)| nth);
     results.into_iter().map(|(_, result)| result).collect()
 }

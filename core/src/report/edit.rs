@@ -1,7 +1,6 @@
 //! Applies fixes to a text.
 
 use super::Fix;
-use crate::order::Order as _;
 
 impl Fix {
     /// `source`, which is the text that was checked, with this fix made.
@@ -16,7 +15,7 @@ pub(crate) fn apply_fixes<'f>(source: &str, fixes: impl IntoIterator<Item = &'f 
     let (mut text, mut count) = (String::with_capacity(source.len()), 0);
     for fix in fixes {
         let mut edits: Vec<_> = fix.edits.iter().collect();
-        edits.order_by_key(|edit| (edit.range.line, edit.range.column));
+        edits.sort_by_key(|edit| (edit.range.line, edit.range.column));
         if edits.first().is_none_or(|first| (first.range.line, first.range.column) < (cursor.line, cursor.column)) {
             continue;
         }

@@ -13,7 +13,6 @@ use super::{COMPACT_REGISTERS, SPLITTING, rematerializable_def};
 use crate::codegen::Machine;
 use crate::codegen::lanes::{class_of, lane_count, lane_unit};
 use crate::mir::{Function, PhysReg, RegClass, RegOperand, SubReg, VReg};
-use crate::order::Order as _;
 use crate::pipeline::Patterns;
 use crate::report::Problem;
 
@@ -75,7 +74,7 @@ impl Choices {
     ) -> Choices {
         let (mut regs, lanes) = (machine.allocation_order(func, class), lane_count(func.isa, class));
         let is_preferred = |reg| patterns.has(COMPACT_REGISTERS) && machine.is_compact(reg);
-        regs.order_by_key(|&reg| !is_preferred(reg));
+        regs.sort_by_key(|&reg| !is_preferred(reg));
         let preferred = regs.partition_point(|&reg| is_preferred(reg));
         let mut rows = Vec::with_capacity(regs.len() * lanes as usize);
         for &reg in &regs {
@@ -189,7 +188,7 @@ impl<'a> Assigner<'a, '_> {
                 None => hints.push((choice, self.intervals.frequency(index))),
             }
         }
-        hints.order_by(|a, b| b.1.total_cmp(&a.1));
+        hints.sort_by(|a, b| b.1.total_cmp(&a.1));
         hints
     }
 

@@ -11,7 +11,6 @@ use super::runs::Runs;
 use crate::codegen::Machine;
 use crate::codegen::lanes::{class_of, lane_count, lanes_of, sub_lanes, sub_reg_for};
 use crate::mir::{Flow, Function, InstId, Isa, OpFlags, Operand, RegClass, RegFlags, RegOperand, SubReg, VReg, Walk};
-use crate::order::Order as _;
 use crate::pipeline::PassCx;
 use crate::report::Reason;
 
@@ -35,7 +34,7 @@ pub(crate) fn run_on(func: &mut Function, cx: &mut PassCx<'_>, is_wanted: fn(Reg
     let mut copies = find_copies(func, &flow, &liveness);
     trace_copies(&mut liveness, &copies);
     let mut webs = Webs::new(func, &liveness);
-    copies.order_by_falling(|copy| copy.heat);
+    copies.sort_by(|a, b| b.heat.total_cmp(&a.heat));
 
     let total = copies.len();
     copies.retain(|copy| {

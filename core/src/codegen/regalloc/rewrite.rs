@@ -13,7 +13,6 @@ use crate::mir::{
     Block, Flow, Function, Inst, InstId, MemAccess, MemFlags, MemObject, ObjectKind, Operand, PhysReg, Place, RegFlags,
     SubReg, VReg,
 };
-use crate::order::Order as _;
 use crate::pipeline::Log;
 use crate::report::{Reason, Span, counted};
 
@@ -128,7 +127,7 @@ impl Rewriter<'_> {
         let after = loops.blocks(this).iter().flat_map(|&block| cfg.successors(block)).copied();
         let needs_value = |&exit: &Block| liveness.is_live(value, read_point(liveness.indices(exit).start));
         let mut exits: Vec<Block> = after.filter(|&exit| !loops.contains(this, exit)).filter(needs_value).collect();
-        exits.order();
+        exits.sort_unstable();
         exits.dedup();
         exits.iter().flat_map(|&exit| cfg.predecessors(exit)).all(|&from| loops.contains(this, from)).then_some(exits)
     }
@@ -185,7 +184,7 @@ impl Rewriter<'_> {
             log.remark(|| super::SPLITTING.done(origin, format!("{value} is spilled, but has a register {extent}")));
         }
         let mut spills: Vec<_> = self.spills.iter().collect();
-        spills.order_by_key(|(value, _)| **value);
+        spills.sort_by_key(|(value, _)| **value);
         for (&value, Spill { source, loads, stores }) in spills {
             let origin = self.func[self.inst(&self.intervals.liveness.mentions(value)[0])].origin;
             let class = self.func.isa.class_name(class_of(self.func, value));

@@ -12,7 +12,6 @@ use super::outline::{Entity, EntityKind, Outline, outline};
 use super::parser::{Parsed, Parser, syntax_error};
 use super::{Symbols, excerpt, redefined};
 use crate::ir::{AddressedBlock, DataLayout, FunctionAttributes, Global, GlobalId, Metadata, Module, Pool, Type};
-use crate::order::Order as _;
 use crate::report::{Problem, Span};
 
 /// `default_layout` is the data layout of a module that states none.
@@ -43,7 +42,7 @@ pub(crate) fn read(text: &str, default_layout: &str) -> (Module, Vec<Problem>) {
             Err(problem) => reader.problems.push(problem),
         }
     }
-    reader.problems.order_by_key(Problem::span);
+    reader.problems.sort_by_key(Problem::span);
     (Module { pool: Arc::new(reader.pool), ..reader.module }, reader.problems)
 }
 

@@ -13,7 +13,6 @@ use cranelift_entity::EntityRef;
 
 use super::{Block, Function, Inst, Module, Op, Value};
 use crate::graph::{Cfg, Dominators};
-use crate::order::Order as _;
 use crate::report::Problem;
 
 pub(crate) fn verify(func: &Function, module: &Module) -> Result<(), Problem> {
@@ -120,7 +119,7 @@ impl Flow<'_> {
         let func = self.func;
         incoming.clear();
         incoming.extend(sources.iter().copied().zip(func[phi].args.iter().copied()));
-        incoming.order();
+        incoming.sort_unstable();
         // They are listed in the order of the blocks.
         let predecessors = self.cfg.predecessors(block);
         for index in 0..incoming.len().max(predecessors.len()) {

@@ -5,7 +5,6 @@ use crate::ir::{
     BinaryOp, Callee, CastOp, ConstData, ConstExpr, Function, InstData, Module, Op, Ordering, Pool, RmwOp, Type,
     TypeData, Value,
 };
-use crate::order::Order as _;
 use crate::report::{Problem, Span};
 
 pub(super) fn check_signature(func: &Function, module: &Module) -> Result<(), Problem> {
@@ -50,7 +49,7 @@ pub(super) fn check(func: &Function, module: &Module, inst: &InstData) -> Result
         }
         Op::Switch(switch) => {
             let mut cases = switch.cases.clone();
-            cases.order();
+            cases.sort_unstable();
             if let Some(pair) = cases.windows(2).find(|pair| pair[0] == pair[1]) {
                 return Err(Problem::error("invalid-ir", span, format!("this `switch` has two cases for {}", pair[0])));
             }

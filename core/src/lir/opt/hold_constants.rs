@@ -7,7 +7,6 @@ use super::pressure::{Pressure, registers_for};
 use crate::graph::Block;
 use crate::lir::builder::Builder;
 use crate::lir::{Function, Machine, Op, Type, Value};
-use crate::order::Order as _;
 use crate::pipeline::PassCx;
 use crate::report::Reason;
 
@@ -42,7 +41,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         if groups.is_empty() {
             continue;
         }
-        groups.order_by(|first, second| second.weight.total_cmp(&first.weight));
+        groups.sort_by(|first, second| second.weight.total_cmp(&first.weight));
         let mut spare = pressure.spare(b.func, b.machine, &flow, this.id);
         for Group { leaf, needs, .. } in groups {
             b.span = b.func[needs[0].node].span;

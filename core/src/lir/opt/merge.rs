@@ -12,7 +12,6 @@ use crate::lir::op::low_bits;
 use crate::lir::simplify::with_constant;
 use crate::lir::{Extension, Function, Op, Type, Value, expand};
 use crate::mir::{AliasType, MemAccess, MemFlags};
-use crate::order::Order as _;
 use crate::pipeline::{Log, PassCx};
 use crate::report::Reason;
 
@@ -188,7 +187,7 @@ fn assembled(b: &mut Builder<'_>, window: &mut SmallVec<[Seen; WINDOW]>, node: V
         return None;
     }
     let mut pieces = loaded_pieces(b.func, window, node)?;
-    pieces.order_by_key(|(piece, _)| piece.location.offset);
+    pieces.sort_by_key(|(piece, _)| piece.location.offset);
     let first = pieces[0].0;
     let (mut facts, mut is_little, mut is_big) =
         (MemAccess { size: 0, ..first.location.facts }, true, pieces.len() == 4);

@@ -8,7 +8,6 @@ use smallvec::SmallVec;
 
 use crate::lir::builder::Builder;
 use crate::lir::{Function, Op, Type, Value};
-use crate::order::Order as _;
 use crate::pipeline::PassCx;
 use crate::report::Reason;
 
@@ -53,7 +52,7 @@ fn find_sums(func: &Function, phis: &[Value]) -> Vec<(Value, Value, i32)> {
     }
     let hash = |phi| shape(func, phi).map(|(shape, _)| FxBuildHasher.hash_one(shape) << 32);
     let mut keys: Vec<u64> = phis.iter().zip(0..).filter_map(|(&phi, nth)| Some(hash(phi)? | nth)).collect();
-    keys.order();
+    keys.sort_unstable();
     let mut sums = Vec::new();
     for group in keys.chunk_by(|a, b| a >> 32 == b >> 32).filter(|group| group.len() > 1) {
         let members =

@@ -12,7 +12,6 @@ use super::intrinsics::{Builtin, Builtins};
 use crate::graph::Block;
 use crate::lir::{Effects, Function, Op, Type, Value};
 use crate::mir::{MemAccess, MemFlags};
-use crate::order::Order as _;
 use crate::pipeline::Log;
 use crate::report::{Reason, counted};
 
@@ -235,7 +234,7 @@ impl<'a> Uniformity<'a> {
                 log.remark(|| Reason::analysis(func[last].span, message));
             }
         }
-        marked.order_by_key(|(span, facts)| 2 * span.bytes().start as i64 + i64::from(!facts.is_divergent));
+        marked.sort_by_key(|(span, facts)| 2 * span.bytes().start as i64 + i64::from(!facts.is_divergent));
         marked.dedup_by_key(|(span, _)| *span);
         for (is_divergent, meaning) in
             [(false, "uniform: the same in all lanes"), (true, "divergent: each lane has its own")]

@@ -15,7 +15,6 @@ use super::opcodes::{Unit, make};
 use super::registers::words;
 use crate::lir::{Order, Scope};
 use crate::mir::{Block, Function, InstId, MemFlags, OpFlags, Opcode, Operand, PhysReg, Place, Walk};
-use crate::order::Order as _;
 use crate::pipeline::PassCx;
 
 /// LLVM's numbers for the orderings and scopes of an `ATOMIC_FENCE`.
@@ -164,7 +163,7 @@ impl Outstanding {
         self.kinds |= other.kinds;
         for (own, others) in self.results.iter_mut().zip(&other.results) {
             own.extend(others);
-            own.order_by_key(|&(reg, since)| i64::from(reg.0) << 8 | i64::from(since));
+            own.sort_by_key(|&(reg, since)| i64::from(reg.0) << 8 | i64::from(since));
             own.dedup_by_key(|(reg, _)| *reg);
         }
         *self != before

@@ -6,7 +6,6 @@ use super::code::{self, Transfer, Width, imm};
 use super::isa::{ISA, class, op, sub};
 use super::two_address;
 use crate::mir::{self, Address, Base, Function, Inst, InstId, Operand, PhysReg, Place, RegFlags, SymbolKind, Walk};
-use crate::order::Order as _;
 use crate::pipeline::PassCx;
 
 pub(super) fn run(func: &mut Function, _: &mut PassCx<'_>) {
@@ -97,7 +96,7 @@ fn expand_guard(func: &mut Function, id: InstId) {
 fn expand_block_copy(func: &mut Function, id: InstId) {
     let Inst { operands, accesses, origin, .. } = func[id].clone();
     let mut scratch: SmallVec<[PhysReg; 8]> = operands[5..].iter().filter_map(Operand::phys).collect();
-    scratch.order_by_key(|&reg| ISA.encoding(reg));
+    scratch.sort_by_key(|&reg| ISA.encoding(reg));
     let (loaded, stored) = accesses.split_at(accesses.len() / 2);
     let halves =
         [(op::LDMIA_UPD, operands[1], RegFlags::DEF, loaded), (op::STMIA_UPD, operands[0], RegFlags::empty(), stored)];

@@ -6,7 +6,6 @@ use smallvec::SmallVec;
 use super::code::{self, Alu, Transfer, Width};
 use super::isa::{ISA, class, op, reg, sub};
 use crate::mir::{Function, Inst, InstId, OpFlags, Opcode, Operand, Operands, PhysReg, Place, bytes_are_apart};
-use crate::order::Order as _;
 use crate::pipeline::PassCx;
 use crate::report::Reason;
 
@@ -134,7 +133,7 @@ fn adjacent(func: &Function, first: InstId) -> Option<(Group, usize)> {
             break;
         }
     }
-    found.order_by_key(|member| member.offset);
+    found.sort_by_key(|member| member.offset);
     let row =
         found.chunk_by(|a, b| a.offset + bytes == b.offset).find(|row| row.iter().any(|member| member.id == first))?;
     let own = row.iter().position(|member| member.id == first)?;

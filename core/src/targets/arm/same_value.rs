@@ -8,7 +8,6 @@ use super::code::{self, Alu, Shifter};
 use super::isa::op;
 use crate::graph::{Dominators, Frequencies, side_table};
 use crate::mir::{Base, Block, Flow, Function, InstId, Operand, Place, VReg, Walk};
-use crate::order::Order as _;
 use crate::pipeline::{Log, PassCx};
 use crate::report::{Reason, counted};
 
@@ -63,7 +62,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             }
         }
     }
-    keys.order();
+    keys.sort_unstable();
     let mut sharer = Sharer { func, log: &mut cx.log, dominators, frequencies, homes, renamed: SecondaryMap::new() };
     let mut rest = &keys[..];
     while let Some(&(first, _)) = rest.first() {
@@ -78,7 +77,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             kept.extend(same.iter().map(|&(key, nth)| (nth as u64) << 32 | (key - first)));
         }
         if cluster[cluster.len() - 1].0 != first {
-            kept.order();
+            kept.sort_unstable();
             sharer.derive(&mut kept.iter().map(|&packed| (found[(packed >> 32) as usize], packed as u32)));
         }
     }

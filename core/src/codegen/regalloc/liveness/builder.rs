@@ -7,7 +7,6 @@ use cranelift_entity::packed_option::PackedOption;
 
 use super::{Mention, Segment, read_point, write_point};
 use crate::mir::{Block, Flow, InstId};
-use crate::order::Order as _;
 
 /// How many blocks the walks of a function may visit: at least, and for each of its instructions.
 const LEAST_VISITS: usize = 1 << 16;
@@ -184,7 +183,7 @@ impl<'a> Builder<'a> {
 
     fn sort_touched(&mut self) {
         if self.sorting_bits.len() > 4 * self.touched.len() {
-            return self.touched.order();
+            return self.touched.sort_unstable();
         }
         self.touched.drain(..).for_each(|position| self.sorting_bits[position as usize / 64] |= 1 << (position % 64));
         for (nth, word) in (0..).zip(&mut self.sorting_bits) {

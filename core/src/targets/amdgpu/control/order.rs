@@ -5,7 +5,6 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use crate::graph::{Block, Cfg, Dominators, Lists, Loop, Loops};
-use crate::order::Order as _;
 
 /// An index into [`Order::steps`].
 pub(crate) type Position = usize;
@@ -133,7 +132,7 @@ impl Order {
             }
         };
         let mut nodes = forward.reverse_postorder().to_vec();
-        nodes.order_by_key(|node| match all[node.index()] {
+        nodes.sort_by_key(|node| match all[node.index()] {
             Step::Latch(_) | Step::End => 2,
             Step::Block(block) if self.loop_at(block).is_some() => 0,
             _ => 1,

@@ -4,7 +4,6 @@ use super::forms::Family;
 use super::obstacles::WINDOW;
 use super::{Blocker, Merger};
 use crate::mir::{Block, InstId, MemFlags, MemObject};
-use crate::order::Order as _;
 use crate::report::Reason;
 use crate::targets::amdgpu::isa::op::{ATOMIC_FENCE, S_BARRIER};
 
@@ -24,7 +23,7 @@ impl Merger<'_, '_> {
                 .filter(|pair| self.differ_in_base(pair[0], pair[1]))
                 .map(|pair| (pair[0], pair[1], Blocker::Bases)),
         );
-        misses.order_by_key(|&(first, second, _)| self.position(first).min(self.position(second)));
+        misses.sort_by_key(|&(first, second, _)| self.position(first).min(self.position(second)));
         for (first, second, blocker) in misses {
             let reason = self.missed(first, second, blocker);
             self.cx.log.remark(|| reason);

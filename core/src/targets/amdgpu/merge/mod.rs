@@ -18,7 +18,6 @@ use self::forms::Family;
 use self::obstacles::Reach;
 use super::gpu::Gpu;
 use crate::mir::{Block, DefUse, Function, InstId, RegFlags, VReg, Walk};
-use crate::order::Order as _;
 use crate::pipeline::PassCx;
 
 /// How many accesses with the next offsets are tried as partners for one.
@@ -148,7 +147,7 @@ impl Merger<'_, '_> {
             groups[number].push(id);
         }
         groups.retain(|group| group.len() > 1);
-        groups.iter_mut().for_each(|group| group.order_by_key(|id| self.accesses[id].offset));
+        groups.iter_mut().for_each(|group| group.sort_by_key(|id| self.accesses[id].offset));
         groups
     }
 
@@ -233,7 +232,7 @@ impl Merger<'_, '_> {
     /// Loads of one texel become one load of all their channels.
     fn merge_channels(&mut self, group: &[InstId]) {
         let mut left = group.to_vec();
-        left.order_by_key(|&id| -i64::from(self.position(id)));
+        left.sort_by_key(|&id| -i64::from(self.position(id)));
         while let Some(first) = left.pop() {
             let (mut members, mut place) = (Members::from_slice(&[first]), first);
             for index in (left.len().saturating_sub(PARTNERS)..left.len()).rev() {

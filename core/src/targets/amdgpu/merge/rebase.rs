@@ -7,7 +7,6 @@ use super::Merger;
 use super::forms::{Family, Form};
 use super::obstacles::WINDOW;
 use crate::mir::{Block, InstId, Operand, RegFlags, VReg, op};
-use crate::order::Order as _;
 use crate::report::{Reason, counted};
 use crate::targets::amdgpu::isa;
 use crate::targets::amdgpu::isa::op::{V_ADD_CO_U32_e32, V_ADDC_U32_e64};
@@ -42,7 +41,7 @@ impl Merger<'_, '_> {
         }
         let offsets = self.gpu.global_offsets();
         for group in &mut groups {
-            group.order_by_key(|access| access.total);
+            group.sort_by_key(|access| access.total);
             let mut rest = &group[..];
             while let Some(lowest) = rest.first() {
                 let reaches = |anchor: &Displaced, access: &Displaced| offsets.contains(&(access.total - anchor.added));
@@ -179,7 +178,7 @@ impl Merger<'_, '_> {
             self.func.block_of(id) == self.func.block_of(place) && self.position(id) >= self.position(place)
         };
         let mut late: Vec<InstId> = anchor.steps.iter().copied().filter(|&step| is_later(step)).collect();
-        late.order_by_key(|&step| self.position(step));
+        late.sort_by_key(|&step| self.position(step));
         late.dedup();
         let is_ready = |reg: VReg| self.def_use.def(reg).is_some_and(|def| !is_later(def) || late.contains(&def));
         // An addition that carries through `vcc` could overwrite a live one.

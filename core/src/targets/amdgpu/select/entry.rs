@@ -6,7 +6,6 @@ use super::Selector;
 use crate::ir::{CallingConvention, ConstData, FunctionHeader, GlobalKind, ParamFlags};
 use crate::lir::{Op, Part, Value};
 use crate::mir::{Inst, MemAccess, MemFlags, MemObject, Operand, Operands, PhysReg, Symbol};
-use crate::order::Order as _;
 use crate::pipeline::Log;
 use crate::report::{Problem, Reason};
 use crate::targets::amdgpu::abi::{self, Input, Inputs, KernelArguments, Place};
@@ -91,9 +90,9 @@ impl<'a> Selector<'a> {
                 variables.push((symbol, self.func.symbols[symbol].align.max(4), size));
             }
         }
-        variables.order_by_key(|&(symbol, ..)| symbol.as_u32());
+        variables.sort_by_key(|&(symbol, ..)| symbol.as_u32());
         variables.dedup();
-        variables.order_by_key(|&(_, align, size)| (i64::from(size == 0) << 32) - i64::from(align));
+        variables.sort_by_key(|&(_, align, size)| (i64::from(size == 0) << 32) - i64::from(align));
         let mut end = 0u64;
         for &(symbol, align, size) in &variables {
             end = end.next_multiple_of(align.into());
@@ -172,7 +171,7 @@ impl<'a> Selector<'a> {
             self.join(result, &words);
         }
         self.put_first();
-        self.input_regs.order_by_key(|(reg, _)| reg.0);
+        self.input_regs.sort_by_key(|(reg, _)| reg.0);
         for &(reg, copy) in &self.input_regs {
             self.code.push(Inst::copy(Operand::def(copy), Operand::read(reg), self.span));
             self.func[self.block].live_in.push(reg);

@@ -10,7 +10,6 @@ use super::leaf::address;
 use super::memory::width_for;
 use crate::lir::{ByValue, Call, Extension, Op, Part, Signature, Type, Value};
 use crate::mir::{FrameIndex, InstFlags, MemAccess, MemFlags, MemObject, Operand, PhysReg, SymbolKind};
-use crate::order::Order as _;
 use crate::report::Problem;
 
 /// The most bytes of a by-value argument that are copied without a call.
@@ -188,7 +187,7 @@ impl Selector<'_> {
     /// Fills the registers, and returns the operands that say so. Leaves come last, and are made in place.
     fn pass(&mut self, mut registers: Registers) -> SmallVec<[Operand; 8]> {
         let reads = registers.iter().map(|&(reg, _)| Operand::implicit_read(reg)).collect();
-        registers.order_by_key(|(_, passed)| matches!(*passed, Passed::Value(value) if self.legal.op(value).is_leaf()));
+        registers.sort_by_key(|(_, passed)| matches!(*passed, Passed::Value(value) if self.legal.op(value).is_leaf()));
         for (reg, passed) in registers {
             match passed {
                 Passed::Value(value) => self.put(Operand::def(reg), value),

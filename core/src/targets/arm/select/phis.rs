@@ -11,7 +11,6 @@ use super::patterns::CONSTANT_EDGES;
 use crate::codegen::flow::retarget;
 use crate::lir::{Op, Value};
 use crate::mir::{self, Block, Edge, Operand, Operands, Place};
-use crate::order::Order as _;
 
 /// An edge that is likelier than this is not sent through one more block.
 const MOST_CHANCE: f32 = 0.55;
@@ -68,7 +67,7 @@ impl Selector<'_> {
             pays.then(|| FxBuildHasher.hash_one(values(position).collect::<SmallVec<[Value; 8]>>()) << 32 | nth)
         };
         let mut keys: Vec<u64> = incoming.iter().zip(0..).filter_map(key).collect();
-        keys.order();
+        keys.sort_unstable();
         for group in keys.chunk_by(|a, b| a >> 32 == b >> 32) {
             let (first, position) = incoming[group[0] as u32 as usize];
             let is_rare = chance(self, first).is_some_and(|chance| chance <= MOST_CHANCE_ALONE);

@@ -3,7 +3,6 @@
 use super::reader::Draft;
 use super::split::{Split, split};
 use super::words;
-use crate::order::Order as _;
 use crate::report::{Problem, Span};
 use crate::targets::hexagon::isa::{self, Attrs, Core, ISA};
 use crate::targets::hexagon::packet::{Instr, NewFault, Violation};
@@ -33,7 +32,7 @@ impl From<Problem> for Finding {
 
 impl Finding {
     pub fn offer(mut self, title: impl Into<String>, automatic: bool, mut edits: Vec<Edit>) -> Finding {
-        edits.order_by_key(|edit| edit.0);
+        edits.sort_by_key(|edit| edit.0);
         self.offers.push(Offer { title: title.into(), automatic, edits });
         self
     }
@@ -162,7 +161,7 @@ impl Editor<'_> {
             let dropped = split.no_longer_new.iter().filter(|(reader, _)| *reader == at);
             let mut own =
                 dropped.map(|&(_, operand)| self.without_new(at, operand)).collect::<Option<Vec<_>>>()?.concat();
-            own.order_by_key(|edit| edit.0);
+            own.sort_by_key(|edit| edit.0);
             if place != usize::from(at) || !own.is_empty() {
                 edits.push((places[place], apply(&own, self.text, places[usize::from(at)])?));
             }

@@ -1,6 +1,5 @@
 //! Finds the real instruction that is nearest to a misspelt one.
 
-use crate::order::Order as _;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
@@ -37,7 +36,7 @@ pub(super) fn words_like(word: &str) -> Vec<&'static str> {
     let similar = SHAPES.keys().filter(|known| !known.is_empty() && known.len().abs_diff(word.len()) <= most);
     let mut near: Vec<(usize, &[u8])> = similar.map(|&known| (distance(word.as_bytes(), known), known)).collect();
     near.retain(|found| found.0 <= most);
-    near.order();
+    near.sort();
     near.into_iter().filter_map(|(_, known)| std::str::from_utf8(known).ok()).collect()
 }
 

@@ -14,7 +14,6 @@ use super::pasted::{Dialect, Prepared};
 use super::preprocess::Preprocessor;
 use super::statements::{Piece, next_piece};
 use super::{Review, explain, lint, macros, nearest};
-use crate::order::Order as _;
 use crate::report::{Problem, Span};
 use crate::targets::hexagon::isa::{self, Core};
 use crate::targets::hexagon::packet::{self, Arg, Ends, Instr, Layout, Violation};
@@ -94,7 +93,7 @@ pub(super) fn read(original: &str, prepared: Prepared<'_>, core: Core, drawing: 
         }
         Err(limit) => reader.problems.push(limit),
     }
-    reader.problems.order_by_key(|problem| problem.span().start);
+    reader.problems.sort_by_key(|problem| problem.span().start);
     reader.drawing.finish(original, reader.problems)
 }
 

@@ -7,7 +7,6 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::uses::{Anchor, Term, Use, Way};
-use crate::order::Order as _;
 use crate::targets::hexagon::isa::{self, op};
 
 /// The most different values that are weighed against each other, which keeps the work linear.
@@ -74,7 +73,7 @@ fn sorted(ways: &[Way]) -> Vec<Way> {
         u128::from(*ranks.entry(way.anchor).or_insert(next)) << 64 | u128::from(order) << 32 | u128::from(position)
     };
     let mut keys: Vec<u128> = ways.iter().zip(0..).map(key).collect();
-    keys.order();
+    keys.sort_unstable();
     keys.into_iter().map(|key| ways[key as u32 as usize].clone()).collect()
 }
 
@@ -136,7 +135,7 @@ impl<'a> Chooser<'a> {
         let found: Vec<&Way> = self.reaching(candidate).collect();
         let mut keys: Vec<u64> =
             found.iter().zip(0..).map(|(way, position)| (way.user as u64) << 32 | position).collect();
-        keys.order();
+        keys.sort_unstable();
         let ways: Vec<Way> = keys.into_iter().map(|key| found[key as u32 as usize].clone()).collect();
         if ways.len() > 1 {
             ways.iter().for_each(|way| self.is_taken[way.user] = true);

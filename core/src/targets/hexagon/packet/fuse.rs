@@ -5,7 +5,6 @@ use smallvec::SmallVec;
 use super::slots::{self, Unit};
 use super::{Arg, Fusion, Instr, Layout, MOST_INSTRS, Members, Packet, SIZE, Seat, Violation};
 use crate::mir::{Opcode, PhysReg};
-use crate::order::Order as _;
 use crate::targets::hexagon::isa::{self, Attrs, Core, ISA, Kind, class, op, reg};
 
 /// One way to divide a packet into units, and whether they all find a place.
@@ -150,7 +149,7 @@ fn with_duplex(packet: &Packet, core: Core, plan: Plan) -> Plan {
     if plan.verdict.is_ok() {
         // The assembler has put the instructions in the order of their slots by now.
         let slot = |at| plan.units.iter().find(|unit| unit.members.contains(at)).and_then(|unit| unit.slot);
-        halves.order_by_key(|&(at, _)| std::cmp::Reverse(slot(at)));
+        halves.sort_by_key(|&(at, _)| std::cmp::Reverse(slot(at)));
     }
     let pairs = (1..halves.len()).rev().flat_map(|apart| halves.iter().zip(&halves[apart..]).rev());
     for (&(a, first), &(b, second)) in pairs {

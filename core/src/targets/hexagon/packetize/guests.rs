@@ -9,7 +9,6 @@ use crate::codegen::Machine;
 use crate::codegen::live_regs::UnitSet;
 use crate::codegen::schedule::{DependenceKind, Region};
 use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Operand, PhysReg};
-use crate::order::Order as _;
 use crate::targets::hexagon::instructions::predicated;
 use crate::targets::hexagon::isa::{self, Addressing, Attrs, ISA, class, op, reg};
 
@@ -89,7 +88,7 @@ impl Visit {
             func[id].operands.iter().take(ISA.num_defs(func[id].opcode)).filter_map(Operand::phys).collect();
         let live_in = &mut func[self.from].live_in;
         live_in.extend(written);
-        live_in.order();
+        live_in.sort_unstable();
         live_in.dedup();
     }
 }
