@@ -19,12 +19,11 @@ use crate::render::Printer;
 use crate::source::Source;
 
 #[global_allocator]
-static ALLOCATOR: backlit_heap::Allocator = backlit_heap::Allocator;
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const WRONG_USAGE: u8 = 2;
 
 fn main() -> ExitCode {
-    backlit_heap::prefer_reuse();
     let outcome = match Cli::parse().command {
         Command::Compile(args) => compile(&args),
         Command::Check(args) => check(&args),

@@ -16,10 +16,6 @@ extern "C" {
     fn panicked(message: &str);
 }
 
-#[cfg(target_family = "wasm")]
-#[global_allocator]
-static ALLOCATOR: backlit_heap::Allocator = backlit_heap::Allocator;
-
 thread_local! {
     static SESSION: RefCell<Session> = RefCell::new(Session::new(progressed));
 }
