@@ -1,6 +1,6 @@
 //! The longer account of each diagnostic code, which is its section of the manual.
 
-/// Links to pages of the manual, which a packaged crate holds as copies.
+/// Two pages of the manual. They are kept in this crate so that its package holds them.
 const PAGES: [&str; 2] = [include_str!("../pages/packet-rules.md"), include_str!("../pages/diagnostics.md")];
 
 /// What a diagnostic's code means and what to do about it, in Markdown. `None` if there is no such code.

@@ -14,7 +14,7 @@ fn read(path: &str) -> String {
 
 #[test]
 fn every_rule_has_a_bad_and_a_mended_example() {
-    let page = read("../docs/packet-rules.md");
+    let page = read("../core/pages/packet-rules.md");
     for section in page.split("\n### `").skip(1) {
         let code = section.split('`').next().unwrap();
         let mut seen = Vec::new();
@@ -41,6 +41,6 @@ fn every_code_is_explained() {
             missing.push(format!("`{}` in {}", &found[1], path.display()));
         }
     }
-    assert!(missing.is_empty(), "docs/diagnostics.md needs a section for {missing:#?}");
+    assert!(missing.is_empty(), "core/pages/diagnostics.md needs a section for {missing:#?}");
     assert_eq!(backlit_core::explain("no-such-code"), None);
 }
