@@ -53,7 +53,7 @@ fn edges_by_gain(func: &Function, machine: &dyn Machine, flow: &Flow) -> Vec<(f3
                 (None, _) | (_, Some(_)) => 1.0,
                 _ => CONDITIONAL_GAIN,
             };
-            edges.push((gain * flow.frequencies.of(from) * flow.edge_chance(from, nth), from, to));
+            edges.push((gain * flow.frequencies.of(from) * flow.edge_probability(from, nth), from, to));
         }
     }
     edges.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -96,7 +96,7 @@ pub(crate) fn use_fallthrough(func: &mut Function, cx: &mut PassCx<'_>) {
         let Some(Exit { branch, jump: Some(jump) }) = exit_of(func, cx.machine, block) else { continue };
         let Some(far) = func[jump].target() else { continue };
         let is_invertible = |&branch: &_| cx.machine.branch_kind(&func[branch]) == Some(BranchKind::Conditional);
-        let chance = |to: Block| func[block].successors.iter().find(|edge| edge.to == to)?.chance();
+        let probability = |to: Block| func[block].successors.iter().find(|edge| edge.to == to)?.probability();
         let Some(branch) = branch.filter(is_invertible).filter(|_| Some(far) != next) else {
             if Some(far) == next {
                 func.remove(jump);
@@ -105,7 +105,7 @@ pub(crate) fn use_fallthrough(func: &mut Function, cx: &mut PassCx<'_>) {
         };
         let Some(near) = func[branch].target() else { continue };
         // Where both must be taken, the likelier target goes first.
-        if Some(near) == next || far == block || (near != block && chance(far) > chance(near)) {
+        if Some(near) == next || far == block || (near != block && probability(far) > probability(near)) {
             cx.machine.invert_branch(&mut func[branch]);
             set_target(&mut func[branch], far);
             set_target(&mut func[jump], near);

@@ -90,7 +90,7 @@ fn make_jumps_explicit(func: &mut Function, machine: &dyn Machine) -> bool {
 struct Side {
     block: Block,
     condition: Condition,
-    chance: f32,
+    probability: f32,
     body: SmallVec<[InstId; MAX_SIDE]>,
 }
 
@@ -148,7 +148,7 @@ impl<'a> Converter<'a> {
         Converter { func, machine, target, predecessors, following, is_gone: vec![false; count] }
     }
 
-    /// The targets of a block that ends in a two-way branch, each with its condition and chance.
+    /// The targets of a block that ends in a two-way branch, each with its condition and probability.
     fn ways(&self, block: Block) -> Option<[(Block, Condition, f32); 2]> {
         let Exit { branch: Some(branch), jump: Some(jump) } = exit_of(self.func, self.machine, block)? else {
             return None;
@@ -156,10 +156,10 @@ impl<'a> Converter<'a> {
         let (branch, jump) = (&self.func[branch], &self.func[jump]);
         let [first, second] = self.func[block].successors[..] else { return None };
         let (taken, other) = (branch.target()?, jump.target()?);
-        let chance = (if first.to == taken { first } else { second }).chance().unwrap_or(0.5);
+        let probability = (if first.to == taken { first } else { second }).probability().unwrap_or(0.5);
         (self.machine.branch_kind(branch) == Some(BranchKind::Conditional) && taken != other).then(|| {
             let condition = self.target.condition(branch);
-            [(taken, condition, chance), (other, self.target.inverse(condition), 1.0 - chance)]
+            [(taken, condition, probability), (other, self.target.inverse(condition), 1.0 - probability)]
         })
     }
 
@@ -187,7 +187,7 @@ impl<'a> Converter<'a> {
     /// The side's instructions before `end`. With `is_last`, the last of them may change the condition.
     fn side(
         &self,
-        (block, condition, chance): (Block, Condition, f32),
+        (block, condition, probability): (Block, Condition, f32),
         end: InstId,
         is_last: bool,
     ) -> Result<Side, Blocker> {
@@ -203,15 +203,15 @@ impl<'a> Converter<'a> {
                 return Err(Blocker::Instruction(id, "changes the condition that later instructions need"));
             }
         }
-        Ok(Side { block, condition, chance, body })
+        Ok(Side { block, condition, probability, body })
     }
 
     fn cycles(&self, side: &Side) -> f32 {
         side.body.iter().map(|&id| self.target.cycles(&self.func[id])).sum()
     }
 
-    fn branch_cycles(&self, chance: f32) -> f32 {
-        1.0 + MISPREDICTED_SHARE * chance.min(1.0 - chance) * self.target.mispredict_penalty()
+    fn branch_cycles(&self, probability: f32) -> f32 {
+        1.0 + MISPREDICTED_SHARE * probability.min(1.0 - probability) * self.target.mispredict_penalty()
     }
 
     /// 1 if `from` needs a jump to reach `to`, else 0.
@@ -240,11 +240,11 @@ impl<'a> Converter<'a> {
             (Some(next), _) if is_jump && next == other => (Shape::Triangle, self.jump_cycles(block, other), 0.0),
             (Some(next), _) if is_jump && self.jump_cycles(block, next) > 0.0 => (Shape::Leaves(end), 1.0, 1.0),
             (_, Some([first, second])) if first.0 == other || second.0 == other => {
-                let (third, condition, chance) = if first.0 == other { second } else { first };
+                let (third, condition, probability) = if first.0 == other { second } else { first };
                 if !self.target.implies(condition, way.1) {
                     return Err(Blocker::NoShape);
                 }
-                (Shape::Chain(condition, third, chance), 1.0, 1.0)
+                (Shape::Chain(condition, third, probability), 1.0, 1.0)
             }
             _ if is_return => (Shape::Leaves(end), 1.0, 1.0),
             _ => return Err(Blocker::NoShape),
@@ -263,7 +263,7 @@ impl<'a> Converter<'a> {
             return Err(Blocker::Shared(block));
         }
         let cycles = self.cycles(&side);
-        let before = self.branch_cycles(side.chance) + side.chance * (cycles + end_before);
+        let before = self.branch_cycles(side.probability) + side.probability * (cycles + end_before);
         self.if_it_pays(Plan { side, other, shape, before, after: cycles + end_after })
     }
 
@@ -289,8 +289,8 @@ impl<'a> Converter<'a> {
             let next = func.last(side.block).and_then(|last| func[last].target());
             next.map_or(0.0, |next| self.jump_cycles(side.block, next))
         };
-        let paths: f32 = [&side, &other].iter().map(|side| side.chance * (self.cycles(side) + jump(side))).sum();
-        let (before, after) = (self.branch_cycles(side.chance) + paths, self.cycles(&side) + self.cycles(&other));
+        let paths: f32 = [&side, &other].iter().map(|side| side.probability * (self.cycles(side) + jump(side))).sum();
+        let (before, after) = (self.branch_cycles(side.probability) + paths, self.cycles(&side) + self.cycles(&other));
         self.if_it_pays(Plan { side, other: other.block, shape: Shape::Diamond(other, ends), before, after })
     }
 
@@ -304,15 +304,15 @@ impl<'a> Converter<'a> {
         let mut edges: SmallVec<[Edge; 2]> = SmallVec::new();
         match *shape {
             Shape::Triangle => {}
-            Shape::Chain(condition, third, chance) => {
+            Shape::Chain(condition, third, probability) => {
                 let mut branch = self.machine.jump(self.func, third, origin);
                 self.target.predicate(&mut branch, condition, &|_| false);
                 self.func.append(head, branch);
-                edges.push(Edge::with_chance(third, Some(side.chance * chance)));
+                edges.push(Edge::with_probability(third, Some(side.probability * probability)));
             }
             Shape::Leaves(end) => {
                 self.append_conditional(head, &[end], side.condition, &mut held);
-                edges.extend(self.func[end].target().map(|next| Edge::with_chance(next, Some(side.chance))));
+                edges.extend(self.func[end].target().map(|next| Edge::with_probability(next, Some(side.probability))));
             }
             Shape::Diamond(ref second, ends) => {
                 self.append_conditional(head, &second.body, second.condition, &mut held);
@@ -322,7 +322,10 @@ impl<'a> Converter<'a> {
         }
         if !matches!(shape, Shape::Diamond(..)) {
             self.func.append(head, self.machine.jump(self.func, *other, origin));
-            edges.push(Edge::with_chance(*other, Some(1.0 - edges.first().and_then(Edge::chance).unwrap_or(0.0))));
+            edges.push(Edge::with_probability(
+                *other,
+                Some(1.0 - edges.first().and_then(Edge::probability).unwrap_or(0.0)),
+            ));
         }
         edges.iter().for_each(|edge| self.predecessors[edge.to.index()] += 1);
         std::mem::replace(&mut self.func[head].successors, edges).iter().for_each(|edge| self.drop_edge_to(edge.to));
@@ -396,7 +399,7 @@ impl<'a> Converter<'a> {
     }
 }
 
-/// Gives every two-way branch the chances that the block frequencies rest on.
+/// Gives every two-way branch the probabilities that the block frequencies rest on.
 fn estimate_chances(func: &mut Function) {
     let lacks_chances =
         |func: &Function, block: Block| matches!(func[block].successors[..], [Edge { probability: None, .. }, _]);
@@ -404,9 +407,9 @@ fn estimate_chances(func: &mut Function) {
         let flow = func.flow();
         for &block in flow.cfg.reverse_postorder() {
             if lacks_chances(func, block) {
-                let chance = flow.edge_chance(block, 0);
-                for (edge, chance) in func[block].successors.iter_mut().zip([chance, 1.0 - chance]) {
-                    *edge = Edge::with_chance(edge.to, Some(chance));
+                let probability = flow.edge_probability(block, 0);
+                for (edge, probability) in func[block].successors.iter_mut().zip([probability, 1.0 - probability]) {
+                    *edge = Edge::with_probability(edge.to, Some(probability));
                 }
             }
         }

@@ -10,7 +10,7 @@ use crate::pipeline::PassCx;
 use crate::report::Reason;
 
 /// The oldest facts are forgotten beyond this number.
-const MOST_FACTS: usize = 12;
+const MAX_FACTS: usize = 12;
 
 #[derive(Clone, Copy)]
 enum Claim {
@@ -130,7 +130,7 @@ fn step(func: &Function, machine: &dyn Machine, block: Block, id: InstId, claim:
             let all = func[id].regs().filter_map(|operand| operand.reg.phys());
             all.filter(move |&reg| !matches!(claim, Claim::Mirrors(own, _) if own != reg))
         };
-        if facts.len() == MOST_FACTS {
+        if facts.len() == MAX_FACTS {
             facts.remove(0);
         }
         let units = regs().fold(0, |all, reg| all | units(func, reg));

@@ -20,10 +20,10 @@ pub(crate) trait Machine: Sync {
     }
 
     /// One instruction that saves `reg`. The allocator adds the memory operand.
-    fn spill(&self, func: &Function, reg: PhysReg, class: RegClass, home: Home) -> Inst;
+    fn spill(&self, func: &Function, reg: PhysReg, class: RegClass, home: SpillSlot) -> Inst;
 
     /// One instruction that restores `reg`.
-    fn reload(&self, func: &Function, reg: PhysReg, class: RegClass, home: Home) -> Inst;
+    fn reload(&self, func: &Function, reg: PhysReg, class: RegClass, home: SpillSlot) -> Inst;
 
     /// For how many instructions a register should rest between two values, so that the scheduler stays free.
     fn register_rest(&self) -> u32 {
@@ -119,8 +119,8 @@ pub(crate) trait Machine: Sync {
 
 /// Where a spilled value lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Home {
-    Slot(FrameIndex),
+pub(crate) enum SpillSlot {
+    Stack(FrameIndex),
     /// A register of the [`Machine::spill_class`].
     Reg(VReg),
 }

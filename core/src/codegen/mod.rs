@@ -23,5 +23,5 @@ pub(crate) mod tail_duplication;
 pub(crate) mod tail_merging;
 mod verify;
 
-pub(crate) use self::machine::{BranchKind, Home, Machine};
+pub(crate) use self::machine::{BranchKind, Machine, SpillSlot};
 pub(crate) use self::verify::verify;

@@ -28,7 +28,7 @@ pub(crate) fn empty_function(isa: &'static Isa, legal: &mut lir::Function) -> Fu
         func[block].address = data.address;
         if is_reached[block] {
             func[block].successors =
-                data.successors.iter().map(|next| Edge::with_chance(next.block, next.chance)).collect();
+                data.successors.iter().map(|next| Edge::with_probability(next.block, next.probability)).collect();
         } else if data.address.is_some() {
             func.layout.push(block);
         }

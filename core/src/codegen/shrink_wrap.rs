@@ -15,9 +15,9 @@ use crate::pipeline::PassCx;
 use crate::report::Reason;
 
 /// The most instructions in a returning block that is copied for the way without a frame.
-const LONGEST_EXIT: usize = 5;
+const MAX_EXIT_LENGTH: usize = 5;
 /// How many early ways out are looked for.
-const MOST_GUARDS: usize = 4;
+const MAX_GUARDS: usize = 4;
 
 pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     let machine = cx.machine;
@@ -26,7 +26,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     }
     let Some(needy) = func.all_insts().find(|&id| needs_frame(func, machine, id)) else { return };
     let mut start = func.entry();
-    for _ in 0..MOST_GUARDS {
+    for _ in 0..MAX_GUARDS {
         match skip_guard(func, machine, start, &func.cfg()) {
             Some(later) => start = later,
             None => break,
@@ -92,9 +92,9 @@ fn skip_guard(func: &mut Function, machine: &dyn Machine, guard: Block, cfg: &Cf
 /// The instructions from `block` to a return, if they are few and in a straight line.
 fn way_out(func: &Function, machine: &dyn Machine, mut block: Block) -> Option<Vec<InstId>> {
     let mut code = Vec::new();
-    for _ in 0..LONGEST_EXIT {
-        code.extend(func.insts(block).take(LONGEST_EXIT + 2));
-        let last = *code.last().filter(|_| code.len() <= LONGEST_EXIT + 1)?;
+    for _ in 0..MAX_EXIT_LENGTH {
+        code.extend(func.insts(block).take(MAX_EXIT_LENGTH + 2));
+        let last = *code.last().filter(|_| code.len() <= MAX_EXIT_LENGTH + 1)?;
         if func.effects(last).contains(OpFlags::RETURN) && func[block].successors.is_empty() {
             return code.iter().all(|&id| !func.effects(id).contains(OpFlags::NOT_DUPLICABLE)).then_some(code);
         }

@@ -5,7 +5,7 @@ use crate::pipeline::PassCx;
 use crate::report::Reason;
 
 /// The most instructions that pass a call's results on to the return.
-const LONGEST_RETURN: usize = 12;
+const MAX_RETURN_LENGTH: usize = 12;
 
 /// `jump` gives the instruction that takes the place of a call, without the registers of the arguments.
 pub(crate) fn convert(func: &mut Function, cx: &mut PassCx<'_>, jump: &dyn Fn(&mut Function, InstId) -> Inst) {
@@ -15,7 +15,7 @@ pub(crate) fn convert(func: &mut Function, cx: &mut PassCx<'_>, jump: &dyn Fn(&m
     for position in 0..func.layout.len() {
         let block = func.layout[position];
         let is_tail = |&id: &InstId| func[id].flags.contains(InstFlags::MAY_BE_TAIL_CALL);
-        let Some(call) = func.insts_backward(block).take(LONGEST_RETURN).find(is_tail) else { continue };
+        let Some(call) = func.insts_backward(block).take(MAX_RETURN_LENGTH).find(is_tail) else { continue };
         let mut walk = Walk::backward(func, block);
         while let Some(after) = walk.next(func).filter(|&id| id != call) {
             func.remove(after);

@@ -11,7 +11,7 @@ use crate::pipeline::PassCx;
 use crate::report::{Reason, counted};
 
 /// A predecessor that runs less often than this, for each run of the function, is not worth any growth.
-const LEAST_FREQUENCY: f32 = 0.2;
+const MIN_FREQUENCY: f32 = 0.2;
 
 pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     if func.layout.len() <= 2 {
@@ -24,7 +24,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         let is_candidate = predecessors.len() > 1 && !is_pinned[block.index()] && !flow.loops.is_header(block);
         let Some(size) = is_candidate.then(|| copied_size(func, cx.machine, block)).flatten() else { continue };
         let pays =
-            |from: Block| size <= 1 || (!func.attributes.optimize_size && flow.frequencies.of(from) >= LEAST_FREQUENCY);
+            |from: Block| size <= 1 || (!func.attributes.optimize_size && flow.frequencies.of(from) >= MIN_FREQUENCY);
         let origin = func.first(block).map_or(func.origin, |id| func[id].origin);
         let chosen: Vec<Block> = predecessors.iter().copied().filter(|&from| pays(from)).collect();
         let copies = chosen.into_iter().filter(|&from| duplicate_into(func, cx.machine, block, from)).count() as u32;

@@ -9,11 +9,11 @@ use super::{Block, Cfg, Loops};
 pub(crate) struct Frequencies {
     of_blocks: Vec<f32>,
     /// For each edge, the probability that its block is left by it.
-    chances: Vec<f32>,
+    probabilities: Vec<f32>,
 }
 
 /// The probability of a block's nth successor, where it is known.
-type KnownChance<'a> = &'a dyn Fn(Block, usize) -> Option<f32>;
+type KnownProbability<'a> = &'a dyn Fn(Block, usize) -> Option<f32>;
 
 /// The most trips that any loop is believed to make.
 const MAX_TRIPS: f32 = 64.0;
@@ -24,17 +24,18 @@ const MAX_FREQUENCY: f32 = 1e12;
 const EXIT_WEIGHT: f32 = 1.0 / 15.0;
 
 impl Frequencies {
-    pub fn new(cfg: &Cfg, loops: &Loops, probability: KnownChance<'_>) -> Frequencies {
-        let mut chances = Vec::with_capacity(2 * cfg.block_count());
+    pub fn new(cfg: &Cfg, loops: &Loops, probability: KnownProbability<'_>) -> Frequencies {
+        let mut probabilities = Vec::with_capacity(2 * cfg.block_count());
         for block in (0..cfg.block_count()).map(Block::new) {
-            let first = chances.len();
-            chances.extend((0..cfg.successors(block).len()).map(|nth| weight(cfg, loops, probability, block, nth)));
-            let total: f32 = chances[first..].iter().sum();
-            chances[first..].iter_mut().for_each(|chance| *chance /= total);
+            let first = probabilities.len();
+            probabilities
+                .extend((0..cfg.successors(block).len()).map(|nth| weight(cfg, loops, probability, block, nth)));
+            let total: f32 = probabilities[first..].iter().sum();
+            probabilities[first..].iter_mut().for_each(|probability| *probability /= total);
         }
         let mut flow = Flow {
             cfg,
-            chances: &chances,
+            probabilities: &probabilities,
             trips: vec![1.0; cfg.block_count()],
             frequency: vec![0.0; cfg.block_count()],
         };
@@ -43,7 +44,7 @@ impl Frequencies {
             flow.trips[loops.header(this).index()] = 1.0 / (1.0 - returning).max(1.0 / MAX_TRIPS);
         }
         flow.spread(loops.order());
-        Frequencies { of_blocks: flow.frequency, chances }
+        Frequencies { of_blocks: flow.frequency, probabilities }
     }
 
     pub fn of(&self, block: Block) -> f32 {
@@ -51,14 +52,14 @@ impl Frequencies {
     }
 
     /// The probability of each of the block's successors.
-    pub fn chances(&self, cfg: &Cfg, block: Block) -> &[f32] {
-        &self.chances[cfg.successors.positions(block.index())]
+    pub fn probabilities(&self, cfg: &Cfg, block: Block) -> &[f32] {
+        &self.probabilities[cfg.successors.positions(block.index())]
     }
 }
 
 struct Flow<'a> {
     cfg: &'a Cfg,
-    chances: &'a [f32],
+    probabilities: &'a [f32],
     /// For a loop's header, how often it runs each time that the loop is entered.
     trips: Vec<f32>,
     frequency: Vec<f32>,
@@ -75,9 +76,9 @@ impl Flow<'_> {
         for &block in blocks {
             let here = (self.frequency[block.index()] * self.trips[block.index()]).clamp(1e-6, MAX_FREQUENCY);
             self.frequency[block.index()] = here;
-            let chances = &self.chances[self.cfg.successors.positions(block.index())];
-            for (&to, chance) in self.cfg.successors(block).iter().zip(chances) {
-                let share = here * chance;
+            let probabilities = &self.probabilities[self.cfg.successors.positions(block.index())];
+            for (&to, probability) in self.cfg.successors(block).iter().zip(probabilities) {
+                let share = here * probability;
                 if to == blocks[0] {
                     returning += share;
                 } else if self.cfg.rank(to) > self.cfg.rank(block) {
@@ -89,7 +90,7 @@ impl Flow<'_> {
     }
 }
 
-fn weight(cfg: &Cfg, loops: &Loops, known: KnownChance<'_>, block: Block, nth: usize) -> f32 {
+fn weight(cfg: &Cfg, loops: &Loops, known: KnownProbability<'_>, block: Block, nth: usize) -> f32 {
     let to = cfg.successors(block)[nth];
     let leaves = loops.innermost(block).is_some_and(|this| !loops.contains(this, to));
     known(block, nth).unwrap_or(if leaves { EXIT_WEIGHT } else { 1.0 }).max(1e-6)

@@ -298,23 +298,23 @@ impl<'a> Builder<'a> {
         self.func.add_edge(self.block, to, None);
     }
 
-    /// `chance` is that of the condition holding.
-    pub fn branch(&mut self, condition: Value, targets: [Block; 2], chance: Option<f32>) {
+    /// `probability` is that of the condition holding.
+    pub fn branch(&mut self, condition: Value, targets: [Block; 2], probability: Option<f32>) {
         match (self.func.op(condition), self.func.args(condition)) {
             _ if targets[0] == targets[1] => self.jump(targets[0]),
             (Op::Const(1), _) => self.jump(targets[0]),
             (Op::Const(_) | Op::Undef, _) => self.jump(targets[1]),
             (Op::Xor, &[negated, one]) if self.func.constant(one) == Some(1) => {
-                self.plain_branch(negated, [targets[1], targets[0]], chance.map(|chance| 1.0 - chance))
+                self.plain_branch(negated, [targets[1], targets[0]], probability.map(|probability| 1.0 - probability))
             }
-            _ => self.plain_branch(condition, targets, chance),
+            _ => self.plain_branch(condition, targets, probability),
         }
     }
 
-    fn plain_branch(&mut self, condition: Value, targets: [Block; 2], chance: Option<f32>) {
+    fn plain_branch(&mut self, condition: Value, targets: [Block; 2], probability: Option<f32>) {
         self.emit(Op::Branch, Type::Void, &[condition]);
-        self.func.add_edge(self.block, targets[0], chance);
-        self.func.add_edge(self.block, targets[1], chance.map(|chance| 1.0 - chance));
+        self.func.add_edge(self.block, targets[0], probability);
+        self.func.add_edge(self.block, targets[1], probability.map(|probability| 1.0 - probability));
     }
 
     /// A loop that runs at least once, and gives its last state.

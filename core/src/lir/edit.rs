@@ -36,8 +36,8 @@ impl Function {
     }
 
     /// The caller gives the phis of `to` their operands.
-    pub(super) fn add_edge(&mut self, from: Block, to: Block, chance: Option<f32>) {
-        self[from].successors.push(Successor { block: to, chance });
+    pub(super) fn add_edge(&mut self, from: Block, to: Block, probability: Option<f32>) {
+        self[from].successors.push(Successor { block: to, probability });
         self[to].predecessors.push(from);
     }
 

@@ -52,7 +52,7 @@ pub(crate) struct Node {
 pub(crate) struct Successor {
     pub block: Block,
     /// From 0 to 1, where it is known.
-    pub chance: Option<f32>,
+    pub probability: Option<f32>,
 }
 
 /// A basic block.

@@ -16,8 +16,8 @@ pub(crate) struct Flow {
 
 impl Flow {
     /// The probability that the block is left for its nth successor.
-    pub fn edge_chance(&self, from: Block, nth: usize) -> f32 {
-        self.frequencies.chances(&self.cfg, from)[nth]
+    pub fn edge_probability(&self, from: Block, nth: usize) -> f32 {
+        self.frequencies.probabilities(&self.cfg, from)[nth]
     }
 }
 
@@ -44,7 +44,7 @@ impl Function {
         let make = || {
             let dominators = Dominators::new(&cfg);
             let loops = Loops::new(&cfg, &dominators);
-            let frequencies = Frequencies::new(&cfg, &loops, &|block, nth| self[block].successors[nth].chance());
+            let frequencies = Frequencies::new(&cfg, &loops, &|block, nth| self[block].successors[nth].probability());
             Rc::new(Flow { cfg, dominators, loops, frequencies })
         };
         self.known_flow.0.borrow_mut().flow.get_or_insert_with(make).clone()

@@ -37,11 +37,11 @@ impl Edge {
         Edge { to, probability: None }
     }
 
-    pub fn with_chance(to: Block, chance: Option<f32>) -> Edge {
-        Edge { to, probability: chance.map(|chance| (chance * Edge::CERTAIN as f32) as u32) }
+    pub fn with_probability(to: Block, probability: Option<f32>) -> Edge {
+        Edge { to, probability: probability.map(|probability| (probability * Edge::CERTAIN as f32) as u32) }
     }
 
-    pub fn chance(&self) -> Option<f32> {
+    pub fn probability(&self) -> Option<f32> {
         self.probability.map(|probability| probability as f32 / Edge::CERTAIN as f32)
     }
 }

@@ -8,7 +8,7 @@ use crate::targets::hexagon::isa::Core;
 use crate::{CheckOptions, OptionError, Report, Target, input};
 
 /// One fix can bring the next mistake to light, but not for ever.
-const MOST_ROUNDS: usize = 8;
+const MAX_ROUNDS: usize = 8;
 
 /// Checks the packets of Hexagon assembly.
 pub fn check(source: &str, options: &CheckOptions) -> Result<Report, OptionError> {
@@ -47,7 +47,7 @@ pub fn check(source: &str, options: &CheckOptions) -> Result<Report, OptionError
 pub fn mend(source: &str, options: &CheckOptions) -> Result<(String, usize), OptionError> {
     let options = CheckOptions { packets: false, ..options.clone() };
     let (mut text, mut count) = (source.to_owned(), 0);
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..MAX_ROUNDS {
         let diagnostics = check(&text, &options)?.diagnostics;
         let wrong = |diagnostic: &&Diagnostic| diagnostic.severity != Severity::Note;
         let fixes = diagnostics.iter().filter(wrong).filter_map(|each| each.fixes.iter().find(|fix| fix.automatic));

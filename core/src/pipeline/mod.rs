@@ -120,7 +120,7 @@ fn cpu_named(target: Target, name: &str) -> Result<Cpu, OptionError> {
 /// Small functions go through the passes together, up to this much text. More would not fit the processor's caches.
 const BATCH_BYTES: usize = 96_000;
 /// Even an empty function takes as much memory as this much text.
-const LEAST_FUNCTION_BYTES: usize = 500;
+const MIN_FUNCTION_BYTES: usize = 500;
 
 /// Compiles the functions at some positions.
 type Batch<'a> = dyn Fn(&[usize]) -> Vec<Outcome> + Sync + 'a;
@@ -147,7 +147,7 @@ impl<'a> Job<'a> {
         while !rest.is_empty() {
             let mut bytes = 0;
             let fitting = rest.iter().take_while(|&&nth| {
-                bytes += sizes[nth].max(LEAST_FUNCTION_BYTES);
+                bytes += sizes[nth].max(MIN_FUNCTION_BYTES);
                 bytes <= BATCH_BYTES
             });
             batches.extend(rest.split_off(..fitting.count().max(1)));

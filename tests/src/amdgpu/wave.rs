@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, bail, ensure};
 
 pub const LANES: usize = 32;
-const MOST_STEPS: usize = 100_000;
+const MAX_STEPS: usize = 100_000;
 /// What a register holds before it is written.
 const JUNK: u32 = 0xdead_beef;
 const EXEC: &str = "exec_lo";
@@ -22,7 +22,7 @@ pub fn run(assembly: &str, argument: u32) -> Result<[u32; LANES]> {
     let inputs =
         [(EXEC, [u32::MAX; LANES]), ("s0", [argument; LANES]), ("v0", std::array::from_fn(|lane| lane as u32))];
     let (mut wave, mut next) = (Wave { registers: inputs.into(), scc: false }, 0);
-    for _ in 0..MOST_STEPS {
+    for _ in 0..MAX_STEPS {
         let (name, operands) = lines[next].split_once(' ').unwrap_or((lines[next], ""));
         next += 1;
         let is_taken = match name {

@@ -6,7 +6,7 @@
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use crate::codegen::Home;
+use crate::codegen::SpillSlot;
 use crate::codegen::lanes::{class_of, lane_count, lane_unit, lanes_of};
 use crate::mir::{Block, Function, InstId, Operand, PhysReg, RegFlags, RegOperand, RegUnit, VReg};
 use crate::report::Problem;
@@ -14,15 +14,15 @@ use crate::report::Problem;
 /// An instruction that the allocator added.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Move {
-    Store { reg: PhysReg, home: Home, value: VReg },
-    Load { reg: PhysReg, home: Home, value: VReg },
+    Store { reg: PhysReg, home: SpillSlot, value: VReg },
+    Load { reg: PhysReg, home: SpillSlot, value: VReg },
     Repeat { reg: PhysReg, value: VReg },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Location {
     Unit(RegUnit),
-    Home(Home, u32),
+    SpillSlot(SpillSlot, u32),
 }
 
 /// A lane of a virtual register. A location that is not listed holds what the original code put there, or nothing.
@@ -77,8 +77,8 @@ impl Checker<'_> {
         for lane in 0..lanes {
             let unit = Location::Unit(lane_unit(self.after.isa, reg, lane, lanes));
             let (to, held) = match added {
-                Move::Store { home, .. } => (Location::Home(home, lane), state.get(&unit).copied()),
-                Move::Load { home, .. } => (unit, state.get(&Location::Home(home, lane)).copied()),
+                Move::Store { home, .. } => (Location::SpillSlot(home, lane), state.get(&unit).copied()),
+                Move::Load { home, .. } => (unit, state.get(&Location::SpillSlot(home, lane)).copied()),
                 Move::Repeat { .. } => (unit, Some((value, lane))),
             };
             match held {

@@ -7,7 +7,7 @@ use super::interval::{Interval, Intervals, Scope};
 use super::liveness::{Mention, read_point, write_point};
 use super::rematerializable_def;
 use crate::codegen::lanes::class_of;
-use crate::codegen::{Home, Machine};
+use crate::codegen::{Machine, SpillSlot};
 use crate::graph::Loop;
 use crate::mir::{
     Block, Flow, Function, Inst, InstId, MemAccess, MemFlags, MemObject, ObjectKind, Operand, PhysReg, Place, RegFlags,
@@ -45,7 +45,7 @@ struct Spill {
 
 #[derive(Clone)]
 enum Source {
-    Home(Home),
+    SpillSlot(SpillSlot),
     /// The value is made again by this instruction.
     Repeat(Inst),
 }
@@ -70,11 +70,11 @@ impl Rewriter<'_> {
             let source =
                 match (rematerializable_def(func, *machine, intervals.liveness, value), machine.spill_class(class)) {
                     (Some(def), _) => Source::Repeat(func[def].clone()),
-                    (None, Some(home_class)) => Source::Home(Home::Reg(func.new_vreg(home_class))),
+                    (None, Some(home_class)) => Source::SpillSlot(SpillSlot::Reg(func.new_vreg(home_class))),
                     (None, None) => {
                         let size = func.isa.class_bits(class).div_ceil(8).max(4);
                         let align = if size.is_multiple_of(8) { 8 } else { 4 };
-                        Source::Home(Home::Slot(func.frame.add(ObjectKind::SpillSlot, size.into(), align)))
+                        Source::SpillSlot(SpillSlot::Stack(func.frame.add(ObjectKind::SpillSlot, size.into(), align)))
                     }
                 };
             Spill { source, loads: 0, stores: 0 }
@@ -98,7 +98,7 @@ impl Rewriter<'_> {
         let mut writes = mentions.iter().filter(|mention| mention.writes != 0);
         let Some(last_write) = writes.clone().next_back().map(|mention| self.inst(mention)) else { return };
         let origin = self.func[last_write].origin;
-        let Source::Home(home) = self.spill_of(value).source else {
+        let Source::SpillSlot(home) = self.spill_of(value).source else {
             if mentions.len() == 1 {
                 self.func.remove(last_write);
             }
@@ -140,7 +140,7 @@ impl Rewriter<'_> {
                 def.operands.set(0, Operand::def(reg));
                 self.insert(place, def, Move::Repeat { reg, value });
             }
-            Source::Home(home) => {
+            Source::SpillSlot(home) => {
                 let load = self.machine.reload(self.func, reg, class_of(self.func, value), home);
                 self.insert(place, Inst { origin, ..load }, Move::Load { reg, home, value });
             }
@@ -151,8 +151,8 @@ impl Rewriter<'_> {
         let id = self.func.insert(place, inst);
         self.moves.push((id, what));
         let (slot, flags) = match what {
-            Move::Load { home: Home::Slot(slot), .. } => (slot, MemFlags::LOAD | MemFlags::DEREFERENCEABLE),
-            Move::Store { home: Home::Slot(slot), .. } => (slot, MemFlags::STORE),
+            Move::Load { home: SpillSlot::Stack(slot), .. } => (slot, MemFlags::LOAD | MemFlags::DEREFERENCEABLE),
+            Move::Store { home: SpillSlot::Stack(slot), .. } => (slot, MemFlags::STORE),
             _ => return,
         };
         let object = &self.func.frame.objects[slot];
@@ -190,9 +190,12 @@ impl Rewriter<'_> {
             let class = self.func.isa.class_name(class_of(self.func, value));
             let fate = match source {
                 Source::Repeat(_) => format!("it is computed again in {}", counted(*loads, "place")),
-                Source::Home(home) => {
-                    let home =
-                        if matches!(home, Home::Slot(_)) { "on the stack" } else { "in another kind of register" };
+                Source::SpillSlot(home) => {
+                    let home = if matches!(home, SpillSlot::Stack(_)) {
+                        "on the stack"
+                    } else {
+                        "in another kind of register"
+                    };
                     format!("it lives {home}, with {} and {}", counted(*stores, "store"), counted(*loads, "load"))
                 }
             };

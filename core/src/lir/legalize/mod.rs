@@ -217,8 +217,8 @@ impl<'a> Legalizer<'a> {
             &ir::Op::Br(to) => self.b.jump(to),
             ir::Op::CondBr { targets, weights } => {
                 let condition = self.single(data.args[0])?;
-                let chance = weights.map(|[yes, no]| (yes as f32 + 0.5) / (yes as f32 + no as f32 + 1.0));
-                self.b.branch(condition, *targets, chance);
+                let probability = weights.map(|[yes, no]| (yes as f32 + 0.5) / (yes as f32 + no as f32 + 1.0));
+                self.b.branch(condition, *targets, probability);
             }
             ir::Op::Switch(switch) => self.switch(data.args[0], switch)?,
             ir::Op::IndirectBr(targets) => {

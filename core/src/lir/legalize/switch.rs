@@ -127,10 +127,10 @@ impl Switch<'_, '_> {
             bounds,
             default_weight,
         });
-        let chance =
+        let probability =
             (total_weight(&clusters[..at]) + default_weight) / (total_weight(clusters) + search.default_weight);
         let is_below = self.b.cmp_imm(Cond::Slt, self.value, pivot);
-        self.b.branch(is_below, [halves[0].block, halves[1].block], Some(chance));
+        self.b.branch(is_below, [halves[0].block, halves[1].block], Some(probability));
         halves
     }
 

@@ -21,11 +21,11 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             never_returns.insert(block);
         }
         let [first, second] = func[block].successors[..] else { continue };
-        if func.op(terminator) != Op::Branch || first.chance.is_some() {
+        if func.op(terminator) != Op::Branch || first.probability.is_some() {
             continue;
         }
         let leaves_loop = |to| flow.loops.innermost(block).is_some_and(|this| !flow.loops.contains(this, to));
-        let chance = match [first, second].map(|edge| never_returns.contains(edge.block)) {
+        let probability = match [first, second].map(|edge| never_returns.contains(edge.block)) {
             [true, false] => ALMOST_NEVER,
             [false, true] => 1.0 - ALMOST_NEVER,
             _ if leaves_loop(first.block) != leaves_loop(second.block) => continue,
@@ -40,7 +40,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
                 None => continue,
             },
         };
-        if chance.min(1.0 - chance) < LESS_OFTEN / 2.0 {
+        if probability.min(1.0 - probability) < LESS_OFTEN / 2.0 {
             cx.log.remark(|| {
                 Reason::analysis(
                     func[terminator].span,
@@ -48,7 +48,8 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
                 )
             });
         }
-        (func[block].successors[0].chance, func[block].successors[1].chance) = (Some(chance), Some(1.0 - chance));
+        (func[block].successors[0].probability, func[block].successors[1].probability) =
+            (Some(probability), Some(1.0 - probability));
     }
 }
 

@@ -77,7 +77,7 @@ impl Flow {
     }
 
     pub(super) fn frequencies(&self, func: &Function) -> Frequencies {
-        Frequencies::new(&self.cfg, &self.loops, &|block, nth| func[block].successors[nth].chance)
+        Frequencies::new(&self.cfg, &self.loops, &|block, nth| func[block].successors[nth].probability)
     }
 }
 

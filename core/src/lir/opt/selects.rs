@@ -26,7 +26,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             has_changed = true;
         } else if let Some(shape) = Shape::of(b.func, block) {
             let (cost, budget) = (shape.cost(&b), b.machine.traits().speculation_budget);
-            let is_predictable = b.func[block].successors.iter().any(|edge| edge.chance >= Some(PREDICTABLE));
+            let is_predictable = b.func[block].successors.iter().any(|edge| edge.probability >= Some(PREDICTABLE));
             if cost <= budget && !is_predictable {
                 shape.convert(&mut b, block, branch);
                 cx.log.remark(|| Reason::done(b.span, "this branch became a choice between two values"));
@@ -53,7 +53,7 @@ fn end_with_jump(func: &mut Function, block: Block) {
     let terminator = func.terminator(block);
     func[terminator].op = Op::Jump;
     func.set_args(terminator, &[]);
-    func[block].successors[0].chance = None;
+    func[block].successors[0].probability = None;
 }
 
 fn absorb_successors(func: &mut Function, block: Block) {

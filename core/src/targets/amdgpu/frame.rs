@@ -14,7 +14,7 @@ use super::opcodes::make;
 use super::registers::{File, words};
 use super::resources;
 use crate::codegen::live_regs::UnitSet;
-use crate::codegen::{Home, frame_layout};
+use crate::codegen::{SpillSlot, frame_layout};
 use crate::mir::{FrameIndex, Function, Inst, InstId, Opcode, Operand, Operands, PhysReg, Place, Walk};
 use crate::pipeline::PassCx;
 use crate::report::{Problem, Span};
@@ -32,8 +32,10 @@ const SCALAR_RESTORES: [Opcode; 5] =
     [SI_SPILL_S32_RESTORE, SI_SPILL_S64_RESTORE, SI_SPILL_S128_RESTORE, SI_SPILL_S256_RESTORE, SI_SPILL_S512_RESTORE];
 
 /// Saves a register that is read, or restores one that is written.
-pub(super) fn spill_code(operand: Operand, home: Home) -> Inst {
-    let (Home::Slot(slot), Some(reg)) = (home, operand.phys()) else { unreachable!("registers are spilled to slots") };
+pub(super) fn spill_code(operand: Operand, home: SpillSlot) -> Inst {
+    let (SpillSlot::Stack(slot), Some(reg)) = (home, operand.phys()) else {
+        unreachable!("registers are spilled to slots")
+    };
     let (count, restores) = (words(reg).count(), operand.as_reg().is_some_and(|reg| reg.is_def()));
     if File::of_reg(reg) == File::Scalar {
         let opcodes = if restores { SCALAR_RESTORES } else { SCALAR_SAVES };

@@ -9,7 +9,7 @@ use super::isa::{ISA, class, mask, reg};
 use super::opcodes::{self, Unit, make};
 use super::registers::{File, numbered, words};
 use super::{frame, print};
-use crate::codegen::{self, BranchKind, Home};
+use crate::codegen::{self, BranchKind, SpillSlot};
 use crate::ir;
 use crate::lir::{self, Action, Effects, MathFn, Op, RmwOp, Traits, Type};
 use crate::mir::{Block, Function, Inst, InstId, OpFlags, Operand, PhysReg, RegClass};
@@ -152,11 +152,11 @@ impl codegen::Machine for Amdgpu {
         false
     }
 
-    fn spill(&self, _func: &Function, reg: PhysReg, _class: RegClass, home: Home) -> Inst {
+    fn spill(&self, _func: &Function, reg: PhysReg, _class: RegClass, home: SpillSlot) -> Inst {
         frame::spill_code(Operand::read(reg), home)
     }
 
-    fn reload(&self, _func: &Function, reg: PhysReg, _class: RegClass, home: Home) -> Inst {
+    fn reload(&self, _func: &Function, reg: PhysReg, _class: RegClass, home: SpillSlot) -> Inst {
         frame::spill_code(Operand::def(reg), home)
     }
 

@@ -18,7 +18,7 @@ pub(super) const ARGUMENTS: &str = "argument bytes";
 /// `vcc` counts as two scalar registers beyond the numbered ones.
 pub(super) const EXTRA_SGPRS: u64 = 2;
 
-const MOST_WAVES: u64 = 16;
+const MAX_WAVES: u64 = 16;
 const VGPRS_PER_SIMD: u64 = 1536;
 const VGPR_GRANULE: u64 = 24;
 /// Four SIMDs make a workgroup processor, and share its LDS.
@@ -48,13 +48,12 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     let by_registers = VGPRS_PER_SIMD / vgprs.next_multiple_of(VGPR_GRANULE);
     let workgroups = LDS_PER_PROCESSOR / lds.next_multiple_of(LDS_GRANULE).max(1);
     let by_lds = (workgroups * u64::from(abi::workgroup_size(header).div_ceil(32))).div_ceil(SIMDS);
-    let waves = MOST_WAVES.min(by_registers).min(by_lds);
+    let waves = MAX_WAVES.min(by_registers).min(by_lds);
     func.resources.push((OCCUPANCY, waves));
     cx.log.remark(|| {
-        let reason = |limit: String| {
-            Reason::analysis(func.origin, format!("{waves} of {MOST_WAVES} waves fit in a SIMD{limit}"))
-        };
-        if waves == MOST_WAVES {
+        let reason =
+            |limit: String| Reason::analysis(func.origin, format!("{waves} of {MAX_WAVES} waves fit in a SIMD{limit}"));
+        if waves == MAX_WAVES {
             reason(String::new())
         } else if waves == by_registers {
             let fewer = VGPRS_PER_SIMD / (waves + 1) / VGPR_GRANULE * VGPR_GRANULE;

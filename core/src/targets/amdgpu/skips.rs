@@ -12,7 +12,7 @@ use crate::pipeline::PassCx;
 use crate::report::{Reason, counted};
 
 /// The most instructions that are run for no lane to save a branch.
-const MOST_SKIPPED: usize = 6;
+const MAX_SKIPPED: usize = 6;
 
 pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     for position in (0..func.layout.len()).rev() {
@@ -42,13 +42,13 @@ fn sets_mask(inst: &Inst) -> bool {
 }
 
 fn code_from(func: &Function, position: usize) -> impl Iterator<Item = InstId> {
-    func.layout[position..].iter().take(MOST_SKIPPED).flat_map(|&block| func.insts(block))
+    func.layout[position..].iter().take(MAX_SKIPPED).flat_map(|&block| func.insts(block))
 }
 
 /// How many instructions stand between a position of the layout and `target`, if they are few and do nothing that
 /// shows there when no lane runs.
 fn harmless_until(func: &Function, position: usize, target: Block) -> Option<usize> {
-    let blocks = func.layout[position..].iter().take(MOST_SKIPPED).position(|&block| block == target)?;
+    let blocks = func.layout[position..].iter().take(MAX_SKIPPED).position(|&block| block == target)?;
     let is_harmless = |&id: &InstId| {
         let is_needed = |written| func[target].live_in.iter().any(|&live| ISA.overlap(live, written));
         let mut scalar_results =
@@ -58,6 +58,6 @@ fn harmless_until(func: &Function, position: usize, target: Block) -> Option<usi
             && !scalar_results.any(is_needed)
     };
     let skipped: Vec<InstId> =
-        func.layout[position..][..blocks].iter().flat_map(|&block| func.insts(block)).take(MOST_SKIPPED + 1).collect();
-    (skipped.len() <= MOST_SKIPPED && skipped.iter().all(is_harmless)).then_some(skipped.len())
+        func.layout[position..][..blocks].iter().flat_map(|&block| func.insts(block)).take(MAX_SKIPPED + 1).collect();
+    (skipped.len() <= MAX_SKIPPED && skipped.iter().all(is_harmless)).then_some(skipped.len())
 }

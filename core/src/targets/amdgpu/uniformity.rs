@@ -20,7 +20,7 @@ const PATIENT_ROUNDS: u32 = 12;
 /// How many stores a load is compared with, to find that the kernel has not changed its memory.
 const REMEMBERED_STORES: usize = 32;
 /// The most values that a remark points at.
-const MOST_LABELS: usize = 200;
+const MAX_LABELS: usize = 200;
 
 /// Where a value lives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -251,7 +251,7 @@ impl<'a> Uniformity<'a> {
             if !values.is_empty() {
                 let verb = if values.len() == 1 { "is" } else { "are" };
                 let message = format!("{} {verb} {meaning}", counted(values.len() as u32, "value"));
-                log.remark(|| values.iter().take(MOST_LABELS).fold(Reason::analysis(func.span, message), label));
+                log.remark(|| values.iter().take(MAX_LABELS).fold(Reason::analysis(func.span, message), label));
             }
         }
     }

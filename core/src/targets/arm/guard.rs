@@ -97,5 +97,7 @@ fn check_before(func: &mut Function, exit: InstId, slot: FrameIndex, failure: Bl
     func.append(block, Alu::Cmp.build(&[guard], Shifter::Reg(Operand::read(kept)), origin));
     func.append(block, code::jump(failure, Cc::Ne, origin));
     func.append(block, code::jump(rest, Cc::Al, origin));
-    func[block].successors.extend([Edge::with_chance(failure, Some(0.0)), Edge::with_chance(rest, Some(1.0))]);
+    func[block]
+        .successors
+        .extend([Edge::with_probability(failure, Some(0.0)), Edge::with_probability(rest, Some(1.0))]);
 }

@@ -49,10 +49,10 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
 
 /// Decides as if every branch were extended and every load had an island of its own, so that one round is enough.
 fn extend_branches(func: &mut Function, log: &mut Log) {
-    const MOST_GROWTH: u64 = 12;
+    const MAX_GROWTH: u64 = 12;
     let table_bytes = 4 * func.jump_tables.iter().map(Vec::len).max().unwrap_or(0) as u64;
     let has_assembly = || func.all_insts().any(|id| func[id].opcode == mir::op::INLINEASM);
-    if func.inst_capacity() as u64 * (2 * MOST_GROWTH + table_bytes) < BRANCH_REACH && !has_assembly() {
+    if func.inst_capacity() as u64 * (2 * MAX_GROWTH + table_bytes) < BRANCH_REACH && !has_assembly() {
         return;
     }
     let mut starts = vec![0; func.blocks.len()];
@@ -62,7 +62,7 @@ fn extend_branches(func: &mut Function, log: &mut Log) {
         for id in func.insts(block) {
             let is_branch = matches!(func[id].opcode, op::B | op::Bcc);
             branches.extend(is_branch.then_some((id, end + PC_AHEAD)));
-            end += size(func, &func[id]) + if is_branch || pool_use(&func[id]).is_some() { MOST_GROWTH } else { 0 };
+            end += size(func, &func[id]) + if is_branch || pool_use(&func[id]).is_some() { MAX_GROWTH } else { 0 };
         }
     }
     for (id, from) in branches {

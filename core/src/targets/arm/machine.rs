@@ -6,7 +6,7 @@ use super::Arm;
 use super::code::{self, CORE, Cc, Transfer, Width, double, single};
 use super::frame;
 use super::isa::{ISA, class, mask, op, reg};
-use crate::codegen::{BranchKind, Home, Machine};
+use crate::codegen::{BranchKind, Machine, SpillSlot};
 use crate::mir::{Block, Function, Inst, InstId, MemFlags, OpFlags, Operand, PhysReg, RegClass};
 use crate::report::Span;
 
@@ -26,8 +26,8 @@ static TRACKED: LazyLock<Vec<PhysReg>> = LazyLock::new(|| {
         .collect()
 });
 
-fn slot_access(data: Operand, class: RegClass, home: Home) -> Inst {
-    let Home::Slot(slot) = home else { unreachable!("no class spills into another") };
+fn slot_access(data: Operand, class: RegClass, home: SpillSlot) -> Inst {
+    let SpillSlot::Stack(slot) = home else { unreachable!("no class spills into another") };
     let width = match class {
         _ if ISA.has_subclass(class::SPR, class) => Width::Single,
         _ if ISA.has_subclass(class::DPR, class) => Width::Double,
@@ -58,11 +58,11 @@ impl Machine for Arm {
         ISA.mask_keeps(mask::CSR_AAPCS, reg)
     }
 
-    fn spill(&self, _: &Function, reg: PhysReg, class: RegClass, home: Home) -> Inst {
+    fn spill(&self, _: &Function, reg: PhysReg, class: RegClass, home: SpillSlot) -> Inst {
         slot_access(Operand::read(reg), class, home)
     }
 
-    fn reload(&self, _: &Function, reg: PhysReg, class: RegClass, home: Home) -> Inst {
+    fn reload(&self, _: &Function, reg: PhysReg, class: RegClass, home: SpillSlot) -> Inst {
         slot_access(Operand::def(reg), class, home)
     }
 

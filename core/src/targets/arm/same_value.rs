@@ -131,13 +131,13 @@ impl Sharer<'_> {
 
     /// A sum leaves the loops that its base is outside of. For constants, `consthoist` has weighed that already.
     fn coldest_place(&self, id: InstId, common: Block) -> Block {
-        const MOST_LEVELS: usize = 16;
+        const MAX_LEVELS: usize = 16;
         let Some(home) = self.func[id].operands[1].virt().and_then(|base| self.homes[base]) else { return common };
         let above =
             std::iter::successors(Some(common), |&block| self.dominators.parent(block).filter(|_| block != home));
         let is_much_colder = |best: Block, next: Block| self.frequencies.of(next) < 0.6 * self.frequencies.of(best);
         above
-            .take(MOST_LEVELS)
+            .take(MAX_LEVELS)
             .reduce(|best, next| if is_much_colder(best, next) { next } else { best })
             .unwrap_or(common)
     }

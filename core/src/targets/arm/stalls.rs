@@ -8,7 +8,7 @@ use crate::pipeline::{Log, PassCx};
 use crate::report::{Reason, counted};
 
 /// A shorter wait is not worth a remark.
-const LEAST_WAIT: u32 = 2;
+const MIN_WAIT: u32 = 2;
 const ISSUE_WIDTH: u32 = 2;
 
 /// The instruction that last wrote a register unit, by which operand, and the cycle in which it started.
@@ -47,7 +47,7 @@ fn report(func: &Function, block: Block, core: &Core, log: &mut Log) {
         if let Some((latency, write, reg)) = sources.max_by_key(|(latency, write, _)| write.cycle + latency) {
             let wait = (write.cycle + latency).saturating_sub(slot / ISSUE_WIDTH);
             slot = slot.max((write.cycle + latency) * ISSUE_WIDTH);
-            if wait >= LEAST_WAIT {
+            if wait >= MIN_WAIT {
                 let (reader, writer, register) = (code::name(inst), code::name(&func[write.id]), ISA.reg_name(reg));
                 let (wait, cpu) = (counted(wait, "cycle"), core.name);
                 let message = format!(

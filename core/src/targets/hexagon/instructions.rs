@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::isa::{self, Core, Reach, op};
-use super::packet::{self, Arg, Ends, Instr, Layout, MOST_INSTRS, Violation};
+use super::packet::{self, Arg, Ends, Instr, Layout, MAX_INSTRS, Violation};
 use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Opcode, Operand, Operands, PhysReg};
 
 /// Whether `value` can be that operand without a constant extender.
@@ -43,7 +43,7 @@ pub(super) fn instr_of(inst: &Inst) -> Instr {
 #[derive(Default)]
 pub(super) struct Bundle {
     /// Without the ends of hardware loops.
-    pub ids: SmallVec<[InstId; MOST_INSTRS]>,
+    pub ids: SmallVec<[InstId; MAX_INSTRS]>,
     pub ends: Ends,
     /// Its very first instruction, which may be a loop end.
     pub first: Option<InstId>,
@@ -81,7 +81,7 @@ impl Bundle {
     }
 
     pub fn lay_out(&self, func: &Function, core: Core) -> Result<Layout, Violation> {
-        let instrs: SmallVec<[Instr; MOST_INSTRS]> = self.ids.iter().map(|&id| instr_of(&func[id])).collect();
+        let instrs: SmallVec<[Instr; MAX_INSTRS]> = self.ids.iter().map(|&id| instr_of(&func[id])).collect();
         packet::lay_out(&instrs, self.ends, core)
     }
 }

@@ -3,7 +3,7 @@
 use super::Hexagon;
 use super::isa::{self, Addressing, Attrs, ISA, class, mask, op, reg};
 use crate::codegen::schedule::DependenceKind;
-use crate::codegen::{BranchKind, Home, Machine};
+use crate::codegen::{BranchKind, Machine, SpillSlot};
 use crate::mir::{Block, Function, Inst, InstFlags, InstId, MemFlags, OpFlags, Operand, PhysReg, RegClass};
 use crate::report::Span;
 
@@ -46,23 +46,23 @@ impl Machine for Hexagon {
         (class == class::PredRegs).then_some(class::IntRegs)
     }
 
-    fn spill(&self, func: &Function, reg: PhysReg, class: RegClass, home: Home) -> Inst {
+    fn spill(&self, func: &Function, reg: PhysReg, class: RegClass, home: SpillSlot) -> Inst {
         let store = if ISA.class_bits(class) == 64 { op::S2_storerd_io } else { op::S2_storeri_io };
         match home {
-            Home::Slot(slot) => {
+            SpillSlot::Stack(slot) => {
                 func.make(store, &[Operand::Frame(slot), Operand::Imm(0), Operand::read(reg)], Span::NONE)
             }
-            Home::Reg(home) => func.make(op::C2_tfrpr, &[Operand::def(home), Operand::read(reg)], Span::NONE),
+            SpillSlot::Reg(home) => func.make(op::C2_tfrpr, &[Operand::def(home), Operand::read(reg)], Span::NONE),
         }
     }
 
-    fn reload(&self, func: &Function, reg: PhysReg, class: RegClass, home: Home) -> Inst {
+    fn reload(&self, func: &Function, reg: PhysReg, class: RegClass, home: SpillSlot) -> Inst {
         let load = if ISA.class_bits(class) == 64 { op::L2_loadrd_io } else { op::L2_loadri_io };
         match home {
-            Home::Slot(slot) => {
+            SpillSlot::Stack(slot) => {
                 func.make(load, &[Operand::def(reg), Operand::Frame(slot), Operand::Imm(0)], Span::NONE)
             }
-            Home::Reg(home) => func.make(op::C2_tfrrp, &[Operand::def(reg), Operand::read(home)], Span::NONE),
+            SpillSlot::Reg(home) => func.make(op::C2_tfrrp, &[Operand::def(reg), Operand::read(home)], Span::NONE),
         }
     }
 

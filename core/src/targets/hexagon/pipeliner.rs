@@ -17,11 +17,11 @@ use crate::pipeline::PassCx;
 use crate::report::{Reason, counted};
 
 /// The body is copied once, and a longer one has enough to overlap within itself.
-const LONGEST_BODY: usize = 40;
+const MAX_BODY_LENGTH: usize = 40;
 const MEMORY_SLOTS: u8 = 0b11;
-const FEWEST_TRIPS: i64 = 8;
+const MIN_TRIPS: i64 = 8;
 /// Each value that the head hands to the tail holds a register for a whole trip.
-const MOST_CARRIED: usize = 8;
+const MAX_CARRIED: usize = 8;
 
 pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     let ends_own_loop = |&block: &Block| {
@@ -73,11 +73,11 @@ fn plan(
 ) -> Result<Plan, &'static str> {
     let trips = func[setup].operands[1];
     let mask = trips.virt().and_then(|trips| def_use.def(trips)).filter(|&def| func[def].opcode == op::A2_andir);
-    if mask.map_or(trips, |def| func[def].operands[2]).imm().is_some_and(|most| (0..FEWEST_TRIPS).contains(&most)) {
+    if mask.map_or(trips, |def| func[def].operands[2]).imm().is_some_and(|most| (0..MIN_TRIPS).contains(&most)) {
         return Err("it makes too few trips");
     }
     let first = func.insts(body).find(|&id| !func[id].is_phi()).ok_or("it is empty")?;
-    if region.fill(func, cx.machine, first).is_some() || region.first_closer > LONGEST_BODY {
+    if region.fill(func, cx.machine, first).is_some() || region.first_closer > MAX_BODY_LENGTH {
         return Err("its body is long, or has an instruction with side effects");
     }
     let model = Model::new(func, cx, region, body);
@@ -187,7 +187,7 @@ impl<'a> Model<'a> {
         let accesses = infos().filter(|inst| isa::info(inst.opcode).has(Attrs::LOADS | Attrs::STORES)).count();
         let others = infos().filter(|inst| isa::info(inst.opcode).slots(self.core) & MEMORY_SLOTS == 0).count();
         let by_slots = (words + copies).div_ceil(4).max(accesses.div_ceil(2)).max(others.div_ceil(2)) as u32;
-        let fits = is_carried.iter().filter(|&&is| is).count() <= MOST_CARRIED;
+        let fits = is_carried.iter().filter(|&&is| is).count() <= MAX_CARRIED;
         fits.then(|| by_slots.max(starts.into_iter().max().map_or(0, |last| last + 1)))
     }
 }
@@ -272,7 +272,7 @@ fn shorten(func: &mut Function, before: Block, setup: InstId, after: Block) -> b
     func.emit(Place::Before(setup), op::C2_cmpeqi, &[Operand::def(is_single), trips, Operand::Imm(1)], origin);
     func[setup].operands[1] = Operand::read(fewer);
     func.emit(func.exit_of(before), op::J2_jumpt, &[Operand::read(is_single), Operand::Block(after)], origin);
-    func[before].successors.iter_mut().for_each(|edge| *edge = Edge::with_chance(edge.to, Some(0.9)));
-    func[before].successors.push(Edge::with_chance(after, Some(0.1)));
+    func[before].successors.iter_mut().for_each(|edge| *edge = Edge::with_probability(edge.to, Some(0.9)));
+    func[before].successors.push(Edge::with_probability(after, Some(0.1)));
     true
 }

@@ -9,7 +9,7 @@ use super::{Mention, Segment, read_point, write_point};
 use crate::mir::{Block, Flow, InstId};
 
 /// How many blocks the walks of a function may visit: at least, and for each of its instructions.
-const LEAST_VISITS: usize = 1 << 16;
+const MIN_VISITS: usize = 1 << 16;
 const VISITS_PER_INSTRUCTION: usize = 8;
 /// How many blocks a walk may visit once those are used up.
 const SHORT_WALK: usize = 16;
@@ -58,7 +58,7 @@ impl<'a> Builder<'a> {
             touched: Vec::with_capacity(block_indices.len()),
             work: Vec::with_capacity(block_indices.len()),
             sorting_bits: vec![0; block_indices.len().div_ceil(64)],
-            visits_left: LEAST_VISITS.max(VISITS_PER_INSTRUCTION * numbered.len()),
+            visits_left: MIN_VISITS.max(VISITS_PER_INSTRUCTION * numbered.len()),
             returns: None,
             segments: Vec::with_capacity(numbered.len()),
             value_count: 0,

@@ -36,7 +36,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     }
     if schedule.is_too_wide {
         let what = "the number of places where lanes wait at once";
-        return cx.log.problem(limits::beyond(func.origin, what, super::schedule::MOST_WAITING as u64));
+        return cx.log.problem(limits::beyond(func.origin, what, super::schedule::MAX_WAITING as u64));
     }
     Linearizer::new(func, &schedule, &conditions).run();
     remove_unreachable(func);

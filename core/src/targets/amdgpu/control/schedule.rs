@@ -10,7 +10,7 @@ use crate::graph::Loop;
 type Set = SmallVec<[Position; 4]>;
 
 /// Each place where lanes wait needs a mask, and there are registers for only a few thousand.
-pub(crate) const MOST_WAITING: usize = 4096;
+pub(crate) const MAX_WAITING: usize = 4096;
 
 pub(crate) struct Schedule<'a> {
     pub order: &'a Order,
@@ -25,7 +25,7 @@ pub(crate) struct Schedule<'a> {
     /// For each loop, where lanes may wait that have left it while others go on.
     escapes: Vec<Set>,
     has_grown: bool,
-    /// Whether lanes wait at more than [`MOST_WAITING`] steps. Then the schedule is of no use.
+    /// Whether lanes wait at more than [`MAX_WAITING`] steps. Then the schedule is of no use.
     pub is_too_wide: bool,
 }
 
@@ -83,7 +83,7 @@ impl<'a> Schedule<'a> {
 
     /// The first of the steps, which learns that lanes wait at the others.
     fn hand_over(&mut self, steps: &[Position]) -> Position {
-        self.is_too_wide |= steps.len() > MOST_WAITING;
+        self.is_too_wide |= steps.len() > MAX_WAITING;
         if !self.is_too_wide {
             unite(&mut self.waiting[steps[0]], &steps[1..]);
         }

@@ -23,7 +23,7 @@ use crate::pipeline::PassCx;
 /// How many accesses with the next offsets are tried as partners for one.
 const PARTNERS: usize = 8;
 /// The most accesses that one can replace.
-const MOST_MEMBERS: usize = 16;
+const MAX_MEMBERS: usize = 16;
 
 pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     let gpu = Gpu::of(cx.cpu);
@@ -177,7 +177,7 @@ impl Merger<'_, '_> {
     }
 
     fn merge_chain(&mut self, chain: &[InstId]) {
-        let most = if self.accesses[&chain[0]].form.family.is_scalar() { MOST_MEMBERS } else { 4 };
+        let most = if self.accesses[&chain[0]].form.family.is_scalar() { MAX_MEMBERS } else { 4 };
         let around = |index: usize| &chain[index.saturating_sub(most - 1)..chain.len().min(index + most)];
         let reaches: Vec<Reach> = (0..chain.len()).map(|index| self.reach(chain[index], around(index))).collect();
         // For the chain from each index on: how many pieces it makes at best, and the first one's end and place.

@@ -10,10 +10,10 @@ use crate::report::Reason;
 use crate::targets::amdgpu::control::side_entry;
 
 /// Each cycle costs a look at the whole function. The selector refuses one that has more.
-const MOST_CYCLES: usize = 200;
+const MAX_CYCLES: usize = 200;
 
 pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
-    for _ in 0..MOST_CYCLES {
+    for _ in 0..MAX_CYCLES {
         let cfg = func.cfg();
         let dominators = Dominators::new(&cfg);
         let Some((from, to)) = side_entry(&cfg, &dominators) else { return };

@@ -8,7 +8,7 @@ use crate::lir::{Cond, FloatCond, MathFn, Op, Type, Value};
 /// What the `f64` nearest to half of pi lacks.
 const FRAC_PI_2_REST: f64 = 6.123_233_995_736_766e-17;
 /// Beyond this power of two, every result is zero or infinite.
-const LARGEST_POWER: f64 = 160.0;
+const MAX_POWER: f64 = 160.0;
 
 impl Lowering<'_, '_> {
     pub(super) fn math(&mut self, function: MathFn, args: &[Value]) -> Option<Value> {
@@ -59,7 +59,7 @@ impl Lowering<'_, '_> {
             (self.intrinsic("exp2", Type::F32, &[fraction]), self.b.op(Op::FloatToSigned, Type::I32, &[whole]));
         let result = self.b.binary(Op::Math(MathFn::Ldexp), near_one, whole);
         let (overflows, vanishes) =
-            (self.test(power, FloatCond::GT, LARGEST_POWER), self.test(power, FloatCond::LT, -LARGEST_POWER));
+            (self.test(power, FloatCond::GT, MAX_POWER), self.test(power, FloatCond::LT, -MAX_POWER));
         let result = self.constant_if(overflows, f64::INFINITY, result);
         self.constant_if(vanishes, 0.0, result)
     }

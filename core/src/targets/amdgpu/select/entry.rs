@@ -18,7 +18,7 @@ use crate::targets::amdgpu::resources;
 use Operand::Imm;
 
 /// Five waves with all 256 vector registers fit in each of the four SIMDs that run a workgroup.
-const LARGEST_FREE_WORKGROUP: u32 = 5 * 4 * 32;
+const MAX_BARRIER_FREE_WORKGROUP: u32 = 5 * 4 * 32;
 const MAX_LDS_BYTES: u64 = 64 << 10;
 /// How clang names the callable copy that it makes of an OpenCL kernel.
 const CALLABLE_COPY: &str = "__clang_ocl_kern_imp_";
@@ -43,7 +43,7 @@ impl<'a> Selector<'a> {
             }
         }
         if self.is_kernel() {
-            self.inputs.set(Inputs::LARGE_WORKGROUP, abi::workgroup_size(self.header()) > LARGEST_FREE_WORKGROUP);
+            self.inputs.set(Inputs::LARGE_WORKGROUP, abi::workgroup_size(self.header()) > MAX_BARRIER_FREE_WORKGROUP);
             // The assembler wants one.
             self.inputs.set(
                 Inputs::WORKGROUP_X,

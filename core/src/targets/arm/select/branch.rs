@@ -9,16 +9,19 @@ use crate::mir::{Address, Base, Block, Edge, Operand, Place};
 /// How deep a tree of `and` and `or` is taken apart.
 const MAX_DEPTH: u32 = 4;
 
-/// Where a branch goes if its condition holds and if not, and the chance of the first.
+/// Where a branch goes if its condition holds and if not, and the probability of the first.
 #[derive(Clone, Copy)]
 struct Ways {
     targets: [Block; 2],
-    chance: Option<f32>,
+    probability: Option<f32>,
 }
 
 impl Ways {
     fn opposite(self) -> Ways {
-        Ways { targets: [self.targets[1], self.targets[0]], chance: self.chance.map(|chance| 1.0 - chance) }
+        Ways {
+            targets: [self.targets[1], self.targets[0]],
+            probability: self.probability.map(|probability| 1.0 - probability),
+        }
     }
 }
 
@@ -37,7 +40,7 @@ impl Selector<'_> {
                 self.emit(op::BX, &[target]);
             }
             (Op::Branch, [taken, other]) => {
-                let ways = Ways { targets: [taken.block, other.block], chance: taken.chance };
+                let ways = Ways { targets: [taken.block, other.block], probability: taken.probability };
                 self.branch(self.block, self.legal.arg(node, 0), ways, MAX_DEPTH);
             }
             _ => _ = self.insert(code::jump(successors[0].block, Cc::Al, self.span)),
@@ -52,7 +55,7 @@ impl Selector<'_> {
             let cc = self.condition(condition);
             self.insert(code::jump(ways.targets[0], cc, self.span));
             self.insert(code::jump(ways.targets[1], Cc::Al, self.span));
-            let edges = [ways, ways.opposite()].map(|ways| Edge::with_chance(ways.targets[0], ways.chance));
+            let edges = [ways, ways.opposite()].map(|ways| Edge::with_probability(ways.targets[0], ways.probability));
             self.func[from].successors = edges.into_iter().collect();
             return;
         };
@@ -61,14 +64,14 @@ impl Selector<'_> {
         self.func.layout.push(middle);
         self.pieces.entry(self.block).or_default().push(middle);
         // Each of the two tests is taken to be as likely to settle the matter.
-        let (targets, chance) = match self.legal.op(inner) {
-            Op::And => ([middle, ways.targets[1]], ways.chance.map(f32::sqrt)),
-            _ => ([ways.targets[0], middle], ways.chance.map(|chance| 1.0 - (1.0 - chance).sqrt())),
+        let (targets, probability) = match self.legal.op(inner) {
+            Op::And => ([middle, ways.targets[1]], ways.probability.map(f32::sqrt)),
+            _ => ([ways.targets[0], middle], ways.probability.map(|probability| 1.0 - (1.0 - probability).sqrt())),
         };
-        self.branch(from, first, Ways { targets, chance }, depth - 1);
+        self.branch(from, first, Ways { targets, probability }, depth - 1);
         self.place = Place::End(middle);
         self.leaves.clear();
-        self.branch(middle, second, Ways { chance, ..ways }, depth - 1);
+        self.branch(middle, second, Ways { probability, ..ways }, depth - 1);
         self.leaves.clear();
     }
 }

@@ -13,9 +13,9 @@ use crate::lir::{Op, Value};
 use crate::mir::{self, Block, Edge, Operand, Operands, Place};
 
 /// An edge that is likelier than this is not sent through one more block.
-const MOST_CHANCE: f32 = 0.55;
+const MAX_PROBABILITY: f32 = 0.55;
 /// The same for an edge that shares that block with no other.
-const MOST_CHANCE_ALONE: f32 = 0.35;
+const MAX_PROBABILITY_ALONE: f32 = 0.35;
 
 /// A machine block that leads to the phis, and the position of its operands.
 type Incoming = (Block, usize);
@@ -57,20 +57,20 @@ impl Selector<'_> {
             op => usize::from(matches!(op, Op::Slot(..))),
         };
         let cost = |position| values(position).map(words).sum::<usize>();
-        let chance = |this: &Self, from: Block| {
+        let probability = |this: &Self, from: Block| {
             let is_branch = this.func.last(from).is_some_and(|last| this.func[last].opcode == super::op::B);
             let edges = Some(&this.func[from].successors).filter(|edges| is_branch && edges.len() == 2)?;
-            edges.iter().find(|edge| edge.to == block)?.chance().or(Some(0.5))
+            edges.iter().find(|edge| edge.to == block)?.probability().or(Some(0.5))
         };
         let key = |(&(from, position), nth): (&Incoming, u64)| {
-            let pays = cost(position) > 0 && chance(self, from)? <= MOST_CHANCE;
+            let pays = cost(position) > 0 && probability(self, from)? <= MAX_PROBABILITY;
             pays.then(|| FxBuildHasher.hash_one(values(position).collect::<SmallVec<[Value; 8]>>()) << 32 | nth)
         };
         let mut keys: Vec<u64> = incoming.iter().zip(0..).filter_map(key).collect();
         keys.sort_unstable();
         for group in keys.chunk_by(|a, b| a >> 32 == b >> 32) {
             let (first, position) = incoming[group[0] as u32 as usize];
-            let is_rare = chance(self, first).is_some_and(|chance| chance <= MOST_CHANCE_ALONE);
+            let is_rare = probability(self, first).is_some_and(|probability| probability <= MAX_PROBABILITY_ALONE);
             if cost(position) * (group.len() - 1).max(usize::from(is_rare)) < 2 {
                 continue;
             }

@@ -10,7 +10,7 @@ use super::reader::Draft;
 use super::{Review, words};
 use crate::report::{self, LineIndex, PacketInstruction, Problem, Span, Stats};
 use crate::targets::hexagon::isa::{self, Attrs, Core, op};
-use crate::targets::hexagon::packet::{Fusion, Layout, MOST_INSTRS, Packet, SIZE, Violation};
+use crate::targets::hexagon::packet::{Fusion, Layout, MAX_INSTRS, Packet, SIZE, Violation};
 
 #[derive(Default)]
 pub(super) struct Drawing {
@@ -161,7 +161,7 @@ fn seat(drawn: &mut report::Packet, packet: &Packet, verdict: Result<Layout, Vio
     let count = drawn.instructions.len();
     let conflict = verdict.err().map(|violation| violation.members(count)).unwrap_or_default();
     (drawn.legal, drawn.padding) = (verdict.is_ok(), layout.padding.into());
-    drawn.words = u32::from(layout.words) + count.saturating_sub(MOST_INSTRS) as u32;
+    drawn.words = u32::from(layout.words) + count.saturating_sub(MAX_INSTRS) as u32;
     let writes = packet.writes();
     for (at, instruction) in drawn.instructions.iter_mut().enumerate() {
         let (Some(info), Some(seat)) = (packet.infos.get(at), layout.seats.get(at)) else {

@@ -5,7 +5,7 @@ use super::words;
 use crate::report::{Problem, Span};
 use crate::targets::hexagon::isa::{self, Attrs, Core, Kind, reg};
 use crate::targets::hexagon::packet::{
-    Arg, Condition, Fusion, Layout, Limit, MOST_INSTRS, Members, MemoryFault, NewFault, Packet, SIZE, Violation, Write,
+    Arg, Condition, Fusion, Layout, Limit, MAX_INSTRS, Members, MemoryFault, NewFault, Packet, SIZE, Violation, Write,
     slot_count,
 };
 
@@ -302,7 +302,7 @@ impl Scene<'_> {
     fn too_many_instrs(&self) -> Problem {
         let (count, layout) = (self.draft.parsed.len(), self.layout());
         let is_fused = |at: usize| {
-            count <= MOST_INSTRS
+            count <= MAX_INSTRS
                 && matches!(layout.seats[at].partner, Some((Fusion::Compound, partner)) if usize::from(partner) < at)
         };
         let slots = if layout.needs_full_core { SIZE } else { slot_count(self.packet.core) };

@@ -8,7 +8,7 @@ use crate::targets::hexagon::isa::{self, Attrs, Core, ISA};
 use crate::targets::hexagon::packet::{Instr, NewFault, Violation};
 
 /// In bytes. Longer ones get no fixes.
-pub(super) const LONGEST_PACKET: usize = 4096;
+pub(super) const MAX_PACKET_LENGTH: usize = 4096;
 
 type Edit = (Span, String);
 
@@ -123,7 +123,7 @@ impl Editor<'_> {
         let line = line.split('{').next().unwrap_or(line);
         let indent = line.chars().map(|letter| if letter == '\t' { '\t' } else { ' ' });
         let is_crlf =
-            earlier.ends_with('\r') || self.text[start..].bytes().take(LONGEST_PACKET).any(|byte| byte == b'\r');
+            earlier.ends_with('\r') || self.text[start..].bytes().take(MAX_PACKET_LENGTH).any(|byte| byte == b'\r');
         if is_crlf { "\r\n" } else { "\n" }.chars().chain(indent).collect()
     }
 

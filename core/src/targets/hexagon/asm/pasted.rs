@@ -145,7 +145,7 @@ fn copy_template(token: &Token<'_>, out: &mut [u8]) {
 /// Gives each operand a register that the template does not name, and that cannot be in a duplex or a compound.
 fn stand_ins(template: &str, operands: &[Token<'_>]) -> Vec<String> {
     /// As in C compilers.
-    const MOST_OPERANDS: usize = 30;
+    const MAX_OPERANDS: usize = 30;
     let template = template.to_ascii_lowercase();
     let free = |bank: char, numbers: Vec<u32>| {
         let names: Vec<String> = numbers.iter().map(|number| format!("{bank}{number}")).collect();
@@ -165,7 +165,7 @@ fn stand_ins(template: &str, operands: &[Token<'_>]) -> Vec<String> {
     let constraints =
         (0..operands.len()).filter(|&at| operands[at].kind == Kind::String && is_at(operands, at + 1, b'('));
     let (mut chosen, mut definitions): (Vec<String>, Vec<String>) = Default::default();
-    for (number, at) in constraints.take(MOST_OPERANDS).enumerate() {
+    for (number, at) in constraints.take(MAX_OPERANDS).enumerate() {
         let constraint = operands[at].text.trim_matches(['"', '=', '+', '&', '%']);
         let bank = banks.iter_mut().find(|bank| constraint.len() == 1 && constraint.starts_with(bank.0));
         let tied = constraint.parse().ok().and_then(|other: usize| chosen.get(other).cloned());

@@ -301,7 +301,9 @@ impl<'a> Reader<'a> {
     }
 
     fn can_edit(&self) -> bool {
-        self.dialect == Dialect::Plain && !self.draft.tangled && self.draft.span.bytes().len() <= fixes::LONGEST_PACKET
+        self.dialect == Dialect::Plain
+            && !self.draft.tangled
+            && self.draft.span.bytes().len() <= fixes::MAX_PACKET_LENGTH
     }
 
     /// Keeps the fixes after which the packet has fewer errors, or none.
@@ -309,7 +311,7 @@ impl<'a> Reader<'a> {
         let faults = self.draft.unread + usize::from(matches!(verdict, Some(Err(_))));
         for Finding { mut problem, offers } in std::mem::take(&mut self.findings) {
             for offer in offers.into_iter().filter(|offer| !offer.edits.is_empty()) {
-                let edited = if self.can_edit() && faults <= packet::MOST_INSTRS {
+                let edited = if self.can_edit() && faults <= packet::MAX_INSTRS {
                     fixes::apply(&offer.edits, self.text, self.draft.span)
                 } else {
                     None

@@ -14,7 +14,7 @@ const MAX_VALUES: usize = 48;
 /// No instruction makes up for a greater distance.
 const MAX_DISTANCE: u32 = 1 << 15;
 /// Doubleword accesses reach only multiples of this.
-const WIDEST_STEP: i32 = 8;
+const MAX_STEP: i32 = 8;
 
 /// The instructions that share one base.
 pub(super) struct Group {
@@ -94,8 +94,8 @@ fn candidates(ways: &[Way]) -> Vec<Candidate> {
             continue;
         }
         if end - start > 1 {
-            let rounded = values.iter().filter(|&value| last.may_round && value % WIDEST_STEP != 0);
-            let all = values.iter().copied().chain(rounded.map(|value| value & -WIDEST_STEP));
+            let rounded = values.iter().filter(|&value| last.may_round && value % MAX_STEP != 0);
+            let all = values.iter().copied().chain(rounded.map(|value| value & -MAX_STEP));
             candidates.extend(all.map(|value| Candidate { value, ways: start..end }));
         }
         values.clear();

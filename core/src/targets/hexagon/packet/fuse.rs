@@ -3,13 +3,13 @@
 use smallvec::SmallVec;
 
 use super::slots::{self, Unit};
-use super::{Arg, Fusion, Instr, Layout, MOST_INSTRS, Members, Packet, SIZE, Seat, Violation};
+use super::{Arg, Fusion, Instr, Layout, MAX_INSTRS, Members, Packet, SIZE, Seat, Violation};
 use crate::mir::{Opcode, PhysReg};
 use crate::targets::hexagon::isa::{self, Attrs, Core, ISA, Kind, class, op, reg};
 
 /// One way to divide a packet into units, and whether they all find a place.
 struct Plan {
-    units: SmallVec<[Unit; MOST_INSTRS]>,
+    units: SmallVec<[Unit; MAX_INSTRS]>,
     verdict: Result<(), Violation>,
     /// The instructions in slots 1 and 0.
     duplex: Option<(u8, u8)>,
@@ -49,7 +49,7 @@ fn needs_no_slot(instr: &Instr, core: Core) -> bool {
 }
 
 impl Plan {
-    fn new(packet: &Packet, core: Core, mut units: SmallVec<[Unit; MOST_INSTRS]>) -> Plan {
+    fn new(packet: &Packet, core: Core, mut units: SmallVec<[Unit; MAX_INSTRS]>) -> Plan {
         for unit in &mut units {
             *unit = Unit::new(unit.members, unit.info, core);
             if unit.members.iter().all(|at| needs_no_slot(&packet.instrs[usize::from(at)], core)) {
@@ -72,8 +72,8 @@ impl Plan {
         self.units.iter().filter(|unit| unit.members.len() == 1).filter_map(|unit| unit.members.first())
     }
 
-    fn seats(&self) -> [Seat; MOST_INSTRS] {
-        let mut seats = [Seat::default(); MOST_INSTRS];
+    fn seats(&self) -> [Seat; MAX_INSTRS] {
+        let mut seats = [Seat::default(); MAX_INSTRS];
         for unit in &self.units {
             let fusion = if unit.info.kind == Kind::Duplex { Fusion::Duplex } else { Fusion::Compound };
             for at in unit.members.iter() {
@@ -142,7 +142,7 @@ fn is_low(reg: PhysReg) -> bool {
 /// Tries the pairs, those furthest apart first, until one leaves a place for everything else.
 fn with_duplex(packet: &Packet, core: Core, plan: Plan) -> Plan {
     let as_half = |at: u8| Some((at, half(&packet.instrs[usize::from(at)])?));
-    let mut halves: SmallVec<[(u8, Half); MOST_INSTRS]> = plan.singles().filter_map(as_half).collect();
+    let mut halves: SmallVec<[(u8, Half); MAX_INSTRS]> = plan.singles().filter_map(as_half).collect();
     if halves.len() < 2 {
         return plan;
     }

@@ -3,7 +3,7 @@
 use crate::mir::{Opcode, PhysReg};
 use crate::targets::hexagon::isa::{self, Attrs, ISA, Origin, Reach, op, reg, sub};
 
-const MOST_OPERANDS: usize = 6;
+const MAX_OPERANDS: usize = 6;
 
 /// An explicit operand.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,14 +21,14 @@ pub(crate) struct Instr {
     /// Whether it has a constant extender.
     pub extended: bool,
     /// In the order of the opcode's operands, tied ones included.
-    pub args: [Arg; MOST_OPERANDS],
+    pub args: [Arg; MAX_OPERANDS],
 }
 
 impl Instr {
     /// Is extended if the assembler would extend it unasked: for a number that does not fit, or for a symbol that is
     /// not a branch target.
     pub fn new(op: Opcode, operands: impl IntoIterator<Item = Arg>) -> Instr {
-        let mut args = [Arg::Symbol; MOST_OPERANDS];
+        let mut args = [Arg::Symbol; MAX_OPERANDS];
         args.iter_mut().zip(operands).for_each(|(arg, operand)| *arg = operand);
         let extended = isa::info(op).extendable().is_some_and(|field| match args[usize::from(field.operand)] {
             _ if field.reach == Reach::Extended => true,

@@ -24,7 +24,7 @@ use super::isa::{self, Attrs, Core, Info, op};
 pub(crate) const SIZE: usize = 4;
 
 /// Two compounds and two more instructions.
-pub(crate) const MOST_INSTRS: usize = 6;
+pub(crate) const MAX_INSTRS: usize = 6;
 
 /// What follows the closing brace.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -56,7 +56,7 @@ pub(crate) struct Layout {
     /// The packet fits v67 but not v67t, for which llvm-mc accepts it all the same. It does not do that for v71t.
     pub needs_full_core: bool,
     /// For each instruction.
-    pub seats: [Seat; MOST_INSTRS],
+    pub seats: [Seat; MAX_INSTRS],
 }
 
 /// Where one instruction runs.
@@ -83,7 +83,7 @@ pub(crate) enum Fusion {
 
 /// Checks the instructions as one packet, in the order given. They must exist on `core`, and their operands must fit.
 pub(crate) fn lay_out(instrs: &[Instr], ends: Ends, core: Core) -> Result<Layout, Violation> {
-    if instrs.len() > MOST_INSTRS {
+    if instrs.len() > MAX_INSTRS {
         return Err(Violation::TooManyInstrs);
     }
     let packet = Packet::new(instrs, ends, core);
@@ -97,17 +97,17 @@ pub(crate) fn lay_out(instrs: &[Instr], ends: Ends, core: Core) -> Result<Layout
 
 /// The instructions of a packet as the assembler sees them, without aliases.
 pub(crate) struct Packet {
-    pub instrs: SmallVec<[Instr; MOST_INSTRS]>,
-    pub infos: SmallVec<[&'static Info; MOST_INSTRS]>,
+    pub instrs: SmallVec<[Instr; MAX_INSTRS]>,
+    pub infos: SmallVec<[&'static Info; MAX_INSTRS]>,
     pub ends: Ends,
     pub core: Core,
 }
 
 impl Packet {
-    /// Takes at most [`MOST_INSTRS`] of the instructions.
+    /// Takes at most [`MAX_INSTRS`] of the instructions.
     pub fn new(instrs: &[Instr], ends: Ends, core: Core) -> Packet {
         let mut packet = Packet { instrs: SmallVec::new(), infos: SmallVec::new(), ends, core };
-        for instr in instrs.iter().take(MOST_INSTRS) {
+        for instr in instrs.iter().take(MAX_INSTRS) {
             let is_old_trap = core.version() < 65 && matches!(instr.op, op::J2_trap1_noregmap | op::PS_trap1);
             let real = if is_old_trap { Instr { op: op::PS_trap1, ..*instr } } else { instr.real() };
             packet.instrs.push(real);

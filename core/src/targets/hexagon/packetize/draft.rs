@@ -12,7 +12,7 @@ use crate::report::Reason;
 use crate::targets::hexagon::frame::LINK_BYTES;
 use crate::targets::hexagon::instructions::{fits, form_of, instr_of};
 use crate::targets::hexagon::isa::{self, Addressing, Attrs, Core, ISA, op, reg};
-use crate::targets::hexagon::packet::{self, Arg, Ends, Instr, MOST_INSTRS, SIZE};
+use crate::targets::hexagon::packet::{self, Arg, Ends, Instr, MAX_INSTRS, SIZE};
 use crate::targets::hexagon::patterns::{NEW_PREDICATES, NEW_VALUE_STORES};
 
 /// Why an instruction cannot join a packet.
@@ -115,7 +115,7 @@ fn conditional_transfers(mux: &Inst) -> Option<impl Iterator<Item = Inst>> {
 }
 
 /// The sets of slots that the instructions could take, one bit for each set. It spares asking the packet model about
-/// most instructions that have no chance. Branches are left out, since one can fuse with another instruction.
+/// most instructions that have no probability. Branches are left out, since one can fuse with another instruction.
 #[derive(Clone, Copy)]
 struct Seatings(u16);
 
@@ -143,9 +143,9 @@ struct Member {
 pub(super) struct Draft {
     core: Core,
     patterns: Patterns,
-    members: SmallVec<[Member; MOST_INSTRS]>,
+    members: SmallVec<[Member; MAX_INSTRS]>,
     /// The members as the packet model sees them, without loop ends.
-    instrs: SmallVec<[Instr; MOST_INSTRS]>,
+    instrs: SmallVec<[Instr; MAX_INSTRS]>,
     ends: Ends,
     seatings: Seatings,
     is_closed: bool,
@@ -276,7 +276,7 @@ impl Draft {
         if seatings.is_hopeless() {
             return Err(Refusal::NoRoom);
         }
-        let mut instrs = SmallVec::<[Instr; MOST_INSTRS]>::from_slice(&self.instrs);
+        let mut instrs = SmallVec::<[Instr; MAX_INSTRS]>::from_slice(&self.instrs);
         instrs.insert_from_slice(at.min(instrs.len()), added);
         match packet::lay_out(&instrs, ends, self.core) {
             Ok(layout) if !layout.needs_full_core => {

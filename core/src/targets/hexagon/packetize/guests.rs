@@ -12,7 +12,7 @@ use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Operand, Phy
 use crate::targets::hexagon::instructions::predicated;
 use crate::targets::hexagon::isa::{self, Addressing, Attrs, ISA, class, op, reg};
 
-const MOST_GUESTS: usize = 8;
+const MAX_GUESTS: usize = 8;
 
 /// The successor that sends guests to a block, and the terms on which they come.
 pub(super) struct Visit {
@@ -55,7 +55,7 @@ impl Visit {
             compare: inputs.find(|input| matches!(input.kind, DependenceKind::Data { .. })).map(|input| input.on),
             live_elsewhere,
         };
-        for id in func.insts(from).take(MOST_GUESTS).take_while(|&id| is_ordinary(func, id)) {
+        for id in func.insts(from).take(MAX_GUESTS).take_while(|&id| is_ordinary(func, id)) {
             region.append(func, machine, id);
         }
         Some(visit)

@@ -24,7 +24,7 @@ use crate::pipeline::{Log, PassCx, Patterns};
 use crate::report::{Reason, counted};
 
 /// How many ready instructions are tried for a packet before it is closed.
-const MOST_ATTEMPTS: usize = 16;
+const MAX_ATTEMPTS: usize = 16;
 
 pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     // The blocks that may send instructions up: only one block leads to each, and it has no packets yet.
@@ -71,7 +71,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
 fn set_hints(func: &mut Function, block: Block) {
     let Some(branch) = func.first_terminator(block) else { return };
     let edge = func[block].successors.iter().find(|edge| Some(edge.to) == func[branch].target());
-    let is_likely = edge.and_then(|edge| edge.chance()).is_some_and(|chance| chance > 0.5);
+    let is_likely = edge.and_then(|edge| edge.probability()).is_some_and(|probability| probability > 0.5);
     let is_latch = func[branch].target() == Some(block);
     func[branch].opcode = isa::with_hint(func[branch].opcode, is_likely || is_latch);
 }
@@ -196,7 +196,7 @@ impl Scheduler<'_> {
     /// Adds the most urgent instruction that fits.
     fn add_one(&mut self, func: &mut Function, region: &Region) -> Option<usize> {
         let tallest = self.nodes[self.ready.last()?.1].height;
-        for nth in (0..self.ready.len()).rev().take(if self.draft.is_full() { 0 } else { MOST_ATTEMPTS }) {
+        for nth in (0..self.ready.len()).rev().take(if self.draft.is_full() { 0 } else { MAX_ATTEMPTS }) {
             let position = self.ready[nth].1;
             if self.draft.has_refused(position) {
                 continue;

@@ -18,7 +18,7 @@ use crate::targets::hexagon::isa::{class, mask, op, reg};
 const WORD_REGS: [PhysReg; 6] = [reg::R0, reg::R1, reg::R2, reg::R3, reg::R4, reg::R5];
 const PAIR_REGS: [PhysReg; 3] = [reg::D0, reg::D1, reg::D2];
 /// An argument that takes more loads than this is copied by `memcpy`.
-const MOST_INLINE_COPIES: u32 = 12;
+const MAX_INLINE_COPIES: u32 = 12;
 
 /// Where one part of an argument or result is passed.
 #[derive(Clone, Copy)]
@@ -155,7 +155,7 @@ impl Selector<'_> {
 
     fn copy_argument(&mut self, source: Value, ByValue { size, align }: ByValue, offset: u32) {
         let (stack, widest) = (Operand::read(reg::R29), align.clamp(1, 8));
-        if size / widest > MOST_INLINE_COPIES {
+        if size / widest > MAX_INLINE_COPIES {
             let source = self.reg(source);
             self.emit(op::A2_addi, &[Operand::def(reg::R0), stack, imm(offset)]);
             self.emit(generic::COPY, &[Operand::def(reg::R1), source]);

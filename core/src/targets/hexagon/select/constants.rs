@@ -19,7 +19,7 @@ pub(super) struct Pending {
 }
 
 /// With more constants in registers than this, a long block would spill.
-const MOST_PENDING: usize = 8;
+const MAX_PENDING: usize = 8;
 
 pub(super) fn symbol_address(symbol: Symbol, offset: i32) -> Operand {
     Operand::Address(Address::new(Base::Symbol(symbol), offset))
@@ -29,7 +29,7 @@ impl Selector<'_> {
     /// A register that will hold the leaf.
     pub(super) fn constant_reg(&mut self, leaf: Value) -> VReg {
         if let Some(&(_, reg)) =
-            self.constants.leaves.iter().rev().take(4 * MOST_PENDING).find(|(known, _)| *known == leaf)
+            self.constants.leaves.iter().rev().take(4 * MAX_PENDING).find(|(known, _)| *known == leaf)
         {
             return reg;
         }
@@ -41,7 +41,7 @@ impl Selector<'_> {
     /// Emits each pending constant just before its first reader. Between nodes only.
     pub(super) fn flush_constants(&mut self) {
         let mut leaves = std::mem::take(&mut self.constants.leaves);
-        let mut is_emitted: SmallVec<[bool; 4 * MOST_PENDING]> = smallvec![false; leaves.len()];
+        let mut is_emitted: SmallVec<[bool; 4 * MAX_PENDING]> = smallvec![false; leaves.len()];
         let (mut cursor, mut left) = (self.func.first(self.block), leaves.len());
         while let Some(id) = cursor.filter(|_| left > 0) {
             for index in 0..self.func[id].operands.len() {
@@ -62,7 +62,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn limit_pending_constants(&mut self, is_at_call: bool) {
-        if is_at_call || self.constants.leaves.len() > MOST_PENDING {
+        if is_at_call || self.constants.leaves.len() > MAX_PENDING {
             self.flush_constants();
         }
     }
