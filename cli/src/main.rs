@@ -104,7 +104,7 @@ fn check(args: &CheckArgs) -> Result<ExitCode> {
 
 /// Writes the mended text where it came from.
 fn fix(args: &CheckArgs, source: Source) -> Result<Source> {
-    let (text, count) = backlit_core::mend(&source.text, &args.options())?;
+    let (text, count) = backlit_core::apply_fixes(&source.text, &args.options())?;
     if streams::is_standard(&args.file) {
         ensure!(args.emit.is_none(), "`--fix -` prints the mended text, so it cannot go with `--emit`");
         streams::to_stdout(|out| out.write_all(text.as_bytes()))?;

@@ -17,23 +17,33 @@
 //! ```
 
 #![warn(missing_docs)]
+// Some shared code serves only one or two of the targets.
+#![cfg_attr(not(all(feature = "hexagon", feature = "arm", feature = "amdgpu")), allow(dead_code, unused_imports))]
 
 mod codegen;
+mod diagnostics;
+mod driver;
 mod explain;
 mod graph;
 mod input;
 mod ir;
 mod lir;
+mod listing;
 mod mir;
 mod opt;
-mod options;
+mod pass;
 mod pipeline;
-pub mod report;
 mod targets;
 
+pub use backlit_api::{
+    CheckOptions, CompileOptions, Emit, OptLevel, OptionError, PassInfo, Report, Stages, Target, report,
+};
+pub use driver::{Compiler, apply_fixes, check, compile, instruction_facts, passes, target_for};
 pub use explain::explain;
 pub use input::decode;
-pub use options::{CheckOptions, CompileOptions, Emit, OptLevel, OptionError, Stages, Target};
-pub use pipeline::{Compiler, PassInfo, check, compile, mend, passes};
-pub use report::Report;
-pub use targets::instruction_facts;
+
+/// The former name of [`apply_fixes`].
+#[deprecated = "use `apply_fixes`"]
+pub fn mend(source: &str, options: &CheckOptions) -> Result<(String, usize), OptionError> {
+    apply_fixes(source, options)
+}

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use crate::shell::{self, command};
 
-const LIBRARIES: [&str; 2] = ["backlit-isa", "backlit-core"];
+const LIBRARIES: [&str; 3] = ["backlit-api", "backlit-isa", "backlit-core"];
 
 /// The git URL gives the last commit, and the crates give the files as they are.
 pub fn run() -> Result<()> {

@@ -4,22 +4,22 @@
 use cranelift_entity::EntityRef;
 
 use super::flow::{Exit, exit_of};
-use super::{BranchKind, Machine};
+use super::{BranchKind, Subtarget};
+use crate::codegen::MirPassCx;
+use crate::diagnostics::{Remark, counted};
 use crate::mir::{Block, Flow, Function, Inst, Operand};
-use crate::pipeline::PassCx;
-use crate::report::{Reason, counted};
 
 /// What falling through saves on an edge of a conditional branch, against 1 on the edge of a lone jump.
 /// Either edge of the branch can be the one that falls through, so little is lost if this one does not.
 const CONDITIONAL_GAIN: f32 = 0.5;
 
-pub(crate) fn place_blocks(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn place_blocks(func: &mut Function, cx: &mut MirPassCx<'_>) {
     if func.layout.len() <= 2 {
         return;
     }
     let flow = func.flow();
     let mut chains = Chains::new(func.blocks.len());
-    for (_, from, to) in edges_by_gain(func, cx.machine, &flow) {
+    for (_, from, to) in edges_by_gain(func, cx.subtarget, &flow) {
         chains.link(from, to);
     }
     let unreachable = func.layout.iter().filter(|&&block| !flow.cfg.is_reachable(block));
@@ -34,17 +34,17 @@ pub(crate) fn place_blocks(func: &mut Function, cx: &mut PassCx<'_>) {
     let moved = layout.iter().zip(&func.layout).filter(|(new, old)| new != old).count() as u32;
     if moved > 0 {
         let message = || format!("{} moved, so that the likelier paths fall through", counted(moved, "block"));
-        cx.log.remark(|| Reason::done(func.origin, message()));
+        cx.log.remark(|| Remark::done(func.origin, message()));
     }
     func.layout = layout;
 }
 
 /// The edges that could fall through, the most valuable first.
-fn edges_by_gain(func: &Function, machine: &dyn Machine, flow: &Flow) -> Vec<(f32, Block, Block)> {
+fn edges_by_gain(func: &Function, subtarget: &dyn Subtarget, flow: &Flow) -> Vec<(f32, Block, Block)> {
     let mut edges = Vec::new();
     for &from in flow.loops.order() {
-        let Some(Exit { branch, jump: Some(_) }) = exit_of(func, machine, from) else { continue };
-        let loop_end = branch.filter(|&branch| machine.branch_kind(&func[branch]) != Some(BranchKind::Conditional));
+        let Some(Exit { branch, jump: Some(_) }) = exit_of(func, subtarget, from) else { continue };
+        let loop_end = branch.filter(|&branch| subtarget.branch_kind(&func[branch]) != Some(BranchKind::Conditional));
         for (nth, to) in func.successors(from).enumerate() {
             if to == from || to == func.entry() || loop_end.is_some_and(|end| func[end].target() == Some(to)) {
                 continue;
@@ -90,12 +90,12 @@ impl Chains {
 }
 
 /// Removes each jump to the next block, inverting a branch where that lets it.
-pub(crate) fn use_fallthrough(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn use_fallthrough(func: &mut Function, cx: &mut MirPassCx<'_>) {
     for position in 0..func.layout.len() {
         let (block, next) = (func.layout[position], func.layout.get(position + 1).copied());
-        let Some(Exit { branch, jump: Some(jump) }) = exit_of(func, cx.machine, block) else { continue };
+        let Some(Exit { branch, jump: Some(jump) }) = exit_of(func, cx.subtarget, block) else { continue };
         let Some(far) = func[jump].target() else { continue };
-        let is_invertible = |&branch: &_| cx.machine.branch_kind(&func[branch]) == Some(BranchKind::Conditional);
+        let is_invertible = |&branch: &_| cx.subtarget.branch_kind(&func[branch]) == Some(BranchKind::Conditional);
         let probability = |to: Block| func[block].successors.iter().find(|edge| edge.to == to)?.probability();
         let Some(branch) = branch.filter(is_invertible).filter(|_| Some(far) != next) else {
             if Some(far) == next {
@@ -106,7 +106,7 @@ pub(crate) fn use_fallthrough(func: &mut Function, cx: &mut PassCx<'_>) {
         let Some(near) = func[branch].target() else { continue };
         // Where both must be taken, the likelier target goes first.
         if Some(near) == next || far == block || (near != block && probability(far) > probability(near)) {
-            cx.machine.invert_branch(&mut func[branch]);
+            cx.subtarget.invert_branch(&mut func[branch]);
             set_target(&mut func[branch], far);
             set_target(&mut func[jump], near);
         }

@@ -4,30 +4,30 @@
 use cranelift_entity::EntityRef;
 
 use super::flow::{Exit, exit_of, remove_unreachable, retarget};
-use super::{BranchKind, Machine};
+use super::{BranchKind, Subtarget};
+use crate::codegen::MirPassCx;
+use crate::diagnostics::{Remark, counted};
 use crate::mir::{Block, Function, Operand, Place, Walk};
-use crate::pipeline::PassCx;
-use crate::report::{Reason, counted};
 
-pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let before = func.layout.len();
-    tidy(func, cx.machine);
+    tidy(func, cx.subtarget);
     let removed = (before - func.layout.len()) as u32;
     if removed > 0 {
-        cx.log.remark(|| Reason::done(func.origin, format!("{} bypassed or joined", counted(removed, "block"))));
+        cx.log.remark(|| Remark::done(func.origin, format!("{} bypassed or joined", counted(removed, "block"))));
     }
 }
 
-pub(crate) fn tidy(func: &mut Function, machine: &dyn Machine) {
+pub(crate) fn tidy(func: &mut Function, subtarget: &dyn Subtarget) {
     if func.layout.len() > 1 {
-        bypass_empty_blocks(func, machine);
+        bypass_empty_blocks(func, subtarget);
         remove_unreachable(func);
-        join_blocks(func, machine);
+        join_blocks(func, subtarget);
     }
 }
 
 /// The blocks that must stay where they are reached: the program, a jump table or a hardware loop names them.
-pub(crate) fn pinned_blocks(func: &Function, machine: &dyn Machine) -> Vec<bool> {
+pub(crate) fn pinned_blocks(func: &Function, subtarget: &dyn Subtarget) -> Vec<bool> {
     let mut is_pinned = vec![false; func.blocks.len()];
     is_pinned[func.entry().index()] = true;
     is_pinned[func.frame.setup.unwrap_or(func.entry()).index()] = true;
@@ -35,26 +35,26 @@ pub(crate) fn pinned_blocks(func: &Function, machine: &dyn Machine) -> Vec<bool>
     for &block in &func.layout {
         is_pinned[block.index()] |= func[block].address.is_some();
         let end = func.first_terminator(block).map(|id| &func[id]);
-        if let Some(end) = end.filter(|end| machine.branch_kind(end) == Some(BranchKind::LoopEnd)) {
+        if let Some(end) = end.filter(|end| subtarget.branch_kind(end) == Some(BranchKind::LoopEnd)) {
             end.operands.iter().filter_map(Operand::block).for_each(|header| is_pinned[header.index()] = true);
         }
     }
     is_pinned
 }
 
-fn bypass_empty_blocks(func: &mut Function, machine: &dyn Machine) {
-    let is_pinned = pinned_blocks(func, machine);
+fn bypass_empty_blocks(func: &mut Function, subtarget: &dyn Subtarget) {
+    let is_pinned = pinned_blocks(func, subtarget);
     let mut destinations: Vec<Block> = func.blocks.keys().collect();
     // Later blocks first, so that a chain of empty blocks is mostly resolved when it is met.
     for &block in func.layout.iter().rev().filter(|block| !is_pinned[block.index()]) {
-        let only = func.first(block).filter(|&id| machine.branch_kind(&func[id]) == Some(BranchKind::Always));
+        let only = func.first(block).filter(|&id| subtarget.branch_kind(&func[id]) == Some(BranchKind::Always));
         if let Some(next) = only.and_then(|jump| func[jump].target()) {
             destinations[block.index()] = destinations[next.index()];
         }
     }
     for position in 0..func.layout.len() {
         let block = func.layout[position];
-        let Some(exit) = exit_of(func, machine, block) else { continue };
+        let Some(exit) = exit_of(func, subtarget, block) else { continue };
         for id in [exit.branch, exit.jump].into_iter().flatten() {
             if let Some(old) = func[id].target().filter(|old| destinations[old.index()] != *old) {
                 retarget(func, block, old, destinations[old.index()]);
@@ -62,18 +62,18 @@ fn bypass_empty_blocks(func: &mut Function, machine: &dyn Machine) {
         }
         if let Exit { branch: Some(branch), jump: Some(jump) } = exit
             && func[branch].target() == func[jump].target()
-            && machine.branch_kind(&func[branch]) == Some(BranchKind::Conditional)
+            && subtarget.branch_kind(&func[branch]) == Some(BranchKind::Conditional)
         {
             func.remove(branch);
         }
     }
 }
 
-fn join_blocks(func: &mut Function, machine: &dyn Machine) {
-    let (cfg, is_pinned) = (func.cfg(), pinned_blocks(func, machine));
+fn join_blocks(func: &mut Function, subtarget: &dyn Subtarget) {
+    let (cfg, is_pinned) = (func.cfg(), pinned_blocks(func, subtarget));
     let mut is_joined = vec![false; func.blocks.len()];
     for &block in cfg.reverse_postorder() {
-        while let Some(Exit { branch: None, jump: Some(jump) }) = exit_of(func, machine, block) {
+        while let Some(Exit { branch: None, jump: Some(jump) }) = exit_of(func, subtarget, block) {
             let is_private = |next: &Block| cfg.predecessors(*next).len() == 1 && !is_pinned[next.index()];
             let Some(next) = func[jump].target().filter(is_private) else { break };
             func.remove(jump);

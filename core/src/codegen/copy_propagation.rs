@@ -3,16 +3,16 @@
 
 use smallvec::SmallVec;
 
-use super::Machine;
+use super::Subtarget;
 use super::live_regs::{self, UnitSet};
+use crate::codegen::MirPassCx;
+use crate::diagnostics::{Remark, counted};
 use crate::mir::{Block, Function, InstId, OpFlags, Operand, PhysReg, Walk};
-use crate::pipeline::PassCx;
-use crate::report::{Reason, counted};
 
-pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let (mut forwarded, mut removed) = (0, 0);
     for position in 0..func.layout.len() {
-        let (in_block, dead) = propagate(func, cx.machine, func.layout[position]);
+        let (in_block, dead) = propagate(func, cx.subtarget, func.layout[position]);
         (forwarded, removed) = (forwarded + in_block, removed + dead);
     }
     if forwarded + removed > 0 {
@@ -22,12 +22,12 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
                 counted(forwarded, "operand")
             )
         };
-        cx.log.remark(|| Reason::done(func.origin, message()));
+        cx.log.remark(|| Remark::done(func.origin, message()));
     }
 }
 
 /// Returns how many operands it changed, and how many copies it removed.
-pub(crate) fn propagate(func: &mut Function, machine: &dyn Machine, block: Block) -> (u32, u32) {
+pub(crate) fn propagate(func: &mut Function, subtarget: &dyn Subtarget, block: Block) -> (u32, u32) {
     let isa = func.isa;
     // Pairs of a result and its source that still hold the same value.
     let mut equal: SmallVec<[(PhysReg, PhysReg); 8]> = SmallVec::new();
@@ -42,19 +42,19 @@ pub(crate) fn propagate(func: &mut Function, machine: &dyn Machine, block: Block
                 equal.clear();
             }
         }
-        if let Some((to, from)) = plain_copy(func, machine, id) {
+        if let Some((to, from)) = plain_copy(func, subtarget, id) {
             first_copy.get_or_insert(id);
-            equal.extend((!isa.overlap(to, from) && machine.is_plain_move(to, from)).then_some((to, from)));
+            equal.extend((!isa.overlap(to, from) && subtarget.is_plain_move(to, from)).then_some((to, from)));
         }
     }
-    (forwarded, first_copy.map_or(0, |first| remove_dead_copies(func, machine, block, first)))
+    (forwarded, first_copy.map_or(0, |first| remove_dead_copies(func, subtarget, block, first)))
 }
 
 /// The result and source of a copy between registers that can be allocated.
 #[inline]
-pub(crate) fn plain_copy(func: &Function, machine: &dyn Machine, id: InstId) -> Option<(PhysReg, PhysReg)> {
+pub(crate) fn plain_copy(func: &Function, subtarget: &dyn Subtarget, id: InstId) -> Option<(PhysReg, PhysReg)> {
     let inst = Some(&func[id]).filter(|inst| inst.is_copy())?;
-    let is_tracked = |&reg: &PhysReg| live_regs::is_tracked(func.isa, machine, reg);
+    let is_tracked = |&reg: &PhysReg| live_regs::is_tracked(func.isa, subtarget, reg);
     inst.operands[0].phys().filter(is_tracked).zip(inst.operands[1].phys().filter(is_tracked))
 }
 
@@ -84,10 +84,10 @@ fn forward(func: &mut Function, id: InstId, equal: &[(PhysReg, PhysReg)]) -> u32
     changed
 }
 
-fn remove_dead_copies(func: &mut Function, machine: &dyn Machine, block: Block, first_copy: InstId) -> u32 {
+fn remove_dead_copies(func: &mut Function, subtarget: &dyn Subtarget, block: Block, first_copy: InstId) -> u32 {
     let (mut live, mut removed, mut walk) = (UnitSet::live_out(func, block), 0, Walk::backward(func, block));
     while let Some(id) = walk.next(func) {
-        if plain_copy(func, machine, id).is_some_and(|(to, from)| to == from || !live.overlaps(func.isa, to)) {
+        if plain_copy(func, subtarget, id).is_some_and(|(to, from)| to == from || !live.overlaps(func.isa, to)) {
             func.remove(id);
             removed += 1;
         } else {

@@ -2,30 +2,30 @@
 
 use cranelift_entity::EntityRef;
 
-use super::Machine;
+use super::Subtarget;
+use crate::codegen::MirPassCx;
+use crate::diagnostics::{Remark, counted};
 use crate::mir::{Function, InstId, OpFlags, Operand, RegFlags, RegOperand, Walk};
-use crate::pipeline::PassCx;
-use crate::report::{Reason, counted};
 
 const EFFECTS: OpFlags =
     OpFlags::MAY_STORE.union(OpFlags::SIDE_EFFECTS).union(OpFlags::CALL).union(OpFlags::TERMINATOR);
 
-pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
-    let removed = remove_dead_code(func, cx.machine);
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
+    let removed = remove_dead_code(func, cx.subtarget);
     if removed > 0 {
-        cx.log.remark(|| Reason::done(func.origin, format!("{} removed", counted(removed, "unused instruction"))));
+        cx.log.remark(|| Remark::done(func.origin, format!("{} removed", counted(removed, "unused instruction"))));
     }
 }
 
 /// Returns how many instructions it removed.
-pub(crate) fn remove_dead_code(func: &mut Function, machine: &dyn Machine) -> u32 {
+pub(crate) fn remove_dead_code(func: &mut Function, subtarget: &dyn Subtarget) -> u32 {
     let mut defs = vec![None; func.vregs.len()];
     let mut is_needed = vec![false; func.inst_capacity()];
     let (mut work, mut unneeded) = (Vec::with_capacity(func.inst_capacity()), 0);
     for id in func.all_insts() {
         unneeded += 1;
         func[id].defs().filter_map(|def| def.reg.virt()).for_each(|reg| defs[reg.index()] = Some(id));
-        if has_effects(func, machine, id) {
+        if has_effects(func, subtarget, id) {
             is_needed[id.index()] = true;
             work.push(id);
         }
@@ -46,7 +46,7 @@ pub(crate) fn remove_dead_code(func: &mut Function, machine: &dyn Machine) -> u3
 }
 
 /// Whether an instruction does more than write virtual registers.
-pub(crate) fn has_effects(func: &Function, machine: &dyn Machine, id: InstId) -> bool {
+pub(crate) fn has_effects(func: &Function, subtarget: &dyn Subtarget, id: InstId) -> bool {
     let (inst, effects) = (&func[id], func.effects(id));
     // Most instructions make one value, and that is all.
     if let [Operand::Reg(only)] = inst.operands.up_to_last_def()
@@ -57,7 +57,7 @@ pub(crate) fn has_effects(func: &Function, machine: &dyn Machine, id: InstId) ->
         return false;
     }
     let matters = |def: &RegOperand| {
-        !def.flags.contains(RegFlags::DEAD) && def.reg.phys().is_some_and(|reg| !machine.is_unordered(reg))
+        !def.flags.contains(RegFlags::DEAD) && def.reg.phys().is_some_and(|reg| !subtarget.is_unordered(reg))
     };
     let is_ordered_load =
         || effects.contains(OpFlags::MAY_LOAD) && func.access(id).is_none_or(|access| access.is_ordered());

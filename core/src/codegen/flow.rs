@@ -1,9 +1,9 @@
 //! How the blocks of a machine function end, and edits to its edges.
 
-use super::Machine;
+use super::Subtarget;
 
+use crate::diagnostics::Span;
 use crate::mir::{Block, Edge, Function, InstId, Operand, Walk};
-use crate::report::Span;
 
 /// How a block ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,12 +15,12 @@ pub(crate) struct Exit {
 }
 
 /// None if the block ends in something other than direct branches.
-pub(crate) fn exit_of(func: &Function, machine: &dyn Machine, block: Block) -> Option<Exit> {
+pub(crate) fn exit_of(func: &Function, subtarget: &dyn Subtarget, block: Block) -> Option<Exit> {
     use super::BranchKind::Always;
     let mut exit = Exit { branch: None, jump: None };
     let terminators = std::iter::successors(func.first_terminator(block), |&id| func.next(id));
     for id in terminators.filter(|&id| !func[id].is_debug()) {
-        match (machine.branch_kind(&func[id])?, exit) {
+        match (subtarget.branch_kind(&func[id])?, exit) {
             (Always, Exit { jump: None, .. }) => exit.jump = Some(id),
             (_, Exit { branch: None, jump: None }) => exit.branch = Some(id),
             _ => return None,
@@ -50,11 +50,11 @@ pub(crate) fn retarget(func: &mut Function, from: Block, old: Block, new: Block)
 }
 
 /// Puts a new block, at the end of the layout, on an edge that a direct branch takes.
-pub(crate) fn split_edge(func: &mut Function, machine: &dyn Machine, from: Block, to: Block) -> Block {
+pub(crate) fn split_edge(func: &mut Function, subtarget: &dyn Subtarget, from: Block, to: Block) -> Block {
     let middle = func.new_block();
     func.layout.push(middle);
     let origin = func.last(from).map_or(Span::NONE, |last| func[last].origin);
-    func.append(middle, machine.jump(func, to, origin));
+    func.append(middle, subtarget.jump(func, to, origin));
     func[middle].successors.push(Edge::to(to));
     retarget(func, from, to, middle);
     middle

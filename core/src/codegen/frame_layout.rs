@@ -2,16 +2,16 @@
 
 use cranelift_entity::EntitySet;
 
-use super::Machine;
+use super::Subtarget;
 use super::live_regs::UnitSet;
+use crate::diagnostics::Diagnostic;
 use crate::mir::{FrameIndex, Function, ObjectKind, Operand, PhysReg};
-use crate::report::Problem;
 
 /// Frames are addressed with 32-bit signed offsets.
 const MAX_FRAME_BYTES: u64 = 1 << 30;
 
-/// The callee-saved registers that the code writes, in the order of [`Machine::tracked_registers`].
-pub(crate) fn registers_to_save(func: &Function, machine: &dyn Machine) -> Vec<PhysReg> {
+/// The callee-saved registers that the code writes, in the order of [`Subtarget::tracked_registers`].
+pub(crate) fn registers_to_save(func: &Function, subtarget: &dyn Subtarget) -> Vec<PhysReg> {
     let mut written = UnitSet::new(func.isa);
     let mut is_seen = vec![false; func.isa.reg_count()];
     for id in func.all_insts() {
@@ -21,13 +21,13 @@ pub(crate) fn registers_to_save(func: &Function, machine: &dyn Machine) -> Vec<P
             }
         }
     }
-    let tracked = machine.tracked_registers().iter().copied();
-    tracked.filter(|&reg| written.overlaps(func.isa, reg) && machine.is_callee_saved(reg)).collect()
+    let tracked = subtarget.tracked_registers().iter().copied();
+    tracked.filter(|&reg| written.overlaps(func.isa, reg) && subtarget.is_callee_saved(reg)).collect()
 }
 
 /// Places the objects that the code mentions upwards from `start`, and returns the end. The smallest come first, where
 /// short offsets reach them. Each `offset` is left relative to the bottom of the frame, until [`set_size`].
-pub(crate) fn place_objects(func: &mut Function, start: u64) -> Result<u64, Problem> {
+pub(crate) fn place_objects(func: &mut Function, start: u64) -> Result<u64, Diagnostic> {
     let mut objects: Vec<FrameIndex> = Vec::new();
     if !func.frame.objects.is_empty() {
         let operands = func.all_insts().flat_map(|id| func[id].operands.unusual());
@@ -45,7 +45,7 @@ pub(crate) fn place_objects(func: &mut Function, start: u64) -> Result<u64, Prob
         let place = end.next_multiple_of(all[slot].align.into());
         end = place.saturating_add(all[slot].size.max(1));
         if end > MAX_FRAME_BYTES {
-            return Err(Problem::unsupported(func.origin, "a stack frame of more than 1 GiB"));
+            return Err(Diagnostic::unsupported(func.origin, "a stack frame of more than 1 GiB"));
         }
         all[slot].offset = place as i64;
     }

@@ -9,10 +9,10 @@ use smallvec::SmallVec;
 use super::block_placement::use_fallthrough;
 use super::flow::{Exit, exit_of};
 use super::live_regs::UnitSet;
-use super::{BranchKind, Machine};
+use super::{BranchKind, Subtarget};
+use crate::codegen::MirPassCx;
+use crate::diagnostics::{Remark, counted};
 use crate::mir::{Block, Edge, Function, Inst, InstId, OpFlags, Operand, PhysReg, Place, RegFlags, Walk};
-use crate::pipeline::PassCx;
-use crate::report::{Reason, counted};
 
 /// A side with more instructions is never worth it.
 const MAX_SIDE: usize = 8;
@@ -51,12 +51,12 @@ pub(crate) trait Predication {
     fn mispredict_penalty(&self) -> f32;
 }
 
-pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>, target: &dyn Predication) {
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>, target: &dyn Predication) {
     if func.layout.len() < 2 {
         return;
     }
-    let added_jumps = make_jumps_explicit(func, cx.machine);
-    let mut converter = Converter::new(func, cx.machine, target);
+    let added_jumps = make_jumps_explicit(func, cx.subtarget);
+    let mut converter = Converter::new(func, cx.subtarget, target);
     for head in converter.func.layout.clone() {
         for _ in 0..MAX_CONVERSIONS {
             let Some(outcome) = converter.plan(head) else { break };
@@ -72,14 +72,14 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>, target: &dyn Predica
     }
 }
 
-fn make_jumps_explicit(func: &mut Function, machine: &dyn Machine) -> bool {
+fn make_jumps_explicit(func: &mut Function, subtarget: &dyn Subtarget) -> bool {
     let mut has_added = false;
     for position in 1..func.layout.len() {
         let (block, next) = (func.layout[position - 1], func.layout[position]);
-        let falls_through = exit_of(func, machine, block).is_some_and(|exit| exit.jump.is_none());
+        let falls_through = exit_of(func, subtarget, block).is_some_and(|exit| exit.jump.is_none());
         if falls_through && func.successors(block).any(|to| to == next) {
             let origin = func.last(block).map_or(func.origin, |last| func[last].origin);
-            func.append(block, machine.jump(func, next, origin));
+            func.append(block, subtarget.jump(func, next, origin));
             has_added = true;
         }
     }
@@ -127,7 +127,7 @@ enum Blocker {
 
 struct Converter<'a> {
     func: &'a mut Function,
-    machine: &'a dyn Machine,
+    subtarget: &'a dyn Subtarget,
     target: &'a dyn Predication,
     predecessors: Vec<u32>,
     /// The block that follows each in the layout, which may be gone by now.
@@ -136,7 +136,7 @@ struct Converter<'a> {
 }
 
 impl<'a> Converter<'a> {
-    fn new(func: &'a mut Function, machine: &'a dyn Machine, target: &'a dyn Predication) -> Converter<'a> {
+    fn new(func: &'a mut Function, subtarget: &'a dyn Subtarget, target: &'a dyn Predication) -> Converter<'a> {
         let count = func.blocks.len();
         let (mut predecessors, mut following) = (vec![0; count], vec![None; count]);
         for &block in &func.layout {
@@ -145,19 +145,19 @@ impl<'a> Converter<'a> {
         }
         func.layout.windows(2).for_each(|pair| following[pair[0].index()] = Some(pair[1]));
         estimate_chances(func);
-        Converter { func, machine, target, predecessors, following, is_gone: vec![false; count] }
+        Converter { func, subtarget, target, predecessors, following, is_gone: vec![false; count] }
     }
 
     /// The targets of a block that ends in a two-way branch, each with its condition and probability.
     fn ways(&self, block: Block) -> Option<[(Block, Condition, f32); 2]> {
-        let Exit { branch: Some(branch), jump: Some(jump) } = exit_of(self.func, self.machine, block)? else {
+        let Exit { branch: Some(branch), jump: Some(jump) } = exit_of(self.func, self.subtarget, block)? else {
             return None;
         };
         let (branch, jump) = (&self.func[branch], &self.func[jump]);
         let [first, second] = self.func[block].successors[..] else { return None };
         let (taken, other) = (branch.target()?, jump.target()?);
         let probability = (if first.to == taken { first } else { second }).probability().unwrap_or(0.5);
-        (self.machine.branch_kind(branch) == Some(BranchKind::Conditional) && taken != other).then(|| {
+        (self.subtarget.branch_kind(branch) == Some(BranchKind::Conditional) && taken != other).then(|| {
             let condition = self.target.condition(branch);
             [(taken, condition, probability), (other, self.target.inverse(condition), 1.0 - probability)]
         })
@@ -233,7 +233,7 @@ impl<'a> Converter<'a> {
     fn single(&self, way: (Block, Condition, f32), other: Block) -> Result<Plan, Blocker> {
         let (func, block) = (&*self.func, way.0);
         let end = func.first_terminator(block).ok_or(Blocker::NoShape)?;
-        let is_jump = self.machine.branch_kind(&func[end]) == Some(BranchKind::Always);
+        let is_jump = self.subtarget.branch_kind(&func[end]) == Some(BranchKind::Always);
         let is_return = func.effects(end).contains(OpFlags::RETURN) && func.successors(block).next().is_none();
         // The shape, and what the side's last branch costs now and then.
         let (shape, end_before, end_after) = match (func[end].target(), self.ways(block)) {
@@ -275,7 +275,7 @@ impl<'a> Converter<'a> {
         let ends: [InstId; 2] = shared.take(2 * MAX_SIDE).last().ok_or(Blocker::NoShape)?.into();
         let follows_terminator =
             |end| func.previous(end).is_some_and(|id| func.effects(id).contains(OpFlags::TERMINATOR));
-        let is_closed = func.last(first.0).is_some_and(|last| self.machine.is_barrier(func, last));
+        let is_closed = func.last(first.0).is_some_and(|last| self.subtarget.is_barrier(func, last));
         let has_same_edges = func.successors(first.0).all(|to| func.successors(second.0).any(|same| same == to))
             && func[first.0].successors.len() == func[second.0].successors.len();
         if ends.into_iter().any(follows_terminator) || !is_closed || !has_same_edges {
@@ -305,7 +305,7 @@ impl<'a> Converter<'a> {
         match *shape {
             Shape::Triangle => {}
             Shape::Chain(condition, third, probability) => {
-                let mut branch = self.machine.jump(self.func, third, origin);
+                let mut branch = self.subtarget.jump(self.func, third, origin);
                 self.target.predicate(&mut branch, condition, &|_| false);
                 self.func.append(head, branch);
                 edges.push(Edge::with_probability(third, Some(side.probability * probability)));
@@ -321,7 +321,7 @@ impl<'a> Converter<'a> {
             }
         }
         if !matches!(shape, Shape::Diamond(..)) {
-            self.func.append(head, self.machine.jump(self.func, *other, origin));
+            self.func.append(head, self.subtarget.jump(self.func, *other, origin));
             edges.push(Edge::with_probability(
                 *other,
                 Some(1.0 - edges.first().and_then(Edge::probability).unwrap_or(0.0)),
@@ -370,10 +370,10 @@ impl<'a> Converter<'a> {
         }
     }
 
-    fn explain(&self, head: Block, outcome: &Result<Plan, Blocker>) -> Reason {
+    fn explain(&self, head: Block, outcome: &Result<Plan, Blocker>) -> Remark {
         let func = &*self.func;
         let origin = func.first_terminator(head).map_or(func.origin, |branch| func[branch].origin);
-        let stays = |why: String| Reason::missed(origin, format!("the branch stays: {why}"));
+        let stays = |why: String| Remark::missed(origin, format!("the branch stays: {why}"));
         match *outcome {
             Ok(Plan { ref side, ref shape, before, after, .. }) => {
                 let (what, more) = match shape {
@@ -383,7 +383,7 @@ impl<'a> Converter<'a> {
                     Shape::Diamond(second, _) => ("a diamond", second.body.len()),
                 };
                 let count = counted((side.body.len() + more) as u32, "conditional instruction");
-                Reason::done(
+                Remark::done(
                     origin,
                     format!("{what} became {count}: {after:.1} cycles, against {before:.1} with the branch"),
                 )

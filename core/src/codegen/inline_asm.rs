@@ -1,7 +1,8 @@
 //! Inline assembly as LLVM's `INLINEASM` instruction: its text and flags, then a kind before each operand.
 
+use crate::diagnostics::Span;
+use crate::listing::Listing;
 use crate::mir::{Address, Base, Function, Inst, Operand, PhysReg, Reg, RegFlags, RegOperand, SymbolKind, op};
-use crate::report::{Listing, Span};
 
 const HAS_SIDE_EFFECTS: i64 = 1;
 /// The kinds, each for one operand.

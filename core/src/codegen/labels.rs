@@ -2,21 +2,21 @@
 
 use cranelift_entity::EntityRef;
 
+use crate::ir::FunctionRef;
 use crate::lir::names::block_label;
+use crate::listing::Listing;
 use crate::mir::{Base, Block, Function};
-use crate::pipeline::Source;
-use crate::report::Listing;
 
 pub(crate) struct Labels<'a> {
     func: &'a Function,
-    source: Source<'a>,
+    source: FunctionRef<'a>,
     /// Tells this function's labels from those of others.
     number: String,
     is_mentioned: Vec<bool>,
 }
 
 impl<'a> Labels<'a> {
-    pub fn new(func: &'a Function, source: Source<'a>) -> Labels<'a> {
+    pub fn new(func: &'a Function, source: FunctionRef<'a>) -> Labels<'a> {
         let mut is_mentioned = vec![false; func.blocks.len()];
         let in_code = func.all_insts().filter_map(|id| func[id].target());
         in_code.chain(func.jump_tables.iter().flatten().copied()).for_each(|block| is_mentioned[block.index()] = true);

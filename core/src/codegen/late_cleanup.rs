@@ -4,10 +4,10 @@
 use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Machine, live_regs};
+use super::{Subtarget, live_regs};
+use crate::codegen::MirPassCx;
+use crate::diagnostics::Remark;
 use crate::mir::{Block, FrameIndex, Function, Inst, InstId, MemObject, ObjectKind, OpFlags, Operand, PhysReg, Walk};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
 /// The oldest facts are forgotten beyond this number.
 const MAX_FACTS: usize = 12;
@@ -37,7 +37,7 @@ fn units(func: &Function, reg: PhysReg) -> u64 {
     func.isa.units(reg).iter().fold(0, |all, unit| all | 1 << (unit.0 % 64))
 }
 
-pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let cfg = func.cfg();
     let mut at_end: Vec<Facts> = vec![Facts::new(); func.blocks.len()];
     // The claims that a block relies on, but that became true before it.
@@ -52,11 +52,11 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         }
         let mut walk = Walk::block(func, block);
         while let Some(id) = walk.next(func) {
-            let claim = claim_of(func, cx.machine, id);
+            let claim = claim_of(func, cx.subtarget, id);
             if let Some(fact) = claim.and_then(|claim| facts.iter().find(|fact| are_equal(func, fact.claim, claim))) {
                 let what = if matches!(fact.claim, Claim::Done(_)) { "its result is" } else { "the spilled value is" };
                 cx.log.remark(|| {
-                    Reason::done(func[id].origin, format!("this instruction is removed: {what} still in place"))
+                    Remark::done(func[id].origin, format!("this instruction is removed: {what} still in place"))
                 });
                 func.remove(id);
                 inherited.extend((fact.block != block).then_some((block, fact.claim)));
@@ -73,12 +73,12 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
                     inherited.extend((from != block).then_some((block, held)));
                 }
             }
-            step(func, cx.machine, block, id, claim, &mut facts);
+            step(func, cx.subtarget, block, id, claim, &mut facts);
         }
         at_end[block.index()] = facts;
     }
     while let Some((block, claim)) = inherited.pop() {
-        if keep_alive(func, cx.machine, block, claim) {
+        if keep_alive(func, cx.subtarget, block, claim) {
             let makes_true = |before: Block| {
                 at_end[before.index()].iter().any(|fact| fact.block == before && are_equal(func, fact.claim, claim))
             };
@@ -89,16 +89,16 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
 }
 
 /// Makes the registers that hold a claim's value live into the block. Returns whether one was not yet.
-fn keep_alive(func: &mut Function, machine: &dyn Machine, block: Block, claim: Claim) -> bool {
+fn keep_alive(func: &mut Function, subtarget: &dyn Subtarget, block: Block, claim: Claim) -> bool {
     let holders: SmallVec<[PhysReg; 2]> = match claim {
         Claim::Done(id) => func[id].defs().filter_map(|def| def.reg.phys()).collect(),
         Claim::Mirrors(reg, _) => smallvec![reg],
     };
-    holders.into_iter().filter(|&reg| live_regs::add_live_in(func, machine, block, reg)).count() > 0
+    holders.into_iter().filter(|&reg| live_regs::add_live_in(func, subtarget, block, reg)).count() > 0
 }
 
 /// What holds once the instruction has run.
-fn claim_of(func: &Function, machine: &dyn Machine, id: InstId) -> Option<Claim> {
+fn claim_of(func: &Function, subtarget: &dyn Subtarget, id: InstId) -> Option<Claim> {
     let inst = &func[id];
     if let Some(MemObject::Private(slot)) = func.access(id).map(|access| access.object)
         && func.frame.objects[slot].kind == ObjectKind::SpillSlot
@@ -107,7 +107,7 @@ fn claim_of(func: &Function, machine: &dyn Machine, id: InstId) -> Option<Claim>
     }
     let reads_own_result = || inst.reads().any(|read| inst.defs().any(|def| def.reg == read.reg));
     let is_compare = func.effects(id).contains(OpFlags::COMPARE) && !reads_own_result();
-    (is_compare || machine.is_rematerializable(func, id)).then_some(Claim::Done(id))
+    (is_compare || subtarget.is_rematerializable(func, id)).then_some(Claim::Done(id))
 }
 
 fn are_equal(func: &Function, first: Claim, second: Claim) -> bool {
@@ -118,7 +118,7 @@ fn are_equal(func: &Function, first: Claim, second: Claim) -> bool {
     }
 }
 
-fn step(func: &Function, machine: &dyn Machine, block: Block, id: InstId, claim: Option<Claim>, facts: &mut Facts) {
+fn step(func: &Function, subtarget: &dyn Subtarget, block: Block, id: InstId, claim: Option<Claim>, facts: &mut Facts) {
     if !facts.is_empty() {
         let effects = func.effects(id);
         let written = func[id].defs().filter_map(|def| def.reg.phys()).fold(0, |all, reg| all | units(func, reg));
@@ -134,6 +134,6 @@ fn step(func: &Function, machine: &dyn Machine, block: Block, id: InstId, claim:
             facts.remove(0);
         }
         let units = regs().fold(0, |all, reg| all | units(func, reg));
-        facts.push(Fact { claim, units, block, survives_calls: regs().all(|reg| machine.is_callee_saved(reg)) });
+        facts.push(Fact { claim, units, block, survives_calls: regs().all(|reg| subtarget.is_callee_saved(reg)) });
     }
 }

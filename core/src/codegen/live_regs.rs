@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use super::Machine;
+use super::Subtarget;
 use crate::mir::{Block, Function, Inst, Isa, PhysReg};
 
 /// A set of register units.
@@ -58,7 +58,7 @@ impl UnitSet {
 }
 
 /// Sets every block's `live_in`.
-pub(crate) fn record_live_in(func: &mut Function, machine: &dyn Machine) {
+pub(crate) fn record_live_in(func: &mut Function, subtarget: &dyn Subtarget) {
     let (isa, cfg) = (func.isa, func.cfg());
     let empty = UnitSet::new(isa);
     let (mut live_in, mut written) = (vec![empty.clone(); func.blocks.len()], vec![empty; func.blocks.len()]);
@@ -86,30 +86,30 @@ pub(crate) fn record_live_in(func: &mut Function, machine: &dyn Machine) {
             }
         }
     }
-    let owners = Owners::new(isa, machine);
+    let owners = Owners::new(isa, subtarget);
     for &block in cfg.reverse_postorder() {
         owners.list(&live_in[block.index()], &mut func[block].live_in);
     }
 }
 
 /// Sets the `live_in` of one block, given those of its successors.
-pub(crate) fn record_for_block(func: &mut Function, machine: &dyn Machine, block: Block) {
+pub(crate) fn record_for_block(func: &mut Function, subtarget: &dyn Subtarget, block: Block) {
     let mut live = UnitSet::live_out(func, block);
     func.insts_backward(block).for_each(|id| live.step_back(func.isa, &func[id]));
-    Owners::new(func.isa, machine).list(&live, &mut func[block].live_in);
+    Owners::new(func.isa, subtarget).list(&live, &mut func[block].live_in);
 }
 
 /// Whether `live_in` lists the register, or its parts, where it is live.
-pub(crate) fn is_tracked(isa: &Isa, machine: &dyn Machine, reg: PhysReg) -> bool {
-    let tracked = machine.tracked_registers();
+pub(crate) fn is_tracked(isa: &Isa, subtarget: &dyn Subtarget, reg: PhysReg) -> bool {
+    let tracked = subtarget.tracked_registers();
     tracked.contains(&reg) || tracked.iter().any(|&part| isa.overlap(part, reg))
 }
 
 /// Makes `reg` live into the block. Returns whether some part of it was not yet.
-pub(crate) fn add_live_in(func: &mut Function, machine: &dyn Machine, block: Block, reg: PhysReg) -> bool {
+pub(crate) fn add_live_in(func: &mut Function, subtarget: &dyn Subtarget, block: Block, reg: PhysReg) -> bool {
     let (isa, live_in) = (func.isa, &mut func[block].live_in);
     let count = live_in.len();
-    for &part in machine.tracked_registers().iter().filter(|&&part| isa.overlap(part, reg)) {
+    for &part in subtarget.tracked_registers().iter().filter(|&&part| isa.overlap(part, reg)) {
         if !live_in.contains(&part) {
             live_in.insert(live_in.partition_point(|&other| isa.units(other) < isa.units(part)), part);
         }
@@ -127,9 +127,9 @@ fn for_each_bit(isa: &Isa, reg: PhysReg, mut visit: impl FnMut(usize, u64)) {
 struct Owners(Vec<Option<PhysReg>>);
 
 impl Owners {
-    fn new(isa: &Isa, machine: &dyn Machine) -> Owners {
+    fn new(isa: &Isa, subtarget: &dyn Subtarget) -> Owners {
         let mut owners = vec![None; isa.unit_count()];
-        for &reg in machine.tracked_registers() {
+        for &reg in subtarget.tracked_registers() {
             isa.units(reg).iter().for_each(|unit| owners[usize::from(unit.0)] = Some(reg));
         }
         Owners(owners)

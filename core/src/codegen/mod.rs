@@ -1,4 +1,4 @@
-//! The parts of code generation that all targets share. They know a target only as a [`Machine`].
+//! The parts of code generation that all targets share. They know a target only as a [`Subtarget`].
 
 pub(crate) mod block_placement;
 pub(crate) mod branch_folding;
@@ -13,15 +13,17 @@ pub(crate) mod labels;
 pub(crate) mod lanes;
 pub(crate) mod late_cleanup;
 pub(crate) mod live_regs;
-mod machine;
 pub(crate) mod regalloc;
 pub(crate) mod schedule;
 pub(crate) mod selection;
 pub(crate) mod shrink_wrap;
+mod subtarget;
 pub(crate) mod tail_calls;
 pub(crate) mod tail_duplication;
 pub(crate) mod tail_merging;
 mod verify;
 
-pub(crate) use self::machine::{BranchKind, Machine, SpillSlot};
+pub(crate) use self::subtarget::{BranchKind, SpillSlot, Subtarget};
 pub(crate) use self::verify::verify;
+
+pub(crate) type MirPassCx<'a> = crate::pass::PassCx<'a, dyn Subtarget>;

@@ -8,89 +8,89 @@ use cranelift_entity::EntityRef;
 
 use super::copy_propagation::{plain_copy, propagate};
 use super::flow::{exit_of, retarget, split_edge};
-use super::{Machine, live_regs};
+use super::{Subtarget, live_regs};
+use crate::codegen::MirPassCx;
+use crate::diagnostics::Remark;
 use crate::graph::Cfg;
 use crate::mir::{Block, Function, InstId, OpFlags, Operand, Place, Walk};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
 /// The most instructions in a returning block that is copied for the way without a frame.
 const MAX_EXIT_LENGTH: usize = 5;
 /// How many early ways out are looked for.
 const MAX_GUARDS: usize = 4;
 
-pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
-    let machine = cx.machine;
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
+    let subtarget = cx.subtarget;
     if func.layout.len() < 3 || func.frame.needs_frame_pointer || func.frame.has_variable_sized_objects() {
         return;
     }
-    let Some(needy) = func.all_insts().find(|&id| needs_frame(func, machine, id)) else { return };
+    let Some(needy) = func.all_insts().find(|&id| needs_frame(func, subtarget, id)) else { return };
     let mut start = func.entry();
     for _ in 0..MAX_GUARDS {
-        match skip_guard(func, machine, start, &func.cfg()) {
+        match skip_guard(func, subtarget, start, &func.cfg()) {
             Some(later) => start = later,
             None => break,
         }
     }
     if start != func.entry() {
         func.frame.setup = Some(start);
-        live_regs::record_live_in(func, machine);
+        live_regs::record_live_in(func, subtarget);
         let origin = func.first(start).map_or(func.origin, |id| func[id].origin);
-        let reason = || Reason::done(origin, "the frame is made only here, so the ways out before need none");
+        let reason = || Remark::done(origin, "the frame is made only here, so the ways out before need none");
         cx.log.remark(|| reason().label(func[needy].origin, "this needs it"));
     }
 }
 
-fn needs_frame(func: &Function, machine: &dyn Machine, id: InstId) -> bool {
+fn needs_frame(func: &Function, subtarget: &dyn Subtarget, id: InstId) -> bool {
     let effects = func.effects(id);
     let uses_frame = |operand: &Operand| match *operand {
         Operand::Frame(_) => true,
-        _ => operand.phys().is_some_and(|reg| machine.is_frame_register(reg) && !effects.contains(OpFlags::RETURN)),
+        _ => operand.phys().is_some_and(|reg| subtarget.is_frame_register(reg) && !effects.contains(OpFlags::RETURN)),
     };
-    let writes_saved = func[id].defs().filter_map(|def| def.reg.phys()).any(|reg| machine.is_callee_saved(reg));
+    let writes_saved = func[id].defs().filter_map(|def| def.reg.phys()).any(|reg| subtarget.is_callee_saved(reg));
     let calls = effects.contains(OpFlags::CALL) && !effects.contains(OpFlags::RETURN);
     calls || writes_saved || func[id].operands.iter().any(uses_frame)
 }
 
 /// If `guard` can branch to a short way out, separates that from the rest and returns the block where the rest starts.
-fn skip_guard(func: &mut Function, machine: &dyn Machine, guard: Block, cfg: &Cfg) -> Option<Block> {
+fn skip_guard(func: &mut Function, subtarget: &dyn Subtarget, guard: Block, cfg: &Cfg) -> Option<Block> {
     let (Some(_), &[first, second], ..=1) =
-        (exit_of(func, machine, guard), cfg.successors(guard), cfg.predecessors(guard).len())
+        (exit_of(func, subtarget, guard), cfg.successors(guard), cfg.predecessors(guard).len())
     else {
         return None;
     };
-    let postponed = postponable(func, machine, guard)?;
+    let postponed = postponable(func, subtarget, guard)?;
     let (quick, rest) = [(first, second), (second, first)].into_iter().find(|&(exit, _)| {
-        let code = way_out(func, machine, exit);
-        code.is_some_and(|code| code.iter().all(|&id| !needs_frame(func, machine, id)))
+        let code = way_out(func, subtarget, exit);
+        code.is_some_and(|code| code.iter().all(|&id| !needs_frame(func, subtarget, id)))
     })?;
 
     // The way out becomes a block of its own, which reads the registers that the postponed instructions would have.
     let exit = func.new_block();
-    for id in postponed.iter().copied().chain(way_out(func, machine, quick)?) {
+    for id in postponed.iter().copied().chain(way_out(func, subtarget, quick)?) {
         func.insert(Place::End(exit), func[id].clone());
     }
-    propagate(func, machine, exit);
-    remove_unread_constants(func, machine, exit);
-    if func.insts(exit).any(|id| needs_frame(func, machine, id)) {
+    propagate(func, subtarget, exit);
+    remove_unread_constants(func, subtarget, exit);
+    if func.insts(exit).any(|id| needs_frame(func, subtarget, id)) {
         return None;
     }
     func.layout.push(exit);
     retarget(func, guard, quick, exit);
     let is_private =
-        cfg.predecessors(rest).len() == 1 && !super::branch_folding::pinned_blocks(func, machine)[rest.index()];
-    let start = if is_private { rest } else { split_edge(func, machine, guard, rest) };
+        cfg.predecessors(rest).len() == 1 && !super::branch_folding::pinned_blocks(func, subtarget)[rest.index()];
+    let start = if is_private { rest } else { split_edge(func, subtarget, guard, rest) };
     let place = func.start_of(start);
     postponed.into_iter().for_each(|id| func.move_to(id, place));
     // Now the next guard can read the arguments where they came.
-    remove_unread_constants(func, machine, start);
-    propagate(func, machine, start);
+    remove_unread_constants(func, subtarget, start);
+    propagate(func, subtarget, start);
     super::flow::remove_unreachable(func);
     Some(start)
 }
 
 /// The instructions from `block` to a return, if they are few and in a straight line.
-fn way_out(func: &Function, machine: &dyn Machine, mut block: Block) -> Option<Vec<InstId>> {
+fn way_out(func: &Function, subtarget: &dyn Subtarget, mut block: Block) -> Option<Vec<InstId>> {
     let mut code = Vec::new();
     for _ in 0..MAX_EXIT_LENGTH {
         code.extend(func.insts(block).take(MAX_EXIT_LENGTH + 2));
@@ -98,7 +98,7 @@ fn way_out(func: &Function, machine: &dyn Machine, mut block: Block) -> Option<V
         if func.effects(last).contains(OpFlags::RETURN) && func[block].successors.is_empty() {
             return code.iter().all(|&id| !func.effects(id).contains(OpFlags::NOT_DUPLICABLE)).then_some(code);
         }
-        exit_of(func, machine, block).filter(|exit| exit.branch.is_none() && exit.jump == Some(last))?;
+        exit_of(func, subtarget, block).filter(|exit| exit.branch.is_none() && exit.jump == Some(last))?;
         block = func[code.pop()?].target()?;
     }
     None
@@ -106,18 +106,18 @@ fn way_out(func: &Function, machine: &dyn Machine, mut block: Block) -> Option<V
 
 /// The guard's instructions that need the frame, if all are copies or constants that can wait until after it.
 /// A constant that overwrites what one of them reads, such as the result of the way out, waits with them.
-fn postponable(func: &Function, machine: &dyn Machine, guard: Block) -> Option<Vec<InstId>> {
+fn postponable(func: &Function, subtarget: &dyn Subtarget, guard: Block) -> Option<Vec<InstId>> {
     let isa = func.isa;
     let (mut mentioned, mut written) = (live_regs::UnitSet::new(isa), live_regs::UnitSet::new(isa));
     let (mut postponed, mut sources) = (Vec::new(), live_regs::UnitSet::new(isa));
-    for id in func.insts(guard).filter(|&id| needs_frame(func, machine, id)) {
+    for id in func.insts(guard).filter(|&id| needs_frame(func, subtarget, id)) {
         func[id].reads().filter_map(|read| read.reg.phys()).for_each(|reg| sources.insert(isa, reg));
     }
     for id in func.insts_backward(guard) {
         let regs = || func[id].regs().filter_map(|operand| Some((operand.reg.phys()?, operand.is_def())));
         let is_free = |(reg, is_def)| !if is_def { &mentioned } else { &written }.overlaps(isa, reg);
-        if needs_frame(func, machine, id) {
-            let is_simple = plain_copy(func, machine, id).is_some() || is_constant(func, id);
+        if needs_frame(func, subtarget, id) {
+            let is_simple = plain_copy(func, subtarget, id).is_some() || is_constant(func, id);
             (is_simple && regs().all(is_free)).then(|| postponed.insert(0, id))?;
         } else if is_constant(func, id) && regs().all(|reg| sources.overlaps(isa, reg.0) && is_free(reg)) {
             postponed.insert(0, id);
@@ -135,10 +135,10 @@ fn is_constant(func: &Function, id: InstId) -> bool {
 }
 
 /// Needs the `live_in` of the block's successors.
-fn remove_unread_constants(func: &mut Function, machine: &dyn Machine, block: Block) {
+fn remove_unread_constants(func: &mut Function, subtarget: &dyn Subtarget, block: Block) {
     let (mut live, mut walk) = (live_regs::UnitSet::live_out(func, block), Walk::backward(func, block));
     while let Some(id) = walk.next(func) {
-        let is_dead = |reg| !live.overlaps(func.isa, reg) && live_regs::is_tracked(func.isa, machine, reg);
+        let is_dead = |reg| !live.overlaps(func.isa, reg) && live_regs::is_tracked(func.isa, subtarget, reg);
         if is_constant(func, id) && func[id].operands[0].phys().is_some_and(is_dead) {
             func.remove(id);
         } else {

@@ -1,14 +1,14 @@
 //! Turns a call whose results are returned at once into a jump. Needs SSA form, as selection left it.
 
+use crate::codegen::MirPassCx;
+use crate::diagnostics::Remark;
 use crate::mir::{Function, Inst, InstFlags, InstId, Operand, Walk};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
 /// The most instructions that pass a call's results on to the return.
 const MAX_RETURN_LENGTH: usize = 12;
 
 /// `jump` gives the instruction that takes the place of a call, without the registers of the arguments.
-pub(crate) fn convert(func: &mut Function, cx: &mut PassCx<'_>, jump: &dyn Fn(&mut Function, InstId) -> Inst) {
+pub(crate) fn convert(func: &mut Function, cx: &mut MirPassCx<'_>, jump: &dyn Fn(&mut Function, InstId) -> Inst) {
     if func.frame.has_variable_sized_objects() {
         return;
     }
@@ -25,7 +25,7 @@ pub(crate) fn convert(func: &mut Function, cx: &mut PassCx<'_>, jump: &dyn Fn(&m
         let is_argument = |reg| !always_read.iter().any(|&always| reg == always.into());
         let arguments = func[call].reads().filter(|read| read.is_implicit() && is_argument(read.reg));
         jump.operands.extend(arguments.map(|&read| Operand::Reg(read)));
-        cx.log.remark(|| Reason::done(jump.origin, "this call is a jump: the callee returns straight to our caller"));
+        cx.log.remark(|| Remark::done(jump.origin, "this call is a jump: the callee returns straight to our caller"));
         func[call] = jump;
     }
 }

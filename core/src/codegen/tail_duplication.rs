@@ -5,34 +5,34 @@ use cranelift_entity::EntityRef;
 
 use super::branch_folding::pinned_blocks;
 use super::flow::{Exit, exit_of, remove_unreachable};
-use super::{BranchKind, Machine};
+use super::{BranchKind, Subtarget};
+use crate::codegen::MirPassCx;
+use crate::diagnostics::{Remark, counted};
 use crate::mir::{Block, Function, OpFlags, Place};
-use crate::pipeline::PassCx;
-use crate::report::{Reason, counted};
 
 /// A predecessor that runs less often than this, for each run of the function, is not worth any growth.
 const MIN_FREQUENCY: f32 = 0.2;
 
-pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     if func.layout.len() <= 2 {
         return;
     }
-    let (flow, is_pinned) = (func.flow(), pinned_blocks(func, cx.machine));
+    let (flow, is_pinned) = (func.flow(), pinned_blocks(func, cx.subtarget));
     let mut has_changed = false;
     for &block in flow.cfg.reverse_postorder().iter().rev() {
         let predecessors = flow.cfg.predecessors(block);
         let is_candidate = predecessors.len() > 1 && !is_pinned[block.index()] && !flow.loops.is_header(block);
-        let Some(size) = is_candidate.then(|| copied_size(func, cx.machine, block)).flatten() else { continue };
+        let Some(size) = is_candidate.then(|| copied_size(func, cx.subtarget, block)).flatten() else { continue };
         let pays =
             |from: Block| size <= 1 || (!func.attributes.optimize_size && flow.frequencies.of(from) >= MIN_FREQUENCY);
         let origin = func.first(block).map_or(func.origin, |id| func[id].origin);
         let chosen: Vec<Block> = predecessors.iter().copied().filter(|&from| pays(from)).collect();
-        let copies = chosen.into_iter().filter(|&from| duplicate_into(func, cx.machine, block, from)).count() as u32;
+        let copies = chosen.into_iter().filter(|&from| duplicate_into(func, cx.subtarget, block, from)).count() as u32;
         if copies > 0 {
             has_changed = true;
             let message =
                 || format!("this short block is copied into {}, which saves a jump", counted(copies, "predecessor"));
-            cx.log.remark(|| Reason::done(origin, message()));
+            cx.log.remark(|| Remark::done(origin, message()));
         }
     }
     if has_changed {
@@ -41,15 +41,18 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
 }
 
 /// The instructions that a copy of the block adds, its final jump aside, if it is short and may be copied.
-fn copied_size(func: &Function, machine: &dyn Machine, block: Block) -> Option<u32> {
+fn copied_size(func: &Function, subtarget: &dyn Subtarget, block: Block) -> Option<u32> {
     let mut size = 0;
     for id in func.insts(block) {
-        let (effects, kind) = (func.effects(id), machine.branch_kind(&func[id]));
+        let (effects, kind) = (func.effects(id), subtarget.branch_kind(&func[id]));
         size += u32::from(kind != Some(BranchKind::Always));
         let is_unique = effects.contains(OpFlags::NOT_DUPLICABLE) || kind == Some(BranchKind::LoopEnd);
         let is_call = effects.contains(OpFlags::CALL) && !effects.contains(OpFlags::RETURN);
         // What sets up a hardware loop names a block without branching to it.
-        if is_unique || is_call || size > machine.duplication_limit() || (kind.is_none() && func[id].target().is_some())
+        if is_unique
+            || is_call
+            || size > subtarget.duplication_limit()
+            || (kind.is_none() && func[id].target().is_some())
         {
             return None;
         }
@@ -58,8 +61,8 @@ fn copied_size(func: &Function, machine: &dyn Machine, block: Block) -> Option<u
 }
 
 /// Replaces the jump from `from` to `block`, if that is all that ends `from`, by a copy of `block`.
-pub(crate) fn duplicate_into(func: &mut Function, machine: &dyn Machine, block: Block, from: Block) -> bool {
-    let Some(Exit { branch: None, jump: Some(jump) }) = exit_of(func, machine, from) else { return false };
+pub(crate) fn duplicate_into(func: &mut Function, subtarget: &dyn Subtarget, block: Block, from: Block) -> bool {
+    let Some(Exit { branch: None, jump: Some(jump) }) = exit_of(func, subtarget, from) else { return false };
     if from == block || func[jump].target() != Some(block) {
         return false;
     }

@@ -4,10 +4,10 @@
 use rustc_hash::FxHashMap;
 
 use super::flow::{Exit, exit_of};
-use super::{Machine, live_regs};
+use super::{Subtarget, live_regs};
+use crate::codegen::MirPassCx;
+use crate::diagnostics::{Remark, counted};
 use crate::mir::{Block, Edge, Function, InstId, OpFlags, Opcode, Operand, Place};
-use crate::pipeline::PassCx;
-use crate::report::{Reason, counted};
 
 /// A shorter ending does not pay for the jump to it, unless size is all that counts or the code seldom runs.
 const SHORTEST_TAIL: usize = 4;
@@ -24,11 +24,11 @@ struct Ending {
 /// What endings must share to be worth comparing: where they lead, their last two opcodes and their last result.
 type Likeness = (Option<Block>, Opcode, Option<Opcode>, Option<Operand>);
 
-pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let mut groups: Vec<Vec<Ending>> = Vec::new();
     let mut numbers: FxHashMap<Likeness, usize> = FxHashMap::default();
     for &block in func.layout.iter().skip(if func.layout.len() > 2 { 0 } else { usize::MAX }) {
-        let Some((next, last)) = ending_of(func, cx.machine, block) else { continue };
+        let Some((next, last)) = ending_of(func, cx.subtarget, block) else { continue };
         let key = (
             next,
             func[last].opcode,
@@ -54,9 +54,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         let lengths = others.iter().map(|other| (other, common_length(func, leader.last, other.last)));
         let sharers: Vec<(&Ending, usize)> = lengths.filter(|&(other, length)| pays(other, length)).collect();
         let Some(length) = sharers.iter().map(|&(_, length)| length).min() else { continue };
-        let shared = split_off(func, cx.machine, leader, length);
-        live_regs::record_for_block(func, cx.machine, shared);
-        sharers.iter().for_each(|(other, _)| replace_ending(func, cx.machine, other, leader, length, shared));
+        let shared = split_off(func, cx.subtarget, leader, length);
+        live_regs::record_for_block(func, cx.subtarget, shared);
+        sharers.iter().for_each(|(other, _)| replace_ending(func, cx.subtarget, other, leader, length, shared));
         let message = || {
             format!(
                 "{} blocks share one copy of their last {}",
@@ -64,13 +64,13 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
                 counted(length as u32, "instruction")
             )
         };
-        cx.log.remark(|| Reason::done(func[leader.last].origin, message()));
+        cx.log.remark(|| Remark::done(func[leader.last].origin, message()));
     }
 }
 
 /// Where the block goes (nowhere if it returns), and its last instruction apart from a jump.
-fn ending_of(func: &Function, machine: &dyn Machine, block: Block) -> Option<(Option<Block>, InstId)> {
-    match exit_of(func, machine, block) {
+fn ending_of(func: &Function, subtarget: &dyn Subtarget, block: Block) -> Option<(Option<Block>, InstId)> {
+    match exit_of(func, subtarget, block) {
         Some(Exit { branch: None, jump: Some(jump) }) => Some((func[jump].target(), func.previous(jump)?)),
         _ => func.last(block).filter(|_| func[block].successors.is_empty()).map(|last| (None, last)),
     }
@@ -89,7 +89,7 @@ fn common_length(func: &Function, first: InstId, second: InstId) -> usize {
 }
 
 /// Moves the ending into a block of its own.
-fn split_off(func: &mut Function, machine: &dyn Machine, ending: &Ending, length: usize) -> Block {
+fn split_off(func: &mut Function, subtarget: &dyn Subtarget, ending: &Ending, length: usize) -> Block {
     let shared = func.new_block();
     func.layout.push(shared);
     let mut cursor = backward(func, ending.last).nth(length - 1);
@@ -98,13 +98,13 @@ fn split_off(func: &mut Function, machine: &dyn Machine, ending: &Ending, length
         func.move_to(id, Place::End(shared));
     }
     func[shared].successors = std::mem::take(&mut func[ending.block].successors);
-    go_to(func, machine, ending, shared);
+    go_to(func, subtarget, ending, shared);
     shared
 }
 
 fn replace_ending(
     func: &mut Function,
-    machine: &dyn Machine,
+    subtarget: &dyn Subtarget,
     ending: &Ending,
     kept: &Ending,
     length: usize,
@@ -122,10 +122,10 @@ fn replace_ending(
         }
         func.remove(dropped);
     }
-    go_to(func, machine, ending, shared);
+    go_to(func, subtarget, ending, shared);
 }
 
-fn go_to(func: &mut Function, machine: &dyn Machine, ending: &Ending, shared: Block) {
-    func.append(ending.block, machine.jump(func, shared, func[ending.last].origin));
+fn go_to(func: &mut Function, subtarget: &dyn Subtarget, ending: &Ending, shared: Block) {
+    func.append(ending.block, subtarget.jump(func, shared, func[ending.last].origin));
     func[ending.block].successors = [Edge::to(shared)].into_iter().collect();
 }

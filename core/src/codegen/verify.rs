@@ -8,16 +8,19 @@
 use cranelift_entity::EntityRef;
 
 use super::lanes::class_of;
+use crate::diagnostics::Diagnostic;
 use crate::graph::{Cfg, Dominators};
 use crate::mir::{Block, Form, Function, InstFlags, InstId, OpFlags, Operand, RegClass, RegOperand, SubReg};
-use crate::report::Problem;
 
-pub(crate) fn verify(func: &Function) -> Result<(), Problem> {
+pub(crate) fn verify(func: &Function) -> Result<(), Diagnostic> {
     let mut is_placed = vec![false; func.blocks.len()];
     func.layout.iter().for_each(|block| is_placed[block.index()] = true);
     for &block in &func.layout {
         if let Some(gone) = func.successors(block).find(|next| !is_placed[next.index()]) {
-            return Err(Problem::internal(func.origin, format!("{block} leads to {gone}, which is not in the layout")));
+            return Err(Diagnostic::internal(
+                func.origin,
+                format!("{block} leads to {gone}, which is not in the layout"),
+            ));
         }
         for id in func.insts(block) {
             check_place(func, block, id)
@@ -28,9 +31,9 @@ pub(crate) fn verify(func: &Function) -> Result<(), Problem> {
     if func.form == Form::Ssa { check_ssa(func, &func.cfg()) } else { Ok(()) }
 }
 
-fn fault(func: &Function, id: InstId, what: String) -> Problem {
+fn fault(func: &Function, id: InstId, what: String) -> Diagnostic {
     let (opcode, block) = (func.isa.opcode_name(func[id].opcode), func.block_of(id).unwrap_or(func.entry()));
-    Problem::internal(func[id].origin.or(func.origin), format!("`{opcode}` in {block} {what}"))
+    Diagnostic::internal(func[id].origin.or(func.origin), format!("`{opcode}` in {block} {what}"))
 }
 
 fn check_place(func: &Function, block: Block, id: InstId) -> Result<(), String> {
@@ -91,7 +94,7 @@ fn is_of_class(func: &Function, operand: &RegOperand, wanted: RegClass) -> bool 
     isa.sub_reg(isa.members(class)[0], operand.sub).is_some_and(|part| isa.contains(wanted, part))
 }
 
-fn check_ssa(func: &Function, cfg: &Cfg) -> Result<(), Problem> {
+fn check_ssa(func: &Function, cfg: &Cfg) -> Result<(), Diagnostic> {
     let dominators = Dominators::new(cfg);
     let mut defs = vec![None; func.vregs.len()];
     for &block in &func.layout {

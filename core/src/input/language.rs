@@ -1,7 +1,8 @@
 //! Tells the language of a text from its first line that could be in only one.
 
 use super::lines;
-use crate::report::{InputKind, Problem, Span};
+use crate::diagnostics::{Diagnostic, Span};
+use crate::report::InputKind;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Language {
@@ -23,7 +24,7 @@ pub(super) enum Other {
 const WHAT_IS_READ: &str = "Backlit reads LLVM IR, LLVM MIR and Hexagon assembly";
 
 impl Other {
-    pub fn refusal(self, span: Span) -> Problem {
+    pub fn refusal(self, span: Span) -> Diagnostic {
         let (message, help) = match self {
             Other::C => (
                 "this is C or C++, which is not an input",
@@ -42,12 +43,12 @@ impl Other {
                 "give a whole function, from its `define` or its `bb.0:`, or a packet such as `{ r0 = #1 }`",
             ),
         };
-        Problem::error("unknown-input", span, message).fact(WHAT_IS_READ).help(help)
+        Diagnostic::error("unknown-input", span, message).with_note(WHAT_IS_READ).help(help)
     }
 }
 
 /// Bytes that are not UTF-8 have become U+FFFD by now.
-pub(super) fn refuse_binary(source: &str) -> Option<Problem> {
+pub(super) fn refuse_binary(source: &str) -> Option<Diagnostic> {
     let (what, command) = match source.as_bytes() {
         _ if source.starts_with("BC\u{fffd}") || source.starts_with("\u{fffd}\u{fffd}\u{17}\u{b}") => {
             ("LLVM bitcode", "llvm-dis -o - FILE")
@@ -55,12 +56,12 @@ pub(super) fn refuse_binary(source: &str) -> Option<Problem> {
         [0x7f, b'E', b'L', b'F', ..] => ("an object file", "llvm-objdump -d FILE"),
         _ if source.starts_with("!<arch>\n") => ("an archive of object files", "llvm-objdump -d FILE"),
         bytes if bytes[..bytes.len().min(1024)].contains(&0) => {
-            return Some(Problem::error("unknown-input", Span::NONE, "this is not text").fact(WHAT_IS_READ));
+            return Some(Diagnostic::error("unknown-input", Span::NONE, "this is not text").with_note(WHAT_IS_READ));
         }
         _ => return None,
     };
-    let problem = Problem::error("unknown-input", Span::NONE, format!("this is {what}, not text"));
-    Some(problem.fact(WHAT_IS_READ).help(format!("make text from it: `{command}`")))
+    let diagnostic = Diagnostic::error("unknown-input", Span::NONE, format!("this is {what}, not text"));
+    Some(diagnostic.with_note(WHAT_IS_READ).help(format!("make text from it: `{command}`")))
 }
 
 pub(super) fn of(text: &str) -> Language {

@@ -4,27 +4,28 @@
 
 mod blanks;
 mod language;
-mod machine;
+mod named;
+mod triple;
 mod wrappers;
 
 use std::borrow::Cow;
 
 use self::language::{Language, Other};
-pub(crate) use self::machine::Choice;
-use self::machine::Named;
-use crate::Target;
-use crate::report::{InputKind, Problem, Span};
+pub(crate) use self::named::NamedMachine;
+pub(crate) use self::triple::Triple;
+use crate::diagnostics::{Diagnostic, Span};
+use crate::report::InputKind;
 
 /// In bytes.
 const MAX_LENGTH: usize = 256 << 20;
 
 pub(crate) struct Input<'a> {
-    /// If it is unknown, `problems` has an error that says what to do.
+    /// If it is unknown, `diagnostics` has an error that says what to do.
     pub kind: InputKind,
     /// As long as the source. Lines may end in CRLF.
     pub text: Cow<'a, str>,
-    pub problems: Vec<Problem>,
-    named: Named,
+    pub diagnostics: Vec<Diagnostic>,
+    pub named: NamedMachine,
 }
 
 pub(crate) fn recognise(source: &str) -> Input<'_> {
@@ -33,36 +34,33 @@ pub(crate) fn recognise(source: &str) -> Input<'_> {
 
 /// Text that could be anything is taken to be `expected`.
 pub(crate) fn recognise_or(source: &str, expected: Option<InputKind>) -> Input<'_> {
-    let refuse =
-        |problem| Input { kind: InputKind::Unknown, text: "".into(), problems: vec![problem], named: Named::default() };
+    let refuse = |diagnostic| Input {
+        kind: InputKind::Unknown,
+        text: "".into(),
+        diagnostics: vec![diagnostic],
+        named: NamedMachine::default(),
+    };
     if source.len() > MAX_LENGTH {
-        return refuse(Problem::error(
+        return refuse(Diagnostic::error(
             "limit",
             Span::NONE,
             format!("the input is beyond the limit of {} MB", MAX_LENGTH >> 20),
         ));
     }
-    if let Some(problem) = language::refuse_binary(source) {
-        return refuse(problem);
+    if let Some(diagnostic) = language::refuse_binary(source) {
+        return refuse(diagnostic);
     }
     let mut text = Cow::Borrowed(source);
-    let mut problems = Vec::new();
+    let mut diagnostics = Vec::new();
     blanks::normalize(&mut text);
-    wrappers::unwrap(&mut text, &mut problems);
+    wrappers::unwrap(&mut text, &mut diagnostics);
     let kind = match language::of(&text) {
         Language::Ours(kind) => kind,
         Language::Empty | Language::Other(Other::Unknown, _) if let Some(kind) = expected => kind,
         Language::Empty => InputKind::Ir,
         Language::Other(other, span) => return refuse(other.refusal(span)),
     };
-    Input { kind, named: Named::find(kind, &text, source), text, problems }
-}
-
-impl Input<'_> {
-    /// The machine to compile for, given what the options ask for.
-    pub fn choose(&self, target: Option<Target>, cpu: Option<&str>) -> Choice {
-        self.named.choose(self.kind, target, cpu)
-    }
+    Input { kind, named: NamedMachine::find(&text, source), text, diagnostics }
 }
 
 /// The text of a file in UTF-8 or UTF-16, without its byte-order mark. What is not text stays recognisable enough for

@@ -8,18 +8,18 @@ use rustc_hash::FxHashSet;
 use super::blanks::blank;
 use super::language::{self, Language};
 use super::{Line, lines, lines_with};
-use crate::report::{Problem, Span};
+use crate::diagnostics::{Diagnostic, Span};
 
 /// How many other pieces a note offers to switch to.
 const MAX_OFFERS: usize = 300;
 
-pub(super) fn unwrap(text: &mut Cow<'_, str>, problems: &mut Vec<Problem>) {
+pub(super) fn unwrap(text: &mut Cow<'_, str>, diagnostics: &mut Vec<Diagnostic>) {
     drop_quote_marks(text);
-    keep_one_fence(text, problems);
+    keep_one_fence(text, diagnostics);
     let prompts: Vec<_> = lines_with(text, "$ ").filter(|line| line.text.starts_with("$ ")).map(whole).collect();
     blank(text, prompts);
-    keep_one_dump(text, problems);
-    keep_old_side(text, problems);
+    keep_one_dump(text, diagnostics);
+    keep_old_side(text, diagnostics);
 }
 
 fn whole(line: Line<'_>) -> Range<usize> {
@@ -53,14 +53,14 @@ fn keep(text: &mut Cow<'_, str>, kept: &[Piece]) {
 }
 
 /// Lets the user pick another piece, by deleting those before it.
-fn offer(mut note: Problem, first: &Piece, others: impl Iterator<Item = (String, Span)>) -> Problem {
+fn offer(mut note: Diagnostic, first: &Piece, others: impl Iterator<Item = (String, Span)>) -> Diagnostic {
     for (title, heading) in others.take(MAX_OFFERS) {
         note = note.fix(title, false, vec![(Span { start: first.heading.start, end: heading.start }, String::new())]);
     }
     note
 }
 
-fn keep_one_fence(text: &mut Cow<'_, str>, problems: &mut Vec<Problem>) {
+fn keep_one_fence(text: &mut Cow<'_, str>, diagnostics: &mut Vec<Diagnostic>) {
     let mut fences = lines_with(text, "```").filter(|line| line.text.trim_start().starts_with("```"));
     let mut blocks = Vec::new();
     while let Some(open) = fences.next() {
@@ -77,7 +77,7 @@ fn keep_one_fence(text: &mut Cow<'_, str>, problems: &mut Vec<Problem>) {
     {
         let message = format!("there are {} blocks of code; the first is used", usable.len());
         let titled = others.iter().zip(2..).map(|(block, number)| (format!("use block {number}"), block.heading));
-        problems.push(offer(Problem::note("picked", first.heading, message), first, titled));
+        diagnostics.push(offer(Diagnostic::note("picked", first.heading, message), first, titled));
     }
     let not_empty = || blocks.iter().find(|block| language(block) != Language::Empty);
     match (usable.first().copied().or_else(not_empty), blocks.first()) {
@@ -89,7 +89,7 @@ fn keep_one_fence(text: &mut Cow<'_, str>, problems: &mut Vec<Problem>) {
 }
 
 /// Of the output of `-print-after-all` and its kin, keeps the first dump of each function after the first pass.
-fn keep_one_dump(text: &mut Cow<'_, str>, problems: &mut Vec<Problem>) {
+fn keep_one_dump(text: &mut Cow<'_, str>, diagnostics: &mut Vec<Diagnostic>) {
     let is_heading = |line: &Line<'_>| line.text.trim_start_matches([' ', '#', ';']).starts_with("*** IR ");
     let headings: Vec<_> = lines_with(text, "*** IR ").filter(is_heading).collect();
     let ends = headings.iter().skip(1).map(|next| next.start).chain([text.len()]);
@@ -105,8 +105,8 @@ fn keep_one_dump(text: &mut Cow<'_, str>, problems: &mut Vec<Problem>) {
         dumps.iter().partition(|(name, dump)| title(dump) == title(first) && functions.insert(*name));
     if !others.is_empty() {
         let message = format!("there are {} dumps; the first is used: {}", dumps.len(), title(first));
-        let note = Problem::note("picked", first.heading, message).help("to use another, delete those before it");
-        problems.push(offer(
+        let note = Diagnostic::note("picked", first.heading, message).help("to use another, delete those before it");
+        diagnostics.push(offer(
             note,
             first,
             others.iter().map(|(_, dump)| (format!("use the dump {}", title(dump)), dump.heading)),
@@ -132,7 +132,7 @@ fn function_name(dump: &str) -> Option<&str> {
 }
 
 /// Of a diff, keeps the text as it was before.
-fn keep_old_side(text: &mut Cow<'_, str>, problems: &mut Vec<Problem>) {
+fn keep_old_side(text: &mut Cow<'_, str>, diagnostics: &mut Vec<Diagnostic>) {
     let is_heading = |line: &Line<'_>| {
         ["diff ", "index ", "--- ", "+++ ", "@@ ", "\\ "].iter().any(|word| line.text.starts_with(word))
     };
@@ -142,7 +142,8 @@ fn keep_old_side(text: &mut Cow<'_, str>, problems: &mut Vec<Problem>) {
         return;
     }
     let Some(first) = filled_lines(text).find(is_marked) else { return };
-    let note = Problem::note("diff", first.span(), "this is a diff; its `-` side, the code before the change, is used");
+    let note =
+        Diagnostic::note("diff", first.span(), "this is a diff; its `-` side, the code before the change, is used");
     let noise = |line: Line<'_>| match line.text.as_bytes()[0] {
         b' ' => None,
         b'-' if !is_heading(&line) => Some(line.start..line.start + 1),
@@ -153,6 +154,6 @@ fn keep_old_side(text: &mut Cow<'_, str>, problems: &mut Vec<Problem>) {
     blank(&mut old_side, parts);
     if matches!(language::of(&old_side), Language::Ours(_)) {
         *text = old_side;
-        problems.push(note);
+        diagnostics.push(note);
     }
 }

@@ -6,9 +6,9 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use super::{BlockAddress, Const, ConstData, GlobalId, InstData, Op, Pool, Type, TypeData};
+use crate::diagnostics::Span;
 pub(crate) use crate::graph::Block;
 use crate::graph::Cfg;
-use crate::report::Span;
 
 /// `func[inst]` is an [`InstData`], and `func[block]` a [`BlockData`].
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{
     Block, FunctionFlags, GlobalId, Intrinsic, Name, Signature, Tbaa, Type, Value, ValueRange, flag_words, keywords,
 };
-use crate::report::Span;
+use crate::diagnostics::Span;
 
 #[derive(Clone, Debug)]
 pub(crate) struct InstData {

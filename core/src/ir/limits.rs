@@ -1,6 +1,6 @@
 //! The limits on IR that `docs/limits.md` states.
 
-use crate::report::{Problem, Span};
+use crate::diagnostics::{Diagnostic, Span};
 
 /// Of types in types, and of constants in constants.
 pub(crate) const MAX_NESTING: u32 = 200;
@@ -13,6 +13,6 @@ pub(crate) const MAX_VALUE_MEMBERS: u64 = 16_384;
 pub(crate) const MAX_ALIGN: u64 = 1 << 29;
 
 /// `what` is the quantity, such as "the width of this integer".
-pub(crate) fn beyond(span: Span, what: &str, limit: impl Into<u64>) -> Problem {
-    Problem::error("limit", span, format!("{what} is beyond the limit of {}", limit.into()))
+pub(crate) fn beyond(span: Span, what: &str, limit: impl Into<u64>) -> Diagnostic {
+    Diagnostic::error("limit", span, format!("{what} is beyond the limit of {}", limit.into()))
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cranelift_entity::{PrimaryMap, entity_impl};
 
 use super::{Const, FunctionAttributes, Intrinsic, Metadata, Pool, Signature, Type, keywords};
-use crate::report::Span;
+use crate::diagnostics::Span;
 
 #[derive(Debug)]
 pub(crate) struct Module {
@@ -29,6 +29,15 @@ impl Module {
         let has_body = |global: &Global| global.function().is_some_and(|function| function.body.is_some());
         self.globals.iter().filter(move |(_, global)| has_body(global)).map(|(id, _)| id)
     }
+}
+
+/// A function definition, with all that is needed to read it and its neighbours.
+#[derive(Clone, Copy)]
+pub(crate) struct FunctionRef<'a> {
+    pub module: &'a Module,
+    /// What the module was read from. A pass that reads another function from it sets `Log::read_other_bodies`.
+    pub text: &'a str,
+    pub id: GlobalId,
 }
 
 impl Index<GlobalId> for Module {

@@ -8,7 +8,9 @@ use super::{
     Access, Block, Call, Callee, CallingConvention, Flags, Function, Inst, InstData, Linkage, Module, Name, Op, Param,
     ParamFlags, SyncScope, Type, Value, sign_extend,
 };
-use crate::report::{Listing, Span, StageBlock};
+use crate::diagnostics::Span;
+use crate::listing::Listing;
+use crate::report::StageBlock;
 
 pub(crate) fn print(func: &Function, module: &Module) -> Listing {
     let mut printer = Printer { func, module, names: Names::of(func), out: Listing::default() };
@@ -102,7 +104,7 @@ impl Printer<'_> {
             self.out.end_line(self.func[inst].span);
         }
         let successors = self.func.successors(block).iter().map(|target| target.as_u32()).collect();
-        self.out.blocks.push(StageBlock { name, line, end_line: self.out.current_line() - 1, successors });
+        self.out.blocks.push(StageBlock::new(name, line, self.out.current_line() - 1, successors));
     }
 
     fn instruction(&mut self, inst: &InstData) {

@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Action, Cond, Extension, Flags, Function, Machine, Op, Type, Value, expand, simplify};
+use super::{Action, Cond, Extension, Flags, Function, Op, TargetLowering, Type, Value, expand, simplify};
+use crate::diagnostics::{Diagnostic, Span};
 use crate::graph::Block;
 use crate::mir::MemAccess;
-use crate::report::{Problem, Span};
 
 pub(crate) type Values = SmallVec<[Value; 4]>;
 
@@ -18,20 +18,28 @@ const MAX_SIMPLIFY_DEPTH: u32 = 12;
 /// Appends nodes to the body of `block`.
 pub(crate) struct Builder<'a> {
     pub func: &'a mut Function,
-    pub machine: &'a dyn Machine,
+    pub subtarget: &'a dyn TargetLowering,
     pub block: Block,
     /// The place of the nodes to come.
     pub span: Span,
     /// The first operation that could not be expanded.
-    pub problem: Option<Problem>,
+    pub diagnostic: Option<Diagnostic>,
     depth: u32,
     /// Room that every rewritten block can use in turn.
     old_body: Vec<Value>,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(func: &'a mut Function, machine: &'a dyn Machine) -> Builder<'a> {
-        Builder { block: func.entry(), func, machine, span: Span::NONE, problem: None, depth: 0, old_body: Vec::new() }
+    pub fn new(func: &'a mut Function, subtarget: &'a dyn TargetLowering) -> Builder<'a> {
+        Builder {
+            block: func.entry(),
+            func,
+            subtarget,
+            span: Span::NONE,
+            diagnostic: None,
+            depth: 0,
+            old_body: Vec::new(),
+        }
     }
 
     /// Builds the body of `block` anew. `visit` sees each node with its operands resolved, and says whether to keep it.
@@ -124,12 +132,12 @@ impl<'a> Builder<'a> {
     }
 
     pub fn is_native(&self, op: Op, result: Type, operand: Type) -> bool {
-        self.machine.action(op, result, operand) == Action::Native
+        self.subtarget.action(op, result, operand) == Action::Native
     }
 
     /// Whether `i64` values are being split into halves.
     pub fn splits_i64(&self) -> bool {
-        self.func.is_expanded && !self.machine.traits().has_i64
+        self.func.is_expanded && !self.subtarget.traits().has_i64
     }
 
     pub fn ty(&self, value: Value) -> Type {

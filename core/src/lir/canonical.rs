@@ -2,13 +2,13 @@
 //! since its user was built.
 
 use super::{Builder, Function, Op, Value, Values};
-use crate::pipeline::PassCx;
+use crate::lir::LirPassCx;
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     if func.order.iter().all(|&block| func[block].body.iter().all(|&node| is_canonical(func, node))) {
         return;
     }
-    let mut b = Builder::new(func, cx.machine);
+    let mut b = Builder::new(func, cx.subtarget);
     for block in b.func.order.clone() {
         b.rewrite_block(block, &mut |b, node| {
             let args = Values::from_slice(b.func.args(node));

@@ -9,9 +9,9 @@ use smallvec::SmallVec;
 use super::edit::Replacements;
 use super::op::{AsmId, CallId, TableId};
 use super::{Bits, Call, Effects, InlineAsm, Op, Signature, Type, bits};
+use crate::diagnostics::Span;
 use crate::graph::{Block, Cfg, index_by, side_table};
 use crate::mir::{Access, Attributes, Frame, MemAccess, Symbol, Symbols, Text};
-use crate::report::Span;
 
 /// A node, and the value that is its first result.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -10,23 +10,22 @@
 //!   users from anywhere; the others must keep their order.
 //! - **Parameters, phis and later results** belong to a block but not to its body.
 //!
-//! A target describes itself through [`Machine`]. Once the `expand-ops` pass has run, a function holds only what the
+//! A target describes itself through [`TargetLowering`]. Once the `expand-ops` pass has run, a function holds only what the
 //! target calls native, and each pass leaves it with no dead node, no unreachable block, and [`Function::order`] such
 //! that every value comes before its uses other than phis. Critical edges are not split.
 
 mod bits;
 mod builder;
 mod call;
-mod canonical;
+pub(crate) mod canonical;
 mod edit;
-mod expand;
+pub(crate) mod expand;
 mod function;
-mod legalize;
-mod machine;
+pub(crate) mod legalize;
+mod lowering;
 pub(crate) mod names;
 mod op;
-mod opt;
-mod passes;
+pub(crate) mod opt;
 mod print;
 mod routine;
 mod simplify;
@@ -38,9 +37,10 @@ pub(crate) use self::bits::Bits;
 pub(crate) use self::builder::{Builder, Values};
 pub(crate) use self::call::{AsmOperand, AsmRole, ByValue, Call, Effects, InlineAsm, Part, Signature};
 pub(crate) use self::function::{BlockData, Flags, Function, Successor, Value};
-pub(crate) use self::machine::{Action, Machine, Traits};
+pub(crate) use self::lowering::{Action, TargetLowering, Traits, downcast};
 pub(crate) use self::names::{block_label, global_label, quoted_if_needed};
 pub(crate) use self::op::{CallId, Cond, Extension, FloatCond, MathFn, Op, Order, RmwOp, Scope, Type};
-pub(crate) use self::passes::{EXPAND, LEGALIZE, OPTIMIZE, OPTIMIZE_WHOLE, PASSES};
 pub(crate) use self::print::print;
 pub(crate) use self::verify::verify;
+
+pub(crate) type LirPassCx<'a> = crate::pass::PassCx<'a, dyn TargetLowering>;

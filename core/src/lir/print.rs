@@ -3,9 +3,11 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::{Extension, Function, Op, Type, Value};
+use crate::diagnostics::Span;
 use crate::graph::Block;
+use crate::listing::Listing;
 use crate::mir::{Access, MemFlags};
-use crate::report::{Listing, Span, StageBlock};
+use crate::report::StageBlock;
 
 pub(crate) fn print(func: &Function, out: &mut Listing) {
     write!(out, "function @{}(", func.name.escape_debug());
@@ -31,7 +33,7 @@ pub(crate) fn print(func: &Function, out: &mut Listing) {
             out.end_line(func[node].span);
         }
         let successors = func.successors(block).map(|to| position[to]).collect();
-        out.blocks.push(StageBlock { name: block.to_string(), line, end_line: out.current_line() - 1, successors });
+        out.blocks.push(StageBlock::new(block.to_string(), line, out.current_line() - 1, successors));
     }
     out.line("}");
 }

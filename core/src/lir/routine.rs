@@ -20,7 +20,7 @@ impl Builder<'_> {
     }
 
     pub fn is_passed_in_halves(&self, ty: Type) -> bool {
-        ty == Type::I64 && !self.machine.traits().has_i64
+        ty == Type::I64 && !self.subtarget.traits().has_i64
     }
 
     pub fn split_values(&mut self, values: &[Value]) -> Values {
@@ -55,7 +55,7 @@ impl Builder<'_> {
     /// `args` start with the callee, unless it is an intrinsic. The signature has not been split yet.
     pub fn call(&mut self, mut call: Call, args: &[Value]) -> Values {
         let types: smallvec::SmallVec<[Type; 4]> = call.signature.results.iter().map(|part| part.ty).collect();
-        if !self.machine.traits().has_i64 {
+        if !self.subtarget.traits().has_i64 {
             call.signature.params = self.split_parts(&call.signature.params);
             call.signature.results = self.split_parts(&call.signature.results);
         }
@@ -66,7 +66,7 @@ impl Builder<'_> {
 
     /// Calls a support routine or a function of the C library. None of them is given the frame to keep.
     pub fn call_routine(&mut self, name: &str, args: &[Value], results: &[Type], effects: Effects) -> Values {
-        if !self.machine.traits().has_library {
+        if !self.subtarget.traits().has_library {
             self.refuse(format_args!("an operation that needs the library function `{name}`"));
         }
         let symbol = self.func.symbols.intern(SymbolKind::External, name);
@@ -88,12 +88,12 @@ impl Builder<'_> {
     }
 
     pub fn pointer_type(&self, space: u32) -> Type {
-        if self.machine.pointer_bits(space) > 32 { Type::I64 } else { Type::I32 }
+        if self.subtarget.pointer_bits(space) > 32 { Type::I64 } else { Type::I32 }
     }
 
     /// Notes that the function cannot be compiled. Building goes on, so that callers need no way out.
     pub fn refuse(&mut self, what: impl std::fmt::Display) {
         let span = self.span.or(self.func.span);
-        self.problem.get_or_insert_with(|| crate::report::Problem::unsupported(span, what));
+        self.diagnostic.get_or_insert_with(|| crate::diagnostics::Diagnostic::unsupported(span, what));
     }
 }

@@ -8,16 +8,16 @@
 use cranelift_entity::SecondaryMap;
 
 use super::{Function, Op, Type, Value};
+use crate::diagnostics::Diagnostic;
 use crate::graph::{Block, Dominators};
-use crate::report::Problem;
 
-pub(crate) fn verify(func: &Function) -> Result<(), Problem> {
+pub(crate) fn verify(func: &Function) -> Result<(), Diagnostic> {
     let dominators = Dominators::new(&func.cfg());
     // From 1, so that 0 is a node that stands nowhere.
     let mut position = SecondaryMap::<Value, u32>::new();
     func.params.iter().for_each(|&param| position[param] = 1);
     for &block in &func.order {
-        let fault = |what| Problem::internal(func.span, format!("in the legal IR, {block} {what}"));
+        let fault = |what| Diagnostic::internal(func.span, format!("in the legal IR, {block} {what}"));
         check_edges(func, block).map_err(fault)?;
         for (index, node) in func.nodes_of(block).enumerate() {
             position[node] = index as u32 + 2;
@@ -28,7 +28,7 @@ pub(crate) fn verify(func: &Function) -> Result<(), Problem> {
         for node in func.nodes_of(block) {
             let fault = |what: &str| {
                 let message = format!("in the legal IR, {node} ({:?}) {what}", func.op(node));
-                Err(Problem::internal(func[node].span.or(func.span), message))
+                Err(Diagnostic::internal(func[node].span.or(func.span), message))
             };
             if func.block_of(node) != Some(block) {
                 return fault("does not know its block");

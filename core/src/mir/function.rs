@@ -8,8 +8,9 @@ use super::{
     Access, Block, Frame, Inst, InstId, Isa, MemAccess, OpFlags, Opcode, Operand, PhysReg, RegClass, Symbol, Symbols,
     Text, VReg,
 };
+use crate::diagnostics::Span;
 use crate::graph::index_by;
-use crate::report::{Span, Stats};
+use crate::report::Stats;
 
 /// How far a function has come. Passes say which form they take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{
     Access, Block, Isa, OpFlags, Opcode, Operand, OperandList, Operands, RegFlags, RegOperand, Text, VReg, op,
 };
-use crate::report::Span;
+use crate::diagnostics::Span;
 
 /// An instruction of a [`Function`](super::Function). It stays valid when the instruction moves.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -2,12 +2,13 @@
 
 use cranelift_entity::EntityRef;
 
+use crate::diagnostics::Remark;
+use crate::ir::FunctionRef;
 use crate::ir::{Callee, Function, FunctionFlags, Intrinsic, Op, Value};
-use crate::pipeline::{PassCx, Source};
-use crate::report::Reason;
+use crate::opt::IrPassCx;
 
-pub(super) fn run(func: &mut Function, _: Source<'_>, cx: &mut PassCx<'_>) {
-    let log = &mut cx.log;
+pub(crate) fn run(func: &mut Function, _: FunctionRef<'_>, cx: &mut IrPassCx<'_>) {
+    let log = &mut *cx.log;
     let mut needed = vec![false; func.insts.len()];
     let mut pending: Vec<_> = func.instructions().filter(|&inst| has_effect(&func[inst].op)).collect();
     pending.iter().for_each(|inst| needed[inst.index()] = true);
@@ -27,7 +28,7 @@ pub(super) fn run(func: &mut Function, _: Source<'_>, cx: &mut PassCx<'_>) {
                 0 => format!("removed this `{}`, which nothing needs", func[first].op.name()),
                 more => format!("removed this `{}` and {more} more that nothing needs", func[first].op.name()),
             };
-            log.remark(|| Reason::done(func[first].span, message));
+            log.remark(|| Remark::done(func[first].span, message));
         }
     }
     for block in func.blocks.values_mut() {

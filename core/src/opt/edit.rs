@@ -2,8 +2,8 @@
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
+use crate::diagnostics::Span;
 use crate::ir::{Block, Function, Inst, InstData, Op, Type, Value};
-use crate::report::Span;
 
 /// Instructions that give way to other values.
 #[derive(Default)]

@@ -6,12 +6,14 @@ use rustc_hash::FxHashMap;
 
 use super::edit::{Builder, add_incoming, rename_phi_sources, reorder_blocks, tidy_blocks};
 use super::lower_invoke;
+use crate::diagnostics::Remark;
+use crate::ir::FunctionRef;
 use crate::ir::{
     self, Access, Block, BlockData, Callee, Flags, Function, FunctionFlags, GlobalId, Inst, InstData, Op, ParamFlags,
     Type, Value,
 };
-use crate::pipeline::{Log, PassCx, Source};
-use crate::report::Reason;
+use crate::opt::IrPassCx;
+use crate::pass::Log;
 
 /// Calls in calls can double a function at each level.
 const MAX_ADDED_INSTRUCTIONS: usize = 500_000;
@@ -19,12 +21,12 @@ const MAX_DEPTH: usize = 200;
 /// Of an argument that is passed `byval`, in bytes.
 const MAX_COPY: u64 = 4096;
 
-pub(super) fn marked(func: &mut Function, source: Source<'_>, cx: &mut PassCx<'_>) {
-    run(func, &Callees { module: source.module, text: source.text, all: false }, &mut cx.log);
+pub(crate) fn marked(func: &mut Function, source: FunctionRef<'_>, cx: &mut IrPassCx<'_>) {
+    run(func, &Callees { module: source.module, text: source.text, all: false }, cx.log);
 }
 
-pub(super) fn all(func: &mut Function, source: Source<'_>, cx: &mut PassCx<'_>) {
-    run(func, &Callees { module: source.module, text: source.text, all: true }, &mut cx.log);
+pub(crate) fn all(func: &mut Function, source: FunctionRef<'_>, cx: &mut IrPassCx<'_>) {
+    run(func, &Callees { module: source.module, text: source.text, all: true }, cx.log);
 }
 
 /// Where bodies come from, and whether all of them are wanted.
@@ -103,11 +105,11 @@ impl Inliner<'_> {
                     self.frames.push((callee, Some(frame)));
                     part = self.splice(func, part, inst, &body);
                     self.bodies.insert(callee, Ok(body));
-                    self.log.remark(|| Reason::done(span, format!("inlined `@{name}`")));
+                    self.log.remark(|| Remark::done(span, format!("inlined `@{name}`")));
                 }
                 Err(blocker) => {
                     func[part].insts.push(inst);
-                    self.log.remark(|| Reason::missed(span, format!("`@{name}` was not inlined: {blocker}")));
+                    self.log.remark(|| Remark::missed(span, format!("`@{name}` was not inlined: {blocker}")));
                 }
             }
         }

@@ -3,12 +3,14 @@
 use smallvec::smallvec;
 
 use super::edit::{Replacements, mention};
+use crate::diagnostics::Remark;
+use crate::ir::FunctionRef;
 use crate::ir::{
     BinaryOp, CastOp, Const, ConstData, ConstExpr, Flags, Function, GlobalKind, Inst, IntPredicate, Intrinsic, Module,
     Op, Type, Value, sign_extend, truncate,
 };
-use crate::pipeline::{Log, PassCx, Source};
-use crate::report::Reason;
+use crate::opt::IrPassCx;
+use crate::pass::Log;
 
 /// A phi comes before the values that it gets around a loop, so it learns of their changes one round later.
 const MAX_ROUNDS: usize = 4;
@@ -17,14 +19,14 @@ const MAX_REWRITES: usize = 8;
 /// How many `insertvalue`s are searched for a member.
 const MAX_INSERTIONS: usize = 64;
 
-pub(super) fn run(func: &mut Function, source: Source<'_>, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, source: FunctionRef<'_>, cx: &mut IrPassCx<'_>) {
     let insts: Vec<_> = func.instructions().collect();
     let mut replacements = Replacements::default();
     for _ in 0..MAX_ROUNDS {
         let mut replaced = false;
         for &inst in &insts {
             replaced |=
-                !replacements.is_replaced(inst) && simplify(func, source.module, inst, &mut replacements, &mut cx.log);
+                !replacements.is_replaced(inst) && simplify(func, source.module, inst, &mut replacements, cx.log);
         }
         if !replaced {
             break;
@@ -52,7 +54,7 @@ fn simplify(func: &mut Function, module: &Module, inst: Inst, replacements: &mut
     false
 }
 
-fn explain(func: &Function, inst: Inst, value: Value) -> Reason {
+fn explain(func: &Function, inst: Inst, value: Value) -> Remark {
     let replacement = match value {
         Value::Const(_)
             if func[inst].ty == Type::I1
@@ -64,7 +66,7 @@ fn explain(func: &Function, inst: Inst, value: Value) -> Reason {
         Value::Param(index) => format!("`%{}`", func.name(func.params[index as usize].1)),
         Value::Inst(other) => mention(func, other, "an earlier value"),
     };
-    Reason::done(func[inst].span, format!("this `{}` always gives {replacement}", func[inst].op.name()))
+    Remark::done(func[inst].span, format!("this `{}` always gives {replacement}", func[inst].op.name()))
 }
 
 enum Outcome {

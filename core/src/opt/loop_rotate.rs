@@ -7,15 +7,16 @@
 use cranelift_entity::EntityRef;
 
 use super::edit::reorder_blocks;
+use crate::diagnostics::Remark;
 use crate::graph::{Cfg, Dominators, Loop, Loops};
+use crate::ir::FunctionRef;
 use crate::ir::{Block, BlockData, Function, FunctionFlags, Inst, Op, Value};
-use crate::pipeline::{PassCx, Source};
-use crate::report::Reason;
+use crate::opt::IrPassCx;
 
 /// Most of these are loads and casts that are about to vanish.
 const MAX_TEST_LENGTH: usize = 16;
 
-pub(super) fn run(func: &mut Function, source: Source<'_>, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, source: FunctionRef<'_>, cx: &mut IrPassCx<'_>) {
     let flags = source.module[func.id].function().map(|header| header.attributes.flags).unwrap_or_default();
     let jumps_back_to_test = |block: Block| matches!(func[func.terminator(block)].op, Op::Br(target) if target < block && is_short_test(func, target));
     if !func.blocks.keys().any(jumps_back_to_test) || flags.intersects(FunctionFlags::MINSIZE | FunctionFlags::OPTSIZE)
@@ -39,7 +40,7 @@ pub(super) fn run(func: &mut Function, source: Source<'_>, cx: &mut PassCx<'_>) 
             }
             order.extend(latches.last().map(|&latch| (latch, test)));
             cx.log.remark(|| {
-                Reason::done(func[func.terminator(header)].span, "moved the test of this loop to its bottom")
+                Remark::done(func[func.terminator(header)].span, "moved the test of this loop to its bottom")
             });
         }
     }

@@ -1,24 +1,26 @@
 //! Turns `invoke` into `call` and `br`. No unwind tables are made, so no landing pad can ever run.
 
 use super::edit::tidy_blocks;
+use crate::diagnostics::{Diagnostic, Span};
+use crate::ir::FunctionRef;
 use crate::ir::{Function, InstData, Op, Type};
-use crate::pipeline::{Log, PassCx, Source};
-use crate::report::{Problem, Span};
+use crate::opt::IrPassCx;
+use crate::pass::Log;
 
-pub(super) fn run(func: &mut Function, _: Source<'_>, cx: &mut PassCx<'_>) {
-    lower(func, &mut cx.log);
+pub(crate) fn run(func: &mut Function, _: FunctionRef<'_>, cx: &mut IrPassCx<'_>) {
+    lower(func, cx.log);
 }
 
 pub(super) fn lower(func: &mut Function, log: &mut Log) {
     if let Some(first) = rewrite(func) {
         tidy_blocks(func);
-        log.problem(warning(first));
+        log.report(warning(first));
     }
 }
 
-fn warning(invoke: Span) -> Problem {
-    Problem::warning("no-unwind", invoke, "`invoke` is compiled as a plain call: no unwind tables are made")
-        .fact("an exception cannot be caught in this code, and runs no clean-up on its way through")
+fn warning(invoke: Span) -> Diagnostic {
+    Diagnostic::warning("no-unwind", invoke, "`invoke` is compiled as a plain call: no unwind tables are made")
+        .with_note("an exception cannot be caught in this code, and runs no clean-up on its way through")
 }
 
 /// Gives the place of the first `invoke`. Landing pads become unreachable, and are left to the caller.

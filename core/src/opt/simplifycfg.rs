@@ -9,9 +9,11 @@ use super::edit::{
     Builder, Replacements, add_incoming, incoming, jump_instead, reachable_blocks, rename_phi_sources, tidy_blocks,
 };
 use super::instsimplify;
+use crate::diagnostics::Remark;
+use crate::ir::FunctionRef;
 use crate::ir::{BinaryOp, Block, CastOp, Function, Inst, Op, Type, Value};
-use crate::pipeline::{Log, PassCx, Source};
-use crate::report::Reason;
+use crate::opt::IrPassCx;
+use crate::pass::Log;
 
 /// Nested branches give way from the inside, one level in each round.
 const MAX_ROUNDS: usize = 6;
@@ -21,13 +23,13 @@ const MAX_PHI_LENGTH: usize = 16;
 const MAX_SPECULATED: usize = 2;
 const MAX_SELECTS: usize = 2;
 
-pub(super) fn run(func: &mut Function, source: Source<'_>, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, source: FunctionRef<'_>, cx: &mut IrPassCx<'_>) {
     let blocks_before = func.blocks.len();
     for _ in 0..MAX_ROUNDS {
         let mut changed = false;
         let mut edges = Edges::count(func);
         for step in [fold_branches, skip_empty_blocks, merge_blocks, thread_jumps, form_selects] {
-            if step(func, &edges, &mut cx.log) {
+            if step(func, &edges, cx.log) {
                 tidy_blocks(func);
                 edges = Edges::count(func);
                 changed = true;
@@ -40,13 +42,13 @@ pub(super) fn run(func: &mut Function, source: Source<'_>, cx: &mut PassCx<'_>) 
         instsimplify::run(func, source, cx);
     }
     if func.blocks.len() < blocks_before {
-        cx.log.remark(|| Reason::done(func.span, format!("{blocks_before} blocks became {}", func.blocks.len())));
+        cx.log.remark(|| Remark::done(func.span, format!("{blocks_before} blocks became {}", func.blocks.len())));
     }
 }
 
-pub(super) fn remove_unreachable(func: &mut Function, _: Source<'_>, cx: &mut PassCx<'_>) {
+pub(crate) fn remove_unreachable(func: &mut Function, _: FunctionRef<'_>, cx: &mut IrPassCx<'_>) {
     if let Some(first) = reachable_blocks(func).iter().position(|reached| !reached) {
-        cx.log.remark(|| Reason::done(func[Block::new(first)].span, "removed this block, which nothing reaches"));
+        cx.log.remark(|| Remark::done(func[Block::new(first)].span, "removed this block, which nothing reaches"));
         tidy_blocks(func);
     }
 }
@@ -88,7 +90,7 @@ fn fold_branches(func: &mut Function, _: &Edges, log: &mut Log) -> bool {
             }
             _ => continue,
         };
-        log.remark(|| Reason::done(branch.span, format!("this always goes to `%{}`", func.name(func[target].name))));
+        log.remark(|| Remark::done(branch.span, format!("this always goes to `%{}`", func.name(func[target].name))));
         jump_instead(func, block, target);
         changed = true;
     }
@@ -166,7 +168,7 @@ fn thread_jumps(func: &mut Function, _: &Edges, log: &mut Log) -> bool {
             if has_short_phis(func, target) && redirect(func, source, block, target) {
                 touched[target.index()] = true;
                 let span = func[func.terminator(source)].span;
-                log.remark(|| Reason::done(span, format!("this goes straight to `%{}`", func.name(func[target].name))));
+                log.remark(|| Remark::done(span, format!("this goes straight to `%{}`", func.name(func[target].name))));
             }
         }
     }
@@ -220,7 +222,7 @@ fn form_selects(func: &mut Function, edges: &Edges, log: &mut Log) -> bool {
             continue;
         };
         fork.ways.iter().chain([&head]).for_each(|block| touched[block.index()] = true);
-        log.remark(|| Reason::done(func[func.terminator(head)].span, "replaced this branch by `select`"));
+        log.remark(|| Remark::done(func[func.terminator(head)].span, "replaced this branch by `select`"));
         flatten(func, head, &fork);
     }
     touched.contains(&true)

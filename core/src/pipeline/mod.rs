@@ -1,183 +1,119 @@
-//! Takes an input through the passes to a [`Report`].
+//! Pipelines are tables. This module has the type of a row, and the rows that targets share.
 
-mod assembly;
-mod context;
-mod from_ir;
-mod gather;
-mod parallel;
-mod pass;
-mod pasted;
-mod patterns;
-mod reuse;
-mod runner;
+pub(crate) mod ir_passes;
+pub(crate) mod lir_passes;
 pub(crate) mod shared;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use crate::codegen::MirPassCx;
+use crate::diagnostics::Diagnostic;
+use crate::ir::FunctionRef;
+use crate::lir::LirPassCx;
+use crate::mir::Form;
+use crate::opt::IrPassCx;
+use crate::pass::Pattern;
+use crate::{CompileOptions, OptLevel, OptionError, ir, lir, mir};
 
-use serde::{Deserialize, Serialize};
-
-pub use self::assembly::{check, mend};
-pub(crate) use self::context::{Cpu, Log, PassCx, Source};
-use self::gather::Gatherer;
-pub(crate) use self::pass::{Pass, Run};
-pub(crate) use self::patterns::{Pattern, Patterns};
-use self::reuse::Memory;
-use self::runner::Outcome;
-use crate::report::InputKind;
-use crate::targets::{self, Backend, Description};
-use crate::{CheckOptions, CompileOptions, OptionError, Report, Stages, Target, input};
-
-/// Compiles LLVM IR or MIR, or checks Hexagon assembly: whichever `source` is.
-///
-/// Faults of the input are diagnostics in the report. Only options that make no sense are an `Err`.
-pub fn compile(source: &str, options: &CompileOptions) -> Result<Report, OptionError> {
-    run(source, options, None, &|_, _| {})
-}
-
-/// Compiles one version of a text after another, as an editor does.
-#[derive(Default)]
-pub struct Compiler {
-    memory: Option<Memory>,
-}
-
-impl Compiler {
-    /// Gives what [`compile`] gives. Where only the bodies of IR functions have changed since the last call, the other
-    /// functions are not compiled again. `progress` hears how many functions are done, and of how many.
-    pub fn compile(
-        &mut self,
-        source: &str,
-        options: &CompileOptions,
-        progress: &(dyn Fn(usize, usize) + Sync),
-    ) -> Result<Report, OptionError> {
-        run(source, options, Some(&mut self.memory), progress)
-    }
-}
-
-fn run(
-    source: &str,
-    options: &CompileOptions,
-    memory: Option<&mut Option<Memory>>,
-    progress: &(dyn Fn(usize, usize) + Sync),
-) -> Result<Report, OptionError> {
-    let input = input::recognise(source);
-    let choice = input.choose(options.target, options.cpu.as_deref());
-    let cpu = cpu_named(choice.target, &choice.cpu)?;
-    if input.kind == InputKind::Asm {
-        return check(source, &CheckOptions { cpu: Some(choice.cpu), packets: options.packets, ..Default::default() });
-    }
-    let mut gatherer = Gatherer::new(Report::new(input.kind, choice.target, cpu.name), source);
-    gatherer.add_problems(input.problems.into_iter().chain(choice.notes));
-
-    let Some(description) = targets::describe(choice.target) else {
-        return Err(OptionError::new(format!("there is no back end for {}", choice.target)));
-    };
-    let backend = (description.backend)(cpu);
-    let job = Job { text: &input.text, options, description, backend: &*backend, cpu, progress };
-    match input.kind {
-        InputKind::Ir => from_ir::compile(&job, memory, &mut gatherer)?,
-        InputKind::Mir => pasted::compile(&job, choice.target, &mut gatherer)?,
-        InputKind::Asm | InputKind::Unknown => {}
-    }
-    let mut report = gatherer.finish();
-    if input.kind == InputKind::Ir && options.stop_after.is_none() && options.emit != Some(crate::Emit::Mir) {
-        backend.review(&mut report, options);
-    }
-    Ok(report)
-}
-
-/// The passes of a target, in the order in which they run.
-pub fn passes(target: Target) -> Vec<PassInfo> {
-    let describe = |pass: &Pass| PassInfo {
-        name: pass.name.to_owned(),
-        description: pass.description.to_owned(),
-        optional: pass.optional,
-        needs: pass.needs().to_owned(),
-    };
-    targets::describe(target).into_iter().flat_map(Description::passes).map(describe).collect()
-}
-
-/// One row of a target's pipeline.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct PassInfo {
-    /// Its name, which is LLVM's where LLVM has the same pass.
-    pub name: String,
-    /// What it does, in one line.
-    pub description: String,
-    /// Whether it can be switched off.
-    pub optional: bool,
-    /// The form of code that it takes.
-    pub needs: String,
-}
-
-fn cpu_named(target: Target, name: &str) -> Result<Cpu, OptionError> {
-    let cpus = target.cpus();
-    let index = cpus.iter().position(|&known| known == name);
-    let index = index.ok_or_else(|| OptionError::unknown(&format!("{target} CPU"), name, cpus.iter().copied()))?;
-    Ok(Cpu { name: cpus[index], index })
-}
-
-/// Small functions go through the passes together, up to this much text. More would not fit the processor's caches.
-const BATCH_BYTES: usize = 96_000;
-/// Even an empty function takes as much memory as this much text.
-const MIN_FUNCTION_BYTES: usize = 500;
-
-/// Compiles the functions at some positions.
-type Batch<'a> = dyn Fn(&[usize]) -> Vec<Outcome> + Sync + 'a;
-
-/// What all functions of one run share.
+/// One pass. A name stands once in a target's pipeline.
 #[derive(Clone, Copy)]
-struct Job<'a> {
-    /// The input without what surrounded it, at its original offsets.
-    text: &'a str,
-    options: &'a CompileOptions,
-    description: &'static Description,
-    backend: &'a dyn Backend,
-    cpu: Cpu,
-    progress: &'a (dyn Fn(usize, usize) + Sync),
+pub(crate) struct Pass {
+    pub name: &'static str,
+    /// LLVM's spelling, where that is not `name`.
+    pub llvm_name: Option<&'static str>,
+    /// A name that it had in an earlier release, which flags and links may still hold.
+    pub former_name: Option<&'static str>,
+    pub description: &'static str,
+    /// An optional pass runs at `-O2` only, and the code stays right without it.
+    pub optional: bool,
+    /// Whether it is safe on any MIR of its form, not only on what our own passes leave.
+    pub takes_pasted_mir: bool,
+    pub run: Run,
 }
 
-impl<'a> Job<'a> {
-    /// The outcomes of functions with so many bytes of text, in order. `compile` makes those that `known` lacks, a
-    /// batch at a time.
-    fn outcomes(&self, sizes: &[usize], mut known: Vec<Option<Outcome>>, compile: &Batch<'_>) -> Vec<Outcome> {
-        known.resize_with(sizes.len(), || None);
-        let lacking: Vec<usize> = (0..sizes.len()).filter(|&nth| known[nth].is_none()).collect();
-        let (mut batches, mut rest) = (Vec::new(), &lacking[..]);
-        while !rest.is_empty() {
-            let mut bytes = 0;
-            let fitting = rest.iter().take_while(|&&nth| {
-                bytes += sizes[nth].max(MIN_FUNCTION_BYTES);
-                bytes <= BATCH_BYTES
-            });
-            batches.extend(rest.split_off(..fitting.count().max(1)));
+/// What a pass takes and gives. A pass refuses a function by logging an error.
+#[derive(Clone, Copy)]
+pub(crate) enum Run {
+    Ir(fn(&mut ir::Function, FunctionRef<'_>, &mut IrPassCx<'_>)),
+    Legalize(fn(&ir::Function, FunctionRef<'_>, &mut LirPassCx<'_>) -> Result<lir::Function, Diagnostic>),
+    Legal(fn(&mut lir::Function, &mut LirPassCx<'_>)),
+    Select(fn(lir::Function, &mut MirPassCx<'_>) -> mir::Function),
+    Machine(Form, fn(&mut mir::Function, &mut MirPassCx<'_>)),
+    Pattern(Pattern),
+}
+
+impl Pass {
+    pub const fn required(name: &'static str, run: Run, description: &'static str) -> Pass {
+        Pass { name, llvm_name: None, former_name: None, description, optional: false, takes_pasted_mir: false, run }
+    }
+
+    pub const fn optional(name: &'static str, run: Run, description: &'static str) -> Pass {
+        Pass { optional: true, ..Pass::required(name, run, description) }
+    }
+
+    pub const fn pattern(pattern: Pattern, description: &'static str) -> Pass {
+        Pass::optional(pattern.name, Run::Pattern(pattern), description)
+    }
+
+    pub const fn also_on_pasted_mir(self) -> Pass {
+        Pass { takes_pasted_mir: true, ..self }
+    }
+
+    pub const fn called_by_llvm(self, name: &'static str) -> Pass {
+        Pass { llvm_name: Some(name), ..self }
+    }
+
+    #[expect(dead_code, reason = "no pass has been renamed yet")]
+    pub const fn formerly(self, name: &'static str) -> Pass {
+        Pass { former_name: Some(name), ..self }
+    }
+
+    pub fn as_pattern(&self) -> Option<Pattern> {
+        if let Run::Pattern(pattern) = self.run { Some(pattern) } else { None }
+    }
+
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name == name || self.llvm_name == Some(name) || self.former_name == Some(name)
+    }
+
+    /// The form of code that it takes, in words.
+    pub fn needs(&self) -> &'static str {
+        match self.run {
+            Run::Ir(_) | Run::Legalize(_) => "LLVM IR",
+            Run::Legal(_) | Run::Select(_) => "legal IR",
+            Run::Pattern(_) => "a later pass, which applies it",
+            Run::Machine(Form::Ssa, _) => "MIR in SSA form",
+            Run::Machine(Form::Virtual, _) => "MIR without phis",
+            Run::Machine(Form::Allocated, _) => "MIR with physical registers",
         }
-        let done = AtomicUsize::new(0);
-        let compiled = parallel::map(batches.len(), self.options.threads, &|index| {
-            let outcomes = compile(batches[index]);
-            (self.progress)(done.fetch_add(outcomes.len(), Ordering::Relaxed) + outcomes.len(), lacking.len());
-            outcomes
-        });
-        let mut compiled = compiled.into_iter().flatten();
-        known.into_iter().filter_map(|outcome| outcome.or_else(|| compiled.next())).collect()
+    }
+}
+
+/// All passes of a target in order, in groups so that targets can share some.
+pub(crate) struct Pipeline(pub &'static [&'static [Pass]]);
+
+impl Pipeline {
+    pub fn passes(&self) -> impl Iterator<Item = &'static Pass> + Clone {
+        self.0.iter().copied().flatten()
     }
 
-    fn context(&self, source: Option<Source<'a>>, features: &'a str) -> PassCx<'a> {
-        let Job { options, backend, cpu, .. } = *self;
-        let log = Log::new(options.remarks);
-        PassCx { machine: backend, cpu, source, features, verify: options.verify, patterns: Patterns::default(), log }
+    pub fn pass_named(&self, name: &str) -> Result<&'static Pass, OptionError> {
+        let found = self.passes().find(|pass| pass.is_named(name));
+        found.ok_or_else(|| OptionError::unknown("pass", name, self.passes().map(|pass| pass.name)))
     }
 
-    /// Given the names of all functions, says by position whether one's stages are wanted.
-    fn stage_filter<'n>(&self, mut names: impl Iterator<Item = &'n str>) -> impl Fn(usize) -> bool {
-        let wanted = match &self.options.stages {
-            Stages::None => 0..0,
-            Stages::All => 0..usize::MAX,
-            Stages::Function(wanted) => {
-                let position = names.position(|name| name == wanted).unwrap_or(0);
-                position..position + 1
+    /// The passes that run by default, less those that are switched off or come after the stop.
+    pub fn chosen_passes(&self, options: &CompileOptions) -> Result<Vec<&'static Pass>, OptionError> {
+        let mut disabled = Vec::new();
+        for name in &options.disable_pass {
+            let pass = self.pass_named(name)?;
+            if !pass.optional {
+                return Err(OptionError::new(format!("`{name}` cannot be switched off: the code needs it")));
             }
-        };
-        move |position| wanted.contains(&position)
+            disabled.push(pass.name);
+        }
+        let last = options.stop_after.as_deref().map(|name| self.pass_named(name)).transpose()?;
+        let count = last.and_then(|last| self.passes().position(|pass| pass.name == last.name));
+        let is_on =
+            |pass: &&Pass| !pass.optional || (options.opt_level != OptLevel::O0 && !disabled.contains(&pass.name));
+        Ok(self.passes().take(count.map_or(usize::MAX, |position| position + 1)).filter(is_on).collect())
     }
 }

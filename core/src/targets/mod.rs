@@ -1,63 +1,105 @@
-//! The targets. None of them knows another, and the pipeline knows each only by its [`Description`].
+//! The targets. None of them knows another, and the driver knows each only by its row of the [`REGISTRY`].
 
-pub(crate) mod amdgpu;
-pub(crate) mod arm;
+#[cfg(feature = "amdgpu")]
+mod amdgpu;
+#[cfg(feature = "arm")]
+mod arm;
+mod backend;
 mod facts;
-pub(crate) mod hexagon;
+#[cfg(feature = "hexagon")]
+mod hexagon;
+mod spec;
 
-pub use self::facts::instruction_facts;
-use crate::mir::{Function, InstId, Isa};
-use crate::pipeline::{Cpu, Log, Pass, Source};
-use crate::report::{Listing, Stats, TrackedBits};
-use crate::{CompileOptions, Report, Target, codegen, ir, lir};
+pub(crate) use self::backend::{AsmInput, AsmPrinter, AsmReview, Backend, Resources};
+pub(crate) use self::spec::{Features, SubtargetSpec};
+use crate::Target;
 
-pub(crate) fn describe(target: Target) -> Option<&'static Description> {
-    match target {
-        Target::Hexagon => Some(&hexagon::DESCRIPTION),
-        Target::Arm => Some(&arm::DESCRIPTION),
-        Target::Amdgpu => Some(&amdgpu::DESCRIPTION),
-    }
+/// How input for a target is recognised, and its back end. Recognition needs no instruction table, so that a build
+/// with one target can tell which other one an input is for.
+pub(crate) struct Registration {
+    pub target: Target,
+    /// Whether the first part of a triple names this target.
+    pub has_arch: fn(&str) -> bool,
+    /// Text that only IR for this target has.
+    pub ir_markers: &'static [&'static str],
+    /// Whether a word occurs only in this target's MIR: an opcode, a register or a register class.
+    pub is_mir_word: fn(&str) -> bool,
+    /// None if the Cargo feature of the target is off.
+    pub backend: Option<&'static Backend>,
 }
 
-/// What holds for every core of a target.
-pub(crate) struct Description {
-    pub isa: &'static Isa,
-    pub triple: &'static str,
-    /// For IR that has none of its own.
-    pub data_layout: &'static str,
-    /// All of its passes in order, in groups so that targets can share some.
-    pub pipeline: &'static [&'static [Pass]],
-    pub backend: fn(Cpu) -> Box<dyn Backend>,
+pub(crate) static REGISTRY: &[Registration] = &[
+    Registration {
+        target: Target::Hexagon,
+        has_arch: |arch| arch == "hexagon",
+        ir_markers: &["@llvm.hexagon."],
+        is_mir_word: |word| {
+            matches!(word.as_bytes(), [b'A'..=b'Z', b'0'..=b'9', b'_', ..])
+                || starts_with_any(
+                    word,
+                    &["PS_", "ENDLOOP", "CONST32", "CONST64", "intregs", "doubleregs", "predregs", "hvx"],
+                )
+        },
+        backend: cfg_select! { feature = "hexagon" => Some(&hexagon::BACKEND), _ => None },
+    },
+    Registration {
+        target: Target::Arm,
+        has_arch: |arch| starts_with_any(arch, &["arm", "thumb"]) && !arch.starts_with("arm64") && !arch.contains("eb"),
+        ir_markers: &["@llvm.arm.", " arm_aapcs"],
+        is_mir_word: |word| {
+            matches!(
+                word,
+                "CC" | "cpsr"
+                    | "Bcc"
+                    | "BX_RET"
+                    | "tBX_RET"
+                    | "MOVi"
+                    | "MOVr"
+                    | "ADDri"
+                    | "ADDrr"
+                    | "LDRi12"
+                    | "STRi12"
+            ) || matches!(word, "gpr" | "gprnopc" | "rgpr" | "tgpr" | "spr" | "dpr" | "qpr" | "lr")
+                || matches!(word.as_bytes(), [b't', b'2', b'A'..=b'Z', ..])
+        },
+        backend: cfg_select! { feature = "arm" => Some(&arm::BACKEND), _ => None },
+    },
+    Registration {
+        target: Target::Amdgpu,
+        has_arch: |arch| matches!(arch, "amdgcn" | "amdgpu"),
+        ir_markers: &["@llvm.amdgcn.", " amdgpu_kernel "],
+        is_mir_word: |word| {
+            starts_with_any(
+                word,
+                &["S_", "V_", "SI_", "DS_", "BUFFER_", "TBUFFER_", "GLOBAL_", "FLAT_", "SCRATCH_", "IMAGE_"],
+            ) || starts_with_any(word, &["vgpr", "sgpr", "agpr", "vreg_", "sreg_"])
+        },
+        backend: cfg_select! { feature = "amdgpu" => Some(&amdgpu::BACKEND), _ => None },
+    },
+];
+
+pub(crate) fn backend(target: Target) -> Option<&'static Backend> {
+    REGISTRY.iter().find(|registration| registration.target == target)?.backend
 }
 
-/// The amounts that a compiled function left in [`Function::resources`].
-pub(crate) type Resources<'a> = &'a [(&'static str, u64)];
+fn starts_with_any(word: &str, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| word.starts_with(prefix))
+}
 
-/// One core of a target.
-pub(crate) trait Backend: codegen::Machine + lir::Machine {
-    /// The size of a function at any stage.
-    fn measure(&self, func: &Function) -> Stats;
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mir::Opcode;
 
-    /// The assembly of a function that has been through every pass, with its directives.
-    fn print_function(&self, func: &Function, source: Source<'_>) -> Listing;
-
-    /// What stands before the first function.
-    fn print_opening(&self, module: &ir::Module, out: &mut Listing);
-
-    /// What stands after the last function: the module's data above all.
-    fn print_closing(
-        &self,
-        module: &ir::Module,
-        compiled: &[(ir::GlobalId, Resources<'_>)],
-        out: &mut Listing,
-        log: &mut Log,
-    );
-
-    /// What is known of the results of the instructions on these lines of a stage.
-    fn tracked_bits(&self, _func: &Function, _lines: &[(InstId, u32)]) -> Vec<TrackedBits> {
-        Vec::new()
+    #[test]
+    fn no_target_claims_an_opcode_of_another() {
+        for owner in REGISTRY {
+            let Some(Backend { isa, .. }) = owner.backend else { continue };
+            for name in (0..isa.opcode_count() as u16).map(|opcode| isa.opcode_name(Opcode(opcode))) {
+                for other in REGISTRY.iter().filter(|other| other.target != owner.target) {
+                    assert!(!(other.is_mir_word)(name), "{} claims `{name}` of {}", other.target, owner.target);
+                }
+            }
+        }
     }
-
-    /// Adds to a finished report what can be read off its assembly.
-    fn review(&self, _report: &mut Report, _options: &CompileOptions) {}
 }

@@ -1,11 +1,11 @@
 //! What the fixes make of a text.
 
-use backlit_core::{CheckOptions, mend};
+use backlit_core::{CheckOptions, apply_fixes};
 
 use super::check;
 
 fn mended(source: &str) -> String {
-    mend(source, &CheckOptions::default()).unwrap().0
+    apply_fixes(source, &CheckOptions::default()).unwrap().0
 }
 
 /// The text after each fix that is a guess.

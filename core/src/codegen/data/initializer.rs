@@ -1,9 +1,10 @@
 //! The bytes of a constant, as directives.
 
 use super::Syntax;
+use crate::diagnostics::Span;
 use crate::ir::{BinaryOp, CastOp, Const, ConstData, ConstExpr, Module, TypeData};
 use crate::lir::{block_label, global_label};
-use crate::report::{Listing, Span};
+use crate::listing::Listing;
 
 const NUMBERS_PER_LINE: usize = 8;
 const BYTES_PER_STRING: usize = 72;

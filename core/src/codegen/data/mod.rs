@@ -5,10 +5,11 @@ mod initializer;
 use std::borrow::Cow;
 
 use self::initializer::Initializer;
+use crate::diagnostics::Diagnostic;
 use crate::ir::{ConstData, Global, GlobalKind, Linkage, Module, Variable, Visibility};
 use crate::lir::{global_label, quoted_if_needed};
-use crate::pipeline::Log;
-use crate::report::{Listing, Problem};
+use crate::listing::Listing;
+use crate::pass::Log;
 
 /// The little that differs between targets.
 pub(crate) struct Syntax {
@@ -71,7 +72,7 @@ impl Syntax {
                 _ => Ok(()),
             };
             if let Err(what) = printed {
-                log.problem(Problem::unsupported(global.span, what));
+                log.report(Diagnostic::unsupported(global.span, what));
             }
         }
         out.line(format_args!("\t.section\t.note.GNU-stack,\"\",{}progbits", self.type_sigil));

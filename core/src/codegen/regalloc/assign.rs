@@ -10,34 +10,34 @@ use super::interval::{Interval, Intervals, Scope, Stretch};
 use super::liveness::{Point, read_point};
 use super::occupancy::{Fixed, Grid, Row, Rows};
 use super::{COMPACT_REGISTERS, SPLITTING, rematerializable_def};
-use crate::codegen::Machine;
+use crate::codegen::Subtarget;
 use crate::codegen::lanes::{class_of, lane_count, lane_unit};
+use crate::diagnostics::Diagnostic;
 use crate::mir::{Function, PhysReg, RegClass, RegOperand, SubReg, VReg};
-use crate::pipeline::Patterns;
-use crate::report::Problem;
+use crate::pass::Patterns;
 
 /// Assigns `regs`. The intervals that end up with a register cover every mention of them.
 pub(super) fn assign(
     func: &Function,
-    machine: &dyn Machine,
-    patterns: Patterns,
+    subtarget: &dyn Subtarget,
+    patterns: &Patterns,
     intervals: &mut Intervals<'_>,
     regs: &[VReg],
-) -> Result<(), Problem> {
+) -> Result<(), Diagnostic> {
     let mut rows = Rows::new(func.isa.unit_count());
     let mut choices: Vec<Choices> = Vec::new();
     intervals.list.reserve(2 * regs.len());
     for &reg in regs {
         let class = class_of(func, reg);
         if !choices.iter().any(|known| known.class == class) {
-            choices.push(Choices::new(func, machine, patterns, class, &mut rows));
+            choices.push(Choices::new(func, subtarget, patterns, class, &mut rows));
         }
-        intervals.add_whole(reg, rematerializable_def(func, machine, intervals.liveness, reg).is_some());
+        intervals.add_whole(reg, rematerializable_def(func, subtarget, intervals.liveness, reg).is_some());
     }
     let fixed = Fixed::new(func, intervals.flow, intervals.liveness, &rows);
     let mut assigner = Assigner {
         func,
-        machine,
+        subtarget,
         splits: patterns.has(SPLITTING),
         choices: &choices,
         taken: fixed.taken.clone(),
@@ -67,20 +67,20 @@ struct Choices {
 impl Choices {
     fn new(
         func: &Function,
-        machine: &dyn Machine,
-        patterns: Patterns,
+        subtarget: &dyn Subtarget,
+        patterns: &Patterns,
         class: RegClass,
         all_rows: &mut Rows,
     ) -> Choices {
-        let (mut regs, lanes) = (machine.allocation_order(func, class), lane_count(func.isa, class));
-        let is_preferred = |reg| patterns.has(COMPACT_REGISTERS) && machine.is_compact(reg);
+        let (mut regs, lanes) = (subtarget.allocation_order(func, class), lane_count(func.isa, class));
+        let is_preferred = |reg| patterns.has(COMPACT_REGISTERS) && subtarget.is_compact(reg);
         regs.sort_by_key(|&reg| !is_preferred(reg));
         let preferred = regs.partition_point(|&reg| is_preferred(reg));
         let mut rows = Vec::with_capacity(regs.len() * lanes as usize);
         for &reg in &regs {
             rows.extend((0..lanes).map(|lane| all_rows.add(lane_unit(func.isa, reg, lane, lanes), reg)));
         }
-        let is_callee_saved = regs.iter().map(|&reg| machine.is_callee_saved(reg)).collect();
+        let is_callee_saved = regs.iter().map(|&reg| subtarget.is_callee_saved(reg)).collect();
         Choices { class, lanes: lanes as usize, regs, preferred, is_callee_saved, rows }
     }
 
@@ -110,7 +110,7 @@ const HUGE_INTERVAL: u32 = 1 << 14;
 
 struct Assigner<'a, 'b> {
     func: &'a Function,
-    machine: &'a dyn Machine,
+    subtarget: &'a dyn Subtarget,
     /// Whether a spilled value may keep a register for a loop or a run of instructions.
     splits: bool,
     choices: &'a [Choices],
@@ -128,7 +128,7 @@ struct Assigner<'a, 'b> {
 }
 
 impl<'a> Assigner<'a, '_> {
-    fn run(&mut self) -> Result<(), Problem> {
+    fn run(&mut self) -> Result<(), Diagnostic> {
         (0..self.intervals.list.len()).for_each(|id| self.enqueue(id));
         while let Some(entry) = self.queue.pop() {
             let id = !(entry as u32) as usize;
@@ -226,7 +226,7 @@ impl<'a> Assigner<'a, '_> {
 
     /// Whether no other value is in the register shortly before or after the interval.
     fn has_rested(&self, interval: &Interval, rows: &[Row]) -> bool {
-        let rest = read_point(self.machine.register_rest());
+        let rest = read_point(self.subtarget.register_rest());
         if rest == 0 || interval.extent.is_empty() {
             return true;
         }
@@ -330,15 +330,18 @@ impl<'a> Assigner<'a, '_> {
         self.enqueue(id);
     }
 
-    fn split(&mut self, id: usize) -> Result<(), Problem> {
+    fn split(&mut self, id: usize) -> Result<(), Diagnostic> {
         let (func, interval) = (self.func, &self.intervals.list[id]);
         let class = class_of(func, interval.reg);
         if let (Scope::Run, [only]) = (interval.scope, self.intervals.mentions(interval)) {
             let origin = self.intervals.liveness.inst_at(only.index).map_or(func.origin, |id| func[id].origin);
             let class = func.isa.class_name(class);
-            return Err(Problem::unsupported(origin, format!("an instruction that needs more `{class}` than exist")));
+            return Err(Diagnostic::unsupported(
+                origin,
+                format!("an instruction that needs more `{class}` than exist"),
+            ));
         }
-        let is_cheap = rematerializable_def(func, self.machine, self.intervals.liveness, interval.reg).is_some();
+        let is_cheap = rematerializable_def(func, self.subtarget, self.intervals.liveness, interval.reg).is_some();
         let first_new = self.intervals.list.len();
         self.intervals.split(func, id, &self.fixed.calls, !self.splits, is_cheap);
         (first_new..self.intervals.list.len()).for_each(|id| self.enqueue(id));

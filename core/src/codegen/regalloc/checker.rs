@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use crate::codegen::SpillSlot;
 use crate::codegen::lanes::{class_of, lane_count, lane_unit, lanes_of};
+use crate::diagnostics::Diagnostic;
 use crate::mir::{Block, Function, InstId, Operand, PhysReg, RegFlags, RegOperand, RegUnit, VReg};
-use crate::report::Problem;
 
 /// An instruction that the allocator added.
 #[derive(Clone, Copy, Debug)]
@@ -29,7 +29,7 @@ enum Location {
 type State = FxHashMap<Location, (VReg, u32)>;
 
 /// `after` is `before` with registers assigned and `moves` added; the other instructions have kept their ids.
-pub(super) fn check(before: &Function, after: &Function, moves: &FxHashMap<InstId, Move>) -> Result<(), Problem> {
+pub(super) fn check(before: &Function, after: &Function, moves: &FxHashMap<InstId, Move>) -> Result<(), Diagnostic> {
     let checker = Checker { before, after, moves };
     let cfg = after.cfg();
     let mut entries: Vec<Option<State>> = vec![None; after.blocks.len()];
@@ -61,7 +61,7 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn run_block(&self, block: Block, mut state: State) -> Result<State, Problem> {
+    fn run_block(&self, block: Block, mut state: State) -> Result<State, Diagnostic> {
         for id in self.after.insts(block) {
             match self.moves.get(&id) {
                 Some(&added) => self.run_move(added, &mut state),
@@ -96,12 +96,12 @@ impl Checker<'_> {
         lanes.clone().map(|lane| (Location::Unit(unit(lane)), (value, lane))).collect()
     }
 
-    fn run_original(&self, id: InstId, state: &mut State) -> Result<(), Problem> {
+    fn run_original(&self, id: InstId, state: &mut State) -> Result<(), Diagnostic> {
         let isa = self.after.isa;
         let (old, new) = (&self.before[id], &self.after[id]);
         let fault = |what: String| {
             let opcode = isa.opcode_name(new.opcode);
-            Err(Problem::internal(new.origin, format!("register allocation is wrong at `{opcode}`: {what}")))
+            Err(Diagnostic::internal(new.origin, format!("register allocation is wrong at `{opcode}`: {what}")))
         };
         let pairs = || old.operands.iter().zip(&new.operands).filter_map(|(old, new)| old.as_reg().zip(new.as_reg()));
         let units = |operand: &RegOperand| operand.reg.phys().map_or(&[][..], |reg| isa.units(reg));
@@ -147,10 +147,10 @@ mod tests {
     use backlit_isa::hexagon::{ISA, class, mask, op, reg};
 
     use super::*;
-    use crate::report::Span;
+    use crate::diagnostics::Span;
 
     /// Checks `a = #1; b = #2; call; b = add(a,b)` with `a` and `b` in these registers.
-    fn verdict(a_in: PhysReg, b_in: PhysReg) -> Result<(), Problem> {
+    fn verdict(a_in: PhysReg, b_in: PhysReg) -> Result<(), Diagnostic> {
         let build = |physical: Option<[PhysReg; 2]>| {
             let mut func = Function::new(&ISA, "f", Span::NONE);
             let block = func.new_block();

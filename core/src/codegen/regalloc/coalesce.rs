@@ -8,18 +8,18 @@ use rustc_hash::FxHashMap;
 use super::liveness::{Liveness, Request, read_point, segment_at, write_point};
 use super::rematerializable_def;
 use super::runs::Runs;
-use crate::codegen::Machine;
+use crate::codegen::MirPassCx;
+use crate::codegen::Subtarget;
 use crate::codegen::lanes::{class_of, lane_count, lanes_of, sub_lanes, sub_reg_for};
+use crate::diagnostics::Remark;
 use crate::mir::{Flow, Function, InstId, Isa, OpFlags, Operand, RegClass, RegFlags, RegOperand, SubReg, VReg, Walk};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
-pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     run_on(func, cx, |_| true);
 }
 
 /// Looks only at the copies between registers of some classes.
-pub(crate) fn run_on(func: &mut Function, cx: &mut PassCx<'_>, is_wanted: fn(RegClass) -> bool) {
+pub(crate) fn run_on(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(RegClass) -> bool) {
     let mut is_copied = vec![false; func.vregs.len()];
     for copy in func.all_insts().map(|id| &func[id]).filter(|inst| inst.is_copy()) {
         if let [Some(to), Some(from)] = [0, 1].map(|index| copy.operands[index].virt())
@@ -45,12 +45,12 @@ pub(crate) fn run_on(func: &mut Function, cx: &mut PassCx<'_>, is_wanted: fn(Reg
         !merged
     });
     if total > copies.len() {
-        cx.log.remark(|| Reason::done(func.origin, format!("{} of {total} copies removed", total - copies.len())));
+        cx.log.remark(|| Remark::done(func.origin, format!("{} of {total} copies removed", total - copies.len())));
     }
     for copy in &copies {
-        if !repeat_source(func, cx.machine, &liveness, copy) && flow.loops.depth(liveness.block_at(copy.index)) > 0 {
+        if !repeat_source(func, cx.subtarget, &liveness, copy) && flow.loops.depth(liveness.block_at(copy.index)) > 0 {
             let message = "a copy stays in this loop: the old and the new value are needed at the same time";
-            cx.log.remark(|| Reason::missed(func[copy.id].origin, message));
+            cx.log.remark(|| Remark::missed(func[copy.id].origin, message));
         }
     }
     webs.rename(func);
@@ -105,9 +105,9 @@ fn trace_copies(liveness: &mut Liveness, copies: &[Move]) {
 }
 
 /// Replaces a copy of a cheap constant by the constant.
-fn repeat_source(func: &mut Function, machine: &dyn Machine, liveness: &Liveness, copy: &Move) -> bool {
+fn repeat_source(func: &mut Function, subtarget: &dyn Subtarget, liveness: &Liveness, copy: &Move) -> bool {
     let [to, from] = [0, 1].map(|index| func[copy.id].operands[index]);
-    let def = from.whole_virt().and_then(|from| rematerializable_def(func, machine, liveness, from));
+    let def = from.whole_virt().and_then(|from| rematerializable_def(func, subtarget, liveness, from));
     let Some(def) = def.filter(|&def| func.effects(def).contains(OpFlags::CHEAP_AS_MOVE)) else { return false };
     if to.whole_virt().is_none_or(|to| func[to].class != func[copy.from.reg].class) {
         return false;

@@ -3,14 +3,14 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::codegen::MirPassCx;
 use crate::codegen::lanes::class_of;
-use crate::codegen::{Machine, flow};
+use crate::codegen::{Subtarget, flow};
+use crate::diagnostics::Span;
 use crate::graph::{Cfg, Loops};
 use crate::mir::{Block, Form, Function, Inst, InstId, Operand, Place, RegFlags, RegOperand, SubReg, VReg, Walk, op};
-use crate::pipeline::PassCx;
-use crate::report::Span;
 
-pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let mut walk = Walk::all();
     while let Some(id) = walk.next(func) {
         match func[id].opcode {
@@ -22,7 +22,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     if func.layout.iter().any(|&block| func.phis(block).next().is_some()) {
         let flow = func.flow();
         for &block in flow.cfg.reverse_postorder() {
-            remove_phis(func, cx.machine, block, &flow.cfg, &flow.loops);
+            remove_phis(func, cx.subtarget, block, &flow.cfg, &flow.loops);
         }
     }
     func.form = Form::Virtual;
@@ -71,7 +71,7 @@ fn untie(func: &mut Function, id: InstId) {
 
 /// Every predecessor sets the phi's result. Where a cycle leads back to the block the old result may still be needed,
 /// so there they set a register of the phi's own, and the copies cannot disturb each other.
-fn remove_phis(func: &mut Function, machine: &dyn Machine, block: Block, cfg: &Cfg, loops: &Loops) {
+fn remove_phis(func: &mut Function, subtarget: &dyn Subtarget, block: Block, cfg: &Cfg, loops: &Loops) {
     let phis: Vec<InstId> = func.phis(block).collect();
     if phis.is_empty() {
         return;
@@ -80,8 +80,8 @@ fn remove_phis(func: &mut Function, machine: &dyn Machine, block: Block, cfg: &C
     let mut detours = FxHashMap::default();
     for &from in cfg.predecessors(block) {
         let leaves_loop = loops.innermost(from).is_some_and(|this| !loops.contains(this, block));
-        if leaves_loop && machine.may_reshape_edges() && flow::exit_of(func, machine, from).is_some() {
-            detours.insert(from, flow::split_edge(func, machine, from, block));
+        if leaves_loop && subtarget.may_reshape_edges() && flow::exit_of(func, subtarget, from).is_some() {
+            detours.insert(from, flow::split_edge(func, subtarget, from, block));
         }
     }
 

@@ -19,27 +19,28 @@ mod runs;
 
 use self::interval::Intervals;
 use self::liveness::{Liveness, Request};
-use super::Machine;
+use super::Subtarget;
 use super::lanes::class_of;
+use crate::codegen::MirPassCx;
+use crate::diagnostics::{Diagnostic, Remark};
 use crate::mir::{Form, Function, InstId, Operand, RegClass, VReg, Walk, op};
-use crate::pipeline::{PassCx, Pattern};
-use crate::report::{Problem, Reason};
+use crate::pass::Pattern;
 
-pub(crate) const SPLITTING: Pattern = Pattern { name: "live-range-splitting", number: 0 };
-pub(crate) const COMPACT_REGISTERS: Pattern = Pattern { name: "compact-registers", number: 1 };
+pub(crate) const SPLITTING: Pattern = Pattern::new("live-range-splitting");
+pub(crate) const COMPACT_REGISTERS: Pattern = Pattern::new("compact-registers");
 
-pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     run_on(func, cx, |_| true);
-    if !cx.log.problems.iter().any(Problem::is_error) {
+    if !cx.log.diagnostics.iter().any(Diagnostic::is_error) {
         func.form = Form::Allocated;
-        super::live_regs::record_live_in(func, cx.machine);
+        super::live_regs::record_live_in(func, cx.subtarget);
     }
 }
 
 /// Allocates only the registers of some classes. The others stay virtual.
-pub(crate) fn run_on(func: &mut Function, cx: &mut PassCx<'_>, is_wanted: fn(RegClass) -> bool) {
-    if let Err(problem) = allocate(func, cx, is_wanted) {
-        return cx.log.problem(problem);
+pub(crate) fn run_on(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(RegClass) -> bool) {
+    if let Err(diagnostic) = allocate(func, cx, is_wanted) {
+        return cx.log.report(diagnostic);
     }
     let mut walk = Walk::all();
     while let Some(id) = walk.next(func) {
@@ -61,26 +62,26 @@ pub(crate) fn define_at_entry(func: &mut Function) {
 }
 
 /// Classes that spill into other registers go first, since their spills are values for the others to allocate.
-fn allocate(func: &mut Function, cx: &mut PassCx<'_>, is_wanted: fn(RegClass) -> bool) -> Result<(), Problem> {
+fn allocate(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(RegClass) -> bool) -> Result<(), Diagnostic> {
     let flow = func.flow();
     let mut liveness = Liveness::new(func, &flow, Request::All);
     for spills_to_registers in [true, false] {
         let is_due = |&reg: &VReg| {
             liveness.lane_count(reg) > 0
                 && is_wanted(class_of(func, reg))
-                && cx.machine.spill_class(class_of(func, reg)).is_some() == spills_to_registers
+                && cx.subtarget.spill_class(class_of(func, reg)).is_some() == spills_to_registers
         };
         let regs: Vec<VReg> = func.vregs.keys().filter(is_due).collect();
         if regs.is_empty() {
             continue;
         }
         let mut intervals = Intervals::new(&flow, &liveness);
-        assign::assign(func, cx.machine, cx.patterns, &mut intervals, &regs)?;
+        assign::assign(func, cx.subtarget, cx.patterns, &mut intervals, &regs)?;
         if cx.patterns.has(COMPACT_REGISTERS) && !spills_to_registers {
-            cx.log.remark(|| compact_share(func, cx.machine, &intervals));
+            cx.log.remark(|| compact_share(func, cx.subtarget, &intervals));
         }
         let before = cx.verify.then(|| func.clone());
-        let moves = rewrite::rewrite(func, cx.machine, &intervals, &mut cx.log);
+        let moves = rewrite::rewrite(func, cx.subtarget, &intervals, cx.log);
         if let Some(before) = before {
             checker::check(&before, func, &moves.into_iter().collect())?;
         }
@@ -92,17 +93,17 @@ fn allocate(func: &mut Function, cx: &mut PassCx<'_>, is_wanted: fn(RegClass) ->
 }
 
 /// The only def of a register, if it can be repeated anywhere.
-fn rematerializable_def(func: &Function, machine: &dyn Machine, liveness: &Liveness, reg: VReg) -> Option<InstId> {
+fn rematerializable_def(func: &Function, subtarget: &dyn Subtarget, liveness: &Liveness, reg: VReg) -> Option<InstId> {
     let id = liveness.only_writer(reg)?;
     let inst = &func[id];
-    let is_repeatable = inst.opcode == op::IMPLICIT_DEF || machine.is_rematerializable(func, id);
+    let is_repeatable = inst.opcode == op::IMPLICIT_DEF || subtarget.is_rematerializable(func, id);
     let stands_alone = || inst.regs().skip(1).all(|other| other.reg.virt().is_none() && !other.is_def());
     (is_repeatable && inst.result() == Some(reg) && stands_alone()).then_some(id)
 }
 
-fn compact_share(func: &Function, machine: &dyn Machine, intervals: &Intervals<'_>) -> Reason {
+fn compact_share(func: &Function, subtarget: &dyn Subtarget, intervals: &Intervals<'_>) -> Remark {
     let assigned = intervals.list.iter().filter_map(|interval| interval.assigned);
-    let (compact, all) = (assigned.clone().filter(|&reg| machine.is_compact(reg)).count(), assigned.count());
+    let (compact, all) = (assigned.clone().filter(|&reg| subtarget.is_compact(reg)).count(), assigned.count());
     COMPACT_REGISTERS
         .done(func.origin, format!("{compact} of {all} values are in registers that short encodings can name"))
 }

@@ -3,15 +3,15 @@
 
 use cranelift_entity::EntityRef;
 
+use crate::codegen::MirPassCx;
 use crate::codegen::dead_code::has_effects;
+use crate::diagnostics::Remark;
 use crate::mir::{Function, InstId, OpFlags, Operand, Place, VReg, Walk};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
 /// How far an instruction is moved at most.
 const REACH: usize = 48;
 
-pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     // For a value that a phi takes, the number of that phi's result. Values with one number would like one register.
     let mut webs: Vec<Option<VReg>> = vec![None; func.vregs.len()];
     for phi in func.layout.iter().flat_map(|&block| func.phis(block)) {
@@ -40,15 +40,15 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             if let Some(reader) = last_reader(func, id, old).filter(|_| is_movable(func, cx, id)) {
                 func.move_to(id, Place::After(reader));
                 let message = || format!("{new} is made after the last read of {old}, so they can share a register");
-                cx.log.remark(|| Reason::done(func[id].origin, message()));
+                cx.log.remark(|| Remark::done(func[id].origin, message()));
             }
         }
     }
 }
 
-fn is_movable(func: &Function, cx: &PassCx<'_>, id: InstId) -> bool {
-    let is_fixed = |operand: &Operand| operand.phys().is_some_and(|reg| !cx.machine.is_unordered(reg));
-    !has_effects(func, cx.machine, id)
+fn is_movable(func: &Function, cx: &MirPassCx<'_>, id: InstId) -> bool {
+    let is_fixed = |operand: &Operand| operand.phys().is_some_and(|reg| !cx.subtarget.is_unordered(reg));
+    !has_effects(func, cx.subtarget, id)
         && !func.effects(id).intersects(OpFlags::MAY_LOAD | OpFlags::CONVERGENT)
         && !func[id].operands.iter().any(is_fixed)
 }

@@ -7,24 +7,24 @@ use super::interval::{Interval, Intervals, Scope};
 use super::liveness::{Mention, read_point, write_point};
 use super::rematerializable_def;
 use crate::codegen::lanes::class_of;
-use crate::codegen::{Machine, SpillSlot};
+use crate::codegen::{SpillSlot, Subtarget};
+use crate::diagnostics::{Remark, Span, counted};
 use crate::graph::Loop;
 use crate::mir::{
     Block, Flow, Function, Inst, InstId, MemAccess, MemFlags, MemObject, ObjectKind, Operand, PhysReg, Place, RegFlags,
     SubReg, VReg,
 };
-use crate::pipeline::Log;
-use crate::report::{Reason, Span, counted};
+use crate::pass::Log;
 
 /// Returns the instructions that it added.
 pub(super) fn rewrite(
     func: &mut Function,
-    machine: &dyn Machine,
+    subtarget: &dyn Subtarget,
     intervals: &Intervals<'_>,
     log: &mut Log,
 ) -> Vec<(InstId, Move)> {
     let assigned = || intervals.list.iter().filter_map(|interval| Some((interval, interval.assigned?)));
-    let mut rewriter = Rewriter { func, machine, intervals, spills: FxHashMap::default(), moves: Vec::new() };
+    let mut rewriter = Rewriter { func, subtarget, intervals, spills: FxHashMap::default(), moves: Vec::new() };
     // Loads go in first, so that a store at the start of a block comes before them.
     let split = || assigned().filter(|(interval, _)| interval.scope != Scope::Whole);
     split().for_each(|(interval, reg)| rewriter.add_loads(interval, reg));
@@ -52,7 +52,7 @@ enum Source {
 
 struct Rewriter<'a> {
     func: &'a mut Function,
-    machine: &'a dyn Machine,
+    subtarget: &'a dyn Subtarget,
     intervals: &'a Intervals<'a>,
     spills: FxHashMap<VReg, Spill>,
     moves: Vec<(InstId, Move)>,
@@ -64,11 +64,12 @@ impl Rewriter<'_> {
     }
 
     fn spill_of(&mut self, value: VReg) -> &mut Spill {
-        let Rewriter { func, machine, intervals, spills, .. } = self;
+        let Rewriter { func, subtarget, intervals, spills, .. } = self;
         spills.entry(value).or_insert_with(|| {
             let class = class_of(func, value);
             let source =
-                match (rematerializable_def(func, *machine, intervals.liveness, value), machine.spill_class(class)) {
+                match (rematerializable_def(func, *subtarget, intervals.liveness, value), subtarget.spill_class(class))
+                {
                     (Some(def), _) => Source::Repeat(func[def].clone()),
                     (None, Some(home_class)) => Source::SpillSlot(SpillSlot::Reg(func.new_vreg(home_class))),
                     (None, None) => {
@@ -115,7 +116,7 @@ impl Rewriter<'_> {
             _ => Vec::new(),
         };
         for place in places {
-            let store = self.machine.spill(self.func, reg, class_of(self.func, value), home);
+            let store = self.subtarget.spill(self.func, reg, class_of(self.func, value), home);
             self.insert(place, Inst { origin, ..store }, Move::Store { reg, home, value });
             self.spill_of(value).stores += 1;
         }
@@ -141,7 +142,7 @@ impl Rewriter<'_> {
                 self.insert(place, def, Move::Repeat { reg, value });
             }
             Source::SpillSlot(home) => {
-                let load = self.machine.reload(self.func, reg, class_of(self.func, value), home);
+                let load = self.subtarget.reload(self.func, reg, class_of(self.func, value), home);
                 self.insert(place, Inst { origin, ..load }, Move::Load { reg, home, value });
             }
         }
@@ -199,7 +200,7 @@ impl Rewriter<'_> {
                     format!("it lives {home}, with {} and {}", counted(*stores, "store"), counted(*loads, "load"))
                 }
             };
-            log.remark(|| Reason::missed(origin, format!("no `{class}` register is free for all of {value}: {fate}")));
+            log.remark(|| Remark::missed(origin, format!("no `{class}` register is free for all of {value}: {fate}")));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 
-use crate::codegen::Machine;
+use crate::codegen::Subtarget;
 use crate::codegen::lanes::lane_mask;
 use crate::mir::{Access, Function, InstId, MemFlags, OpFlags, Operand, Reg, RegOperand, RegUnit, bytes_are_apart};
 
@@ -73,7 +73,7 @@ pub(crate) struct Region {
 
 impl Region {
     /// Takes the region that starts at `first`. Returns where the block's next region starts.
-    pub fn fill(&mut self, func: &Function, machine: &dyn Machine, first: InstId) -> Option<InstId> {
+    pub fn fill(&mut self, func: &Function, subtarget: &dyn Subtarget, first: InstId) -> Option<InstId> {
         self.number += 1;
         self.histories.resize(func.isa.unit_count() + 2 * func.vregs.len(), History::default());
         self.insts.clear();
@@ -92,7 +92,7 @@ impl Region {
             if self.insts.len() >= MAX_REGION && !is_terminator {
                 break;
             }
-            self.append(func, machine, id);
+            self.append(func, subtarget, id);
             upcoming = func.next(id);
             if !is_terminator && effects.intersects(OpFlags::CALL | OpFlags::SIDE_EFFECTS) {
                 break;
@@ -108,11 +108,11 @@ impl Region {
     }
 
     /// Adds an instruction after all others. One from a later block gets the dependences that it would have here.
-    pub fn append(&mut self, func: &Function, machine: &dyn Machine, id: InstId) {
+    pub fn append(&mut self, func: &Function, subtarget: &dyn Subtarget, id: InstId) {
         let position = self.insts.len();
         self.insts.push(id);
-        if func.effects(id).intersects(OpFlags::MAY_LOAD | OpFlags::MAY_STORE) || machine.frees_stack(&func[id]) {
-            self.add_access(func, machine, position);
+        if func.effects(id).intersects(OpFlags::MAY_LOAD | OpFlags::MAY_STORE) || subtarget.frees_stack(&func[id]) {
+            self.add_access(func, subtarget, position);
         }
         let operands = &func[id].operands;
         for (read, operand) in operands.up_to_last_reg().iter().enumerate() {
@@ -133,7 +133,7 @@ impl Region {
         }
         for (written, operand) in operands.up_to_last_def().iter().enumerate() {
             let Operand::Reg(operand) = operand else { continue };
-            if !operand.is_def() || operand.reg.phys().is_some_and(|reg| machine.is_unordered(reg)) {
+            if !operand.is_def() || operand.reg.phys().is_some_and(|reg| subtarget.is_unordered(reg)) {
                 continue;
             }
             for key in keys(func, operand) {
@@ -169,13 +169,13 @@ impl Region {
         }
     }
 
-    fn add_access(&mut self, func: &Function, machine: &dyn Machine, position: usize) {
+    fn add_access(&mut self, func: &Function, subtarget: &dyn Subtarget, position: usize) {
         let id = self.insts[position];
         let stores = func.effects(id).contains(OpFlags::MAY_STORE);
         if !stores && func.access(id).is_some_and(|access| access.flags.contains(MemFlags::INVARIANT)) {
             return;
         }
-        let address = machine.base_and_offset(&func[id]).map(|(base, offset)| {
+        let address = subtarget.base_and_offset(&func[id]).map(|(base, offset)| {
             let keys = base.as_reg().into_iter().flat_map(|base| keys(func, base));
             let version = keys.filter_map(|key| self.history(key).writer).map(|writer| writer.0).max();
             (base.as_read(), version, offset)

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use super::pressure::Pressure;
 use super::{DependenceKind, Region};
-use crate::codegen::Machine;
+use crate::codegen::MirPassCx;
+use crate::codegen::Subtarget;
+use crate::diagnostics::{Remark, counted};
 use crate::graph::Lists;
 use crate::mir::{Function, Inst, OpFlags, Place};
-use crate::pipeline::PassCx;
-use crate::report::{Reason, counted};
 
 /// Shorter regions have nothing to gain.
 const SHORTEST_REGION: usize = 3;
@@ -18,9 +18,9 @@ const WINDOW: usize = 24;
 /// A block that runs less often than this share of the hottest one is left as it is: its cycles do not show.
 const COLD: f32 = 1.0 / 32.0;
 
-pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let (mut region, mut pressure) = (Region::default(), None);
-    let mut scheduler = Scheduler { width: cx.machine.issue_width(), ..Scheduler::default() };
+    let mut scheduler = Scheduler { width: cx.subtarget.issue_width(), ..Scheduler::default() };
     let flow = func.flow();
     let hottest = func.layout.iter().map(|&block| flow.frequencies.of(block)).fold(0.0, f32::max);
     for position in 0..func.layout.len() {
@@ -29,20 +29,20 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             func.insts(block).nth(SHORTEST_REGION - 1).is_none_or(|id| func.effects(id).contains(OpFlags::TERMINATOR));
         let mut upcoming = func.first(block).filter(|_| !is_short && flow.frequencies.of(block) >= COLD * hottest);
         while let Some(first) = upcoming {
-            upcoming = region.fill(func, cx.machine, first);
+            upcoming = region.fill(func, cx.subtarget, first);
             let movable = movable_part(func, &region);
             if movable.len() < SHORTEST_REGION {
                 continue;
             }
-            let before = scheduler.study(func, cx.machine, &region, movable.clone());
+            let before = scheduler.study(func, cx.subtarget, &region, movable.clone());
             if before <= scheduler.least_cycles() {
                 continue;
             }
-            let pressure = pressure.get_or_insert_with(|| Pressure::new(func, cx.machine));
+            let pressure = pressure.get_or_insert_with(|| Pressure::new(func, cx.subtarget));
             pressure.start(func, &region.insts, movable.clone());
             let Some(after) = scheduler.reorder(pressure, before) else { continue };
             let saved = || format!("reordered: {} instead of {before}", counted(after, "cycle"));
-            cx.log.remark(|| Reason::done(func[region.insts[movable.start]].origin, saved()));
+            cx.log.remark(|| Remark::done(func[region.insts[movable.start]].origin, saved()));
             let end = func.next(region.insts[movable.end - 1]).map_or(Place::End(block), Place::Before);
             scheduler.order.iter().for_each(|&position| func.move_to(region.insts[position], end));
         }
@@ -84,7 +84,7 @@ struct Scheduler {
 
 impl Scheduler {
     /// Takes a region, and returns how long that takes as it stands.
-    fn study(&mut self, func: &Function, machine: &dyn Machine, region: &Region, movable: Range<usize>) -> u32 {
+    fn study(&mut self, func: &Function, subtarget: &dyn Subtarget, region: &Region, movable: Range<usize>) -> u32 {
         self.nodes.clear();
         self.nodes.resize(movable.start, Node::default());
         self.edges.clear();
@@ -94,7 +94,7 @@ impl Scheduler {
             for dependence in region.dependences(position).iter().filter(|dependence| dependence.on >= movable.start) {
                 let wait = match dependence.kind {
                     DependenceKind::Data { written, read } => {
-                        machine.issue_delay(&func[region.insts[dependence.on]], written.into(), later, read.into())
+                        subtarget.issue_delay(&func[region.insts[dependence.on]], written.into(), later, read.into())
                     }
                     DependenceKind::Output => 1,
                     DependenceKind::Anti | DependenceKind::Memory => 0,
@@ -106,7 +106,7 @@ impl Scheduler {
                 self.edges.push((dependence.on as u32, (position as u32, wait)));
             }
             if position < movable.end {
-                node.units = machine.issue_units(later);
+                node.units = subtarget.issue_units(later);
                 node.start = clock.issue(&node);
             }
             end = end.max(node.start);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use cranelift_entity::EntityRef;
 
-use crate::codegen::Machine;
+use crate::codegen::Subtarget;
 use crate::codegen::lanes::{class_of, lane_count};
 use crate::mir::{Function, InstId, VReg};
 
@@ -31,7 +31,7 @@ struct Tracked {
 }
 
 impl Pressure {
-    pub fn new(func: &Function, machine: &dyn Machine) -> Pressure {
+    pub fn new(func: &Function, subtarget: &dyn Subtarget) -> Pressure {
         let mut values = vec![Tracked::default(); func.vregs.len()];
         for id in func.all_insts() {
             for operand in func[id].regs() {
@@ -42,11 +42,11 @@ impl Pressure {
                 } else if value.lanes == 0 {
                     let class = class_of(func, reg);
                     value.lanes = lane_count(func.isa, class) as u8;
-                    value.kind = u8::from(machine.spill_class(class).is_some());
+                    value.kind = u8::from(subtarget.spill_class(class).is_some());
                 }
             }
         }
-        let allowance = machine.scheduling_allowance();
+        let allowance = subtarget.scheduling_allowance();
         Pressure { values, operands: Vec::new(), starts: Vec::new(), live: [0; 2], allowance, limits: allowance }
     }
 

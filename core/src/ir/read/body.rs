@@ -5,11 +5,11 @@ use cranelift_entity::PrimaryMap;
 use super::lexer::{Kind, Lexer, unescape_text};
 use super::locals::Locals;
 use super::parser::{Parsed, Parser, syntax_error};
+use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::{
     Args, Block, BlockData, ConstData, Function, FunctionHeader, GlobalId, Inst, InstData, MetadataItem, Module, Name,
     Op, Pool, Tbaa, Type, Value, ValueRange,
 };
-use crate::report::{Problem, Span};
 
 /// Sizes the tables from the length of the text.
 const BYTES_PER_INSTRUCTION: usize = 28;
@@ -29,7 +29,7 @@ pub(super) struct Body<'a, 'p> {
 pub(super) fn read(module: &Module, text: &str, id: GlobalId, pool: &mut Pool) -> Parsed<Function> {
     let span = module[id].span;
     let Some(header @ &FunctionHeader { body: Some(part), .. }) = module[id].function() else {
-        return Err(Problem::internal(span, "this function has no body to read"));
+        return Err(Diagnostic::internal(span, "this function has no body to read"));
     };
     let expected = part.bytes().len() / BYTES_PER_INSTRUCTION;
     let mut body = Body {
@@ -81,7 +81,7 @@ impl<'a> Body<'a, '_> {
             let label = &self.module.block_addresses[address].label;
             let block = self.locals.defined_block(label).ok_or_else(|| {
                 let message = format!("a `blockaddress` names the label `%{label}`, which this function lacks");
-                Problem::error("undefined-name", self.module[id].span, message)
+                Diagnostic::error("undefined-name", self.module[id].span, message)
             })?;
             self.blocks[block].address = Some(address);
         }
@@ -127,7 +127,7 @@ impl<'a> Body<'a, '_> {
             inst.name = self.store_name(name);
             self.locals.define_value(name, first.span, Value::Inst(self.insts.next_key()), ty)?;
         } else if name.is_some() {
-            return Err(Problem::error("type", first.span, "an instruction without a result cannot have a name"));
+            return Err(Diagnostic::error("type", first.span, "an instruction without a result cannot have a name"));
         }
         let ends_block = inst.op.is_terminator();
         self.insts.push(inst);
@@ -221,8 +221,8 @@ impl<'a> Body<'a, '_> {
         self.block_name()
     }
 
-    pub fn type_error(&self, start: Span, message: String) -> Problem {
-        Problem::error("type", self.parser.since(start), message)
+    pub fn type_error(&self, start: Span, message: String) -> Diagnostic {
+        Diagnostic::error("type", self.parser.since(start), message)
     }
 }
 

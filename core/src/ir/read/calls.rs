@@ -3,11 +3,11 @@
 use super::body::Body;
 use super::lexer::Kind;
 use super::parser::Parsed;
+use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::{
     Call, Callee, ConstData, FunctionAttributes, FunctionFlags, GlobalId, GlobalKind, InlineAsm, Op, Param, Signature,
     Type, Value,
 };
-use crate::report::{Problem, Span};
 
 impl Body<'_, '_> {
     /// From the calling convention on. `None` for a call that only carries debug information.
@@ -75,7 +75,10 @@ impl Body<'_, '_> {
         let mut params = Vec::new();
         while self.parser.list_goes_on(params.is_empty(), b')')? {
             if self.parser.word() == "..." {
-                return Err(Problem::unsupported(self.parser.token.span, "a call that passes on its caller's `...`"));
+                return Err(Diagnostic::unsupported(
+                    self.parser.token.span,
+                    "a call that passes on its caller's `...`",
+                ));
             }
             let ty = if self.parser.eat_word("metadata") { Type::METADATA } else { self.parser.sized_type()? };
             params.push(self.parser.param_attributes(ty)?);
@@ -117,7 +120,7 @@ impl Body<'_, '_> {
     }
 
     pub fn invoke(&mut self, start: Span) -> Parsed<(Op, Type)> {
-        let call = self.call(start)?.ok_or_else(|| Problem::unsupported(start, "`invoke` of a debug intrinsic"))?;
+        let call = self.call(start)?.ok_or_else(|| Diagnostic::unsupported(start, "`invoke` of a debug intrinsic"))?;
         self.parser.expect_word("to")?;
         let normal = self.target()?;
         self.parser.expect_word("unwind")?;

@@ -3,10 +3,10 @@
 use super::lexer::{Kind, unescape, unescape_text};
 use super::literal;
 use super::parser::{Parsed, Parser, syntax_error};
+use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::{
     BinaryOp, CastOp, Const, ConstData, ConstExpr, Flags, GlobalId, IntPredicate, MetadataItem, Type, TypeData, Value,
 };
-use crate::report::{Problem, Span};
 
 impl Parser<'_, '_> {
     pub fn typed_constant(&mut self) -> Parsed<Const> {
@@ -22,7 +22,7 @@ impl Parser<'_, '_> {
             Kind::Bytes => {
                 let bytes = unescape(self.advance().text);
                 if self.pool[ty] != TypeData::Array(Type::I8, bytes.len() as u64) {
-                    return Err(self.not_of_type(start, ty).fact(format!("the string has {} bytes", bytes.len())));
+                    return Err(self.not_of_type(start, ty).with_note(format!("the string has {} bytes", bytes.len())));
                 }
                 ConstData::Bytes(bytes.into())
             }
@@ -38,9 +38,9 @@ impl Parser<'_, '_> {
     }
 
     #[cold]
-    fn not_of_type(&self, start: Span, ty: Type) -> Problem {
+    fn not_of_type(&self, start: Span, ty: Type) -> Diagnostic {
         let span = self.since(start);
-        Problem::error(
+        Diagnostic::error(
             "type",
             span,
             format!("`{}` is not a value of type `{}`", self.excerpt(span), self.pool.show(ty)),
@@ -52,7 +52,8 @@ impl Parser<'_, '_> {
         match self.pool[ty] {
             TypeData::Int(bits) => literal::integer(token.text, bits).ok_or_else(|| self.not_of_type(token.span, ty)),
             TypeData::Float(kind) => literal::float(token.text, kind).map(ConstData::Float).ok_or_else(|| {
-                self.not_of_type(token.span, ty).fact("a floating-point constant has a `.` or `0x`, and must be exact")
+                self.not_of_type(token.span, ty)
+                    .with_note("a floating-point constant has a `.` or `0x`, and must be exact")
             }),
             _ => Err(self.not_of_type(token.span, ty)),
         }
@@ -61,7 +62,7 @@ impl Parser<'_, '_> {
     pub fn global(&mut self) -> Parsed<GlobalId> {
         let name = self.expect_kind(Kind::Global, "the name of a global")?;
         self.symbols.globals.get(name.text).copied().ok_or_else(|| {
-            Problem::error("undefined-name", name.span, format!("`{}` is not defined", self.excerpt(name.span)))
+            Diagnostic::error("undefined-name", name.span, format!("`{}` is not defined", self.excerpt(name.span)))
                 .help("define it, or add its `declare` or `external global` line")
         })
     }
@@ -97,7 +98,7 @@ impl Parser<'_, '_> {
         }
         close[1..].iter().try_for_each(|&bracket| self.expect(bracket))?;
         if members.len() as u64 != self.pool.member_count(ty) {
-            return Err(self.not_of_type(start, ty).fact(format!("{} members are listed", members.len())));
+            return Err(self.not_of_type(start, ty).with_note(format!("{} members are listed", members.len())));
         }
         Ok(ConstData::Aggregate(members.into()))
     }
@@ -146,7 +147,7 @@ impl Parser<'_, '_> {
         let label = self.expect_kind(Kind::Local, "a label")?;
         self.expect(b')')?;
         let address = self.symbols.block_addresses.get(&(function, label.text.into()));
-        let unknown = || Problem::error("undefined-name", label.span, "`blockaddress` needs a function with a body");
+        let unknown = || Diagnostic::error("undefined-name", label.span, "`blockaddress` needs a function with a body");
         address.copied().map(ConstData::BlockAddress).ok_or_else(unknown)
     }
 
@@ -171,13 +172,13 @@ impl Parser<'_, '_> {
             let [condition, if_true, if_false] = self.constant_operands()?;
             (self.pool.const_type(if_true), ConstExpr::Select(condition, if_true, if_false))
         } else if matches!(word, "fcmp" | "fneg" | "extractelement" | "insertelement" | "shufflevector" | "ptrauth") {
-            return Err(Problem::unsupported(start, format!("`{word}` in a constant")));
+            return Err(Diagnostic::unsupported(start, format!("`{word}` in a constant")));
         } else {
             return Err(self.expected("a value"));
         };
         self.expect(b')')?;
         if !self.pool.is_valid_expression(expression, ty) {
-            return Err(Problem::error("type", self.since(start), format!("these types do not suit `{word}`")));
+            return Err(Diagnostic::error("type", self.since(start), format!("these types do not suit `{word}`")));
         }
         Ok(self.pool.fold(expression, ty).unwrap_or_else(|| self.pool.intern(ty, ConstData::Expr(expression))))
     }
@@ -213,7 +214,10 @@ impl Parser<'_, '_> {
         let is_scalar = self.pool.address_space(self.pool.const_type(base)).is_some()
             && indices.iter().all(|&index| self.pool.as_unsigned(index).is_some());
         if !is_scalar {
-            return Err(Problem::unsupported(span, "a constant `getelementptr` on anything but a pointer and numbers"));
+            return Err(Diagnostic::unsupported(
+                span,
+                "a constant `getelementptr` on anything but a pointer and numbers",
+            ));
         }
         Ok(self.pool.offset_by(base, offset.constant))
     }

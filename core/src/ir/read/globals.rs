@@ -2,12 +2,12 @@
 
 use super::lexer::{Kind, Token, unescape_text};
 use super::parser::{Parsed, Parser};
+use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::limits::{self, MAX_OBJECT_SIZE};
 use crate::ir::{
     CallingConvention, Const, FunctionAttributes, FunctionHeader, Global, GlobalKind, Intrinsic, Linkage, Metadata,
     MetadataItem, Param, Signature, TlsModel, Type, Variable, Visibility,
 };
-use crate::report::{Problem, Span};
 
 /// An external global of which only the name is known.
 pub(super) fn unknown_global(name: Token<'_>, is_function: bool) -> Global {
@@ -200,7 +200,7 @@ impl Parser<'_, '_> {
         } else if self.eat_word("personality") {
             self.typed_constant()?;
         } else if let word @ ("prefix" | "prologue") = self.word() {
-            return Err(Problem::unsupported(self.token.span, format!("a function with `{word}` data")));
+            return Err(Diagnostic::unsupported(self.token.span, format!("a function with `{word}` data")));
         } else if self.token.starts_line && header.body.is_none() {
             return Ok(false);
         } else {

@@ -6,11 +6,11 @@ use super::body::Body;
 use super::constants::cast_op;
 use super::lexer::Kind;
 use super::parser::{Parsed, Parser, syntax_error};
+use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::{
     Access, BinaryOp, ConstData, Flags, FloatPredicate, IntPredicate, Op, Ordering, RmwOp, Switch, SyncScope, Type,
     TypeData,
 };
-use crate::report::{Problem, Span};
 
 /// Every opcode but the binary operations and the casts.
 #[rustfmt::skip]
@@ -120,9 +120,9 @@ impl Body<'_, '_> {
                 (Op::InsertElement, vector)
             }
             "shufflevector" => self.shuffle(start)?,
-            "callbr" => return Err(Problem::unsupported(start, "`callbr`, which is `asm goto` in C")),
+            "callbr" => return Err(Diagnostic::unsupported(start, "`callbr`, which is `asm goto` in C")),
             "catchswitch" | "catchpad" | "catchret" | "cleanuppad" | "cleanupret" => {
-                return Err(Problem::unsupported(start, format!("`{opcode}`, which handles exceptions on Windows")));
+                return Err(Diagnostic::unsupported(start, format!("`{opcode}`, which handles exceptions on Windows")));
             }
             _ => return Err(syntax_error(start, format!("`{}` is not an instruction", self.parser.excerpt(start)))),
         })
@@ -177,7 +177,7 @@ impl Body<'_, '_> {
     fn switch(&mut self, start: Span) -> Parsed<Op> {
         let ty = self.typed_operand()?;
         if self.parser.pool.int_bits(ty).is_some_and(|bits| bits > 128) {
-            return Err(Problem::unsupported(start, "a `switch` on more than 128 bits"));
+            return Err(Diagnostic::unsupported(start, "a `switch` on more than 128 bits"));
         }
         self.parser.expect(b',')?;
         let mut switch = Switch { cases: Vec::new(), targets: vec![self.target()?], weights: Vec::new() };

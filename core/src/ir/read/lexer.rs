@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::report::Span;
+use crate::diagnostics::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use super::lexer::Token;
 use super::parser::Parsed;
 use super::{excerpt, redefined};
+use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::{Block, Function, Pool, Type, Value};
-use crate::report::{Problem, Span};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key<'a> {
@@ -136,7 +136,7 @@ impl<'a> Locals<'a> {
             return Ok(definition.value);
         }
         let (shown, actual, used) = (excerpt(self.text, name.span), pool.show(definition.ty), pool.show(ty));
-        Err(Problem::error("type", name.span, format!("`{shown}` has type `{actual}`, but is used as `{used}`"))
+        Err(Diagnostic::error("type", name.span, format!("`{shown}` has type `{actual}`, but is used as `{used}`"))
             .label(name.span, format!("used as `{used}`"))
             .label(definition.span, format!("defined as `{actual}`")))
     }
@@ -144,7 +144,11 @@ impl<'a> Locals<'a> {
     /// Replaces every provisional value and block.
     pub fn resolve(&self, function: &mut Function, pool: &Pool) -> Parsed<()> {
         let undefined = |what: &str, span| {
-            Problem::error("undefined-name", span, format!("the {what} `{}` is not defined", excerpt(self.text, span)))
+            Diagnostic::error(
+                "undefined-name",
+                span,
+                format!("the {what} `{}` is not defined", excerpt(self.text, span)),
+            )
         };
         let mut values = Vec::with_capacity(self.forward_uses.len());
         for &(name, ty) in &self.forward_uses {

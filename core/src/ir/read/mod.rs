@@ -22,17 +22,22 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::module::read;
 pub(super) use self::outline::is_plain_name;
 use super::{BlockAddress, Function, FunctionAttributes, GlobalId, Module, Pool, Type};
-use crate::report::{Problem, Span};
+use crate::diagnostics::{Diagnostic, Span};
 
 /// Reads and verifies one of [`Module::definitions`]. `text` is what the module was read from.
-pub(crate) fn read_function(module: &Module, text: &str, id: GlobalId) -> Result<Function, Problem> {
+pub(crate) fn read_function(module: &Module, text: &str, id: GlobalId) -> Result<Function, Diagnostic> {
     let mut pool = Pool::extending(&module.pool);
     let function = read_with_pool(module, text, id, &mut pool)?;
     Ok(Function { pool, ..function })
 }
 
 /// Like [`read_function`], but the types and constants go to `pool`, so that the code can move to the pool's function.
-pub(crate) fn read_with_pool(module: &Module, text: &str, id: GlobalId, pool: &mut Pool) -> Result<Function, Problem> {
+pub(crate) fn read_with_pool(
+    module: &Module,
+    text: &str,
+    id: GlobalId,
+    pool: &mut Pool,
+) -> Result<Function, Diagnostic> {
     let mut function = body::read(module, text, id, pool)?;
     std::mem::swap(&mut function.pool, pool);
     let verdict = super::verify(&function, module);
@@ -67,8 +72,12 @@ fn excerpt(text: &str, span: Span) -> String {
     shown.chars().map(visible).chain([ellipsis.to_owned()]).collect()
 }
 
-fn redefined(text: &str, again: Span, first: Span) -> Problem {
-    Problem::error("redefinition", again, format!("`{}` is defined twice", excerpt(text, again).trim_end_matches(':')))
-        .label(again, "defined again here")
-        .label(first, "first defined here")
+fn redefined(text: &str, again: Span, first: Span) -> Diagnostic {
+    Diagnostic::error(
+        "redefinition",
+        again,
+        format!("`{}` is defined twice", excerpt(text, again).trim_end_matches(':')),
+    )
+    .label(again, "defined again here")
+    .label(first, "first defined here")
 }

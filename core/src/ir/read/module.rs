@@ -11,11 +11,11 @@ use super::lexer::{Kind, Token};
 use super::outline::{Entity, EntityKind, Outline, outline};
 use super::parser::{Parsed, Parser, syntax_error};
 use super::{Symbols, excerpt, redefined};
+use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::{AddressedBlock, DataLayout, FunctionAttributes, Global, GlobalId, Metadata, Module, Pool, Type};
-use crate::report::{Problem, Span};
 
 /// `default_layout` is the data layout of a module that states none.
-pub(crate) fn read(text: &str, default_layout: &str) -> (Module, Vec<Problem>) {
+pub(crate) fn read(text: &str, default_layout: &str) -> (Module, Vec<Diagnostic>) {
     let outline = outline(text);
     let pool = Pool::new(DataLayout::parse(default_layout).unwrap_or_default());
     let module = Module {
@@ -27,7 +27,7 @@ pub(crate) fn read(text: &str, default_layout: &str) -> (Module, Vec<Problem>) {
         asm: Vec::new(),
         symbols: Symbols::default(),
     };
-    let mut reader = Reader { text, pool, module, problems: Vec::new() };
+    let mut reader = Reader { text, pool, module, diagnostics: Vec::new() };
     reader.each(&outline, EntityKind::Setting, Reader::setting);
     reader.types(&outline);
     reader.each(&outline, EntityKind::Attributes, Reader::attribute_group);
@@ -39,25 +39,25 @@ pub(crate) fn read(text: &str, default_layout: &str) -> (Module, Vec<Problem>) {
     for (id, entity) in definitions {
         match reader.global(entity) {
             Ok(global) => reader.module.globals[id] = global,
-            Err(problem) => reader.problems.push(problem),
+            Err(diagnostic) => reader.diagnostics.push(diagnostic),
         }
     }
-    reader.problems.sort_by_key(Problem::span);
-    (Module { pool: Arc::new(reader.pool), ..reader.module }, reader.problems)
+    reader.diagnostics.sort_by_key(Diagnostic::span);
+    (Module { pool: Arc::new(reader.pool), ..reader.module }, reader.diagnostics)
 }
 
 struct Reader<'a> {
     text: &'a str,
     pool: Pool,
     module: Module,
-    problems: Vec<Problem>,
+    diagnostics: Vec<Diagnostic>,
 }
 
 impl<'a> Reader<'a> {
     fn each(&mut self, outline: &Outline<'a>, kind: EntityKind, read: fn(&mut Self, Entity<'a>) -> Parsed<()>) {
         for &entity in outline.entities.iter().filter(|entity| entity.kind == kind) {
-            if let Err(problem) = read(self, entity) {
-                self.problems.push(problem);
+            if let Err(diagnostic) = read(self, entity) {
+                self.diagnostics.push(diagnostic);
             }
         }
     }
@@ -100,7 +100,7 @@ impl<'a> Reader<'a> {
             match by_name.entry(entity.name.text) {
                 Entry::Vacant(entry) => stack.push(*entry.insert(entity)),
                 Entry::Occupied(first) => {
-                    self.problems.push(redefined(self.text, entity.name.span, first.get().name.span))
+                    self.diagnostics.push(redefined(self.text, entity.name.span, first.get().name.span))
                 }
             }
         }
@@ -121,10 +121,10 @@ impl<'a> Reader<'a> {
                     stack.extend(needed);
                     continue;
                 }
-                ty = Err(Problem::error("type", entity.name.span, format!("the type `%{name}` contains itself")));
+                ty = Err(Diagnostic::error("type", entity.name.span, format!("the type `%{name}` contains itself")));
             }
-            let ty = ty.unwrap_or_else(|problem| {
-                self.problems.push(problem);
+            let ty = ty.unwrap_or_else(|diagnostic| {
+                self.diagnostics.push(diagnostic);
                 self.parser(entity).opaque(&format!("%{name}"))
             });
             self.module.symbols.types.insert(name.into(), ty);
@@ -167,10 +167,10 @@ impl<'a> Reader<'a> {
                 _ => continue,
             };
             if entity.name.kind != Kind::Global {
-                let problem = self.global(entity).err();
-                self.problems.extend(problem);
+                let diagnostic = self.global(entity).err();
+                self.diagnostics.extend(diagnostic);
             } else if let Some(first) = self.module.find(entity.name.text) {
-                self.problems.push(redefined(self.text, entity.name.span, self.module[first].span));
+                self.diagnostics.push(redefined(self.text, entity.name.span, self.module[first].span));
             } else {
                 definitions.push((self.declare(entity.name, is_function), entity));
             }
@@ -210,7 +210,11 @@ impl<'a> Reader<'a> {
             Some(format!("undefined {what} such as `{}` {fate}", excerpt(self.text, span?)))
         };
         let parts: Vec<_> = missing.into_iter().filter_map(describe).collect();
-        self.problems.push(Problem::note("fragment", first, format!("this is part of a module: {}", parts.join("; "))));
+        self.diagnostics.push(Diagnostic::note(
+            "fragment",
+            first,
+            format!("this is part of a module: {}", parts.join("; ")),
+        ));
     }
 
     fn name_block_addresses(&mut self, outline: &Outline<'a>) {
@@ -246,7 +250,7 @@ impl<'a> Reader<'a> {
             EntityKind::Unclosed => Err(parser.expected("`{`")),
             EntityKind::Definition(_) if parser.token.kind != Kind::End => Err(parser.expected("`{`")),
             _ => {
-                self.problems.extend(parser.finish().err());
+                self.diagnostics.extend(parser.finish().err());
                 Ok(global)
             }
         }

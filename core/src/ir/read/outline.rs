@@ -3,7 +3,7 @@
 use memchr::{memchr, memchr3, memmem};
 
 use super::lexer::{Kind, Lexer, Token, is_name_byte, line_end};
-use crate::report::Span;
+use crate::diagnostics::Span;
 
 #[derive(Default)]
 pub(super) struct Outline<'a> {

@@ -2,11 +2,11 @@
 
 use super::Symbols;
 use super::lexer::{Kind, Lexer, Token, unescape_text};
+use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::limits::{self, MAX_ALIGN, MAX_INT_BITS, MAX_LANES, MAX_NESTING};
 use crate::ir::{FloatKind, Pool, Type, TypeData};
-use crate::report::{Problem, Span};
 
-pub(super) type Parsed<T> = Result<T, Problem>;
+pub(super) type Parsed<T> = Result<T, Diagnostic>;
 
 pub(super) struct Parser<'a, 'p> {
     text: &'a str,
@@ -28,8 +28,8 @@ pub(super) struct Parameters {
     pub variadic: bool,
 }
 
-pub(super) fn syntax_error(span: Span, message: impl Into<String>) -> Problem {
-    Problem::error("syntax", span, message)
+pub(super) fn syntax_error(span: Span, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error("syntax", span, message)
 }
 
 impl<'a, 'p> Parser<'a, 'p> {
@@ -101,7 +101,7 @@ impl<'a, 'p> Parser<'a, 'p> {
     }
 
     #[cold]
-    fn expected_symbol(&self, symbol: u8) -> Problem {
+    fn expected_symbol(&self, symbol: u8) -> Diagnostic {
         self.expected(&format!("`{}`", symbol as char))
     }
 
@@ -119,7 +119,7 @@ impl<'a, 'p> Parser<'a, 'p> {
 
     /// What is missing at the end of a line is reported there, and not on the line that follows.
     #[cold]
-    pub fn expected(&self, what: &str) -> Problem {
+    pub fn expected(&self, what: &str) -> Diagnostic {
         let line_is_short = self.token.starts_line || self.token.kind == Kind::End;
         if line_is_short && self.previous.start != self.previous.end {
             return syntax_error(self.previous, format!("expected {what} after `{}`", self.excerpt(self.previous)));
@@ -246,21 +246,21 @@ impl<'a, 'p> Parser<'a, 'p> {
     }
 
     #[cold]
-    pub fn without_size(&self, ty: Type, span: Span) -> Problem {
+    pub fn without_size(&self, ty: Type, span: Span) -> Diagnostic {
         let name = self.pool.show(ty);
         match &self.pool[ty] {
             TypeData::Opaque(kind) if !kind.starts_with('%') => {
-                Problem::unsupported(span, format!("the type `{name}`"))
+                Diagnostic::unsupported(span, format!("the type `{name}`"))
             }
-            _ => Problem::error("type", span, format!("the type `{name}` has no size")),
+            _ => Diagnostic::error("type", span, format!("the type `{name}` has no size")),
         }
     }
 
     pub fn check_named_types(&self) -> Parsed<()> {
         let Some(missing) = self.missing_types.first() else { return Ok(()) };
         let name = self.excerpt(missing.span);
-        let problem = Problem::error("undefined-name", missing.span, format!("the type `{name}` is not defined"));
-        Err(problem.help(format!("add its definition, the line that starts with `{name} = type`")))
+        let diagnostic = Diagnostic::error("undefined-name", missing.span, format!("the type `{name}` is not defined"));
+        Err(diagnostic.help(format!("add its definition, the line that starts with `{name} = type`")))
     }
 
     /// A type that may still use `missing_types`.
@@ -398,7 +398,7 @@ impl<'a, 'p> Parser<'a, 'p> {
             return Err(limits::beyond(span, "the length of this vector", MAX_LANES));
         }
         if lanes == 0 || !matches!(self.pool[element], TypeData::Int(_) | TypeData::Float(_) | TypeData::Ptr(_)) {
-            return Err(Problem::error("type", span, "a vector holds one or more integers, floats or pointers"));
+            return Err(Diagnostic::error("type", span, "a vector holds one or more integers, floats or pointers"));
         }
         Ok(TypeData::Vector(element, lanes as u32))
     }

@@ -12,10 +12,10 @@ mod types;
 use cranelift_entity::EntityRef;
 
 use super::{Block, Function, Inst, Module, Op, Value};
+use crate::diagnostics::Diagnostic;
 use crate::graph::{Cfg, Dominators};
-use crate::report::Problem;
 
-pub(crate) fn verify(func: &Function, module: &Module) -> Result<(), Problem> {
+pub(crate) fn verify(func: &Function, module: &Module) -> Result<(), Diagnostic> {
     let places = check_blocks(func)?;
     types::check_signature(func, module)?;
     for inst in func.instructions() {
@@ -41,8 +41,8 @@ pub(crate) fn verify(func: &Function, module: &Module) -> Result<(), Problem> {
     Ok(())
 }
 
-fn invalid(func: &Function, inst: Inst, message: impl Into<String>) -> Problem {
-    Problem::error("invalid-ir", func[inst].span.or(func.span), message)
+fn invalid(func: &Function, inst: Inst, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error("invalid-ir", func[inst].span.or(func.span), message)
 }
 
 /// A block, and a position in it.
@@ -51,11 +51,11 @@ type Place = (Block, u32);
 const NOWHERE: Place = (Block::ENTRY, u32::MAX);
 
 /// Gives the place of every instruction.
-fn check_blocks(func: &Function) -> Result<Vec<Place>, Problem> {
+fn check_blocks(func: &Function) -> Result<Vec<Place>, Diagnostic> {
     let mut places = vec![NOWHERE; func.insts.len()];
     for (block, data) in &func.blocks {
         if data.insts.is_empty() {
-            return Err(Problem::error("invalid-ir", data.span.or(func.span), "this block is empty"));
+            return Err(Diagnostic::error("invalid-ir", data.span.or(func.span), "this block is empty"));
         }
         let phis = func.phis(block).count();
         for (position, &inst) in data.insts.iter().enumerate() {
@@ -89,7 +89,7 @@ impl Flow<'_> {
         format!("`%{}`", self.func.name(self.func[block].name))
     }
 
-    fn check_landing(&self, block: Block) -> Result<(), Problem> {
+    fn check_landing(&self, block: Block) -> Result<(), Diagnostic> {
         let func = self.func;
         let is_pad = |block: Block| matches!(func[func[block].insts[func.phis(block).count()]].op, Op::LandingPad);
         let first = func[block].insts[func.phis(block).count()];
@@ -115,7 +115,7 @@ impl Flow<'_> {
         block: Block,
         sources: &[Block],
         incoming: &mut Vec<(Block, Value)>,
-    ) -> Result<(), Problem> {
+    ) -> Result<(), Diagnostic> {
         let func = self.func;
         incoming.clear();
         incoming.extend(sources.iter().copied().zip(func[phi].args.iter().copied()));
@@ -147,7 +147,7 @@ impl Flow<'_> {
         incoming.iter().try_for_each(|&(source, value)| self.check_use(value, phi, (source, u32::MAX)))
     }
 
-    fn check_use(&self, value: Value, user: Inst, (block, position): Place) -> Result<(), Problem> {
+    fn check_use(&self, value: Value, user: Inst, (block, position): Place) -> Result<(), Diagnostic> {
         let Value::Inst(inst) = value else { return Ok(()) };
         let (home, index) = self.places[inst.index()];
         let is_defined = if home == block { index < position } else { self.dominators.dominates(home, block) };
@@ -155,7 +155,7 @@ impl Flow<'_> {
             return Ok(());
         }
         let (func, name) = (self.func, self.func.name(self.func[inst].name));
-        Err(Problem::error(
+        Err(Diagnostic::error(
             "dominance",
             func[user].span.or(func.span),
             format!("`%{name}` is not defined on every path to this use"),

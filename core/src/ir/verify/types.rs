@@ -1,28 +1,28 @@
 //! Which types each instruction takes.
 
+use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::limits::{self, MAX_VALUE_MEMBERS};
 use crate::ir::{
     BinaryOp, Callee, CastOp, ConstData, ConstExpr, Function, InstData, Module, Op, Ordering, Pool, RmwOp, Type,
     TypeData, Value,
 };
-use crate::report::{Problem, Span};
 
-pub(super) fn check_signature(func: &Function, module: &Module) -> Result<(), Problem> {
+pub(super) fn check_signature(func: &Function, module: &Module) -> Result<(), Diagnostic> {
     let result = module[func.id].function().map(|header| header.signature.result.ty);
     if let Some(ty) = result.filter(|&ty| ty != Type::VOID && !func.pool.is_sized(ty)) {
-        return Err(Problem::unsupported(func.span, format!("a result of type `{}`", func.pool.show(ty))));
+        return Err(Diagnostic::unsupported(func.span, format!("a result of type `{}`", func.pool.show(ty))));
     }
     func.params.iter().map(|&(ty, _)| ty).chain(result).try_for_each(|ty| check_members(&func.pool, ty, func.span))
 }
 
-fn check_members(pool: &Pool, ty: Type, span: Span) -> Result<(), Problem> {
+fn check_members(pool: &Pool, ty: Type, span: Span) -> Result<(), Diagnostic> {
     if pool.shape(ty).members > MAX_VALUE_MEMBERS {
         return Err(limits::beyond(span, "the number of members in this value", MAX_VALUE_MEMBERS));
     }
     Ok(())
 }
 
-pub(super) fn check(func: &Function, module: &Module, inst: &InstData) -> Result<(), Problem> {
+pub(super) fn check(func: &Function, module: &Module, inst: &InstData) -> Result<(), Diagnostic> {
     let (pool, span) = (&func.pool, inst.span.or(func.span));
     check_members(pool, inst.ty, span)?;
     for &arg in &inst.args {
@@ -36,7 +36,7 @@ pub(super) fn check(func: &Function, module: &Module, inst: &InstData) -> Result
             && !module[global].is_external()
         {
             let (name, space) = (&module[global].name, module[global].address_space);
-            return Err(Problem::error(
+            return Err(Diagnostic::error(
                 "type",
                 span,
                 format!("`@{name}` is in address space {space}, unlike this use"),
@@ -51,7 +51,11 @@ pub(super) fn check(func: &Function, module: &Module, inst: &InstData) -> Result
             let mut cases = switch.cases.clone();
             cases.sort_unstable();
             if let Some(pair) = cases.windows(2).find(|pair| pair[0] == pair[1]) {
-                return Err(Problem::error("invalid-ir", span, format!("this `switch` has two cases for {}", pair[0])));
+                return Err(Diagnostic::error(
+                    "invalid-ir",
+                    span,
+                    format!("this `switch` has two cases for {}", pair[0]),
+                ));
             }
         }
         Op::Call(call) | Op::Invoke(call, _) => {
@@ -59,7 +63,7 @@ pub(super) fn check(func: &Function, module: &Module, inst: &InstData) -> Result
                 && !super::intrinsics::fits(intrinsic, func, inst)
             {
                 let message = format!("these arguments and this result do not suit `@{}`", module[id].name);
-                return Err(Problem::error("type", span, message));
+                return Err(Diagnostic::error("type", span, message));
             }
         }
         Op::Ret => {
@@ -67,7 +71,7 @@ pub(super) fn check(func: &Function, module: &Module, inst: &InstData) -> Result
             let wanted = module[func.id].function().map_or(given, |header| header.signature.result.ty);
             if given != wanted {
                 let (given, wanted) = (pool.show(given), pool.show(wanted));
-                return Err(Problem::error(
+                return Err(Diagnostic::error(
                     "type",
                     span,
                     format!("this returns `{given}` from a function that returns `{wanted}`"),
@@ -78,8 +82,12 @@ pub(super) fn check(func: &Function, module: &Module, inst: &InstData) -> Result
     }
     let Some(rule) = broken_rule(func, inst) else { return Ok(()) };
     let operands: Vec<_> = inst.args.iter().take(4).map(|&arg| format!("`{}`", pool.show(func.type_of(arg)))).collect();
-    let problem = Problem::error("type", span, format!("`{}` {rule}", inst.op.name()));
-    Err(if operands.is_empty() { problem } else { problem.fact(format!("it is given {}", operands.join(", "))) })
+    let diagnostic = Diagnostic::error("type", span, format!("`{}` {rule}", inst.op.name()));
+    Err(if operands.is_empty() {
+        diagnostic
+    } else {
+        diagnostic.with_note(format!("it is given {}", operands.join(", ")))
+    })
 }
 
 /// What the instruction needs and does not get.
@@ -240,7 +248,7 @@ impl Pool {
         }
     }
 
-    pub(in crate::ir) fn bad_indices(&self, ty: Type, span: Span) -> Problem {
-        Problem::error("type", span, format!("these indices lead to no member of `{}`", self.show(ty)))
+    pub(in crate::ir) fn bad_indices(&self, ty: Type, span: Span) -> Diagnostic {
+        Diagnostic::error("type", span, format!("these indices lead to no member of `{}`", self.show(ty)))
     }
 }

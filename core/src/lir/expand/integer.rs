@@ -72,7 +72,7 @@ pub(super) fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> V
 fn divide(b: &mut Builder<'_>, op: Op, x: Value, y: Value) -> Value {
     let ty = b.ty(x);
     let division = if matches!(op, Op::SDiv | Op::SRem) { Op::SDiv } else { Op::UDiv };
-    if op == division || b.machine.action(division, ty, ty) == Action::Expand {
+    if op == division || b.subtarget.action(division, ty, ty) == Action::Expand {
         return Int::of(x, b).divide_bit_by_bit(b, op, &Int::of(y, b)).top();
     }
     let quotient = b.binary(division, x, y);

@@ -6,7 +6,7 @@ use crate::mir::{Access, MemAccess, MemFlags};
 
 /// Whether the target can make the access in one piece.
 pub(in crate::lir) fn is_whole(b: &Builder<'_>, ty: Type, facts: &MemAccess) -> bool {
-    let traits = b.machine.traits();
+    let traits = b.subtarget.traits();
     match facts.size {
         8 => facts.align >= traits.double_word_align && (ty != Type::I64 || traits.has_i64),
         // Where there is no `i64`, floats have registers of their own, whose loads need alignment.

@@ -12,14 +12,14 @@ mod memory;
 pub(super) use self::memory::is_whole;
 use super::builder::{Builder, Values};
 use super::{Action, Effects, Function, Op, Type, Value};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
+use crate::diagnostics::Remark;
+use crate::lir::LirPassCx;
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
-    let (machine, log) = (cx.machine, &mut cx.log);
+pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
+    let (subtarget, log) = (cx.subtarget, &mut *cx.log);
     func.is_expanded = true;
     let (order, block_count) = (func.order.clone(), func.blocks.len());
-    let mut b = Builder::new(func, machine);
+    let mut b = Builder::new(func, subtarget);
     let mut split_phis = Vec::new();
     let mut has_changed = false;
     for block in order {
@@ -39,7 +39,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             let Some(expanded) = expand_node(b, node) else { return true };
             if b.func.calls.len() > calls && b.func.op(node).is_division() {
                 let message = "the division became a call: this core has no instruction for it";
-                log.remark(|| Reason::analysis(b.span, message).help("a constant divisor needs no call"));
+                log.remark(|| Remark::analysis(b.span, message).help("a constant divisor needs no call"));
             }
             b.func.replace(node, expanded);
             has_changed = true;
@@ -50,8 +50,8 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         b.func.resolve_args(phi);
         b.set_merged(pair, &Values::from_slice(b.func.args(phi)));
     }
-    if let Some(problem) = b.problem {
-        log.problem(problem);
+    if let Some(diagnostic) = b.diagnostic {
+        log.report(diagnostic);
     }
     if func.blocks.len() > block_count {
         func.reorder();
@@ -107,7 +107,7 @@ pub(super) fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> O
         AtomicRmw(access, _) | CompareSwap(access) if b.func[access].size < 4 => Action::Expand,
         Bitcast | SExt if !must_split => return None,
         Bitcast | SExt => Action::Expand,
-        _ => b.machine.action(op, ty, operand),
+        _ => b.subtarget.action(op, ty, operand),
     };
     Some(match action {
         Action::Native if !must_split => return None,

@@ -45,7 +45,7 @@ impl Legalizer<'_> {
             signature.results.clear();
             signature
                 .params
-                .push(Part { sret: true, ..Part::plain(self.b.pointer_type(self.b.machine.stack_space()), 0) });
+                .push(Part { sret: true, ..Part::plain(self.b.pointer_type(self.b.subtarget.stack_space()), 0) });
         }
         for (param, index) in source.params.iter().zip(0..) {
             let first = signature.params.len();
@@ -57,7 +57,7 @@ impl Legalizer<'_> {
     }
 
     fn fits_in_registers(&self, results: &[Part]) -> bool {
-        let traits = self.b.machine.traits();
+        let traits = self.b.subtarget.traits();
         let has_own_register = |part: &&Part| part.ty.is_float() && traits.float_results > 0;
         let sizes = results.iter().filter(|part| !has_own_register(part)).map(|part| part.ty.bytes());
         let bytes = sizes.fold(0, |used: u32, size| used.next_multiple_of(size) + size);
@@ -68,7 +68,7 @@ impl Legalizer<'_> {
     pub fn passed_form(&self, ty: ir::Type) -> (Scalar, usize) {
         let (lane, count) = (self.scalar(ty), self.lane_count(ty));
         match lane.bits * count as u32 {
-            bits @ (32 | 64) if count > 1 && self.b.machine.traits().packs_vectors => (Scalar::int(bits), 1),
+            bits @ (32 | 64) if count > 1 && self.b.subtarget.traits().packs_vectors => (Scalar::int(bits), 1),
             _ => (lane, count),
         }
     }
@@ -77,7 +77,7 @@ impl Legalizer<'_> {
     fn passed_type(&self, ty: ir::Type, scalar: Scalar) -> Type {
         match scalar.part {
             Type::I1 => Type::I32,
-            _ if ty == ir::Type::HALF && self.b.machine.traits().float_results > 0 => Type::F32,
+            _ if ty == ir::Type::HALF && self.b.subtarget.traits().float_results > 0 => Type::F32,
             part => part,
         }
     }
@@ -170,7 +170,7 @@ impl Legalizer<'_> {
                     result.ty,
                     &parts,
                     address,
-                    MemAccess { address_space: self.b.machine.stack_space(), ..facts },
+                    MemAccess { address_space: self.b.subtarget.stack_space(), ..facts },
                 );
             }
             (Some(value), None) => self.pass(result, value, &mut pieces)?,
@@ -190,7 +190,7 @@ impl Legalizer<'_> {
                 if let Some(parts) = self.intrinsic(intrinsic, inst, call)? {
                     return Ok(parts);
                 }
-                let Some(effects) = self.b.machine.intrinsic(name) else {
+                let Some(effects) = self.b.subtarget.intrinsic(name) else {
                     return self.unsupported(format_args!("the intrinsic `{name}`"));
                 };
                 (made.intrinsic, made.effects) = (name.clone(), effects);

@@ -37,7 +37,7 @@ impl Legalizer<'_> {
             let from = self.region(MemFlags::LOAD, data, call, 1, size)?;
             (Source::Memory(from), from.facts.align.min(to.facts.align))
         };
-        let traits = self.b.machine.traits();
+        let traits = self.b.subtarget.traits();
         let widest = match align {
             _ if traits.has_i64 && align >= traits.double_word_align => 8,
             _ if traits.unaligned_words => 4,
@@ -60,7 +60,7 @@ impl Legalizer<'_> {
                 let (name, second) = match from {
                     Source::Byte(byte) => ("memset", byte),
                     Source::Memory(from) if may_overlap => ("memmove", from.address),
-                    Source::Memory(from) => (self.b.machine.copy_routine(size, align), from.address),
+                    Source::Memory(from) => (self.b.subtarget.copy_routine(size, align), from.address),
                 };
                 self.b.call_routine(name, &[to.address, second, length], &[], Effects::Any);
                 if let Some((_, made)) = self.b.func.calls.last_mut() {
@@ -86,7 +86,7 @@ impl Legalizer<'_> {
         let mut facts = self.b.with_known_align(address, facts);
         // A slot of our own can be given the alignment that lets it be moved in the widest pieces.
         if let (MemObject::Stack(slot), Some(offset), Some(size @ 2..)) = (facts.object, facts.offset, size) {
-            let widest = if self.b.machine.traits().has_i64 { 3 } else { 2 };
+            let widest = if self.b.subtarget.traits().has_i64 { 3 } else { 2 };
             let wanted = 1 << size.ilog2().min(widest).min(offset.trailing_zeros());
             let object = &mut self.b.func.frame.objects[slot];
             object.align = object.align.max(wanted);

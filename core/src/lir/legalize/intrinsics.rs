@@ -83,7 +83,7 @@ impl Legalizer<'_> {
 
     /// `va_start`, or `va_copy` if there is a list to copy.
     fn start_variadic(&mut self, args: &[ir::Value]) -> Lowered<()> {
-        let pointer = self.b.pointer_type(self.b.machine.stack_space());
+        let pointer = self.b.pointer_type(self.b.subtarget.stack_space());
         let cursor = |flags| MemAccess::new(flags, pointer.bytes(), 4);
         let next = match args.get(1) {
             Some(&other) => {

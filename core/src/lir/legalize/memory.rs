@@ -59,7 +59,7 @@ impl Legalizer<'_> {
 
     pub fn alloca(&mut self, inst: Inst, ty: ir::Type, align: u32, in_entry: bool) -> Lowered {
         let data = &self.source[inst];
-        let (each, stack_space) = (self.pool.size_of(ty), self.b.machine.stack_space());
+        let (each, stack_space) = (self.pool.size_of(ty), self.b.subtarget.stack_space());
         let address = match self.source.as_unsigned(data.args[0]).filter(|_| in_entry) {
             Some(count) => {
                 let size = count.saturating_mul(each.into());
@@ -72,7 +72,7 @@ impl Legalizer<'_> {
             }
             None => {
                 let pointer = self.b.pointer_type(stack_space);
-                let unit = self.b.machine.traits().stack_align;
+                let unit = self.b.subtarget.traits().stack_align;
                 let count = self.int_operand(data.args[0])?.resized(&mut self.b, pointer.bits(), Extension::Zero).top();
                 let bytes = self.b.imm(Op::Mul, count, each as i64);
                 let bytes = self.b.imm(Op::Add, bytes, i64::from(unit) - 1);
@@ -87,7 +87,7 @@ impl Legalizer<'_> {
     /// The address of a new stack slot, and the facts of an access to all of it.
     pub fn temporary(&mut self, size: u64, align: u32) -> (Value, MemAccess) {
         let slot = self.b.func.frame.add(ObjectKind::Variable, size.max(1), align.max(1));
-        let address_space = self.b.machine.stack_space();
+        let address_space = self.b.subtarget.stack_space();
         let address = self.b.func.leaf(Op::Slot(slot, 0), self.b.pointer_type(address_space));
         let access = MemAccess::new(MemFlags::DEREFERENCEABLE, size as u32, align.max(1)).at(MemObject::Stack(slot), 0);
         (address, MemAccess { address_space, ..access })
@@ -208,7 +208,7 @@ impl Legalizer<'_> {
     /// `va_arg`. A `va_list` is a pointer to the next argument.
     pub fn next_variadic(&mut self, list: ir::Value, ty: ir::Type) -> Lowered {
         let (list, align) = (self.single(list)?, self.pool.align_of(ty).clamp(4, 8));
-        let pointer = self.b.pointer_type(self.b.machine.stack_space());
+        let pointer = self.b.pointer_type(self.b.subtarget.stack_space());
         let cursor = |flags| MemAccess::new(flags, pointer.bytes(), 4);
         let mut address = self.b.load(pointer, list, cursor(MemFlags::LOAD), Extension::Zero);
         if align > 4 {

@@ -21,15 +21,19 @@ use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::builder::{Builder, Values};
-use super::{Extension, Function, Machine, Op, Type, Value, names};
+use super::{Extension, Function, Op, TargetLowering, Type, Value, names};
+use crate::diagnostics::Diagnostic;
 use crate::graph::{Block, side_table};
 use crate::ir::{self, FunctionFlags, Inst};
 use crate::mir::{Attributes, Symbol, SymbolKind};
-use crate::report::Problem;
 
-type Lowered<T = Values> = Result<T, Problem>;
+type Lowered<T = Values> = Result<T, Diagnostic>;
 
-pub(crate) fn legalize(source: &ir::Function, module: &ir::Module, machine: &dyn Machine) -> Lowered<Function> {
+pub(crate) fn legalize(
+    source: &ir::Function,
+    module: &ir::Module,
+    subtarget: &dyn TargetLowering,
+) -> Lowered<Function> {
     let global = &module[source.id];
     let header = global.function().expect("a body belongs to a function");
     let flags = header.attributes.flags;
@@ -45,7 +49,7 @@ pub(crate) fn legalize(source: &ir::Function, module: &ir::Module, machine: &dyn
     func.reserve(2 * source.insts.len() + (2 * source.insts.len()).min(20_000) + 16);
     func.blocks.reserve(2 * source.blocks.len());
     let mut legalizer = Legalizer {
-        b: Builder::new(&mut func, machine),
+        b: Builder::new(&mut func, subtarget),
         source,
         pool: &source.pool,
         module,
@@ -110,7 +114,7 @@ impl<'a> Legalizer<'a> {
             }
         }
         self.number_alias_types();
-        self.b.problem.take().map_or(Ok(()), Err)
+        self.b.diagnostic.take().map_or(Ok(()), Err)
     }
 
     fn declare_blocks(&mut self) {
@@ -138,7 +142,7 @@ impl<'a> Legalizer<'a> {
     }
 
     fn unsupported<T>(&self, what: impl std::fmt::Display) -> Lowered<T> {
-        Err(Problem::unsupported(self.b.span, what))
+        Err(Diagnostic::unsupported(self.b.span, what))
     }
 
     /// The parts of an operand.

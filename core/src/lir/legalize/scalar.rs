@@ -212,9 +212,9 @@ impl Legalizer<'_> {
     }
 
     pub fn cast_space(&mut self, parts: &[crate::lir::Value], from: u32, to: u32) -> Lowered {
-        let machine = self.b.machine;
-        let widths = [machine.pointer_bits(from), machine.pointer_bits(to)];
-        if from == to || (machine.shares_addresses(from, to) && widths[0] == widths[1]) {
+        let subtarget = self.b.subtarget;
+        let widths = [subtarget.pointer_bits(from), subtarget.pointer_bits(to)];
+        if from == to || (subtarget.shares_addresses(from, to) && widths[0] == widths[1]) {
             return Ok(parts.into());
         }
         match (u8::try_from(from), u8::try_from(to), widths) {

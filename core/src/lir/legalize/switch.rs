@@ -103,7 +103,7 @@ impl Switch<'_, '_> {
             let is_dense = clusters.len() >= MIN_TABLE_CLUSTERS && span <= per_cluster * clusters.len() as i128;
             if span <= 32 && self.test_bits(&search) {
                 continue;
-            } else if is_dense && self.b.machine.traits().has_jump_tables {
+            } else if is_dense && self.b.subtarget.traits().has_jump_tables {
                 self.jump_by_table(&search);
             } else if clusters.len() <= MAX_CHAIN {
                 self.compare_in_turn(&search);

@@ -47,7 +47,7 @@ impl Legalizer<'_> {
     pub fn scalar(&self, ty: ir::Type) -> Scalar {
         match self.pool[ty] {
             TypeData::Int(bits) => Scalar::int(bits),
-            TypeData::Ptr(space) => Scalar::int(self.b.machine.pointer_bits(space)),
+            TypeData::Ptr(space) => Scalar::int(self.b.subtarget.pointer_bits(space)),
             TypeData::Float(FloatKind::Float) => Scalar { bits: 32, part: Type::F32, count: 1 },
             TypeData::Float(FloatKind::Double) => Scalar { bits: 64, part: Type::F64, count: 1 },
             TypeData::Float(kind) => Scalar::int(kind.bits()),

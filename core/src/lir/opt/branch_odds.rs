@@ -4,15 +4,15 @@
 use cranelift_entity::EntitySet;
 
 use super::Flow;
+use crate::diagnostics::Remark;
 use crate::graph::Block;
+use crate::lir::LirPassCx;
 use crate::lir::{Cond, FloatCond, Function, Op, Value};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
 const ALMOST_NEVER: f32 = 0.001;
 const LESS_OFTEN: f32 = 0.375;
 
-pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     let flow = Flow::of(func);
     let mut never_returns = EntitySet::<Block>::with_capacity(func.blocks.len());
     for &block in flow.cfg.reverse_postorder().iter().rev() {
@@ -42,7 +42,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         };
         if probability.min(1.0 - probability) < LESS_OFTEN / 2.0 {
             cx.log.remark(|| {
-                Reason::analysis(
+                Remark::analysis(
                     func[terminator].span,
                     "one way of this branch never returns, so it is taken to be rare",
                 )

@@ -3,17 +3,17 @@
 
 use cranelift_entity::SecondaryMap;
 
+use crate::diagnostics::Remark;
+use crate::lir::LirPassCx;
 use crate::lir::builder::{Builder, Values};
 use crate::lir::op::low_bits;
 use crate::lir::simplify::with_constant;
 use crate::lir::{Extension, Function, Op, Type, Value, expand};
 use crate::mir::MemAccess;
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
-pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     let mut uses = func.use_counts();
-    let mut b = Builder::new(func, cx.machine);
+    let mut b = Builder::new(func, cx.subtarget);
     let mut has_changed = false;
     for block in b.func.order.clone() {
         for index in 0..b.func[block].phis.len() {
@@ -28,7 +28,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         }
         b.rewrite_block(block, &mut |b, node| {
             let Some(simpler) = simplified(b, node).or_else(|| joined(b, node, &uses)) else { return true };
-            cx.log.remark(|| Reason::done(b.span, "this has a simpler form"));
+            cx.log.remark(|| Remark::done(b.span, "this has a simpler form"));
             uses[simpler] += uses[node];
             b.func.replace(node, simpler);
             has_changed = true;
@@ -91,7 +91,7 @@ fn joined(b: &mut Builder<'_>, node: Value, uses: &SecondaryMap<Value, u32>) -> 
         (Op::Cmp(cond), Op::Add) if cond.is_equality() => {
             let (before, added) = with_constant(b.func, operand, Op::Add)?;
             let moved = b.ty(before).normalize(constant?.wrapping_sub(added));
-            b.machine.is_free_immediate(op, b.ty(before), moved).then(|| b.cmp_imm(cond, before, moved))
+            b.subtarget.is_free_immediate(op, b.ty(before), moved).then(|| b.cmp_imm(cond, before, moved))
         }
         _ => None,
     }

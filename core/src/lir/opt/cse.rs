@@ -8,23 +8,23 @@ use rustc_hash::FxHashMap;
 
 use super::Flow;
 use super::memory::{Location, may_write_anything};
+use crate::diagnostics::Remark;
 use crate::graph::Block;
+use crate::lir::LirPassCx;
 use crate::lir::builder::Builder;
 use crate::lir::{Effects, Extension, Function, Op, Type, Value};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
 /// How many loads and stores are remembered.
 const MAX_REMEMBERED: usize = 12;
 
 type Key = (Op, Type, [Value; 5]);
 
-pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     let flow = Flow::of(func);
     let mut seen = FxHashMap::<Key, Value>::with_capacity_and_hasher(func.value_count() / 2, Default::default());
     // The accesses whose bytes have not changed by the end of each block.
     let mut remembered = SecondaryMap::<Block, Vec<(Value, Location)>>::new();
-    let mut b = Builder::new(func, cx.machine);
+    let mut b = Builder::new(func, cx.subtarget);
     let mut has_changed = false;
     for &block in flow.dominators.preorder() {
         let mut accesses = match b.func[block].predecessors[..] {
@@ -38,7 +38,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             };
             let Some((earlier, value)) = found else { return true };
             cx.log.remark(|| {
-                Reason::done(b.span, "this value is already at hand").label(b.func[earlier].span, "from here")
+                Remark::done(b.span, "this value is already at hand").label(b.func[earlier].span, "from here")
             });
             for (index, result) in b.func.results(node).enumerate() {
                 b.func.replace(result, b.func.result(value, index));

@@ -4,13 +4,13 @@
 
 use cranelift_entity::EntityRef;
 
+use crate::diagnostics::Remark;
+use crate::lir::LirPassCx;
 use crate::lir::builder::Builder;
 use crate::lir::op::low_bits;
 use crate::lir::{Extension, Flags, Function, Op, Type, Value};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
-pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     let demanded = demanded_bits(func);
     let needless = |func: &Function, node: Value| is_needless(func, node, demanded[node.index()]);
     let narrows = |func: &Function, node: Value| can_narrow(func, node, demanded[node.index()]);
@@ -20,7 +20,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     }
     // Bits that nothing looks at are about to change, and with them what is known and promised.
     func.forget_bits();
-    let mut b = Builder::new(func, cx.machine);
+    let mut b = Builder::new(func, cx.subtarget);
     for block in b.func.order.clone() {
         b.rewrite_block(block, &mut |b, node| {
             let (simpler, message) = if needless(b.func, node) {
@@ -33,7 +33,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
                 }
                 return true;
             };
-            cx.log.remark(|| Reason::done(b.span, message));
+            cx.log.remark(|| Remark::done(b.span, message));
             b.func.replace(node, simpler);
             false
         });

@@ -2,19 +2,19 @@
 //!
 //! The factor is `2^p / divisor`, rounded up, for the least `p` at which its error cannot reach the quotient.
 
+use crate::diagnostics::Remark;
+use crate::lir::LirPassCx;
 use crate::lir::builder::Builder;
 use crate::lir::op::low_bits;
 use crate::lir::{Cond, Flags, Function, Op, Type, Value};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
-pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     let is_candidate =
         |func: &Function, node| func.op(node).is_division() && func.constant(func.arg(node, 1)).is_some();
     let blocks =
         func.order.iter().copied().filter(|&block| func[block].body.iter().any(|&node| is_candidate(func, node)));
     let blocks: Vec<_> = blocks.collect();
-    let mut b = Builder::new(func, cx.machine);
+    let mut b = Builder::new(func, cx.subtarget);
     for &block in &blocks {
         b.rewrite_block(block, &mut |b, node| {
             if !is_candidate(b.func, node) {
@@ -27,7 +27,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             let is_signed = matches!(op, Op::SDiv | Op::SRem);
             if b.func.attributes.minimize_size && !(is_signed && divisor.unsigned_abs().is_power_of_two()) {
                 cx.log.remark(|| {
-                    Reason::missed(b.span, "the division stays: that is shorter, and the function is `minsize`")
+                    Remark::missed(b.span, "the division stays: that is shorter, and the function is `minsize`")
                 });
                 return true;
             }
@@ -42,7 +42,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
                 result = b.binary(Op::Sub, x, multiple);
             }
             cx.log.remark(|| {
-                Reason::done(b.span, format!("the division by {divisor} became multiplications and shifts"))
+                Remark::done(b.span, format!("the division by {divisor} became multiplications and shifts"))
             });
             b.func.replace(node, result);
             false

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use crate::diagnostics::Span;
 use crate::graph::{Block, Cfg, Dominators, Frequencies, Loop, Loops};
 use crate::lir::builder::Values;
 use crate::lir::{Function, Op, Type};
-use crate::report::Span;
 
 /// Loops around deeper nests than this are left alone, which keeps the work linear.
 const MAX_HEIGHT: u32 = 4;

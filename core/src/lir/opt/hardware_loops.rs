@@ -3,11 +3,11 @@
 use super::flow::SimpleLoop;
 use super::induction::{Induction, Test};
 use super::{Flow, divide};
+use crate::diagnostics::{Remark, Span};
 use crate::graph::Block;
+use crate::lir::LirPassCx;
 use crate::lir::builder::Builder;
 use crate::lir::{Cond, Flags, Function, Op, Type, Value};
-use crate::pipeline::PassCx;
-use crate::report::{Reason, Span};
 
 /// How many dominators of a loop are searched for the test that guards it.
 const MAX_GUARD_DISTANCE: usize = 8;
@@ -20,19 +20,19 @@ enum Blocker {
     TooDeep,
 }
 
-pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
-    if cx.machine.traits().hardware_loops == 0 {
+pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
+    if cx.subtarget.traits().hardware_loops == 0 {
         return;
     }
     let flow = Flow::with_preheaders(func);
-    let mut b = Builder::new(func, cx.machine);
+    let mut b = Builder::new(func, cx.subtarget);
     let loops = flow.simple_loops(b.func);
     for &this in &loops {
         b.span = this.span(b.func);
         let outcome = convert(&mut b, &flow, this);
         cx.log.remark(|| match outcome {
             Ok(level) => {
-                Reason::done(b.span, format!("this became hardware loop {level}, which needs no compare and no branch"))
+                Remark::done(b.span, format!("this became hardware loop {level}, which needs no compare and no branch"))
             }
             Err(blocker) => explain(b.span, blocker),
         });
@@ -42,8 +42,8 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     }
 }
 
-fn explain(span: Span, blocker: Blocker) -> Reason {
-    let missed = |why: &str| Reason::missed(span, format!("this is not a hardware loop: {why}"));
+fn explain(span: Span, blocker: Blocker) -> Remark {
+    let missed = |why: &str| Remark::missed(span, format!("this is not a hardware loop: {why}"));
     match blocker {
         Blocker::Call(call) => missed("it makes a call").label(call, "this may use the loop registers"),
         Blocker::NoCounter => missed("its trips cannot be counted beforehand"),
@@ -63,7 +63,7 @@ fn convert(b: &mut Builder<'_>, flow: &Flow, this: SimpleLoop) -> Result<u8, Blo
             _ => {}
         }
     }
-    if level >= b.machine.traits().hardware_loops {
+    if level >= b.subtarget.traits().hardware_loops {
         return Err(Blocker::TooDeep);
     }
     let induction = Induction::of(b.func, flow, this).ok_or(Blocker::NoCounter)?;

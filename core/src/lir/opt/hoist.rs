@@ -6,17 +6,18 @@ use super::Flow;
 use super::flow::SimpleLoop;
 use super::memory::{Location, may_write_anything};
 use super::pressure::{Pressure, is_folded_address, registers_for};
+use crate::diagnostics::Remark;
 use crate::graph::{Block, side_table};
+use crate::lir::LirPassCx;
 use crate::lir::builder::Builder;
 use crate::lir::{Effects, Function, Op, Type, Value};
 use crate::mir::MemFlags;
-use crate::pipeline::{Log, PassCx};
-use crate::report::Reason;
+use crate::pass::Log;
 
 /// In a loop with more stores than this, no load is hoisted.
 const MAX_STORES: usize = 16;
 
-pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     let flow = Flow::with_preheaders(func);
     let loops = flow.simple_loops(func);
     if loops.is_empty() {
@@ -26,18 +27,18 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     for node in func.order.iter().flat_map(|&block| func.nodes_of(block)) {
         for (index, &arg) in func.args(node).iter().enumerate() {
             uses[arg].all += 1;
-            uses[arg].as_address += u32::from(is_folded_address(func, cx.machine, node, index));
+            uses[arg].as_address += u32::from(is_folded_address(func, cx.subtarget, node, index));
         }
     }
     let mut hoister = Hoister {
-        b: Builder::new(func, cx.machine),
+        b: Builder::new(func, cx.subtarget),
         flow: &flow,
         uses,
         pressure: Pressure::default(),
         has_replaced: false,
     };
     for this in loops {
-        hoister.hoist_from(this, &mut cx.log);
+        hoister.hoist_from(this, cx.log);
     }
     if hoister.has_replaced {
         func.sweep();
@@ -72,20 +73,21 @@ impl Hoister<'_> {
                     continue;
                 }
                 let func = &*self.b.func;
-                let spare = spare.get_or_insert_with(|| self.pressure.spare(func, self.b.machine, self.flow, this.id));
+                let spare =
+                    spare.get_or_insert_with(|| self.pressure.spare(func, self.b.subtarget, self.flow, this.id));
                 // An operand that nothing else uses gives up its register.
-                let registers = |value| registers_for(self.b.machine, func.ty(value));
+                let registers = |value| registers_for(self.b.subtarget, func.ty(value));
                 let freed = func.args(node).iter().filter(|&&arg| self.uses[arg].all == 1 && !func.op(arg).is_leaf());
                 let needed = registers(node) - if regroups { 0 } else { freed.map(|&arg| registers(arg)).sum() };
                 let span = func[node].span;
                 if needed > 0 && needed > *spare {
                     log.remark(|| {
-                        Reason::missed(span, "this is the same on every trip, but no register is left to keep it in")
+                        Remark::missed(span, "this is the same on every trip, but no register is left to keep it in")
                     });
                     continue;
                 }
                 *spare -= needed;
-                log.remark(|| Reason::done(span, "this is the same on every trip, and moved out of the loop"));
+                log.remark(|| Remark::done(span, "this is the same on every trip, and moved out of the loop"));
                 if regroups {
                     self.regroup(this, node);
                 } else {
@@ -158,7 +160,7 @@ impl Hoister<'_> {
         // An access that adds the constant for free gains only if it can add the index instead.
         let is_address = self.uses[node].as_address > 0;
         let shift = crate::lir::simplify::with_constant(func, varying, Op::Shl).map_or(0, |(_, count)| count as u32);
-        (!is_address || self.b.machine.is_free_index(Type::I32, 1 << shift.min(2), shift))
+        (!is_address || self.b.subtarget.is_free_index(Type::I32, 1 << shift.min(2), shift))
             .then_some([fixed, outer, varying])
     }
 

@@ -4,11 +4,11 @@ use rustc_hash::FxHashMap;
 
 use super::Flow;
 use super::pressure::{Pressure, registers_for};
+use crate::diagnostics::Remark;
 use crate::graph::Block;
+use crate::lir::LirPassCx;
 use crate::lir::builder::Builder;
-use crate::lir::{Function, Machine, Op, Type, Value};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
+use crate::lir::{Function, Op, TargetLowering, Type, Value};
 
 /// An operand that needs a register, and how far it is from the leaf that will be in that register.
 struct Need {
@@ -24,14 +24,14 @@ struct Group {
     weight: f32,
 }
 
-pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     let flow = Flow::with_preheaders(func);
     let loops = flow.simple_loops(func);
     if loops.is_empty() {
         return;
     }
     let frequencies = flow.frequencies(func);
-    let (mut pressure, mut b) = (Pressure::default(), Builder::new(func, cx.machine));
+    let (mut pressure, mut b) = (Pressure::default(), Builder::new(func, cx.subtarget));
     let mut has_moved_holds = false;
     for this in loops {
         let entries = frequencies.of(this.preheader);
@@ -42,17 +42,17 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             continue;
         }
         groups.sort_by(|first, second| second.weight.total_cmp(&first.weight));
-        let mut spare = pressure.spare(b.func, b.machine, &flow, this.id);
+        let mut spare = pressure.spare(b.func, b.subtarget, &flow, this.id);
         for Group { leaf, needs, .. } in groups {
             b.span = b.func[needs[0].node].span;
-            spare -= registers_for(b.machine, b.ty(leaf));
-            if spare < 0 && registers_for(b.machine, b.ty(leaf)) > 0 {
+            spare -= registers_for(b.subtarget, b.ty(leaf));
+            if spare < 0 && registers_for(b.subtarget, b.ty(leaf)) > 0 {
                 cx.log.remark(|| {
-                    Reason::missed(b.span, "this constant is made on every trip: no register is left to keep it in")
+                    Remark::missed(b.span, "this constant is made on every trip: no register is left to keep it in")
                 });
                 continue;
             }
-            cx.log.remark(|| Reason::done(b.span, "this constant is put in a register before the loop"));
+            cx.log.remark(|| Remark::done(b.span, "this constant is put in a register before the loop"));
             let held = b.at_end_of(this.preheader, |b| b.emit(Op::Hold, b.ty(leaf), &[leaf]));
             for Need { node, index, offset } in needs {
                 if b.func.op(node) == Op::Hold {
@@ -77,12 +77,12 @@ fn find_needs(b: &mut Builder<'_>, blocks: &mut dyn Iterator<Item = (Block, f32)
             let node = b.func[block].body[position];
             for index in 0..b.func.args(node).len() {
                 let operand = b.func.arg(node, index);
-                if !b.func.op(operand).is_leaf() || !needs_register(b.func, b.machine, node, index) {
+                if !b.func.op(operand).is_leaf() || !needs_register(b.func, b.subtarget, node, index) {
                     continue;
                 }
                 let (leaf, offset) = match (b.func.op(operand), accessed(b.func, node, index)) {
                     (Op::Symbol(symbol, offset), Some((ty, size)))
-                        if b.machine.is_free_offset(ty, size, offset.into()) =>
+                        if b.subtarget.is_free_offset(ty, size, offset.into()) =>
                     {
                         (b.func.leaf(Op::Symbol(symbol, 0), b.ty(operand)), offset)
                     }
@@ -110,7 +110,7 @@ fn accessed(func: &Function, node: Value, index: usize) -> Option<(Type, u32)> {
 }
 
 /// Whether it costs an instruction or an extender to have the leaf as this operand.
-fn needs_register(func: &Function, machine: &dyn Machine, node: Value, index: usize) -> bool {
+fn needs_register(func: &Function, subtarget: &dyn TargetLowering, node: Value, index: usize) -> bool {
     let (op, leaf) = (func.op(node), func.arg(node, index));
     let ty = func.ty(leaf);
     // What goes to a call or a phi has to be put in a certain register anyway.
@@ -128,9 +128,9 @@ fn needs_register(func: &Function, machine: &dyn Machine, node: Value, index: us
         (_, Op::FunnelL | Op::LoadStep(..) | Op::StoreStep(_)) if index + 1 == func.args(node).len() => false,
         (Op::Const(value), Op::StoreStep(_)) => index == 1 || value != 0,
         (Op::Const(value), Op::AddPair | Op::SubPair | Op::CmpPair(_)) => {
-            !machine.is_free_immediate(Op::Add, ty, value)
+            !subtarget.is_free_immediate(Op::Add, ty, value)
         }
-        (Op::Const(value), _) => accessed(func, node, index).is_some() || !machine.is_free_immediate(op, ty, value),
+        (Op::Const(value), _) => accessed(func, node, index).is_some() || !subtarget.is_free_immediate(op, ty, value),
         _ => false,
     }
 }

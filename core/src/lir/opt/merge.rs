@@ -7,13 +7,14 @@
 use smallvec::SmallVec;
 
 use super::memory::{Location, may_touch_anything};
+use crate::diagnostics::Remark;
+use crate::lir::LirPassCx;
 use crate::lir::builder::Builder;
 use crate::lir::op::low_bits;
 use crate::lir::simplify::with_constant;
 use crate::lir::{Extension, Function, Op, Type, Value, expand};
 use crate::mir::{AliasType, MemAccess, MemFlags};
-use crate::pipeline::{Log, PassCx};
-use crate::report::Reason;
+use crate::pass::Log;
 
 /// How many earlier accesses are searched for a partner.
 const WINDOW: usize = 16;
@@ -26,8 +27,8 @@ struct Seen {
     position: usize,
 }
 
-pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
-    let mut b = Builder::new(func, cx.machine);
+pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
+    let mut b = Builder::new(func, cx.subtarget);
     let mut has_changed = false;
     let mut window = SmallVec::<[Seen; WINDOW]>::new();
     for block in b.func.order.clone() {
@@ -37,7 +38,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         window.clear();
         b.rewrite_block(block, &mut |b, node| {
             if let Some(whole) = assembled(b, &mut window, node) {
-                cx.log.remark(|| Reason::done(b.span, "the pieces that this puts together are loaded at once"));
+                cx.log.remark(|| Remark::done(b.span, "the pieces that this puts together are loaded at once"));
                 b.func.replace(node, whole);
                 has_changed = true;
                 return false;
@@ -50,7 +51,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             };
             let mut current = Seen { node, location, position: b.func[block].body.len() };
             b.place(node);
-            while let Some(wider) = merge_with_earlier(b, &mut window, current, &mut cx.log) {
+            while let Some(wider) = merge_with_earlier(b, &mut window, current, cx.log) {
                 (current, has_changed) = (wider, true);
             }
             if window.len() == WINDOW {
@@ -76,7 +77,7 @@ fn merge_with_earlier(
     log: &mut Log,
 ) -> Option<Seen> {
     let (size, stores) = (later.location.facts.size, is_store(b.func, later.node));
-    if size == 8 || !(stores || (size == 4 && b.machine.traits().has_i64)) {
+    if size == 8 || !(stores || (size == 4 && b.subtarget.traits().has_i64)) {
         return None;
     }
     for index in (0..window.len()).rev() {
@@ -100,7 +101,7 @@ fn merge_with_earlier(
         let blocks =
             |other: &&Seen| (stores || is_store(b.func, other.node)) && other.location.may_overlap(&moved.location);
         if let Some(blocker) = window[index + 1..].iter().find(blocks) {
-            let reason = || Reason::missed(b.span, "neighbouring accesses were not joined");
+            let reason = || Remark::missed(b.span, "neighbouring accesses were not joined");
             log.remark(|| reason().label(b.func[blocker.node].span, "this may touch the same memory"));
             continue;
         }
@@ -108,7 +109,7 @@ fn merge_with_earlier(
             if stores { join_stores(b, [low, high], facts) } else { join_loads(b, earlier, [low, high], facts) };
         let Some(merged) = merged else { continue };
         let message = || format!("two accesses became one of {} bytes", facts.size);
-        log.remark(|| Reason::done(b.span, message()).label(b.func[earlier.node].span, "joined with this"));
+        log.remark(|| Remark::done(b.span, message()).label(b.func[earlier.node].span, "joined with this"));
         window.remove(index);
         return Some(merged);
     }
@@ -150,7 +151,7 @@ fn join_stores(b: &mut Builder<'_>, [low, high]: [Seen; 2], facts: MemAccess) ->
     let (bits, address) = (4 * facts.size, b.func.arg(low.node, 0));
     let [lower, upper] = [low, high].map(|half| b.func.arg(half.node, 1));
     let is_free =
-        |b: &Builder<'_>, seen: Seen, value: i64| b.machine.is_free_immediate(b.func.op(seen.node), Type::I32, value);
+        |b: &Builder<'_>, seen: Seen, value: i64| b.subtarget.is_free_immediate(b.func.op(seen.node), Type::I32, value);
     let value = match (b.func.constant(lower), b.func.constant(upper)) {
         _ if b.ty(lower) != Type::I32 || b.ty(upper) != Type::I32 => return None,
         // Two stores of immediates are no worse than making a pair and storing it, unless the pair is zero.

@@ -1,23 +1,23 @@
 //! The optimizations that all targets share. Each is an optional pass of [`PASSES`](super::PASSES).
 
-pub(super) mod branch_odds;
-pub(super) mod combine;
-pub(super) mod cse;
-pub(super) mod demanded;
-pub(super) mod divide;
+pub(crate) mod branch_odds;
+pub(crate) mod combine;
+pub(crate) mod cse;
+pub(crate) mod demanded;
+pub(crate) mod divide;
 mod flow;
-pub(super) mod hardware_loops;
-pub(super) mod hoist;
-pub(super) mod hold_constants;
+pub(crate) mod hardware_loops;
+pub(crate) mod hoist;
+pub(crate) mod hold_constants;
 mod induction;
 mod memory;
-pub(super) mod merge;
-pub(super) mod phi_offsets;
-pub(super) mod post_increment;
+pub(crate) mod merge;
+pub(crate) mod phi_offsets;
+pub(crate) mod post_increment;
 mod pressure;
-pub(super) mod reduce;
-pub(super) mod returns;
-pub(super) mod selects;
-pub(super) mod sink;
+pub(crate) mod reduce;
+pub(crate) mod returns;
+pub(crate) mod selects;
+pub(crate) mod sink;
 
 pub(super) use self::flow::Flow;

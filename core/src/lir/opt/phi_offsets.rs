@@ -6,10 +6,10 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
+use crate::diagnostics::Remark;
+use crate::lir::LirPassCx;
 use crate::lir::builder::Builder;
 use crate::lir::{Function, Op, Type, Value};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
 /// What a value is, but for a constant that is added to it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,7 +21,7 @@ enum Root {
 /// For each edge the root, and the constant less that of the first edge.
 type Shape = SmallVec<[(Root, i32); 4]>;
 
-pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     let mut has_changed = false;
     for position in 0..func.order.len() {
         let block = func.order[position];
@@ -30,12 +30,12 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             continue;
         }
         has_changed = true;
-        Builder::new(func, cx.machine).rewrite_block(block, &mut |b, _| {
+        Builder::new(func, cx.subtarget).rewrite_block(block, &mut |b, _| {
             for (phi, base, offset) in sums.drain(..) {
                 let sum = b.imm(Op::Add, base, offset.into());
                 b.func.replace(phi, sum);
                 cx.log
-                    .remark(|| Reason::done(b.func[phi].span, format!("this phi is always another one plus {offset}")));
+                    .remark(|| Remark::done(b.func[phi].span, format!("this phi is always another one plus {offset}")));
             }
             true
         });

@@ -5,11 +5,11 @@ use cranelift_entity::packed_option::PackedOption;
 
 use super::Flow;
 use super::pressure::is_folded_address;
+use crate::diagnostics::Remark;
 use crate::graph::side_table;
+use crate::lir::LirPassCx;
 use crate::lir::builder::{Builder, Values};
 use crate::lir::{Function, Op, Type, Value};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
 #[derive(Clone, Copy, Default)]
 struct Pointer {
@@ -23,8 +23,8 @@ struct Pointer {
     advanced: PackedOption<Value>,
 }
 
-pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
-    if !cx.machine.has_post_increment(Type::I32, 4, Some(4)) {
+pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
+    if !cx.subtarget.has_post_increment(Type::I32, 4, Some(4)) {
         return;
     }
     let flow = Flow::of(func);
@@ -33,7 +33,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     for node in nodes() {
         for (index, &arg) in func.args(node).iter().enumerate() {
             values[arg].uses += 1;
-            values[arg].is_needed |= !is_folded_address(func, cx.machine, node, index);
+            values[arg].is_needed |= !is_folded_address(func, cx.subtarget, node, index);
         }
     }
     for node in nodes().filter(|&node| func.op(node) == Op::Add) {
@@ -41,7 +41,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             values[func.arg(node, 0)].advanced = node.into();
         }
     }
-    let b = Builder::new(func, cx.machine);
+    let b = Builder::new(func, cx.subtarget);
     let mut has_changed = false;
     for block in b.func.order.clone() {
         let body = b.func[block].body.clone();
@@ -64,7 +64,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
                 b.func.replace(node, stepping);
             }
             b.func.replace(sum, advanced);
-            cx.log.remark(|| Reason::done(b.func[node].span, "this access also advances its pointer"));
+            cx.log.remark(|| Remark::done(b.func[node].span, "this access also advances its pointer"));
             has_changed = true;
         }
     }
@@ -92,6 +92,7 @@ fn partner(b: &Builder<'_>, flow: &Flow, values: &SecondaryMap<Value, Pointer>, 
     };
     // A pointer from outside the loop is needed again on the next trip.
     let is_local = flow.loops.innermost(func.block_of(pointer)?) == flow.loops.innermost(block);
-    let exists = !func[access].is_ordered() && b.machine.has_post_increment(ty, func[access].size, func.constant(step));
+    let exists =
+        !func[access].is_ordered() && b.subtarget.has_post_increment(ty, func[access].size, func.constant(step));
     (is_last_use && comes_first && has_step && is_local && exists).then_some(sum)
 }

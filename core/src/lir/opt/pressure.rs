@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 
 use super::Flow;
 use crate::graph::Loop;
-use crate::lir::{Function, Machine, Op, Type, Value};
+use crate::lir::{Function, Op, TargetLowering, Type, Value};
 
 /// Registers that are left for what the selector makes on its own.
 const RESERVE: i32 = 1;
@@ -18,52 +18,52 @@ pub(super) struct Pressure {
 }
 
 /// The integer registers that a value takes.
-pub(super) fn registers_for(machine: &dyn Machine, ty: Type) -> i32 {
+pub(super) fn registers_for(subtarget: &dyn TargetLowering, ty: Type) -> i32 {
     match ty {
         Type::Void | Type::I1 => 0,
-        _ if ty.is_float() && machine.traits().float_results > 0 => 0,
+        _ if ty.is_float() && subtarget.traits().float_results > 0 => 0,
         _ => ty.bits() as i32 / 32,
     }
 }
 
 /// Whether an operand of `node` is an address whose constant part the access adds at no cost.
 #[inline]
-pub(super) fn is_folded_address(func: &Function, machine: &dyn Machine, node: Value, index: usize) -> bool {
-    index == 0 && matches!(func.op(node), Op::Load(..) | Op::Store(_)) && has_free_offset(func, machine, node)
+pub(super) fn is_folded_address(func: &Function, subtarget: &dyn TargetLowering, node: Value, index: usize) -> bool {
+    index == 0 && matches!(func.op(node), Op::Load(..) | Op::Store(_)) && has_free_offset(func, subtarget, node)
 }
 
-fn has_free_offset(func: &Function, machine: &dyn Machine, node: Value) -> bool {
+fn has_free_offset(func: &Function, subtarget: &dyn TargetLowering, node: Value) -> bool {
     let (ty, access) = match func.op(node) {
         Op::Load(access, _) => (func.ty(node), access),
         Op::Store(access) => (func.ty(func.arg(node, 1)), access),
         _ => return false,
     };
     let (base, offset) = func.split_offset(func.arg(node, 0));
-    base != func.arg(node, 0) && machine.is_free_offset(ty, func[access].size, offset)
+    base != func.arg(node, 0) && subtarget.is_free_offset(ty, func[access].size, offset)
 }
 
 impl Pressure {
     /// How many more values could stay in registers throughout the loop. Values that only pass through it are not
     /// counted, since they can be spilled outside.
-    pub fn spare(&mut self, func: &Function, machine: &dyn Machine, flow: &Flow, this: Loop) -> i32 {
+    pub fn spare(&mut self, func: &Function, subtarget: &dyn TargetLowering, flow: &Flow, this: Loop) -> i32 {
         self.marks.resize(func.value_count(), 0);
         self.round += 1;
         let whole_loop = self.round;
         let (mut invariants, mut busiest, mut across_calls) = (0, 0, None);
         let carried: i32 =
-            func[flow.loops.header(this)].phis.iter().map(|&phi| registers_for(machine, func.ty(phi))).sum();
+            func[flow.loops.header(this)].phis.iter().map(|&phi| registers_for(subtarget, func.ty(phi))).sum();
         for &block in flow.loops.blocks(this) {
             self.round += 1;
             let mut live = 0;
             for &node in func[block].body.iter().rev() {
                 if self.marks[node.index()] == self.round {
-                    live -= registers_for(machine, func.ty(node));
+                    live -= registers_for(subtarget, func.ty(node));
                 }
                 if matches!(func.op(node), Op::Call(_)) {
                     across_calls = across_calls.max(Some(live));
                 }
                 for (index, &arg) in func.args(node).iter().enumerate() {
-                    let arg = if is_folded_address(func, machine, node, index) { func.arg(arg, 0) } else { arg };
+                    let arg = if is_folded_address(func, subtarget, node, index) { func.arg(arg, 0) } else { arg };
                     let Some(home) = func.block_of(arg) else { continue };
                     let (round, count) = match flow.loops.contains(this, home) {
                         true if func.op(arg) == Op::Phi && home == flow.loops.header(this) => continue,
@@ -71,14 +71,14 @@ impl Pressure {
                         false => (whole_loop, &mut invariants),
                     };
                     if std::mem::replace(&mut self.marks[arg.index()], round) != round {
-                        *count += registers_for(machine, func.ty(arg));
+                        *count += registers_for(subtarget, func.ty(arg));
                     }
                 }
                 busiest = busiest.max(live);
             }
         }
-        let anywhere = machine.traits().registers as i32 - RESERVE - busiest;
-        let room = across_calls.map_or(anywhere, |live| anywhere.min(machine.kept_registers() as i32 - live));
+        let anywhere = subtarget.traits().registers as i32 - RESERVE - busiest;
+        let room = across_calls.map_or(anywhere, |live| anywhere.min(subtarget.kept_registers() as i32 - live));
         room - invariants - carried
     }
 }

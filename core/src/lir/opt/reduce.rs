@@ -10,10 +10,11 @@ use super::Flow;
 use super::flow::SimpleLoop;
 use super::induction::{Counter, Induction, Test};
 use super::pressure::Pressure;
+use crate::diagnostics::Remark;
+use crate::lir::LirPassCx;
 use crate::lir::builder::Builder;
 use crate::lir::{Cond, Flags, Function, Op, Type, Value};
-use crate::pipeline::{Log, PassCx};
-use crate::report::Reason;
+use crate::pass::Log;
 
 const MAX_TERMS: usize = 4;
 const MAX_GROUPS: usize = 24;
@@ -47,12 +48,12 @@ struct Group {
     counters: u32,
 }
 
-pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     let flow = Flow::with_preheaders(func);
     if flow.loops.count() == 0 {
         return;
     }
-    let (mut b, mut pressure) = (Builder::new(func, cx.machine), Pressure::default());
+    let (mut b, mut pressure) = (Builder::new(func, cx.subtarget), Pressure::default());
     let uses = b.func.use_counts();
     let mut has_changed = false;
     for this in flow.simple_loops(b.func) {
@@ -76,7 +77,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             needed: 0,
         };
         reducer.survey();
-        has_changed |= reducer.rewrite(&mut pressure, &mut cx.log);
+        has_changed |= reducer.rewrite(&mut pressure, cx.log);
     }
     if has_changed {
         func.sweep();
@@ -194,7 +195,7 @@ impl Reducer<'_, '_> {
         let is_on_every_trip = self.flow.dominators.dominates(block, self.induction.latch);
         let member = Member { node, offset: form.constant, ty, size: func[access].size, is_on_every_trip };
         let reaches = |group: &Group| {
-            self.b.machine.is_free_offset(
+            self.b.subtarget.is_free_offset(
                 ty,
                 member.size,
                 i64::from(member.offset) - i64::from(group.members[0].offset),
@@ -224,29 +225,32 @@ impl Reducer<'_, '_> {
 
     /// The member that can advance the pointer: the last one.
     fn stepper(&self, group: &Group) -> Option<Member> {
-        let (machine, last) = (self.b.machine, *group.members.last()?);
+        let (subtarget, last) = (self.b.subtarget, *group.members.last()?);
         // Where an addition runs beside the accesses, it is better that their offsets stay small and positive.
-        let suits = !machine.has_packets() || group.members.iter().all(|member| member.offset >= last.offset);
+        let suits = !subtarget.has_packets() || group.members.iter().all(|member| member.offset >= last.offset);
         let reaches = |member: &Member| {
-            machine.is_free_offset(member.ty, member.size, i64::from(member.offset) - i64::from(last.offset))
+            subtarget.is_free_offset(member.ty, member.size, i64::from(member.offset) - i64::from(last.offset))
         };
-        let steps = last.is_on_every_trip && machine.has_post_increment(last.ty, last.size, Some(group.stride.into()));
+        let steps =
+            last.is_on_every_trip && subtarget.has_post_increment(last.ty, last.size, Some(group.stride.into()));
         (steps && suits && group.members.iter().all(reaches)).then_some(last)
     }
 
     /// The operations on each trip that the addresses take as they are, if their counters are there anyway.
     fn cost_as_it_is(&self, group: &Group) -> f32 {
-        let (machine, first) = (self.b.machine, group.members[0]);
+        let (subtarget, first) = (self.b.subtarget, group.members[0]);
         let scaled = |&(_, factor): &(Value, i32)| (factor as u32).is_power_of_two();
         let is_indexed = |shift: u32| {
             group
                 .members
                 .iter()
-                .all(|member| member.offset == first.offset && machine.is_free_index(member.ty, member.size, shift))
+                .all(|member| member.offset == first.offset && subtarget.is_free_index(member.ty, member.size, shift))
         };
         let varying: Terms = self.counters_in(&group.terms).map(|(_, counter, factor)| (counter.phi, factor)).collect();
         let operations = match varying[..] {
-            [(_, 1)] if group.terms.len() == 1 && machine.is_free_offset(first.ty, first.size, first.offset.into()) => {
+            [(_, 1)]
+                if group.terms.len() == 1 && subtarget.is_free_offset(first.ty, first.size, first.offset.into()) =>
+            {
                 0
             }
             [term] if scaled(&term) && is_indexed(term.1.ilog2()) && self.is_plain_sum(first.node) => 0,
@@ -272,7 +276,7 @@ impl Reducer<'_, '_> {
         let saving = |group: &Group| self.cost_as_it_is(group) - if self.stepper(group).is_some() { 0.0 } else { 1.0 };
         let is_own_pointer = |group: &Group| matches!(group.terms[..], [(_, 1)]) && self.cost_as_it_is(group) == 0.0;
         let mut spare =
-            if groups.is_empty() { 0 } else { pressure.spare(self.b.func, self.b.machine, self.flow, self.this.id) };
+            if groups.is_empty() { 0 } else { pressure.spare(self.b.func, self.b.subtarget, self.flow, self.this.id) };
         // A counter goes if that saves more, its own addition included, than the new pointers cost.
         let mut needed = self.needed;
         for (index, counter) in self.induction.counters.iter().enumerate() {
@@ -304,7 +308,7 @@ impl Reducer<'_, '_> {
             self.give_pointer(group, promise(group.stride.into()));
             let span = self.b.func[group.members[0].node].span;
             log.remark(|| {
-                Reason::done(
+                Remark::done(
                     span,
                     format!("this address is now a pointer that moves by {} bytes on each trip", group.stride),
                 )
@@ -334,7 +338,7 @@ impl Reducer<'_, '_> {
     fn give_pointer(&mut self, group: &Group, promise: Flags) {
         let lowest = group.members.iter().map(|member| member.offset).min().unwrap_or(0);
         let reaches = |member: &Member| {
-            self.b.machine.is_free_offset(member.ty, member.size, i64::from(member.offset) - i64::from(lowest))
+            self.b.subtarget.is_free_offset(member.ty, member.size, i64::from(member.offset) - i64::from(lowest))
         };
         let plain = if group.members.iter().all(reaches) { lowest } else { group.members[0].offset };
         let anchor = self.stepper(group).map_or(plain, |last| last.offset);
@@ -390,7 +394,7 @@ impl Reducer<'_, '_> {
             let compare = self.b.at_end_of(latch, |b| b.cmp_imm(cond, left, 0));
             let branch = self.b.func.terminator(latch);
             self.b.func.set_args(branch, &[compare]);
-            log.remark(|| Reason::done(self.b.span, "this loop now counts down to zero"));
+            log.remark(|| Remark::done(self.b.span, "this loop now counts down to zero"));
         }
         for counter in ended {
             let (last, end) = self.b.at_end_of(self.this.preheader, |b| {

@@ -1,12 +1,12 @@
 //! Gives a call that jumps to a shared return a return of its own, so that it can become a tail call.
 
+use crate::diagnostics::Remark;
 use crate::graph::Block;
+use crate::lir::LirPassCx;
 use crate::lir::builder::Values;
 use crate::lir::{Function, Op};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
-pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     let mut has_changed = false;
     for block in func.order.clone() {
         let [ret] = func[block].body[..] else { continue };
@@ -30,7 +30,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
                 func[from].successors.clear();
                 let call = func[from].body[func[from].body.len() - 2];
                 cx.log
-                    .remark(|| Reason::done(func[call].span, "the return was copied here, so this can be a tail call"));
+                    .remark(|| Remark::done(func[call].span, "the return was copied here, so this can be a tail call"));
                 has_lost_edges = true;
             }
         }

@@ -1,17 +1,17 @@
 //! Replaces a branch around a few harmless operations by choices, folds branches on constants, and joins blocks that
 //! always run together.
 
+use crate::diagnostics::Remark;
 use crate::graph::Block;
+use crate::lir::LirPassCx;
 use crate::lir::builder::Builder;
 use crate::lir::{Function, Op, Type, Value};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
 /// A branch that goes one way this often is predicted well, and stays.
 const PREDICTABLE: f32 = 0.95;
 
-pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
-    let mut b = Builder::new(func, cx.machine);
+pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
+    let mut b = Builder::new(func, cx.subtarget);
     let mut has_changed = false;
     // Inner branches come later, and are converted first.
     for block in b.func.order.clone().into_iter().rev() {
@@ -22,18 +22,18 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             let dropped = b.func[block].successors.remove(holds as usize).block;
             b.func.retain_predecessors(dropped, |from| from != block);
             end_with_jump(b.func, block);
-            cx.log.remark(|| Reason::done(b.span, "this branch always goes the same way"));
+            cx.log.remark(|| Remark::done(b.span, "this branch always goes the same way"));
             has_changed = true;
         } else if let Some(shape) = Shape::of(b.func, block) {
-            let (cost, budget) = (shape.cost(&b), b.machine.traits().speculation_budget);
+            let (cost, budget) = (shape.cost(&b), b.subtarget.traits().speculation_budget);
             let is_predictable = b.func[block].successors.iter().any(|edge| edge.probability >= Some(PREDICTABLE));
             if cost <= budget && !is_predictable {
                 shape.convert(&mut b, block, branch);
-                cx.log.remark(|| Reason::done(b.span, "this branch became a choice between two values"));
+                cx.log.remark(|| Remark::done(b.span, "this branch became a choice between two values"));
                 has_changed = true;
             } else if cost > budget {
                 cx.log.remark(|| {
-                    Reason::missed(
+                    Remark::missed(
                         b.span,
                         format!("this branch stays: doing both sides takes {cost} operations, and {budget} would pay"),
                     )

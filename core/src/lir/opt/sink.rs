@@ -6,16 +6,16 @@ use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 
 use super::Flow;
+use crate::diagnostics::Remark;
 use crate::graph::{Block, Frequencies, side_table};
+use crate::lir::LirPassCx;
 use crate::lir::builder::Values;
 use crate::lir::{Function, Op, Value};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
 /// How far up the dominator tree a block above all uses is looked for.
 const MAX_CLIMB: usize = 12;
 
-pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     if func.order.len() == 1 {
         return;
     }
@@ -56,7 +56,7 @@ pub(in crate::lir) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             let to = wanted.and_then(|to| rarest_between(&flow, &frequencies, block, to)).unwrap_or(block);
             if to != block {
                 cx.log.remark(|| {
-                    Reason::done(func[node].span, "this moved down to where it is used, which runs less often")
+                    Remark::done(func[node].span, "this moved down to where it is used, which runs less often")
                 });
                 func[node].block = to.into();
                 arrivals[to].push(node);

@@ -65,7 +65,7 @@ pub(super) fn shift(b: &mut Builder<'_>, op: Op, x: Value, count: Value) -> Opti
         && let Some((inner, _)) = with_constant(b.func, x, Op::Shl).filter(|&(_, first)| first == count)
     {
         let (kept, extend) = ((width - count) as u32, Op::SignExtendLow((width - count) as u8));
-        if op == Op::LShr && b.machine.is_free_immediate(Op::And, ty, low_bits(kept) as i64) {
+        if op == Op::LShr && b.subtarget.is_free_immediate(Op::And, ty, low_bits(kept) as i64) {
             return Some(b.imm(Op::And, inner, low_bits(kept) as i64));
         } else if op == Op::AShr && (b.is_native(extend, ty, ty) || i64::from(b.func.bits(inner).signs) > count) {
             return Some(b.unary(extend, inner));

@@ -17,15 +17,15 @@ pub(crate) use self::print::{operand_text, print_body, print_function, print_mod
 pub(crate) use self::read::{Dialect, read_function};
 pub(crate) use self::words::unquoted;
 
+use crate::diagnostics::{Diagnostic, Span};
 use crate::mir::{Block, Function, InstFlags, OpFlags, Operand};
-use crate::report::{Problem, Span};
 
-fn syntax_error(span: Span, message: impl Into<String>) -> Problem {
-    Problem::error("mir-syntax", span, message)
+fn syntax_error(span: Span, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error("mir-syntax", span, message)
 }
 
-fn invalid(span: Span, message: impl Into<String>) -> Problem {
-    Problem::error("invalid-mir", span, message)
+fn invalid(span: Span, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error("invalid-mir", span, message)
 }
 
 /// The successors of a block that lists none: those that it names, and `next` if control can run off its end.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::scanner::Scanner;
 use super::{syntax_error, yaml};
-use crate::report::{Problem, Span};
+use crate::diagnostics::{Diagnostic, Span};
 
 const DUMP_START: &str = "# Machine code for function ";
 const DUMP_END: &str = "# End machine code";
@@ -38,19 +38,19 @@ pub(super) enum Shape {
     Body,
 }
 
-pub(crate) fn outline(source: &str, problems: &mut Vec<Problem>) -> Outline {
+pub(crate) fn outline(source: &str, diagnostics: &mut Vec<Diagnostic>) -> Outline {
     let text = Scanner::new(source, Span::new(0, source.len()));
     let mut lines = lines_of(text).map(|line| line.trimmed().rest());
     let mut outline = match lines.find(|line| line.starts_with(DUMP_START) || line.starts_with("body:")) {
         Some(line) if line.starts_with(DUMP_START) => return dumps(text),
         None if !lines_of(text).any(|line| line.trimmed().rest().starts_with("name:")) => return bare_body(text),
-        _ => documents(text, problems),
+        _ => documents(text, diagnostics),
     };
     let mut names = FxHashSet::default();
     outline.functions.retain(|function| {
         let is_new = names.insert(function.name.clone());
         if !is_new {
-            problems.push(syntax_error(function.origin, format!("function `{}` is defined twice", function.name)));
+            diagnostics.push(syntax_error(function.origin, format!("function `{}` is defined twice", function.name)));
         }
         is_new
     });
@@ -71,7 +71,7 @@ fn bare_body(text: Scanner<'_>) -> Outline {
     Outline { ir: None, functions: vec![function] }
 }
 
-fn documents(mut text: Scanner<'_>, problems: &mut Vec<Problem>) -> Outline {
+fn documents(mut text: Scanner<'_>, diagnostics: &mut Vec<Diagnostic>) -> Outline {
     let mut outline = Outline::default();
     let mut is_ir = false;
     while !text.is_empty() {
@@ -85,7 +85,7 @@ fn documents(mut text: Scanner<'_>, problems: &mut Vec<Problem>) -> Outline {
         } else if let Some(first) = lines_of(document).find(has_content) {
             match function_in(document, first) {
                 Some(function) => outline.functions.push(function),
-                None => problems.push(first.expected("a function, with a `name:` and a `body:`")),
+                None => diagnostics.push(first.expected("a function, with a `name:` and a `body:`")),
             }
         }
         is_ir = marker.is_some_and(|marker| marker.rest().contains('|'));

@@ -2,7 +2,7 @@
 
 use super::syntax_error;
 use super::words::is_name_byte;
-use crate::report::{Problem, Span};
+use crate::diagnostics::{Diagnostic, Span};
 
 /// The text `source[at..end]` that is still to be read.
 #[derive(Clone, Copy)]
@@ -107,16 +107,16 @@ impl<'a> Scanner<'a> {
         found
     }
 
-    pub fn expect(&mut self, prefix: &str) -> Result<(), Problem> {
+    pub fn expect(&mut self, prefix: &str) -> Result<(), Diagnostic> {
         if self.eat(prefix) { Ok(()) } else { Err(self.expected(&format!("`{prefix}`"))) }
     }
 
-    pub fn expect_end(&mut self, what: &str) -> Result<(), Problem> {
+    pub fn expect_end(&mut self, what: &str) -> Result<(), Diagnostic> {
         self.skip_blanks();
         if self.is_empty() { Ok(()) } else { Err(self.expected(what)) }
     }
 
-    pub fn expected(&self, what: &str) -> Problem {
+    pub fn expected(&self, what: &str) -> Diagnostic {
         let next = self.rest().split_ascii_whitespace().next().unwrap_or_default();
         let next = &next[..next.floor_char_boundary(40)];
         let found = if next.is_empty() { String::new() } else { format!(", found `{next}`") };
@@ -149,7 +149,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    pub fn number<T: TryFrom<u64>>(&mut self, what: &str) -> Result<T, Problem> {
+    pub fn number<T: TryFrom<u64>>(&mut self, what: &str) -> Result<T, Diagnostic> {
         let start = *self;
         let radix = if self.eat_tight("0x") { 16 } else { 10 };
         let digits = self.take_while(|byte| char::from(byte).is_digit(radix));
@@ -158,7 +158,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// An optional ` + 4` or ` - 4`.
-    pub fn offset(&mut self) -> Result<i64, Problem> {
+    pub fn offset(&mut self) -> Result<i64, Diagnostic> {
         self.skip_blanks();
         let is_negative = self.eat("-");
         if !is_negative && !self.eat("+") {
@@ -202,7 +202,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// What stands between the `(` that has just been read and its `)`.
-    pub fn until_closed(&mut self) -> Result<Scanner<'a>, Problem> {
+    pub fn until_closed(&mut self) -> Result<Scanner<'a>, Diagnostic> {
         self.before(")").ok_or_else(|| syntax_error(self.span(), "a `(` is never closed"))
     }
 

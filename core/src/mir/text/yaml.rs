@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use super::scanner::Scanner;
 use super::syntax_error;
-use crate::report::{Listing, Problem, Span};
+use crate::diagnostics::{Diagnostic, Span};
+use crate::listing::Listing;
 
 /// LLVM nests five deep.
 const MAX_DEPTH: usize = 16;
@@ -79,12 +80,12 @@ impl Node {
     }
 
     /// A scalar without its quotes and escapes.
-    pub fn text(&self) -> Result<Cow<'_, str>, Problem> {
+    pub fn text(&self) -> Result<Cow<'_, str>, Diagnostic> {
         let Kind::Scalar(written) = &self.kind else { return Err(syntax_error(self.span, "expected a single value")) };
         Ok(unquoted(written))
     }
 
-    pub fn number<T: std::str::FromStr>(&self) -> Result<T, Problem> {
+    pub fn number<T: std::str::FromStr>(&self) -> Result<T, Diagnostic> {
         self.text()?.parse().map_err(|_| syntax_error(self.span, "expected a number that this field can hold"))
     }
 
@@ -101,7 +102,7 @@ impl Node {
     }
 
     /// Moves the items out of a sequence.
-    pub fn take_items(&mut self) -> Result<Vec<Node>, Problem> {
+    pub fn take_items(&mut self) -> Result<Vec<Node>, Diagnostic> {
         let is_empty = self.is_empty();
         match &mut self.kind {
             Kind::Sequence(items, _) => Ok(std::mem::take(items)),
@@ -111,7 +112,7 @@ impl Node {
     }
 
     /// Moves the fields out of a mapping.
-    pub fn take_fields(&mut self) -> Result<Vec<Field>, Problem> {
+    pub fn take_fields(&mut self) -> Result<Vec<Field>, Diagnostic> {
         let is_empty = self.is_empty();
         match &mut self.kind {
             Kind::Mapping(fields, _) => Ok(std::mem::take(fields)),
@@ -150,7 +151,7 @@ pub(super) fn unquoted(written: &str) -> Cow<'_, str> {
 }
 
 /// Reads a document that is a mapping.
-pub(super) fn read(source: &str, span: Span) -> Result<Vec<Field>, Problem> {
+pub(super) fn read(source: &str, span: Span) -> Result<Vec<Field>, Diagnostic> {
     let mut reader = Reader { source, text: Scanner::new(source, span), line_start: span.start };
     let mut document = reader.block(0, 0)?;
     reader.skip_space();
@@ -199,12 +200,12 @@ impl<'a> Reader<'a> {
         self.text.eat_tight(":");
     }
 
-    fn check_depth(&self, depth: usize) -> Result<(), Problem> {
+    fn check_depth(&self, depth: usize) -> Result<(), Diagnostic> {
         if depth < MAX_DEPTH { Ok(()) } else { Err(self.text.expected("a value that is nested less deeply")) }
     }
 
     /// A node that starts in column `least` or further right.
-    fn block(&mut self, least: usize, depth: usize) -> Result<Node, Problem> {
+    fn block(&mut self, least: usize, depth: usize) -> Result<Node, Diagnostic> {
         let here = self.text.take(0).span();
         self.skip_space();
         self.check_depth(depth)?;
@@ -235,7 +236,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The value of the key in `column`.
-    fn value(&mut self, key: &str, column: usize, depth: usize) -> Result<Node, Problem> {
+    fn value(&mut self, key: &str, column: usize, depth: usize) -> Result<Node, Diagnostic> {
         if self.skip_space() || self.text.is_empty() {
             // A sequence may line up with its key.
             return self.block(if self.at_dash() { column } else { column + 1 }, depth);
@@ -255,7 +256,7 @@ impl<'a> Reader<'a> {
         Ok(Node { span, kind: Kind::Literal(dedented(lines).collect::<Vec<_>>().join("\n").into()) })
     }
 
-    fn flow(&mut self, depth: usize, in_brackets: bool) -> Result<Node, Problem> {
+    fn flow(&mut self, depth: usize, in_brackets: bool) -> Result<Node, Diagnostic> {
         self.check_depth(depth)?;
         let start = self.text;
         let kind = if self.text.eat_tight("[") {
@@ -288,7 +289,7 @@ impl<'a> Reader<'a> {
         Ok(Node { span: self.text.since(start).span(), kind })
     }
 
-    fn has_entry(&mut self, close: &str, is_first: bool) -> Result<bool, Problem> {
+    fn has_entry(&mut self, close: &str, is_first: bool) -> Result<bool, Diagnostic> {
         self.skip_space();
         let is_separated = is_first || self.text.eat_tight(",");
         self.skip_space();

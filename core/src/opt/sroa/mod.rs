@@ -10,15 +10,17 @@ mod split;
 
 use self::slots::{Blocker, Slots};
 use super::edit::mention;
+use crate::diagnostics::Remark;
+use crate::ir::FunctionRef;
 use crate::ir::{Function, Inst};
-use crate::pipeline::{Log, PassCx, Source};
-use crate::report::Reason;
+use crate::opt::IrPassCx;
+use crate::pass::Log;
 
 /// A slot that held the address of another frees that one for the next round.
 const MAX_ROUNDS: usize = 6;
 
-pub(super) fn run(func: &mut Function, _: Source<'_>, cx: &mut PassCx<'_>) {
-    let log = &mut cx.log;
+pub(crate) fn run(func: &mut Function, _: FunctionRef<'_>, cx: &mut IrPassCx<'_>) {
+    let log = &mut *cx.log;
     for _ in 0..MAX_ROUNDS {
         let mut slots = Slots::find(func);
         if !slots.any_free() {
@@ -36,14 +38,14 @@ pub(super) fn run(func: &mut Function, _: Source<'_>, cx: &mut PassCx<'_>) {
     }
 }
 
-fn promoted(func: &Function, slot: Inst, pieces: usize) -> Reason {
+fn promoted(func: &Function, slot: Inst, pieces: usize) -> Remark {
     let name = mention(func, slot, "this slot");
     let message = match pieces {
         0 => format!("removed {name}, which is never accessed"),
         1 => format!("{name} lives in a register instead of on the stack"),
         _ => format!("split {name} into {pieces} values that live in registers"),
     };
-    Reason::done(func[slot].span, message)
+    Remark::done(func[slot].span, message)
 }
 
 fn explain_remaining(func: &Function, slots: &Slots, log: &mut Log) {
@@ -58,7 +60,7 @@ fn explain_remaining(func: &Function, slots: &Slots, log: &mut Log) {
         };
         log.remark(|| {
             let message = format!("{} stays on the stack", mention(func, slot.alloca, "this slot"));
-            Reason::missed(func[slot.alloca].span, message).label(func[user].span, why)
+            Remark::missed(func[slot.alloca].span, message).label(func[user].span, why)
         });
     }
 }

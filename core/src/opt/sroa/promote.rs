@@ -11,7 +11,7 @@ use crate::ir::{BinaryOp, Block, CastOp, Function, Inst, InstData, Intrinsic, Op
 use crate::opt::edit::{Builder, Replacements, add_incoming};
 
 /// Gives the slots that are gone, each with its number of pieces.
-pub(super) fn run(func: &mut Function, slots: &Slots) -> Vec<(Inst, usize)> {
+pub(crate) fn run(func: &mut Function, slots: &Slots) -> Vec<(Inst, usize)> {
     let pieces = Pieces::cut(func, slots);
     let cfg = func.cfg();
     let dominators = Dominators::new(&cfg);

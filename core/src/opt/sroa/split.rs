@@ -7,7 +7,7 @@ use crate::ir::{Access, ConstData, Function, Inst, InstData, Intrinsic, Op, Pool
 use crate::opt::edit::{Builder, Replacements};
 
 /// Tells whether there were any.
-pub(super) fn run(func: &mut Function, slots: &Slots) -> bool {
+pub(crate) fn run(func: &mut Function, slots: &Slots) -> bool {
     let mut replacements = Replacements::default();
     let mut changed = false;
     for block in func.blocks.keys() {

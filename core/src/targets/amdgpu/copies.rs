@@ -3,10 +3,10 @@
 use super::isa::op::{S_MOV_B32, S_MOV_B64, SCHED_BARRIER, V_MOV_B32_e32, WAVE_BARRIER};
 use super::opcodes::make;
 use super::registers::{File, words};
+use crate::codegen::MirPassCx;
 use crate::mir::{Function, InstId, Operand, PhysReg, Place, Walk, op};
-use crate::pipeline::PassCx;
 
-pub(super) fn run(func: &mut Function, _cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, _cx: &mut MirPassCx<'_>) {
     let mut walk = Walk::all();
     while let Some(id) = walk.next(func) {
         match func[id].opcode {

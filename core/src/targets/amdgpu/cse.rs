@@ -1,4 +1,4 @@
-//! `machine-cse`: reuses the result of an equal instruction that every lane has run before. Needs SSA form.
+//! `subtarget-cse`: reuses the result of an equal instruction that every lane has run before. Needs SSA form.
 //!
 //! The selector makes a constant or an address anew for each user. Sharing them also shows `si-load-store-opt` that
 //! two accesses have one base.
@@ -8,15 +8,15 @@ use rustc_hash::FxHashMap;
 
 use super::isa::op::S_MOV_B32;
 use super::isa::{self, reg};
+use crate::codegen::MirPassCx;
+use crate::diagnostics::{Remark, counted};
 use crate::graph::{Dominators, Loops};
 use crate::mir::{
     Block, Function, InstId, MemFlags, OpFlags, Opcode, Operand, Operands, RegClass, RegFlags, RegOperand, VReg, Walk,
     op,
 };
-use crate::pipeline::PassCx;
-use crate::report::{Reason, counted};
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let cfg = func.cfg();
     let dominators = Dominators::new(&cfg);
     let loops = Loops::new(&cfg, &dominators);
@@ -54,7 +54,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     if removed > 0 {
         let phis: Vec<InstId> = func.layout.iter().flat_map(|&block| func.phis(block)).collect();
         phis.into_iter().for_each(|phi| replace_reads(func, phi, &replacements));
-        cx.log.remark(|| Reason::done(func.origin, format!("{} removed", counted(removed, "repeated instruction"))));
+        cx.log.remark(|| Remark::done(func.origin, format!("{} removed", counted(removed, "repeated instruction"))));
     }
 }
 

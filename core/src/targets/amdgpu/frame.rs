@@ -13,11 +13,11 @@ use super::machine::usable_vgprs;
 use super::opcodes::make;
 use super::registers::{File, words};
 use super::resources;
+use crate::codegen::MirPassCx;
 use crate::codegen::live_regs::UnitSet;
 use crate::codegen::{SpillSlot, frame_layout};
+use crate::diagnostics::{Diagnostic, Span};
 use crate::mir::{FrameIndex, Function, Inst, InstId, Opcode, Operand, Operands, PhysReg, Place, Walk};
-use crate::pipeline::PassCx;
-use crate::report::{Problem, Span};
 
 use Operand::Imm;
 
@@ -58,17 +58,17 @@ pub(super) fn spill_code(operand: Operand, home: SpillSlot) -> Inst {
     make(opcodes[count - 1], &[operand, Operand::Frame(slot), Imm(0), Imm(0)], Span::NONE)
 }
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     match lay_out(func) {
         Ok(bytes) => {
             func.frame.stack_size = bytes;
             func.resources.push((resources::SCRATCH, bytes));
         }
-        Err(problem) => cx.log.problem(problem),
+        Err(diagnostic) => cx.log.report(diagnostic),
     }
 }
 
-fn lay_out(func: &mut Function) -> Result<u64, Problem> {
+fn lay_out(func: &mut Function) -> Result<u64, Diagnostic> {
     if func.frame.objects.is_empty() {
         return Ok(0);
     }
@@ -85,7 +85,7 @@ fn lay_out(func: &mut Function) -> Result<u64, Problem> {
     let mut end = frame_layout::place_objects(func, if realigns { 0 } else { start })?;
     if realigns {
         if func[func.entry()].live_in.contains(&ALIGNED_FRAME) {
-            return Err(Problem::unsupported(
+            return Err(Diagnostic::unsupported(
                 func.origin,
                 "so many `inreg` arguments beside an over-aligned stack object",
             ));
@@ -96,7 +96,7 @@ fn lay_out(func: &mut Function) -> Result<u64, Problem> {
         end += start + align;
     }
     if end > MAX_SCRATCH_BYTES {
-        return Err(Problem::unsupported(
+        return Err(Diagnostic::unsupported(
             func.origin,
             format_args!("a stack of more than {MAX_SCRATCH_BYTES} bytes for each work-item"),
         ));
@@ -117,7 +117,7 @@ fn emit(func: &mut Function, place: Place, opcode: Opcode, operands: &[Operand])
 }
 
 /// Returns the vector registers that it took.
-fn spill_to_lanes(func: &mut Function) -> Result<Vec<PhysReg>, Problem> {
+fn spill_to_lanes(func: &mut Function) -> Result<Vec<PhysReg>, Diagnostic> {
     let is_spill = |&id: &InstId| SCALAR_SAVES.contains(&func[id].opcode) || SCALAR_RESTORES.contains(&func[id].opcode);
     let spills: Vec<InstId> = func.all_insts().filter(is_spill).collect();
     if spills.is_empty() {
@@ -138,7 +138,7 @@ fn spill_to_lanes(func: &mut Function) -> Result<Vec<PhysReg>, Problem> {
         lanes = lanes.max(first + words.clone().count());
         for (word, lane) in words.zip(first..) {
             let Some(&holder) = holders.get(lane / LANES) else {
-                return Err(Problem::unsupported(func.origin, "so many scalar and vector values at once"));
+                return Err(Diagnostic::unsupported(func.origin, "so many scalar and vector values at once"));
             };
             let lane = Imm((lane % LANES) as i64);
             if scalar.is_def() {
@@ -159,9 +159,9 @@ fn spill_to_lanes(func: &mut Function) -> Result<Vec<PhysReg>, Problem> {
 }
 
 /// The lanes that are not running may hold values of the caller, in any register.
-fn keep_idle_lanes(func: &mut Function, holders: &[PhysReg], start: u64) -> Result<(), Problem> {
+fn keep_idle_lanes(func: &mut Function, holders: &[PhysReg], start: u64) -> Result<(), Diagnostic> {
     if !Gpu::Gfx1100.global_offsets().contains(&(start as i64 + 4 * holders.len() as i64)) {
-        return Err(Problem::unsupported(func.origin, "so many arguments beside spilled scalar registers"));
+        return Err(Diagnostic::unsupported(func.origin, "so many arguments beside spilled scalar registers"));
     }
     let returns =
         func.layout.iter().filter_map(|&block| func.last(block)).filter(|&id| func[id].opcode == S_SETPC_B64_return);

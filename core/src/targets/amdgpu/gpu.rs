@@ -2,8 +2,6 @@
 
 use std::ops::RangeInclusive;
 
-use crate::pipeline::Cpu;
-
 /// LLVM's numbers for the address spaces.
 pub(super) mod space {
     pub const FLAT: u32 = 0;
@@ -37,13 +35,9 @@ pub(super) enum Gpu {
 }
 
 impl Gpu {
-    pub fn of(cpu: Cpu) -> Gpu {
-        [Gpu::Gfx900, Gpu::Gfx90a, Gpu::Gfx1030, Gpu::Gfx1100][cpu.index]
-    }
-
-    /// Whether a memory instruction may be run again after a page fault, so that it must keep its address.
-    pub fn may_replay(self, features: &str) -> bool {
-        matches!(self, Gpu::Gfx900 | Gpu::Gfx90a) && !features.split(',').any(|feature| feature == "-xnack")
+    pub fn named(cpu: &str) -> Gpu {
+        let index = crate::Target::Amdgpu.cpus().iter().position(|&known| known == cpu);
+        [Gpu::Gfx900, Gpu::Gfx90a, Gpu::Gfx1030, Gpu::Gfx1100][index.expect("the CPU is one that can be chosen")]
     }
 
     /// Whether tuples of vector registers start at even numbers.

@@ -7,15 +7,15 @@
 use super::isa::ISA;
 use super::isa::op::*;
 use super::opcodes::{Unit, make};
+use crate::codegen::MirPassCx;
 use crate::mir::{Function, Opcode, Operand, PhysReg, Place, Walk};
-use crate::pipeline::PassCx;
 
 /// A result is safe once more than this many vector instructions have followed, or more than one transcendental.
 const VECTOR_DISTANCE: u32 = 5;
 /// The operand of `s_waitcnt_depctr` that waits for the results of all vector instructions, and for nothing else.
 const ALL_VECTOR_RESULTS: i64 = 0x0fff;
 
-pub(super) fn run(func: &mut Function, _cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, _cx: &mut MirPassCx<'_>) {
     for position in 0..func.layout.len() {
         let block = func.layout[position];
         // Each with the vector instructions since, the latest last.

@@ -1,5 +1,8 @@
 //! gfx1100 as the shared passes see it.
 
+use std::sync::LazyLock;
+
+use super::AmdgpuSubtarget;
 use super::abi::{self, Inputs};
 use super::gpu::{Gpu, space};
 use super::intrinsics::Builtin;
@@ -10,23 +13,20 @@ use super::opcodes::{self, Unit, make};
 use super::registers::{File, numbered, words};
 use super::{frame, print};
 use crate::codegen::{self, BranchKind, SpillSlot};
+use crate::diagnostics::Span;
 use crate::ir;
+use crate::ir::FunctionRef;
 use crate::lir::{self, Action, Effects, MathFn, Op, RmwOp, Traits, Type};
+use crate::listing::Listing;
 use crate::mir::{Block, Function, Inst, InstId, OpFlags, Operand, PhysReg, RegClass};
-use crate::pipeline::{Log, Source};
-use crate::report::{Listing, Span, Stats};
-use crate::targets::{Backend, Resources};
+use crate::pass::Log;
+use crate::report::Stats;
+use crate::targets::{AsmPrinter, Resources};
 
-pub(super) struct Amdgpu {
-    tracked: Vec<PhysReg>,
-}
-
-impl Amdgpu {
-    pub fn new() -> Amdgpu {
-        let numbered = [class::SGPR_32, class::VGPR_32].into_iter().flat_map(|class| ISA.members(class));
-        Amdgpu { tracked: numbered.copied().chain([reg::VCC_LO]).collect() }
-    }
-}
+static TRACKED: LazyLock<Vec<PhysReg>> = LazyLock::new(|| {
+    let numbered = [class::SGPR_32, class::VGPR_32].into_iter().flat_map(|class| ISA.members(class));
+    numbered.copied().chain([reg::VCC_LO]).collect()
+});
 
 /// How many vector registers are kept from the allocator, to hold spilled scalars.
 pub(super) const SPILL_VGPRS: usize = 8;
@@ -68,7 +68,7 @@ const TRAITS: Traits = Traits {
     speculation_budget: 6,
 };
 
-impl lir::Machine for Amdgpu {
+impl lir::TargetLowering for AmdgpuSubtarget {
     fn traits(&self) -> &Traits {
         &TRAITS
     }
@@ -128,7 +128,15 @@ impl lir::Machine for Amdgpu {
     }
 }
 
-impl codegen::Machine for Amdgpu {
+impl codegen::Subtarget for AmdgpuSubtarget {
+    fn measure(&self, func: &Function) -> Stats {
+        let code =
+            func.all_insts().filter(|&id| !func[id].is_debug() && !ISA.flags(func[id].opcode).contains(OpFlags::META));
+        let (instructions, bytes) =
+            code.fold((0, 0), |(count, bytes), id| (count + 1, bytes + opcodes::size(&func[id])));
+        Stats::new(instructions, bytes / 4, 0)
+    }
+
     fn allocation_order(&self, func: &Function, class: RegClass) -> Vec<PhysReg> {
         let mut order = ISA.members(class).to_vec();
         if File::of_class(class) == File::Vector {
@@ -145,7 +153,7 @@ impl codegen::Machine for Amdgpu {
     }
 
     fn tracked_registers(&self) -> &[PhysReg] {
-        &self.tracked
+        &TRACKED
     }
 
     fn is_callee_saved(&self, _reg: PhysReg) -> bool {
@@ -199,16 +207,8 @@ impl codegen::Machine for Amdgpu {
     }
 }
 
-impl Backend for Amdgpu {
-    fn measure(&self, func: &Function) -> Stats {
-        let code =
-            func.all_insts().filter(|&id| !func[id].is_debug() && !ISA.flags(func[id].opcode).contains(OpFlags::META));
-        let (instructions, bytes) =
-            code.fold((0, 0), |(count, bytes), id| (count + 1, bytes + opcodes::size(&func[id])));
-        Stats { instructions, words: bytes / 4, ..Stats::default() }
-    }
-
-    fn print_function(&self, func: &Function, source: Source<'_>) -> Listing {
+impl AsmPrinter for AmdgpuSubtarget {
+    fn print_function(&self, func: &Function, source: FunctionRef<'_>) -> Listing {
         print::function(func, source)
     }
 

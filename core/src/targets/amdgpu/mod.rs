@@ -19,21 +19,36 @@ mod resources;
 mod select;
 mod shrink;
 mod skips;
+mod subtarget;
 
 mod uniformity;
 mod waits;
 
 pub(crate) use backlit_isa::amdgpu as isa;
 
-pub(super) use self::print::opcode_of_mnemonic;
-use super::Description;
+use self::print::opcode_of_mnemonic;
+use self::subtarget::AmdgpuSubtarget;
+use super::Backend;
+use super::facts;
+use crate::pipeline::Pipeline;
+use crate::report::InstructionFacts;
 
-pub(crate) static DESCRIPTION: Description = Description {
+pub(crate) static BACKEND: Backend = Backend {
     isa: &isa::ISA,
     triple: "amdgcn-amd-amdhsa",
     data_layout: "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-\
         p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-\
         v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9",
-    pipeline: pipeline::PIPELINE,
-    backend: |_| Box::new(machine::Amdgpu::new()),
+    pipeline: Pipeline(pipeline::PIPELINE),
+    compiles_ir: |cpu| cpu == "gfx1100",
+    has_loose_operands: true,
+    subtarget: |spec, _| Box::new(AmdgpuSubtarget::new(spec)),
+    instruction_facts,
+    check_assembly: None,
 };
+
+fn instruction_facts(line: &str, _cpu: &str) -> Option<InstructionFacts> {
+    let opcode =
+        facts::opcode_of_mir(&isa::ISA, line).or_else(|| opcode_of_mnemonic(line.split_whitespace().next()?))?;
+    Some(facts::from_table(&isa::ISA, opcode))
+}

@@ -1,8 +1,8 @@
 //! What passes need to know of an opcode beyond the instruction table, and how instructions are made.
 
 use super::isa::{ISA, op, reg};
+use crate::diagnostics::Span;
 use crate::mir::{Inst, OpFlags, Opcode, Operand, RegFlags};
-use crate::report::Span;
 
 /// The bits of a memory instruction's cache policy.
 pub(super) mod policy {

@@ -4,39 +4,37 @@ use super::registers::File;
 use super::{control, copies, cse, frame, hazards, merge, prepare, print, resources, select, shrink, skips, waits};
 use crate::codegen::regalloc;
 use crate::mir::{Form, RegClass};
-use crate::pipeline::{Pass, Run, shared};
-use crate::{lir, opt};
+use crate::pipeline::{Pass, Run, ir_passes, lir_passes, shared};
 
-pub(super) const PIPELINE: &[&[Pass]] = &[
-    opt::PASSES_INLINING_ALL,
-    lir::LEGALIZE,
-    &[Pass::required(
+pub(super) const PIPELINE: &[&[Pass]] = &[ir_passes::PASSES_INLINING_ALL, LIR_PASSES, MACHINE_PASSES];
+
+const LIR_PASSES: &[Pass] = &[
+    lir_passes::LEGALIZE,
+    Pass::required(
         "amdgpu-lower-intrinsics",
         Run::Legal(prepare::lower_intrinsics),
         "Turns kernel arguments into loads, and built-in functions into plain operations",
-    )],
-    lir::OPTIMIZE_WHOLE,
-    lir::EXPAND,
-    &[
-        Pass::required(
-            "amdgpu-codegenprepare",
-            Run::Legal(prepare::expand_arithmetic),
-            "Builds division, square roots and math functions from the GPU's approximations",
-        ),
-        // The others serve calls, hardware loops and addressing modes that a GPU lacks.
-        Pass::named(lir::OPTIMIZE, "demanded-bits"),
-        Pass::named(lir::OPTIMIZE, "combine"),
-        Pass::named(lir::OPTIMIZE, "form-selects"),
-        Pass::named(lir::OPTIMIZE, "cse"),
-        Pass::named(lir::OPTIMIZE, "licm"),
-        Pass::named(lir::OPTIMIZE, "sink"),
-        Pass::required(
-            "fix-irreducible",
-            Run::Legal(prepare::irreducible::run),
-            "Gives a cycle with several entries a single header",
-        ),
-    ],
-    MACHINE_PASSES,
+    ),
+    lir_passes::DIVIDE_BY_CONSTANT,
+    lir_passes::MERGE_ACCESSES,
+    lir_passes::EXPAND_OPS,
+    Pass::required(
+        "amdgpu-codegenprepare",
+        Run::Legal(prepare::expand_arithmetic),
+        "Builds division, square roots and math functions from the GPU's approximations",
+    ),
+    // The others serve calls, hardware loops and addressing modes that a GPU lacks.
+    lir_passes::DEMANDED_BITS,
+    lir_passes::COMBINE,
+    lir_passes::FORM_SELECTS,
+    lir_passes::CSE,
+    lir_passes::LICM,
+    lir_passes::SINK,
+    Pass::required(
+        "fix-irreducible",
+        Run::Legal(prepare::irreducible::run),
+        "Gives a cycle with several entries a single header",
+    ),
 ];
 
 fn is_vector(class: RegClass) -> bool {

@@ -2,9 +2,9 @@
 
 use super::abi::{self, Inputs};
 use super::registers::{File, numbered, words};
+use crate::codegen::MirPassCx;
+use crate::diagnostics::Remark;
 use crate::mir::Function;
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 use crate::targets::Resources;
 
 /// The names of the amounts in the report.
@@ -30,7 +30,7 @@ pub(super) fn amount(resources: Resources<'_>, name: &str) -> u64 {
     resources.iter().find(|(own, _)| *own == name).map_or(0, |&(_, amount)| amount)
 }
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let is_kernel = Inputs::of(func).contains(Inputs::KERNEL);
     let (mut sgprs, mut vgprs) = (if is_kernel { abi::INITIAL_SGPRS.into() } else { 0 }, u64::from(is_kernel));
     for reg in func.all_insts().flat_map(|id| func[id].regs()).filter_map(|operand| operand.reg.phys()) {
@@ -52,7 +52,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     func.resources.push((OCCUPANCY, waves));
     cx.log.remark(|| {
         let reason =
-            |limit: String| Reason::analysis(func.origin, format!("{waves} of {MAX_WAVES} waves fit in a SIMD{limit}"));
+            |limit: String| Remark::analysis(func.origin, format!("{waves} of {MAX_WAVES} waves fit in a SIMD{limit}"));
         if waves == MAX_WAVES {
             reason(String::new())
         } else if waves == by_registers {

@@ -8,11 +8,11 @@ use super::isa::op::*;
 use super::isa::{ISA, class, reg};
 use super::opcodes::{Unit, make, short_form};
 use super::registers::File;
+use crate::codegen::MirPassCx;
+use crate::diagnostics::{Remark, counted};
 use crate::mir::{Function, Inst, Opcode, Operand, Operands, Walk};
-use crate::pipeline::PassCx;
-use crate::report::{Reason, counted};
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let (mut short_forms, mut count) = (FxHashMap::default(), 0);
     let mut walk = Walk::all();
     while let Some(id) = walk.next(func) {
@@ -23,7 +23,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         }
     }
     if count > 0 {
-        cx.log.remark(|| Reason::done(func.origin, format!("{} shortened to 32 bits", counted(count, "instruction"))));
+        cx.log.remark(|| Remark::done(func.origin, format!("{} shortened to 32 bits", counted(count, "instruction"))));
     }
 }
 

@@ -7,14 +7,14 @@ use super::isa::op::{S_CBRANCH_EXECZ, S_ENDPGM, S_MOV_B32, V_READFIRSTLANE_B32, 
 use super::isa::{ISA, reg};
 use super::opcodes::Unit;
 use super::registers::File;
+use crate::codegen::MirPassCx;
+use crate::diagnostics::{Remark, counted};
 use crate::mir::{Block, Function, Inst, InstId};
-use crate::pipeline::PassCx;
-use crate::report::{Reason, counted};
 
 /// The most instructions that are run for no lane to save a branch.
 const MAX_SKIPPED: usize = 6;
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     for position in (0..func.layout.len()).rev() {
         let block = func.layout[position];
         let Some(last) = func.last(block) else { continue };
@@ -24,7 +24,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             func.remove(last);
             func[block].successors.retain(|edge| edge.to != target || count == 0);
             let message = || format!("no branch is needed around {}", counted(count as u32, "masked instruction"));
-            cx.log.remark(|| Reason::done(func[last].origin, message()));
+            cx.log.remark(|| Remark::done(func[last].origin, message()));
         }
         if let Some(restore) = func.last(block).filter(|&id| sets_mask(&func[id]))
             && code_from(func, position + 1)
@@ -32,7 +32,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
                 .is_some_and(|next| sets_mask(&func[next]) || func[next].opcode == S_ENDPGM)
         {
             func.remove(restore);
-            cx.log.remark(|| Reason::done(func[restore].origin, "nothing runs under this mask, so it is not set"));
+            cx.log.remark(|| Remark::done(func[restore].origin, "nothing runs under this mask, so it is not set"));
         }
     }
 }

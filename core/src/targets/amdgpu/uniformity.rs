@@ -9,11 +9,11 @@ use super::abi::{self, Input};
 use super::control::{Order, Schedule, Step};
 use super::gpu::space;
 use super::intrinsics::{Builtin, Builtins};
+use crate::diagnostics::{Remark, counted};
 use crate::graph::Block;
 use crate::lir::{Effects, Function, Op, Type, Value};
 use crate::mir::{MemAccess, MemFlags};
-use crate::pipeline::Log;
-use crate::report::{Reason, counted};
+use crate::pass::Log;
 
 /// After this many rounds, the phis of loops are given up on, which keeps the work linear.
 const PATIENT_ROUNDS: u32 = 12;
@@ -231,7 +231,7 @@ impl<'a> Uniformity<'a> {
                     true => "this branch is divergent: the wave takes each way that some lane takes, under a mask",
                     false => "this branch is uniform: all running lanes go the same way",
                 };
-                log.remark(|| Reason::analysis(func[last].span, message));
+                log.remark(|| Remark::analysis(func[last].span, message));
             }
         }
         marked.sort_by_key(|(span, facts)| 2 * span.bytes().start as i64 + i64::from(!facts.is_divergent));
@@ -240,7 +240,7 @@ impl<'a> Uniformity<'a> {
             [(false, "uniform: the same in all lanes"), (true, "divergent: each lane has its own")]
         {
             let values: Vec<_> = marked.iter().filter(|(_, facts)| facts.is_divergent == is_divergent).collect();
-            let label = |reason: Reason, &&(span, facts): &&(_, Facts)| {
+            let label = |reason: Remark, &&(span, facts): &&(_, Facts)| {
                 let label = match facts.bank {
                     _ if is_divergent => "divergent",
                     Bank::Scalar => "uniform",
@@ -251,7 +251,7 @@ impl<'a> Uniformity<'a> {
             if !values.is_empty() {
                 let verb = if values.len() == 1 { "is" } else { "are" };
                 let message = format!("{} {verb} {meaning}", counted(values.len() as u32, "value"));
-                log.remark(|| values.iter().take(MAX_LABELS).fold(Reason::analysis(func.span, message), label));
+                log.remark(|| values.iter().take(MAX_LABELS).fold(Remark::analysis(func.span, message), label));
             }
         }
     }

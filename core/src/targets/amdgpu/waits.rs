@@ -13,9 +13,9 @@ use super::isa::op::*;
 use super::isa::reg;
 use super::opcodes::{Unit, make};
 use super::registers::words;
+use crate::codegen::MirPassCx;
 use crate::lir::{Order, Scope};
 use crate::mir::{Block, Function, InstId, MemFlags, OpFlags, Opcode, Operand, PhysReg, Place, Walk};
-use crate::pipeline::PassCx;
 
 /// LLVM's numbers for the orderings and scopes of an `ATOMIC_FENCE`.
 const ACQUIRE: i64 = 4;
@@ -81,7 +81,7 @@ impl Wait {
     const NONE: Wait = Wait { counts: [ANY; 2], for_stores: false };
 }
 
-pub(super) fn run(func: &mut Function, _cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, _cx: &mut MirPassCx<'_>) {
     let cfg = func.cfg();
     let mut at_start = vec![Outstanding::default(); func.blocks.len()];
     let is_called = !Inputs::of(func).contains(Inputs::KERNEL);

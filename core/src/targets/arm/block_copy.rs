@@ -5,9 +5,10 @@ use smallvec::SmallVec;
 
 use super::code::{self, Alu, Transfer, WORD, imm};
 use super::isa::op;
+use crate::codegen::MirPassCx;
+use crate::diagnostics::Remark;
 use crate::mir::{Block, DefUse, Function, InstId, OpFlags, Operand, Operands, Place, RegFlags};
-use crate::pipeline::{Log, PassCx};
-use crate::report::Reason;
+use crate::pass::Log;
 
 const MAX_WORDS: usize = 6;
 /// Fewer do not pay for putting the two addresses in registers.
@@ -19,10 +20,10 @@ type Pointer = (Operand, i32);
 /// An address, and the register in which the copy before left it.
 type Cursor = Option<(Pointer, Operand)>;
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let mut uses = None;
     for position in 0..func.layout.len() {
-        merge_in_block(func, func.layout[position], &mut uses, &mut cx.log);
+        merge_in_block(func, func.layout[position], &mut uses, cx.log);
     }
 }
 
@@ -47,11 +48,11 @@ fn merge_in_block(func: &mut Function, block: Block, uses: &mut Option<DefUse>, 
         let (loads, moved) = (&loads[..count], &stores[..count]);
         match obstacle(func, loads, moved) {
             Some(why) => {
-                log.remark(|| Reason::missed(func[*first].origin, format!("this copy stays word by word: {why}")))
+                log.remark(|| Remark::missed(func[*first].origin, format!("this copy stays word by word: {why}")))
             }
             None => {
                 log.remark(|| {
-                    Reason::done(func[*first].origin, format!("{count} words are copied by one `ldm` and one `stm`"))
+                    Remark::done(func[*first].origin, format!("{count} words are copied by one `ldm` and one `stm`"))
                 });
                 merge(func, loads, moved, &mut cursors);
             }

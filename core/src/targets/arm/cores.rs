@@ -3,7 +3,6 @@
 use super::code::{Offset, Shift, Transfer};
 use super::isa::{self, Model, op};
 use crate::mir::{Inst, OpFlags};
-use crate::pipeline::Cpu;
 
 pub(super) struct Core {
     pub name: &'static str,
@@ -40,10 +39,6 @@ static CORES: [Core; 4] = [
 ];
 
 impl Core {
-    pub fn of(cpu: Cpu) -> &'static Core {
-        &CORES[cpu.index]
-    }
-
     pub fn named(name: &str) -> Option<&'static Core> {
         CORES.iter().find(|core| core.name == name)
     }

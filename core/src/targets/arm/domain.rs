@@ -1,12 +1,11 @@
 //! Two passes that choose how floats are moved. Both need physical registers, and act only on input with `+neon`.
 
 use super::code::{self, Transfer, double, imm, single};
-use super::cores::Core;
 use super::isa::{ISA, class, op};
+use crate::codegen::MirPassCx;
 use crate::codegen::live_regs::{UnitSet, record_live_in};
+use crate::diagnostics::Remark;
 use crate::mir::{Block, Function, Inst, InstId, Operand, PhysReg, Place, RegFlags, Walk};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
 /// How many instructions an earlier result is taken to be in flight for.
 const CLEARANCE: usize = 12;
@@ -14,14 +13,6 @@ const CLEARANCE: usize = 12;
 const SLOW_RESULT: u32 = 4;
 /// 0.5, for the cheapest instruction that writes a whole `d` register.
 const ANY_CONSTANT: u32 = 96;
-
-pub(super) fn has_neon(features: &str) -> bool {
-    has_feature(features, "+neon")
-}
-
-pub(super) fn has_feature(features: &str, feature: &str) -> bool {
-    features.contains(feature) && features.split(',').any(|listed| listed == feature)
-}
 
 /// The `d` register that holds a single one, the lane, and the other half.
 fn halves(reg: PhysReg) -> Option<(PhysReg, u16, PhysReg)> {
@@ -47,18 +38,21 @@ fn is_move(inst: &Inst) -> bool {
 }
 
 /// The pass `arm-execution-domain-fix`.
-pub(super) fn choose_domains(func: &mut Function, cx: &mut PassCx<'_>) {
-    let core = Core::of(cx.cpu);
-    if !core.has_separate_neon || !has_neon(cx.features) || !func.all_insts().any(|id| is_move(&func[id])) {
+pub(super) fn choose_domains(func: &mut Function, cx: &mut MirPassCx<'_>) {
+    let core = super::ArmSubtarget::of(cx).core;
+    if !core.has_separate_neon
+        || !super::ArmSubtarget::of(cx).has_neon
+        || !func.all_insts().any(|id| is_move(&func[id]))
+    {
         return;
     }
-    record_live_in(func, cx.machine);
+    record_live_in(func, cx.subtarget);
     walk_with_liveness(func, &mut |func, id, live| {
         let inst = &func[id];
         if !is_move(inst) {
             return;
         }
-        let stays = |why: &str| Reason::missed(inst.origin, format!("this move stays in the VFP domain: {why}"));
+        let stays = |why: &str| Remark::missed(inst.origin, format!("this move stays in the VFP domain: {why}"));
         match (vfp_partner(func, id), as_neon(inst, live)) {
             _ if code::is_conditional(inst) => cx.log.remark(|| stays("NEON instructions cannot be conditional")),
             (Some(partner), _) => {
@@ -70,7 +64,7 @@ pub(super) fn choose_domains(func: &mut Function, cx: &mut PassCx<'_>) {
             (None, Some(neon)) => {
                 let message =
                     || format!("this move is a NEON `{}`, which is faster on {}", code::name(&neon), core.name);
-                cx.log.remark(|| Reason::done(neon.origin, message()));
+                cx.log.remark(|| Remark::done(neon.origin, message()));
                 func[id] = neon;
             }
         }
@@ -127,18 +121,18 @@ fn as_neon(inst: &Inst, live: &UnitSet) -> Option<Inst> {
 }
 
 /// The pass `break-false-deps`.
-pub(super) fn break_dependences(func: &mut Function, cx: &mut PassCx<'_>) {
-    let core = Core::of(cx.cpu);
+pub(super) fn break_dependences(func: &mut Function, cx: &mut MirPassCx<'_>) {
+    let core = super::ArmSubtarget::of(cx).core;
     let starts_value =
         |inst: &Inst| matches!(inst.opcode, op::VLDRS | op::FCONSTS | op::VMOVSR) && !code::is_conditional(inst);
     if !core.merges_singles
-        || !has_neon(cx.features)
+        || !super::ArmSubtarget::of(cx).has_neon
         || func.attributes.optimize_size
         || !func.all_insts().any(|id| starts_value(&func[id]))
     {
         return;
     }
-    record_live_in(func, cx.machine);
+    record_live_in(func, cx.subtarget);
     walk_with_liveness(func, &mut |func, id, live| {
         let half =
             func[id].operands.first().and_then(Operand::phys).filter(|_| starts_value(&func[id])).and_then(halves);
@@ -148,14 +142,14 @@ pub(super) fn break_dependences(func: &mut Function, cx: &mut PassCx<'_>) {
         let (origin, register, slow) = (func[id].origin, ISA.reg_name(whole), code::name(&func[writer]));
         if live.overlaps(&ISA, other) {
             let message = || format!("this write to half of `{register}` waits for `{slow}`: the other half is in use");
-            return cx.log.remark(|| Reason::missed(origin, message()).label(func[writer].origin, "the earlier write"));
+            return cx.log.remark(|| Remark::missed(origin, message()).label(func[writer].origin, "the earlier write"));
         }
         let message = || {
             format!(
                 "all of `{register}` is overwritten first, so that the write to its half does not wait for `{slow}`"
             )
         };
-        cx.log.remark(|| Reason::done(origin, message()).label(func[writer].origin, "the earlier write"));
+        cx.log.remark(|| Remark::done(origin, message()).label(func[writer].origin, "the earlier write"));
         func.insert(Place::Before(id), code::build(op::FCONSTD, &[Operand::def(whole), imm(ANY_CONSTANT)], origin));
         func[id].operands.push(Operand::implicit_read(whole));
     });

@@ -5,10 +5,10 @@ use smallvec::SmallVec;
 use super::code::{self, Transfer, Width, imm};
 use super::isa::{ISA, class, op, sub};
 use super::two_address;
+use crate::codegen::MirPassCx;
 use crate::mir::{self, Address, Base, Function, Inst, InstId, Operand, PhysReg, Place, RegFlags, SymbolKind, Walk};
-use crate::pipeline::PassCx;
 
-pub(super) fn run(func: &mut Function, _: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, _: &mut MirPassCx<'_>) {
     let mut walk = Walk::all();
     while let Some(id) = walk.next(func) {
         let opcode = func[id].opcode;

@@ -3,8 +3,9 @@
 use super::code::{Alu, Cc, Shifter};
 use super::cores::Core;
 use super::isa::{self, ISA, op};
+use crate::diagnostics::Span;
 use crate::mir::{OpFlags, Opcode, Operand};
-use crate::report::{Fact, Span};
+use crate::report::Fact;
 
 /// The opcode of a line of our own assembly. Of the forms that share a mnemonic, it is the likeliest.
 pub(crate) fn opcode_of_line(line: &str) -> Option<Opcode> {
@@ -57,8 +58,8 @@ fn opcode_of(stem: &str, types: &str, operands: &str) -> Option<Opcode> {
 pub(crate) fn latency(opcode: Opcode, cpu: &str) -> Option<Fact> {
     let core = Core::named(cpu).filter(|_| ISA.num_defs(opcode) > 0)?;
     let [writer, reader] = [opcode, op::ADDrr].map(|opcode| super::code::build(opcode, &[], Span::NONE));
-    let cycles = crate::report::counted(core.latency(&writer, 0, &reader, 1), "cycle");
-    Some(Fact { name: "Latency".to_owned(), value: format!("{cycles} on {cpu}") })
+    let cycles = crate::diagnostics::counted(core.latency(&writer, 0, &reader, 1), "cycle");
+    Some(Fact::new("Latency", format!("{cycles} on {cpu}")))
 }
 
 #[cfg(test)]

@@ -8,11 +8,12 @@ use smallvec::SmallVec;
 use super::code::{self, CORE, double, imm};
 use super::isa::{ISA, class, op, reg};
 use super::stack_slots::{self, add_constant};
+use crate::codegen::MirPassCx;
 use crate::codegen::shrink_wrap::framed_exits;
-use crate::codegen::{Machine, frame_layout};
+use crate::codegen::{Subtarget, frame_layout};
+use crate::diagnostics::{Diagnostic, Remark, Span, counted};
 use crate::mir::{Frame, Function, Inst, InstFlags, InstId, OpFlags, Opcode, Operand, PhysReg, Place, RegFlags};
-use crate::pipeline::{Log, PassCx};
-use crate::report::{Problem, Reason, Span, counted};
+use crate::pass::Log;
 
 pub(super) const FRAME_POINTER: PhysReg = reg::R11;
 /// Points at the bottom of a frame that is both realigned and of variable size.
@@ -68,26 +69,26 @@ pub(super) struct Layout {
     pub is_variable: bool,
 }
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let is_call = |id| func.effects(id) & (OpFlags::CALL | OpFlags::RETURN) == OpFlags::CALL;
     let (has_calls, returns) = (func.all_insts().any(is_call), framed_exits(func));
     func.frame.has_calls = has_calls;
-    let layout = match Layout::new(func, cx.machine, &returns) {
+    let layout = match Layout::new(func, cx.subtarget, &returns) {
         Ok(layout) => layout,
-        Err(problem) => return cx.log.problem(problem),
+        Err(diagnostic) => return cx.log.report(diagnostic),
     };
     frame_layout::set_size(func, layout.size().into());
-    stack_slots::resolve(func, cx.machine, &layout);
-    let padding = layout.fold_into_push(func, &mut cx.log);
+    stack_slots::resolve(func, cx.subtarget, &layout);
+    let padding = layout.fold_into_push(func, cx.log);
     layout.add_prologue(func, padding);
     returns.into_iter().for_each(|id| layout.add_epilogue(func, id, padding));
 }
 
 impl Layout {
-    fn new(func: &mut Function, machine: &dyn Machine, returns: &[InstId]) -> Result<Layout, Problem> {
+    fn new(func: &mut Function, subtarget: &dyn Subtarget, returns: &[InstId]) -> Result<Layout, Diagnostic> {
         let reserved = reserved_registers(&func.frame);
         let has_frame_pointer = reserved.contains(&FRAME_POINTER);
-        let written = frame_layout::registers_to_save(func, machine);
+        let written = frame_layout::registers_to_save(func, subtarget);
         let (core, floats): (Vec<PhysReg>, Vec<PhysReg>) =
             written.iter().partition(|&&reg| ISA.contains(class::GPR, reg));
         let mut saved = core.iter().chain(&reserved[1..]).fold(CoreSet::default(), |set, &reg| set.with(reg));
@@ -143,10 +144,10 @@ impl Layout {
             "there are too few registers below those that are saved"
         } else {
             let message = || format!("the update of `sp` is folded into `push` as {}", counted(words, "more register"));
-            log.remark(|| Reason::done(func.origin, message()));
+            log.remark(|| Remark::done(func.origin, message()));
             return CoreSet(((1 << words) - 1) << (available - words));
         };
-        log.remark(|| Reason::missed(func.origin, format!("the update of `sp` is not folded into `push`: {obstacle}")));
+        log.remark(|| Remark::missed(func.origin, format!("the update of `sp` is not folded into `push`: {obstacle}")));
         CoreSet::default()
     }
 
@@ -203,7 +204,7 @@ impl Layout {
 }
 
 /// Returns the bytes that the objects take. The guard goes on top, where a buffer that overflows must reach it first.
-fn place_objects(func: &mut Function) -> Result<u32, Problem> {
+fn place_objects(func: &mut Function) -> Result<u32, Diagnostic> {
     let outgoing = if func.frame.has_calls || func.frame.has_variable_sized_objects() {
         func.frame.max_call_frame_size
     } else {
@@ -217,7 +218,7 @@ fn place_objects(func: &mut Function) -> Result<u32, Problem> {
     u32::try_from(end)
         .ok()
         .filter(|&end| end <= 1 << 30)
-        .ok_or_else(|| Problem::unsupported(func.origin, "a stack frame of more than 1 GiB"))
+        .ok_or_else(|| Diagnostic::unsupported(func.origin, "a stack frame of more than 1 GiB"))
 }
 
 /// A `push` or `pop`, unless the list is empty.

@@ -3,18 +3,18 @@
 
 use super::code::{self, Alu, Cc, Shifter, Transfer, WORD, Width};
 use super::isa::{mask, op};
+use crate::codegen::MirPassCx;
+use crate::diagnostics::{Remark, Span, counted};
 use crate::ir::FunctionFlags;
 use crate::mir::{
     self, Address, Base, Block, Edge, FrameIndex, Function, InstId, MemAccess, MemFlags, MemObject, ObjectKind,
     OpFlags, Operand, Place, SymbolKind,
 };
-use crate::pipeline::PassCx;
-use crate::report::{Reason, Span, counted};
 
 /// The size from which plain `ssp` takes an object for a buffer, unless the function names another.
 const BUFFER_BYTES: u64 = 8;
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let Some(header) = cx.source.and_then(|source| source.module[source.id].function()) else { return };
     let attributes = &header.attributes;
     let least_size = match attributes.flags {
@@ -28,7 +28,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     let has_buffer = own.any(|object| object.kind == ObjectKind::VariableSized || object.size >= least_size);
     if !has_buffer && !attributes.flags.contains(FunctionFlags::SSPREQ) {
         let message = "the function gets no stack guard: its frame holds nothing that could overflow";
-        return cx.log.remark(|| Reason::missed(func.origin, message).help("`sspreq` asks for a guard in any case"));
+        return cx.log.remark(|| Remark::missed(func.origin, message).help("`sspreq` asks for a guard in any case"));
     }
 
     let slot = func.frame.add(ObjectKind::Variable, 4, 4);
@@ -47,7 +47,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     }
     let message =
         || format!("a stack guard is stored on entry and checked before {}", counted(returns.len() as u32, "return"));
-    cx.log.remark(|| Reason::done(func.origin, message()));
+    cx.log.remark(|| Remark::done(func.origin, message()));
 }
 
 /// The load stays one instruction until registers are allocated, so that not even the guard's address is spilled.

@@ -3,9 +3,9 @@
 
 use super::code::{self, Alu, Indexing, Offset, Shift, Shifter, Transfer, Width};
 use super::isa::{op, reg};
+use crate::codegen::MirPassCx;
+use crate::diagnostics::Remark;
 use crate::mir::{Function, Inst, InstId, OpFlags, Operand, Operands, PhysReg, Walk};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
 /// How far an access is looked for, each way.
 const WINDOW: usize = 12;
@@ -17,7 +17,7 @@ struct Update {
     step: Offset,
 }
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let mut walk = Walk::all();
     while let Some(id) = walk.next(func) {
         let Some(update) = as_update(&func[id]) else { continue };
@@ -28,7 +28,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
                 Ok((folded, kind)) => {
                     let message =
                         || format!("the update of the pointer is folded into a {kind} `{}`", code::name(&folded));
-                    cx.log.remark(|| Reason::done(folded.origin, message()).label(func[id].origin, "the update"));
+                    cx.log.remark(|| Remark::done(folded.origin, message()).label(func[id].origin, "the update"));
                     func[access] = folded;
                     func.remove(id);
                     blocked = None;
@@ -39,7 +39,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         }
         if let Some((access, why)) = blocked {
             cx.log.remark(|| {
-                Reason::missed(func[access].origin, format!("the access does not update its pointer: {why}"))
+                Remark::missed(func[access].origin, format!("the access does not update its pointer: {why}"))
             });
         }
     }

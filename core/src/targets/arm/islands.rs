@@ -6,12 +6,13 @@ use rustc_hash::FxHashMap;
 
 use super::code::{self, Cc, Transfer, imm};
 use super::isa::{ISA, op};
-use crate::codegen::{Machine, inline_asm};
+use crate::codegen::MirPassCx;
+use crate::codegen::{Subtarget, inline_asm};
+use crate::diagnostics::{Remark, Span, counted};
 use crate::mir::{
     self, Address, Base, Block, Edge, Function, Inst, InstFlags, InstId, OpFlags, Operand, Place, PoolValue,
 };
-use crate::pipeline::{Log, PassCx};
-use crate::report::{Reason, Span, counted};
+use crate::pass::Log;
 
 /// What an instruction reads as the program counter, from its own address.
 const PC_AHEAD: u64 = 8;
@@ -40,10 +41,10 @@ pub(super) fn jump_table<'a>(func: &'a Function, inst: &Inst) -> &'a [Block] {
     }
 }
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
-    extend_branches(func, &mut cx.log);
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
+    extend_branches(func, cx.log);
     if !func.constant_pool.is_empty() {
-        Placer::default().place_all(func, cx.machine, &mut cx.log);
+        Placer::default().place_all(func, cx.subtarget, cx.log);
     }
 }
 
@@ -69,7 +70,7 @@ fn extend_branches(func: &mut Function, log: &mut Log) {
         if func[id].target().is_some_and(|target| starts[target.index()].abs_diff(from) > BRANCH_REACH) {
             func[id].flags |= InstFlags::FAR;
             log.remark(|| {
-                Reason::done(
+                Remark::done(
                     func[id].origin,
                     "the target is beyond the 32 MiB that `b` reaches, so the branch loads `pc`",
                 )
@@ -110,10 +111,10 @@ struct Placer {
 }
 
 impl Placer {
-    fn place_all(&mut self, func: &mut Function, machine: &dyn Machine, log: &mut Log) {
+    fn place_all(&mut self, func: &mut Function, subtarget: &dyn Subtarget, log: &mut Log) {
         let blocks = std::mem::take(&mut func.layout);
         let falls_through =
-            |func: &Function, block| func.last(block).is_none_or(|last| !machine.is_barrier(func, last));
+            |func: &Function, block| func.last(block).is_none_or(|last| !subtarget.is_barrier(func, last));
         // A run of blocks that fall into each other ends at a place where an island costs nothing.
         let runs: Vec<&[Block]> = blocks.chunk_by(|&block, _| falls_through(func, block)).collect();
         for (nth, run) in runs.iter().enumerate() {
@@ -194,7 +195,7 @@ impl Placer {
         self.layout.push(island);
         let (count, address) = (self.waiting.len() as u32, self.address);
         log.remark(|| {
-            Reason::done(
+            Remark::done(
                 self.first_user,
                 format!("an island of {} is placed at byte {address}, {place}", counted(count, "constant")),
             )

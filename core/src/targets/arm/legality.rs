@@ -1,9 +1,9 @@
 //! What the legalizer and the target-independent optimizations are told about ARM.
 
-use super::Arm;
+use super::ArmSubtarget;
 use super::code::{Alu, Cc, Width, is_rotated};
 use super::select::{is_bit_field_mask, multiplier_steps};
-use crate::lir::{Action, Machine, Op, Traits, Type};
+use crate::lir::{Action, Op, TargetLowering, Traits, Type};
 
 const TRAITS: Traits = Traits {
     has_i64: false,
@@ -32,7 +32,7 @@ fn width_of(ty: Type, size: u32) -> Width {
     }
 }
 
-impl Machine for Arm {
+impl TargetLowering for ArmSubtarget {
     fn traits(&self) -> &Traits {
         &TRAITS
     }

@@ -2,13 +2,15 @@
 
 use std::sync::LazyLock;
 
-use super::Arm;
+use super::ArmSubtarget;
 use super::code::{self, CORE, Cc, Transfer, Width, double, single};
 use super::frame;
 use super::isa::{ISA, class, mask, op, reg};
-use crate::codegen::{BranchKind, Machine, SpillSlot};
+use super::islands;
+use crate::codegen::{BranchKind, SpillSlot, Subtarget};
+use crate::diagnostics::Span;
 use crate::mir::{Block, Function, Inst, InstId, MemFlags, OpFlags, Operand, PhysReg, RegClass};
-use crate::report::Span;
+use crate::report::Stats;
 
 /// The core registers that need no saving come first, then `lr`, which every caller saves anyway.
 const CORE_ORDER: [PhysReg; 14] = {
@@ -37,7 +39,17 @@ fn slot_access(data: Operand, class: RegClass, home: SpillSlot) -> Inst {
     Transfer::plain(width, data, Operand::Frame(slot), 0).build(Span::NONE)
 }
 
-impl Machine for Arm {
+impl Subtarget for ArmSubtarget {
+    fn measure(&self, func: &Function) -> Stats {
+        let mut stats = Stats::default();
+        for inst in func.all_insts().map(|id| &func[id]) {
+            let bytes = islands::size(func, inst);
+            stats.words = stats.words.saturating_add((bytes / 4) as u32);
+            stats.instructions += u32::from(bytes > 0 && inst.opcode != op::CONSTPOOL_ENTRY);
+        }
+        stats
+    }
+
     fn allocation_order(&self, func: &Function, class: RegClass) -> Vec<PhysReg> {
         let mut order: Vec<PhysReg> = match class {
             // The upper sixteen overlap no `s` register, and need no saving.

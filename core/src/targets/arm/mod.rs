@@ -22,23 +22,32 @@ mod same_value;
 mod select;
 mod stack_slots;
 mod stalls;
+mod subtarget;
 mod tail_calls;
 mod two_address;
 
 pub(crate) use backlit_isa::arm as isa;
 
-use self::cores::Core;
-use super::Description;
+use self::subtarget::ArmSubtarget;
+use super::Backend;
+use crate::pipeline::Pipeline;
+use crate::report::InstructionFacts;
 
-pub(crate) static DESCRIPTION: Description = Description {
+pub(crate) static BACKEND: Backend = Backend {
     isa: &isa::ISA,
     triple: "armv7a-unknown-linux-gnueabihf",
     data_layout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
-    pipeline: pipeline::PIPELINE,
-    backend: |cpu| Box::new(Arm { core: Core::of(cpu) }),
+    pipeline: Pipeline(pipeline::PIPELINE),
+    compiles_ir: |_| true,
+    has_loose_operands: false,
+    subtarget: |spec, log| Box::new(ArmSubtarget::new(spec, log)),
+    instruction_facts,
+    check_assembly: None,
 };
 
-/// The back end for one core.
-struct Arm {
-    core: &'static Core,
+fn instruction_facts(line: &str, cpu: &str) -> Option<InstructionFacts> {
+    let opcode = super::facts::opcode_of_mir(&isa::ISA, line).or_else(|| facts::opcode_of_line(line))?;
+    let mut described = super::facts::from_table(&isa::ISA, opcode);
+    described.facts.extend(facts::latency(opcode, cpu));
+    Some(described)
 }

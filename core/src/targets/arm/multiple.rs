@@ -5,9 +5,9 @@ use smallvec::SmallVec;
 
 use super::code::{self, Alu, Transfer, Width};
 use super::isa::{ISA, class, op, reg, sub};
+use crate::codegen::MirPassCx;
+use crate::diagnostics::Remark;
 use crate::mir::{Function, Inst, InstId, OpFlags, Opcode, Operand, Operands, PhysReg, Place, bytes_are_apart};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
 /// How many instructions after an access are searched for its neighbours.
 const WINDOW: usize = 14;
@@ -41,7 +41,7 @@ struct Merge {
     place: Place,
 }
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let starts: Vec<InstId> = func.all_insts().filter(|&id| width_of(func[id].opcode).is_some()).collect();
     for id in starts {
         if func.block_of(id).is_none() || !(cx.log.wants_remarks() || may_have_partner(func, id)) {
@@ -52,7 +52,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
             Ok((members, merge)) => {
                 let message =
                     || format!("{} accesses are merged into one `{}`", members.len(), mnemonic(&merge.access));
-                cx.log.remark(|| Reason::done(func[id].origin, message()));
+                cx.log.remark(|| Remark::done(func[id].origin, message()));
                 merge.address.into_iter().chain([merge.access]).for_each(|inst| _ = func.insert(merge.place, inst));
                 members.iter().for_each(|member| func.remove(member.id));
             }
@@ -69,8 +69,8 @@ fn mnemonic(inst: &Inst) -> &'static str {
     }
 }
 
-fn missed(func: &Function, id: InstId, blocker: &Blocker) -> Reason {
-    let reason = |why: &str| Reason::missed(func[id].origin, format!("adjacent accesses are not merged: {why}"));
+fn missed(func: &Function, id: InstId, blocker: &Blocker) -> Remark {
+    let reason = |why: &str| Remark::missed(func[id].origin, format!("adjacent accesses are not merged: {why}"));
     match *blocker {
         Blocker::RegisterOrder => reason("their registers do not rise with their addresses"),
         Blocker::Unaligned(other) => {

@@ -6,10 +6,9 @@ use super::{
     stalls, tail_calls, two_address,
 };
 use crate::mir::Form::{Allocated, Ssa};
-use crate::pipeline::{Pass, Run, shared};
-use crate::{lir, opt};
+use crate::pipeline::{Pass, Run, ir_passes, lir_passes, shared};
 
-pub(super) const PIPELINE: &[&[Pass]] = &[opt::PASSES, lir::PASSES, BEFORE_ALLOCATION, AFTER_ALLOCATION];
+pub(super) const PIPELINE: &[&[Pass]] = &[ir_passes::PASSES, lir_passes::ALL, BEFORE_ALLOCATION, AFTER_ALLOCATION];
 
 const BEFORE_ALLOCATION: &[Pass] = &[
     Pass::pattern(patterns::SHIFTED_OPERANDS, "Folds a shift into the instruction or address that uses it"),
@@ -59,7 +58,7 @@ const AFTER_ALLOCATION: &[Pass] = &[
     Pass::required(
         "arm-pseudo",
         Run::Machine(Allocated, expand::run),
-        "Turns copies and other stand-ins into instructions",
+        "Turns copies and other pseudo-instructions into instructions",
     ),
     Pass::required(
         "prologepilog",

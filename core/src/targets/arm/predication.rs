@@ -3,15 +3,15 @@
 use super::code::{self, Cc};
 use super::cores::Core;
 use super::isa::{ISA, op};
+use crate::codegen::MirPassCx;
 use crate::codegen::if_conversion::{self, Condition, Predication};
 use crate::mir::{Function, Inst, InstId, OpFlags, PhysReg};
-use crate::pipeline::PassCx;
 
 /// The stage from which a result is so late that the instruction holds up others even when it is skipped.
 const LONG_LATENCY: u32 = 10;
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
-    if_conversion::run(func, cx, Core::of(cx.cpu));
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
+    if_conversion::run(func, cx, super::ArmSubtarget::of(cx).core);
 }
 
 fn cc(condition: Condition) -> Cc {

@@ -4,30 +4,21 @@ use cranelift_entity::EntityRef;
 
 use super::code::{self, Alu, Indexing, Offset, Shift, Shifter, Transfer, Width};
 use super::isa::{self, ISA, class, op, reg, sub};
-use super::{Arm, islands};
+use super::{ArmSubtarget, islands};
 use crate::codegen::data::Syntax;
 use crate::codegen::inline_asm::{self, Mentioned};
 use crate::codegen::labels::Labels;
 use crate::ir;
+use crate::ir::FunctionRef;
+use crate::listing::Listing;
 use crate::mir::{self, Address, Base, Function, Inst, InstFlags, InstId, OpFlags, Opcode, Operand, PoolValue};
-use crate::pipeline::{Log, Source};
-use crate::report::{Listing, Stats};
-use crate::targets::{Backend, Resources};
+use crate::pass::Log;
+use crate::targets::{AsmPrinter, Features, Resources};
 
 const SYNTAX: Syntax = Syntax { type_sigil: '%', function_align: 4, address_bytes: 4, holds_space: |_| true };
 
-impl Backend for Arm {
-    fn measure(&self, func: &Function) -> Stats {
-        let mut stats = Stats::default();
-        for inst in func.all_insts().map(|id| &func[id]) {
-            let bytes = islands::size(func, inst);
-            stats.words = stats.words.saturating_add((bytes / 4) as u32);
-            stats.instructions += u32::from(bytes > 0 && inst.opcode != op::CONSTPOOL_ENTRY);
-        }
-        stats
-    }
-
-    fn print_function(&self, func: &Function, source: Source<'_>) -> Listing {
+impl AsmPrinter for ArmSubtarget {
+    fn print_function(&self, func: &Function, source: FunctionRef<'_>) -> Listing {
         let global = &source.module[source.id];
         let mut printer = Printer { func, labels: Labels::new(func, source), out: Listing::default() };
         printer.out.text.reserve(16 * func.inst_capacity());
@@ -43,9 +34,8 @@ impl Backend for Arm {
     }
 
     fn print_opening(&self, module: &ir::Module, out: &mut Listing) {
-        let headers = module.globals.values().filter_map(ir::Global::function);
-        let has_neon =
-            headers.filter_map(|header| header.attributes.get("target-features")).any(super::domain::has_neon);
+        let mut headers = module.globals.values().filter_map(ir::Global::function);
+        let has_neon = headers.any(|header| Features::of(&header.attributes).has("neon"));
         let unit = [["vfpv3", "neon"], ["vfpv4", "neon-vfpv4"]][usize::from(self.core.has_vfp4)][usize::from(has_neon)];
         out.line(format_args!("\t.cpu\t{}", self.core.name));
         out.line(format_args!("\t.fpu\t{unit}"));

@@ -1,4 +1,4 @@
-//! The pass `machine-cse`: finds the instructions that give the same value, keeps one, and hoists it to where it serves
+//! The pass `subtarget-cse`: finds the instructions that give the same value, keeps one, and hoists it to where it serves
 //! them all. The legal IR has done that for what the input computes, so what is left is what selection itself made:
 //! constants, addresses, loads of the constant pool, and the far parts of offsets. Needs SSA form.
 
@@ -6,10 +6,11 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::code::{self, Alu, Shifter};
 use super::isa::op;
+use crate::codegen::MirPassCx;
+use crate::diagnostics::{Remark, counted};
 use crate::graph::{Dominators, Frequencies, side_table};
 use crate::mir::{Base, Block, Flow, Function, InstId, Operand, Place, VReg, Walk};
-use crate::pipeline::{Log, PassCx};
-use crate::report::{Reason, counted};
+use crate::pass::Log;
 
 /// An added immediate from which on it is taken for the far part of an offset.
 const FAR_OFFSET: u32 = 256;
@@ -41,7 +42,7 @@ fn key(func: &Function, id: InstId) -> Option<u64> {
     }
 }
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     if func.all_insts().all(|id| key(func, id).is_none()) {
         return;
     }
@@ -63,7 +64,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         }
     }
     keys.sort_unstable();
-    let mut sharer = Sharer { func, log: &mut cx.log, dominators, frequencies, homes, renamed: SecondaryMap::new() };
+    let mut sharer = Sharer { func, log: cx.log, dominators, frequencies, homes, renamed: SecondaryMap::new() };
     let mut rest = &keys[..];
     while let Some(&(first, _)) = rest.first() {
         let is_constant = first >> 60 < 2;
@@ -119,13 +120,13 @@ impl Sharer<'_> {
         {
             let (origin, users) = (self.func[first].origin, counted(members.len() as u32, "place"));
             self.log.remark(|| {
-                Reason::done(origin, format!("this value is hoisted to {target}, from where it serves {users}"))
+                Remark::done(origin, format!("this value is hoisted to {target}, from where it serves {users}"))
             });
             self.func.move_to(first, self.func.exit_of(target));
             leaders[1..].iter().for_each(|&id| self.replace(id, first));
         } else if leaders.len() > 1 {
             let message = "this value is made in several places: the block that leads to them all runs more often";
-            self.log.remark(|| Reason::missed(self.func[first].origin, message));
+            self.log.remark(|| Remark::missed(self.func[first].origin, message));
         }
     }
 
@@ -147,7 +148,7 @@ impl Sharer<'_> {
         let (Some(result), Some(kept)) = (inst.result(), earlier.result()) else { return };
         if self.func[result].class == self.func[kept].class {
             self.log.remark(|| {
-                Reason::done(inst.origin, "this value is in a register already").label(earlier.origin, "made here")
+                Remark::done(inst.origin, "this value is in a register already").label(earlier.origin, "made here")
             });
             self.renamed[result] = Some(kept);
             self.func.remove(id);
@@ -168,7 +169,7 @@ impl Sharer<'_> {
                     let (alu, step) = if value > start { (Alu::Add, value - start) } else { (Alu::Sub, start - value) };
                     let origin = func[id].origin;
                     self.log
-                        .remark(|| Reason::done(origin, format!("this constant is made of one that is {step} away")));
+                        .remark(|| Remark::done(origin, format!("this constant is made of one that is {step} away")));
                     let sum = alu.build(&[result, func[earlier].operands[0].as_read()], Shifter::Imm(step), origin);
                     self.func.insert(Place::Before(id), sum);
                     self.func.remove(id);

@@ -3,10 +3,10 @@
 use super::code::{self, Alu, CORE, Offset, Shifter, Transfer, Width};
 use super::frame::{BASE_POINTER, FRAME_POINTER, Layout, insert_all, stack_transfer};
 use super::isa::{ISA, op, reg};
-use crate::codegen::Machine;
+use crate::codegen::Subtarget;
 use crate::codegen::live_regs::{UnitSet, record_live_in};
+use crate::diagnostics::Span;
 use crate::mir::{FrameIndex, Function, Inst, InstFlags, InstId, Operand, PhysReg, Place, Walk};
-use crate::report::Span;
 
 /// Appends `to = from + amount`, in as many rotated immediates as that takes.
 pub(super) fn add_constant(code: &mut Vec<Inst>, to: PhysReg, mut from: PhysReg, amount: i32, origin: Span) {
@@ -21,7 +21,7 @@ pub(super) fn add_constant(code: &mut Vec<Inst>, to: PhysReg, mut from: PhysReg,
     }
 }
 
-pub(super) fn resolve(func: &mut Function, machine: &dyn Machine, layout: &Layout) {
+pub(super) fn resolve(func: &mut Function, subtarget: &dyn Subtarget, layout: &Layout) {
     if func.frame.objects.is_empty() {
         return;
     }
@@ -52,7 +52,7 @@ pub(super) fn resolve(func: &mut Function, machine: &dyn Machine, layout: &Layou
         }
     }
     if has_far {
-        record_live_in(func, machine);
+        record_live_in(func, subtarget);
         for position in 0..func.layout.len() {
             let block = func.layout[position];
             let (mut walk, mut live) = (Walk::backward(func, block), UnitSet::live_out(func, block));

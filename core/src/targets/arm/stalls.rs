@@ -3,9 +3,10 @@
 use super::code;
 use super::cores::Core;
 use super::isa::{ISA, reg};
+use crate::codegen::MirPassCx;
+use crate::diagnostics::{Remark, counted};
 use crate::mir::{Block, Function, InstId, OpFlags, RegOperand};
-use crate::pipeline::{Log, PassCx};
-use crate::report::{Reason, counted};
+use crate::pass::Log;
 
 /// A shorter wait is not worth a remark.
 const MIN_WAIT: u32 = 2;
@@ -19,9 +20,9 @@ struct Write {
     cycle: u32,
 }
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     if cx.log.wants_remarks() {
-        func.layout.iter().for_each(|&block| report(func, block, Core::of(cx.cpu), &mut cx.log));
+        func.layout.iter().for_each(|&block| report(func, block, super::ArmSubtarget::of(cx).core, cx.log));
     }
 }
 
@@ -53,7 +54,7 @@ fn report(func: &Function, block: Block, core: &Core, log: &mut Log) {
                 let message = format!(
                     "`{reader}` waits {wait} for `{register}`: the latency from `{writer}` is {latency} on {cpu}"
                 );
-                log.remark(|| Reason::analysis(inst.origin, message).label(func[write.id].origin, "written here"));
+                log.remark(|| Remark::analysis(inst.origin, message).label(func[write.id].origin, "written here"));
             }
         }
         for (operand, _, reg) in regs().filter(|(_, operand, _)| operand.is_def()) {

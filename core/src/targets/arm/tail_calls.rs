@@ -2,11 +2,11 @@
 
 use super::code;
 use super::isa::{class, op};
+use crate::codegen::MirPassCx;
 use crate::codegen::tail_calls;
 use crate::mir::{Function, Inst, Operand, Place};
-use crate::pipeline::PassCx;
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     tail_calls::convert(func, cx, &|func, call| {
         let Inst { opcode, origin, .. } = func[call];
         let callee = func[call].operands[0];

@@ -8,12 +8,12 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::code::{self, Alu, Indexing, Offset, Shifter, Transfer};
 use super::isa::op;
+use crate::codegen::MirPassCx;
+use crate::diagnostics::Remark;
 use crate::graph::{Loop, side_table};
 use crate::mir::{Flow, Function, Inst, InstId, Operand, PhysReg, Place, VReg};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let is_select = |inst: &Inst| matches!(inst.opcode, op::MOVCCr | op::VMOVScc | op::VMOVDcc);
     let is_indexed = |inst: &Inst| Transfer::is_indexed(inst.opcode);
     let tied: Vec<InstId> = func.all_insts().filter(|&id| is_select(&func[id]) || is_indexed(&func[id])).collect();
@@ -28,14 +28,14 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
                 let inst = &mut func[id];
                 inst.operands.swap(1, 2);
                 code::set_condition(inst, code::condition(inst).inverse());
-                cx.log.remark(|| Reason::done(inst.origin, "the select overwrites its other arm, which saves a copy"));
+                cx.log.remark(|| Remark::done(inst.origin, "the select overwrites its other arm, which saves a copy"));
             }
         } else if let Some(transfer) =
             Transfer::decode(&func[id]).filter(|transfer| !values.ends_at(func, transfer.base, id))
         {
             split(func, id, transfer);
             let message = "the indexed access is split into a plain one and an `add`: the old pointer is still needed";
-            cx.log.remark(|| Reason::done(func[id].origin, message));
+            cx.log.remark(|| Remark::done(func[id].origin, message));
         }
     }
 }

@@ -3,20 +3,20 @@
 
 use super::instructions::fits;
 use super::isa::{ISA, op, reg};
+use crate::codegen::MirPassCx;
+use crate::diagnostics::Remark;
 use crate::mir::{Function, Inst, InstId, OpFlags, Opcode, Operand, PhysReg, Walk};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
 /// How many instructions back the other half is looked for.
 const REACH: usize = 6;
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let mut walk = Walk::all();
     while let Some(second) = walk.next(func) {
         let Some((first, combined)) = plan(func, second) else { continue };
         cx.log.remark(|| {
             let pair = combined.operands[0].phys().map_or("", super::isa::reg_text);
-            Reason::done(
+            Remark::done(
                 combined.origin.or(func[first].origin),
                 format!("both halves of `{pair}` are set by one `combine`"),
             )

@@ -2,15 +2,15 @@
 
 use super::instructions::pair_constant;
 use super::isa::{ISA, class, op, reg, sub};
+use crate::codegen::MirPassCx;
 use crate::mir::{
     Function, InstFlags, InstId, MemAccess, MemFlags, Opcode, Operand, PhysReg, Place, RegFlags, Walk, op as generic,
 };
-use crate::pipeline::PassCx;
 
 /// A load from here is misaligned, which is an exception whatever is mapped.
 const CRASH_ADDRESS: i64 = 1;
 
-pub(super) fn run(func: &mut Function, _cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, _cx: &mut MirPassCx<'_>) {
     let mut walk = Walk::all();
     while let Some(id) = walk.next(func) {
         let first = func[id].operands.first().and_then(Operand::phys);

@@ -7,14 +7,14 @@
 use super::instructions::fits;
 use super::isa::{self, ISA, Reach, op, reg};
 use super::patterns::SAVE_ROUTINES;
+use crate::codegen::MirPassCx;
 use crate::codegen::frame_layout::{place_objects, registers_to_save, set_size};
 use crate::codegen::shrink_wrap::framed_exits;
+use crate::diagnostics::{Remark, Span, counted};
 use crate::mir::{
     Address, Base, FrameIndex, Function, InstFlags, InstId, MemAccess, MemFlags, MemObject, Opcode, Operand, PhysReg,
     Place, SymbolKind, Walk,
 };
-use crate::pipeline::PassCx;
-use crate::report::{Reason, Span, counted};
 
 pub(super) const STACK_ALIGN: u32 = 8;
 /// The bytes in which `allocframe` saves `r31:30`.
@@ -23,9 +23,11 @@ pub(super) const LINK_BYTES: i64 = 8;
 /// A callee-saved pair and its slot.
 type Saved = (PhysReg, FrameIndex);
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
-    let mut pairs: Vec<PhysReg> =
-        registers_to_save(func, cx.machine).into_iter().map(|reg| PhysReg(reg::D0.0 + ISA.encoding(reg) / 2)).collect();
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
+    let mut pairs: Vec<PhysReg> = registers_to_save(func, cx.subtarget)
+        .into_iter()
+        .map(|reg| PhysReg(reg::D0.0 + ISA.encoding(reg) / 2))
+        .collect();
     pairs.dedup();
     // The routines are reached by a call, which may clobber scratch registers, so none may be live yet.
     let shares_code = cx.patterns.has(SAVE_ROUTINES)
@@ -41,7 +43,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     let outgoing = func.frame.max_call_frame_size.next_multiple_of(STACK_ALIGN.into());
     let objects = match place_objects(func, outgoing) {
         Ok(end) => end.next_multiple_of(STACK_ALIGN.into()),
-        Err(problem) => return cx.log.problem(problem),
+        Err(diagnostic) => return cx.log.report(diagnostic),
     };
     let size = objects + 8 * pairs.len() as u64;
     let needs_frame = size > 0 || func.frame.needs_frame_pointer || func.all_insts().any(|id| needs_link(func, id));
@@ -56,7 +58,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         }
         let summary =
             || format!("the frame takes {} bytes and saves {}", size + 8, counted(saved.len() as u32, "register pair"));
-        cx.log.remark(|| Reason::analysis(func.origin, summary()));
+        cx.log.remark(|| Remark::analysis(func.origin, summary()));
     }
     let is_dynamic = func.frame.has_variable_sized_objects();
     let mut walk = Walk::all();

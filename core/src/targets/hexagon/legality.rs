@@ -1,6 +1,6 @@
 //! What Hexagon does natively, for the legalizer and the optimizations on legal IR.
 
-use super::Hexagon;
+use super::HexagonSubtarget;
 use super::frame::STACK_ALIGN;
 use super::instructions::fits;
 use super::isa::op;
@@ -23,7 +23,7 @@ static TRAITS: Traits = Traits {
     speculation_budget: 6,
 };
 
-impl lir::Machine for Hexagon {
+impl lir::TargetLowering for HexagonSubtarget {
     fn traits(&self) -> &Traits {
         &TRAITS
     }

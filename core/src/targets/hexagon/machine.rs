@@ -1,11 +1,14 @@
 //! What Hexagon tells the shared machine passes.
 
-use super::Hexagon;
+use super::HexagonSubtarget;
+use super::instructions::instr_of;
 use super::isa::{self, Addressing, Attrs, ISA, class, mask, op, reg};
+use super::relax;
 use crate::codegen::schedule::DependenceKind;
-use crate::codegen::{BranchKind, Machine, SpillSlot};
+use crate::codegen::{BranchKind, SpillSlot, Subtarget};
+use crate::diagnostics::Span;
 use crate::mir::{Block, Function, Inst, InstFlags, InstId, MemFlags, OpFlags, Operand, PhysReg, RegClass};
-use crate::report::Span;
+use crate::report::{Stats, TrackedBits};
 
 /// Those that calls clobber come first.
 #[rustfmt::skip]
@@ -29,7 +32,26 @@ const TRACKED: [PhysReg; 33] = {
      R24, R25, R26, R27, R28, P0, P1, P2, P3]
 };
 
-impl Machine for Hexagon {
+impl Subtarget for HexagonSubtarget {
+    fn tracked_bits(&self, func: &Function, lines: &[(InstId, u32)]) -> Vec<TrackedBits> {
+        super::bits::describe(func, lines)
+    }
+
+    fn measure(&self, func: &Function) -> Stats {
+        func.final_size.unwrap_or_else(|| {
+            let mut stats = Stats::default();
+
+            for &block in &func.layout {
+                stats += if func.frame.is_laid_out {
+                    relax::Extent::of(func, block, self.core).stats
+                } else {
+                    estimate(func, block)
+                };
+            }
+            stats
+        })
+    }
+
     fn allocation_order(&self, _func: &Function, class: RegClass) -> Vec<PhysReg> {
         WORDS.into_iter().chain(PAIRS).chain(PREDICATES).filter(|&reg| ISA.contains(class, reg)).collect()
     }
@@ -164,4 +186,14 @@ impl Machine for Hexagon {
     fn is_unordered(&self, reg: PhysReg) -> bool {
         matches!(reg, reg::PC | reg::USR | reg::USR_OVF)
     }
+}
+
+/// The size of a block that still has pseudo-instructions, each of which counts as a word.
+fn estimate(func: &Function, block: Block) -> Stats {
+    let mut stats = Stats::default();
+    for id in func.insts(block).filter(|&id| !func[id].is_phi() && !func.effects(id).contains(OpFlags::META)) {
+        let is_extended = !func.effects(id).contains(OpFlags::VARIADIC) && instr_of(&func[id]).extended;
+        stats += Stats::new(1, 1 + u32::from(is_extended), 0);
+    }
+    stats
 }

@@ -22,29 +22,36 @@ mod resched;
 mod select;
 mod simplify;
 mod ssa_passes;
+mod subtarget;
 mod tail_calls;
 mod wording;
 
 pub(crate) use backlit_isa::hexagon as isa;
 
 use self::isa::Core;
-use super::Description;
-use crate::pipeline::Cpu;
+use self::subtarget::HexagonSubtarget;
+use super::Backend;
+use super::facts;
+use crate::pipeline::Pipeline;
+use crate::report::InstructionFacts;
 
-pub(crate) static DESCRIPTION: Description = Description {
+pub(crate) static BACKEND: Backend = Backend {
     isa: &isa::ISA,
     triple: "hexagon-unknown-elf",
     data_layout: "e-m:e-p:32:32:32-a:0-n16:32-i64:64:64-i32:32:32-i16:16:16-i1:8:8-f32:32:32-f64:64:64-v32:32:32-\
                   v64:64:64-v512:512:512-v1024:1024:1024-v2048:2048:2048",
-    pipeline: pipeline::PIPELINE,
-    backend: |cpu| Box::new(Hexagon { core: core_of(cpu) }),
+    pipeline: Pipeline(pipeline::PIPELINE),
+    compiles_ir: |_| true,
+    has_loose_operands: false,
+    subtarget: |spec, log| Box::new(HexagonSubtarget::new(spec, log)),
+    instruction_facts,
+    check_assembly: Some(asm::check),
 };
 
-/// The back end for one core.
-struct Hexagon {
-    core: Core,
-}
-
-fn core_of(cpu: Cpu) -> Core {
-    Core::all(true).nth(cpu.index).expect("the table has every core that can be chosen")
+fn instruction_facts(line: &str, cpu: &str) -> Option<InstructionFacts> {
+    let core = Core::named(cpu, true)?;
+    let Some(opcode) = facts::opcode_of_mir(&isa::ISA, line) else { return asm::describe(line, core) };
+    let mut described = asm::describe_opcode(opcode, core);
+    described.facts.extend(facts::from_table(&isa::ISA, opcode).facts);
+    Some(described)
 }

@@ -4,11 +4,10 @@ use super::{
     combine, expand, frame, packetize, patterns, pipeliner, predication, relax, select, ssa_passes, tail_calls,
 };
 use crate::mir::Form::{Allocated, Ssa};
-use crate::pipeline::{Pass, Run, shared};
-use crate::{lir, opt};
+use crate::pipeline::{Pass, Run, ir_passes, lir_passes, shared};
 
 pub(super) const PIPELINE: &[&[Pass]] =
-    &[opt::PASSES, lir::PASSES, SELECTION, ssa_passes::PASSES, BEFORE_ALLOCATION, AFTER_ALLOCATION];
+    &[ir_passes::PASSES, lir_passes::ALL, SELECTION, ssa_passes::PASSES, BEFORE_ALLOCATION, AFTER_ALLOCATION];
 
 const SELECTION: &[Pass] = &[
     Pass::pattern(
@@ -45,7 +44,7 @@ const AFTER_ALLOCATION: &[Pass] = &[
     Pass::required(
         "postrapseudos",
         Run::Machine(Allocated, expand::run),
-        "Turns copies and other stand-ins into instructions",
+        "Turns copies and other pseudo-instructions into instructions",
     ),
     Pass::pattern(
         patterns::SAVE_ROUTINES,

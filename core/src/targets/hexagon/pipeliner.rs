@@ -10,11 +10,11 @@ use super::instructions::instr_of;
 use super::isa::{self, Attrs, Core, class, op};
 use crate::codegen::flow::retarget;
 
+use crate::codegen::MirPassCx;
 use crate::codegen::lanes::class_of;
 use crate::codegen::schedule::{DependenceKind, Region};
+use crate::diagnostics::{Remark, counted};
 use crate::mir::{Block, DefUse, Edge, Function, InstId, Operand, Place, VReg, op as generic};
-use crate::pipeline::PassCx;
-use crate::report::{Reason, counted};
 
 /// The body is copied once, and a longer one has enough to overlap within itself.
 const MAX_BODY_LENGTH: usize = 40;
@@ -23,7 +23,7 @@ const MIN_TRIPS: i64 = 8;
 /// Each value that the head hands to the tail holds a register for a whole trip.
 const MAX_CARRIED: usize = 8;
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let ends_own_loop = |&block: &Block| {
         func.first_terminator(block)
             .is_some_and(|end| func[end].opcode == op::ENDLOOP0 && func[end].target() == Some(block))
@@ -48,10 +48,10 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
                         plan.packets_before
                     )
                 };
-                cx.log.remark(|| Reason::done(origin, message()));
+                cx.log.remark(|| Remark::done(origin, message()));
                 rotate(func, body, setup, &plan);
             }
-            Err(why) => cx.log.remark(|| Reason::missed(origin, format!("this loop is not pipelined: {why}"))),
+            Err(why) => cx.log.remark(|| Remark::missed(origin, format!("this loop is not pipelined: {why}"))),
         }
     }
 }
@@ -65,7 +65,7 @@ struct Plan {
 
 fn plan(
     func: &Function,
-    cx: &PassCx<'_>,
+    cx: &MirPassCx<'_>,
     def_use: &DefUse,
     region: &mut Region,
     body: Block,
@@ -77,7 +77,7 @@ fn plan(
         return Err("it makes too few trips");
     }
     let first = func.insts(body).find(|&id| !func[id].is_phi()).ok_or("it is empty")?;
-    if region.fill(func, cx.machine, first).is_some() || region.first_closer > MAX_BODY_LENGTH {
+    if region.fill(func, cx.subtarget, first).is_some() || region.first_closer > MAX_BODY_LENGTH {
         return Err("its body is long, or has an instruction with side effects");
     }
     let model = Model::new(func, cx, region, body);
@@ -105,14 +105,14 @@ struct Model<'a> {
 }
 
 impl<'a> Model<'a> {
-    fn new(func: &'a Function, cx: &PassCx<'_>, region: &'a Region, body: Block) -> Model<'a> {
+    fn new(func: &'a Function, cx: &MirPassCx<'_>, region: &'a Region, body: Block) -> Model<'a> {
         let insts = &region.insts[..region.first_closer];
         let (mut within, mut across, mut heights) = (Vec::new(), Vec::new(), vec![0; insts.len()]);
         for (to, &id) in insts.iter().enumerate().rev() {
             for dependence in region.dependences(to) {
                 let (delay, flows) = match dependence.kind {
                     DependenceKind::Data { written, read } => (
-                        cx.machine.issue_delay(&func[insts[dependence.on]], written.into(), &func[id], read.into()),
+                        cx.subtarget.issue_delay(&func[insts[dependence.on]], written.into(), &func[id], read.into()),
                         true,
                     ),
                     kind => (
@@ -145,7 +145,7 @@ impl<'a> Model<'a> {
             };
             across.extend((0..insts.len()).filter(may_read).map(|to| (from, to, false)));
         }
-        Model { func, core: super::core_of(cx.cpu), insts, within, across, heights }
+        Model { func, core: super::HexagonSubtarget::of(cx).core, insts, within, across, heights }
     }
 
     /// The instructions of at least this height, and the steps of the counters that they read.

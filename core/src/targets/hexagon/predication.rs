@@ -2,18 +2,18 @@
 
 use super::instructions::predicated;
 use super::isa::{self, Attrs, ISA, reg};
+use crate::codegen::MirPassCx;
 use crate::codegen::branch_folding::tidy;
 use crate::codegen::if_conversion::{self, Condition, Predication};
 use crate::mir::{Function, Inst, InstId, OpFlags, PhysReg};
-use crate::pipeline::PassCx;
 
 /// The share of a packet that a conditional instruction is taken to cost, since most find a free slot.
 const PACKET_SHARE: f32 = 0.6;
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     if_conversion::run(func, cx, &Predicates);
     // Packets do not reach across blocks, so the blocks that now always run together must become one.
-    tidy(func, cx.machine);
+    tidy(func, cx.subtarget);
 }
 
 /// A condition is the number of a predicate register, and in its lowest bit the value that it must have.

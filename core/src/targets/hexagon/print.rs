@@ -6,39 +6,23 @@ use cranelift_entity::EntityRef;
 
 use super::expand::halves;
 use super::instructions::{Bundle, instr_of};
-use super::{Hexagon, asm, isa, relax};
+use super::{HexagonSubtarget, asm, isa};
 use crate::codegen::data::Syntax;
 use crate::codegen::inline_asm::{self, Mentioned};
 use crate::codegen::labels::Labels;
-use crate::mir::{Block, Function, InstId, OpFlags, Operand};
-use crate::pipeline::{Log, Source};
-use crate::report::{Diagnostic, LineIndex, Listing, Range, Span, Stats, TrackedBits};
-use crate::targets::{Backend, Resources};
+use crate::diagnostics::{LineIndex, Span};
+use crate::ir::FunctionRef;
+use crate::listing::Listing;
+use crate::mir::{Function, Operand};
+use crate::pass::Log;
+use crate::report::Range;
+use crate::targets::{AsmPrinter, Resources};
 use crate::{CompileOptions, Report, ir};
 
 const SYNTAX: Syntax = Syntax { type_sigil: '@', function_align: 4, address_bytes: 4, holds_space: |_| true };
 
-impl Backend for Hexagon {
-    fn tracked_bits(&self, func: &Function, lines: &[(InstId, u32)]) -> Vec<TrackedBits> {
-        super::bits::describe(func, lines)
-    }
-
-    fn measure(&self, func: &Function) -> Stats {
-        func.final_size.unwrap_or_else(|| {
-            let mut stats = Stats::default();
-
-            for &block in &func.layout {
-                stats += if func.frame.is_laid_out {
-                    relax::Extent::of(func, block, self.core).stats
-                } else {
-                    estimate(func, block)
-                };
-            }
-            stats
-        })
-    }
-
-    fn print_function(&self, func: &Function, source: Source<'_>) -> Listing {
+impl AsmPrinter for HexagonSubtarget {
+    fn print_function(&self, func: &Function, source: FunctionRef<'_>) -> Listing {
         let (global, labels) = (&source.module[source.id], Labels::new(func, source));
         let mut out = Listing::default();
         out.text.reserve(40 * func.inst_capacity());
@@ -72,34 +56,20 @@ impl Backend for Hexagon {
         if !options.packets && !options.verify {
             return;
         }
-        let (packets, problems) = asm::review(&report.output, self.core);
+        let (packets, diagnostics) = asm::review(&report.output, self.core);
         if options.packets {
             report.packets = packets;
         }
         let lines = LineIndex::new(&report.output);
-        for found in problems.into_iter().filter(|problem| options.verify && problem.is_error()) {
+        for found in diagnostics.into_iter().filter(|diagnostic| options.verify && diagnostic.is_error()) {
             let mut fault = found.locate(&lines);
             fault.message = format!("line {} of the output is not legal: {}", fault.range.line, fault.message);
             let line = report.origins.get(fault.range.line as usize - 1).map_or(1, |&line| line.max(1));
-            fault.range = Range { line, column: 1, end_line: line, end_column: 1 };
-            report.diagnostics.push(Diagnostic {
-                code: "internal".to_owned(),
-                labels: Vec::new(),
-                fixes: Vec::new(),
-                ..fault
-            });
+            fault.range = Range::new((line, 1), (line, 1));
+            fault.code = "internal".to_owned();
+            report.diagnostics.push(fault);
         }
     }
-}
-
-/// The size of a block that still has stand-ins, each of which counts as a word.
-fn estimate(func: &Function, block: Block) -> Stats {
-    let mut stats = Stats::default();
-    for id in func.insts(block).filter(|&id| !func[id].is_phi() && !func.effects(id).contains(OpFlags::META)) {
-        let is_extended = !func.effects(id).contains(OpFlags::VARIADIC) && instr_of(&func[id]).extended;
-        stats += Stats { instructions: 1, words: 1 + u32::from(is_extended), packets: 0 };
-    }
-    stats
 }
 
 fn print_packet(func: &Function, bundle: &Bundle, labels: &Labels<'_>, out: &mut Listing) {

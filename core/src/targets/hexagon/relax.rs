@@ -7,18 +7,19 @@ use super::instructions::{Bundle, instr_of};
 use super::isa::{self, Core, Immediate, op};
 use super::packet::{Fusion, SIZE};
 use super::packetize::take_apart;
+use crate::codegen::MirPassCx;
 use crate::codegen::inline_asm;
+use crate::diagnostics::Remark;
 use crate::mir::{Block, Function, InstFlags, InstId};
-use crate::pipeline::PassCx;
-use crate::report::{Reason, Stats};
+use crate::report::Stats;
 
 /// A statement of inline assembly may have an extender, and pad a loop end.
 const INLINE_STATEMENT_WORDS: u64 = 3;
 /// Beyond the reach of every branch without an extender.
 const FAR_WORDS: u64 = 1 << 22;
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
-    let core = super::core_of(cx.cpu);
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
+    let core = super::HexagonSubtarget::of(cx).core;
     let mut extents: Vec<Extent> = func.layout.iter().map(|&block| Extent::of(func, block, core)).collect();
     let mut starts = vec![0; func.blocks.len()];
     let mut has_grown = true;
@@ -37,7 +38,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
                 let message = || {
                     format!("the target is {} bytes away, so this takes a constant extender", distance(branch).abs())
                 };
-                cx.log.remark(|| Reason::done(func[branch.id].origin, message()));
+                cx.log.remark(|| Remark::done(func[branch.id].origin, message()));
                 make_room(func, branch.id, core);
                 is_stale = true;
             }
@@ -87,7 +88,7 @@ impl Extent {
                 let offset = 4 * i64::from(extent.stats.words);
                 extent.branches.extend(reach.map(|reach| Branch { id, offset, target, reach }));
             }
-            extent.stats += Stats { instructions: bundle.ids.len() as u32, words, packets: 1 };
+            extent.stats += Stats::new(bundle.ids.len() as u32, words, 1);
         }
         extent
     }

@@ -14,19 +14,19 @@ use super::forms::upper_half_store;
 use super::isa::class;
 use super::ssa_passes::has_bundles;
 use super::wording::{operation, part_name, show};
+use crate::codegen::MirPassCx;
+use crate::diagnostics::Remark;
 use crate::mir::{
     Block, DefUse, Function, Inst, InstId, OpFlags, Operand, Operands, Place, Readers, VReg, clear_kill_flags,
     op as generic,
 };
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 
 /// The most instructions in a shuffle.
 const MAX_CHAIN: usize = 4;
 /// The most readers of a phi that are examined.
 const MAX_READERS: usize = 8;
 
-pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let is_loop = |block: &Block| func.successors(*block).any(|to| to == *block) && func[*block].address.is_none();
     let loops: Vec<Block> = func.layout.iter().copied().filter(is_loop).collect();
     let may_shuffle = |id: InstId| is_shuffle(func, &func[id]) && !func[id].is_copy();
@@ -184,14 +184,14 @@ impl Carried {
         insts.find(|inst| !inst.is_copy()).unwrap_or(&func[self.phi])
     }
 
-    fn remark_moved(&self, func: &Function, moved: InstId) -> Reason {
+    fn remark_moved(&self, func: &Function, moved: InstId) -> Remark {
         let (name, new) = (operation(self.last_shuffle(func).opcode), show(func, &func[moved]));
         let message = format!("`{name}` moved to the next trip as `{new}`, where it can merge with what reads it");
         let carries = format!("this now carries {}", part_name(func, self.input.part));
-        Reason::done(func[moved].origin, message).label(func[self.phi].origin, carries)
+        Remark::done(func[moved].origin, message).label(func[self.phi].origin, carries)
     }
 
-    fn remark_kept(&self, func: &Function, obstacle: Obstacle) -> Reason {
+    fn remark_kept(&self, func: &Function, obstacle: Obstacle) -> Remark {
         let shuffle = self.last_shuffle(func);
         let (reason, culprit, label) = match obstacle {
             Obstacle::AlsoRead(id) => ("its result is also needed in this trip", id, "it is read here"),
@@ -206,7 +206,7 @@ impl Carried {
             }
         };
         let message = format!("`{}` not moved to the next trip: {reason}", operation(shuffle.opcode));
-        Reason::missed(shuffle.origin, message).label(func[culprit].origin, label)
+        Remark::missed(shuffle.origin, message).label(func[culprit].origin, label)
     }
 }
 

@@ -1,11 +1,11 @@
 //! The pass `tail-calls`.
 
 use super::isa::{op, reg};
+use crate::codegen::MirPassCx;
 use crate::codegen::tail_calls;
 use crate::mir::{Function, Inst, Operand, Place};
-use crate::pipeline::PassCx;
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     tail_calls::convert(func, cx, &|func, call| {
         let (callee, origin) = (func[call].operands[0], func[call].origin);
         if func[call].opcode != op::J2_callr {

@@ -6,8 +6,8 @@ use super::super::words::{CALL_LISTS, OBJECT_KINDS};
 use super::super::yaml::{Field, Kind, Node, Style, print_field};
 use super::Printer;
 use super::instruction::{base_name, class_name};
+use crate::listing::Listing;
 use crate::mir::{Form, FrameObject, Function, ObjectKind, PoolValue};
-use crate::report::Listing;
 
 /// The fields that are printed from the machine IR, in LLVM's order.
 const MODELLED: [&str; 5] = ["registers", "fixedStack", "stack", "constants", "jumpTable"];

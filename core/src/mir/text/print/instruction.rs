@@ -4,11 +4,12 @@ use cranelift_entity::EntityRef;
 
 use super::super::words::{FAR_FLAG, INST_FLAGS, REG_FLAGS, is_name_byte, quoted};
 use super::Printer;
+use crate::diagnostics::Span;
+use crate::listing::Listing;
 use crate::mir::{
     Address, Base, FrameIndex, Function, Inst, InstFlags, Operand, PhysReg, RegFlags, RegOperand, SubReg, SymbolKind,
     VReg, op,
 };
-use crate::report::{Listing, Span};
 
 /// LLVM's comments on the values of an operand that the tables mark as a predicate.
 const CONDITIONS: [&str; 15] =

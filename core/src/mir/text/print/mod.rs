@@ -10,8 +10,10 @@ pub(crate) use self::fields::print_function;
 pub(crate) use self::instruction::{operand_text, register_name};
 use super::words::{is_name_byte, quoted};
 use super::{implied_successors, yaml};
+use crate::diagnostics::Span;
+use crate::listing::Listing;
 use crate::mir::{Block, Form, Function, InstFlags, InstId, Operand, PhysReg};
-use crate::report::{Listing, Span, StageBlock};
+use crate::report::StageBlock;
 
 /// Prints the document that starts a `.mir` file. With a `triple`, that of `ir` is replaced.
 pub(crate) fn print_module(ir: &str, triple: Option<&str>, out: &mut Listing) {
@@ -92,12 +94,7 @@ impl<'a> Printer<'a> {
             }
             self.instructions(block);
             let successors = func.successors(block).map(|to| positions[to.index()]).collect();
-            blocks.push(StageBlock {
-                name: block.to_string(),
-                line,
-                end_line: self.out.current_line() - 1,
-                successors,
-            });
+            blocks.push(StageBlock::new(block.to_string(), line, self.out.current_line() - 1, successors));
         }
         blocks
     }

@@ -5,14 +5,14 @@ use super::super::notes::AccessNote;
 use super::super::scanner::Scanner;
 use super::super::words::{MEM_FLAGS, meaning};
 use super::Reader;
+use crate::diagnostics::Diagnostic;
 use crate::mir::{MemAccess, MemFlags, MemObject, ObjectKind, Text};
-use crate::report::Problem;
 
 const ORDERINGS: [&str; 6] = ["unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
 
 impl<'a> Reader<'a> {
     /// `(volatile load (s32) from %ir.p + 4, align 8, !tbaa !3, addrspace 1)`
-    pub(super) fn access(&mut self, mut whole: Scanner<'a>) -> Result<MemAccess, Problem> {
+    pub(super) fn access(&mut self, mut whole: Scanner<'a>) -> Result<MemAccess, Diagnostic> {
         whole.expect("(")?;
         let mut items = whole.until_closed()?;
         whole.expect_end("`,` after the memory operand")?;
@@ -60,7 +60,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Everything before the size.
-    fn access_flags(&mut self, text: &mut Scanner<'a>, note: &mut AccessNote) -> Result<MemFlags, Problem> {
+    fn access_flags(&mut self, text: &mut Scanner<'a>, note: &mut AccessNote) -> Result<MemFlags, Diagnostic> {
         let mut flags = MemFlags::empty();
         let mut target_flags = Vec::new();
         loop {
@@ -98,7 +98,7 @@ impl<'a> Reader<'a> {
         text: &mut Scanner<'a>,
         access: &mut MemAccess,
         note: &mut AccessNote,
-    ) -> Result<(), Problem> {
+    ) -> Result<(), Diagnostic> {
         let length = text.find(" + ").or(text.find(" - ")).unwrap_or(text.rest().len());
         let mut pointer = text.take(length);
         note.pointer = Some(self.optional_text(pointer.rest()).ok_or_else(|| text.expected("an address"))?);

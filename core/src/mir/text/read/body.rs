@@ -7,8 +7,8 @@ use super::super::scanner::Scanner;
 use super::super::words::{INST_FLAGS, meaning, unquoted};
 use super::super::{implied_successors, invalid, syntax_error};
 use super::Reader;
+use crate::diagnostics::{Diagnostic, Span};
 use crate::mir::{Block, Edge, Inst, InstFlags, OpFlags, Operand, RegFlags, SymbolKind, op};
-use crate::report::{Problem, Span};
 
 /// Words that start what follows the operands. An instruction with one of the first two must stay as it is.
 const TRAILERS: [&str; 9] = [
@@ -37,7 +37,7 @@ pub(super) fn is_label(line: Scanner<'_>) -> bool {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn body(&mut self, mut text: Scanner<'a>) -> Result<(), Problem> {
+    pub(super) fn body(&mut self, mut text: Scanner<'a>) -> Result<(), Diagnostic> {
         self.reserve_numbered_regs(text)?;
         let mut defined = EntitySet::new();
         let mut lists_successors = EntitySet::new();
@@ -95,7 +95,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Makes room for every `%N`, so that registers with names can be numbered after them.
-    fn reserve_numbered_regs(&mut self, text: Scanner<'a>) -> Result<(), Problem> {
+    fn reserve_numbered_regs(&mut self, text: Scanner<'a>) -> Result<(), Diagnostic> {
         for at in memchr::memchr_iter(b'%', text.rest().as_bytes()) {
             let mut rest = text;
             rest.take(at + 1);
@@ -108,7 +108,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `bb.3.name (attributes):`
-    fn label(&mut self, mut line: Scanner<'a>) -> Result<Block, Problem> {
+    fn label(&mut self, mut line: Scanner<'a>) -> Result<Block, Diagnostic> {
         if !line.eat_last(":") {
             return Err(syntax_error(line.span(), "expected `:` at the end of this label"));
         }
@@ -132,7 +132,7 @@ impl<'a> Reader<'a> {
         line.expect_end("`:`").map(|()| block)
     }
 
-    fn successors(&mut self, block: Block, mut line: Scanner<'a>) -> Result<(), Problem> {
+    fn successors(&mut self, block: Block, mut line: Scanner<'a>) -> Result<(), Diagnostic> {
         while let Some(mut item) = line.item() {
             let mut edge = Edge::to(self.block_reference(&mut item)?);
             if item.eat("(") {
@@ -145,7 +145,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn live_ins(&mut self, block: Block, mut line: Scanner<'a>) -> Result<(), Problem> {
+    fn live_ins(&mut self, block: Block, mut line: Scanner<'a>) -> Result<(), Diagnostic> {
         while let Some(mut item) = line.item() {
             let reg = self.physical_register(&mut item)?;
             if item.eat(":") {
@@ -173,7 +173,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn instruction(&mut self, mut line: Scanner<'a>) -> Result<Inst, Problem> {
+    fn instruction(&mut self, mut line: Scanner<'a>) -> Result<Inst, Diagnostic> {
         let (origin, isa) = (line.span(), self.func.isa);
         let mut inst = Inst {
             opcode: op::UNKNOWN,
@@ -219,7 +219,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads the operands after the opcode, and returns what follows them.
-    fn operands(&mut self, inst: &mut Inst, text: &mut Scanner<'a>) -> Result<&'a str, Problem> {
+    fn operands(&mut self, inst: &mut Inst, text: &mut Scanner<'a>) -> Result<&'a str, Diagnostic> {
         if inst.opcode == op::CFI_INSTRUCTION {
             let directive = text.take(text.find(", debug-location").unwrap_or(text.rest().len()));
             inst.operands.push(Operand::Opaque(self.text(directive.rest())));
@@ -247,6 +247,6 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn check_closed(open_bundle: Option<Span>) -> Result<(), Problem> {
+fn check_closed(open_bundle: Option<Span>) -> Result<(), Diagnostic> {
     open_bundle.map_or(Ok(()), |start| Err(syntax_error(start, "this bundle is never closed").help("end it with `}`")))
 }

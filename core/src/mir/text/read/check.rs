@@ -12,14 +12,14 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::super::{invalid, register_name};
 use super::{Dialect, Stated};
+use crate::diagnostics::Diagnostic;
 use crate::graph::{Cfg, Dominators};
 use crate::mir::{
     Block, Form, Function, Inst, InstFlags, InstId, OpFlags, Operand, OperandDesc, RegClass, RegFlags, RegOperand,
     SubReg, VReg, Walk, op,
 };
-use crate::report::Problem;
 
-pub(super) fn check(func: &mut Function, dialect: Dialect, stated: Stated) -> Result<(), Problem> {
+pub(super) fn check(func: &mut Function, dialect: Dialect, stated: Stated) -> Result<(), Diagnostic> {
     let mut walk = Walk::all();
     while let Some(id) = walk.next(func) {
         let is_understood = check_registers(func, &func[id])? & check_operands(func, &func[id], dialect)?;
@@ -36,7 +36,7 @@ pub(super) fn check(func: &mut Function, dialect: Dialect, stated: Stated) -> Re
 }
 
 /// Says whether the tables know the class of every register.
-fn check_registers(func: &Function, inst: &Inst) -> Result<bool, Problem> {
+fn check_registers(func: &Function, inst: &Inst) -> Result<bool, Diagnostic> {
     let mut all_known = true;
     for operand in inst.regs() {
         let tied = operand.tied.map(|def| inst.operands.get(usize::from(def)).and_then(Operand::as_reg));
@@ -54,8 +54,8 @@ fn check_registers(func: &Function, inst: &Inst) -> Result<bool, Problem> {
             None if func.notes.as_ref().is_some_and(|notes| notes.registers.contains_key(&reg)) => all_known = false,
             None if inst.is_debug() => {}
             None => {
-                let problem = invalid(inst.origin, format!("`{}` has no register class", name()));
-                return Err(problem.help(format!("define it, as in `{}:CLASS = ...`", name())));
+                let diagnostic = invalid(inst.origin, format!("`{}` has no register class", name()));
+                return Err(diagnostic.help(format!("define it, as in `{}:CLASS = ...`", name())));
             }
         }
     }
@@ -67,7 +67,7 @@ fn has_part(func: &Function, class: RegClass, sub: SubReg) -> bool {
 }
 
 /// Says whether the instruction has no operands beyond those that its opcode declares.
-fn check_operands(func: &Function, inst: &Inst, dialect: Dialect) -> Result<bool, Problem> {
+fn check_operands(func: &Function, inst: &Inst, dialect: Dialect) -> Result<bool, Diagnostic> {
     if inst.opcode == op::UNKNOWN {
         return Ok(false);
     }
@@ -170,7 +170,7 @@ fn complete(func: &mut Function, id: InstId) {
 type Defs = SecondaryMap<VReg, Option<InstId>>;
 
 /// Sets the function's form, and returns a def of each register.
-fn settle_form(func: &mut Function, stated: Stated) -> Result<Defs, Problem> {
+fn settle_form(func: &mut Function, stated: Stated) -> Result<Defs, Diagnostic> {
     let mut defs = Defs::new();
     let (mut has_virtual, mut not_ssa) = (false, None);
     for id in func.all_insts().filter(|&id| !func[id].is_debug()) {
@@ -185,7 +185,7 @@ fn settle_form(func: &mut Function, stated: Stated) -> Result<Defs, Problem> {
     let has_phis = || func.all_insts().any(|id| func[id].is_phi());
     if let Some((id, reg)) = not_ssa.filter(|_| stated.is_ssa == Some(true)) {
         let message = format!("`{}` is not written once and as a whole", register_name(func, reg));
-        return Err(invalid(func[id].origin, message).fact("the function says that it is in SSA form"));
+        return Err(invalid(func[id].origin, message).with_note("the function says that it is in SSA form"));
     }
     let is_ssa = not_ssa.is_none() && (stated.is_ssa != Some(false) || has_phis());
     let is_allocated = !has_virtual && stated.no_virtual_registers != Some(false);
@@ -215,7 +215,7 @@ impl Marks {
     }
 }
 
-fn check_block(func: &Function, cfg: &Cfg, block: Block, marks: &mut Marks) -> Result<(), Problem> {
+fn check_block(func: &Function, cfg: &Cfg, block: Block, marks: &mut Marks) -> Result<(), Diagnostic> {
     let predecessors = || cfg.predecessors(block).iter().copied();
     for phi in func.phis(block).map(|id| &func[id]) {
         let sources = || phi.incoming().map(|(_, from)| from);
@@ -245,14 +245,14 @@ fn check_block(func: &Function, cfg: &Cfg, block: Block, marks: &mut Marks) -> R
         if flags.contains(OpFlags::TERMINATOR) {
             terminator = terminator.or(Some(inst));
         } else if let Some(terminator) = terminator.filter(|_| !may_follow) {
-            let problem = invalid(inst.origin, "this instruction comes after the end of its block");
-            return Err(problem.label(terminator.origin, "the block ends here"));
+            let diagnostic = invalid(inst.origin, "this instruction comes after the end of its block");
+            return Err(diagnostic.label(terminator.origin, "the block ends here"));
         }
     }
     Ok(())
 }
 
-fn check_dominance(func: &mut Function, cfg: &Cfg, defs: &Defs) -> Result<(), Problem> {
+fn check_dominance(func: &mut Function, cfg: &Cfg, defs: &Defs) -> Result<(), Diagnostic> {
     let dominators = Dominators::new(cfg);
     let mut walk = Walk::all();
     while let Some(id) = walk.next(func) {

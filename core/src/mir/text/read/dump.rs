@@ -4,12 +4,12 @@ use super::super::scanner::Scanner;
 use super::super::yaml::{Field, Kind, Node, Style};
 use super::body::is_label;
 use super::{Reader, Table};
+use crate::diagnostics::Diagnostic;
 use crate::mir::{FrameObject, ObjectKind, PoolEntry, PoolValue};
-use crate::report::Problem;
 
 impl<'a> Reader<'a> {
     /// Reads up to the first block, and returns the rest.
-    pub(super) fn dump_heading(&mut self, title: &str, mut text: Scanner<'a>) -> Result<Scanner<'a>, Problem> {
+    pub(super) fn dump_heading(&mut self, title: &str, mut text: Scanner<'a>) -> Result<Scanner<'a>, Diagnostic> {
         let properties = title.rsplit(':').next().unwrap_or_default();
         self.stated.is_ssa = Some(properties.contains("IsSSA"));
         self.stated.no_virtual_registers = Some(properties.contains("NoVRegs"));
@@ -35,7 +35,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `-1: size=4, align=4, fixed, at location [SP+8]`
-    fn dumped_object(&mut self, mut line: Scanner<'a>) -> Result<(), Problem> {
+    fn dumped_object(&mut self, mut line: Scanner<'a>) -> Result<(), Diagnostic> {
         let fixed = line.eat("-");
         let number = line.number("the number of a stack object")?;
         let value_after = |key: &str| {
@@ -59,7 +59,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `0: %bb.2 %bb.3`
-    fn dumped_jump_table(&mut self, mut line: Scanner<'a>) -> Result<(), Problem> {
+    fn dumped_jump_table(&mut self, mut line: Scanner<'a>) -> Result<(), Diagnostic> {
         self.declare_entry(Table::Jumps, line.number("a number")?, line.span())?;
         line.expect(":")?;
         let mut blocks = Vec::new();

@@ -8,8 +8,8 @@ use super::super::words::{CALL_LISTS, OBJECT_KINDS, meaning};
 use super::super::yaml::{self, Field, Kind, Node};
 use super::super::{invalid, syntax_error};
 use super::{Reader, Table};
+use crate::diagnostics::{Diagnostic, Span};
 use crate::mir::{Block, FrameObject, InstId, ObjectKind, PoolEntry, PoolValue};
-use crate::report::{Problem, Span};
 
 /// The fields of one entry of a list, from which those that are understood are taken out.
 struct Entry {
@@ -18,11 +18,11 @@ struct Entry {
 }
 
 impl Entry {
-    fn all(list: &mut Node) -> Result<Vec<Entry>, Problem> {
+    fn all(list: &mut Node) -> Result<Vec<Entry>, Diagnostic> {
         list.take_items()?.iter_mut().map(Entry::new).collect()
     }
 
-    fn new(node: &mut Node) -> Result<Entry, Problem> {
+    fn new(node: &mut Node) -> Result<Entry, Diagnostic> {
         Ok(Entry { span: node.span, fields: node.take_fields()? })
     }
 
@@ -31,17 +31,17 @@ impl Entry {
         Some(self.fields.remove(position).value)
     }
 
-    fn required(&mut self, key: &str) -> Result<Node, Problem> {
+    fn required(&mut self, key: &str) -> Result<Node, Diagnostic> {
         self.take(key).ok_or_else(|| syntax_error(self.span, format!("this entry has no `{key}`")))
     }
 
-    fn number_or_zero<T: std::str::FromStr + Default>(&mut self, key: &str) -> Result<T, Problem> {
+    fn number_or_zero<T: std::str::FromStr + Default>(&mut self, key: &str) -> Result<T, Diagnostic> {
         self.take(key).map_or(Ok(T::default()), |node| node.number())
     }
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn document(&mut self, span: Span) -> Result<(), Problem> {
+    pub(super) fn document(&mut self, span: Span) -> Result<(), Diagnostic> {
         let mut fields = yaml::read(self.source, span)?;
         let mut keys = FxHashSet::default();
         if let Some(again) = fields.iter().find(|field| !keys.insert(&field.key)) {
@@ -86,7 +86,7 @@ impl<'a> Reader<'a> {
         text
     }
 
-    fn register_entry(&mut self, mut entry: Entry) -> Result<(), Problem> {
+    fn register_entry(&mut self, mut entry: Entry) -> Result<(), Diagnostic> {
         let reg = self.numbered_reg(entry.required("id")?.number()?, entry.span)?;
         let class = entry.required("class")?;
         self.set_class(reg, &class.text()?, class.span)?;
@@ -97,7 +97,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn frame_info(&mut self, info: &Node) -> Result<(), Problem> {
+    fn frame_info(&mut self, info: &Node) -> Result<(), Diagnostic> {
         let Kind::Mapping(fields, _) = &info.kind else { return Ok(()) };
         let frame = &mut self.func.frame;
         for Field { key, value } in fields {
@@ -115,7 +115,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn object_entry(&mut self, mut entry: Entry, fixed: bool) -> Result<(), Problem> {
+    fn object_entry(&mut self, mut entry: Entry, fixed: bool) -> Result<(), Diagnostic> {
         let kind = match entry.take("type") {
             Some(kind) => meaning(OBJECT_KINDS, &kind.text()?)
                 .ok_or_else(|| self.scan(&kind).expected("`default`, `spill-slot` or `variable-sized`"))?,
@@ -143,7 +143,7 @@ impl<'a> Reader<'a> {
         self.declare_object(object, entry.span)
     }
 
-    pub(super) fn declare_object(&mut self, object: FrameObject, span: Span) -> Result<(), Problem> {
+    pub(super) fn declare_object(&mut self, object: FrameObject, span: Span) -> Result<(), Diagnostic> {
         let key = (object.fixed, object.id);
         match self.objects.insert(key, self.func.frame.insert(object)) {
             Some(_) => Err(invalid(span, format!("stack object {} is declared twice", key.1))),
@@ -152,7 +152,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Gives the next entry of a table its id.
-    pub(super) fn declare_entry(&mut self, table: Table, id: u32, span: Span) -> Result<(), Problem> {
+    pub(super) fn declare_entry(&mut self, table: Table, id: u32, span: Span) -> Result<(), Diagnostic> {
         let numbers = &mut self.table_numbers[table as usize];
         match numbers.insert(id, numbers.len() as u32) {
             Some(_) => Err(invalid(span, format!("entry {id} is declared twice"))),
@@ -160,7 +160,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn constant_entry(&mut self, mut entry: Entry) -> Result<(), Problem> {
+    fn constant_entry(&mut self, mut entry: Entry) -> Result<(), Diagnostic> {
         self.declare_entry(Table::Constants, entry.required("id")?.number()?, entry.span)?;
         let value = PoolValue::Written(self.text(&entry.required("value")?.text()?));
         self.func.constant_pool.push(PoolEntry { value, align: entry.number_or_zero("alignment")? });
@@ -168,7 +168,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn jump_tables(&mut self, mut tables: Entry) -> Result<(), Problem> {
+    fn jump_tables(&mut self, mut tables: Entry) -> Result<(), Diagnostic> {
         self.notes.jump_table_kind = Some(self.text(&tables.required("kind")?.text()?));
         let Some(mut entries) = tables.take("entries") else { return Ok(()) };
         for mut entry in Entry::all(&mut entries)? {
@@ -181,7 +181,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn call_entries(&mut self, list: &'static str, entries: Vec<Entry>) -> Result<(), Problem> {
+    fn call_entries(&mut self, list: &'static str, entries: Vec<Entry>) -> Result<(), Diagnostic> {
         if entries.is_empty() {
             return Ok(());
         }

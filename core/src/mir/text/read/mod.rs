@@ -13,8 +13,8 @@ use rustc_hash::FxHashMap;
 use super::outline::{FunctionText, Shape};
 use super::scanner::Scanner;
 use super::{Notes, invalid};
+use crate::diagnostics::{Diagnostic, Span};
 use crate::mir::{Block, FrameIndex, Function, Isa, RegClass, Text, VReg, VRegData};
-use crate::report::{Problem, Span};
 
 /// How far the number of a block or register may pass the length of its function's text. Tables are indexed by these
 /// numbers, so this keeps their size in step with the input.
@@ -33,7 +33,7 @@ pub(crate) fn read_function(
     dialect: Dialect,
     source: &str,
     text: &FunctionText,
-    problems: &mut Vec<Problem>,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Function> {
     let mut reader = Reader {
         source,
@@ -51,18 +51,18 @@ pub(crate) fn read_function(
     };
     let outcome = reader.read(text).and_then(|()| {
         let Reader { mut func, notes, stated, unknown_opcodes, .. } = reader;
-        problems.extend(unknown_opcode_note(&unknown_opcodes));
+        diagnostics.extend(unknown_opcode_note(&unknown_opcodes));
         func.notes = Some(Box::new(notes));
         check::check(&mut func, dialect, stated).map(|()| func)
     });
-    outcome.map_err(|problem| problems.push(problem)).ok()
+    outcome.map_err(|diagnostic| diagnostics.push(diagnostic)).ok()
 }
 
-fn unknown_opcode_note(unknown: &[Scanner<'_>]) -> Option<Problem> {
+fn unknown_opcode_note(unknown: &[Scanner<'_>]) -> Option<Diagnostic> {
     let first = unknown.first()?;
     let others = if unknown.len() > 1 { format!(" (and {} more)", unknown.len() - 1) } else { String::new() };
-    let note = Problem::note("unknown-opcode", first.span(), format!("unknown opcode `{}`{others}", first.rest()));
-    Some(note.fact("such an instruction is kept as it is, and passes assume that it may do anything"))
+    let note = Diagnostic::note("unknown-opcode", first.span(), format!("unknown opcode `{}`{others}", first.rest()));
+    Some(note.with_note("such an instruction is kept as it is, and passes assume that it may do anything"))
 }
 
 /// What the input claims about the function's form.
@@ -98,7 +98,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn read(&mut self, text: &FunctionText) -> Result<(), Problem> {
+    fn read(&mut self, text: &FunctionText) -> Result<(), Diagnostic> {
         let all = Scanner::new(self.source, text.span);
         match text.shape {
             Shape::Document => self.document(text.span),
@@ -114,14 +114,14 @@ impl<'a> Reader<'a> {
         self.func.symbols.intern_text(text)
     }
 
-    fn bounded(&self, number: usize, span: Span) -> Result<usize, Problem> {
+    fn bounded(&self, number: usize, span: Span) -> Result<usize, Diagnostic> {
         if number < self.number_limit {
             return Ok(number);
         }
         Err(invalid(span, format!("the number {number} is too high for a function of this size")))
     }
 
-    fn numbered_reg(&mut self, number: usize, span: Span) -> Result<VReg, Problem> {
+    fn numbered_reg(&mut self, number: usize, span: Span) -> Result<VReg, Diagnostic> {
         let number = self.bounded(number, span)?;
         while self.func.vregs.len() <= number {
             self.func.vregs.push(VRegData { class: None, name: None });
@@ -130,7 +130,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The block whose number comes next.
-    fn numbered_block(&mut self, text: &mut Scanner<'a>) -> Result<Block, Problem> {
+    fn numbered_block(&mut self, text: &mut Scanner<'a>) -> Result<Block, Diagnostic> {
         let start = *text;
         let number = text.number("the number of a block")?;
         let span = text.since(start).span();
@@ -143,7 +143,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `%bb.3` or `%bb.3.name`.
-    fn block_reference(&mut self, text: &mut Scanner<'a>) -> Result<Block, Problem> {
+    fn block_reference(&mut self, text: &mut Scanner<'a>) -> Result<Block, Diagnostic> {
         text.expect("%bb.")?;
         let block = self.numbered_block(text)?;
         if text.eat_tight(".") {
@@ -152,7 +152,7 @@ impl<'a> Reader<'a> {
         Ok(block)
     }
 
-    fn set_class(&mut self, reg: VReg, name: &str, span: Span) -> Result<(), Problem> {
+    fn set_class(&mut self, reg: VReg, name: &str, span: Span) -> Result<(), Diagnostic> {
         let (isa, text) = (self.func.isa, self.text(name));
         let class = *self.class_names.entry(text).or_insert_with(|| isa.class_named(name));
         if let Some(earlier) = self.func[reg].class.filter(|&earlier| Some(earlier) != class) {

@@ -4,15 +4,15 @@ use super::super::scanner::Scanner;
 use super::super::words::{FAR_FLAG, REG_FLAGS, meaning, quoted, unquoted};
 use super::super::{invalid, syntax_error};
 use super::{Reader, Table};
+use crate::diagnostics::Diagnostic;
 use crate::mir::{
     Address, Base, FrameIndex, FrameObject, Inst, InstFlags, ObjectKind, Operand, PhysReg, PoolEntry, PoolValue, Reg,
     RegFlags, RegOperand, SubReg, Symbol, SymbolKind, VReg, VRegData, op,
 };
-use crate::report::Problem;
 
 impl<'a> Reader<'a> {
     /// `text` is one whole operand of `inst`.
-    pub(super) fn operand(&mut self, mut text: Scanner<'a>, inst: &mut Inst) -> Result<Operand, Problem> {
+    pub(super) fn operand(&mut self, mut text: Scanner<'a>, inst: &mut Inst) -> Result<Operand, Diagnostic> {
         let whole = text;
         if text.is_empty() {
             return Err(text.expected("an operand"));
@@ -37,7 +37,7 @@ impl<'a> Reader<'a> {
     }
 
     /// None for an operand that the machine IR does not model.
-    fn plain_operand(&mut self, mut text: Scanner<'a>) -> Result<Option<Operand>, Problem> {
+    fn plain_operand(&mut self, mut text: Scanner<'a>) -> Result<Option<Operand>, Diagnostic> {
         let (start, isa) = (text, self.func.isa);
         let operand = if text.rest().starts_with("%bb.") {
             Operand::Block(self.block_reference(&mut text)?)
@@ -64,7 +64,7 @@ impl<'a> Reader<'a> {
     }
 
     /// What an address counts from, if one comes next. It is None in turn if the machine IR cannot hold it.
-    fn base(&mut self, text: &mut Scanner<'a>) -> Result<Option<Option<Base>>, Problem> {
+    fn base(&mut self, text: &mut Scanner<'a>) -> Result<Option<Option<Base>>, Diagnostic> {
         let symbol = if text.eat_tight("%const.") {
             return Ok(Some(Some(Base::ConstantPool(self.table_entry(Table::Constants, text)?))));
         } else if text.eat_tight("%jump-table.") {
@@ -85,7 +85,7 @@ impl<'a> Reader<'a> {
     }
 
     /// None for a name that would not be printed as the same name.
-    pub(super) fn symbol(&mut self, kind: SymbolKind, text: &mut Scanner<'a>) -> Result<Option<Symbol>, Problem> {
+    pub(super) fn symbol(&mut self, kind: SymbolKind, text: &mut Scanner<'a>) -> Result<Option<Symbol>, Diagnostic> {
         let written = text.name();
         if written.is_empty() {
             return Err(text.expected("a name"));
@@ -94,7 +94,7 @@ impl<'a> Reader<'a> {
         Ok(unquoted(written).filter(|name| !becomes_number(name)).map(|name| self.func.symbols.intern(kind, &name)))
     }
 
-    fn table_entry(&mut self, table: Table, text: &mut Scanner<'a>) -> Result<u32, Problem> {
+    fn table_entry(&mut self, table: Table, text: &mut Scanner<'a>) -> Result<u32, Diagnostic> {
         let start = *text;
         let id = text.number("a number")?;
         let span = text.since(start).span();
@@ -115,7 +115,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `%stack.0.name` or `%fixed-stack.0`, if one comes next.
-    pub(super) fn stack_object(&mut self, text: &mut Scanner<'a>) -> Result<Option<FrameIndex>, Problem> {
+    pub(super) fn stack_object(&mut self, text: &mut Scanner<'a>) -> Result<Option<FrameIndex>, Diagnostic> {
         let start = *text;
         let fixed = text.eat_tight("%fixed-stack.");
         if !fixed && !text.eat_tight("%stack.") {
@@ -145,7 +145,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `killed %3.isub_lo:doubleregs(tied-def 0)`, and nothing after it.
-    pub(super) fn register(&mut self, mut text: Scanner<'a>, mut flags: RegFlags) -> Result<Operand, Problem> {
+    pub(super) fn register(&mut self, mut text: Scanner<'a>, mut flags: RegFlags) -> Result<Operand, Diagnostic> {
         while let Some(flag) = text.keyword(|word| meaning(REG_FLAGS, word)) {
             flags |= flag;
         }
@@ -180,7 +180,7 @@ impl<'a> Reader<'a> {
         Ok(Operand::Reg(operand))
     }
 
-    fn virtual_register(&mut self, text: &mut Scanner<'a>) -> Result<VReg, Problem> {
+    fn virtual_register(&mut self, text: &mut Scanner<'a>) -> Result<VReg, Diagnostic> {
         let start = *text;
         text.eat_tight("%");
         if text.peek().is_some_and(|first| first.is_ascii_digit()) {
@@ -195,7 +195,7 @@ impl<'a> Reader<'a> {
         Ok(*self.named_regs.entry(name).or_insert_with(|| self.func.vregs.push(data)))
     }
 
-    pub(super) fn physical_register(&self, text: &mut Scanner<'a>) -> Result<PhysReg, Problem> {
+    pub(super) fn physical_register(&self, text: &mut Scanner<'a>) -> Result<PhysReg, Diagnostic> {
         let start = *text;
         if !text.eat_tight("$") {
             return Err(start.expected("a register"));
@@ -205,7 +205,7 @@ impl<'a> Reader<'a> {
         self.func.isa.reg_named(name).ok_or_else(unknown)
     }
 
-    fn sub_register(&self, text: &mut Scanner<'a>) -> Result<SubReg, Problem> {
+    fn sub_register(&self, text: &mut Scanner<'a>) -> Result<SubReg, Diagnostic> {
         let start = *text;
         let name = text.word();
         let unknown = || invalid(text.since(start).span(), format!("this target has no subregister index `{name}`"));

@@ -4,23 +4,23 @@
 //! allocated on the graph that this pass replaces. Scalar registers, the masks among them, come afterwards.
 
 use super::{Order, Position, Schedule, Step};
+use crate::codegen::MirPassCx;
 use crate::codegen::flow::remove_unreachable;
 use crate::codegen::regalloc;
+use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::limits;
 use crate::mir::{Block, Edge, Function, Inst, Opcode, Operand, PhysReg, Place, VReg};
-use crate::pipeline::PassCx;
-use crate::report::{Problem, Span};
 use crate::targets::amdgpu::abi::Inputs;
 use crate::targets::amdgpu::isa::op::*;
 use crate::targets::amdgpu::isa::{class, reg};
 use crate::targets::amdgpu::opcodes::make;
 
-pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     if func.layout.len() == 1 && func.successors(func.entry()).next().is_none() {
         return;
     }
     let Ok(order) = Order::new(&func.cfg()) else {
-        return cx.log.problem(Problem::internal(func.origin, "control flow has become irreducible"));
+        return cx.log.report(Diagnostic::internal(func.origin, "control flow has become irreducible"));
     };
     let condition = |step: &Step| {
         let Step::Block(block) = *step else { return None };
@@ -36,7 +36,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     }
     if schedule.is_too_wide {
         let what = "the number of places where lanes wait at once";
-        return cx.log.problem(limits::beyond(func.origin, what, super::schedule::MAX_WAITING as u64));
+        return cx.log.report(limits::beyond(func.origin, what, super::schedule::MAX_WAITING as u64));
     }
     Linearizer::new(func, &schedule, &conditions).run();
     remove_unreachable(func);

@@ -3,8 +3,8 @@
 use super::forms::Family;
 use super::obstacles::WINDOW;
 use super::{Blocker, Merger};
+use crate::diagnostics::Remark;
 use crate::mir::{Block, InstId, MemFlags, MemObject};
-use crate::report::Reason;
 use crate::targets::amdgpu::isa::op::{ATOMIC_FENCE, S_BARRIER};
 
 impl Merger<'_, '_> {
@@ -61,13 +61,13 @@ impl Merger<'_, '_> {
         are_adjacent && kind(earlier) == kind(later) && earlier.key != later.key
     }
 
-    fn missed(&self, first: InstId, second: InstId, blocker: Blocker) -> Reason {
+    fn missed(&self, first: InstId, second: InstId, blocker: Blocker) -> Remark {
         let (first, second) =
             if self.position(first) <= self.position(second) { (first, second) } else { (second, first) };
         let form = self.accesses[&first].form;
         let noun = if form.is_store { "store" } else { "load" };
         let (why, culprit, help) = self.wording(blocker, first, second);
-        let mut reason = Reason::missed(self.func[first].origin, format!("two {noun}s were not merged: {why}"));
+        let mut reason = Remark::missed(self.func[first].origin, format!("two {noun}s were not merged: {why}"));
         if culprit.is_none_or(|(culprit, _)| culprit != second) {
             reason = reason.label(self.func[second].origin, format!("the other {noun}"));
         }

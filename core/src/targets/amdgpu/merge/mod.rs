@@ -17,16 +17,16 @@ use self::access::{Access, Key};
 use self::forms::Family;
 use self::obstacles::Reach;
 use super::gpu::Gpu;
+use crate::codegen::MirPassCx;
 use crate::mir::{Block, DefUse, Function, InstId, RegFlags, VReg, Walk};
-use crate::pipeline::PassCx;
 
 /// How many accesses with the next offsets are tried as partners for one.
 const PARTNERS: usize = 8;
 /// The most accesses that one can replace.
 const MAX_MEMBERS: usize = 16;
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
-    let gpu = Gpu::of(cx.cpu);
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
+    let gpu = super::AmdgpuSubtarget::of(cx).gpu;
     let mut merger = Merger {
         def_use: DefUse::new(func),
         positions: vec![0; func.inst_capacity()],
@@ -34,7 +34,7 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         pairs: FxHashMap::default(),
         lds_bases: FxHashMap::default(),
         moved_reads: FxHashSet::default(),
-        may_replay: gpu.may_replay(cx.features),
+        may_replay: super::AmdgpuSubtarget::of(cx).may_replay,
         gpu,
         func,
         cx,
@@ -77,7 +77,7 @@ enum Blocker {
 
 struct Merger<'a, 'b> {
     func: &'a mut Function,
-    cx: &'a mut PassCx<'b>,
+    cx: &'a mut MirPassCx<'b>,
     gpu: Gpu,
     may_replay: bool,
     def_use: DefUse,

@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 use super::Merger;
 use super::forms::{Family, Form};
 use super::obstacles::WINDOW;
+use crate::diagnostics::{Remark, counted};
 use crate::mir::{Block, InstId, Operand, RegFlags, VReg, op};
-use crate::report::{Reason, counted};
 use crate::targets::amdgpu::isa;
 use crate::targets::amdgpu::isa::op::{V_ADD_CO_U32_e32, V_ADDC_U32_e64};
 use crate::targets::amdgpu::isa::{reg, sub};
@@ -166,8 +166,8 @@ impl Merger<'_, '_> {
             self.cx.log.remark(|| {
                 let message =
                     format!("{} now reached from this address", counted(origins.len() as u32, "further location"));
-                let label = |reason: Reason, &origin| reason.label(origin, "this access needs no addition of its own");
-                origins.iter().fold(Reason::done(origin, message), label)
+                let label = |reason: Remark, &origin| reason.label(origin, "this access needs no addition of its own");
+                origins.iter().fold(Remark::done(origin, message), label)
             });
         }
     }

@@ -5,10 +5,10 @@ use smallvec::SmallVec;
 use super::Merger;
 use super::access::{Access, image_name};
 use super::forms::Family;
+use crate::diagnostics::{Remark, counted};
 use crate::mir::{
     AliasType, Inst, InstId, MemAccess, MemFlags, MemObject, Operand, Operands, Place, RegFlags, VReg, op,
 };
-use crate::report::{Reason, counted};
 use crate::targets::amdgpu::isa::op::V_ADD_U32_e32;
 use crate::targets::amdgpu::registers::{File, word_index, word_of, words_index};
 
@@ -233,8 +233,8 @@ impl Merger<'_, '_> {
             let mut origins: Vec<_> = shares.iter().map(|&(member, _)| func[member].origin).collect();
             origins.retain(|&origin| origin != func[merged].origin);
             origins.dedup();
-            let label = |reason: Reason, origin| reason.label(origin, format!("this {noun} is part of it"));
-            origins.into_iter().fold(Reason::done(func[merged].origin, message), label)
+            let label = |reason: Remark, origin| reason.label(origin, format!("this {noun} is part of it"));
+            origins.into_iter().fold(Remark::done(func[merged].origin, message), label)
         });
     }
 

@@ -3,24 +3,24 @@
 
 use cranelift_entity::EntitySet;
 
+use crate::diagnostics::Remark;
 use crate::graph::{Block, Cfg, Dominators};
+use crate::lir::LirPassCx;
 use crate::lir::{Builder, Cond, Function, Type, Value};
-use crate::pipeline::PassCx;
-use crate::report::Reason;
 use crate::targets::amdgpu::control::side_entry;
 
 /// Each cycle costs a look at the whole function. The selector refuses one that has more.
 const MAX_CYCLES: usize = 200;
 
-pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     for _ in 0..MAX_CYCLES {
         let cfg = func.cfg();
         let dominators = Dominators::new(&cfg);
         let Some((from, to)) = side_entry(&cfg, &dominators) else { return };
         let entries = entries_of_cycle(&cfg, &dominators, dominators.common(from, to), to);
         let span = func[func.terminator(from)].span;
-        cx.log.remark(|| Reason::done(span, format!("a cycle with {} entries got a single header", entries.len())));
-        let mut b = Builder::new(func, cx.machine);
+        cx.log.remark(|| Remark::done(span, format!("a cycle with {} entries got a single header", entries.len())));
+        let mut b = Builder::new(func, cx.subtarget);
         b.span = span;
         add_header(&mut b, &entries);
         func.reorder();

@@ -11,10 +11,11 @@ use rustc_hash::FxHashMap;
 use super::abi::{self, KernelArguments};
 use super::gpu::space;
 use super::intrinsics::{self, Builtin};
+use crate::ir::FunctionRef;
 use crate::ir::{FunctionHeader, GlobalKind};
+use crate::lir::LirPassCx;
 use crate::lir::{Bits, Builder, Call, CallId, Cond, Extension, Function, Op, Part, Signature, Type, Value, Values};
 use crate::mir::{Access, MemAccess, MemFlags, MemObject};
-use crate::pipeline::{PassCx, Source};
 
 /// How many additions are looked through to find the cast that an address comes from.
 const CAST_DEPTH: u32 = 4;
@@ -22,19 +23,19 @@ const CAST_DEPTH: u32 = 4;
 const ARGUMENT_ALIGN: u32 = 16;
 
 /// `amdgpu-lower-intrinsics`
-pub(super) fn lower_intrinsics(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn lower_intrinsics(func: &mut Function, cx: &mut LirPassCx<'_>) {
     rewrite(func, cx, |this| this.prepare_function(), |this, node| this.lower(node));
 }
 
 /// `amdgpu-codegenprepare`
-pub(super) fn expand_arithmetic(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn expand_arithmetic(func: &mut Function, cx: &mut LirPassCx<'_>) {
     rewrite(func, cx, |_| {}, |this, node| this.expand(node).map(|value| Values::from_slice(&[value])));
 }
 
 /// `start` runs before the first node. `lower` gives the results that replace a node.
 fn rewrite(
     func: &mut Function,
-    cx: &mut PassCx<'_>,
+    cx: &mut LirPassCx<'_>,
     start: fn(&mut Lowering<'_, '_>),
     lower: fn(&mut Lowering<'_, '_>, Value) -> Option<Values>,
 ) {
@@ -43,7 +44,7 @@ fn rewrite(
         return;
     };
     let (order, block_count) = (func.order.clone(), func.blocks.len());
-    let (mut b, mut calls, mut start) = (Builder::new(func, cx.machine), FxHashMap::default(), Some(start));
+    let (mut b, mut calls, mut start) = (Builder::new(func, cx.subtarget), FxHashMap::default(), Some(start));
     for block in order {
         b.rewrite_block(block, &mut |b, node| {
             let mut lowering = Lowering { b, source, header, calls: &mut calls };
@@ -58,7 +59,7 @@ fn rewrite(
             false
         });
     }
-    b.problem.into_iter().for_each(|problem| cx.log.problem(problem));
+    b.diagnostic.into_iter().for_each(|diagnostic| cx.log.report(diagnostic));
     if func.blocks.len() > block_count {
         func.reorder();
     }
@@ -67,7 +68,7 @@ fn rewrite(
 
 struct Lowering<'a, 'b> {
     b: &'a mut Builder<'b>,
-    source: Source<'a>,
+    source: FunctionRef<'a>,
     header: &'a FunctionHeader,
     /// One call for each intrinsic and its types, so that equal uses are equal nodes.
     calls: &'a mut FxHashMap<(&'static str, Type, Option<Type>), CallId>,

@@ -5,9 +5,9 @@ use smallvec::SmallVec;
 
 use super::FAR_TARGET;
 use crate::codegen::labels::Labels;
+use crate::ir::FunctionRef;
+use crate::listing::Listing;
 use crate::mir::{Block, Function, Inst, InstId, Opcode, Operand, PhysReg};
-use crate::pipeline::Source;
-use crate::report::Listing;
 use crate::targets::amdgpu::isa;
 use crate::targets::amdgpu::isa::op::*;
 use crate::targets::amdgpu::isa::{ISA, reg};
@@ -77,7 +77,7 @@ pub(super) struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(func: &'a Function, source: Source<'a>, out: &'a mut Listing) -> Printer<'a> {
+    pub fn new(func: &'a Function, source: FunctionRef<'a>, out: &'a mut Listing) -> Printer<'a> {
         Printer { func, labels: Labels::new(func, source), out, mnemonics: FxHashMap::default(), separator: " " }
     }
 

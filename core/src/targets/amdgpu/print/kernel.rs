@@ -3,8 +3,8 @@
 use super::TARGET;
 use crate::ir::{FunctionHeader, Global, GlobalId, Module, ParamFlags};
 use crate::lir::global_label;
+use crate::listing::Listing;
 use crate::mir::Function;
-use crate::report::Listing;
 use crate::targets::Resources;
 use crate::targets::amdgpu::abi::{self, Inputs, KernelArguments};
 use crate::targets::amdgpu::gpu::space;

@@ -11,11 +11,13 @@ use super::abi::Inputs;
 use super::gpu::space;
 use super::isa::reg;
 use super::opcodes;
+use crate::codegen::MirPassCx;
 use crate::codegen::data::Syntax;
+use crate::ir::FunctionRef;
 use crate::ir::{GlobalId, Module};
+use crate::listing::Listing;
 use crate::mir::{Function, Operand, PhysReg};
-use crate::pipeline::{Log, PassCx, Source};
-use crate::report::Listing;
+use crate::pass::Log;
 use crate::targets::Resources;
 
 const SYNTAX: Syntax = Syntax {
@@ -36,7 +38,7 @@ const FAR_BRANCH_BYTES: u32 = 28;
 const BRANCH_REACH: u32 = (1 << 17) - 4;
 
 /// Gives [`FAR_TARGET`] to each branch that might not reach its target if all were far.
-pub(super) fn mark_far_branches(func: &mut Function, _cx: &mut PassCx<'_>) {
+pub(super) fn mark_far_branches(func: &mut Function, _cx: &mut MirPassCx<'_>) {
     let (mut starts, mut branches, mut end) = (vec![0; func.blocks.len()], Vec::new(), 0u32);
     for &block in &func.layout {
         starts[block.index()] = end;
@@ -58,7 +60,7 @@ pub(super) fn opening(module: &Module, out: &mut Listing) {
     SYNTAX.print_opening(module, out);
 }
 
-pub(super) fn function(func: &Function, source: Source<'_>) -> Listing {
+pub(super) fn function(func: &Function, source: FunctionRef<'_>) -> Listing {
     let (global, mut out) = (&source.module[source.id], Listing::default());
     let is_kernel = Inputs::of(func).contains(Inputs::KERNEL);
     SYNTAX.print_function_header(global, if is_kernel { KERNEL_ALIGN } else { 1 }, &mut out);

@@ -181,10 +181,10 @@ impl Selector<'_> {
     fn uniform_words(&mut self, values: &[Value], count: u32) -> Option<Operand> {
         if values.iter().any(|&value| self.uniformity.is_divergent(value, self.block)) {
             self.refuse("a buffer descriptor or scalar offset that may differ between lanes");
-            self.problem = self
-                .problem
+            self.diagnostic = self
+                .diagnostic
                 .take()
-                .map(|problem| problem.help("pass it `inreg`, or through `llvm.amdgcn.readfirstlane`"));
+                .map(|diagnostic| diagnostic.help("pass it `inreg`, or through `llvm.amdgcn.readfirstlane`"));
         }
         let words = Some(self.all_words(values)).filter(|words| words.len() == count as usize)?;
         let tuple = self.temporary(File::Scalar, count);

@@ -3,11 +3,11 @@
 use cranelift_entity::EntityRef;
 
 use super::Selector;
+use crate::diagnostics::{Diagnostic, Remark};
 use crate::ir::{CallingConvention, ConstData, FunctionHeader, GlobalKind, ParamFlags};
 use crate::lir::{Op, Part, Value};
 use crate::mir::{Inst, MemAccess, MemFlags, MemObject, Operand, Operands, PhysReg, Symbol};
-use crate::pipeline::Log;
-use crate::report::{Problem, Reason};
+use crate::pass::Log;
 use crate::targets::amdgpu::abi::{self, Input, Inputs, KernelArguments, Place};
 use crate::targets::amdgpu::gpu::space;
 use crate::targets::amdgpu::intrinsics::Builtin;
@@ -84,7 +84,7 @@ impl<'a> Selector<'a> {
             {
                 if variable.initializer.is_some_and(|value| module.pool[value] != ConstData::Undef) {
                     let span = global.map_or(self.span, |global| global.span);
-                    self.problem = Some(Problem::unsupported(span, "an LDS variable with an initial value"));
+                    self.diagnostic = Some(Diagnostic::unsupported(span, "an LDS variable with an initial value"));
                 }
                 let size = module.pool.size_of(variable.ty);
                 variables.push((symbol, self.func.symbols[symbol].align.max(4), size));
@@ -107,9 +107,9 @@ impl<'a> Selector<'a> {
             let message = "this function uses LDS variables, which only a kernel can allocate";
             let fact = "kernels of this module get an inlined copy; any other caller must leave it the start of LDS";
             if self.legal.name.starts_with(CALLABLE_COPY) || module[self.source.id].linkage.is_local() {
-                log.remark(|| Reason::analysis(self.legal.span, format!("{message}: {fact}")));
+                log.remark(|| Remark::analysis(self.legal.span, format!("{message}: {fact}")));
             } else {
-                log.problem(Problem::note("lds-in-function", self.legal.span, message).fact(fact));
+                log.report(Diagnostic::note("lds-in-function", self.legal.span, message).with_note(fact));
             }
         }
     }

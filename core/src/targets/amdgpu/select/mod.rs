@@ -20,20 +20,21 @@ use super::intrinsics::{Builtin, Builtins};
 use super::isa::op::*;
 use super::isa::{ISA, reg};
 use super::uniformity::{Bank, Uniformity};
+use crate::codegen::MirPassCx;
 use crate::codegen::selection::empty_function;
+use crate::diagnostics::{Diagnostic, Span};
+use crate::ir::FunctionRef;
 use crate::lir::{self, Op, Type, Value};
 use crate::mir::{Block, Function, Inst, Operand, PhysReg, Place, RegFlags, Symbol, VReg, op};
-use crate::pipeline::{PassCx, Source};
-use crate::report::{Problem, Span};
 
-pub(super) fn run(mut legal: lir::Function, cx: &mut PassCx<'_>) -> Function {
+pub(super) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function {
     let func = empty_function(&ISA, &mut legal);
     let Some(source) = cx.source else { return func };
     let order = match Order::new(&legal.cfg()) {
         Ok(order) => order,
         Err(block) => {
             let span = legal[legal.terminator(block)].span;
-            cx.log.problem(Problem::unsupported(span, "a function with so many loops that have several entries"));
+            cx.log.report(Diagnostic::unsupported(span, "a function with so many loops that have several entries"));
             return func;
         }
     };
@@ -41,7 +42,7 @@ pub(super) fn run(mut legal: lir::Function, cx: &mut PassCx<'_>) -> Function {
     let is_kernel = source.module[source.id].function().is_some_and(abi::is_kernel);
     let uniformity = Uniformity::new(&legal, &order, &builtins, is_kernel);
     if cx.log.wants_remarks() {
-        uniformity.explain(&mut cx.log);
+        uniformity.explain(cx.log);
     }
     let mut selector = Selector {
         legal: &legal,
@@ -64,18 +65,18 @@ pub(super) fn run(mut legal: lir::Function, cx: &mut PassCx<'_>) -> Function {
         block: legal.entry(),
         span: legal.span,
         code: Vec::new(),
-        problem: None,
+        diagnostic: None,
         func,
     };
-    selector.lay_out_inputs(&mut cx.log);
+    selector.lay_out_inputs(cx.log);
     selector.select_blocks();
-    selector.problem.into_iter().for_each(|problem| cx.log.problem(problem));
+    selector.diagnostic.into_iter().for_each(|diagnostic| cx.log.report(diagnostic));
     selector.func
 }
 
 struct Selector<'a> {
     legal: &'a lir::Function,
-    source: Source<'a>,
+    source: FunctionRef<'a>,
     builtins: &'a Builtins,
     uniformity: &'a Uniformity<'a>,
     use_counts: SecondaryMap<Value, u32>,
@@ -96,7 +97,7 @@ struct Selector<'a> {
     span: Span,
     /// The instructions of the node in hand.
     code: Vec<Inst>,
-    problem: Option<Problem>,
+    diagnostic: Option<Diagnostic>,
 }
 
 impl Selector<'_> {
@@ -139,7 +140,7 @@ impl Selector<'_> {
     }
 
     fn refuse(&mut self, what: impl std::fmt::Display) {
-        self.problem = Some(Problem::unsupported(self.span.or(self.legal.span), what));
+        self.diagnostic = Some(Diagnostic::unsupported(self.span.or(self.legal.span), what));
     }
 
     fn select(&mut self, node: Value) {
@@ -188,8 +189,10 @@ impl Selector<'_> {
             module.find(&name).and_then(|id| module[id].function()).is_some_and(|header| header.body.is_some());
         let why = if has_body { "cannot be inlined" } else { "has no body in this module" };
         self.refuse(format_args!("a call of `{name}`, which {why}"));
-        self.problem =
-            self.problem.take().map(|problem| problem.fact("for AMDGPU, calls are compiled only by inlining them"));
+        self.diagnostic = self
+            .diagnostic
+            .take()
+            .map(|diagnostic| diagnostic.with_note("for AMDGPU, calls are compiled only by inlining them"));
     }
 
     fn branch(&mut self, node: Value) {

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::super::isa::op;
 use super::{OPCODE_LIMIT, build, by_opcode, imm};
+use crate::diagnostics::Span;
 use crate::mir::{Inst, Opcode, Operand};
-use crate::report::Span;
 
 /// Whether `value` is eight bits rotated by an even count, which is what an instruction can hold.
 pub(crate) fn is_rotated(value: u32) -> bool {

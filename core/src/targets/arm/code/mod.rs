@@ -8,11 +8,11 @@ pub(super) use self::alu::{Alu, Shift, Shifter, is_rotated, rotated_parts};
 pub(super) use self::condition::Cc;
 pub(super) use self::transfer::{Indexing, Offset, Transfer, Width};
 use super::isa::{ISA, class, op, reg};
+use crate::diagnostics::Span;
 use crate::mir::{
     Address, Base, Block, Function, Inst, InstFlags, OpFlags, Opcode, Operand, Operands, PhysReg, PoolEntry, PoolValue,
     RegClass, RegFlags, RegOperand,
 };
-use crate::report::Span;
 
 /// The class of every integer value. All instructions that we select accept it.
 pub(super) const WORD: RegClass = class::GPRnopc;

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::super::isa::{ISA, op};
 use super::{OPCODE_LIMIT, Shift, build, by_opcode, imm, rebuild};
+use crate::diagnostics::Span;
 use crate::mir::{Inst, Opcode, Operand, RegFlags};
-use crate::report::Span;
 
 /// What is moved, which decides the addressing modes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

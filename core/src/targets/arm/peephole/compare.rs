@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use super::super::code::{self, Alu, Cc, Shifter};
 use super::super::isa::{op, reg};
 use super::Peephole;
+use crate::diagnostics::Remark;
 use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Operand, Place, Reg, RegFlags};
-use crate::report::Reason;
 
 /// How far before and after a compare the other instruction is looked for.
 const WINDOW_BEFORE: usize = 32;
@@ -181,7 +181,7 @@ impl Peephole<'_> {
                 format!(", and `{}` becomes `{}`", code::condition(&func[reader]).suffix(), cc.suffix())
             });
             let message = format!("the compare is removed: `{}` sets the flags{change}", code::name(&func[setter]));
-            Reason::done(func[id].origin, message).label(func[setter].origin, "this sets the flags")
+            Remark::done(func[id].origin, message).label(func[setter].origin, "this sets the flags")
         });
         if moves {
             func.move_to(setter, Place::Before(id));
@@ -233,10 +233,10 @@ fn translate_readers(func: &Function, id: InstId, relation: Relation) -> Result<
     if are_live_out { Err(Blocker::Exact(None)) } else { Ok(conditions) }
 }
 
-fn missed(func: &Function, id: InstId, setter: InstId, blocker: &Blocker) -> Reason {
+fn missed(func: &Function, id: InstId, setter: InstId, blocker: &Blocker) -> Remark {
     let setter_name = code::name(&func[setter]);
     let stays = |why: String| {
-        Reason::missed(func[id].origin, format!("the compare stays: {why}"))
+        Remark::missed(func[id].origin, format!("the compare stays: {why}"))
             .label(func[setter].origin, "this could set the flags")
     };
     match *blocker {

@@ -3,8 +3,8 @@
 use super::super::code::{self, Alu, Shifter, rotated_parts};
 use super::super::isa::op;
 use super::Peephole;
+use crate::diagnostics::Remark;
 use crate::mir::{InstId, Operand, Place};
-use crate::report::Reason;
 
 impl Peephole<'_> {
     pub fn split_constant(&mut self, id: InstId) {
@@ -45,8 +45,8 @@ impl Peephole<'_> {
                     parts[0], parts[1]
                 )
             };
-            return self.log.remark(|| Reason::done(origin, message()));
+            return self.log.remark(|| Remark::done(origin, message()));
         };
-        self.log.remark(|| Reason::missed(origin, format!("the constant {value:#x} is not split in two: {obstacle}")));
+        self.log.remark(|| Remark::missed(origin, format!("the constant {value:#x} is not split in two: {obstacle}")));
     }
 }

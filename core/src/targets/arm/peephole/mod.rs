@@ -6,14 +6,15 @@ mod select;
 
 use super::code::Alu;
 use super::isa::op;
+use crate::codegen::MirPassCx;
 use crate::mir::{
     DefUse, Function, Inst, InstId, Operand, Place, Reg, RegFlags, RegOperand, SubReg, Walk, clear_kill_flags,
 };
-use crate::pipeline::{Log, PassCx};
+use crate::pass::Log;
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let is_pasted = cx.is_pasted();
-    let mut peephole = Peephole { uses: DefUse::new(func), func, log: &mut cx.log, has_changed: false };
+    let mut peephole = Peephole { uses: DefUse::new(func), func, log: cx.log, has_changed: false };
     let is_compare = |inst: &Inst| Alu::of(inst.opcode).is_some_and(Alu::is_compare);
     let compares: Vec<InstId> = peephole.func.all_insts().filter(|&id| is_compare(&peephole.func[id])).collect();
     compares.into_iter().for_each(|id| peephole.remove_compare(id));

@@ -3,8 +3,8 @@
 use super::super::code;
 use super::super::isa::{ISA, op};
 use super::Peephole;
+use crate::diagnostics::Remark;
 use crate::mir::{Inst, InstFlags, InstId, OpFlags, Operand, RegFlags, RegOperand};
-use crate::report::Reason;
 
 /// How many instructions a load may be moved down over.
 const LOAD_WINDOW: usize = 12;
@@ -30,14 +30,14 @@ impl Peephole<'_> {
             folded.operands.push(Operand::Reg(RegOperand { tied: Some(0), flags, ..kept }));
             self.func[result_reg].class = Some(class);
             let message = || format!("the select is folded into `{}{}`", code::name(&folded), cc.suffix());
-            self.log.remark(|| Reason::done(origin, message()).label(folded.origin, "now conditional"));
+            self.log.remark(|| Remark::done(origin, message()).label(folded.origin, "now conditional"));
             self.remove(def);
             return self.replace(id, folded);
         }
         if let Some((def, why)) = blocked {
             let def = &self.func[def];
             let message = || format!("the select is not folded into `{}`: {why}", code::name(def));
-            self.log.remark(|| Reason::missed(origin, message()).label(def.origin, "this arm"));
+            self.log.remark(|| Remark::missed(origin, message()).label(def.origin, "this arm"));
         }
     }
 

@@ -7,9 +7,9 @@ use super::super::isa::{ISA, class, reg};
 use super::Selector;
 use super::leaf::address;
 use crate::codegen::inline_asm::AsmBuilder;
+use crate::diagnostics::Diagnostic;
 use crate::lir::{AsmOperand, AsmRole, InlineAsm, Op, Type, Value};
 use crate::mir::{Operand, PhysReg, Reg};
-use crate::report::Problem;
 
 fn named_register(name: &str) -> Option<PhysReg> {
     let name = name.to_ascii_lowercase();
@@ -29,7 +29,7 @@ fn allows(operand: &AsmOperand, letters: &str) -> bool {
 impl Selector<'_> {
     pub fn inline_asm(&mut self, node: Value, asm: &InlineAsm) {
         if let Err(what) = self.try_inline_asm(node, asm) {
-            self.log.problem(Problem::unsupported(self.span, format!("inline assembly with {what}")));
+            self.log.report(Diagnostic::unsupported(self.span, format!("inline assembly with {what}")));
         }
     }
 

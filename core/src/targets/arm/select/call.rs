@@ -8,9 +8,9 @@ use super::super::isa::{ISA, mask, op, reg};
 use super::Selector;
 use super::leaf::address;
 use super::memory::width_for;
+use crate::diagnostics::Diagnostic;
 use crate::lir::{ByValue, Call, Extension, Op, Part, Signature, Type, Value};
 use crate::mir::{FrameIndex, InstFlags, MemAccess, MemFlags, MemObject, Operand, PhysReg, SymbolKind};
-use crate::report::Problem;
 
 /// The most bytes of a by-value argument that are copied without a call.
 const MAX_INLINE_COPY: u32 = 128;
@@ -200,7 +200,7 @@ impl Selector<'_> {
     fn results_of(&mut self, signature: &Signature) -> Assignment {
         let assignment = Assignment::results(signature);
         if assignment.stack_bytes > 0 {
-            self.log.problem(Problem::unsupported(self.span, "a result of so many floats in core registers"));
+            self.log.report(Diagnostic::unsupported(self.span, "a result of so many floats in core registers"));
         }
         assignment
     }

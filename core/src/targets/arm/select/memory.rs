@@ -80,7 +80,7 @@ impl Selector<'_> {
     pub fn base_and_displacement(&mut self, pointer: Value, width: Width) -> (Operand, i32) {
         let (base, offset) = self.legal.split_offset(pointer);
         let offset = offset as i32;
-        // Neighbours share the far part of their offsets, once `machine-cse` has found it.
+        // Neighbours share the far part of their offsets, once `subtarget-cse` has found it.
         let is_cheap = |far: i32| self.is_only_use(pointer) || Alu::Add.with_constant(far as u32).is_some();
         match self.legal.op(base) {
             Op::Slot(slot, own) => (Operand::Frame(slot), own.wrapping_add(offset)),

@@ -28,22 +28,23 @@ pub(super) use self::multiply::multiplier_steps;
 use super::code::{self, Alu, Shifter, WORD};
 use super::cores::Core;
 use super::isa::{ISA, class, op, reg};
+use crate::codegen::MirPassCx;
 use crate::codegen::selection::empty_function;
+use crate::diagnostics::{Diagnostic, Span};
 use crate::graph::side_table;
 use crate::lir::{self, Op, Type, Value};
 use crate::mir::{Block, Function, Inst, InstId, Opcode, Operand, Place, RegClass, VReg};
-use crate::pipeline::{Log, PassCx, Patterns};
-use crate::report::{Problem, Span};
+use crate::pass::{Log, Patterns};
 
-pub(super) fn run(mut legal: lir::Function, cx: &mut PassCx<'_>) -> Function {
+pub(super) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function {
     let mut func = empty_function(&ISA, &mut legal);
     let mut selector = Selector {
         legal: &legal,
         func: &mut func,
-        core: Core::of(cx.cpu),
-        has_upper_doubles: ["+d32", "+neon"].iter().any(|feature| super::domain::has_feature(cx.features, feature)),
+        core: super::ArmSubtarget::of(cx).core,
+        has_upper_doubles: super::ArmSubtarget::of(cx).has_d32,
         patterns: cx.patterns,
-        log: &mut cx.log,
+        log: cx.log,
         uses: legal.use_counts(),
         regs: side_table(legal.value_count()),
         block: legal.entry(),
@@ -60,7 +61,7 @@ pub(super) fn run(mut legal: lir::Function, cx: &mut PassCx<'_>) -> Function {
     };
     selector.select_all();
     if cx.log.wants_remarks() {
-        cx.log.reasons.extend(func.all_insts().filter_map(|id| patterns::explain(&func[id])));
+        cx.log.remarks.extend(func.all_insts().filter_map(|id| patterns::explain(&func[id])));
     }
     func
 }
@@ -71,7 +72,7 @@ struct Selector<'a> {
     core: &'static Core,
     /// The input says that there are 32 `d` registers, not 16.
     has_upper_doubles: bool,
-    patterns: Patterns,
+    patterns: &'a Patterns,
     log: &'a mut Log,
     uses: SecondaryMap<Value, u32>,
     /// The register of each value that something has asked for.
@@ -178,7 +179,7 @@ impl Selector<'_> {
             Jump | Branch | JumpTable(_) | JumpIndirect => self.jump(node),
             Return => self.ret(node),
             Unreachable => {}
-            _ => self.log.problem(Problem::internal(self.span, format!("`{op:?}` has no ARM instruction"))),
+            _ => self.log.report(Diagnostic::internal(self.span, format!("`{op:?}` has no ARM instruction"))),
         }
     }
 

@@ -2,18 +2,18 @@
 
 use super::super::code::{self, Alu, Offset, Shifter, Transfer};
 use super::super::isa::op;
+use crate::diagnostics::Remark;
 use crate::mir::Inst;
-use crate::pipeline::Pattern;
-use crate::report::Reason;
+use crate::pass::Pattern;
 
-pub(crate) const SHIFTED_OPERANDS: Pattern = Pattern { name: "shifted-operands", number: 8 };
-pub(crate) const MULTIPLY_ACCUMULATE: Pattern = Pattern { name: "multiply-accumulate", number: 9 };
-pub(crate) const BIT_FIELDS: Pattern = Pattern { name: "bit-fields", number: 10 };
-pub(crate) const CONDITIONAL_COMPARES: Pattern = Pattern { name: "conditional-compares", number: 11 };
-pub(crate) const CONSTANT_EDGES: Pattern = Pattern { name: "constant-edges", number: 12 };
+pub(crate) const SHIFTED_OPERANDS: Pattern = Pattern::new("shifted-operands");
+pub(crate) const MULTIPLY_ACCUMULATE: Pattern = Pattern::new("multiply-accumulate");
+pub(crate) const BIT_FIELDS: Pattern = Pattern::new("bit-fields");
+pub(crate) const CONDITIONAL_COMPARES: Pattern = Pattern::new("conditional-compares");
+pub(crate) const CONSTANT_EDGES: Pattern = Pattern::new("constant-edges");
 
 /// The remark for an instruction that one of the patterns made.
-pub(super) fn explain(inst: &Inst) -> Option<Reason> {
+pub(super) fn explain(inst: &Inst) -> Option<Remark> {
     let is_shifted = match (Alu::decode(inst), Transfer::decode(inst)) {
         (Some((alu, Shifter::ByImm(..) | Shifter::ByReg(..))), _) => alu != Alu::Mov,
         (_, Some(transfer)) => matches!(transfer.offset, Offset::Reg { count: 1.., .. }),

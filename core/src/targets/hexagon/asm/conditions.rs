@@ -1,6 +1,6 @@
 //! The open `#if`s, or the open `.if`s.
 
-use crate::report::{Problem, Span};
+use crate::diagnostics::{Diagnostic, Span};
 
 #[derive(Default)]
 pub(super) struct Conditions(Vec<Level>);
@@ -35,13 +35,13 @@ impl Conditions {
         }
     }
 
-    pub fn take(&mut self, step: Step, span: Span, holds: bool) -> Option<Problem> {
+    pub fn take(&mut self, step: Step, span: Span, holds: bool) -> Option<Diagnostic> {
         let active = holds && self.asks(step);
         match (step, self.0.last_mut()) {
             (Step::If, _) => self.0.push(Level { span, active, settled: active || !self.active() }),
             (Step::Else, Some(level)) => (level.active, level.settled) = (active, active || level.settled),
             (Step::End, Some(_)) => drop(self.0.pop()),
-            (_, None) => return Some(Problem::error("bad-directive", span, "there is no open conditional here")),
+            (_, None) => return Some(Diagnostic::error("bad-directive", span, "there is no open conditional here")),
         }
         None
     }
@@ -55,7 +55,7 @@ impl Conditions {
         self.0.truncate(depth);
     }
 
-    pub fn unclosed(&self) -> Option<Problem> {
-        self.0.last().map(|level| Problem::error("bad-directive", level.span, "this conditional is never closed"))
+    pub fn unclosed(&self) -> Option<Diagnostic> {
+        self.0.last().map(|level| Diagnostic::error("bad-directive", level.span, "this conditional is never closed"))
     }
 }

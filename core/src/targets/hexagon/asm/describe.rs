@@ -35,7 +35,7 @@ pub(crate) fn describe_opcode(op: Opcode, core: Core) -> InstructionFacts {
     let mut facts = Vec::new();
     let mut add = |name: &str, value: String| {
         if !value.is_empty() {
-            facts.push(Fact { name: name.to_owned(), value });
+            facts.push(Fact::new(name, value));
         }
     };
     add("Syntax", words::syntax(op));
@@ -71,5 +71,5 @@ pub(crate) fn describe_opcode(op: Opcode, core: Core) -> InstructionFacts {
         (Attrs::OVERFLOWS, "may set the overflow bit of `usr`"),
     ];
     add("Rules", words::list(rules.iter().filter(|rule| info.has(rule.0)).map(|rule| rule.1), "and"));
-    InstructionFacts { opcode: ISA.opcode_name(op).to_owned(), facts }
+    InstructionFacts::new(ISA.opcode_name(op), facts)
 }

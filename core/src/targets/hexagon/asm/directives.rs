@@ -11,7 +11,7 @@ use super::lexer::{Kind, Token, is_at, name_length, span_of, spell};
 use super::macros::Macros;
 use super::preprocess::Preprocessor;
 use super::statements::Piece;
-use crate::report::{Problem, Span};
+use crate::diagnostics::{Diagnostic, Span};
 
 type Tokens<'a> = Vec<Token<'a>>;
 
@@ -56,7 +56,7 @@ pub(super) enum Outcome<'a> {
     Expand(Tokens<'a>),
     /// `.exitm`
     LeaveMacro,
-    Wrong(Problem),
+    Wrong(Diagnostic),
 }
 
 /// The name of a directive, in lower case and without its dot, and its operands.
@@ -68,7 +68,7 @@ fn directive<'t, 'a>(piece: Piece<'t, 'a>) -> Option<(String, &'t [Token<'a>])> 
 
 impl<'a> Directives<'a> {
     /// An error ends the reading.
-    pub fn take(&mut self, piece: Piece<'_, 'a>, source: &mut Preprocessor<'a>) -> Result<Outcome<'a>, Problem> {
+    pub fn take(&mut self, piece: Piece<'_, 'a>, source: &mut Preprocessor<'a>) -> Result<Outcome<'a>, Diagnostic> {
         let is_plain = !matches!(piece, Piece::Statement([first, ..]) if first.is(b'.'));
         if is_plain && self.recording.is_none() && self.macros.is_empty() && self.conditions.active() {
             return Ok(Outcome::Code);
@@ -81,7 +81,7 @@ impl<'a> Directives<'a> {
             return Ok(if self.conditions.active() { Outcome::Code } else { Outcome::Done });
         };
         let span = span_of(tokens);
-        let problem = match directive {
+        let diagnostic = match directive {
             Some((name, operands)) if name.starts_with("if") || ["else", "elseif", "endif"].contains(&&*name) => {
                 self.conditional(&name, span, operands)
             }
@@ -95,15 +95,15 @@ impl<'a> Directives<'a> {
             Some((name, operands)) => self.plain(&name, span, operands).err(),
             None => return Ok(Outcome::Code),
         };
-        Ok(problem.map_or(Outcome::Done, Outcome::Wrong))
+        Ok(diagnostic.map_or(Outcome::Done, Outcome::Wrong))
     }
 
     /// What is still open at the end of the text.
-    pub fn unclosed(&self) -> Option<Problem> {
+    pub fn unclosed(&self) -> Option<Diagnostic> {
         let block = self
             .recording
             .as_ref()
-            .map(|open| Problem::error("bad-directive", open.span, "this block is never closed"));
+            .map(|open| Diagnostic::error("bad-directive", open.span, "this block is never closed"));
         block.or(self.conditions.unclosed())
     }
 
@@ -115,11 +115,11 @@ impl<'a> Directives<'a> {
         Some((self.macros.get(&spell(name))?.clone(), arguments))
     }
 
-    fn value(&self, span: Span, tokens: &[Token<'a>]) -> Result<Value, Problem> {
+    fn value(&self, span: Span, tokens: &[Token<'a>]) -> Result<Value, Diagnostic> {
         expr::evaluate(tokens, span, Language::Assembler(&self.symbols)).map(|(value, _)| value)
     }
 
-    fn conditional(&mut self, name: &str, span: Span, operands: &[Token<'a>]) -> Option<Problem> {
+    fn conditional(&mut self, name: &str, span: Span, operands: &[Token<'a>]) -> Option<Diagnostic> {
         let step = match name {
             "endif" => Step::End,
             "else" | "elseif" => Step::Else,
@@ -129,7 +129,7 @@ impl<'a> Directives<'a> {
         self.conditions.take(step, span, *holds.as_ref().unwrap_or(&false)).or(holds.err())
     }
 
-    fn holds(&self, name: &str, span: Span, operands: &[Token<'a>]) -> Result<bool, Problem> {
+    fn holds(&self, name: &str, span: Span, operands: &[Token<'a>]) -> Result<bool, Diagnostic> {
         let same = || {
             operands
                 .iter()
@@ -152,7 +152,7 @@ impl<'a> Directives<'a> {
         };
         match self.value(span, operands)? {
             Value::Number(value) => Ok(test(&value, &0)),
-            _ => Err(Problem::note(
+            _ => Err(Diagnostic::note(
                 "not-checked",
                 span,
                 "this condition depends on an unknown name, and is taken to be false",
@@ -160,13 +160,13 @@ impl<'a> Directives<'a> {
         }
     }
 
-    fn plain(&mut self, name: &str, span: Span, operands: &[Token<'a>]) -> Result<(), Problem> {
+    fn plain(&mut self, name: &str, span: Span, operands: &[Token<'a>]) -> Result<(), Diagnostic> {
         let (first, rest) = operands.split_at(name_length(operands));
         let rest = &rest[usize::from(is_at(rest, 0, b','))..];
         let mut body = Body::default();
         let purpose = match name {
             "set" | "equ" | "equiv" | "macro" | "irp" if first.is_empty() => {
-                return Err(Problem::error("bad-directive", span, format!("expected a name after `.{name}`")));
+                return Err(Diagnostic::error("bad-directive", span, format!("expected a name after `.{name}`")));
             }
             "set" | "equ" | "equiv" => {
                 let value = self.value(span, rest)?;
@@ -196,7 +196,7 @@ impl<'a> Directives<'a> {
                 return Ok(());
             }
             "endm" | "endmacro" | "endr" => {
-                return Err(Problem::error("bad-directive", span, "there is no open block here"));
+                return Err(Diagnostic::error("bad-directive", span, "there is no open block here"));
             }
             _ => return Ok(()),
         };
@@ -209,7 +209,7 @@ impl<'a> Directives<'a> {
         piece: Piece<'_, 'a>,
         directive: &str,
         macros: &mut Macros<'a>,
-    ) -> Result<Outcome<'a>, Problem> {
+    ) -> Result<Outcome<'a>, Diagnostic> {
         let Some(mut open) = self.recording.take() else { return Ok(Outcome::Done) };
         match directive {
             "macro" | "rept" | "rep" | "irp" | "irpc" => open.depth += 1,
@@ -232,7 +232,7 @@ impl<'a> Directives<'a> {
         &mut self,
         Recording { span, purpose, body, .. }: Recording<'a>,
         macros: &mut Macros<'a>,
-    ) -> Result<Outcome<'a>, Problem> {
+    ) -> Result<Outcome<'a>, Diagnostic> {
         let mut out = Vec::new();
         match purpose {
             Purpose::Macro(name) => drop(self.macros.insert(name, Rc::new(body))),
@@ -257,7 +257,7 @@ impl<'a> Directives<'a> {
         arguments: &[&[Token<'a>]],
         span: Span,
         macros: &mut Macros<'a>,
-    ) -> Result<Tokens<'a>, Problem> {
+    ) -> Result<Tokens<'a>, Diagnostic> {
         self.uses += 1;
         macros.spend(body.tokens.len() + body.parameters.len() + 1, span)?;
         let mut values: FxHashMap<&str, &[Token<'a>]> =

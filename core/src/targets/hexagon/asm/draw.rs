@@ -7,8 +7,9 @@ use super::forms::{What, Written};
 use super::lexer::{Token, span_of, spell};
 use super::parse::Parsed;
 use super::reader::Draft;
-use super::{Review, words};
-use crate::report::{self, LineIndex, PacketInstruction, Problem, Span, Stats};
+use super::{AsmReview, words};
+use crate::diagnostics::{Diagnostic, LineIndex, Span};
+use crate::report::{self, PacketInstruction, Stats};
 use crate::targets::hexagon::isa::{self, Attrs, Core, op};
 use crate::targets::hexagon::packet::{Fusion, Layout, MAX_INSTRS, Packet, SIZE, Violation};
 
@@ -85,13 +86,9 @@ impl Drawing {
         self.instructions_in_next += 1;
         if self.wanted {
             let (line, text) = (span_of(tokens).start, verbatim.map_or_else(|| spell(tokens), str::to_owned));
-            self.next.instructions.push(PacketInstruction {
-                line,
-                text,
-                target,
-                conflict: read.is_none(),
-                ..PacketInstruction::default()
-            });
+            let mut drawn = PacketInstruction::default();
+            (drawn.line, drawn.text, drawn.target, drawn.conflict) = (line, text, target, read.is_none());
+            self.next.instructions.push(drawn);
         }
     }
 
@@ -102,7 +99,7 @@ impl Drawing {
             return;
         }
         let words = verdict.and_then(Result::ok).map_or(0, |layout| u32::from(layout.words));
-        self.stats += Stats { instructions: count as u32, words, packets: 1 };
+        self.stats += Stats::new(count as u32, words, 1);
         let packet = self.stats.packets as usize - 1;
         let unpadded = verdict.and_then(Result::ok).filter(|layout| layout.padding == 0);
         let short = self.next_targets.drain(..).filter(|_| unpadded.is_some());
@@ -126,7 +123,7 @@ impl Drawing {
         self.packets.push(drawn);
     }
 
-    pub fn finish(mut self, text: &str, problems: Vec<Problem>) -> Review {
+    pub fn finish(mut self, text: &str, diagnostics: Vec<Diagnostic>) -> AsmReview {
         for branches in self.short_branches.chunk_by(|a, b| a.packet == b.packet) {
             let far = branches.iter().filter(|branch| !self.labels.contains(&branch.target));
             for branch in far.take(SIZE - branches[0].words as usize) {
@@ -152,7 +149,7 @@ impl Drawing {
                 packet.instructions.iter_mut().for_each(|instruction| line(&mut instruction.line));
             }
         }
-        Review { packets: self.packets, problems, stats: self.stats }
+        AsmReview { packets: self.packets, diagnostics, stats: self.stats }
     }
 }
 

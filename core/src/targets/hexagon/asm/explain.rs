@@ -2,7 +2,7 @@
 
 use super::reader::Draft;
 use super::words;
-use crate::report::{Problem, Span};
+use crate::diagnostics::{Diagnostic, Span};
 use crate::targets::hexagon::isa::{self, Attrs, Core, Kind, reg};
 use crate::targets::hexagon::packet::{
     Arg, Condition, Fusion, Layout, Limit, MAX_INSTRS, Members, MemoryFault, NewFault, Packet, SIZE, Violation, Write,
@@ -12,11 +12,11 @@ use crate::targets::hexagon::packet::{
 const SPLIT: &str = "move an instruction to another packet";
 
 /// With `names`, registers are called what they are called in that text.
-pub(super) fn violation(violation: Violation, draft: &Draft, core: Core, names: Option<&str>) -> Problem {
+pub(super) fn violation(violation: Violation, draft: &Draft, core: Core, names: Option<&str>) -> Diagnostic {
     let scene = Scene { draft, packet: Packet::new(&draft.instrs, draft.ends, core), names };
     match violation {
         Violation::DoubleWrite { first, second } => scene.double_write(first, second),
-        Violation::ThirdWrite { first, second, third } => Problem::error(
+        Violation::ThirdWrite { first, second, third } => Diagnostic::error(
             "double-write",
             scene.place(third),
             format!("{} is written three times in one packet", scene.shared(first, third)),
@@ -26,16 +26,16 @@ pub(super) fn violation(violation: Violation, draft: &Draft, core: Core, names: 
         .label(scene.place(third), "one of the other two always happens, so this one can only collide")
         .help("move this write to another packet"),
         Violation::OverflowWrite { write, setter } => {
-            Problem::error("double-write", scene.place(write), "`usr` is written twice in one packet")
+            Diagnostic::error("double-write", scene.place(write), "`usr` is written twice in one packet")
                 .label(scene.place(write), "writes all of `usr`")
                 .label(scene.span(setter), "may set the overflow bit of `usr`")
                 .help(SPLIT)
         }
         Violation::PredicateWrites { special, other } => scene.predicate_writes(special, other),
-        Violation::ReadOnly(write) => Problem::error("read-only", scene.place(write), "`pc` cannot be written")
+        Violation::ReadOnly(write) => Diagnostic::error("read-only", scene.place(write), "`pc` cannot be written")
             .label(scene.place(write), if write.reg == reg::PC { "read-only" } else { "this pair holds `pc`" })
             .help("use `jumpr` to go to the address in a register"),
-        Violation::LoopRegister(write) => Problem::error(
+        Violation::LoopRegister(write) => Diagnostic::error(
             "loop-end",
             scene.place(write),
             format!("{} is written in the last packet of its loop", scene.name(write)),
@@ -43,7 +43,7 @@ pub(super) fn violation(violation: Violation, draft: &Draft, core: Core, names: 
         .label(scene.place(write), "written here")
         .label(draft.close, "the end of the loop updates the loop's registers too")
         .help("set up a loop before it starts"),
-        Violation::BranchAtLoopEnd(branch) => Problem::error(
+        Violation::BranchAtLoopEnd(branch) => Diagnostic::error(
             "loop-end",
             scene.span(branch),
             "the last packet of a hardware loop cannot branch",
@@ -55,7 +55,7 @@ pub(super) fn violation(violation: Violation, draft: &Draft, core: Core, names: 
         ),
         Violation::NewOperand { reader, operand, writer, fault } => scene.new_operand(reader, operand, writer, fault),
         Violation::TmpAccumulated { load, accumulator } => {
-            tmp_accumulated(Problem::error, scene.operand(accumulator, 0), scene.operand(load, 0))
+            tmp_accumulated(Diagnostic::error, scene.operand(accumulator, 0), scene.operand(load, 0))
         }
         Violation::TmpResults(members) => scene
             .each("tmp-result", members, "a packet can have only one temporary vector result", |_| {
@@ -64,33 +64,35 @@ pub(super) fn violation(violation: Violation, draft: &Draft, core: Core, names: 
             .help(SPLIT),
         Violation::ReversedPair { instr, operand } => {
             let span = scene.operand(instr, operand);
-            Problem::error(
+            Diagnostic::error(
                 "other-core",
                 span,
                 format!("a reversed vector pair needs v67 or later, and the core is {}", words::core(core)),
             )
             .help("write the odd register first, as in `v1:0`")
         }
-        Violation::InOrderUnavailable => Problem::error(
+        Violation::InOrderUnavailable => Diagnostic::error(
             "other-core",
             draft.close,
             format!("`:mem_noshuf` needs v65 or later, and the core is {}", words::core(core)),
         )
         .help("put the accesses into packets of their own"),
         Violation::Solo(solo) => {
-            let problem = Problem::error("solo", scene.span(solo), "this instruction must be alone in its packet")
-                .label(scene.span(solo), "must be alone");
+            let diagnostic =
+                Diagnostic::error("solo", scene.span(solo), "this instruction must be alone in its packet")
+                    .label(scene.span(solo), "must be alone");
             let others = scene.all().without(Members::one(solo));
-            let problem =
-                others.iter().fold(problem, |problem, other| problem.label(scene.span(other), "shares the packet"));
+            let diagnostic = others
+                .iter()
+                .fold(diagnostic, |diagnostic, other| diagnostic.label(scene.span(other), "shares the packet"));
             if others.is_empty() {
-                problem.label(draft.close, "the end of a loop is padded with `nop`")
+                diagnostic.label(draft.close, "the end of a loop is padded with `nop`")
             } else {
-                problem
+                diagnostic
             }
             .help("give it a packet of its own")
         }
-        Violation::SoloAx { instr, other } => Problem::error(
+        Violation::SoloAx { instr, other } => Diagnostic::error(
             "solo",
             scene.span(instr),
             "this instruction can share a packet only with integer arithmetic",
@@ -111,17 +113,17 @@ pub(super) fn violation(violation: Violation, draft: &Draft, core: Core, names: 
             let needs = |at: u8| format!("needs {}", words::lanes(scene.packet.infos[usize::from(at)].lanes(core)));
             scene
                 .each("lane-conflict", members, &message, needs)
-                .fact("there are four lanes, and none is shared: permute, shift and two that multiply")
+                .with_note("there are four lanes, and none is shared: permute, shift and two that multiply")
                 .help(SPLIT)
         }
     }
 }
 
 pub(super) fn tmp_accumulated(
-    severity: fn(&'static str, Span, String) -> Problem,
+    severity: fn(&'static str, Span, String) -> Diagnostic,
     accumulator: Span,
     load: Span,
-) -> Problem {
+) -> Diagnostic {
     severity("tmp-result", accumulator, "a `.tmp` load cannot be accumulated into".to_owned())
         .label(accumulator, "accumulates into it")
         .label(load, "is loaded only for this packet, and not into the register")
@@ -181,12 +183,14 @@ impl Scene<'_> {
     }
 
     /// An error on the last of `members`, with a label on each.
-    fn each(&self, code: &'static str, members: Members, message: &str, label: impl Fn(u8) -> String) -> Problem {
+    fn each(&self, code: &'static str, members: Members, message: &str, label: impl Fn(u8) -> String) -> Diagnostic {
         let last = members.iter().next_back().map_or(self.draft.span, |last| self.span(last));
-        members.iter().fold(Problem::error(code, last, message), |problem, at| problem.label(self.span(at), label(at)))
+        members
+            .iter()
+            .fold(Diagnostic::error(code, last, message), |diagnostic, at| diagnostic.label(self.span(at), label(at)))
     }
 
-    fn double_write(&self, first: Write, second: Write) -> Problem {
+    fn double_write(&self, first: Write, second: Write) -> Diagnostic {
         let shared = self.shared(first, second);
         let how = |write: Write, order: &str| {
             let info = self.packet.infos[usize::from(write.instr)];
@@ -207,33 +211,33 @@ impl Scene<'_> {
             let condition = write.condition.map_or(String::new(), |_| format!(", {}", when(write.condition)));
             format!("{order} write{way}{condition}")
         };
-        let problem =
-            Problem::error("double-write", self.place(second), format!("{shared} is written twice in one packet"))
+        let diagnostic =
+            Diagnostic::error("double-write", self.place(second), format!("{shared} is written twice in one packet"))
                 .label(self.place(first), how(first, "first"))
                 .label(self.place(second), how(second, "second"));
-        let problem = problem.fact("the instructions of a packet run at once, so two writes of a register need conditions that exclude each other");
-        problem.help(if first.instr == second.instr {
+        let diagnostic = diagnostic.with_note("the instructions of a packet run at once, so two writes of a register need conditions that exclude each other");
+        diagnostic.help(if first.instr == second.instr {
             "use two different registers"
         } else {
             "use another register, or move one of the writes to another packet"
         })
     }
 
-    fn predicate_writes(&self, special: Write, other: Write) -> Problem {
+    fn predicate_writes(&self, special: Write, other: Write) -> Diagnostic {
         let why = if special.reg == reg::P3_0 {
             "writes all four predicates"
         } else {
             "writes the predicate late in the pipeline"
         };
         let name = self.name(if special.reg == reg::P3_0 { other } else { special });
-        Problem::error("double-write", self.place(special), format!("{name} is written twice in one packet"))
+        Diagnostic::error("double-write", self.place(special), format!("{name} is written twice in one packet"))
             .label(self.place(special), why)
             .label(self.place(other), "writes it too")
-            .fact("two writes of a predicate are ANDed, but not if one is late or goes through `p3:0`")
+            .with_note("two writes of a predicate are ANDed, but not if one is late or goes through `p3:0`")
             .help(SPLIT)
     }
 
-    fn new_operand(&self, reader: u8, operand: u8, writer: Option<Write>, fault: NewFault) -> Problem {
+    fn new_operand(&self, reader: u8, operand: u8, writer: Option<Write>, fault: NewFault) -> Diagnostic {
         let span = self.operand(reader, operand);
         let register = self.packet.instrs[usize::from(reader)].reg(operand);
         let name = self.names.and_then(|text| text.get(span.bytes())).unwrap_or(isa::reg_text(register));
@@ -276,22 +280,22 @@ impl Scene<'_> {
             condition if fault == NewFault::Condition => format!("read {}", when(condition)),
             _ => "asks for the value from this packet".to_owned(),
         };
-        let problem =
-            Problem::error(code, span, format!("`{name}.new` has no value: {why}")).label(span, reads).help(help);
-        writer.into_iter().fold(problem, |problem, write| problem.label(self.place(write), &label))
+        let diagnostic =
+            Diagnostic::error(code, span, format!("`{name}.new` has no value: {why}")).label(span, reads).help(help);
+        writer.into_iter().fold(diagnostic, |diagnostic, write| diagnostic.label(self.place(write), &label))
     }
 
-    fn branch_pair(&self, instr: u8, other: u8) -> Problem {
+    fn branch_pair(&self, instr: u8, other: u8) -> Diagnostic {
         let info = self.packet.infos[usize::from(instr)];
         let (message, label) = match (info.has(Attrs::MAY_BRANCH_FIRST), info.has(Attrs::MAY_BRANCH_SECOND)) {
             (false, false) => ("this branch cannot share a packet with another", "must be the only branch"),
             (false, true) => ("this branch cannot be the first of two", "is always taken, so it can only come second"),
             _ => ("this branch cannot be the second of two", "can only come first"),
         };
-        Problem::error("branches", self.span(instr), message)
+        Diagnostic::error("branches", self.span(instr), message)
             .label(self.span(instr), label)
             .label(self.span(other), "the other branch")
-            .fact("of two branches, the first is a conditional `jump` or `call` to a label, and the second also goes to a label")
+            .with_note("of two branches, the first is a conditional `jump` or `call` to a label, and the second also goes to a label")
             .help(SPLIT)
     }
 
@@ -299,7 +303,7 @@ impl Scene<'_> {
         self.packet.arrange().0
     }
 
-    fn too_many_instrs(&self) -> Problem {
+    fn too_many_instrs(&self) -> Diagnostic {
         let (count, layout) = (self.draft.parsed.len(), self.layout());
         let is_fused = |at: usize| {
             count <= MAX_INSTRS
@@ -308,7 +312,7 @@ impl Scene<'_> {
         let slots = if layout.needs_full_core { SIZE } else { slot_count(self.packet.core) };
         let extra = (0..count).filter(|&at| !is_fused(at)).nth(slots).unwrap_or(count - 1);
         let span = self.draft.parsed[extra].span;
-        let problem = Problem::error(
+        let diagnostic = Diagnostic::error(
             "packet-full",
             span,
             format!(
@@ -317,16 +321,16 @@ impl Scene<'_> {
                 words::count(slots)
             ),
         );
-        let problem = (0..extra).fold(problem, |problem, at| {
-            problem.label(
+        let diagnostic = (0..extra).fold(diagnostic, |diagnostic, at| {
+            diagnostic.label(
                 self.draft.parsed[at].span,
                 if is_fused(at) { "shares a slot, as half of a compound" } else { "takes a slot" },
             )
         });
-        problem.label(span, "no slot is left for this one").help(SPLIT)
+        diagnostic.label(span, "no slot is left for this one").help(SPLIT)
     }
 
-    fn too_many_words(&self) -> Problem {
+    fn too_many_words(&self) -> Diagnostic {
         let layout = self.layout();
         let extender = |at: u8| {
             let parsed = &self.draft.parsed[usize::from(at)];
@@ -352,23 +356,23 @@ impl Scene<'_> {
         let span = extenders.last().map_or(self.draft.span, |last| last.0);
         let own = usize::from(layout.words).saturating_sub(extenders.len());
         let plural = if extenders.len() == 1 { "" } else { "s" };
-        let problem = Problem::error(
+        let diagnostic = Diagnostic::error(
             "packet-full",
             span,
             format!("this packet needs {} words, and four is the most", words::count(layout.words.into())),
         )
-        .fact(format!(
+        .with_note(format!(
             "the instructions take {} words, and the extender{plural} {}",
             words::count(own),
             words::count(extenders.len())
         ));
         extenders
             .into_iter()
-            .fold(problem, |problem, (span, why)| problem.label(span, why))
+            .fold(diagnostic, |diagnostic, (span, why)| diagnostic.label(span, why))
             .help("move an instruction to another packet, or keep the constant in a register")
     }
 
-    fn memory(&self, fault: MemoryFault, members: Members) -> Problem {
+    fn memory(&self, fault: MemoryFault, members: Members) -> Diagnostic {
         let message = match fault {
             MemoryFault::TooMany => {
                 format!("{} memory instructions compete for slots 0 and 1", words::count(members.len()))
@@ -386,7 +390,7 @@ impl Scene<'_> {
         self.each("memory-conflict", members, &message, |at| role(at).to_owned()).help(SPLIT)
     }
 
-    fn slots(&self, members: Members) -> Problem {
+    fn slots(&self, members: Members) -> Diagnostic {
         let layout = self.layout();
         let core = self.packet.core.full_size().filter(|_| layout.needs_full_core).unwrap_or(self.packet.core);
         let seat = |at: u8| layout.seats[usize::from(at)];
@@ -410,26 +414,30 @@ impl Scene<'_> {
                 None => format!("needs {}", words::slots(seat(at).open, "or")),
             }
         };
-        let mut problem = self.each("slot-conflict", members, &message, needs);
+        let mut diagnostic = self.each("slot-conflict", members, &message, needs);
         let mut limits: Vec<Limit> = Vec::new();
         for limit in members.iter().filter_map(|at| seat(at).limit) {
             if limits.contains(&limit) {
                 continue;
             }
             limits.push(limit);
-            problem = match limit {
-                Limit::Slot1Taken(cause) => problem.label(self.span(cause), "takes slot 1 as well"),
+            diagnostic = match limit {
+                Limit::Slot1Taken(cause) => diagnostic.label(self.span(cause), "takes slot 1 as well"),
                 Limit::Slot1OnlyAlu(cause) => {
-                    problem.label(self.span(cause), "allows only an ALU32 instruction in slot 1")
+                    diagnostic.label(self.span(cause), "allows only an ALU32 instruction in slot 1")
                 }
-                Limit::Slot1NoStore(cause) => problem.label(self.span(cause), "allows no store in slot 1"),
-                Limit::LoneAccess => problem.fact("a packet's only store, or its only memory access, runs in slot 0"),
-                Limit::AccessOrder => problem.fact("accesses that must keep their order get slot 1 and then slot 0"),
+                Limit::Slot1NoStore(cause) => diagnostic.label(self.span(cause), "allows no store in slot 1"),
+                Limit::LoneAccess => {
+                    diagnostic.with_note("a packet's only store, or its only memory access, runs in slot 0")
+                }
+                Limit::AccessOrder => {
+                    diagnostic.with_note("accesses that must keep their order get slot 1 and then slot 0")
+                }
             };
         }
         if self.packet.with(Attrs::BRANCHES).iter().filter(|&at| members.contains(at)).count() > 1 {
-            problem = problem.fact("the first of two branches needs a higher slot than the second");
+            diagnostic = diagnostic.with_note("the first of two branches needs a higher slot than the second");
         }
-        problem.help(SPLIT)
+        diagnostic.help(SPLIT)
     }
 }

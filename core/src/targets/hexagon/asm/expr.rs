@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::lexer::{Kind, Token, is_at, name_length, span_of, spell};
-use crate::report::{Problem, Span};
+use crate::diagnostics::{Diagnostic, Span};
 
 const DEEPEST: usize = 100;
 
@@ -27,7 +27,11 @@ pub(super) enum Language<'s> {
 }
 
 /// The value of the expression that starts `tokens`, and how many tokens it has. `before` is what it follows.
-pub(super) fn evaluate(tokens: &[Token<'_>], before: Span, language: Language<'_>) -> Result<(Value, usize), Problem> {
+pub(super) fn evaluate(
+    tokens: &[Token<'_>],
+    before: Span,
+    language: Language<'_>,
+) -> Result<(Value, usize), Diagnostic> {
     let mut parser = Parser { tokens, at: 0, before, language };
     let value = parser.choice(0)?;
     Ok((value, parser.at))
@@ -74,20 +78,20 @@ impl Parser<'_, '_> {
         found
     }
 
-    fn expected(&self, what: &str) -> Problem {
+    fn expected(&self, what: &str) -> Diagnostic {
         match self.tokens.get(self.at) {
             Some(token) => {
-                Problem::error("bad-expression", token.span, format!("expected {what}, found `{}`", token.text))
+                Diagnostic::error("bad-expression", token.span, format!("expected {what}, found `{}`", token.text))
             }
             None => {
                 let last = self.tokens.last().map_or(self.before, |token| token.span);
-                Problem::error("bad-expression", last, format!("expected {what} after this"))
+                Diagnostic::error("bad-expression", last, format!("expected {what} after this"))
             }
         }
     }
 
     /// With C's `a ? b : c`.
-    fn choice(&mut self, depth: usize) -> Result<Value, Problem> {
+    fn choice(&mut self, depth: usize) -> Result<Value, Diagnostic> {
         let condition = self.binary(1, depth)?;
         if !self.is_c() || !self.eat(b'?') {
             return Ok(condition);
@@ -100,7 +104,7 @@ impl Parser<'_, '_> {
         Ok(if condition == Value::Number(0) { no } else { yes })
     }
 
-    fn binary(&mut self, weakest: u8, depth: usize) -> Result<Value, Problem> {
+    fn binary(&mut self, weakest: u8, depth: usize) -> Result<Value, Diagnostic> {
         let mut left = self.unary(depth)?;
         while let Some((operator, precedence)) = self.operator().filter(|found| found.1 >= weakest) {
             let span = self.tokens[self.at].span;
@@ -108,7 +112,7 @@ impl Parser<'_, '_> {
             left = match (left, self.binary(precedence + 1, depth + 1)?) {
                 // In C, it may be on the side of `&&` that does not count.
                 (_, Value::Number(0)) if matches!(operator, "/" | "%") && !self.is_c() => {
-                    return Err(Problem::error("bad-expression", span, "this divides by zero"));
+                    return Err(Diagnostic::error("bad-expression", span, "this divides by zero"));
                 }
                 (Value::Number(a), Value::Number(b)) => Value::Number(self.apply(operator, a, b)),
                 _ => Value::Symbolic,
@@ -153,10 +157,10 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn unary(&mut self, depth: usize) -> Result<Value, Problem> {
+    fn unary(&mut self, depth: usize) -> Result<Value, Diagnostic> {
         let token = *self.tokens.get(self.at).ok_or_else(|| self.expected("a number or a name"))?;
         if depth > DEEPEST {
-            return Err(Problem::error(
+            return Err(Diagnostic::error(
                 "limit",
                 token.span,
                 format!("this expression is more than {DEEPEST} levels deep"),
@@ -177,7 +181,7 @@ impl Parser<'_, '_> {
         })
     }
 
-    fn atom(&mut self) -> Result<Value, Problem> {
+    fn atom(&mut self) -> Result<Value, Diagnostic> {
         let name = &self.tokens[self.at..][..name_length(&self.tokens[self.at..])];
         match name.first().map(|first| first.kind) {
             None | Some(Kind::String) if self.is_c() || name.is_empty() => {
@@ -206,9 +210,9 @@ impl Parser<'_, '_> {
     }
 }
 
-fn literal(tokens: &[Token<'_>], is_c: bool) -> Result<Value, Problem> {
+fn literal(tokens: &[Token<'_>], is_c: bool) -> Result<Value, Diagnostic> {
     let bad = || {
-        Problem::error(
+        Diagnostic::error(
             "bad-expression",
             span_of(tokens),
             format!("`{}` is not a whole number of 64 bits", spell(tokens)),

@@ -3,7 +3,7 @@
 use super::reader::Draft;
 use super::split::{Split, split};
 use super::words;
-use crate::report::{Problem, Span};
+use crate::diagnostics::{Diagnostic, Span};
 use crate::targets::hexagon::isa::{self, Attrs, Core, ISA};
 use crate::targets::hexagon::packet::{Instr, NewFault, Violation};
 
@@ -14,7 +14,7 @@ type Edit = (Span, String);
 
 /// A problem, with fixes that have not been tried yet.
 pub(super) struct Finding {
-    pub problem: Problem,
+    pub diagnostic: Diagnostic,
     pub offers: Vec<Offer>,
 }
 
@@ -24,9 +24,9 @@ pub(super) struct Offer {
     pub edits: Vec<Edit>,
 }
 
-impl From<Problem> for Finding {
-    fn from(problem: Problem) -> Finding {
-        Finding { problem, offers: Vec::new() }
+impl From<Diagnostic> for Finding {
+    fn from(diagnostic: Diagnostic) -> Finding {
+        Finding { diagnostic, offers: Vec::new() }
     }
 }
 
@@ -58,14 +58,14 @@ pub(super) fn after(span: Span, text: &str) -> Edit {
 
 /// `previous` is the packet before this one.
 pub(super) fn for_violation(
-    problem: Problem,
+    diagnostic: Diagnostic,
     violation: Violation,
     draft: &Draft,
     previous: &[Instr],
     core: Core,
     text: &str,
 ) -> Finding {
-    let (editor, mut finding) = (Editor { draft, text }, Finding::from(problem));
+    let (editor, mut finding) = (Editor { draft, text }, Finding::from(diagnostic));
     let mut splits = true;
     match violation {
         Violation::NewOperand { reader, operand, fault: NewFault::NoWriter, .. } => {

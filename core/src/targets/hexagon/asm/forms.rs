@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 
 use super::expr::{self, Language, Symbols, Value};
 use super::lexer::{Kind, Lexer, Token, is_at, span_of};
+use crate::diagnostics::{Diagnostic, Span};
 use crate::mir::{Opcode, PhysReg, RegClass};
-use crate::report::{Problem, Span};
 use crate::targets::hexagon::isa::{self, Attrs, ISA, reg};
 
 /// An instruction as it is written.
@@ -137,7 +137,7 @@ fn any_register_named(parts: &[&str]) -> Option<PhysReg> {
 
 impl Written {
     /// Reads an instruction, or, without `symbols`, an opcode's syntax.
-    pub fn scan(&mut self, tokens: &[Token<'_>], symbols: Option<&Symbols>) -> Result<(), Problem> {
+    pub fn scan(&mut self, tokens: &[Token<'_>], symbols: Option<&Symbols>) -> Result<(), Diagnostic> {
         self.shape.clear();
         self.operands.clear();
         (self.commas, self.bare_condition) = (0, None);
@@ -225,7 +225,7 @@ fn register(tokens: &[Token<'_>], is_syntax: bool) -> Option<(What, usize)> {
 }
 
 /// `#expression`, `##expression`, `#HI(expression)`, `#LO(expression)` or a branch target.
-fn value(tokens: &[Token<'_>], symbols: Option<&Symbols>) -> Result<(What, usize), Problem> {
+fn value(tokens: &[Token<'_>], symbols: Option<&Symbols>) -> Result<(What, usize), Diagnostic> {
     let hashes = tokens.iter().take(2).take_while(|token| token.is(b'#')).count();
     let rest = &tokens[hashes..];
     if let Some(slot) = rest.first().filter(|_| symbols.is_none()).and_then(slot) {

@@ -1,6 +1,6 @@
 //! Cuts text into lines of tokens, as the C preprocessor would: `r1.new` is three tokens and `<<` is two.
 
-use crate::report::Span;
+use crate::diagnostics::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {

@@ -4,8 +4,8 @@ use super::explain::{tmp_accumulated, when};
 use super::fixes::{Finding, after};
 use super::reader::Draft;
 use super::words;
+use crate::diagnostics::{Diagnostic, Span};
 use crate::mir::PhysReg;
-use crate::report::{Problem, Span};
 use crate::targets::hexagon::isa::{self, Attrs, Core, ISA, Kind, reg};
 use crate::targets::hexagon::packet::{Arg, Instr, Layout, Packet, Write, spoils_a_duplex};
 
@@ -42,13 +42,13 @@ impl Lint<'_> {
         self.packet.infos[usize::from(at)].has(Attrs::PREDICATE_NEW)
     }
 
-    fn counter(&self) -> Option<Problem> {
+    fn counter(&self) -> Option<Diagnostic> {
         let write = self.writes.iter().find(|write| write.touches(reg::UPCYCLE) || write.touches(reg::UTIMER))?;
         let message = format!("`{}` is a counter that programs can only read", isa::reg_text(write.reg));
-        Some(Problem::warning("read-only", self.place(write), message))
+        Some(Diagnostic::warning("read-only", self.place(write), message))
     }
 
-    fn maybe_double_write(&self) -> Option<Problem> {
+    fn maybe_double_write(&self) -> Option<Diagnostic> {
         let lasts = |write: &&Write| !(write.is_predicate() || write.temporary && write.touches_vectors());
         let lasting = self.writes.iter().filter(lasts);
         let exclusive = |a: &Write, b: &Write| {
@@ -66,14 +66,14 @@ impl Lint<'_> {
             let new = if self.reads_new_predicate(write.instr) { " after this packet" } else { "" };
             format!("written {}{new}", when(write.condition))
         };
-        let problem = Problem::warning(
+        let diagnostic = Diagnostic::warning(
             "double-write",
             self.place(second),
             format!("`{}` may be written twice in one packet", isa::reg_text(second.reg)),
         )
         .label(self.place(first), label(first))
         .label(self.place(second), label(second));
-        Some(problem.fact("if both writes happen, the result is undefined"))
+        Some(diagnostic.with_note("if both writes happen, the result is undefined"))
     }
 
     fn new_operands(&self) -> Option<Finding> {
@@ -83,25 +83,25 @@ impl Lint<'_> {
                 && self.reads_new_predicate(reader)
                 && !write.is_predicate()
             {
-                let problem = Problem::warning(
+                let diagnostic = Diagnostic::warning(
                     "new-predicate",
                     predicate(reader),
                     "this `.new` predicate comes from a write of `p3:0`",
                 );
-                return Some(problem.label(self.place(&write), "writes the predicates too late for `.new`").into());
+                return Some(diagnostic.label(self.place(&write), "writes the predicates too late for `.new`").into());
             }
             let write = self.packet.value_writer(self.writes, reader.into()).ok()?;
             write.condition.filter(|_| self.reads_new_predicate(reader) != self.reads_new_predicate(write.instr))?;
             let (new, old) =
                 if self.reads_new_predicate(reader) { (reader, write.instr) } else { (write.instr, reader) };
-            let problem = Problem::warning(
+            let diagnostic = Diagnostic::warning(
                 "new-value",
                 predicate(reader),
                 "the writer and the reader of this `.new` value have different conditions",
             )
             .label(predicate(old), "the predicate from before this packet")
             .label(predicate(new), "the predicate from this packet");
-            Some(Finding::from(problem).offer(
+            Some(Finding::from(diagnostic).offer(
                 "add `.new` to the other condition",
                 false,
                 vec![after(predicate(old), ".new")],
@@ -109,7 +109,7 @@ impl Lint<'_> {
         })
     }
 
-    fn temporaries(&self) -> Option<Problem> {
+    fn temporaries(&self) -> Option<Diagnostic> {
         let packet = self.packet;
         let loads = packet
             .with(Attrs::HVX_CUR | Attrs::HVX_TMP)
@@ -120,13 +120,13 @@ impl Lint<'_> {
             let is_tmp = packet.infos[usize::from(load)].kind == Kind::CviVmTmpLd;
             let accumulates = |&at: &u8| is_tmp && ISA.overlap(packet.instrs[usize::from(at)].reg(0u8), loaded);
             if let Some(accumulator) = packet.with(Attrs::ACCUMULATOR).iter().find(accumulates) {
-                return Some(tmp_accumulated(Problem::warning, self.draft.operand_span(accumulator, Some(0)), span));
+                return Some(tmp_accumulated(Diagnostic::warning, self.draft.operand_span(accumulator, Some(0)), span));
             }
             let suffix = if is_tmp { ".tmp" } else { ".cur" };
             let message = format!("`{}{suffix}` is not used in its packet", isa::reg_text(loaded));
-            let problem = Problem::warning("unused-load", span, message)
+            let diagnostic = Diagnostic::warning("unused-load", span, message)
                 .help(format!("drop `{suffix}` to load it for later packets"));
-            (!self.is_read(loaded)).then_some(problem)
+            (!self.is_read(loaded)).then_some(diagnostic)
         })
     }
 
@@ -138,12 +138,12 @@ impl Lint<'_> {
         })
     }
 
-    fn order(&self, layout: &Layout) -> Option<Problem> {
+    fn order(&self, layout: &Layout) -> Option<Diagnostic> {
         let mut accesses = self.packet.with(Attrs::LOADS | Attrs::STORES).iter().filter(|_| self.draft.ends.in_order);
         let (first, second) = (usize::from(accesses.next()?), usize::from(accesses.next()?));
         let (first_span, second_span) = (self.draft.parsed[first].span, self.draft.parsed[second].span);
         (layout.seats[first].slot < layout.seats[second].slot).then(|| {
-            Problem::warning(
+            Diagnostic::warning(
                 "memory-order",
                 second_span,
                 "in spite of `:mem_noshuf`, this access runs before the earlier one",
@@ -158,30 +158,30 @@ impl Lint<'_> {
         let is_spoilt = |&at: &usize| layout.seats[at].partner.is_some() && spoils_a_duplex(&self.packet.instrs[at]);
         let parsed = &self.draft.parsed[(0..self.packet.instrs.len()).find(is_spoilt)?];
         let span = parsed.operands[usize::from(isa::info(parsed.instr.op).extendable()?.operand)];
-        let problem =
-            Problem::warning("mis-encoded", span, "llvm-mc turns this packet into a word that is no instruction")
+        let diagnostic =
+            Diagnostic::warning("mis-encoded", span, "llvm-mc turns this packet into a word that is no instruction")
                 .label(span, "needs no extender")
-                .fact("it forms a duplex with a short instruction that cannot take one");
-        Some(Finding::from(problem).offer(
+                .with_note("it forms a duplex with a short instruction that cannot take one");
+        Some(Finding::from(diagnostic).offer(
             "write one `#`",
             true,
             vec![(Span { end: span.start + 1, ..span }, String::new())],
         ))
     }
 
-    fn tiny(&self, layout: &Layout) -> Option<Problem> {
+    fn tiny(&self, layout: &Layout) -> Option<Diagnostic> {
         layout.needs_full_core.then(|| {
             let message = format!("this packet does not fit the three slots of {}", words::core(self.packet.core));
-            let problem = Problem::warning("tiny-core", self.draft.span, message);
+            let diagnostic = Diagnostic::warning("tiny-core", self.draft.span, message);
             let needs =
                 |at: usize| format!("needs {}", words::slots(self.packet.infos[at].slots(self.packet.core), "or"));
-            let problem = self
+            let diagnostic = self
                 .draft
                 .parsed
                 .iter()
                 .enumerate()
-                .fold(problem, |problem, (at, parsed)| problem.label(parsed.span, needs(at)));
-            problem.fact("llvm-mc assembles it as it would for the full core")
+                .fold(diagnostic, |diagnostic, (at, parsed)| diagnostic.label(parsed.span, needs(at)));
+            diagnostic.with_note("llvm-mc assembles it as it would for the full core")
         })
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use typed_arena::Arena;
 
 use super::lexer::{Kind, Token, is_at, span_of, spell, tokens_of};
-use crate::report::{Problem, Span};
+use crate::diagnostics::{Diagnostic, Span};
 
 /// How deep macros may nest, of either kind.
 pub(super) const DEEPEST: usize = 100;
@@ -78,23 +78,28 @@ impl<'a> Macros<'a> {
     }
 
     /// Counts tokens against the limit.
-    pub fn spend(&mut self, tokens: usize, span: Span) -> Result<(), Problem> {
+    pub fn spend(&mut self, tokens: usize, span: Span) -> Result<(), Diagnostic> {
         self.tokens_left = self.tokens_left.saturating_sub(tokens);
         if self.tokens_left > 0 && tokens <= FREE_TOKENS {
             return Ok(());
         }
         let limit = format!("the limit is {FREE_TOKENS} tokens, and {TOKENS_PER_BYTE} more for each byte of the input");
-        Err(Problem::error("limit", span, "macros make too much text, so the rest is not checked").fact(limit))
+        Err(Diagnostic::error("limit", span, "macros make too much text, so the rest is not checked").with_note(limit))
     }
 
-    pub fn expand(&mut self, tokens: &[Token<'a>]) -> Result<Vec<Token<'a>>, Problem> {
+    pub fn expand(&mut self, tokens: &[Token<'a>]) -> Result<Vec<Token<'a>>, Diagnostic> {
         let mut out = Vec::with_capacity(tokens.len());
         self.open.clear();
         self.expand_into(tokens, &mut out, 0)?;
         Ok(out)
     }
 
-    fn expand_into(&mut self, mut tokens: &[Token<'a>], out: &mut Vec<Token<'a>>, depth: usize) -> Result<(), Problem> {
+    fn expand_into(
+        &mut self,
+        mut tokens: &[Token<'a>],
+        out: &mut Vec<Token<'a>>,
+        depth: usize,
+    ) -> Result<(), Diagnostic> {
         while let [token, rest @ ..] = tokens {
             out.push(*token);
             tokens = rest;
@@ -138,7 +143,7 @@ impl<'a> Macros<'a> {
         arguments: &[&[Token<'a>]],
         place: Span,
         depth: usize,
-    ) -> Result<Vec<Token<'a>>, Problem> {
+    ) -> Result<Vec<Token<'a>>, Diagnostic> {
         let argument = |token: &Token<'a>| {
             Some(arguments.get(*found.parameters.as_ref()?.get(token.text)?).copied().unwrap_or(&[]))
         };
@@ -179,7 +184,7 @@ impl<'a> Macros<'a> {
     }
 
     /// Makes one token of the one at `at` and the one before, if they are words or numbers.
-    pub fn paste(&mut self, tokens: &mut Vec<Token<'a>>, at: usize) -> Result<(), Problem> {
+    pub fn paste(&mut self, tokens: &mut Vec<Token<'a>>, at: usize) -> Result<(), Diagnostic> {
         if let Some([left, right]) = at.checked_sub(1).and_then(|before| tokens.get_mut(before..=at))
             && left.is_alphanumeric()
             && right.is_alphanumeric()
@@ -193,8 +198,8 @@ impl<'a> Macros<'a> {
     }
 }
 
-pub(super) fn too_deep(span: Span) -> Problem {
-    Problem::error("limit", span, format!("macros nest more than {DEEPEST} deep, so the rest is not checked"))
+pub(super) fn too_deep(span: Span) -> Diagnostic {
+    Diagnostic::error("limit", span, format!("macros nest more than {DEEPEST} deep, so the rest is not checked"))
 }
 
 /// The arguments in the parentheses that start `tokens`, and how many tokens that is in all.

@@ -6,7 +6,7 @@ use super::forms::{FORMS, Form, Wanted, What, Written, register_named};
 use super::lexer::{Kind, Token, is_at, span_of, spell};
 use super::parse::{Misfit, NumberFault, Parsed, is_gp_relative};
 use super::{nearest, words};
-use crate::report::{Problem, Span};
+use crate::diagnostics::{Diagnostic, Span};
 use crate::targets::hexagon::isa::{self, Attrs, Core, Immediate, Reach, op};
 
 /// An instruction, and what is needed to speak about it.
@@ -19,9 +19,9 @@ pub(super) struct Subject<'t, 'a> {
 }
 
 pub(super) fn not_checked(span: Span, name: &str) -> Finding {
-    let problem =
-        Problem::note("not-checked", span, format!("this packet is not checked, because `{name}` is unknown"));
-    problem.help(format!("paste the definition of `{name}` above it")).into()
+    let diagnostic =
+        Diagnostic::note("not-checked", span, format!("this packet is not checked, because `{name}` is unknown"));
+    diagnostic.help(format!("paste the definition of `{name}` above it")).into()
 }
 
 impl Subject<'_, '_> {
@@ -45,9 +45,12 @@ impl Subject<'_, '_> {
             return finding;
         }
         if let Some(string) = self.tokens.iter().find(|token| token.kind == Kind::String && token.expanded) {
-            let problem =
-                Problem::error("bad-expression", string.span, format!("this macro makes the string {}", string.text));
-            return problem
+            let diagnostic = Diagnostic::error(
+                "bad-expression",
+                string.span,
+                format!("this macro makes the string {}", string.text),
+            );
+            return diagnostic
                 .help("in a `#define`, `#` before a parameter quotes it; write `#(name)` for a number")
                 .into();
         }
@@ -55,17 +58,17 @@ impl Subject<'_, '_> {
             return self.strange_word(at);
         }
         let span = span_of(self.tokens);
-        let problem = Problem::error("unknown-instruction", span, "no instruction has this form");
-        let finding = Finding::from(self.with_nearest(problem, &[]));
+        let diagnostic = Diagnostic::error("unknown-instruction", span, "no instruction has this form");
+        let finding = Finding::from(self.with_nearest(diagnostic, &[]));
         self.repairs()
             .into_iter()
             .fold(finding, |finding, (title, automatic, edit)| finding.offer(title, automatic, vec![edit]))
     }
 
-    fn with_nearest(&self, problem: Problem, words: &[&str]) -> Problem {
+    fn with_nearest(&self, diagnostic: Diagnostic, words: &[&str]) -> Diagnostic {
         match nearest::form(self.written, words) {
-            Some(form) => problem.help(format!("the nearest real form is `{}`", words::syntax(form.op))),
-            None => problem,
+            Some(form) => diagnostic.help(format!("the nearest real form is `{}`", words::syntax(form.op))),
+            None => diagnostic,
         }
     }
 
@@ -116,9 +119,13 @@ impl Subject<'_, '_> {
                 && pair[2].kind == Kind::Number
                 && register_named(&[pair[0].text, ":", pair[2].text]).is_none()
         })?;
-        let problem =
-            Problem::error("wrong-operand", span_of(pair), format!("there is no register pair `{}`", spell(pair)));
-        Some(problem.fact("a pair is an odd register and the even one below it, such as `r1:0` or `r3:2`").into())
+        let diagnostic =
+            Diagnostic::error("wrong-operand", span_of(pair), format!("there is no register pair `{}`", spell(pair)));
+        Some(
+            diagnostic
+                .with_note("a pair is an odd register and the even one below it, such as `r1:0` or `r3:2`")
+                .into(),
+        )
     }
 
     fn strange_word(&self, at: usize) -> Finding {
@@ -131,8 +138,8 @@ impl Subject<'_, '_> {
             _ => None,
         };
         if let Some(last) = last.filter(|_| number.parse::<u32>().is_ok() && !self.lacks_a_file) {
-            let problem = Problem::error("wrong-operand", span, format!("there is no register `{word}`"));
-            return problem.fact(format!("these registers go from `{letter}0` to `{letter}{last}`")).into();
+            let diagnostic = Diagnostic::error("wrong-operand", span, format!("there is no register `{word}`"));
+            return diagnostic.with_note(format!("these registers go from `{letter}0` to `{letter}{last}`")).into();
         }
 
         // By custom the names of macros have capitals, and may be defined outside of what was pasted.
@@ -145,15 +152,15 @@ impl Subject<'_, '_> {
         if self.lacks_a_file || like_a_macro {
             return not_checked(span, word);
         }
-        let problem = Problem::error(
+        let diagnostic = Diagnostic::error(
             "unknown-instruction",
             span,
             format!("`{word}` is neither a register nor a part of any instruction"),
         );
         if word.starts_with("endloop") {
-            return problem.help(format!("write it after the closing brace of a packet: `{{ nop }}:{word}`")).into();
+            return diagnostic.help(format!("write it after the closing brace of a packet: `{{ nop }}:{word}`")).into();
         }
-        let mut finding = Finding::from(self.with_nearest(problem, &similar));
+        let mut finding = Finding::from(self.with_nearest(diagnostic, &similar));
         if is_operand {
             finding = finding.offer(format!("use the address of `{word}`"), false, vec![before(span, "##")]);
         }
@@ -164,22 +171,23 @@ impl Subject<'_, '_> {
 
     /// `form` comes closest.
     pub fn misfit(&self, form: &Form, misfit: Misfit) -> Finding {
-        let of_form = |problem: Problem| problem.fact(format!("the form is `{}`", words::syntax(form.op)));
+        let of_form =
+            |diagnostic: Diagnostic| diagnostic.with_note(format!("the form is `{}`", words::syntax(form.op)));
         let quoted = |at: usize| (span_of(self.operand(at)), spell(self.operand(at)));
         match misfit {
             Misfit::Operand { at, count } => {
                 let ((span, text), wanted) = (quoted(at), self.kinds_wanted(form, at, count));
-                let problem = Problem::error("wrong-operand", span, format!("expected {wanted}, found `{text}`"));
-                problem.help(format!("the nearest real form is `{}`", words::syntax(form.op))).into()
+                let diagnostic = Diagnostic::error("wrong-operand", span, format!("expected {wanted}, found `{text}`"));
+                diagnostic.help(format!("the nearest real form is `{}`", words::syntax(form.op))).into()
             }
             Misfit::Tied { at, first } => {
                 let ((span, text), (first_span, first_text)) = (quoted(at), quoted(first));
-                let problem = Problem::error(
+                let diagnostic = Diagnostic::error(
                     "wrong-operand",
                     span,
                     format!("`{text}` must be the same register as `{first_text}`"),
                 );
-                of_form(problem.label(first_span, "the instruction has one field for both")).into()
+                of_form(diagnostic.label(first_span, "the instruction has one field for both")).into()
             }
             Misfit::Number { at, field, fault } => self.bad_number(form, at, field, fault),
             Misfit::RegisterTooNew { at } => {
@@ -187,12 +195,12 @@ impl Subject<'_, '_> {
                 self.other_core(span, &format!("`{text}`"), "v62 and later")
             }
             Misfit::Unavailable if isa::info(form.op).has(Attrs::HVX) && !self.core.hvx => {
-                let problem = Problem::error(
+                let diagnostic = Diagnostic::error(
                     "needs-hvx",
                     span_of(self.tokens),
                     "this instruction needs HVX, which is switched off",
                 );
-                problem.fact(format!("it is in the HVX of {}", words::cores_with(form.op))).into()
+                diagnostic.with_note(format!("it is in the HVX of {}", words::cores_with(form.op))).into()
             }
             Misfit::Unavailable if form.op == op::J2_trap1 => {
                 self.other_core(span_of(self.tokens), "`trap1` with a register", "v65 and later")
@@ -215,12 +223,12 @@ impl Subject<'_, '_> {
 
     fn other_core(&self, span: Span, what: &str, cores: &str) -> Finding {
         let need = cores.replace(" and ", " or ");
-        let problem = Problem::error(
+        let diagnostic = Diagnostic::error(
             "other-core",
             span,
             format!("{what} needs {need}, and the core is {}", words::core(self.core)),
         );
-        problem.help("choose a core that has it, or do without it").into()
+        diagnostic.help("choose a core that has it, or do without it").into()
     }
 
     /// What the forms that come as close as `form` take at that place.
@@ -255,7 +263,7 @@ impl Subject<'_, '_> {
         let (span, text, range) = (span_of(tokens), spell(tokens), words::range(field));
         let What::Value(value, hashes) = self.written.operands[at].what else { return self.unknown() };
         let error = |code, message: String| {
-            Problem::error(code, span, message).fact(format!("the form is `{}`", words::syntax(form.op)))
+            Diagnostic::error(code, span, message).with_note(format!("the form is `{}`", words::syntax(form.op)))
         };
         let extend = |finding: Finding| match hashes {
             1 if field.reach != Reach::Fixed => finding.offer(
@@ -268,18 +276,18 @@ impl Subject<'_, '_> {
         match (fault, value) {
             (NumberFault::Misaligned, Value::Number(number)) => {
                 let (step, below) = (i64::from(field.step), number & -i64::from(field.step));
-                let problem = error("misaligned", format!("`{text}` is not a multiple of {step}"))
+                let diagnostic = error("misaligned", format!("`{text}` is not a multiple of {step}"))
                     .label(span, format!("the instruction holds this number divided by {step}"));
-                let problem = if field.reach == Reach::Fixed {
-                    problem
+                let diagnostic = if field.reach == Reach::Fixed {
+                    diagnostic
                 } else {
-                    problem.fact(format!("llvm-mc accepts this, and encodes {below} without a word"))
+                    diagnostic.with_note(format!("llvm-mc accepts this, and encodes {below} without a word"))
                 };
                 let hashes = "#".repeat(hashes.into());
                 let round = |finding: Finding, to: i64| {
                     finding.offer(format!("write `{hashes}{to}`"), false, vec![(span, format!("{hashes}{to}"))])
                 };
-                extend([below, below + step].into_iter().fold(problem.into(), round))
+                extend([below, below + step].into_iter().fold(diagnostic.into(), round))
             }
             (NumberFault::Huge, _) if form.op == op::TFRI64_V4 => {
                 error("out-of-range", format!("`{text}` has more than 40 bits"))
@@ -288,9 +296,14 @@ impl Subject<'_, '_> {
             }
             (NumberFault::Huge, _) => error("out-of-range", format!("`{text}` has more than 32 bits")).into(),
             (NumberFault::NotExtendable, _) => {
-                let problem = error("not-extendable", "this operand cannot take a constant extender".to_owned());
-                let problem = if field.is_target { problem } else { problem.label(span, format!("takes {range}")) };
-                Finding::from(problem).offer("write one `#`", !field.is_target, vec![(tokens[0].span, String::new())])
+                let diagnostic = error("not-extendable", "this operand cannot take a constant extender".to_owned());
+                let diagnostic =
+                    if field.is_target { diagnostic } else { diagnostic.label(span, format!("takes {range}")) };
+                Finding::from(diagnostic).offer(
+                    "write one `#`",
+                    !field.is_target,
+                    vec![(tokens[0].span, String::new())],
+                )
             }
             (NumberFault::Symbol, _) if self.lacks_a_file => not_checked(span, text.trim_start_matches('#')),
             (NumberFault::Symbol, _)
@@ -312,12 +325,12 @@ impl Subject<'_, '_> {
                     }
                     _ => String::new(),
                 };
-                let problem = error("out-of-range", format!("`{text}`{is} does not fit this operand"))
+                let diagnostic = error("out-of-range", format!("`{text}`{is} does not fit this operand"))
                     .label(span, format!("takes {range}"));
                 if is_gp_relative(form.op, field, hashes) {
-                    extend(problem.fact("with one `#`, this is an offset from `gp`").into())
+                    extend(diagnostic.with_note("with one `#`, this is an offset from `gp`").into())
                 } else {
-                    extend(problem.into())
+                    extend(diagnostic.into())
                 }
             }
         }
@@ -326,17 +339,17 @@ impl Subject<'_, '_> {
     /// What llvm-mc lets pass in the spelling of a right instruction.
     pub fn oddities(&self, parsed: &Parsed, findings: &mut Vec<Finding>) {
         if let Some(span) = self.written.bare_condition {
-            let problem = Problem::warning("loose-syntax", span, "this condition has no parentheses");
-            findings.push(Finding::from(problem).offer(
+            let diagnostic = Diagnostic::warning("loose-syntax", span, "this condition has no parentheses");
+            findings.push(Finding::from(diagnostic).offer(
                 "add the parentheses",
                 true,
                 vec![before(span, "("), after(span, ")")],
             ));
         }
         if self.written.commas != parsed.commas {
-            let problem =
-                Problem::warning("loose-syntax", parsed.span, "this instruction has too many or too few commas");
-            findings.push(problem.fact(format!("the form is `{}`", words::syntax(parsed.instr.op))).into());
+            let diagnostic =
+                Diagnostic::warning("loose-syntax", parsed.span, "this instruction has too many or too few commas");
+            findings.push(diagnostic.with_note(format!("the form is `{}`", words::syntax(parsed.instr.op))).into());
         }
         for (at, operand) in self.written.operands.iter().enumerate() {
             let What::Value(value, hashes) = operand.what else { continue };
@@ -345,7 +358,7 @@ impl Subject<'_, '_> {
                 && name.text.len() <= 3
                 && register_named(&[name.text]).is_some()
             {
-                let problem = Problem::warning(
+                let diagnostic = Diagnostic::warning(
                     "register-as-symbol",
                     name.span,
                     format!("`{}` is taken for a symbol here, not for the register", name.text),
@@ -355,17 +368,17 @@ impl Subject<'_, '_> {
                 } else {
                     "leave out the `#` to mean the register"
                 };
-                findings.push(problem.help(help).into());
+                findings.push(diagnostic.help(help).into());
             } else if hashes == 1
                 && info.extendable().is_some_and(|field| is_gp_relative(parsed.instr.op, field, hashes))
             {
                 let span = span_of(tokens);
-                let problem = Problem::warning(
+                let diagnostic = Diagnostic::warning(
                     "gp-relative",
                     span,
                     "with one `#`, this is an offset from `gp` and not an address",
                 );
-                findings.push(Finding::from(problem).offer("say so", false, vec![before(span, "gp+")]).offer(
+                findings.push(Finding::from(diagnostic).offer("say so", false, vec![before(span, "gp+")]).offer(
                     "make it an address",
                     false,
                     vec![before(span, "#")],

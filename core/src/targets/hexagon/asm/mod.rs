@@ -29,22 +29,18 @@ pub(crate) use self::describe::{describe, describe_opcode};
 use self::draw::Drawing;
 use self::pasted::Prepared;
 use super::isa::Core;
-use crate::report::{Packet, Problem, Stats};
+use crate::diagnostics::Diagnostic;
+use crate::report::Packet;
+use crate::targets::{AsmInput, AsmReview};
 
-pub(crate) struct Review {
-    pub packets: Vec<Packet>,
-    /// In the order of the text.
-    pub problems: Vec<Problem>,
-    pub stats: Stats,
-}
-
-/// Checks what a user gave. `text` is `source` without the noise around it, with every byte in its place.
-pub(crate) fn check(source: &str, text: &str, core: Core, with_packets: bool) -> Review {
-    reader::read(source, Prepared::recognise(text), core, Drawing::new(with_packets))
+/// Checks what a user gave.
+pub(crate) fn check(input: &AsmInput<'_>) -> AsmReview {
+    let core = Core::named(input.cpu, input.options.hvx).expect("the table has every core that can be chosen");
+    reader::read(input.source, Prepared::recognise(input.text), core, Drawing::new(input.options.packets))
 }
 
 /// Checks and describes the packets of the compiler's own output.
-pub(crate) fn review(text: &str, core: Core) -> (Vec<Packet>, Vec<Problem>) {
+pub(crate) fn review(text: &str, core: Core) -> (Vec<Packet>, Vec<Diagnostic>) {
     let review = reader::read(text, Prepared::plain(text), core, Drawing::new(true));
-    (review.packets, review.problems)
+    (review.packets, review.diagnostics)
 }

@@ -3,8 +3,8 @@
 use super::expr::Value;
 use super::forms::{FORMS, Form, Wanted, What, Written};
 use super::lexer::{Token, span_of};
+use crate::diagnostics::Span;
 use crate::mir::Opcode;
-use crate::report::Span;
 use crate::targets::hexagon::isa::{self, Addressing, Attrs, Core, ISA, Immediate, Reach, class, op, reg};
 use crate::targets::hexagon::packet::{Arg, Instr};
 

@@ -6,7 +6,7 @@ use super::conditions::{Conditions, Step};
 use super::expr::{self, Language, Value};
 use super::lexer::{Kind, Lexer, Token, is_at, span_of, spell};
 use super::macros::Macros;
-use crate::report::{Problem, Span};
+use crate::diagnostics::{Diagnostic, Span};
 use crate::targets::hexagon::isa::Core;
 
 const DIRECTIVES: [&str; 13] = [
@@ -50,7 +50,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     /// Puts the next line into `tokens`. False at the end of the text; an error if a limit is reached.
-    pub fn line(&mut self, tokens: &mut Vec<Token<'a>>, problems: &mut Vec<Problem>) -> Result<bool, Problem> {
+    pub fn line(&mut self, tokens: &mut Vec<Token<'a>>, diagnostics: &mut Vec<Diagnostic>) -> Result<bool, Diagnostic> {
         loop {
             tokens.clear();
             let directive = self.lexer.directive_ahead();
@@ -60,17 +60,17 @@ impl<'a> Preprocessor<'a> {
                 continue;
             }
             if !self.lexer.line(tokens) {
-                problems.extend(
+                diagnostics.extend(
                     self.lexer
                         .open_comment
-                        .map(|span| Problem::error("bad-directive", span, "this comment is never closed")),
+                        .map(|span| Diagnostic::error("bad-directive", span, "this comment is never closed")),
                 );
-                problems.extend(self.conditions.unclosed());
+                diagnostics.extend(self.conditions.unclosed());
                 return Ok(false);
             }
             if let (Some(name), [hash, _, ..]) = (directive, &tokens[..]) {
                 self.last_directive = hash.span.start;
-                problems.extend(self.directive(name, tokens)?);
+                diagnostics.extend(self.directive(name, tokens)?);
             } else if self.conditions.active() {
                 break;
             }
@@ -99,7 +99,7 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    fn directive(&mut self, name: &str, line: &[Token<'a>]) -> Result<Option<Problem>, Problem> {
+    fn directive(&mut self, name: &str, line: &[Token<'a>]) -> Result<Option<Diagnostic>, Diagnostic> {
         let (span, rest) = (span_of(line), &line[2..]);
         let step = match name {
             "if" | "ifdef" | "ifndef" => Step::If,
@@ -122,12 +122,12 @@ impl<'a> Preprocessor<'a> {
         Ok(holds.err().or(misplaced.filter(|_| !line[1].spaced)))
     }
 
-    fn plain_directive(&mut self, name: &str, line: &[Token<'a>]) -> Option<Problem> {
+    fn plain_directive(&mut self, name: &str, line: &[Token<'a>]) -> Option<Diagnostic> {
         let (span, rest) = (span_of(line), &line[2..]);
         match (name, rest) {
             ("define", _) if self.macros.define(rest) => None,
             ("define", _) => {
-                Some(Problem::error("bad-directive", span, "expected a name and its parameters after `#define`"))
+                Some(Diagnostic::error("bad-directive", span, "expected a name and its parameters after `#define`"))
             }
             ("undef", [name, ..]) => {
                 self.macros.undefine(name.text);
@@ -138,20 +138,20 @@ impl<'a> Preprocessor<'a> {
             }
             // What `#error` complains of may well be defined in a missing file.
             ("error", _) if !self.lacks_a_file && !line[1].spaced => {
-                Some(Problem::error("bad-directive", span, format!("the file stops here: {}", spell(rest))))
+                Some(Diagnostic::error("bad-directive", span, format!("the file stops here: {}", spell(rest))))
             }
             _ => None,
         }
     }
 
-    pub fn missing_file(&mut self, span: Span, name: &[Token<'a>]) -> Problem {
+    pub fn missing_file(&mut self, span: Span, name: &[Token<'a>]) -> Diagnostic {
         self.lacks_a_file = true;
-        Problem::note("missing-include", span, format!("cannot read {}, so its names are unknown", spell(name)))
+        Diagnostic::note("missing-include", span, format!("cannot read {}, so its names are unknown", spell(name)))
             .help("paste the definitions that the code needs in place of this line")
     }
 
     /// The outer error ends the reading; the inner one is about this line.
-    fn condition(&mut self, span: Span, tokens: &[Token<'a>]) -> Result<Result<bool, Problem>, Problem> {
+    fn condition(&mut self, span: Span, tokens: &[Token<'a>]) -> Result<Result<bool, Diagnostic>, Diagnostic> {
         let mut plain = Vec::new();
         let mut at = 0;
         while let Some(&token) = tokens.get(at) {
@@ -173,7 +173,7 @@ impl<'a> Preprocessor<'a> {
         }
         let plain = self.macros.expand(&plain)?;
         Ok(expr::evaluate(&plain, span, Language::Preprocessor).and_then(|(value, length)| match plain.get(length) {
-            Some(extra) => Err(Problem::error(
+            Some(extra) => Err(Diagnostic::error(
                 "bad-expression",
                 extra.span,
                 format!("expected an operator, found `{}`", extra.text),

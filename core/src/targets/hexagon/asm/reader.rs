@@ -13,8 +13,8 @@ use super::parse::{self, Parsed};
 use super::pasted::{Dialect, Prepared};
 use super::preprocess::Preprocessor;
 use super::statements::{Piece, next_piece};
-use super::{Review, explain, lint, macros, nearest};
-use crate::report::{Problem, Span};
+use super::{AsmReview, explain, lint, macros, nearest};
+use crate::diagnostics::{Diagnostic, Span};
 use crate::targets::hexagon::isa::{self, Core};
 use crate::targets::hexagon::packet::{self, Arg, Ends, Instr, Layout, Violation};
 
@@ -53,7 +53,7 @@ pub(super) struct Reader<'a> {
     /// The instructions of the packet before.
     previous: Vec<Instr>,
     drawing: Drawing,
-    problems: Vec<Problem>,
+    diagnostics: Vec<Diagnostic>,
     /// What is in a `.macro` or `.rept` is reported once.
     reported: FxHashSet<(Span, bool)>,
 }
@@ -65,7 +65,7 @@ struct Expansion<'a> {
     open_conditions: usize,
 }
 
-pub(super) fn read(original: &str, prepared: Prepared<'_>, core: Core, drawing: Drawing) -> Review {
+pub(super) fn read(original: &str, prepared: Prepared<'_>, core: Core, drawing: Drawing) -> AsmReview {
     let Prepared { text, dialect, definitions } = prepared;
     let arena = Arena::new();
     let mut source = Preprocessor::new(&text, &arena, core, definitions);
@@ -83,25 +83,25 @@ pub(super) fn read(original: &str, prepared: Prepared<'_>, core: Core, drawing: 
         extend_next: false,
         previous: Vec::new(),
         drawing,
-        problems: Vec::new(),
+        diagnostics: Vec::new(),
         reported: FxHashSet::default(),
     };
     match reader.read_all() {
         Ok(()) => {
-            reader.problems.extend(reader.directives.unclosed());
+            reader.diagnostics.extend(reader.directives.unclosed());
             reader.abandon_open_packet(None);
         }
-        Err(limit) => reader.problems.push(limit),
+        Err(limit) => reader.diagnostics.push(limit),
     }
-    reader.problems.sort_by_key(|problem| problem.span().start);
-    reader.drawing.finish(original, reader.problems)
+    reader.diagnostics.sort_by_key(|diagnostic| diagnostic.span().start);
+    reader.drawing.finish(original, reader.diagnostics)
 }
 
 impl<'a> Reader<'a> {
     /// An error is a limit, which ends the reading.
-    fn read_all(&mut self) -> Result<(), Problem> {
+    fn read_all(&mut self) -> Result<(), Diagnostic> {
         let mut stack = vec![Expansion { tokens: Vec::new(), read: 0, open_conditions: 0 }];
-        while self.source.line(&mut stack[0].tokens, &mut self.problems)? {
+        while self.source.line(&mut stack[0].tokens, &mut self.diagnostics)? {
             stack[0].read = 0;
             loop {
                 let depth = stack.len() - 1;
@@ -117,7 +117,7 @@ impl<'a> Reader<'a> {
                 match self.directives.take(piece, &mut self.source)? {
                     Outcome::Code => self.take(piece),
                     Outcome::Done => self.draft.tangled |= self.draft.braced,
-                    Outcome::Wrong(problem) => self.report(problem),
+                    Outcome::Wrong(diagnostic) => self.report(diagnostic),
                     Outcome::LeaveMacro if depth == 0 => {}
                     Outcome::LeaveMacro => {
                         self.directives.conditions.unwind(top.open_conditions);
@@ -136,9 +136,9 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn report(&mut self, problem: Problem) {
-        if self.reported.insert((problem.span(), problem.is_error())) {
-            self.problems.push(problem);
+    fn report(&mut self, diagnostic: Diagnostic) {
+        if self.reported.insert((diagnostic.span(), diagnostic.is_error())) {
+            self.diagnostics.push(diagnostic);
         }
     }
 
@@ -168,7 +168,7 @@ impl<'a> Reader<'a> {
                 self.finish_packet();
             }
             Piece::Close(tokens) => {
-                self.report(Problem::error("unmatched-brace", tokens[0].span, "this `}` closes no packet"))
+                self.report(Diagnostic::error("unmatched-brace", tokens[0].span, "this `}` closes no packet"))
             }
             Piece::Statement(tokens) if tokens[0].is_word("immext") => {
                 self.extend_next = self.dialect == Dialect::Listing
@@ -215,10 +215,10 @@ impl<'a> Reader<'a> {
             }
             Ok(Err(Some((form, misfit)))) => subject.misfit(form, misfit),
             Ok(Err(None)) => subject.unknown(),
-            Err(problem) => problem.into(),
+            Err(diagnostic) => diagnostic.into(),
         };
         let finding = match called_name(tokens) {
-            Some(name) if lacks_a_file && finding.problem.is_error() => not_checked(name.span, name.text),
+            Some(name) if lacks_a_file && finding.diagnostic.is_error() => not_checked(name.span, name.text),
             _ => finding,
         };
         self.drawing.instruction(tokens, verbatim, None);
@@ -235,10 +235,10 @@ impl<'a> Reader<'a> {
             return;
         }
         let brace = self.draft.span;
-        let problem = Problem::error("unmatched-brace", brace, "this `{` is never closed");
+        let diagnostic = Diagnostic::error("unmatched-brace", brace, "this `{` is never closed");
         let mut finding = Finding::from(match next {
-            Some(next) => problem.label(next, "the next packet starts here"),
-            None => problem.fact("llvm-mc drops such a packet without a word"),
+            Some(next) => diagnostic.label(next, "the next packet starts here"),
+            None => diagnostic.with_note("llvm-mc drops such a packet without a word"),
         });
         if let Some(last) = self.draft.parsed.last().filter(|_| self.draft.unread == 0) {
             self.draft.span.end = self.draft.span.end.max(last.span.end);
@@ -292,11 +292,11 @@ impl<'a> Reader<'a> {
             }
         }
         let names = (self.dialect == Dialect::InlineC).then_some(self.original);
-        let problem = explain::violation(violation, &self.draft, self.core, names);
+        let diagnostic = explain::violation(violation, &self.draft, self.core, names);
         if self.can_edit() {
-            fixes::for_violation(problem, violation, &self.draft, &self.previous, self.core, self.text)
+            fixes::for_violation(diagnostic, violation, &self.draft, &self.previous, self.core, self.text)
         } else {
-            problem.into()
+            diagnostic.into()
         }
     }
 
@@ -309,7 +309,7 @@ impl<'a> Reader<'a> {
     /// Keeps the fixes after which the packet has fewer errors, or none.
     fn report_findings(&mut self, verdict: Option<Result<Layout, Violation>>) {
         let faults = self.draft.unread + usize::from(matches!(verdict, Some(Err(_))));
-        for Finding { mut problem, offers } in std::mem::take(&mut self.findings) {
+        for Finding { mut diagnostic, offers } in std::mem::take(&mut self.findings) {
             for offer in offers.into_iter().filter(|offer| !offer.edits.is_empty()) {
                 let edited = if self.can_edit() && faults <= packet::MAX_INSTRS {
                     fixes::apply(&offer.edits, self.text, self.draft.span)
@@ -317,10 +317,10 @@ impl<'a> Reader<'a> {
                     None
                 };
                 if edited.is_some_and(|text| self.faults_in(&text) < faults.max(1)) {
-                    problem = problem.fix(offer.title, offer.automatic, offer.edits);
+                    diagnostic = diagnostic.fix(offer.title, offer.automatic, offer.edits);
                 }
             }
-            self.report(problem);
+            self.report(diagnostic);
         }
     }
 
@@ -378,12 +378,12 @@ fn ends(tokens: &[Token<'_>]) -> Result<Ends, Finding> {
             "endloop01" => (ends.loop0, ends.loop1) = (true, true),
             "mem_noshuf" => ends.in_order = true,
             _ => {
-                let problem = Problem::error(
+                let diagnostic = Diagnostic::error(
                     "unknown-instruction",
                     span_of(option),
                     format!("a packet cannot end in `{}`", spell(option)),
                 );
-                return Err(problem
+                return Err(diagnostic
                     .help("it can end in `:endloop0`, `:endloop1`, `:endloop01` and `:mem_noshuf`")
                     .into());
             }

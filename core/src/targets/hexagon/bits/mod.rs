@@ -116,7 +116,7 @@ pub(crate) fn describe(func: &Function, lines: &[(InstId, u32)]) -> Vec<TrackedB
             _ => "?".to_owned(),
         };
         let bits = (0..width_of(func, reg)?).map(describe_bit).collect();
-        Some(TrackedBits { line, register: register_name(func, reg), bits })
+        Some(TrackedBits::new(line, register_name(func, reg), bits))
     };
     lines.iter().copied().filter_map(describe_def).collect()
 }

@@ -12,15 +12,15 @@ use self::uses::{Anchor, Term, Use};
 use super::isa::{self, class, op};
 use super::ssa_passes::{has_bundles, shared_trailer};
 use super::wording::part_name;
+use crate::codegen::MirPassCx;
+use crate::diagnostics::{Remark, counted};
 use crate::graph::{Dominators, Loops};
 use crate::mir::text::operand_text;
 use crate::mir::{
     Block, Flow, Function, Inst, InstFlags, InstId, OpFlags, Operand, Place, VReg, Walk, clear_kill_flags,
 };
-use crate::pipeline::PassCx;
-use crate::report::{Reason, counted};
 
-pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let mut extended = func.all_insts().filter(|&id| uses::extended_operand(&func[id]).is_some());
     if extended.nth(1).is_none() {
         return;
@@ -209,7 +209,7 @@ fn base_name(func: &Function, anchor: Anchor, value: i32) -> String {
 /// The most users that a remark points at.
 const MAX_LABELS: usize = 8;
 
-fn with_users(reason: Reason, func: &Function, uses: &[Use], group: &Group) -> Reason {
+fn with_users(reason: Remark, func: &Function, uses: &[Use], group: &Group) -> Remark {
     group.ways.iter().take(MAX_LABELS).fold(reason, |reason, way| {
         let label = match way.value.wrapping_sub(group.value) {
             0 => "needs the base itself".to_owned(),
@@ -219,14 +219,14 @@ fn with_users(reason: Reason, func: &Function, uses: &[Use], group: &Group) -> R
     })
 }
 
-fn remark_shared(func: &Function, uses: &[Use], group: &Group) -> Reason {
+fn remark_shared(func: &Function, uses: &[Use], group: &Group) -> Remark {
     let (count, base) = (group.ways.len(), base_name(func, group.anchor, group.value));
     let message = format!("{count} extenders share `{base}`: {} saved", counted(group.saving as u32, "word"));
-    with_users(Reason::done(func[uses[group.ways[0].user].id].origin, message), func, uses, group)
+    with_users(Remark::done(func[uses[group.ways[0].user].id].origin, message), func, uses, group)
 }
 
-fn remark_missed(func: &Function, uses: &[Use], group: &Group) -> Reason {
+fn remark_missed(func: &Function, uses: &[Use], group: &Group) -> Remark {
     let (count, base) = (group.ways.len(), base_name(func, group.anchor, group.value));
     let message = format!("not shared: only {count} uses are in range of `{base}`, and a base takes as many words");
-    with_users(Reason::missed(func[uses[group.ways[0].user].id].origin, message), func, uses, group)
+    with_users(Remark::missed(func[uses[group.ways[0].user].id].origin, message), func, uses, group)
 }

@@ -6,9 +6,9 @@
 use smallvec::SmallVec;
 
 use crate::codegen::schedule::{DependenceKind, Region};
+use crate::diagnostics::Remark;
 use crate::mir::{Function, Inst, InstFlags, InstId, OpFlags, Opcode, Operand, Place, op as generic};
-use crate::pipeline::Patterns;
-use crate::report::Reason;
+use crate::pass::Patterns;
 use crate::targets::hexagon::frame::LINK_BYTES;
 use crate::targets::hexagon::instructions::{fits, form_of, instr_of};
 use crate::targets::hexagon::isa::{self, Addressing, Attrs, Core, ISA, op, reg};
@@ -25,9 +25,9 @@ pub(super) enum Refusal {
 }
 
 impl Refusal {
-    pub fn explain(self, func: &Function, id: InstId) -> Reason {
+    pub fn explain(self, func: &Function, id: InstId) -> Remark {
         let name = |id: InstId| format!("`{}`", form_of(instr_of(&func[id]).op));
-        let missed = |why: String| Reason::missed(func[id].origin, format!("a new packet starts here: {why}"));
+        let missed = |why: String| Remark::missed(func[id].origin, format!("a new packet starts here: {why}"));
         match self {
             Refusal::Depends(on, kind) => {
                 let register = |operand: u8| func[on].operands[usize::from(operand)].phys().map_or("", isa::reg_text);
@@ -140,9 +140,9 @@ struct Member {
     id: InstId,
 }
 
-pub(super) struct Draft {
+pub(super) struct Draft<'a> {
     core: Core,
-    patterns: Patterns,
+    patterns: &'a Patterns,
     members: SmallVec<[Member; MAX_INSTRS]>,
     /// The members as the packet model sees them, without loop ends.
     instrs: SmallVec<[Instr; MAX_INSTRS]>,
@@ -159,8 +159,8 @@ struct Joining {
     before_frame: Option<(usize, i64)>,
 }
 
-impl Draft {
-    pub fn new(core: Core, patterns: Patterns) -> Draft {
+impl<'a> Draft<'a> {
+    pub fn new(core: Core, patterns: &'a Patterns) -> Draft<'a> {
         let (members, instrs, refused) = Default::default();
         Draft {
             core,

@@ -5,7 +5,7 @@
 
 use cranelift_entity::EntityRef;
 
-use crate::codegen::Machine;
+use crate::codegen::Subtarget;
 use crate::codegen::live_regs::UnitSet;
 use crate::codegen::schedule::{DependenceKind, Region};
 use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Operand, PhysReg};
@@ -29,7 +29,7 @@ impl Visit {
     /// Adds guests to `region`, the last one of `block`. `is_open` says which blocks may send them.
     pub fn plan(
         func: &Function,
-        machine: &dyn Machine,
+        subtarget: &dyn Subtarget,
         region: &mut Region,
         block: Block,
         is_open: &[bool],
@@ -56,7 +56,7 @@ impl Visit {
             live_elsewhere,
         };
         for id in func.insts(from).take(MAX_GUESTS).take_while(|&id| is_ordinary(func, id)) {
-            region.append(func, machine, id);
+            region.append(func, subtarget, id);
         }
         Some(visit)
     }

@@ -15,33 +15,34 @@ use self::guests::Visit;
 pub(super) use self::new_value_jump::take_apart;
 use super::isa::{self, Attrs, Core, op};
 use super::patterns::{ACROSS_BLOCKS, NEW_PREDICATES, NEW_VALUE_JUMPS, NEW_VALUE_STORES};
+use crate::codegen::MirPassCx;
 use crate::codegen::branch_folding::pinned_blocks;
 use crate::codegen::schedule::{DependenceKind, Region};
-use crate::codegen::{Machine, live_regs};
+use crate::codegen::{Subtarget, live_regs};
+use crate::diagnostics::{Remark, counted};
 use crate::graph::Lists;
 use crate::mir::{Block, Function, InstId, OpFlags, Place};
-use crate::pipeline::{Log, PassCx, Patterns};
-use crate::report::{Reason, counted};
+use crate::pass::{Log, Patterns};
 
 /// How many ready instructions are tried for a packet before it is closed.
 const MAX_ATTEMPTS: usize = 16;
 
-pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     // The blocks that may send instructions up: only one block leads to each, and it has no packets yet.
     let mut is_open = vec![false; func.blocks.len()];
     if func.layout.len() > 1 {
-        live_regs::record_live_in(func, cx.machine);
-        let (cfg, is_pinned) = (func.cfg(), pinned_blocks(func, cx.machine));
+        live_regs::record_live_in(func, cx.subtarget);
+        let (cfg, is_pinned) = (func.cfg(), pinned_blocks(func, cx.subtarget));
         for &block in func.layout.iter().filter(|_| cx.patterns.has(ACROSS_BLOCKS)) {
             is_open[block.index()] = cfg.predecessors(block).len() == 1 && !is_pinned[block.index()];
         }
     }
-    let (core, mut region) = (super::core_of(cx.cpu), Region::default());
+    let (core, mut region) = (super::HexagonSubtarget::of(cx).core, Region::default());
     let mut scheduler = Scheduler {
-        machine: cx.machine,
+        subtarget: cx.subtarget,
         core,
         patterns: cx.patterns,
-        log: &mut cx.log,
+        log: cx.log,
         draft: Draft::new(core, cx.patterns),
         nodes: Vec::new(),
         followers: Lists::group(0, &[]),
@@ -55,16 +56,16 @@ pub(super) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
         set_hints(func, block);
         let mut upcoming = func.first(block);
         while let Some(first) = upcoming {
-            upcoming = region.fill(func, cx.machine, first);
+            upcoming = region.fill(func, cx.subtarget, first);
             scheduler.own_count = region.insts.len();
             let visit =
-                upcoming.is_none().then(|| Visit::plan(func, cx.machine, &mut region, block, &is_open)).flatten();
+                upcoming.is_none().then(|| Visit::plan(func, cx.subtarget, &mut region, block, &is_open)).flatten();
             scheduler.schedule(func, &region, visit.as_ref(), upcoming.map_or(Place::End(block), Place::Before));
         }
     }
     let (instructions, packets) = scheduler.counts;
     let summary = || format!("{} in {}", counted(instructions, "instruction"), counted(packets, "packet"));
-    cx.log.remark(|| Reason::done(func.origin, summary()));
+    cx.log.remark(|| Remark::done(func.origin, summary()));
 }
 
 /// Tells the core which way the block's branch is likely to go.
@@ -90,11 +91,11 @@ struct Node {
 }
 
 struct Scheduler<'a> {
-    machine: &'a dyn Machine,
+    subtarget: &'a dyn Subtarget,
     core: Core,
-    patterns: Patterns,
+    patterns: &'a Patterns,
     log: &'a mut Log,
-    draft: Draft,
+    draft: Draft<'a>,
     nodes: Vec<Node>,
     followers: Lists<u32>,
     /// Positions with their priorities, the most urgent last.
@@ -160,7 +161,7 @@ impl Scheduler<'_> {
                 let packets = u32::from(!may_share_packet(earlier, inst, dependence.kind));
                 let stall = match dependence.kind {
                     DependenceKind::Data { written, read } => {
-                        self.machine.latency(earlier, written.into(), inst, read.into())
+                        self.subtarget.latency(earlier, written.into(), inst, read.into())
                     }
                     _ => packets,
                 };

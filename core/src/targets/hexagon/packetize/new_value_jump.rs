@@ -29,7 +29,7 @@ const FORMS: [(Opcode, usize, Option<i64>, Opcode); 12] = [
 pub(super) fn try_add(
     func: &mut Function,
     region: &Region,
-    draft: &mut Draft,
+    draft: &mut Draft<'_>,
     compare: usize,
     followers: &[u32],
 ) -> bool {
@@ -41,7 +41,7 @@ pub(super) fn try_add(
     is_added
 }
 
-fn plan(func: &Function, region: &Region, draft: &Draft, compare: usize, followers: &[u32]) -> Option<Inst> {
+fn plan(func: &Function, region: &Region, draft: &Draft<'_>, compare: usize, followers: &[u32]) -> Option<Inst> {
     let jump_id = *region.insts.get(region.first_closer)?;
     let (test, jump) = (&func[region.insts[compare]], &func[jump_id]);
     let predicate = test.operands.first()?.phys()?;

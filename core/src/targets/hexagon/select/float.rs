@@ -1,9 +1,9 @@
 //! Floating point, which lives in the integer registers.
 
 use super::{Selector, by_width, half, imm};
+use crate::diagnostics::Diagnostic;
 use crate::lir::{Flags, Op, Type, Value};
 use crate::mir::{Opcode, Operand};
-use crate::report::Problem;
 use crate::targets::hexagon::isa::{class, op, sub};
 
 impl Selector<'_> {
@@ -42,7 +42,9 @@ impl Selector<'_> {
             (Op::UnsignedToFloat, _) => {
                 by_types([[op::F2_conv_uw2sf, op::F2_conv_uw2df], [op::F2_conv_ud2sf, op::F2_conv_ud2df]])
             }
-            _ => return self.log.problem(Problem::internal(self.origin, format!("no instruction for {operation:?}"))),
+            _ => {
+                return self.log.report(Diagnostic::internal(self.origin, format!("no instruction for {operation:?}")));
+            }
         };
         self.define_plainly(node, opcode);
     }

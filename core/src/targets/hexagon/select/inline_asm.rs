@@ -2,9 +2,9 @@
 
 use super::{Selector, class_for};
 use crate::codegen::inline_asm::AsmBuilder;
+use crate::diagnostics::Diagnostic;
 use crate::lir::{AsmRole, InlineAsm, Type, Value};
 use crate::mir::{Operand, PhysReg, op as generic};
-use crate::report::Problem;
 use crate::targets::hexagon::isa::{self, ISA};
 
 /// The register that a clobber or a constraint such as `{r7}` names.
@@ -16,7 +16,7 @@ fn register_named(name: &str) -> Option<PhysReg> {
 impl Selector<'_> {
     pub(super) fn select_inline_asm(&mut self, node: Value, asm: &InlineAsm) {
         if let Err(what) = self.emit_inline_asm(node, asm) {
-            self.log.problem(Problem::unsupported(self.origin, format!("inline assembly with {what}")));
+            self.log.report(Diagnostic::unsupported(self.origin, format!("inline assembly with {what}")));
         }
     }
 

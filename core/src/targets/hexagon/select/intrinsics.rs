@@ -1,9 +1,9 @@
 //! The scalar `llvm.hexagon.*` intrinsics. Each is named after its opcode, and takes that opcode's inputs in order.
 
 use super::{Selector, imm};
+use crate::diagnostics::Diagnostic;
 use crate::lir::{Call, Effects, Value};
 use crate::mir::{OpFlags, Opcode, Operand, Operands};
-use crate::report::Problem;
 use crate::targets::hexagon::isa::{self, Attrs, ISA, Reach, class, op};
 
 fn opcode_of(intrinsic: &str) -> Option<Opcode> {
@@ -25,7 +25,7 @@ pub(in crate::targets::hexagon) fn effects_of_intrinsic(name: &str) -> Option<Ef
 impl Selector<'_> {
     pub(super) fn select_intrinsic(&mut self, node: Value, call: &Call) {
         if let Err(why) = self.emit_intrinsic(node, call) {
-            self.log.problem(Problem::unsupported(self.origin, format!("`{}`: {why}", call.intrinsic)));
+            self.log.report(Diagnostic::unsupported(self.origin, format!("`{}`: {why}", call.intrinsic)));
         }
     }
 

@@ -20,28 +20,33 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 pub(super) use self::intrinsics::effects_of_intrinsic;
 use super::instructions::form_of;
 use super::isa::{Core, ISA, class, op, sub};
+use crate::codegen::MirPassCx;
 use crate::codegen::selection;
+use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::FunctionFlags;
 use crate::lir::{self, Op, Type, Value};
 use crate::mir::op as generic;
 use crate::mir::{
     Block, FrameIndex, Function, Inst, InstId, Opcode, Operand, Operands, Place, RegClass, RegFlags, SubReg, VReg,
 };
-use crate::pipeline::{Log, PassCx, Pattern, Patterns};
-use crate::report::{Problem, Span};
+use crate::pass::{Log, Pattern, Patterns};
 
-pub(super) fn run(mut legal: lir::Function, cx: &mut PassCx<'_>) -> Function {
+pub(super) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function {
     let func = selection::empty_function(&ISA, &mut legal);
     let header = cx.source.and_then(|source| source.module[source.id].function());
     let guards = FunctionFlags::SSP | FunctionFlags::SSPSTRONG | FunctionFlags::SSPREQ;
     if !func.frame.objects.is_empty() && header.is_some_and(|header| header.attributes.flags.intersects(guards)) {
-        cx.log.problem(Problem::warning("unsupported", legal.span, "this function gets no stack protector on Hexagon"));
+        cx.log.report(Diagnostic::warning(
+            "unsupported",
+            legal.span,
+            "this function gets no stack protector on Hexagon",
+        ));
     }
     let mut selector = Selector {
         legal: &legal,
-        core: super::core_of(cx.cpu),
+        core: super::HexagonSubtarget::of(cx).core,
         patterns: cx.patterns,
-        log: &mut cx.log,
+        log: cx.log,
         use_counts: legal.use_counts(),
         regs: vec![None.into(); legal.value_count()],
         is_inverted: vec![false; legal.value_count()],
@@ -63,7 +68,7 @@ struct Selector<'a> {
     legal: &'a lir::Function,
     func: Function,
     core: Core,
-    patterns: Patterns,
+    patterns: &'a Patterns,
     log: &'a mut Log,
     use_counts: SecondaryMap<Value, u32>,
     /// The register of each value that some instruction needs.

@@ -15,19 +15,19 @@ use rustc_hash::FxHashMap;
 use super::bits::{Bits, Demand, HALVES, Part, Recipe, Source, Sources, Tracker, formula_of, low_mask, width_of};
 use super::isa::class;
 use super::ssa_passes::{has_bundles, shared_trailer};
+use crate::codegen::MirPassCx;
 use crate::codegen::dead_code::remove_dead_code;
+use crate::diagnostics::{Remark, Span, counted};
 use crate::graph::{Dominators, side_table};
 use crate::mir::{
     Block, DefUse, Flow, Function, InstFlags, InstId, Operand, Operands, Place, Reg, RegFlags, SubReg, VReg, Walk,
     clear_kill_flags, op,
 };
-use crate::pipeline::PassCx;
-use crate::report::{Reason, Span, counted};
 
 /// More registers than this are not considered as inputs of one rewrite.
 const MAX_SOURCES: usize = 12;
 
-pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     if has_bundles(func, cx) {
         return;
     }
@@ -54,14 +54,14 @@ pub(crate) fn run(func: &mut Function, cx: &mut PassCx<'_>) {
     let Simplifier { registers, remarks, is_changed, .. } = pass;
 
     // In our own pipeline, what was dead before is left to the pass that follows.
-    let removed = if is_changed || is_pasted { remove_dead_code(func, cx.machine) } else { 0 };
+    let removed = if is_changed || is_pasted { remove_dead_code(func, cx.subtarget) } else { 0 };
     for (_, reason) in remarks.into_iter().flatten().filter(|(id, _)| id.is_none_or(|id| func.block_of(id).is_some())) {
         cx.log.remark(|| reason);
     }
     if removed > 0 {
-        cx.log.remark(|| Reason::done(func.origin, format!("{} removed", counted(removed, "unused instruction"))));
+        cx.log.remark(|| Remark::done(func.origin, format!("{} removed", counted(removed, "unused instruction"))));
     }
-    let is_split = split::join_splits(func, &mut cx.log);
+    let is_split = split::join_splits(func, cx.log);
     if is_pasted && (is_changed || is_split || removed > 0) {
         clear_kill_flags(func);
         drop_stale_debug_values(func, &registers);
@@ -104,7 +104,7 @@ impl Register {
 struct Simplifier<'a> {
     func: &'a mut Function,
     /// If they are wanted. One that names an instruction is dropped if that turns out to be dead.
-    remarks: Option<Vec<(Option<InstId>, Reason)>>,
+    remarks: Option<Vec<(Option<InstId>, Remark)>>,
     dominators: &'a Dominators,
     tracker: Tracker,
     registers: SecondaryMap<VReg, Register>,
@@ -143,7 +143,7 @@ impl Simplifier<'_> {
     /// Says what became of the code at `origin`, which is now `outcome` unless it is gone.
     fn remark(&mut self, origin: Span, outcome: Option<InstId>, message: impl FnOnce(&Function) -> String) {
         if let Some(remarks) = &mut self.remarks {
-            remarks.push((outcome, Reason::done(origin, message(self.func))));
+            remarks.push((outcome, Remark::done(origin, message(self.func))));
         }
     }
 

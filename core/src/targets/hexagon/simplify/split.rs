@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
+use crate::diagnostics::Remark;
 use crate::mir::{Function, Inst, InstId, Operand, Place, Walk};
-use crate::pipeline::Log;
-use crate::report::Reason;
+use crate::pass::Log;
 use crate::targets::hexagon::bits::{HALVES, Part};
 use crate::targets::hexagon::isa::{class, op};
 use crate::targets::hexagon::ssa_passes::shared_trailer;
@@ -72,7 +72,7 @@ fn join(func: &mut Function, sides: [Side; 2], log: &mut Log) {
     log.remark(|| {
         let [one, other] = sides.map(|side| operation(func[side.id].opcode));
         let message = format!("`{one}` and `{other}` became one `{}`", show(func, &func[split]));
-        Reason::done(func[first.id].origin, message).label(func[second.id].origin, "this takes the other bits")
+        Remark::done(func[first.id].origin, message).label(func[second.id].origin, "this takes the other bits")
     });
     for Side { id, is_upper, .. } in sides {
         let half = Operand::read_part(pair, HALVES[usize::from(is_upper)]);

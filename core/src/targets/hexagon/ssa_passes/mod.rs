@@ -1,9 +1,10 @@
 //! The rows of the passes that work on bits and extenders, and what those passes share.
 
 use super::{extenders, resched, simplify};
+use crate::codegen::MirPassCx;
+use crate::diagnostics::Remark;
 use crate::mir::{Form, Function, InstFlags, InstId, Text};
-use crate::pipeline::{Pass, PassCx, Run};
-use crate::report::Reason;
+use crate::pipeline::{Pass, Run};
 
 pub(crate) const PASSES: &[Pass] = &[
     Pass::optional(
@@ -28,10 +29,10 @@ pub(crate) const PASSES: &[Pass] = &[
 ];
 
 /// Says so in a remark if the function has bundles, into which these passes must put nothing.
-pub(super) fn has_bundles(func: &Function, cx: &mut PassCx<'_>) -> bool {
+pub(super) fn has_bundles(func: &Function, cx: &mut MirPassCx<'_>) -> bool {
     let is_bundled = |id: &InstId| func[*id].flags.contains(InstFlags::BUNDLED);
     let Some(bundled) = cx.is_pasted().then(|| func.all_insts().find(is_bundled)).flatten() else { return false };
-    cx.log.remark(|| Reason::missed(func[bundled].origin, "function left as it is: it already has bundles"));
+    cx.log.remark(|| Remark::missed(func[bundled].origin, "function left as it is: it already has bundles"));
     true
 }
 

@@ -6,18 +6,18 @@ mod interpreter;
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
+use crate::diagnostics::LineIndex;
 use crate::mir::Function;
 use crate::mir::text::{Dialect, outline, read_function};
-use crate::report::LineIndex;
 use crate::targets::hexagon::isa::ISA;
 use crate::{CompileOptions, Target};
 
 /// Reading also checks operands, classes and SSA form.
 fn read(text: &str) -> Function {
-    let mut problems = Vec::new();
-    let written = outline(text, &mut problems).functions.remove(0);
-    let func = read_function(Dialect { isa: &ISA, loose_operands: false }, text, &written, &mut problems);
-    func.unwrap_or_else(|| panic!("{:?}\n{text}", problems.remove(0).locate(&LineIndex::new(text))))
+    let mut diagnostics = Vec::new();
+    let written = outline(text, &mut diagnostics).functions.remove(0);
+    let func = read_function(Dialect { isa: &ISA, loose_operands: false }, text, &written, &mut diagnostics);
+    func.unwrap_or_else(|| panic!("{:?}\n{text}", diagnostics.remove(0).locate(&LineIndex::new(text))))
 }
 
 /// Returns in what percentage of the functions the first pass did something.
@@ -25,8 +25,8 @@ fn compare(passes: &[&str], flavour: generator::Flavour) -> u32 {
     let count = std::env::var("RANDOM_FUNCTIONS").map_or(100, |count| count.parse().unwrap());
     let mut random = TestRng::deterministic_rng(RngAlgorithm::XorShift);
     let run_pass = Some(passes.iter().map(|&name| name.to_owned()).collect());
-    let options =
-        CompileOptions { target: Some(Target::Hexagon), run_pass, remarks: true, ..CompileOptions::default() };
+    let mut options = CompileOptions::default();
+    (options.target, options.run_pass, options.remarks) = (Some(Target::Hexagon), run_pass, true);
     let mut changed = 0;
     for _ in 0..count {
         let source = generator::function(&mut random, flavour);

@@ -1,0 +1,15 @@
+//! The options and the report: plain data, shared by the compiler and the page. Programs use them through
+//! `backlit-core`.
+//!
+//! Every type may gain fields or variants. The hidden constructors are for the compiler alone, and are no stable
+//! interface.
+
+#![warn(missing_docs)]
+
+mod options;
+pub mod report;
+mod target;
+
+pub use options::{CheckOptions, CompileOptions, Emit, OptLevel, OptionError, PassInfo, Stages};
+pub use report::Report;
+pub use target::Target;

@@ -1,0 +1,149 @@
+//! The one result of every run. Its JSON form has the same fields, in camel case.
+//!
+//! Lines and columns count from 1, in the text as it was given. Columns count characters. Line 0 means "nowhere".
+
+mod diagnostic;
+mod edit;
+mod packet;
+mod stage;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::diagnostic::{Diagnostic, Edit, Fix, Label, Range, Remark, RemarkKind, Severity};
+#[doc(hidden)]
+pub use self::edit::apply_fixes;
+pub use self::packet::*;
+pub use self::stage::{Stage, StageBlock, TrackedBits};
+use crate::Target;
+
+/// Everything that a run found out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of this format. Fields may be added without changing it.
+    pub version: u32,
+    /// What the input was taken for.
+    pub input: InputKind,
+    /// The target that was used.
+    pub target: Target,
+    /// The CPU that was used.
+    pub cpu: String,
+    /// The assembly or MIR of every function that compiled.
+    pub output: String,
+    /// For each line of `output`, the line of the input that it came from, or 0.
+    pub origins: Vec<u32>,
+    /// The functions of the input, in order.
+    pub functions: Vec<FunctionSummary>,
+    /// Errors, warnings and notes about the input.
+    pub diagnostics: Vec<Diagnostic>,
+    /// What the passes did, and what they could not do.
+    pub remarks: Vec<Remark>,
+    /// The code after each pass.
+    pub stages: Vec<Stage>,
+    /// Hexagon's packets.
+    pub packets: Vec<Packet>,
+    /// The size of the whole output.
+    pub stats: Stats,
+}
+
+impl Report {
+    #[doc(hidden)]
+    pub fn new(input: InputKind, target: Target, cpu: &str) -> Self {
+        Report {
+            version: 1,
+            input,
+            target,
+            cpu: cpu.to_owned(),
+            output: String::new(),
+            origins: Vec::new(),
+            functions: Vec::new(),
+            diagnostics: Vec::new(),
+            remarks: Vec::new(),
+            stages: Vec::new(),
+            packets: Vec::new(),
+            stats: Stats::default(),
+        }
+    }
+
+    /// Whether any diagnostic is an error.
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+}
+
+/// The language of an input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum InputKind {
+    /// LLVM IR.
+    Ir,
+    /// LLVM's machine IR.
+    Mir,
+    /// Hexagon assembly.
+    Asm,
+    /// Nothing that Backlit reads.
+    Unknown,
+}
+
+/// One function of the input.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct FunctionSummary {
+    /// Its name, without `@`.
+    pub name: String,
+    /// Where it starts in the input.
+    pub line: u32,
+    /// Where it starts in the output, or 0 if it was refused.
+    pub output_line: u32,
+    /// Its size.
+    pub stats: Stats,
+    /// What it needs of the machine, such as `stack bytes` or `VGPRs`.
+    pub resources: Vec<Resource>,
+}
+
+/// An amount of something that a function needs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Resource {
+    /// What is counted.
+    pub name: String,
+    /// How many.
+    pub amount: u64,
+}
+
+impl Resource {
+    #[doc(hidden)]
+    pub fn new(name: &str, amount: u64) -> Resource {
+        Resource { name: name.to_owned(), amount }
+    }
+}
+
+/// The size of some code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Instructions, without debug information and labels.
+    pub instructions: u32,
+    /// 32-bit words of machine code; 0 before instructions are selected.
+    pub words: u32,
+    /// Hexagon packets; 0 before they are formed.
+    pub packets: u32,
+}
+
+impl Stats {
+    #[doc(hidden)]
+    pub fn new(instructions: u32, words: u32, packets: u32) -> Stats {
+        Stats { instructions, words, packets }
+    }
+}
+
+impl std::ops::AddAssign for Stats {
+    fn add_assign(&mut self, other: Stats) {
+        self.instructions += other.instructions;
+        self.words += other.words;
+        self.packets += other.packets;
+    }
+}

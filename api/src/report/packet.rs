@@ -1,0 +1,91 @@
+//! Hexagon packets, as the page draws them.
+
+use serde::{Deserialize, Serialize};
+
+/// Instructions that run together.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Packet {
+    /// Its first line: in the input if that is assembly, else in the output.
+    pub line: u32,
+    /// Its last line.
+    pub end_line: u32,
+    /// Its size in 32-bit words.
+    pub words: u32,
+    /// Whether the core can run it. If not, or if it could not be checked, a diagnostic says why.
+    pub legal: bool,
+    /// The labels that stand just before it.
+    pub labels: Vec<String>,
+    /// The function that it is in: the last label that is neither local nor a number.
+    pub function: Option<String>,
+    /// How many `nop` words are added, because a loop end needs two or three words. `words` includes them.
+    pub padding: u32,
+    /// The hardware loops, 0 and 1, that it ends.
+    pub ends_loops: Vec<u8>,
+    /// Its instructions, in the order of the text.
+    pub instructions: Vec<PacketInstruction>,
+}
+
+/// One instruction of a [`Packet`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct PacketInstruction {
+    /// Its line.
+    pub line: u32,
+    /// Its text.
+    pub text: String,
+    /// The slot that it runs in. None if it needs none, or if none is left for it.
+    pub slot: Option<u8>,
+    /// The slots that could run it.
+    pub slots: Vec<u8>,
+    /// Whether it takes a second word, a constant extender.
+    pub extended: bool,
+    /// The instruction with which it forms a duplex, as an index into the packet.
+    pub duplex: Option<u8>,
+    /// The instruction with which it forms a compound.
+    pub compound: Option<u8>,
+    /// The instructions whose results it reads with `.new`.
+    pub producers: Vec<u8>,
+    /// The HVX lanes that it takes, by name.
+    pub lanes: Vec<String>,
+    /// Whether it takes part in what makes the packet illegal.
+    pub conflict: bool,
+    /// The label that it jumps to, or at which the loop that it sets up starts.
+    pub target: Option<String>,
+}
+
+/// What the tables say of an instruction.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct InstructionFacts {
+    /// LLVM's name for it.
+    pub opcode: String,
+    /// Its syntax, operand ranges, slots and so on, in the order in which to show them.
+    pub facts: Vec<Fact>,
+}
+
+impl InstructionFacts {
+    #[doc(hidden)]
+    pub fn new(opcode: &str, facts: Vec<Fact>) -> InstructionFacts {
+        InstructionFacts { opcode: opcode.to_owned(), facts }
+    }
+}
+
+/// One line of [`InstructionFacts`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Fact {
+    /// What it is about, such as `Slots`.
+    pub name: String,
+    /// Such as `2 and 3`.
+    pub value: String,
+}
+
+impl Fact {
+    #[doc(hidden)]
+    pub fn new(name: &str, value: String) -> Fact {
+        Fact { name: name.to_owned(), value }
+    }
+}

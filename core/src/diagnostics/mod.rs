@@ -1,0 +1,182 @@
+//! Diagnostics and remarks as the compiler builds them, with their places as byte spans.
+
+mod span;
+
+pub(crate) use self::span::{LineIndex, Span};
+use crate::report::{self, RemarkKind, Severity};
+
+/// A [`report::Diagnostic`] in the making. Boxed, so that a `Result` that can hold one stays small.
+#[derive(Clone, Debug)]
+pub(crate) struct Diagnostic(Box<DiagnosticData>);
+
+#[derive(Clone, Debug)]
+struct DiagnosticData {
+    severity: Severity,
+    code: &'static str,
+    message: Message,
+    notes: Vec<String>,
+    fixes: Vec<Fix>,
+}
+
+#[derive(Clone, Debug)]
+struct Fix {
+    title: String,
+    automatic: bool,
+    edits: Vec<(Span, String)>,
+}
+
+/// What diagnostics and remarks have in common.
+#[derive(Clone, Debug)]
+struct Message {
+    span: Span,
+    text: String,
+    labels: Vec<(Span, String)>,
+    help: Option<String>,
+}
+
+impl Message {
+    fn new(span: Span, text: String) -> Message {
+        Message { span, text, labels: Vec::new(), help: None }
+    }
+
+    fn spans_mut(&mut self) -> impl Iterator<Item = &mut Span> {
+        self.labels.iter_mut().map(|(span, _)| span).chain([&mut self.span])
+    }
+
+    fn located_labels(&mut self, lines: &LineIndex<'_>) -> Vec<report::Label> {
+        let placed = self.labels.drain(..).filter(|(span, _)| *span != Span::NONE);
+        placed.map(|(span, message)| report::Label::new(lines.range(span), message, span == self.span)).collect()
+    }
+}
+
+impl Diagnostic {
+    pub fn error(code: &'static str, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Severity::Error, code, span, message.into())
+    }
+
+    pub fn warning(code: &'static str, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Severity::Warning, code, span, message.into())
+    }
+
+    pub fn note(code: &'static str, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Severity::Note, code, span, message.into())
+    }
+
+    /// Valid input that Backlit cannot compile. `what` names the construct.
+    pub fn unsupported(span: Span, what: impl std::fmt::Display) -> Diagnostic {
+        Diagnostic::error("unsupported", span, format!("cannot compile {what}"))
+    }
+
+    /// A fault of Backlit itself.
+    pub fn internal(span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error("internal", span, message).with_note("this is a fault in Backlit, not in the input")
+    }
+
+    fn new(severity: Severity, code: &'static str, span: Span, message: String) -> Diagnostic {
+        let message = Message::new(span, message);
+        Diagnostic(Box::new(DiagnosticData { severity, code, message, notes: Vec::new(), fixes: Vec::new() }))
+    }
+
+    /// A label on the problem's own span is the primary one.
+    pub fn label(mut self, span: Span, message: impl Into<String>) -> Diagnostic {
+        self.0.message.labels.push((span, message.into()));
+        self
+    }
+
+    /// Adds a fact, which is shown as a `note:` line.
+    pub fn with_note(mut self, note: impl Into<String>) -> Diagnostic {
+        self.0.notes.push(note.into());
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Diagnostic {
+        self.0.message.help = Some(help.into());
+        self
+    }
+
+    pub fn fix(mut self, title: impl Into<String>, automatic: bool, edits: Vec<(Span, String)>) -> Diagnostic {
+        self.0.fixes.push(Fix { title: title.into(), automatic, edits });
+        self
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.0.severity == Severity::Error
+    }
+
+    pub fn span(&self) -> Span {
+        self.0.message.span
+    }
+
+    pub fn spans_mut(&mut self) -> impl Iterator<Item = &mut Span> {
+        let DiagnosticData { message, fixes, .. } = &mut *self.0;
+        message.spans_mut().chain(fixes.iter_mut().flat_map(|fix| &mut fix.edits).map(|(span, _)| span))
+    }
+
+    pub fn locate(self, lines: &LineIndex<'_>) -> report::Diagnostic {
+        let DiagnosticData { severity, code, mut message, notes, fixes } = *self.0;
+        let mut located = report::Diagnostic::new(severity, code, lines.range(message.span));
+        located.labels = message.located_labels(lines);
+        (located.message, located.notes, located.help) = (message.text, notes, message.help);
+        for Fix { title, automatic, edits } in fixes {
+            let edits = edits.into_iter().map(|(span, text)| report::Edit::new(lines.range(span), text));
+            located.fixes.push(report::Fix::new(title, automatic, edits.collect()));
+        }
+        located
+    }
+}
+
+/// A [`report::Remark`] in the making.
+#[derive(Clone, Debug)]
+pub(crate) struct Remark {
+    kind: RemarkKind,
+    message: Message,
+    /// The pattern that decided, if not the running pass itself.
+    pattern: Option<&'static str>,
+}
+
+impl Remark {
+    pub fn done(span: Span, message: impl Into<String>) -> Remark {
+        Remark { kind: RemarkKind::Done, message: Message::new(span, message.into()), pattern: None }
+    }
+
+    pub fn missed(span: Span, message: impl Into<String>) -> Remark {
+        Remark { kind: RemarkKind::Missed, message: Message::new(span, message.into()), pattern: None }
+    }
+
+    pub fn analysis(span: Span, message: impl Into<String>) -> Remark {
+        Remark { kind: RemarkKind::Analysis, message: Message::new(span, message.into()), pattern: None }
+    }
+
+    pub fn label(mut self, span: Span, message: impl Into<String>) -> Remark {
+        self.message.labels.push((span, message.into()));
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Remark {
+        self.message.help = Some(help.into());
+        self
+    }
+
+    pub fn spans_mut(&mut self) -> impl Iterator<Item = &mut Span> {
+        self.message.spans_mut()
+    }
+
+    pub fn by(self, pattern: &'static str) -> Remark {
+        Remark { pattern: Some(pattern), ..self }
+    }
+
+    /// A remark without a place of its own is put at `fallback`.
+    pub fn locate(self, pass: &str, function: &str, fallback: Span, lines: &LineIndex<'_>) -> report::Remark {
+        let Remark { kind, mut message, pattern } = self;
+        let range = lines.range(message.span.or(fallback));
+        let mut located = report::Remark::new(kind, pattern.unwrap_or(pass), function, range);
+        located.labels = message.located_labels(lines);
+        (located.message, located.help) = (message.text, message.help);
+        located
+    }
+}
+
+/// `1 load`, `2 loads`.
+pub(crate) fn counted(count: u32, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

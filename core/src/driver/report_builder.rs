@@ -1,0 +1,66 @@
+//! Puts the results of functions, and the text between them, together into a report.
+
+use super::runner::{FunctionResult, Snapshot};
+use crate::Report;
+use crate::diagnostics::{Diagnostic, LineIndex};
+use crate::listing::Listing;
+use crate::report::{FunctionSummary, Resource, Stage};
+
+pub(crate) struct ReportBuilder<'a> {
+    pub report: Report,
+    lines: LineIndex<'a>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl<'a> ReportBuilder<'a> {
+    /// `source` is the input as it was given.
+    pub fn new(report: Report, source: &'a str) -> ReportBuilder<'a> {
+        ReportBuilder { report, lines: LineIndex::new(source), diagnostics: Vec::new() }
+    }
+
+    pub fn add_diagnostics(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        self.diagnostics.extend(diagnostics);
+    }
+
+    pub fn add_output(&mut self, listing: &Listing) {
+        self.report.output.push_str(&listing.text);
+        self.report.origins.extend(self.lines.lines(&listing.origins));
+    }
+
+    pub fn add_function(&mut self, result: FunctionResult) {
+        let FunctionResult { name, span, output, stats, resources, diagnostics, remarks, snapshots, .. } = result;
+        let output_line = if output.is_some() { self.report.origins.len() as u32 + 1 } else { 0 };
+        if let Some(output) = output {
+            self.add_output(&output);
+            self.report.stats += stats;
+        }
+        self.diagnostics.extend(diagnostics);
+        let lines = &self.lines;
+        self.report.remarks.extend(remarks.into_iter().map(|(pass, remark)| remark.locate(pass, &name, span, lines)));
+        self.report.stages.extend(snapshots.into_iter().map(|Snapshot { pass, stats, listing }| {
+            let changed = listing.is_some();
+            let Listing { text, origins, blocks, bits } = listing.unwrap_or_default();
+            let origins = lines.lines(&origins).collect();
+            let mut stage = Stage::default();
+            (stage.pass, stage.function, stage.changed, stage.stats) = (pass.to_owned(), name.clone(), changed, stats);
+            (stage.text, stage.origins, stage.blocks, stage.bits) = (text, origins, blocks, bits);
+            stage
+        }));
+        let resources = resources.into_iter().map(|(name, amount)| Resource::new(name, amount)).collect();
+        let mut summary = FunctionSummary::default();
+        (summary.name, summary.line, summary.output_line) = (name, lines.line(span), output_line);
+        (summary.stats, summary.resources) = (stats, resources);
+        self.report.functions.push(summary);
+    }
+
+    pub fn finish(mut self) -> Report {
+        self.report.diagnostics.extend(self.diagnostics.into_iter().map(|diagnostic| diagnostic.locate(&self.lines)));
+        self.report.diagnostics.sort_by_key(|diagnostic| (diagnostic.range.line, diagnostic.range.column));
+        // This holds for the whole output, so it is said once and not for every function.
+        let mut said = false;
+        self.report
+            .diagnostics
+            .retain(|diagnostic| diagnostic.code != "no-unwind" || !std::mem::replace(&mut said, true));
+        self.report
+    }
+}

@@ -1,0 +1,191 @@
+//! Takes functions through a list of passes. It alone verifies, and records stages and remarks.
+
+use crate::diagnostics::{Diagnostic, Remark, Span};
+use crate::ir::FunctionRef;
+use crate::listing::Listing;
+use crate::pass::{Log, PassCx, Patterns};
+use crate::pipeline::{Pass, Run};
+use crate::report::Stats;
+use crate::targets::AsmPrinter;
+use crate::{codegen, ir, lir, mir};
+
+/// A function in one of its forms.
+#[expect(clippy::large_enum_variant, reason = "it is made once, and changed in place")]
+pub(crate) enum Code {
+    Ir(ir::Function),
+    Legal(lir::Function),
+    Machine(mir::Function),
+}
+
+/// A function after one pass. Without a listing, it is as it was before.
+#[derive(Clone)]
+pub(crate) struct Snapshot {
+    pub pass: &'static str,
+    pub stats: Stats,
+    pub listing: Option<Listing>,
+}
+
+/// What compiling one function gave.
+#[derive(Clone, Default)]
+pub(crate) struct FunctionResult {
+    pub name: String,
+    pub span: Span,
+    /// None if the function was refused.
+    pub output: Option<Listing>,
+    pub stats: Stats,
+    pub resources: Vec<(&'static str, u64)>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Each with the name of its pass.
+    pub remarks: Vec<(&'static str, Remark)>,
+    pub snapshots: Vec<Snapshot>,
+    pub read_other_bodies: bool,
+}
+
+impl FunctionResult {
+    pub fn new(name: &str, span: Span) -> FunctionResult {
+        FunctionResult { name: name.to_owned(), span, ..FunctionResult::default() }
+    }
+
+    pub fn for_each_span(&mut self, visit: &mut dyn FnMut(&mut Span)) {
+        visit(&mut self.span);
+        let stages = self.snapshots.iter_mut().filter_map(|snapshot| snapshot.listing.as_mut());
+        let origins = stages.chain(&mut self.output).flat_map(|listing| &mut listing.origins);
+        let diagnostics = self.diagnostics.iter_mut().flat_map(Diagnostic::spans_mut);
+        let remarks = self.remarks.iter_mut().flat_map(|(_, remark)| remark.spans_mut());
+        for span in origins.chain(diagnostics).chain(remarks) {
+            visit(span);
+        }
+    }
+}
+
+/// The state of one function while the passes run on it.
+pub(crate) struct Compilation<'a> {
+    pub result: FunctionResult,
+    /// None once the function is refused.
+    pub code: Option<Code>,
+    pub subtarget: Box<dyn AsmPrinter>,
+    /// The IR that the function came from. Pasted MIR has none.
+    pub source: Option<FunctionRef<'a>>,
+    pub log: Log,
+    pub records_stages: bool,
+}
+
+/// Leaves each function's code as it is after the last pass. The caller prints that into its result.
+///
+/// Each pass takes all functions in turn, so that its own code is still in the processor's caches for the next.
+pub(crate) fn run(functions: &mut [Compilation<'_>], passes: &[&Pass], verify: bool) {
+    let patterns: Patterns = passes.iter().filter_map(|pass| pass.as_pattern()).collect();
+    for function in &mut *functions {
+        function.collect_log("input");
+        function.record_stage("input");
+    }
+    for pass in passes {
+        for function in &mut *functions {
+            function.run_pass(pass, &patterns, verify);
+        }
+    }
+    for function in functions {
+        function.result.stats = function.measure();
+        function.result.read_other_bodies = function.log.read_other_bodies;
+        if let Some(Code::Machine(func)) = &function.code {
+            function.result.resources.clone_from(&func.resources);
+        }
+    }
+}
+
+impl Compilation<'_> {
+    fn run_pass(&mut self, pass: &Pass, patterns: &Patterns, verify: bool) {
+        if let Err(diagnostic) = self.apply(pass, patterns, verify) {
+            self.log.report(diagnostic);
+        }
+        self.collect_log(pass.name);
+        self.record_stage(pass.name);
+        if verify && let Err(diagnostic) = self.verify() {
+            self.log.report(diagnostic.with_note(format!("found after the pass `{}`", pass.name)));
+            self.collect_log(pass.name);
+        }
+    }
+
+    fn apply(&mut self, pass: &Pass, patterns: &Patterns, verify: bool) -> Result<(), Diagnostic> {
+        let Compilation { code: Some(code), subtarget, source, log, .. } = self else { return Ok(()) };
+        let (subtarget, source) = (&**subtarget, *source);
+        match (pass.run, &mut *code, source) {
+            (Run::Ir(run), Code::Ir(func), Some(ir)) => {
+                run(func, ir, &mut PassCx { subtarget: &(), source, verify, patterns, log });
+            }
+            (Run::Legalize(run), Code::Ir(func), Some(ir)) => {
+                *code = Code::Legal(run(func, ir, &mut PassCx { subtarget, source, verify, patterns, log })?);
+            }
+            (Run::Legal(run), Code::Legal(func), _) => {
+                run(func, &mut PassCx { subtarget, source, verify, patterns, log })
+            }
+            (Run::Select(run), Code::Legal(func), _) => {
+                *code =
+                    Code::Machine(run(std::mem::take(func), &mut PassCx { subtarget, source, verify, patterns, log }));
+            }
+            (Run::Machine(form, run), Code::Machine(func), _) if func.form == form => {
+                run(func, &mut PassCx { subtarget, source, verify, patterns, log });
+            }
+            (Run::Pattern(_), ..) => {}
+            _ => return Err(Diagnostic::internal(Span::NONE, format!("`{}` needs {}", pass.name, pass.needs()))),
+        }
+        Ok(())
+    }
+
+    /// Moves what a pass logged into the result. An error refuses the function.
+    pub fn collect_log(&mut self, pass: &'static str) {
+        if self.log.has_errors() {
+            self.code = None;
+        }
+        self.result.remarks.extend(self.log.remarks.drain(..).map(|remark| (pass, remark)));
+        self.result.diagnostics.append(&mut self.log.diagnostics);
+    }
+
+    fn record_stage(&mut self, pass: &'static str) {
+        if !self.records_stages || self.code.is_none() {
+            return;
+        }
+        let (listing, stats) = (self.print(), self.measure());
+        let previous = self.result.snapshots.iter().rev().find_map(|snapshot| snapshot.listing.as_ref());
+        let is_changed = previous.is_none_or(|previous| previous.text != listing.text);
+        self.result.snapshots.push(Snapshot { pass, stats, listing: is_changed.then_some(listing) });
+    }
+
+    /// The code in the text of its present form.
+    pub fn print(&self) -> Listing {
+        match (&self.code, self.source) {
+            (Some(Code::Ir(func)), Some(source)) => ir::print(func, source.module),
+            (Some(Code::Legal(func)), _) => {
+                let mut listing = Listing::default();
+                lir::print(func, &mut listing);
+                listing
+            }
+            (Some(Code::Machine(func)), _) => {
+                let (listing, lines) = mir::text::print_body(func);
+                Listing { bits: self.subtarget.tracked_bits(func, &lines), ..listing }
+            }
+            _ => Listing::default(),
+        }
+    }
+
+    fn verify(&self) -> Result<(), Diagnostic> {
+        match (&self.code, self.source) {
+            (Some(Code::Ir(func)), Some(source)) => ir::verify(func, source.module),
+            (Some(Code::Legal(func)), _) => lir::verify(func),
+            (Some(Code::Machine(func)), Some(_)) => codegen::verify(func),
+            _ => Ok(()),
+        }
+    }
+
+    fn measure(&self) -> Stats {
+        let instructions: usize = match &self.code {
+            Some(Code::Ir(func)) => func.blocks.values().map(|block| block.insts.len()).sum(),
+            Some(Code::Legal(func)) => {
+                func.order.iter().map(|&block| func[block].phis.len() + func[block].body.len()).sum()
+            }
+            Some(Code::Machine(func)) => return self.subtarget.measure(func),
+            None => 0,
+        };
+        Stats::new(instructions as u32, 0, 0)
+    }
+}

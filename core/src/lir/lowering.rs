@@ -1,0 +1,121 @@
+//! What a target tells the legalizer and the optimizations about itself.
+
+use std::any::Any;
+
+use super::{Effects, Op, Type};
+
+/// A subtarget, as the legalizer and the passes on legal IR see it.
+pub(crate) trait TargetLowering: Any {
+    fn traits(&self) -> &Traits;
+
+    /// How to do `op`, whose first operand has type `operand`, to give `result`.
+    ///
+    /// Every target must select these itself, and is not asked: the leaves, `Hold`, `Phi`, calls, terminators, loads,
+    /// stores, fences, the frame operations, `Pair`, `Low`, `High`, `Bitcast`; on `i1` `And`, `Or`, `Xor`; on `i32`
+    /// `Add`, `Sub`, `Mul`, `And`, `Or`, `Xor`, the shifts, `Cmp`, `Select`, and the extensions from `i1`.
+    /// Without `i64`, the operations on it that are not routines are expanded, but `SMulWide` and `UMulWide` can be
+    /// native; `AddPair`, `SubPair` and `CmpPair` are used only if they are native.
+    /// An expanded `FCmp` uses only `EQ`, `GT`, `GE` and `UNORDERED`. An expanded atomic uses `LoadLinked` and
+    /// `StoreConditional` if they are native, and `CompareSwap` if not.
+    fn action(&self, op: Op, result: Type, operand: Type) -> Action;
+
+    /// Whether the constant can be the right operand of `op` at no cost. `Op::Store` asks about the stored value.
+    fn is_free_immediate(&self, op: Op, ty: Type, value: i64) -> bool;
+
+    /// Whether an access to `size` bytes can add `offset` to its base register at no cost.
+    fn is_free_offset(&self, ty: Type, size: u32, offset: i64) -> bool;
+
+    /// Whether an access can add an index register, shifted left by `shift`, to its base register.
+    fn is_free_index(&self, ty: Type, size: u32, shift: u32) -> bool;
+
+    /// Whether `LoadStep` and `StoreStep` exist for this access and step. `None` is a step in a register.
+    fn has_post_increment(&self, _ty: Type, _size: u32, _step: Option<i64>) -> bool {
+        false
+    }
+
+    /// How many of [`Traits::registers`] a call leaves as they are.
+    fn kept_registers(&self) -> u32 {
+        self.traits().registers / 2
+    }
+
+    /// Whether instructions run together in packets.
+    fn has_packets(&self) -> bool {
+        false
+    }
+
+    /// The function that copies `size` bytes, if that is known, between addresses with this alignment.
+    fn copy_routine(&self, _size: Option<u64>, _align: u32) -> &'static str {
+        "memcpy"
+    }
+
+    /// The width of an address in registers: 32 or 64, or more for a descriptor that only intrinsics use.
+    fn pointer_bits(&self, _space: u32) -> u32 {
+        32
+    }
+
+    /// The address space of stack slots.
+    fn stack_space(&self) -> u32 {
+        0
+    }
+
+    /// Whether an address means the same in both spaces. If not, a cast between them is `Op::CastSpace`.
+    fn shares_addresses(&self, _from: u32, _to: u32) -> bool {
+        true
+    }
+
+    /// What one of the target's own intrinsics does, or `None` if it cannot be compiled.
+    fn intrinsic(&self, _name: &str) -> Option<Effects> {
+        None
+    }
+}
+
+/// The subtarget as its own target knows it.
+pub(crate) fn downcast<S: TargetLowering>(subtarget: &dyn TargetLowering) -> &S {
+    (subtarget as &dyn Any).downcast_ref().expect("a target's passes run only with its own subtarget")
+}
+
+/// How a target does an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Action {
+    /// The selector handles it.
+    Native,
+    /// In terms of simpler operations. `FRem`, `Math`, `Sqrt` and `Fma` become calls of the C library.
+    Expand,
+    /// A call of this function, with the operation's operands.
+    Routine(&'static str),
+    /// A routine that takes and gives floats in integer registers.
+    IntegerRoutine(&'static str),
+    /// A routine that returns a quotient and then a remainder.
+    DivRemRoutine(&'static str),
+}
+
+/// The plain facts of a target.
+#[derive(Clone, Debug)]
+pub(crate) struct Traits {
+    /// Whether `i64` values live in registers. If not, none is left for the selector.
+    pub has_i64: bool,
+    /// Whether calls of the C library can be made. If not, `memcpy` and its kin become loops.
+    pub has_library: bool,
+    pub has_jump_tables: bool,
+    /// Whether integer accesses of up to 4 bytes work at any address. Others are split as their alignment requires.
+    pub unaligned_words: bool,
+    /// The alignment that an access of 8 bytes needs.
+    pub double_word_align: u32,
+    /// The most stores that a `memcpy`, `memmove` or `memset` of constant size is turned into.
+    pub inline_stores: u32,
+    /// The same, in a function that is optimized for size.
+    pub inline_stores_for_size: u32,
+    /// The most bytes of integers that are returned in registers.
+    pub result_bytes: u32,
+    /// The most floats that are returned in registers of their own. With 0 they count as integers.
+    pub float_results: u32,
+    /// Whether a vector of 32 or 64 bits is passed as one integer. Other vectors are passed lane by lane.
+    pub packs_vectors: bool,
+    pub stack_align: u32,
+    /// How many 32-bit values fit in registers.
+    pub registers: u32,
+    /// How deep hardware loops can nest.
+    pub hardware_loops: u8,
+    /// How many operations it pays to run needlessly, to save a branch.
+    pub speculation_budget: u32,
+}

@@ -1,0 +1,51 @@
+//! What a subtarget is made from.
+
+use crate::input::Triple;
+use crate::ir;
+
+/// The triple, CPU, features and attributes of one function, or of a module as a whole.
+pub(crate) struct SubtargetSpec<'a> {
+    /// The input's if that is for this target, else the target's own.
+    pub triple: &'a Triple,
+    /// One of [`Target::cpus`](crate::Target::cpus).
+    pub cpu: &'static str,
+    /// None for MIR that comes without its IR.
+    pub module: Option<&'a ir::Module>,
+    /// None for what lies outside all functions, and for MIR that comes without its IR.
+    pub function: Option<&'a ir::Global>,
+}
+
+impl<'a> SubtargetSpec<'a> {
+    pub fn attributes(&self) -> Option<&'a ir::FunctionAttributes> {
+        Some(&self.function?.function()?.attributes)
+    }
+
+    pub fn features(&self) -> Features<'a> {
+        self.attributes().map_or(Features(""), Features::of)
+    }
+}
+
+/// A list of target features, such as `+neon,-thumb-mode`.
+#[derive(Clone, Copy)]
+pub(crate) struct Features<'a>(&'a str);
+
+impl<'a> Features<'a> {
+    pub fn of(attributes: &'a ir::FunctionAttributes) -> Features<'a> {
+        Features(attributes.get("target-features").unwrap_or_default())
+    }
+
+    /// Each name, and whether it is switched on.
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = (&'a str, bool)> {
+        let listed = self.0.split(',').filter(|feature| !feature.is_empty());
+        listed.map(|feature| (feature.trim_start_matches(['+', '-']), !feature.starts_with('-')))
+    }
+
+    /// Whether the last mention of a feature switches it on or off. None leaves it to the CPU.
+    pub fn get(self, name: &str) -> Option<bool> {
+        self.iter().rfind(|&(listed, _)| listed == name).map(|(_, is_on)| is_on)
+    }
+
+    pub fn has(self, name: &str) -> bool {
+        self.get(name) == Some(true)
+    }
+}
