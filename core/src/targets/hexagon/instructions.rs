@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::isa::{self, Core, Reach, op};
-use super::packet::{self, Arg, Ends, Instr, Layout, MAX_INSTRS, Violation};
+use super::packet::{self, Arg, Instr, Layout, MAX_INSTRS, PacketFlags, Violation};
 use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Opcode, Operand, Operands, PhysReg};
 
 /// Whether `value` can be that operand without a constant extender.
@@ -44,7 +44,7 @@ pub(super) fn instr_of(inst: &Inst) -> Instr {
 pub(super) struct Bundle {
     /// Without the ends of hardware loops.
     pub ids: SmallVec<[InstId; MAX_INSTRS]>,
-    pub ends: Ends,
+    pub flags: PacketFlags,
     /// Its very first instruction, which may be a loop end.
     pub first: Option<InstId>,
 }
@@ -56,8 +56,8 @@ impl Bundle {
         let mut id = first;
         loop {
             match func[id].opcode {
-                op::ENDLOOP0 => bundle.ends.loop0 = true,
-                op::ENDLOOP1 => bundle.ends.loop1 = true,
+                op::ENDLOOP0 => bundle.flags.endloop0 = true,
+                op::ENDLOOP1 => bundle.flags.endloop1 = true,
                 _ if !func.effects(id).contains(OpFlags::META) => bundle.ids.push(id),
                 _ => {}
             }
@@ -73,7 +73,7 @@ impl Bundle {
         let packets = std::iter::successors(func.first(block).map(|id| Bundle::at(func, id)), |(_, next)| {
             next.map(|id| Bundle::at(func, id))
         });
-        packets.map(|(bundle, _)| bundle).filter(|bundle| !bundle.ids.is_empty() || bundle.ends.of_a_loop())
+        packets.map(|(bundle, _)| bundle).filter(|bundle| !bundle.ids.is_empty() || bundle.flags.ends_loop())
     }
 
     pub fn inline_asm<'a>(&self, func: &'a Function) -> Option<&'a Inst> {
@@ -82,7 +82,7 @@ impl Bundle {
 
     pub fn lay_out(&self, func: &Function, core: Core) -> Result<Layout, Violation> {
         let instrs: SmallVec<[Instr; MAX_INSTRS]> = self.ids.iter().map(|&id| instr_of(&func[id])).collect();
-        packet::lay_out(&instrs, self.ends, core)
+        packet::lay_out(&instrs, self.flags, core)
     }
 }
 

@@ -91,8 +91,8 @@ fn print_packet(func: &Function, bundle: &Bundle, labels: &Labels<'_>, out: &mut
         }
     }
     out.push(" }");
-    let ends = [(bundle.ends.loop0, ":endloop0"), (bundle.ends.loop1, ":endloop1")];
-    ends.into_iter().filter(|(has, _)| *has).for_each(|(_, text)| out.push(text));
+    let flags = [(bundle.flags.endloop0, ":endloop0"), (bundle.flags.endloop1, ":endloop1")];
+    flags.into_iter().filter(|(has, _)| *has).for_each(|(_, text)| out.push(text));
     out.end_line(bundle.ids.last().copied().or(bundle.first).map_or(Span::NONE, |id| func[id].origin));
 }
 

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::instructions::{Bundle, instr_of};
 use super::isa::{self, Core, Immediate, op};
-use super::packet::{Fusion, SIZE};
+use super::packet::{PACKET_SIZE, Pairing};
 use super::packetize::take_apart;
 use crate::codegen::MirPassCx;
 use crate::codegen::inline_asm;
@@ -72,17 +72,17 @@ impl Extent {
         for bundle in Bundle::all(func, block) {
             let (words, layout) = match (bundle.inline_asm(func), &bundle.ids[..]) {
                 (Some(asm), _) => (inline_asm::statements(func, asm).map(statement_words).sum(), None),
-                (_, &[only]) if !bundle.ends.of_a_loop() => (1 + u32::from(instr_of(&func[only]).extended), None),
-                _ => {
-                    bundle.lay_out(func, core).map_or((SIZE as u32, None), |layout| (layout.words.into(), Some(layout)))
-                }
+                (_, &[only]) if !bundle.flags.ends_loop() => (1 + u32::from(instr_of(&func[only]).extended), None),
+                _ => bundle
+                    .lay_out(func, core)
+                    .map_or((PACKET_SIZE as u32, None), |layout| (layout.words.into(), Some(layout))),
             };
             for (nth, &id) in bundle.ids.iter().enumerate() {
                 let Some(target) = func[id].target().filter(|_| !func[id].flags.contains(InstFlags::FAR)) else {
                     continue;
                 };
-                let is_compound =
-                    layout.is_some_and(|layout| matches!(layout.seats[nth].partner, Some((Fusion::Compound, _))));
+                let is_compound = layout
+                    .is_some_and(|layout| matches!(layout.assignments[nth].partner, Some((Pairing::Compound, _))));
                 let reach =
                     isa::info(if is_compound { op::J4_cmpeq_tp0_jump_nt } else { func[id].opcode }).extendable();
                 let offset = 4 * i64::from(extent.stats.words);

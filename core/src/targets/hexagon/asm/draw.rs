@@ -11,7 +11,7 @@ use super::{AsmReview, words};
 use crate::diagnostics::{Diagnostic, LineIndex, Span};
 use crate::report::{self, PacketInstruction, Stats};
 use crate::targets::hexagon::isa::{self, Attrs, Core, op};
-use crate::targets::hexagon::packet::{Fusion, Layout, MAX_INSTRS, Packet, SIZE, Violation};
+use crate::targets::hexagon::packet::{Layout, MAX_INSTRS, PACKET_SIZE, Packet, Pairing, Violation};
 
 #[derive(Default)]
 pub(super) struct Drawing {
@@ -95,7 +95,7 @@ impl Drawing {
     /// `verdict` is None if an instruction could not be read.
     pub fn packet(&mut self, draft: &Draft, verdict: Option<Result<Layout, Violation>>, core: Core) {
         let count = std::mem::take(&mut self.instructions_in_next);
-        if count == 0 && !draft.ends.of_a_loop() {
+        if count == 0 && !draft.flags.ends_loop() {
             return;
         }
         let words = verdict.and_then(Result::ok).map_or(0, |layout| u32::from(layout.words));
@@ -115,10 +115,13 @@ impl Drawing {
         let mut drawn = std::mem::take(&mut self.next);
         (drawn.line, drawn.end_line) = (draft.span.start, draft.span.end.saturating_sub(1).max(draft.span.start));
         drawn.function.clone_from(&self.function);
-        drawn.ends_loops =
-            [(0, draft.ends.loop0), (1, draft.ends.loop1)].iter().filter(|end| end.1).map(|end| end.0).collect();
+        drawn.ends_loops = [(0, draft.flags.endloop0), (1, draft.flags.endloop1)]
+            .iter()
+            .filter(|end| end.1)
+            .map(|end| end.0)
+            .collect();
         if let Some(verdict) = verdict {
-            seat(&mut drawn, &Packet::new(&draft.instrs, draft.ends, core), verdict);
+            seat(&mut drawn, &Packet::new(&draft.instrs, draft.flags, core), verdict);
         }
         self.packets.push(drawn);
     }
@@ -126,7 +129,7 @@ impl Drawing {
     pub fn finish(mut self, text: &str, diagnostics: Vec<Diagnostic>) -> AsmReview {
         for branches in self.short_branches.chunk_by(|a, b| a.packet == b.packet) {
             let far = branches.iter().filter(|branch| !self.labels.contains(&branch.target));
-            for branch in far.take(SIZE - branches[0].words as usize) {
+            for branch in far.take(PACKET_SIZE - branches[0].words as usize) {
                 self.stats.words += 1;
                 if let Some(packet) = self.packets.get_mut(branch.packet) {
                     packet.words += 1;
@@ -161,19 +164,19 @@ fn seat(drawn: &mut report::Packet, packet: &Packet, verdict: Result<Layout, Vio
     drawn.words = u32::from(layout.words) + count.saturating_sub(MAX_INSTRS) as u32;
     let writes = packet.writes();
     for (at, instruction) in drawn.instructions.iter_mut().enumerate() {
-        let (Some(info), Some(seat)) = (packet.infos.get(at), layout.seats.get(at)) else {
+        let (Some(info), Some(seat)) = (packet.infos.get(at), layout.assignments.get(at)) else {
             instruction.conflict = true;
             continue;
         };
         let partner = |kind| seat.partner.filter(|partner| partner.0 == kind).map(|partner| partner.1);
-        let predicate = packet.predicate_writer(&writes, at).ok().filter(|_| info.has(Attrs::PREDICATE_NEW));
-        let producers = predicate.into_iter().chain(packet.value_writer(&writes, at).ok());
+        let predicate = packet.predicate_producer(&writes, at).ok().filter(|_| info.has(Attrs::PREDICATE_NEW));
+        let producers = predicate.into_iter().chain(packet.value_producer(&writes, at).ok());
         instruction.producers = producers.map(|write| write.instr).collect();
         instruction.slot = seat.slot;
         instruction.slots =
-            words::bits_of(if seat.partner.is_some() { seat.open } else { info.slots(packet.core) }).collect();
+            words::bits_of(if seat.partner.is_some() { seat.allowed } else { info.slots(packet.core) }).collect();
         instruction.extended = packet.instrs[at].extended;
-        (instruction.duplex, instruction.compound) = (partner(Fusion::Duplex), partner(Fusion::Compound));
+        (instruction.duplex, instruction.compound) = (partner(Pairing::Duplex), partner(Pairing::Compound));
         instruction.lanes =
             words::bits_of(seat.lanes).map(|lane| words::LANE_NAMES[usize::from(lane)].to_owned()).collect();
         instruction.conflict = conflict.contains(at as u8);

@@ -5,15 +5,15 @@ use super::words;
 use crate::diagnostics::{Diagnostic, Span};
 use crate::targets::hexagon::isa::{self, Attrs, Core, Kind, reg};
 use crate::targets::hexagon::packet::{
-    Arg, Condition, Fusion, Layout, Limit, MAX_INSTRS, Members, MemoryFault, NewFault, Packet, SIZE, Violation, Write,
-    slot_count,
+    Arg, Condition, InstrMask, Layout, MAX_INSTRS, MemoryConflict, NewValueError, PACKET_SIZE, Packet, Pairing,
+    SlotRestriction, Violation, Write, slot_count,
 };
 
 const SPLIT: &str = "move an instruction to another packet";
 
 /// With `names`, registers are called what they are called in that text.
 pub(super) fn violation(violation: Violation, draft: &Draft, core: Core, names: Option<&str>) -> Diagnostic {
-    let scene = Scene { draft, packet: Packet::new(&draft.instrs, draft.ends, core), names };
+    let scene = Scene { draft, packet: Packet::new(&draft.instrs, draft.flags, core), names };
     match violation {
         Violation::DoubleWrite { first, second } => scene.double_write(first, second),
         Violation::ThirdWrite { first, second, third } => Diagnostic::error(
@@ -53,7 +53,9 @@ pub(super) fn violation(violation: Violation, draft: &Draft, core: Core, names: 
         .help(
             "move the branch to an earlier packet, and end the loop with the next one, even if that is only `{ nop }`",
         ),
-        Violation::NewOperand { reader, operand, writer, fault } => scene.new_operand(reader, operand, writer, fault),
+        Violation::NewOperand { consumer, operand, producer, error } => {
+            scene.new_operand(consumer, operand, producer, error)
+        }
         Violation::TmpAccumulated { load, accumulator } => {
             tmp_accumulated(Diagnostic::error, scene.operand(accumulator, 0), scene.operand(load, 0))
         }
@@ -71,7 +73,7 @@ pub(super) fn violation(violation: Violation, draft: &Draft, core: Core, names: 
             )
             .help("write the odd register first, as in `v1:0`")
         }
-        Violation::InOrderUnavailable => Diagnostic::error(
+        Violation::NoShufUnavailable => Diagnostic::error(
             "other-core",
             draft.close,
             format!("`:mem_noshuf` needs v65 or later, and the core is {}", words::core(core)),
@@ -81,7 +83,7 @@ pub(super) fn violation(violation: Violation, draft: &Draft, core: Core, names: 
             let diagnostic =
                 Diagnostic::error("solo", scene.span(solo), "this instruction must be alone in its packet")
                     .label(scene.span(solo), "must be alone");
-            let others = scene.all().without(Members::one(solo));
+            let others = scene.all().without(InstrMask::one(solo));
             let diagnostic = others
                 .iter()
                 .fold(diagnostic, |diagnostic, other| diagnostic.label(scene.span(other), "shares the packet"));
@@ -106,7 +108,7 @@ pub(super) fn violation(violation: Violation, draft: &Draft, core: Core, names: 
         Violation::BranchPair { instr, other } => scene.branch_pair(instr, other),
         Violation::TooManyInstrs => scene.too_many_instrs(),
         Violation::TooManyWords => scene.too_many_words(),
-        Violation::Memory(fault, members) => scene.memory(fault, members),
+        Violation::Memory(error, members) => scene.memory(error, members),
         Violation::Slots(members) => scene.slots(members),
         Violation::Lanes(members) => {
             let message = format!("{} vector instructions compete for HVX lanes", words::count(members.len()));
@@ -167,7 +169,7 @@ impl Scene<'_> {
         self.draft.operand_span(write.instr, write.operand)
     }
 
-    fn all(&self) -> Members {
+    fn all(&self) -> InstrMask {
         (0..self.packet.instrs.len() as u8).collect()
     }
 
@@ -183,7 +185,7 @@ impl Scene<'_> {
     }
 
     /// An error on the last of `members`, with a label on each.
-    fn each(&self, code: &'static str, members: Members, message: &str, label: impl Fn(u8) -> String) -> Diagnostic {
+    fn each(&self, code: &'static str, members: InstrMask, message: &str, label: impl Fn(u8) -> String) -> Diagnostic {
         let last = members.iter().next_back().map_or(self.draft.span, |last| self.span(last));
         members
             .iter()
@@ -237,52 +239,54 @@ impl Scene<'_> {
             .help(SPLIT)
     }
 
-    fn new_operand(&self, reader: u8, operand: u8, writer: Option<Write>, fault: NewFault) -> Diagnostic {
-        let span = self.operand(reader, operand);
-        let register = self.packet.instrs[usize::from(reader)].reg(operand);
+    fn new_operand(&self, consumer: u8, operand: u8, producer: Option<Write>, error: NewValueError) -> Diagnostic {
+        let span = self.operand(consumer, operand);
+        let register = self.packet.instrs[usize::from(consumer)].reg(operand);
         let name = self.names.and_then(|text| text.get(span.bytes())).unwrap_or(isa::reg_text(register));
         let code = if (reg::P0..=reg::P3).contains(&register) { "new-predicate" } else { "new-value" };
         let later = "read it without `.new` in a later packet";
-        let (why, label, help) = match fault {
-            NewFault::NoWriter if register == reg::VTMP => {
+        let (why, label, help) = match error {
+            NewValueError::NoProducer if register == reg::VTMP => {
                 ("this packet has no `vgather`", String::new(), "put the `vgather` into this packet")
             }
-            NewFault::NoWriter => (
+            NewValueError::NoProducer => (
                 "nothing in this packet writes it",
                 String::new(),
                 "drop `.new`, or move the instruction that writes it into this packet",
             ),
-            NewFault::Late => ("the predicate is written too late", "writes it late in the pipeline".to_owned(), later),
-            NewFault::WholePredicates => {
+            NewValueError::Late => {
+                ("the predicate is written too late", "writes it late in the pipeline".to_owned(), later)
+            }
+            NewValueError::WholePredicates => {
                 ("this packet writes `p3:0`", "writes the predicates too late for `.new`".to_owned(), later)
             }
-            NewFault::Condition => {
-                let label = format!("written only {}", when(writer.and_then(|write| write.condition)));
+            NewValueError::Condition => {
+                let label = format!("written only {}", when(producer.and_then(|write| write.condition)));
                 (
                     "it is not written whenever it is read",
                     label,
                     "give the writer and the reader the same condition, or read it in a later packet",
                 )
             }
-            NewFault::Part => {
+            NewValueError::Part => {
                 ("it is only a part of what is written", "writes more than one register".to_owned(), later)
             }
-            NewFault::Base => {
+            NewValueError::Base => {
                 ("it is an updated address", "updates the address, which is not passed on".to_owned(), later)
             }
-            NewFault::Float => (
+            NewValueError::Float => (
                 "a floating-point result is too late for a jump",
                 "a floating-point result".to_owned(),
                 "compare it in a later packet",
             ),
         };
-        let reads = match self.packet.condition(reader.into()) {
-            condition if fault == NewFault::Condition => format!("read {}", when(condition)),
+        let reads = match self.packet.condition(consumer.into()) {
+            condition if error == NewValueError::Condition => format!("read {}", when(condition)),
             _ => "asks for the value from this packet".to_owned(),
         };
         let diagnostic =
             Diagnostic::error(code, span, format!("`{name}.new` has no value: {why}")).label(span, reads).help(help);
-        writer.into_iter().fold(diagnostic, |diagnostic, write| diagnostic.label(self.place(write), &label))
+        producer.into_iter().fold(diagnostic, |diagnostic, write| diagnostic.label(self.place(write), &label))
     }
 
     fn branch_pair(&self, instr: u8, other: u8) -> Diagnostic {
@@ -307,9 +311,9 @@ impl Scene<'_> {
         let (count, layout) = (self.draft.parsed.len(), self.layout());
         let is_fused = |at: usize| {
             count <= MAX_INSTRS
-                && matches!(layout.seats[at].partner, Some((Fusion::Compound, partner)) if usize::from(partner) < at)
+                && matches!(layout.assignments[at].partner, Some((Pairing::Compound, partner)) if usize::from(partner) < at)
         };
-        let slots = if layout.needs_full_core { SIZE } else { slot_count(self.packet.core) };
+        let slots = if layout.needs_full_core { PACKET_SIZE } else { slot_count(self.packet.core) };
         let extra = (0..count).filter(|&at| !is_fused(at)).nth(slots).unwrap_or(count - 1);
         let span = self.draft.parsed[extra].span;
         let diagnostic = Diagnostic::error(
@@ -372,14 +376,14 @@ impl Scene<'_> {
             .help("move an instruction to another packet, or keep the constant in a register")
     }
 
-    fn memory(&self, fault: MemoryFault, members: Members) -> Diagnostic {
-        let message = match fault {
-            MemoryFault::TooMany => {
+    fn memory(&self, error: MemoryConflict, members: InstrMask) -> Diagnostic {
+        let message = match error {
+            MemoryConflict::TooMany => {
                 format!("{} memory instructions compete for slots 0 and 1", words::count(members.len()))
             }
-            MemoryFault::StoreWithUpdate => "a memory update cannot share a packet with a store".to_owned(),
-            MemoryFault::VectorLoads => "a packet can have only one vector load".to_owned(),
-            MemoryFault::VectorStores => "a packet can have only one vector store".to_owned(),
+            MemoryConflict::StoreWithMemop => "a memory update cannot share a packet with a store".to_owned(),
+            MemoryConflict::VectorLoads => "a packet can have only one vector load".to_owned(),
+            MemoryConflict::VectorStores => "a packet can have only one vector store".to_owned(),
         };
         let role = |at: u8| match self.packet.infos[usize::from(at)] {
             info if info.kind == Kind::V4ldst => "loads and stores",
@@ -390,47 +394,47 @@ impl Scene<'_> {
         self.each("memory-conflict", members, &message, |at| role(at).to_owned()).help(SPLIT)
     }
 
-    fn slots(&self, members: Members) -> Diagnostic {
+    fn slots(&self, members: InstrMask) -> Diagnostic {
         let layout = self.layout();
         let core = self.packet.core.full_size().filter(|_| layout.needs_full_core).unwrap_or(self.packet.core);
-        let seat = |at: u8| layout.seats[usize::from(at)];
-        let open = members.iter().fold(0, |open, at| open | seat(at).open);
-        let fused = members.iter().filter(|&at| seat(at).partner.is_some()).count();
+        let assignment = |at: u8| layout.assignments[usize::from(at)];
+        let allowed = members.iter().fold(0, |allowed, at| allowed | assignment(at).allowed);
+        let fused = members.iter().filter(|&at| assignment(at).partner.is_some()).count();
         let message = match members.len() - fused / 2 {
             1 => "no slot is open to this instruction".to_owned(),
-            count if count > open.count_ones() as usize => {
-                format!("{} instructions compete for {}", words::count(count), words::slots(open, "and"))
+            count if count > allowed.count_ones() as usize => {
+                format!("{} instructions compete for {}", words::count(count), words::slots(allowed, "and"))
             }
             _ => "these branches cannot have slots in their order".to_owned(),
         };
         let needs = |at: u8| {
             let own = self.packet.infos[usize::from(at)].slots(core);
-            match seat(at).limit {
+            match assignment(at).restriction {
                 Some(_) => format!(
                     "could run in {}, but is left with {}",
                     words::slots(own, "or"),
-                    words::slots(seat(at).open, "or")
+                    words::slots(assignment(at).allowed, "or")
                 ),
-                None => format!("needs {}", words::slots(seat(at).open, "or")),
+                None => format!("needs {}", words::slots(assignment(at).allowed, "or")),
             }
         };
         let mut diagnostic = self.each("slot-conflict", members, &message, needs);
-        let mut limits: Vec<Limit> = Vec::new();
-        for limit in members.iter().filter_map(|at| seat(at).limit) {
-            if limits.contains(&limit) {
+        let mut restrictions: Vec<SlotRestriction> = Vec::new();
+        for restriction in members.iter().filter_map(|at| assignment(at).restriction) {
+            if restrictions.contains(&restriction) {
                 continue;
             }
-            limits.push(limit);
-            diagnostic = match limit {
-                Limit::Slot1Taken(cause) => diagnostic.label(self.span(cause), "takes slot 1 as well"),
-                Limit::Slot1OnlyAlu(cause) => {
+            restrictions.push(restriction);
+            diagnostic = match restriction {
+                SlotRestriction::Slot1Blocked(cause) => diagnostic.label(self.span(cause), "takes slot 1 as well"),
+                SlotRestriction::Slot1OnlyAlu(cause) => {
                     diagnostic.label(self.span(cause), "allows only an ALU32 instruction in slot 1")
                 }
-                Limit::Slot1NoStore(cause) => diagnostic.label(self.span(cause), "allows no store in slot 1"),
-                Limit::LoneAccess => {
+                SlotRestriction::Slot1NoStore(cause) => diagnostic.label(self.span(cause), "allows no store in slot 1"),
+                SlotRestriction::LoneAccess => {
                     diagnostic.with_note("a packet's only store, or its only memory access, runs in slot 0")
                 }
-                Limit::AccessOrder => {
+                SlotRestriction::AccessOrder => {
                     diagnostic.with_note("accesses that must keep their order get slot 1 and then slot 0")
                 }
             };

@@ -5,7 +5,7 @@ use super::split::{Split, split};
 use super::words;
 use crate::diagnostics::{Diagnostic, Span};
 use crate::targets::hexagon::isa::{self, Attrs, Core, ISA};
-use crate::targets::hexagon::packet::{Instr, NewFault, Violation};
+use crate::targets::hexagon::packet::{Instr, NewValueError, Violation};
 
 /// In bytes. Longer ones get no fixes.
 pub(super) const MAX_PACKET_LENGTH: usize = 4096;
@@ -68,12 +68,12 @@ pub(super) fn for_violation(
     let (editor, mut finding) = (Editor { draft, text }, Finding::from(diagnostic));
     let mut splits = true;
     match violation {
-        Violation::NewOperand { reader, operand, fault: NewFault::NoWriter, .. } => {
+        Violation::NewOperand { consumer, operand, error: NewValueError::NoProducer, .. } => {
             // If the packet before writes it, the two were probably one packet once.
-            let register = draft.instrs[usize::from(reader)].real().reg(operand);
+            let register = draft.instrs[usize::from(consumer)].real().reg(operand);
             let writes_it =
                 |instr: Instr| (0..isa::info(instr.op).defs).any(|def| ISA.overlap(instr.reg(def), register));
-            let edits = editor.without_new(reader, operand).unwrap_or_default();
+            let edits = editor.without_new(consumer, operand).unwrap_or_default();
             return finding.offer("drop `.new`", previous.iter().map(Instr::real).any(writes_it), edits);
         }
         Violation::BranchPair { instr, other } if instr < other => {
@@ -93,10 +93,10 @@ pub(super) fn for_violation(
         | Violation::LoopRegister(_) => splits = false,
         _ => {}
     }
-    let Some(split) = split(&draft.instrs, draft.ends, core).filter(|_| splits) else { return finding };
+    let Some(split) = split(&draft.instrs, draft.flags, core).filter(|_| splits) else { return finding };
     // Whether a system instruction was meant to come before or after the others is a guess.
     let is_guess = draft.instrs.iter().any(|instr| isa::info(instr.real().op).has(Attrs::SOLO))
-        || matches!(violation, Violation::NewOperand { fault: NewFault::Condition, .. });
+        || matches!(violation, Violation::NewOperand { error: NewValueError::Condition, .. });
     let title = format!("split it into {} packets", words::count(split.packets.len()));
     finding.offer(title, !is_guess, editor.split(&split).unwrap_or_default())
 }
@@ -158,7 +158,7 @@ impl Editor<'_> {
         let comments_move = moved().all(|(place, _)| self.comment(places[place]).is_some());
         let mut edits = Vec::new();
         for (place, &at) in order.iter().enumerate() {
-            let dropped = split.no_longer_new.iter().filter(|(reader, _)| *reader == at);
+            let dropped = split.no_longer_new.iter().filter(|(consumer, _)| *consumer == at);
             let mut own =
                 dropped.map(|&(_, operand)| self.without_new(at, operand)).collect::<Option<Vec<_>>>()?.concat();
             own.sort_by_key(|edit| edit.0);
@@ -180,7 +180,7 @@ impl Editor<'_> {
 
     /// Ends a packet after `last` and starts one before `next`, in the style of this packet's braces.
     fn boundary(&self, last: Span, next: Span) -> Vec<Edit> {
-        let close = if self.draft.ends.in_order { "}:mem_noshuf" } else { "}" };
+        let close = if self.draft.flags.mem_noshuf { "}:mem_noshuf" } else { "}" };
         let (gap, new_line) = (self.between(last.end, next.start), self.new_line());
         let braces_alone = self.between(self.draft.span.start, self.draft.parsed[0].span.start).contains('\n');
         let indent = gap.rsplit_once('\n').map(|(_, indent)| indent).filter(|indent| indent.trim().is_empty());

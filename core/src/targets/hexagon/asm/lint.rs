@@ -7,7 +7,7 @@ use super::words;
 use crate::diagnostics::{Diagnostic, Span};
 use crate::mir::PhysReg;
 use crate::targets::hexagon::isa::{self, Attrs, Core, ISA, Kind, reg};
-use crate::targets::hexagon::packet::{Arg, Instr, Layout, Packet, Write, spoils_a_duplex};
+use crate::targets::hexagon::packet::{Arg, Instr, Layout, Packet, Write, breaks_duplex};
 
 pub(super) fn check(draft: &Draft, layout: &Layout, core: Core, findings: &mut Vec<Finding>) {
     let may_matter = |instr: &Instr| {
@@ -15,10 +15,10 @@ pub(super) fn check(draft: &Draft, layout: &Layout, core: Core, findings: &mut V
         let attrs = Attrs::PREDICATED | Attrs::HVX_CUR | Attrs::HVX_TMP | Attrs::ALIAS;
         instr.extended || info.kind == Kind::Cr || info.has(attrs)
     };
-    if !draft.ends.in_order && !layout.needs_full_core && !draft.instrs.iter().any(may_matter) {
+    if !draft.flags.mem_noshuf && !layout.needs_full_core && !draft.instrs.iter().any(may_matter) {
         return;
     }
-    let packet = Packet::new(&draft.instrs, draft.ends, core);
+    let packet = Packet::new(&draft.instrs, draft.flags, core);
     let writes = packet.writes();
     let lint = Lint { draft, packet: &packet, writes: &writes };
     let plain = [lint.counter(), lint.maybe_double_write(), lint.temporaries(), lint.order(layout), lint.tiny(layout)];
@@ -77,26 +77,26 @@ impl Lint<'_> {
     }
 
     fn new_operands(&self) -> Option<Finding> {
-        self.packet.with(Attrs::NEW_CONSUMER | Attrs::PREDICATE_NEW).iter().find_map(|reader| {
+        self.packet.with(Attrs::NEW_CONSUMER | Attrs::PREDICATE_NEW).iter().find_map(|consumer| {
             let predicate = |at: u8| self.draft.operand_span(at, self.packet.infos[usize::from(at)].predicate);
-            if let Ok(write) = self.packet.predicate_writer(self.writes, reader.into())
-                && self.reads_new_predicate(reader)
+            if let Ok(write) = self.packet.predicate_producer(self.writes, consumer.into())
+                && self.reads_new_predicate(consumer)
                 && !write.is_predicate()
             {
                 let diagnostic = Diagnostic::warning(
                     "new-predicate",
-                    predicate(reader),
+                    predicate(consumer),
                     "this `.new` predicate comes from a write of `p3:0`",
                 );
                 return Some(diagnostic.label(self.place(&write), "writes the predicates too late for `.new`").into());
             }
-            let write = self.packet.value_writer(self.writes, reader.into()).ok()?;
-            write.condition.filter(|_| self.reads_new_predicate(reader) != self.reads_new_predicate(write.instr))?;
+            let write = self.packet.value_producer(self.writes, consumer.into()).ok()?;
+            write.condition.filter(|_| self.reads_new_predicate(consumer) != self.reads_new_predicate(write.instr))?;
             let (new, old) =
-                if self.reads_new_predicate(reader) { (reader, write.instr) } else { (write.instr, reader) };
+                if self.reads_new_predicate(consumer) { (consumer, write.instr) } else { (write.instr, consumer) };
             let diagnostic = Diagnostic::warning(
                 "new-value",
-                predicate(reader),
+                predicate(consumer),
                 "the writer and the reader of this `.new` value have different conditions",
             )
             .label(predicate(old), "the predicate from before this packet")
@@ -139,10 +139,11 @@ impl Lint<'_> {
     }
 
     fn order(&self, layout: &Layout) -> Option<Diagnostic> {
-        let mut accesses = self.packet.with(Attrs::LOADS | Attrs::STORES).iter().filter(|_| self.draft.ends.in_order);
+        let mut accesses =
+            self.packet.with(Attrs::LOADS | Attrs::STORES).iter().filter(|_| self.draft.flags.mem_noshuf);
         let (first, second) = (usize::from(accesses.next()?), usize::from(accesses.next()?));
         let (first_span, second_span) = (self.draft.parsed[first].span, self.draft.parsed[second].span);
-        (layout.seats[first].slot < layout.seats[second].slot).then(|| {
+        (layout.assignments[first].slot < layout.assignments[second].slot).then(|| {
             Diagnostic::warning(
                 "memory-order",
                 second_span,
@@ -155,7 +156,8 @@ impl Lint<'_> {
     }
 
     fn spoilt_duplex(&self, layout: &Layout) -> Option<Finding> {
-        let is_spoilt = |&at: &usize| layout.seats[at].partner.is_some() && spoils_a_duplex(&self.packet.instrs[at]);
+        let is_spoilt =
+            |&at: &usize| layout.assignments[at].partner.is_some() && breaks_duplex(&self.packet.instrs[at]);
         let parsed = &self.draft.parsed[(0..self.packet.instrs.len()).find(is_spoilt)?];
         let span = parsed.operands[usize::from(isa::info(parsed.instr.op).extendable()?.operand)];
         let diagnostic =

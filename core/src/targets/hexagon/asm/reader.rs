@@ -16,7 +16,7 @@ use super::statements::{Piece, next_piece};
 use super::{AsmReview, explain, lint, macros, nearest};
 use crate::diagnostics::{Diagnostic, Span};
 use crate::targets::hexagon::isa::{self, Core};
-use crate::targets::hexagon::packet::{self, Arg, Ends, Instr, Layout, Violation};
+use crate::targets::hexagon::packet::{self, Arg, Instr, Layout, PacketFlags, Violation};
 
 /// A packet as it is written.
 #[derive(Default)]
@@ -26,7 +26,7 @@ pub(super) struct Draft {
     pub braced: bool,
     /// The closing brace and its options.
     pub close: Span,
-    pub ends: Ends,
+    pub flags: PacketFlags,
     /// The instructions that could be read.
     pub parsed: Vec<Parsed>,
     pub instrs: Vec<Instr>,
@@ -161,8 +161,8 @@ impl<'a> Reader<'a> {
                 self.draft.close = span_of(tokens);
                 self.draft.tangled |= tokens[0].expanded || self.source.last_directive > self.draft.span.start;
                 self.draft.span.end = self.draft.span.end.max(self.draft.close.end);
-                match ends(tokens) {
-                    Ok(ends) => self.draft.ends = ends,
+                match flags(tokens) {
+                    Ok(flags) => self.draft.flags = flags,
                     Err(finding) => self.refuse(finding),
                 }
                 self.finish_packet();
@@ -250,7 +250,8 @@ impl<'a> Reader<'a> {
 
     fn finish_packet(&mut self) {
         self.extend_next = false;
-        let verdict = (self.draft.unread == 0).then(|| packet::lay_out(&self.draft.instrs, self.draft.ends, self.core));
+        let verdict =
+            (self.draft.unread == 0).then(|| packet::lay_out(&self.draft.instrs, self.draft.flags, self.core));
         match verdict {
             Some(Ok(layout)) => lint::check(&self.draft, &layout, self.core, &mut self.findings),
             Some(Err(violation)) => {
@@ -285,7 +286,7 @@ impl<'a> Reader<'a> {
             let small = |instr: &Instr| {
                 Instr::new(instr.op, instr.args.map(|arg| if arg == Arg::Symbol { Arg::Imm(0) } else { arg }))
             };
-            if packet::lay_out(&self.draft.instrs.iter().map(small).collect::<Vec<_>>(), self.draft.ends, self.core)
+            if packet::lay_out(&self.draft.instrs.iter().map(small).collect::<Vec<_>>(), self.draft.flags, self.core)
                 .is_ok()
             {
                 return not_checked(span, self.quote(span).trim_start_matches('#'));
@@ -334,11 +335,11 @@ impl<'a> Reader<'a> {
             let mut rest = &tokens[..];
             while let Some((piece, after)) = next_piece(rest) {
                 rest = after;
-                let mut own_ends = Some(Ends::default());
+                let mut own_flags = Some(PacketFlags::default());
                 match piece {
                     Piece::Label(_) => return usize::MAX,
                     Piece::Open(_) => braced = true,
-                    Piece::Close(tokens) => (own_ends, braced) = (ends(tokens).ok(), false),
+                    Piece::Close(tokens) => (own_flags, braced) = (flags(tokens).ok(), false),
                     Piece::Statement(tokens) if tokens[0].is_word("immext") => {}
                     Piece::Statement(tokens) => {
                         let scanned = self.written.scan(tokens, Some(&self.directives.symbols)).ok();
@@ -349,8 +350,8 @@ impl<'a> Reader<'a> {
                     }
                 }
                 if !braced {
-                    let illegal =
-                        own_ends.is_none_or(|ends| unread == 0 && packet::lay_out(&instrs, ends, self.core).is_err());
+                    let illegal = own_flags
+                        .is_none_or(|flags| unread == 0 && packet::lay_out(&instrs, flags, self.core).is_err());
                     faults += std::mem::take(&mut unread) + usize::from(illegal);
                     instrs.clear();
                 }
@@ -369,14 +370,14 @@ fn called_name<'t, 'a>(tokens: &'t [Token<'a>]) -> Option<&'t Token<'a>> {
 }
 
 /// From a closing brace and its options.
-fn ends(tokens: &[Token<'_>]) -> Result<Ends, Finding> {
-    let mut ends = Ends::default();
+fn flags(tokens: &[Token<'_>]) -> Result<PacketFlags, Finding> {
+    let mut flags = PacketFlags::default();
     for option in tokens[1..].chunks_exact(2) {
         match &*option[1].text.to_ascii_lowercase() {
-            "endloop0" => ends.loop0 = true,
-            "endloop1" => ends.loop1 = true,
-            "endloop01" => (ends.loop0, ends.loop1) = (true, true),
-            "mem_noshuf" => ends.in_order = true,
+            "endloop0" => flags.endloop0 = true,
+            "endloop1" => flags.endloop1 = true,
+            "endloop01" => (flags.endloop0, flags.endloop1) = (true, true),
+            "mem_noshuf" => flags.mem_noshuf = true,
             _ => {
                 let diagnostic = Diagnostic::error(
                     "unknown-instruction",
@@ -389,5 +390,5 @@ fn ends(tokens: &[Token<'_>]) -> Result<Ends, Finding> {
             }
         }
     }
-    Ok(ends)
+    Ok(flags)
 }

@@ -4,59 +4,59 @@
 
 use crate::mir::{OpFlags, PhysReg};
 use crate::targets::hexagon::isa::{self, Attrs, Core, ISA, Info, Kind, class, reg};
-use crate::targets::hexagon::packet::{self, Arg, Ends, Instr, Members};
+use crate::targets::hexagon::packet::{self, Arg, Instr, InstrMask, PacketFlags};
 
-/// As many as `Members` can tell apart.
+/// As many as `InstrMask` can tell apart.
 const MOST: usize = 8;
 
 pub(super) struct Split {
     /// In the order in which they run.
-    pub packets: Vec<Members>,
+    pub packets: Vec<InstrMask>,
     /// The instructions and operands that lose their `.new`, because the writer is now in an earlier packet.
     pub no_longer_new: Vec<(u8, u8)>,
 }
 
-pub(super) fn split(instrs: &[Instr], ends: Ends, core: Core) -> Option<Split> {
+pub(super) fn split(instrs: &[Instr], flags: PacketFlags, core: Core) -> Option<Split> {
     if instrs.len() > MOST {
         return None;
     }
     let effects: Vec<Effects> = instrs.iter().map(|instr| Effects::of(instr.real())).collect();
     let mut instrs = instrs.to_vec();
     let mut result = Split { packets: Vec::new(), no_longer_new: Vec::new() };
-    let mut rest: Members = (0..instrs.len() as u8).collect();
-    let is_legal = |instrs: &[Instr], members: Members, ends: Ends| {
-        packet::lay_out(&members.iter().map(|at| instrs[usize::from(at)]).collect::<Vec<_>>(), ends, core).is_ok()
+    let mut rest: InstrMask = (0..instrs.len() as u8).collect();
+    let is_legal = |instrs: &[Instr], members: InstrMask, flags: PacketFlags| {
+        packet::lay_out(&members.iter().map(|at| instrs[usize::from(at)]).collect::<Vec<_>>(), flags, core).is_ok()
     };
-    while !is_legal(&instrs, rest, ends) {
-        let can_lead = |&first: &Members| {
+    while !is_legal(&instrs, rest, flags) {
+        let can_lead = |&first: &InstrMask| {
             let later = rest.without(first);
-            let keeps_meaning = first.iter().all(|a| later.iter().all(|b| may_precede(&effects, a, b, ends)));
+            let keeps_meaning = first.iter().all(|a| later.iter().all(|b| may_precede(&effects, a, b, flags)));
             let only_branches_follow = later.iter().all(|b| effects[usize::from(b)].info.has(Attrs::BRANCHES));
             let branches = first.iter().any(|a| effects[usize::from(a)].info.has(Attrs::BRANCHES));
             keeps_meaning
                 && (!branches || only_branches_follow)
-                && is_legal(&instrs, first, Ends { in_order: ends.in_order, ..Ends::default() })
+                && is_legal(&instrs, first, PacketFlags { mem_noshuf: flags.mem_noshuf, ..PacketFlags::default() })
         };
         // The text stays most alike if the first packet is the start of it.
-        let subsets = (1..rest.0).map(Members).filter(|subset| subset.without(rest).is_empty());
-        let is_start = |first: Members| first.iter().next_back() < rest.without(first).first();
+        let subsets = (1..rest.0).map(InstrMask).filter(|subset| subset.without(rest).is_empty());
+        let is_start = |first: InstrMask| first.iter().next_back() < rest.without(first).first();
         let first =
             subsets.filter(can_lead).max_by_key(|&first| (is_start(first), first.len(), first.0.reverse_bits()))?;
         rest = rest.without(first);
         result.packets.push(first);
-        for reader in rest.iter() {
-            let own = &effects[usize::from(reader)];
+        for consumer in rest.iter() {
+            let own = &effects[usize::from(consumer)];
             let is_earlier =
-                |&(_, value): &(u8, PhysReg)| first.iter().any(|writer| effects[usize::from(writer)].writes(value));
+                |&(_, value): &(u8, PhysReg)| first.iter().any(|producer| effects[usize::from(producer)].writes(value));
             for (operand, _) in own.new_reads.iter().copied().filter(is_earlier) {
-                let instr = &mut instrs[usize::from(reader)];
+                let instr = &mut instrs[usize::from(consumer)];
                 *instr = instr.real();
                 instr.op = if own.info.predicate == Some(operand) {
                     isa::dot_old(instr.op)
                 } else {
                     isa::old_value_store(instr.op)
                 }?;
-                result.no_longer_new.push((reader, operand));
+                result.no_longer_new.push((consumer, operand));
             }
         }
     }
@@ -109,22 +109,22 @@ impl Effects {
         self.written.iter().any(|&written| ISA.overlap(written, register))
     }
 
-    fn reads_from(&self, writer: &Effects) -> bool {
-        self.reads.iter().any(|&read| writer.writes(read))
+    fn reads_from(&self, producer: &Effects) -> bool {
+        self.reads.iter().any(|&read| producer.writes(read))
     }
 
     /// Whether its result reaches the others in its packet without `.new`.
-    fn forwards_to(&self, reader: &Effects) -> bool {
+    fn forwards_to(&self, consumer: &Effects) -> bool {
         let forwards = self.info.has(Attrs::HVX_TMP) || self.info.has(Attrs::HVX_CUR) && self.info.has(Attrs::LOADS);
         let names_it = |vector: &PhysReg| {
-            reader
+            consumer
                 .reads
                 .iter()
-                .chain(reader.new_reads.iter().map(|read| &read.1))
+                .chain(consumer.new_reads.iter().map(|read| &read.1))
                 .any(|&read| ISA.overlap(read, *vector))
         };
         forwards
-            && (reader.info.kind == Kind::CviHist
+            && (consumer.info.kind == Kind::CviHist
                 || self
                     .written
                     .iter()
@@ -143,7 +143,7 @@ impl Effects {
 }
 
 /// Whether instruction `a` can run a packet before instruction `b`.
-fn may_precede(effects: &[Effects], a: u8, b: u8, ends: Ends) -> bool {
+fn may_precede(effects: &[Effects], a: u8, b: u8, flags: PacketFlags) -> bool {
     let (first, second) = (&effects[usize::from(a)], &effects[usize::from(b)]);
     let sets_flag = |register: &&PhysReg| **register == reg::USR_OVF && second.written.contains(register);
     let same_register =
@@ -155,13 +155,13 @@ fn may_precede(effects: &[Effects], a: u8, b: u8, ends: Ends) -> bool {
     let memory_allows = match (first.changes_memory(), second.changes_memory()) {
         _ if !first.touches_memory() || !second.touches_memory() => true,
         (true, true) => a < b,
-        _ if ends.in_order => a < b,
+        _ if flags.mem_noshuf => a < b,
         // A load sees the memory from before its packet.
         (stores, _) => !stores,
     };
     // What follows a branch must be what happens if it is not taken.
     let branch_allows = !first.info.has(Attrs::BRANCHES)
-        || a < b && first.info.has(Attrs::PREDICATED) && !first.is_call && !ends.of_a_loop();
+        || a < b && first.info.has(Attrs::PREDICATED) && !first.is_call && !flags.ends_loop();
     let keeps_address = !second.reads.iter().any(|&read| ISA.overlap(read, reg::PC));
     // What is known of a system instruction does not say what it depends on.
     let keeps_order =

@@ -25,11 +25,13 @@ pub(crate) struct Instr {
 }
 
 impl Instr {
-    /// Is extended if the assembler would extend it unasked: for a number that does not fit, or for a symbol that is
-    /// not a branch target.
+    /// The instruction gets an extender where the assembler adds one without `##`: for a number that does not fit, or
+    /// for a symbol that is not a branch target.
     pub fn new(op: Opcode, operands: impl IntoIterator<Item = Arg>) -> Instr {
         let mut args = [Arg::Symbol; MAX_OPERANDS];
-        args.iter_mut().zip(operands).for_each(|(arg, operand)| *arg = operand);
+        for (arg, operand) in args.iter_mut().zip(operands) {
+            *arg = operand;
+        }
         let extended = isa::info(op).extendable().is_some_and(|field| match args[usize::from(field.operand)] {
             _ if field.reach == Reach::Extended => true,
             _ if field.is_target => false,
@@ -57,7 +59,7 @@ impl Instr {
         }
     }
 
-    /// What the assembler makes of the text of this instruction.
+    /// The instruction that this one stands for if it is an alias, or else this one.
     #[inline]
     pub fn real(&self) -> Instr {
         if isa::info(self.op).has(Attrs::ALIAS) { self.expand() } else { *self }
@@ -101,7 +103,7 @@ impl Instr {
     /// Appends the instruction's text. `symbol` appends the operand of that index, without any `#`.
     pub fn print(&self, out: &mut String, mut symbol: impl FnMut(&mut String, usize)) {
         let info = isa::info(self.op);
-        let extended = info.extendable().filter(|_| self.extended);
+        let extended = if self.extended { info.extendable() } else { None };
         for (text, operand) in isa::pieces(self.op) {
             out.push_str(text);
             let Some(operand) = operand else { break };

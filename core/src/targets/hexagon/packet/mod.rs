@@ -3,92 +3,92 @@
 //! [`lay_out`] gives the verdict that llvm-mc gives on the packet's text. It answers with plain values and allocates
 //! nothing; `asm::explain` turns a [`Violation`] into words.
 
-mod company;
-mod fuse;
 mod instr;
 mod new_values;
+mod pairing;
+mod restrictions;
 mod slots;
 mod violation;
 mod writes;
 
 use smallvec::SmallVec;
 
-pub(crate) use self::fuse::{slot_count, spoils_a_duplex};
 pub(crate) use self::instr::{Arg, Instr};
-pub(crate) use self::slots::Limit;
+pub(crate) use self::pairing::{breaks_duplex, slot_count};
+pub(crate) use self::slots::SlotRestriction;
 pub(crate) use self::violation::*;
 pub(crate) use self::writes::{Condition, Write};
 use super::isa::{self, Attrs, Core, Info, op};
 
-/// The words, and the slots, of a packet.
-pub(crate) const SIZE: usize = 4;
+/// A packet has at most this many words, and a core has this many slots.
+pub(crate) const PACKET_SIZE: usize = 4;
 
-/// Two compounds and two more instructions.
+/// The fullest packet has two compounds and two more instructions.
 pub(crate) const MAX_INSTRS: usize = 6;
 
-/// What follows the closing brace.
+/// The options that follow the closing brace.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Ends {
-    pub loop0: bool,
-    pub loop1: bool,
+pub(crate) struct PacketFlags {
+    pub endloop0: bool,
+    pub endloop1: bool,
     /// `:mem_noshuf`: memory is accessed in the order of the text.
-    pub in_order: bool,
+    pub mem_noshuf: bool,
 }
 
-impl Ends {
-    pub fn of_a_loop(self) -> bool {
-        self.loop0 || self.loop1
+impl PacketFlags {
+    pub fn ends_loop(self) -> bool {
+        self.endloop0 || self.endloop1
     }
 
     /// The loop ends are encoded in the first and second word, and neither can be the last one.
-    fn least_words(self) -> u8 {
-        if self.loop1 { 3 } else { 2 * u8::from(self.loop0) }
+    fn min_words(self) -> u8 {
+        if self.endloop1 { 3 } else { 2 * u8::from(self.endloop0) }
     }
 }
 
 /// How a packet is encoded and run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Layout {
-    /// With extenders and padding.
+    /// The size, with extenders and padding.
     pub words: u8,
     /// The `nop` words that a loop end needs.
     pub padding: u8,
     /// The packet fits v67 but not v67t, for which llvm-mc accepts it all the same. It does not do that for v71t.
     pub needs_full_core: bool,
-    /// For each instruction.
-    pub seats: [Seat; MAX_INSTRS],
+    /// One entry for each instruction.
+    pub assignments: [SlotAssignment; MAX_INSTRS],
 }
 
 /// Where one instruction runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Seat {
+pub(crate) struct SlotAssignment {
     pub slot: Option<u8>,
-    /// The slots that are open to it in this packet, as bits.
-    pub open: u8,
-    /// What closed some of its own slots.
-    pub limit: Option<Limit>,
-    /// The HVX lanes that it takes, as bits.
+    /// The mask of the slots that it may take in this packet.
+    pub allowed: u8,
+    /// Why `allowed` is less than the slots of its opcode.
+    pub restriction: Option<SlotRestriction>,
+    /// The mask of the HVX lanes that it takes.
     pub lanes: u8,
     /// The instruction with which it shares a word.
-    pub partner: Option<(Fusion, u8)>,
+    pub partner: Option<(Pairing, u8)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Fusion {
-    /// Two short instructions, in slots 1 and 0.
+pub(crate) enum Pairing {
+    /// Two sub-instructions, in slots 1 and 0.
     Duplex,
     /// A compare or a move with a jump, in one slot.
     Compound,
 }
 
 /// Checks the instructions as one packet, in the order given. They must exist on `core`, and their operands must fit.
-pub(crate) fn lay_out(instrs: &[Instr], ends: Ends, core: Core) -> Result<Layout, Violation> {
+pub(crate) fn lay_out(instrs: &[Instr], flags: PacketFlags, core: Core) -> Result<Layout, Violation> {
     if instrs.len() > MAX_INSTRS {
         return Err(Violation::TooManyInstrs);
     }
-    let packet = Packet::new(instrs, ends, core);
+    let packet = Packet::new(instrs, flags, core);
     let writes = packet.writes();
-    company::check(&packet)?;
+    restrictions::check(&packet)?;
     writes::check(&packet, &writes)?;
     new_values::check(&packet, &writes)?;
     let (layout, violation) = packet.arrange();
@@ -99,14 +99,14 @@ pub(crate) fn lay_out(instrs: &[Instr], ends: Ends, core: Core) -> Result<Layout
 pub(crate) struct Packet {
     pub instrs: SmallVec<[Instr; MAX_INSTRS]>,
     pub infos: SmallVec<[&'static Info; MAX_INSTRS]>,
-    pub ends: Ends,
+    pub flags: PacketFlags,
     pub core: Core,
 }
 
 impl Packet {
     /// Takes at most [`MAX_INSTRS`] of the instructions.
-    pub fn new(instrs: &[Instr], ends: Ends, core: Core) -> Packet {
-        let mut packet = Packet { instrs: SmallVec::new(), infos: SmallVec::new(), ends, core };
+    pub fn new(instrs: &[Instr], flags: PacketFlags, core: Core) -> Packet {
+        let mut packet = Packet { instrs: SmallVec::new(), infos: SmallVec::new(), flags, core };
         for instr in instrs.iter().take(MAX_INSTRS) {
             let is_old_trap = core.version() < 65 && matches!(instr.op, op::J2_trap1_noregmap | op::PS_trap1);
             let real = if is_old_trap { Instr { op: op::PS_trap1, ..*instr } } else { instr.real() };
@@ -117,36 +117,36 @@ impl Packet {
     }
 
     /// The instructions that have any of `attrs`.
-    pub fn with(&self, attrs: Attrs) -> Members {
+    pub fn with(&self, attrs: Attrs) -> InstrMask {
         self.matching(|info| info.has(attrs))
     }
 
-    fn matching(&self, wanted: impl Fn(&Info) -> bool) -> Members {
-        Members(self.infos.iter().enumerate().fold(0, |set, (at, info)| set | u8::from(wanted(info)) << at))
+    fn matching(&self, wanted: impl Fn(&Info) -> bool) -> InstrMask {
+        InstrMask(self.infos.iter().enumerate().fold(0, |set, (at, info)| set | u8::from(wanted(info)) << at))
     }
 
-    /// Shares out words, slots and lanes, as far as that is possible, and says what does not fit.
+    /// Assigns words, slots and lanes, as far as that is possible, and says what does not fit.
     pub fn arrange(&self) -> (Layout, Option<Violation>) {
         let Some(full) = self.core.full_size().filter(|full| full.version() == 67) else {
-            return fuse::arrange(self, self.core);
+            return pairing::arrange(self, self.core);
         };
-        match fuse::arrange(self, self.core) {
+        match pairing::arrange(self, self.core) {
             (layout, None) => (layout, None),
             _ => {
-                let (layout, violation) = fuse::arrange(self, full);
+                let (layout, violation) = pairing::arrange(self, full);
                 (Layout { needs_full_core: true, ..layout }, violation)
             }
         }
     }
 }
 
-/// Some of a packet's instructions, as a bit for each.
+/// A set of a packet's instructions, with a bit for each index.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Members(pub u8);
+pub(crate) struct InstrMask(pub u8);
 
-impl Members {
-    pub fn one(at: u8) -> Members {
-        Members(1 << at)
+impl InstrMask {
+    pub fn one(at: u8) -> InstrMask {
+        InstrMask(1 << at)
     }
 
     pub fn contains(self, at: u8) -> bool {
@@ -161,8 +161,8 @@ impl Members {
         self.0.count_ones() as usize
     }
 
-    pub fn without(self, other: Members) -> Members {
-        Members(self.0 & !other.0)
+    pub fn without(self, other: InstrMask) -> InstrMask {
+        InstrMask(self.0 & !other.0)
     }
 
     pub fn iter(self) -> impl DoubleEndedIterator<Item = u8> {
@@ -174,16 +174,16 @@ impl Members {
     }
 }
 
-impl std::ops::BitOr for Members {
-    type Output = Members;
+impl std::ops::BitOr for InstrMask {
+    type Output = InstrMask;
 
-    fn bitor(self, other: Members) -> Members {
-        Members(self.0 | other.0)
+    fn bitor(self, other: InstrMask) -> InstrMask {
+        InstrMask(self.0 | other.0)
     }
 }
 
-impl FromIterator<u8> for Members {
-    fn from_iter<T: IntoIterator<Item = u8>>(places: T) -> Members {
-        places.into_iter().fold(Members::default(), |set, at| set | Members::one(at))
+impl FromIterator<u8> for InstrMask {
+    fn from_iter<T: IntoIterator<Item = u8>>(indices: T) -> InstrMask {
+        indices.into_iter().fold(InstrMask::default(), |set, at| set | InstrMask::one(at))
     }
 }

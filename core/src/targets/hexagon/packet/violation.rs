@@ -1,6 +1,6 @@
-//! The ways in which a packet can be illegal. Instructions are named by their place in the packet.
+//! The ways in which a packet can be illegal. Instructions are named by their index in the packet.
 
-use super::{Members, Write};
+use super::{InstrMask, Write};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Violation {
@@ -28,31 +28,31 @@ pub(crate) enum Violation {
     ReadOnly(Write),
     /// The end of a hardware loop writes that loop's registers.
     LoopRegister(Write),
-    /// Operand `operand` of `reader` is `.new`, and the packet has no value for it.
+    /// Operand `operand` of `consumer` is `.new`, and the packet has no value for it.
     NewOperand {
-        reader: u8,
+        consumer: u8,
         operand: u8,
-        writer: Option<Write>,
-        fault: NewFault,
+        producer: Option<Write>,
+        error: NewValueError,
     },
     /// A `.tmp` load is accumulated into.
     TmpAccumulated {
         load: u8,
         accumulator: u8,
     },
-    TmpResults(Members),
+    TmpResults(InstrMask),
     ReversedPair {
         instr: u8,
         operand: u8,
     },
-    /// The instruction must be alone, and has company or padding.
+    /// The instruction must be alone, and shares its packet with others or with padding.
     Solo(u8),
     /// `instr` goes only with integer arithmetic, which `other` is not.
     SoloAx {
         instr: u8,
         other: u8,
     },
-    TooManyBranches(Members),
+    TooManyBranches(InstrMask),
     /// `instr` cannot be where it is among two branches.
     BranchPair {
         instr: u8,
@@ -60,24 +60,24 @@ pub(crate) enum Violation {
     },
     BranchAtLoopEnd(u8),
     /// `:mem_noshuf` is too new for the core.
-    InOrderUnavailable,
+    NoShufUnavailable,
     TooManyInstrs,
     TooManyWords,
-    Memory(MemoryFault, Members),
-    /// These have fewer slots open than they need.
-    Slots(Members),
+    Memory(MemoryConflict, InstrMask),
+    /// These have fewer slots than they need.
+    Slots(InstrMask),
     /// These cannot all have their HVX lanes.
-    Lanes(Members),
+    Lanes(InstrMask),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum NewFault {
-    NoWriter,
+pub(crate) enum NewValueError {
+    NoProducer,
     /// The predicate is written too late.
     Late,
     /// The packet writes `p3:0`.
     WholePredicates,
-    /// The writer is conditional, and the reader does not have the same condition.
+    /// The producer is conditional, and the consumer does not have the same condition.
     Condition,
     /// The register is a part of what is written.
     Part,
@@ -88,38 +88,40 @@ pub(crate) enum NewFault {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum MemoryFault {
+pub(crate) enum MemoryConflict {
     /// More than two accesses that must be in order.
     TooMany,
-    /// A store beside a memory update.
-    StoreWithUpdate,
+    /// A store beside a memop, such as `memw(r0) += r1`.
+    StoreWithMemop,
     VectorLoads,
     VectorStores,
 }
 
 impl Violation {
     /// The instructions that take part.
-    pub fn members(self, count: usize) -> Members {
-        let of = |places: &[u8]| places.iter().copied().collect();
+    pub fn members(self, count: usize) -> InstrMask {
+        let of = |indices: &[u8]| indices.iter().copied().collect();
         match self {
             Violation::DoubleWrite { first, second } => of(&[first.instr, second.instr]),
             Violation::ThirdWrite { first, second, third } => of(&[first.instr, second.instr, third.instr]),
             Violation::OverflowWrite { write, setter } => of(&[write.instr, setter]),
             Violation::PredicateWrites { special, other } => of(&[special.instr, other.instr]),
-            Violation::ReadOnly(write) | Violation::LoopRegister(write) => Members::one(write.instr),
-            Violation::NewOperand { reader, writer, .. } => of(&[reader, writer.map_or(reader, |write| write.instr)]),
+            Violation::ReadOnly(write) | Violation::LoopRegister(write) => InstrMask::one(write.instr),
+            Violation::NewOperand { consumer, producer, .. } => {
+                of(&[consumer, producer.map_or(consumer, |write| write.instr)])
+            }
             Violation::TmpAccumulated { load: a, accumulator: b }
             | Violation::SoloAx { instr: a, other: b }
             | Violation::BranchPair { instr: a, other: b } => of(&[a, b]),
             Violation::ReversedPair { instr, .. } | Violation::Solo(instr) | Violation::BranchAtLoopEnd(instr) => {
-                Members::one(instr)
+                InstrMask::one(instr)
             }
             Violation::TmpResults(members)
             | Violation::TooManyBranches(members)
             | Violation::Memory(_, members)
             | Violation::Slots(members)
             | Violation::Lanes(members) => members,
-            Violation::InOrderUnavailable => Members::default(),
+            Violation::NoShufUnavailable => InstrMask::default(),
             Violation::TooManyInstrs | Violation::TooManyWords => (0..count.min(8) as u8).collect(),
         }
     }

@@ -82,11 +82,16 @@ impl Packet {
                 let Range { start, end } = isa::footprint(reg);
                 writes.push(Write { instr: at as u8, operand, reg, condition, temporary, start, end });
             };
-            (0..info.defs).for_each(|operand| add(Some(operand), instr.reg(operand)));
+            for operand in 0..info.defs {
+                add(Some(operand), instr.reg(operand));
+            }
             if info.has(Attrs::IMPLICIT_WRITES) {
                 // Setting up a loop changes a field of `usr` that no rule is about.
-                let counts = |reg: &&PhysReg| ![reg::PC, reg::USR, reg::USR_OVF].contains(reg);
-                ISA.implicit_defs(instr.op).iter().filter(counts).for_each(|&reg| add(None, reg));
+                for &reg in ISA.implicit_defs(instr.op) {
+                    if ![reg::PC, reg::USR, reg::USR_OVF].contains(&reg) {
+                        add(None, reg);
+                    }
+                }
             }
         }
         writes
@@ -136,20 +141,20 @@ fn double_write(writes: &[Write], first: &Write, second: &Write) -> Result<(), V
 fn control_write(packet: &Packet, writes: &[Write], at: usize) -> Result<(), Violation> {
     let write = writes[at];
     let mut others = writes.iter().enumerate().filter(|&(other, _)| other != at).map(|(_, other)| other);
-    let clash = if packet.is_late(&write) {
+    let conflict = if packet.is_late(&write) {
         others.find(|other| other.sets_predicate(write.reg))
     } else if write.reg == reg::P3_0 {
         others.find(|other| other.is_predicate() && other.operand.is_some())
     } else {
         None
     };
-    if let Some(&other) = clash {
+    if let Some(&other) = conflict {
         return Err(Violation::PredicateWrites { special: write, other });
     }
     if write.touches(reg::PC) {
         return Err(Violation::ReadOnly(write));
     }
-    if packet.ends.loop0 && write.touches(reg::C1_0) || packet.ends.loop1 && write.touches(reg::C3_2) {
+    if packet.flags.endloop0 && write.touches(reg::C1_0) || packet.flags.endloop1 && write.touches(reg::C3_2) {
         return Err(Violation::LoopRegister(write));
     }
     match packet.with(Attrs::OVERFLOWS).first() {

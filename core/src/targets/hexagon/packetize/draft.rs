@@ -12,7 +12,7 @@ use crate::pass::Patterns;
 use crate::targets::hexagon::frame::LINK_BYTES;
 use crate::targets::hexagon::instructions::{fits, form_of, instr_of};
 use crate::targets::hexagon::isa::{self, Addressing, Attrs, Core, ISA, op, reg};
-use crate::targets::hexagon::packet::{self, Arg, Ends, Instr, MAX_INSTRS, SIZE};
+use crate::targets::hexagon::packet::{self, Arg, Instr, MAX_INSTRS, PACKET_SIZE, PacketFlags};
 use crate::targets::hexagon::patterns::{NEW_PREDICATES, NEW_VALUE_STORES};
 
 /// Why an instruction cannot join a packet.
@@ -123,9 +123,9 @@ impl Seatings {
     const EMPTY: Seatings = Seatings(1);
 
     fn with(self, instr: &Instr, core: Core) -> Seatings {
-        const LACKING_SLOT: [u16; SIZE] = [0x5555, 0x3333, 0x0f0f, 0x00ff];
+        const LACKING_SLOT: [u16; PACKET_SIZE] = [0x5555, 0x3333, 0x0f0f, 0x00ff];
         let info = isa::info(instr.op);
-        let slots = (0..SIZE).filter(|slot| info.slots(core) >> slot & 1 != 0);
+        let slots = (0..PACKET_SIZE).filter(|slot| info.slots(core) >> slot & 1 != 0);
         let taken = slots.fold(0, |sets, slot| sets | (self.0 & LACKING_SLOT[slot]) << (1 << slot));
         if info.has(Attrs::BRANCHES) { self } else { Seatings(taken) }
     }
@@ -146,7 +146,7 @@ pub(super) struct Draft<'a> {
     members: SmallVec<[Member; MAX_INSTRS]>,
     /// The members as the packet model sees them, without loop ends.
     instrs: SmallVec<[Instr; MAX_INSTRS]>,
-    ends: Ends,
+    flags: PacketFlags,
     seatings: Seatings,
     is_closed: bool,
     refused: SmallVec<[usize; 16]>,
@@ -167,7 +167,7 @@ impl<'a> Draft<'a> {
             patterns,
             members,
             instrs,
-            ends: Ends::default(),
+            flags: PacketFlags::default(),
             seatings: Seatings::EMPTY,
             is_closed: false,
             refused,
@@ -175,7 +175,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn is_full(&self) -> bool {
-        self.is_closed || self.instrs.len() >= SIZE
+        self.is_closed || self.instrs.len() >= PACKET_SIZE
     }
 
     /// A packet only gets fuller, so what it refused once it would refuse again.
@@ -204,8 +204,8 @@ impl<'a> Draft<'a> {
         let id = region.insts[position];
         self.members.push(Member { position, id });
         self.is_closed = stands_alone(func, id);
-        match loop_end(self.ends, func[id].opcode) {
-            Some(ends) => self.ends = ends,
+        match loop_end(self.flags, func[id].opcode) {
+            Some(flags) => self.flags = flags,
             None if !self.is_closed => {
                 self.instrs.push(instr_of(&func[id]));
                 self.seatings = self.seatings.with(&self.instrs[0], self.core);
@@ -251,8 +251,8 @@ impl<'a> Draft<'a> {
             }
         };
         let member = Member { position, id };
-        if let Some(ends) = loop_end(self.ends, joining.opcode) {
-            self.fit(self.instrs.len(), &[], ends)?;
+        if let Some(flags) = loop_end(self.flags, joining.opcode) {
+            self.fit(self.instrs.len(), &[], flags)?;
             self.members.push(member);
             return Ok(());
         }
@@ -262,7 +262,7 @@ impl<'a> Draft<'a> {
         if let Some((allocate, offset)) = joining.before_frame {
             (at, instr.args[1], instr.extended) = (allocate, Arg::Imm(offset as i32), false);
         }
-        self.fit(at, &[instr], self.ends).inspect_err(|_| func[id].opcode = old_opcode)?;
+        self.fit(at, &[instr], self.flags).inspect_err(|_| func[id].opcode = old_opcode)?;
         if let Some((_, offset)) = joining.before_frame {
             func[id].operands[1] = Operand::Imm(offset);
         }
@@ -271,16 +271,16 @@ impl<'a> Draft<'a> {
     }
 
     /// Inserts instructions at `at`, if the packet is legal with them.
-    fn fit(&mut self, at: usize, added: &[Instr], ends: Ends) -> Result<(), Refusal> {
+    fn fit(&mut self, at: usize, added: &[Instr], flags: PacketFlags) -> Result<(), Refusal> {
         let seatings = added.iter().fold(self.seatings, |seatings, instr| seatings.with(instr, self.core));
         if seatings.is_hopeless() {
             return Err(Refusal::NoRoom);
         }
         let mut instrs = SmallVec::<[Instr; MAX_INSTRS]>::from_slice(&self.instrs);
         instrs.insert_from_slice(at.min(instrs.len()), added);
-        match packet::lay_out(&instrs, ends, self.core) {
+        match packet::lay_out(&instrs, flags, self.core) {
             Ok(layout) if !layout.needs_full_core => {
-                (self.instrs, self.ends, self.seatings) = (instrs, ends, seatings);
+                (self.instrs, self.flags, self.seatings) = (instrs, flags, seatings);
                 Ok(())
             }
             _ => Err(Refusal::NoRoom),
@@ -290,7 +290,7 @@ impl<'a> Draft<'a> {
     /// Puts `inst` in the place of the instruction at `position`, if the packet is legal with it.
     pub fn add_instead(&mut self, func: &mut Function, region: &Region, position: usize, inst: Inst) -> bool {
         let at = self.place_for(func, region, position);
-        let is_added = !self.is_closed && self.fit(at, &[instr_of(&inst)], self.ends).is_ok();
+        let is_added = !self.is_closed && self.fit(at, &[instr_of(&inst)], self.flags).is_ok();
         if is_added {
             func[region.insts[position]] = inst;
             self.members.insert(at, Member { position, id: region.insts[position] });
@@ -375,7 +375,7 @@ impl<'a> Draft<'a> {
         let mut transfers: SmallVec<[Inst; 2]> = transfers.collect();
         let instrs: SmallVec<[Instr; 2]> = transfers.iter().map(instr_of).collect();
         let pays = instrs.len() == 1 || (instrs.len() == 2 && is_urgent && !func.attributes.optimize_size);
-        if !pays || self.fit(self.instrs.len(), &instrs, self.ends).is_err() {
+        if !pays || self.fit(self.instrs.len(), &instrs, self.flags).is_err() {
             return false;
         }
         func[id] = transfers.remove(0);
@@ -396,7 +396,7 @@ impl<'a> Draft<'a> {
         self.members.clear();
         self.instrs.clear();
         self.refused.clear();
-        (self.ends, self.seatings, self.is_closed) = (Ends::default(), Seatings::EMPTY, false);
+        (self.flags, self.seatings, self.is_closed) = (PacketFlags::default(), Seatings::EMPTY, false);
         count
     }
 }
@@ -412,10 +412,10 @@ fn feeds_in_time(writer: &Inst, reader: &Inst, reader_opcode: Opcode, read: usiz
         && info.attrs & kind == reader_info.attrs & kind
 }
 
-fn loop_end(ends: Ends, opcode: Opcode) -> Option<Ends> {
+fn loop_end(flags: PacketFlags, opcode: Opcode) -> Option<PacketFlags> {
     match opcode {
-        op::ENDLOOP0 => Some(Ends { loop0: true, ..ends }),
-        op::ENDLOOP1 => Some(Ends { loop1: true, ..ends }),
+        op::ENDLOOP0 => Some(PacketFlags { endloop0: true, ..flags }),
+        op::ENDLOOP1 => Some(PacketFlags { endloop1: true, ..flags }),
         _ => None,
     }
 }

@@ -3,44 +3,44 @@
 use smallvec::SmallVec;
 
 use super::slots::{self, Unit};
-use super::{Arg, Fusion, Instr, Layout, MAX_INSTRS, Members, Packet, SIZE, Seat, Violation};
+use super::{Arg, Instr, InstrMask, Layout, MAX_INSTRS, PACKET_SIZE, Packet, Pairing, SlotAssignment, Violation};
 use crate::mir::{Opcode, PhysReg};
 use crate::targets::hexagon::isa::{self, Attrs, Core, ISA, Kind, class, op, reg};
 
-/// One way to divide a packet into units, and whether they all find a place.
-struct Plan {
+/// One way to divide a packet into units, and whether they all get a slot.
+struct Packing {
     units: SmallVec<[Unit; MAX_INSTRS]>,
-    verdict: Result<(), Violation>,
+    result: Result<(), Violation>,
     /// The instructions in slots 1 and 0.
     duplex: Option<(u8, u8)>,
 }
 
 pub(super) fn arrange(packet: &Packet, core: Core) -> (Layout, Option<Violation>) {
     let is_tiny = core.full_size().is_some();
-    let singles = packet.infos.iter().zip(0..).map(|(info, at)| Unit::new(Members::one(at), info, core));
-    let mut plan = Plan::new(packet, core, singles.collect());
+    let singles = packet.infos.iter().zip(0..).map(|(info, at)| Unit::new(InstrMask::one(at), info, core));
+    let mut packing = Packing::new(packet, core, singles.collect());
     if packet.instrs.len() > 1 {
-        plan = with_compounds(packet, core, plan);
+        packing = with_compounds(packet, core, packing);
         if !is_tiny {
-            plan = with_duplex(packet, core, plan);
+            packing = with_duplex(packet, core, packing);
         }
     }
 
-    let words = (plan.units.len() + packet.instrs.iter().filter(|instr| instr.extended).count()) as u8;
-    let padding = packet.ends.least_words().saturating_sub(words);
-    let layout = Layout { words: words + padding, padding, needs_full_core: false, seats: plan.seats() };
+    let words = (packing.units.len() + packet.instrs.iter().filter(|instr| instr.extended).count()) as u8;
+    let padding = packet.flags.min_words().saturating_sub(words);
+    let layout = Layout { words: words + padding, padding, needs_full_core: false, assignments: packing.assignments() };
     let slotless = packet.instrs.iter().filter(|instr| needs_no_slot(instr, core)).count();
-    let slots = plan.units.len() + usize::from(plan.duplex.is_some()) - slotless;
-    let violation = match plan.verdict {
+    let slots = packing.units.len() + usize::from(packing.duplex.is_some()) - slotless;
+    let violation = match packing.result {
         _ if slots > slot_count(core) => Some(Violation::TooManyInstrs),
-        Ok(()) if usize::from(words) > SIZE => Some(Violation::TooManyWords),
-        verdict => verdict.err(),
+        Ok(()) if usize::from(words) > PACKET_SIZE => Some(Violation::TooManyWords),
+        result => result.err(),
     };
     (layout, violation)
 }
 
 pub(crate) fn slot_count(core: Core) -> usize {
-    SIZE - usize::from(core.full_size().is_some())
+    PACKET_SIZE - usize::from(core.full_size().is_some())
 }
 
 /// On a tiny core these take only a word.
@@ -48,23 +48,23 @@ fn needs_no_slot(instr: &Instr, core: Core) -> bool {
     matches!(instr.op, op::A2_nop | op::J4_hintjumpr) && core.full_size().is_some()
 }
 
-impl Plan {
-    fn new(packet: &Packet, core: Core, mut units: SmallVec<[Unit; MAX_INSTRS]>) -> Plan {
+impl Packing {
+    fn new(packet: &Packet, core: Core, mut units: SmallVec<[Unit; MAX_INSTRS]>) -> Packing {
         for unit in &mut units {
             *unit = Unit::new(unit.members, unit.info, core);
             if unit.members.iter().all(|at| needs_no_slot(&packet.instrs[usize::from(at)], core)) {
-                unit.open = 15;
+                unit.allowed = 15;
             }
         }
-        let verdict = slots::assign(&mut units, packet.ends.in_order, core);
-        Plan { units, verdict, duplex: None }
+        let result = slots::assign(&mut units, packet.flags.mem_noshuf, core);
+        Packing { units, result, duplex: None }
     }
 
-    /// With a unit like `like` in the place of instruction `kept`, for that and `joined`.
-    fn joining(&self, packet: &Packet, core: Core, kept: u8, joined: u8, like: Opcode) -> Plan {
-        let both = Unit::new(Members::one(kept) | Members::one(joined), isa::info(like), core);
+    /// Replaces the units of `kept` and `joined` by one, at the position of `kept`, with the slots of opcode `like`.
+    fn joining(&self, packet: &Packet, core: Core, kept: u8, joined: u8, like: Opcode) -> Packing {
+        let both = Unit::new(InstrMask::one(kept) | InstrMask::one(joined), isa::info(like), core);
         let others = self.units.iter().filter(|unit| !unit.members.contains(joined));
-        Plan::new(packet, core, others.map(|unit| if unit.members.contains(kept) { both } else { *unit }).collect())
+        Packing::new(packet, core, others.map(|unit| if unit.members.contains(kept) { both } else { *unit }).collect())
     }
 
     /// The instructions that are a unit of their own.
@@ -72,38 +72,43 @@ impl Plan {
         self.units.iter().filter(|unit| unit.members.len() == 1).filter_map(|unit| unit.members.first())
     }
 
-    fn seats(&self) -> [Seat; MAX_INSTRS] {
-        let mut seats = [Seat::default(); MAX_INSTRS];
+    fn assignments(&self) -> [SlotAssignment; MAX_INSTRS] {
+        let mut assignments = [SlotAssignment::default(); MAX_INSTRS];
         for unit in &self.units {
-            let fusion = if unit.info.kind == Kind::Duplex { Fusion::Duplex } else { Fusion::Compound };
+            let pairing = if unit.info.kind == Kind::Duplex { Pairing::Duplex } else { Pairing::Compound };
             for at in unit.members.iter() {
-                let partner = unit.members.without(Members::one(at)).first().map(|partner| (fusion, partner));
-                seats[usize::from(at)] =
-                    Seat { slot: unit.slot, open: unit.open, limit: unit.limit, lanes: unit.lanes, partner };
+                let partner = unit.members.without(InstrMask::one(at)).first().map(|partner| (pairing, partner));
+                assignments[usize::from(at)] = SlotAssignment {
+                    slot: unit.slot,
+                    allowed: unit.allowed,
+                    restriction: unit.restriction,
+                    lanes: unit.lanes,
+                    partner,
+                };
             }
         }
         if let Some((high, _)) = self.duplex {
-            seats[usize::from(high)].slot = Some(1);
-            seats[usize::from(high)].open = 2;
+            assignments[usize::from(high)].slot = Some(1);
+            assignments[usize::from(high)].allowed = 2;
         }
-        seats
+        assignments
     }
 }
 
-/// Each jump takes the first instruction that it can. A compound that spoils a legal packet is left out.
-fn with_compounds(packet: &Packet, core: Core, plain: Plan) -> Plan {
+/// Each jump takes the first instruction that it can. A compound that makes a legal packet illegal is left out.
+fn with_compounds(packet: &Packet, core: Core, plain: Packing) -> Packing {
     let mut best = plain;
-    let mut spoilt: Option<Plan> = None;
+    let mut rejected: Option<Packing> = None;
     for jump in packet.with(Attrs::BRANCHES).iter() {
-        let latest = spoilt.as_ref().unwrap_or(&best);
+        let latest = rejected.as_ref().unwrap_or(&best);
         let instr = |at: u8| &packet.instrs[usize::from(at)];
         let found = latest.singles().find_map(|at| Some((at, compound(instr(at), instr(jump))?)));
         let Some((first, like)) = found else { continue };
-        let plan = latest.joining(packet, core, jump, first, like);
-        if plan.verdict.is_ok() || best.verdict.is_err() {
-            (best, spoilt) = (plan, None);
+        let packing = latest.joining(packet, core, jump, first, like);
+        if packing.result.is_ok() || best.result.is_err() {
+            (best, rejected) = (packing, None);
         } else {
-            spoilt = Some(plan);
+            rejected = Some(packing);
         }
     }
     best
@@ -115,11 +120,10 @@ fn compound(first: &Instr, jump: &Instr) -> Option<Opcode> {
     let within = |operand, min, max| first.short(operand).is_some_and(|value| (min..=max).contains(&value));
     match jump.op {
         op::J2_jump => match first.op {
-            op::A2_tfr => low(0) && low(1),
-            op::A2_tfrsi => low(0) && within(1, 0, 63),
-            _ => false,
-        }
-        .then_some(op::J4_jumpseti),
+            op::A2_tfr if low(0) && low(1) => Some(op::J4_jumpseti),
+            op::A2_tfrsi if low(0) && within(1, 0, 63) => Some(op::J4_jumpseti),
+            _ => None,
+        },
         op::J2_jumptnew | op::J2_jumpfnew | op::J2_jumptnewpt | op::J2_jumpfnewpt => {
             let fits = match first.op {
                 op::C2_cmpeq | op::C2_cmpgt | op::C2_cmpgtu => low(2),
@@ -139,42 +143,42 @@ fn is_low(reg: PhysReg) -> bool {
     ISA.contains(class::GeneralSubRegs, reg) || ISA.contains(class::GeneralDoubleLow8Regs, reg)
 }
 
-/// Tries the pairs, those furthest apart first, until one leaves a place for everything else.
-fn with_duplex(packet: &Packet, core: Core, plan: Plan) -> Plan {
-    let as_half = |at: u8| Some((at, half(&packet.instrs[usize::from(at)])?));
-    let mut halves: SmallVec<[(u8, Half); MAX_INSTRS]> = plan.singles().filter_map(as_half).collect();
-    if halves.len() < 2 {
-        return plan;
+/// Tries the pairs, those furthest apart first, until one leaves a slot for everything else.
+fn with_duplex(packet: &Packet, core: Core, packing: Packing) -> Packing {
+    let as_sub_inst = |at: u8| Some((at, sub_inst(&packet.instrs[usize::from(at)])?));
+    let mut sub_insts: SmallVec<[(u8, SubInst); MAX_INSTRS]> = packing.singles().filter_map(as_sub_inst).collect();
+    if sub_insts.len() < 2 {
+        return packing;
     }
-    if plan.verdict.is_ok() {
+    if packing.result.is_ok() {
         // The assembler has put the instructions in the order of their slots by now.
-        let slot = |at| plan.units.iter().find(|unit| unit.members.contains(at)).and_then(|unit| unit.slot);
-        halves.sort_by_key(|&(at, _)| std::cmp::Reverse(slot(at)));
+        let slot = |at| packing.units.iter().find(|unit| unit.members.contains(at)).and_then(|unit| unit.slot);
+        sub_insts.sort_by_key(|&(at, _)| std::cmp::Reverse(slot(at)));
     }
-    let pairs = (1..halves.len()).rev().flat_map(|apart| halves.iter().zip(&halves[apart..]).rev());
+    let pairs = (1..sub_insts.len()).rev().flat_map(|apart| sub_insts.iter().zip(&sub_insts[apart..]).rev());
     for (&(a, first), &(b, second)) in pairs {
         // A duplex takes both memory slots.
-        let both = Members::one(a) | Members::one(b);
-        if plan.units.iter().any(|unit| unit.uses_memory_slot() && !unit.members.without(both).is_empty()) {
+        let both = InstrMask::one(a) | InstrMask::one(b);
+        if packing.units.iter().any(|unit| unit.uses_memory_slot() && !unit.members.without(both).is_empty()) {
             continue;
         }
-        let ordered = packet.ends.in_order || first.group.stores() && second.group.stores();
+        let ordered = packet.flags.mem_noshuf || first.group.stores() && second.group.stores();
         let duplex = match (first.goes_above(second, ordered), !ordered && second.goes_above(first, false)) {
             (true, _) => (a, b),
             (_, true) => (b, a),
             _ => continue,
         };
-        let joined = plan.joining(packet, core, a, b, op::DuplexIClass0);
-        if joined.verdict.is_ok() {
-            return Plan { duplex: Some(duplex), ..joined };
+        let joined = packing.joining(packet, core, a, b, op::DuplexIClass0);
+        if joined.result.is_ok() {
+            return Packing { duplex: Some(duplex), ..joined };
         }
     }
-    plan
+    packing
 }
 
-/// An instruction that fits in half a duplex.
+/// A sub-instruction, which is half of a duplex.
 #[derive(Clone, Copy)]
-struct Half {
+struct SubInst {
     group: Group,
     /// Its opcode bits. Of two in one group, the one with the lower bits is in slot 1.
     bits: u16,
@@ -199,15 +203,15 @@ impl Group {
     }
 }
 
-impl Half {
+impl SubInst {
     /// Whether this can be in slot 1 with `low` in slot 0. If they are `ordered`, their bits do not matter.
-    fn goes_above(self, low: Half, ordered: bool) -> bool {
+    fn goes_above(self, low: SubInst, ordered: bool) -> bool {
         let by_group = self.group < low.group || self.group == low.group && (ordered || self.bits <= low.bits);
         by_group && !self.needs_slot0 && !low.extended
     }
 }
 
-fn half(instr: &Instr) -> Option<Half> {
+fn sub_inst(instr: &Instr) -> Option<SubInst> {
     use Group::*;
     let low = |operand: usize| is_low(instr.reg(operand));
     let is = |operand: usize, reg| instr.reg(operand) == reg;
@@ -269,7 +273,7 @@ fn half(instr: &Instr) -> Option<Half> {
         _ => return None,
     };
     let needs_slot0 = bits == RETURN_JUMP || instr.op == op::S2_allocframe;
-    Some(Half { group, bits, extended: instr.extended, needs_slot0 })
+    Some(SubInst { group, bits, extended: instr.extended, needs_slot0 })
 }
 
 /// The opcode bits of `Rx = add(Rx,#s7)`, `Rd = #u6` and `jumpr r31`.
@@ -278,6 +282,6 @@ const SET: u16 = 0x0800;
 const RETURN_JUMP: u16 = 0x1fc0;
 
 /// Whether llvm-mc, if it puts this into a duplex, pairs its extender with a short form that cannot take one.
-pub(crate) fn spoils_a_duplex(instr: &Instr) -> bool {
-    half(instr).is_some_and(|half| half.extended && half.bits != ADD_IN_PLACE && half.bits != SET)
+pub(crate) fn breaks_duplex(instr: &Instr) -> bool {
+    sub_inst(instr).is_some_and(|sub_inst| sub_inst.extended && sub_inst.bits != ADD_IN_PLACE && sub_inst.bits != SET)
 }
