@@ -2,16 +2,16 @@
 
 use smallvec::SmallVec;
 
-use super::code::{CORE, double, single};
 use crate::ir::CallingConvention;
 use crate::lir::{Part, Signature, Type};
 use crate::mir::PhysReg;
+use crate::targets::arm::instr::{GPRS, double, single};
 
-const CORE_ARGUMENTS: u32 = 4;
+const ARGUMENT_GPRS: u32 = 4;
 /// In single-precision registers.
-const FLOAT_ARGUMENTS: u32 = 16;
+const ARGUMENT_SPRS: u32 = 16;
 /// The most members of an aggregate of floats that is passed in registers of its own.
-const HOMOGENEOUS_MEMBERS: usize = 4;
+const MAX_HOMOGENEOUS_MEMBERS: usize = 4;
 
 /// The place of one [`Part`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,7 +30,7 @@ pub(super) enum Location {
 pub(super) struct Assignment {
     pub locations: SmallVec<[Location; 8]>,
     /// The first core register that is still free.
-    pub next_core: u32,
+    pub next_gpr: u32,
     pub stack_bytes: u32,
     /// A bit for each single-precision register that is free.
     free_floats: u32,
@@ -48,11 +48,11 @@ impl Assignment {
     fn new(parts: &[Part], signature: &Signature) -> Assignment {
         // The base standard has no use for VFP registers, and variadic functions always follow it.
         let is_soft = signature.variadic || signature.convention == CallingConvention::ArmAapcs;
-        let free_floats = (1 << FLOAT_ARGUMENTS) - 1;
-        let mut all = Assignment { locations: SmallVec::new(), next_core: 0, stack_bytes: 0, free_floats };
+        let free_floats = (1 << ARGUMENT_SPRS) - 1;
+        let mut all = Assignment { locations: SmallVec::new(), next_gpr: 0, stack_bytes: 0, free_floats };
         for group in parts.chunk_by(|a, b| a.source == b.source && a.in_aggregate) {
             let is_uniform = group.iter().all(|part| part.ty == group[0].ty);
-            if is_uniform && group[0].ty.is_float() && group.len() <= HOMOGENEOUS_MEMBERS && !is_soft {
+            if is_uniform && group[0].ty.is_float() && group.len() <= MAX_HOMOGENEOUS_MEMBERS && !is_soft {
                 all.add_floats(group);
                 continue;
             }
@@ -70,7 +70,7 @@ impl Assignment {
     fn add_floats(&mut self, group: &[Part]) {
         let step = group[0].ty.bytes() / 4;
         let run = (1 << (step * group.len() as u32)) - 1;
-        let first = (0..FLOAT_ARGUMENTS).step_by(step as usize).find(|first| self.free_floats >> first & run == run);
+        let first = (0..ARGUMENT_SPRS).step_by(step as usize).find(|first| self.free_floats >> first & run == run);
         self.free_floats &= first.map_or(0, |first| !(run << first));
         for nth in 0..group.len() as u32 {
             let location = match first {
@@ -85,10 +85,10 @@ impl Assignment {
     /// An argument may be split between registers and stack only while the stack is empty.
     fn prepare_words(&mut self, words: u32, align: u32) {
         if align >= 8 {
-            self.next_core = self.next_core.next_multiple_of(2);
+            self.next_gpr = self.next_gpr.next_multiple_of(2);
         }
-        if self.stack_bytes > 0 && self.next_core + words > CORE_ARGUMENTS {
-            self.next_core = CORE_ARGUMENTS;
+        if self.stack_bytes > 0 && self.next_gpr + words > ARGUMENT_GPRS {
+            self.next_gpr = ARGUMENT_GPRS;
         }
     }
 
@@ -96,16 +96,16 @@ impl Assignment {
         let (size, align) = part.by_value.map_or((part.ty.bytes(), part.align.into()), |copy| (copy.size, copy.align));
         let words = size.div_ceil(4);
         self.prepare_words(words, align);
-        let first = self.next_core;
-        let in_registers = words.min(CORE_ARGUMENTS - first);
-        self.next_core += in_registers;
+        let first = self.next_gpr;
+        let in_registers = words.min(ARGUMENT_GPRS - first);
+        self.next_gpr += in_registers;
         let offset =
             if in_registers < words { self.take_stack(4 * (words - in_registers), align.clamp(4, 8)) } else { 0 };
         self.locations.push(match in_registers {
             _ if part.by_value.is_some() => Location::Copied { first, words: in_registers, offset },
             0 => Location::Stack(offset),
-            1 => Location::Reg(CORE[first as usize]),
-            _ => Location::Pair(CORE[first as usize], CORE[first as usize + 1]),
+            1 => Location::Reg(GPRS[first as usize]),
+            _ => Location::Pair(GPRS[first as usize], GPRS[first as usize + 1]),
         });
     }
 
@@ -118,6 +118,6 @@ impl Assignment {
 }
 
 /// Where a callee stores an argument register to make it adjacent to the arguments on the stack.
-pub(super) fn home_of_core_register(number: u32) -> i64 {
-    -4 * i64::from(CORE_ARGUMENTS - number)
+pub(super) fn argument_save_offset(number: u32) -> i64 {
+    -4 * i64::from(ARGUMENT_GPRS - number)
 }

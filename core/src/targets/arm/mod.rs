@@ -1,33 +1,16 @@
 //! ARMv7-A: the A32 instruction set with VFP, and the hard-float calling convention.
 
 mod abi;
-mod block_copy;
-mod code;
-mod cores;
-mod domain;
-mod expand;
-pub(super) mod facts;
-mod frame;
-mod guard;
-mod indexing;
-mod islands;
-mod legality;
-mod machine;
-mod multiple;
-mod peephole;
+mod instr;
+mod mc;
+mod passes;
 mod pipeline;
-mod predication;
-mod print;
-mod same_value;
 mod select;
-mod stack_slots;
-mod stalls;
 mod subtarget;
-mod tail_calls;
-mod two_address;
 
 pub(crate) use backlit_isa::arm as isa;
 
+use self::mc::facts;
 use self::subtarget::ArmSubtarget;
 use super::Backend;
 use crate::pipeline::Pipeline;

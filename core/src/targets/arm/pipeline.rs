@@ -1,10 +1,10 @@
 //! ARM's passes, in order.
 
-use super::select::patterns;
-use super::{
-    block_copy, domain, expand, frame, guard, indexing, islands, multiple, peephole, predication, same_value, select,
-    stalls, tail_calls, two_address,
+use super::passes::{
+    block_copy, constant_islands, execution_domain, expand_pseudo, frame, if_conversion, indexing, load_store_opt,
+    peephole, same_value, stack_protector, stalls, tail_calls, two_address,
 };
+use super::select::{self, patterns};
 use crate::mir::Form::{Allocated, Ssa};
 use crate::pipeline::{Pass, Run, ir_passes, lir_passes, shared};
 
@@ -20,7 +20,7 @@ const BEFORE_ALLOCATION: &[Pass] = &[
     Pass::optional("tail-calls", Run::Machine(Ssa, tail_calls::run), "Turns a call before a return into a jump"),
     Pass::required(
         "stack-protector",
-        Run::Machine(Ssa, guard::run),
+        Run::Machine(Ssa, stack_protector::run),
         "Puts a guard word above the arrays of an `ssp` function, and checks it before returning",
     ),
     Pass::optional("arm-block-copy", Run::Machine(Ssa, block_copy::run), "Turns a small `memcpy` into `ldm` and `stm`"),
@@ -57,7 +57,7 @@ const AFTER_ALLOCATION: &[Pass] = &[
     shared::SHRINK_WRAP,
     Pass::required(
         "arm-pseudo",
-        Run::Machine(Allocated, expand::run),
+        Run::Machine(Allocated, expand_pseudo::run),
         "Turns copies and other pseudo-instructions into instructions",
     ),
     Pass::required(
@@ -67,7 +67,7 @@ const AFTER_ALLOCATION: &[Pass] = &[
     ),
     Pass::optional(
         "arm-ldst-opt",
-        Run::Machine(Allocated, multiple::run),
+        Run::Machine(Allocated, load_store_opt::run),
         "Merges adjacent accesses into `ldm`, `stm`, `ldrd` and `strd`",
     ),
     Pass::optional(
@@ -80,24 +80,24 @@ const AFTER_ALLOCATION: &[Pass] = &[
     shared::PLACE_BLOCKS,
     Pass::optional(
         "if-converter",
-        Run::Machine(Allocated, predication::run),
+        Run::Machine(Allocated, if_conversion::run),
         "Replaces short branches by conditional instructions",
     )
     .also_on_pasted_mir(),
     shared::FALL_THROUGH,
     Pass::optional(
         "arm-execution-domain-fix",
-        Run::Machine(Allocated, domain::choose_domains),
+        Run::Machine(Allocated, execution_domain::choose_domains),
         "Moves floats with NEON instructions on the cores where VFP's are slower",
     ),
     Pass::optional(
         "break-false-deps",
-        Run::Machine(Allocated, domain::break_dependences),
+        Run::Machine(Allocated, execution_domain::break_dependences),
         "Keeps a write to half of a `d` register from waiting for the other half",
     ),
     Pass::required(
         "arm-cp-islands",
-        Run::Machine(Allocated, islands::run),
+        Run::Machine(Allocated, constant_islands::run),
         "Puts constants within reach of their loads, and extends branches that do not reach",
     ),
     Pass::optional(

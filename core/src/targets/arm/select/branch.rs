@@ -1,24 +1,24 @@
 //! Jumps and branches. A condition that no chain of compares can test becomes several branches.
 
-use super::super::code::{self, Cc, Shift, imm};
-use super::super::isa::{op, reg};
 use super::Selector;
 use crate::lir::{Op, Value};
 use crate::mir::{Address, Base, Block, Edge, Operand, Place};
+use crate::targets::arm::instr::{self, Cc, Shift, imm};
+use crate::targets::arm::isa::{op, reg};
 
 /// How deep a tree of `and` and `or` is taken apart.
 const MAX_DEPTH: u32 = 4;
 
 /// Where a branch goes if its condition holds and if not, and the probability of the first.
 #[derive(Clone, Copy)]
-struct Ways {
+struct BranchTargets {
     targets: [Block; 2],
     probability: Option<f32>,
 }
 
-impl Ways {
-    fn opposite(self) -> Ways {
-        Ways {
+impl BranchTargets {
+    fn opposite(self) -> BranchTargets {
+        BranchTargets {
             targets: [self.targets[1], self.targets[0]],
             probability: self.probability.map(|probability| 1.0 - probability),
         }
@@ -40,38 +40,39 @@ impl Selector<'_> {
                 self.emit(op::BX, &[target]);
             }
             (Op::Branch, [taken, other]) => {
-                let ways = Ways { targets: [taken.block, other.block], probability: taken.probability };
-                self.branch(self.block, self.legal.arg(node, 0), ways, MAX_DEPTH);
+                let branch = BranchTargets { targets: [taken.block, other.block], probability: taken.probability };
+                self.branch(self.block, self.legal.arg(node, 0), branch, MAX_DEPTH);
             }
-            _ => _ = self.insert(code::jump(successors[0].block, Cc::Al, self.span)),
+            _ => _ = self.insert(instr::jump(successors[0].block, Cc::Al, self.span)),
         }
     }
 
     /// Ends `from`, which is where instructions go at present.
-    fn branch(&mut self, from: Block, condition: Value, ways: Ways, depth: u32) {
+    fn branch(&mut self, from: Block, condition: Value, branch: BranchTargets, depth: u32) {
         let (inner, is_negated) = self.without_negation(condition);
         let joined = self.binary(inner, Op::And).or_else(|| self.binary(inner, Op::Or));
-        let Some((first, second)) = joined.filter(|_| depth > 0 && !self.is_one_test(inner)) else {
+        let Some((first, second)) = joined.filter(|_| depth > 0 && !self.fits_in_flags(inner)) else {
             let cc = self.condition(condition);
-            self.insert(code::jump(ways.targets[0], cc, self.span));
-            self.insert(code::jump(ways.targets[1], Cc::Al, self.span));
-            let edges = [ways, ways.opposite()].map(|ways| Edge::with_probability(ways.targets[0], ways.probability));
+            self.insert(instr::jump(branch.targets[0], cc, self.span));
+            self.insert(instr::jump(branch.targets[1], Cc::Al, self.span));
+            let edges =
+                [branch, branch.opposite()].map(|branch| Edge::with_probability(branch.targets[0], branch.probability));
             self.func[from].successors = edges.into_iter().collect();
             return;
         };
-        let ways = if is_negated { ways.opposite() } else { ways };
+        let branch = if is_negated { branch.opposite() } else { branch };
         let middle = self.func.new_block();
         self.func.layout.push(middle);
-        self.pieces.entry(self.block).or_default().push(middle);
+        self.split_blocks.entry(self.block).or_default().push(middle);
         // Each of the two tests is taken to be as likely to settle the matter.
         let (targets, probability) = match self.legal.op(inner) {
-            Op::And => ([middle, ways.targets[1]], ways.probability.map(f32::sqrt)),
-            _ => ([ways.targets[0], middle], ways.probability.map(|probability| 1.0 - (1.0 - probability).sqrt())),
+            Op::And => ([middle, branch.targets[1]], branch.probability.map(f32::sqrt)),
+            _ => ([branch.targets[0], middle], branch.probability.map(|probability| 1.0 - (1.0 - probability).sqrt())),
         };
-        self.branch(from, first, Ways { targets, probability }, depth - 1);
+        self.branch(from, first, BranchTargets { targets, probability }, depth - 1);
         self.place = Place::End(middle);
         self.leaves.clear();
-        self.branch(middle, second, Ways { probability, ..ways }, depth - 1);
+        self.branch(middle, second, BranchTargets { probability, ..branch }, depth - 1);
         self.leaves.clear();
     }
 }

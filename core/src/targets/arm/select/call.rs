@@ -2,15 +2,15 @@
 
 use smallvec::SmallVec;
 
-use super::super::abi::{Assignment, Location, home_of_core_register};
-use super::super::code::{CORE, WORD, Width, imm};
-use super::super::isa::{ISA, mask, op, reg};
 use super::Selector;
-use super::leaf::address;
+use super::materialize::address;
 use super::memory::width_for;
 use crate::diagnostics::Diagnostic;
 use crate::lir::{ByValue, Call, Extension, Op, Part, Signature, Type, Value};
 use crate::mir::{FrameIndex, InstFlags, MemAccess, MemFlags, MemObject, Operand, PhysReg, SymbolKind};
+use crate::targets::arm::abi::{Assignment, Location, argument_save_offset};
+use crate::targets::arm::instr::{GPRS, WORD, Width, imm};
+use crate::targets::arm::isa::{ISA, mask, op, reg};
 
 /// The most bytes of a by-value argument that are copied without a call.
 const MAX_INLINE_COPY: u32 = 128;
@@ -18,12 +18,12 @@ const MAX_INLINE_COPY: u32 = 128;
 const WORDS_AT_ONCE: u32 = 4;
 
 /// What goes into a register for a call or a return.
-enum Passed {
+enum Argument {
     Value(Value),
     Reg(Operand),
 }
 
-type Registers = SmallVec<[(PhysReg, Passed); 6]>;
+type Registers = SmallVec<[(PhysReg, Argument); 6]>;
 
 impl Selector<'_> {
     /// Room for the arguments of calls is part of the frame, and `alloca` must know how much.
@@ -43,9 +43,9 @@ impl Selector<'_> {
         let mut live_in = Vec::new();
         for ((&param, part), &location) in all() {
             match (location, part.by_value) {
-                _ if !self.is_wanted(param) => {}
+                _ if !self.is_used(param) => {}
                 (Location::Copied { first, words, offset }, Some(ByValue { size, align })) => {
-                    let start = if words > 0 { home_of_core_register(first) } else { offset.into() };
+                    let start = if words > 0 { argument_save_offset(first) } else { offset.into() };
                     let slot = self.func.frame.add_fixed(size.next_multiple_of(4).into(), align.clamp(4, 8), start);
                     self.store_registers(slot, first..first + words, &mut live_in);
                     let result = self.def(param);
@@ -56,17 +56,17 @@ impl Selector<'_> {
         }
         let has_varargs =
             || legal.order.iter().flat_map(|&block| &legal[block].body).any(|&node| legal.op(node) == Op::VarArgs);
-        if legal.signature.variadic && assignment.next_core < 4 && has_varargs() {
-            let start = home_of_core_register(assignment.next_core);
+        if legal.signature.variadic && assignment.next_gpr < 4 && has_varargs() {
+            let start = argument_save_offset(assignment.next_gpr);
             let slot = self.func.frame.add_fixed(start.unsigned_abs(), 4, start);
-            self.store_registers(slot, assignment.next_core..4, &mut live_in);
+            self.store_registers(slot, assignment.next_gpr..4, &mut live_in);
         }
         if let Some(saved) = self.return_address {
             self.copy(Operand::def(saved), Operand::read(reg::LR));
             live_in.push(reg::LR);
         }
         for ((&param, part), &location) in all() {
-            if let (Location::Stack(offset), true) = (location, self.is_wanted(param)) {
+            if let (Location::Stack(offset), true) = (location, self.is_used(param)) {
                 let size = part.ty.bytes();
                 let slot = self.func.frame.add_fixed(size.into(), 4, offset.into());
                 let flags = MemFlags::LOAD | MemFlags::INVARIANT | MemFlags::DEREFERENCEABLE;
@@ -80,7 +80,7 @@ impl Selector<'_> {
 
     fn store_registers(&mut self, slot: FrameIndex, numbers: std::ops::Range<u32>, live_in: &mut Vec<PhysReg>) {
         for (number, offset) in numbers.zip((0..).step_by(4)) {
-            let reg = CORE[number as usize];
+            let reg = GPRS[number as usize];
             self.transfer(
                 Width::Word,
                 Operand::read(reg),
@@ -113,14 +113,15 @@ impl Selector<'_> {
             match location {
                 Location::Reg(reg) if part.ty == Type::F32 && ISA.contains(WORD, reg) => {
                     let source = self.reg(value);
-                    registers.push((reg, Passed::Reg(self.temporary(op::VMOVRS, WORD, &[source]))));
+                    registers.push((reg, Argument::Reg(self.temporary(op::VMOVRS, WORD, &[source]))));
                 }
-                Location::Reg(reg) => registers.push((reg, Passed::Value(value))),
+                Location::Reg(reg) => registers.push((reg, Argument::Value(value))),
                 Location::Pair(low, high) => {
                     let operands = [self.fresh(WORD), self.fresh(WORD), self.reg(value)];
                     self.emit(op::VMOVRRD, &operands);
                     registers.extend(
-                        [(low, operands[0]), (high, operands[1])].map(|(reg, half)| (reg, Passed::Reg(half.as_read()))),
+                        [(low, operands[0]), (high, operands[1])]
+                            .map(|(reg, half)| (reg, Argument::Reg(half.as_read()))),
                     );
                 }
                 Location::Stack(offset) => {
@@ -133,7 +134,7 @@ impl Selector<'_> {
                     self.copy_to_stack(source, copy, 4 * words, offset);
                     for word in 0..words {
                         registers
-                            .push((CORE[(first + word) as usize], Passed::Reg(self.word_of(source, copy, 4 * word))));
+                            .push((GPRS[(first + word) as usize], Argument::Reg(self.word_of(source, copy, 4 * word))));
                     }
                 }
             }
@@ -168,9 +169,9 @@ impl Selector<'_> {
     fn copy_to_stack(&mut self, source: (Operand, i32), copy: ByValue, skipped: u32, offset: u32) {
         let size = copy.size.saturating_sub(skipped);
         if size > MAX_INLINE_COPY {
-            let to = self.displaced(Operand::read(reg::SP), offset as i32);
-            let from = self.displaced(source.0, source.1.wrapping_add(skipped as i32));
-            let arguments = CORE.into_iter().zip([to, from, self.word_reg(size)].map(Passed::Reg)).collect();
+            let to = self.add_offset(Operand::read(reg::SP), offset as i32);
+            let from = self.add_offset(source.0, source.1.wrapping_add(skipped as i32));
+            let arguments = GPRS.into_iter().zip([to, from, self.materialize_word(size)].map(Argument::Reg)).collect();
             let mut operands = self.pass(arguments);
             let memcpy = self.func.symbols.intern(SymbolKind::External, "memcpy");
             operands.insert_many(0, [Operand::Address(address(memcpy, 0)), Operand::RegMask(mask::CSR_AAPCS)]);
@@ -187,11 +188,12 @@ impl Selector<'_> {
     /// Fills the registers, and returns the operands that say so. Leaves come last, and are made in place.
     fn pass(&mut self, mut registers: Registers) -> SmallVec<[Operand; 8]> {
         let reads = registers.iter().map(|&(reg, _)| Operand::implicit_read(reg)).collect();
-        registers.sort_by_key(|(_, passed)| matches!(*passed, Passed::Value(value) if self.legal.op(value).is_leaf()));
+        registers
+            .sort_by_key(|(_, passed)| matches!(*passed, Argument::Value(value) if self.legal.op(value).is_leaf()));
         for (reg, passed) in registers {
             match passed {
-                Passed::Value(value) => self.put(Operand::def(reg), value),
-                Passed::Reg(source) => self.copy(Operand::def(reg), source),
+                Argument::Value(value) => self.put(Operand::def(reg), value),
+                Argument::Reg(source) => self.copy(Operand::def(reg), source),
             }
         }
         reads
@@ -215,7 +217,7 @@ impl Selector<'_> {
     pub fn call(&mut self, node: Value, call: &Call) {
         let (args, signature) = (self.legal.args(node), &call.signature);
         let (arguments, results) = (Assignment::parameters(signature), self.results_of(signature));
-        self.forget_cheap_leaves();
+        self.forget_cheap_constants();
         let registers = self.prepare(&args[1..], &signature.params, &arguments);
         let (opcode, callee) = match self.legal.op(args[0]) {
             Op::Symbol(symbol, 0) => (op::BL, Operand::Address(address(symbol, 0))),
@@ -230,7 +232,7 @@ impl Selector<'_> {
             self.func[id].flags |= InstFlags::MAY_BE_TAIL_CALL;
         }
         for (value, location) in self.legal.results(node).zip(results.locations) {
-            if self.is_wanted(value) {
+            if self.is_used(value) {
                 self.take(value, location);
             }
         }

@@ -2,11 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::super::code::{self, Alu, Cc, Shifter, WORD};
 use super::Selector;
 use super::patterns::CONDITIONAL_COMPARES;
 use crate::lir::{Cond, Op, Value};
 use crate::mir::InstId;
+use crate::targets::arm::instr::{self, Alu, Cc, Operand2, WORD};
 
 /// How many compares are chained at most, each under the condition of the one before.
 const MAX_CHAIN: usize = 4;
@@ -30,11 +30,11 @@ pub(super) struct FlagWrites {
 struct Test {
     cond: Cond,
     left: Value,
-    right: Right,
+    right: Rhs,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Right {
+pub(super) enum Rhs {
     Value(Value),
     Word(u32),
 }
@@ -44,12 +44,12 @@ type Chain = SmallVec<[Test; MAX_CHAIN]>;
 
 impl Test {
     /// The ways to say the same with one instruction each, but for constants that fit nowhere.
-    fn spellings(self) -> SmallVec<[Test; 2]> {
+    fn equivalent_forms(self) -> SmallVec<[Test; 2]> {
         use Cond::*;
         let mut all = SmallVec::from_slice(&[self]);
-        let Right::Word(word) = self.right else {
-            if let Right::Value(right) = self.right {
-                all.push(Test { cond: self.cond.swapped(), left: right, right: Right::Value(self.left) });
+        let Rhs::Word(word) = self.right else {
+            if let Rhs::Value(right) = self.right {
+                all.push(Test { cond: self.cond.swapped(), left: right, right: Rhs::Value(self.left) });
             }
             return all;
         };
@@ -64,7 +64,7 @@ impl Test {
         let fits = |word| Alu::Cmp.with_constant(word).is_some();
         if fits(near) {
             all.retain(|_| fits(word));
-            all.insert(if near == 0 { 0 } else { all.len() }, Test { cond, right: Right::Word(near), ..self });
+            all.insert(if near == 0 { 0 } else { all.len() }, Test { cond, right: Rhs::Word(near), ..self });
         }
         all
     }
@@ -82,7 +82,7 @@ impl Selector<'_> {
                 Some((chain, is_inverted)) => inverted_if(self.run_chain(&chain), is_inverted),
                 None => {
                     let truth = self.reg(value);
-                    self.alu(Alu::Cmp, &[truth], Shifter::Imm(0));
+                    self.alu(Alu::Cmp, &[truth], Operand2::Imm(0));
                     Cc::Ne
                 }
             },
@@ -113,7 +113,7 @@ impl Selector<'_> {
     }
 
     /// Whether the flags can say if `value` is true, without its being computed first.
-    pub fn is_one_test(&self, value: Value) -> bool {
+    pub fn fits_in_flags(&self, value: Value) -> bool {
         let (value, _) = self.without_negation(value);
         matches!(self.legal.op(value), Op::CmpPair(_) | Op::FCmp(_)) || self.as_chain(value).is_some()
     }
@@ -123,13 +123,13 @@ impl Selector<'_> {
         let is_inverted = matches!(self.legal.op(value), Op::Or | Op::Cmp(Cond::Ne));
         let mut tests = Chain::new();
         self.gather_tests(value, is_inverted, MAX_CHAIN, &mut tests)?;
-        let forward = self.spell_chain(&tests);
+        let forward = self.order_chain(&tests);
         tests.reverse();
-        Some((forward.or_else(|| self.spell_chain(&tests))?, is_inverted))
+        Some((forward.or_else(|| self.order_chain(&tests))?, is_inverted))
     }
 
     fn gather_tests(&self, value: Value, is_inverted: bool, depth: usize, tests: &mut Chain) -> Option<()> {
-        let test = |cond, left, right| Test { cond, left, right: self.as_right(right) };
+        let test = |cond, left, right| Test { cond, left, right: self.as_rhs(right) };
         let may_chain = self.patterns.has(CONDITIONAL_COMPARES);
         match (self.legal.op(value), is_inverted) {
             _ if depth == 0 || tests.len() == MAX_CHAIN => return None,
@@ -158,21 +158,21 @@ impl Selector<'_> {
     }
 
     /// Spells the tests so that each condition fails for all flags for which the one before fails.
-    fn spell_chain(&self, tests: &[Test]) -> Option<Chain> {
-        self.spellings(tests[0]).into_iter().find_map(|first| {
+    fn order_chain(&self, tests: &[Test]) -> Option<Chain> {
+        self.equivalent_forms(tests[0]).into_iter().find_map(|first| {
             let mut chain = Chain::from_slice(&[first]);
             for &test in &tests[1..] {
                 let before = Cc::of(chain[chain.len() - 1].cond);
-                chain.push(self.spellings(test).into_iter().find(|next| Cc::of(next.cond).implies(before))?);
+                chain.push(self.equivalent_forms(test).into_iter().find(|next| Cc::of(next.cond).implies(before))?);
             }
             Some(chain)
         })
     }
 
     /// The best first.
-    fn spellings(&self, test: Test) -> SmallVec<[Test; 2]> {
-        let mut all = test.spellings();
-        if matches!(test.right, Right::Value(right) if self.gain_as_shifter(test.left) > self.gain_as_shifter(right)) {
+    fn equivalent_forms(&self, test: Test) -> SmallVec<[Test; 2]> {
+        let mut all = test.equivalent_forms();
+        if matches!(test.right, Rhs::Value(right) if self.gain_as_operand2(test.left) > self.gain_as_operand2(right)) {
             all.reverse();
         }
         all
@@ -182,43 +182,43 @@ impl Selector<'_> {
         let mut held = Cc::Al;
         for &test in chain {
             let id = self.compare(test);
-            code::set_condition(&mut self.func[id], held);
+            instr::set_condition(&mut self.func[id], held);
             held = Cc::of(test.cond);
         }
         // The sign alone does not depend on V, so more instructions can set it.
         match (chain, held) {
-            ([Test { right: Right::Word(0), .. }], Cc::Lt) => Cc::Mi,
-            ([Test { right: Right::Word(0), .. }], Cc::Ge) => Cc::Pl,
+            ([Test { right: Rhs::Word(0), .. }], Cc::Lt) => Cc::Mi,
+            ([Test { right: Rhs::Word(0), .. }], Cc::Ge) => Cc::Pl,
             _ => held,
         }
     }
 
     fn compare(&mut self, Test { cond, left, right }: Test) -> InstId {
-        if matches!(right, Right::Word(0)) && cond.is_equality() {
+        if matches!(right, Rhs::Word(0)) && cond.is_equality() {
             for (op, alu) in [(Op::And, Alu::Tst), (Op::Xor, Alu::Teq), (Op::Add, Alu::Cmn)] {
-                let fits = |&(_, b): &(Value, Value)| self.word(b).is_none_or(code::is_rotated);
+                let fits = |&(_, b): &(Value, Value)| self.word(b).is_none_or(instr::is_modified_imm);
                 if let Some((a, b)) = self.binary(left, op).filter(fits) {
-                    return self.operate(alu, &[], a, b);
+                    return self.emit_binary(alu, &[], a, b);
                 }
             }
         }
         let first = self.reg(left);
-        let (alu, shifter) = match right {
-            Right::Word(word) => {
-                Alu::Cmp.with_constant(word).unwrap_or_else(|| (Alu::Cmp, Shifter::Reg(self.word_reg(word))))
+        let (alu, operand2) = match right {
+            Rhs::Word(word) => {
+                Alu::Cmp.with_constant(word).unwrap_or_else(|| (Alu::Cmp, Operand2::Reg(self.materialize_word(word))))
             }
-            Right::Value(right) => (Alu::Cmp, self.shifter(right)),
+            Rhs::Value(right) => (Alu::Cmp, self.operand2(right)),
         };
-        self.alu(alu, &[first], shifter)
+        self.alu(alu, &[first], operand2)
     }
 
     pub fn compare_values(&mut self, cond: Cond, left: Value, right: Value) -> Cc {
-        let best = self.spellings(Test { cond, left, right: self.as_right(right) })[0];
+        let best = self.equivalent_forms(Test { cond, left, right: self.as_rhs(right) })[0];
         self.run_chain(&[best])
     }
 
-    pub fn as_right(&self, value: Value) -> Right {
-        self.word(value).map_or(Right::Value(value), Right::Word)
+    pub fn as_rhs(&self, value: Value) -> Rhs {
+        self.word(value).map_or(Rhs::Value(value), Rhs::Word)
     }
 
     /// A subtraction with borrow leaves Z wrong, so only "less" and its opposite can be read from it.
@@ -232,13 +232,13 @@ impl Selector<'_> {
         };
         if self.word(low.0).is_some() {
             let unused = self.fresh(WORD);
-            let id = self.operate(Alu::Sub, &[unused], low.0, low.1);
+            let id = self.emit_binary(Alu::Sub, &[unused], low.0, low.1);
             self.set_s_bit(id);
         } else {
-            self.operate(Alu::Cmp, &[], low.0, low.1);
+            self.emit_binary(Alu::Cmp, &[], low.0, low.1);
         }
         let unused = self.fresh(WORD);
-        let id = self.operate(Alu::Sbc, &[unused], high.0, high.1);
+        let id = self.emit_binary(Alu::Sbc, &[unused], high.0, high.1);
         self.set_s_bit(id);
         Cc::of(cond)
     }

@@ -1,27 +1,27 @@
 //! VFP arithmetic, comparisons and conversions.
 
-use super::super::code::{Cc, WORD};
-use super::super::isa::{class, op};
 use super::Selector;
 use crate::lir::{Flags, FloatCond, Op, Type, Value};
 use crate::mir::{self, Opcode};
+use crate::targets::arm::instr::{Cc, WORD};
+use crate::targets::arm::isa::{class, op};
 
 /// An instruction for `float` and its twin for `double`.
-type Twins = [Opcode; 2];
+type FloatOpcodes = [Opcode; 2];
 
-fn for_type(twins: Twins, ty: Type) -> Opcode {
-    twins[usize::from(ty == Type::F64)]
+fn for_type(opcodes: FloatOpcodes, ty: Type) -> Opcode {
+    opcodes[usize::from(ty == Type::F64)]
 }
 
 impl Selector<'_> {
     pub fn float_arithmetic(&mut self, node: Value) {
         let (op, ty, args) = (self.legal.op(node), self.legal.ty(node), self.legal.args(node));
-        if let Some((twins, sources)) = self.as_accumulation(node) {
-            return self.computed(for_type(twins, ty), node, &sources);
+        if let Some((opcodes, sources)) = self.as_accumulation(node) {
+            return self.emit_node(for_type(opcodes, ty), node, &sources);
         } else if let (Op::FNeg, Some((a, b))) = (op, self.binary(args[0], Op::FMul)) {
-            return self.computed(for_type([op::VNMULS, op::VNMULD], ty), node, &[a, b]);
+            return self.emit_node(for_type([op::VNMULS, op::VNMULD], ty), node, &[a, b]);
         }
-        let twins = match op {
+        let opcodes = match op {
             Op::FAdd => [op::VADDS, op::VADDD],
             Op::FSub => [op::VSUBS, op::VSUBD],
             Op::FMul => [op::VMULS, op::VMULD],
@@ -30,14 +30,14 @@ impl Selector<'_> {
             Op::FAbs => [op::VABSS, op::VABSD],
             _ => [op::VSQRTS, op::VSQRTD],
         };
-        self.direct(for_type(twins, ty), node);
+        self.emit_simple(for_type(opcodes, ty), node);
     }
 
     /// A sum with a product in it: the accumulator comes first. `vmla` rounds twice, as the two operations would.
-    fn as_accumulation(&self, node: Value) -> Option<(Twins, [Value; 3])> {
-        const ADDS: [Twins; 2] = [[op::VMLAS, op::VMLAD], [op::VFMAS, op::VFMAD]];
-        const SUBTRACTS: [Twins; 2] = [[op::VMLSS, op::VMLSD], [op::VFMSS, op::VFMSD]];
-        const SUBTRACTS_FROM: [Twins; 2] = [[op::VNMLSS, op::VNMLSD], [op::VFNMSS, op::VFNMSD]];
+    fn as_accumulation(&self, node: Value) -> Option<(FloatOpcodes, [Value; 3])> {
+        const ADDS: [FloatOpcodes; 2] = [[op::VMLAS, op::VMLAD], [op::VFMAS, op::VFMAD]];
+        const SUBTRACTS: [FloatOpcodes; 2] = [[op::VMLSS, op::VMLSD], [op::VFMSS, op::VFMSD]];
+        const SUBTRACTS_FROM: [FloatOpcodes; 2] = [[op::VNMLSS, op::VNMLSD], [op::VFNMSS, op::VFNMSD]];
         let args = self.legal.args(node);
         let forms = match self.legal.op(node) {
             Op::Fma => return Some((ADDS[1], [args[2], args[0], args[1]])),
@@ -48,8 +48,8 @@ impl Selector<'_> {
         forms.into_iter().zip([(args[0], args[1]), (args[1], args[0])]).find_map(|(forms, (sum, product))| {
             let (a, b) = self.binary(product, Op::FMul)?;
             let may_fuse = (self.legal[node].flags & self.legal[product].flags).contains(Flags::CONTRACT);
-            let fuses = may_fuse && self.core.has_vfp4;
-            (fuses || self.core.accumulates_floats).then_some((forms[usize::from(fuses)], [sum, a, b]))
+            let fuses = may_fuse && self.cpu.has_vfp4;
+            (fuses || self.cpu.has_fast_vmla).then_some((forms[usize::from(fuses)], [sum, a, b]))
         })
     }
 
@@ -70,9 +70,9 @@ impl Selector<'_> {
     pub fn convert(&mut self, node: Value) {
         let (op, ty, source) = (self.legal.op(node), self.legal.ty(node), self.legal.arg(node, 0));
         let opcode = match op {
-            Op::Pair => return self.direct(op::VMOVDRR, node),
-            Op::Bitcast => return self.direct(if ty == Type::F32 { op::VMOVSR } else { op::VMOVRS }, node),
-            Op::FloatToFloat => return self.direct(for_type([op::VCVTSD, op::VCVTDS], ty), node),
+            Op::Pair => return self.emit_simple(op::VMOVDRR, node),
+            Op::Bitcast => return self.emit_simple(if ty == Type::F32 { op::VMOVSR } else { op::VMOVRS }, node),
+            Op::FloatToFloat => return self.emit_simple(for_type([op::VCVTSD, op::VCVTDS], ty), node),
             Op::SignedToFloat => for_type([op::VSITOS, op::VSITOD], ty),
             Op::UnsignedToFloat => for_type([op::VUITOS, op::VUITOD], ty),
             Op::FloatToSigned => for_type([op::VTOSIZS, op::VTOSIZD], self.legal.ty(source)),

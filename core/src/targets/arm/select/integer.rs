@@ -1,11 +1,11 @@
 //! Sums and shifts, and the flexible second operand into which shifts are folded.
 
-use super::super::code::{self, Alu, Shift, Shifter, WORD, imm, is_rotated};
-use super::super::isa::op;
 use super::Selector;
 use super::patterns::{BIT_FIELDS, SHIFTED_OPERANDS};
 use crate::lir::{Op, Value};
 use crate::mir::{InstId, Opcode, Operand};
+use crate::targets::arm::instr::{self, Alu, Operand2, Shift, WORD, imm, is_modified_imm};
+use crate::targets::arm::isa::op;
 
 /// How far a value is shifted.
 #[derive(Clone, Copy)]
@@ -39,87 +39,91 @@ impl Selector<'_> {
         self.as_shift(value).filter(|(.., count)| match count {
             _ if !self.patterns.has(SHIFTED_OPERANDS) => false,
             Count::Fixed(_) => self.uses[value] == 1 || self.legal.block_of(value) == Some(self.block),
-            Count::Variable(_) => self.is_only_use(value),
+            Count::Variable(_) => self.has_one_local_use(value),
         })
     }
 
-    fn shifted(&mut self, (source, shift, count): (Value, Shift, Count)) -> Shifter {
+    fn shifted(&mut self, (source, shift, count): (Value, Shift, Count)) -> Operand2 {
         match count {
-            Count::Fixed(count) => Shifter::ByImm(self.reg(source), shift, count),
-            Count::Variable(count) => Shifter::ByReg(self.reg(source), shift, self.reg(count)),
+            Count::Fixed(count) => Operand2::ByImm(self.reg(source), shift, count),
+            Count::Variable(count) => Operand2::ByReg(self.reg(source), shift, self.reg(count)),
         }
     }
 
-    pub fn shifter(&mut self, value: Value) -> Shifter {
+    pub fn operand2(&mut self, value: Value) -> Operand2 {
         match (self.word(value), self.foldable_shift(value)) {
-            (Some(word), _) if is_rotated(word) => Shifter::Imm(word),
+            (Some(word), _) if is_modified_imm(word) => Operand2::Imm(word),
             (_, Some(shift)) => self.shifted(shift),
-            _ => Shifter::Reg(self.reg(value)),
+            _ => Operand2::Reg(self.reg(value)),
         }
     }
 
     /// How much is saved by making `value` the second operand.
-    pub fn gain_as_shifter(&self, value: Value) -> u32 {
+    pub fn gain_as_operand2(&self, value: Value) -> u32 {
         match self.word(value) {
-            Some(word) => 2 * u32::from(is_rotated(word)),
+            Some(word) => 2 * u32::from(is_modified_imm(word)),
             None => self.foldable_shift(value).map_or(0, |_| 1 + u32::from(self.uses[value] == 1)),
         }
     }
 
     /// `left alu right`, with the operands exchanged if that folds more. `result` is empty for a compare.
-    pub fn operate(&mut self, alu: Alu, result: &[Operand], left: Value, right: Value) -> InstId {
+    pub fn emit_binary(&mut self, alu: Alu, result: &[Operand], left: Value, right: Value) -> InstId {
         let twin = self.word(right).and_then(|word| alu.with_constant(word));
-        let reversed = alu.reversed().filter(|_| self.gain_as_shifter(left) > self.gain_as_shifter(right));
-        let (alu, first, shifter) = match (twin, reversed) {
-            (Some((twin, shifter)), _) => (twin, self.reg(left), shifter),
-            (None, Some(reversed)) => (reversed, self.reg(right), self.shifter(left)),
-            (None, None) => (alu, self.reg(left), self.shifter(right)),
+        let reversed = alu.reversed().filter(|_| self.gain_as_operand2(left) > self.gain_as_operand2(right));
+        let (alu, first, operand2) = match (twin, reversed) {
+            (Some((twin, operand2)), _) => (twin, self.reg(left), operand2),
+            (None, Some(reversed)) => (reversed, self.reg(right), self.operand2(left)),
+            (None, None) => (alu, self.reg(left), self.operand2(right)),
         };
         match *result {
-            [result] => self.alu(alu, &[result, first], shifter),
-            _ => self.alu(alu, &[first], shifter),
+            [result] => self.alu(alu, &[result, first], operand2),
+            _ => self.alu(alu, &[first], operand2),
         }
     }
 
     /// `first alu word`, with the constant in a register if need be.
-    pub fn with_word(&mut self, alu: Alu, result: Operand, first: Operand, word: u32) {
-        let (alu, shifter) = alu.with_constant(word).unwrap_or_else(|| match alu {
-            Alu::Add if word.wrapping_neg() <= 0xffff => (Alu::Sub, Shifter::Reg(self.word_reg(word.wrapping_neg()))),
-            Alu::And if !word <= 0xffff => (Alu::Bic, Shifter::Reg(self.word_reg(!word))),
-            _ => (alu, Shifter::Reg(self.word_reg(word))),
+    pub fn emit_with_imm(&mut self, alu: Alu, result: Operand, first: Operand, word: u32) {
+        let (alu, operand2) = alu.with_constant(word).unwrap_or_else(|| match alu {
+            Alu::Add if word.wrapping_neg() <= 0xffff => {
+                (Alu::Sub, Operand2::Reg(self.materialize_word(word.wrapping_neg())))
+            }
+            Alu::And if !word <= 0xffff => (Alu::Bic, Operand2::Reg(self.materialize_word(!word))),
+            _ => (alu, Operand2::Reg(self.materialize_word(word))),
         });
-        self.alu(alu, &[result, first], shifter);
+        self.alu(alu, &[result, first], operand2);
     }
 
     pub fn add(&mut self, node: Value) {
         let ((left, right), result) = (self.operands(node), self.def(node));
         if let Some(word) = self.word(right) {
             let first = self.reg(left);
-            return self.with_word(Alu::Add, result, first, word);
+            return self.emit_with_imm(Alu::Add, result, first, word);
         }
         for (sum, term) in [(left, right), (right, left)] {
             if self.multiply_add(node, sum, term) || self.extend_add(node, sum, term) {
                 return;
             }
         }
-        if !self.operate_if(Alu::Add, node, left, right) && !self.operate_if(Alu::Add, node, right, left) {
-            self.operate(Alu::Add, &[result], left, right);
+        if !self.emit_conditional_binary(Alu::Add, node, left, right)
+            && !self.emit_conditional_binary(Alu::Add, node, right, left)
+        {
+            self.emit_binary(Alu::Add, &[result], left, right);
         }
     }
 
     pub fn subtract(&mut self, node: Value) {
         let ((left, right), result) = (self.operands(node), self.def(node));
         if let Some((a, b)) = self.general_product(right) {
-            self.computed(op::MLS, node, &[a, b, left]);
-        } else if !self.operate_if(Alu::Sub, node, left, right) {
-            self.operate(Alu::Sub, &[result], left, right);
+            self.emit_node(op::MLS, node, &[a, b, left]);
+        } else if !self.emit_conditional_binary(Alu::Sub, node, left, right) {
+            self.emit_binary(Alu::Sub, &[result], left, right);
         }
     }
 
     /// `uxtab` and its kin.
     fn extend_add(&mut self, node: Value, sum: Value, term: Value) -> bool {
         let opcode = match (self.legal.op(term), self.with_constant(term, Op::And)) {
-            _ if !self.patterns.has(BIT_FIELDS) || !self.is_only_use(term) || self.gain_as_shifter(sum) > 1 => {
+            _ if !self.patterns.has(BIT_FIELDS) || !self.has_one_local_use(term) || self.gain_as_operand2(sum) > 1 => {
                 return false;
             }
             (Op::SignExtendLow(8), _) => op::SXTAB,
@@ -158,12 +162,12 @@ impl Selector<'_> {
         let pick = |signed: Opcode, unsigned: Opcode| if is_signed { signed } else { unsigned };
         let down = if is_signed { Shift::Asr } else { Shift::Lsr };
         match (width, start % 8) {
-            _ if start + width == 32 => self.alu(Alu::Mov, &[result], Shifter::ByImm(source, down, start)),
+            _ if start + width == 32 => self.alu(Alu::Mov, &[result], Operand2::ByImm(source, down, start)),
             (8, 0) => self.emit(pick(op::SXTB, op::UXTB), &[result, source, imm(start / 8)]),
             (16, 0) => self.emit(pick(op::SXTH, op::UXTH), &[result, source, imm(start / 8)]),
             _ if !self.patterns.has(BIT_FIELDS) => {
-                let raised = self.alu_temporary(Alu::Mov, &[], Shifter::ByImm(source, Shift::Lsl, 32 - start - width));
-                self.alu(Alu::Mov, &[result], Shifter::ByImm(raised, down, 32 - width))
+                let raised = self.alu_temporary(Alu::Mov, &[], Operand2::ByImm(source, Shift::Lsl, 32 - start - width));
+                self.alu(Alu::Mov, &[result], Operand2::ByImm(raised, down, 32 - width))
             }
             _ => self.emit(pick(op::SBFX, op::UBFX), &[result, source, imm(start), imm(width - 1)]),
         };
@@ -178,8 +182,8 @@ impl Selector<'_> {
         let Some(shift) = self.as_shift(node) else {
             let (source, count) = self.operands(node);
             let (source, count) = (self.reg(source), self.reg(count));
-            let opposite = self.alu_temporary(Alu::Rsb, &[count], Shifter::Imm(32));
-            self.alu(Alu::Mov, &[result], Shifter::ByReg(source, Shift::Ror, opposite));
+            let opposite = self.alu_temporary(Alu::Rsb, &[count], Operand2::Imm(32));
+            self.alu(Alu::Mov, &[result], Operand2::ByReg(source, Shift::Ror, opposite));
             return;
         };
         if let (inner, kind @ (Shift::Lsr | Shift::Asr), Count::Fixed(down)) = shift {
@@ -193,14 +197,14 @@ impl Selector<'_> {
             {
                 return self.extract(node, (source, down), field.count_ones(), false);
             }
-            if let (Some(&[source]), 16) = (self.only_use_of(inner, Op::ByteSwap), down)
+            if let (Some(&[source]), 16) = (self.foldable_operands(inner, Op::ByteSwap), down)
                 && kind == Shift::Asr
             {
-                return self.computed(op::REVSH, node, &[source]);
+                return self.emit_node(op::REVSH, node, &[source]);
             }
         }
-        let shifter = self.shifted(shift);
-        self.alu(Alu::Mov, &[result], shifter);
+        let operand2 = self.shifted(shift);
+        self.alu(Alu::Mov, &[result], operand2);
     }
 
     /// A shift by a register gives 0 for a count of 32, so a count of 0 needs no special case.
@@ -214,14 +218,14 @@ impl Selector<'_> {
         let near = (if is_alone { far.0 } else { self.reg(near.0) }, near.1);
         let (first, second) = match self.word(count).map(|count| count & 31) {
             Some(0) => return self.copy(result, near.0),
-            Some(count) => (Shifter::ByImm(near.0, near.1, count), Shifter::ByImm(far.0, far.1, 32 - count)),
+            Some(count) => (Operand2::ByImm(near.0, near.1, count), Operand2::ByImm(far.0, far.1, 32 - count)),
             None => {
                 let mut amount = self.reg(count);
                 if self.legal.bits(count).unsigned_width(self.legal.ty(count)) > 5 {
-                    amount = self.alu_temporary(Alu::And, &[amount], Shifter::Imm(31));
+                    amount = self.alu_temporary(Alu::And, &[amount], Operand2::Imm(31));
                 }
-                let rest = self.alu_temporary(Alu::Rsb, &[amount], Shifter::Imm(32));
-                (Shifter::ByReg(near.0, near.1, amount), Shifter::ByReg(far.0, far.1, rest))
+                let rest = self.alu_temporary(Alu::Rsb, &[amount], Operand2::Imm(32));
+                (Operand2::ByReg(near.0, near.1, amount), Operand2::ByReg(far.0, far.1, rest))
             }
         };
         if is_alone {
@@ -241,30 +245,30 @@ impl Selector<'_> {
         let high = self.legal.result(node, 1);
         let (first, second) = if adds { (Alu::Add, Alu::Adc) } else { (Alu::Sub, Alu::Sbc) };
         let result = self.def(node);
-        let low = self.operate(first, &[result], a_low, b_low);
-        if self.is_wanted(high) {
+        let low = self.emit_binary(first, &[result], a_low, b_low);
+        if self.is_used(high) {
             self.set_s_bit(low);
             let result = self.def(high);
-            self.operate(second, &[result], a_high, b_high);
+            self.emit_binary(second, &[result], a_high, b_high);
         }
     }
 
     pub fn set_s_bit(&mut self, id: InstId) {
-        code::set_s_bit(&mut self.func[id]);
+        instr::set_s_bit(&mut self.func[id]);
         if !self.flags.writers.contains(&id) {
             self.flags.writers.push(id);
         }
     }
 
     /// `base + offset` in a register.
-    pub fn displaced(&mut self, base: Operand, offset: i32) -> Operand {
+    pub fn add_offset(&mut self, base: Operand, offset: i32) -> Operand {
         if let Operand::Frame(_) = base {
             return self.temporary(op::ADDri, WORD, &[base, imm(offset)]);
         } else if offset == 0 {
             return base;
         }
         let result = self.fresh(WORD);
-        self.with_word(Alu::Add, result, base, offset as u32);
+        self.emit_with_imm(Alu::Add, result, base, offset as u32);
         result.as_read()
     }
 }

@@ -1,10 +1,10 @@
 //! `and`, `or` and `xor`, with the instructions for bit fields.
 
-use super::super::code::{Alu, Shift, Shifter, imm};
-use super::super::isa::op;
 use super::Selector;
 use super::patterns::BIT_FIELDS;
 use crate::lir::{Op, Type, Value};
+use crate::targets::arm::instr::{Alu, Operand2, Shift, imm};
+use crate::targets::arm::isa::op;
 
 /// Whether the set bits are adjacent.
 pub(crate) fn is_bit_field_mask(mask: u32) -> bool {
@@ -19,19 +19,19 @@ impl Selector<'_> {
 
     pub fn and(&mut self, node: Value) {
         let ((left, right), result) = (self.operands(node), self.def(node));
-        if self.legal.ty(node) == Type::I1 && self.is_one_test(node) {
-            return self.truth_value(node, node, 1);
+        if self.legal.ty(node) == Type::I1 && self.fits_in_flags(node) {
+            return self.set_cc(node, node, 1);
         } else if let Some(mask) = self.word(right) {
             return self.mask(node, left, mask);
         }
         for (kept, other) in [(left, right), (right, left)] {
             let is_near = self.legal.block_of(other) == Some(self.block);
             if self.legal.op(other) == Op::Xor && is_near && self.word(self.legal.arg(other, 1)) == Some(u32::MAX) {
-                self.operate(Alu::Bic, &[result], kept, self.legal.arg(other, 0));
+                self.emit_binary(Alu::Bic, &[result], kept, self.legal.arg(other, 0));
                 return;
             }
         }
-        self.operate(Alu::And, &[result], left, right);
+        self.emit_binary(Alu::And, &[result], left, right);
     }
 
     fn mask(&mut self, node: Value, source: Value, mask: u32) {
@@ -49,13 +49,13 @@ impl Selector<'_> {
                 let source = self.reg(source);
                 self.emit(op::BFC, &[result, source, imm(mask)]);
             }
-            None if self.gain_as_shifter(source) > 1 => {
-                let (mask, shifter) = (self.word_reg(mask), self.shifter(source));
-                self.alu(Alu::And, &[result, mask], shifter);
+            None if self.gain_as_operand2(source) > 1 => {
+                let (mask, operand2) = (self.materialize_word(mask), self.operand2(source));
+                self.alu(Alu::And, &[result, mask], operand2);
             }
             _ => {
                 let source = self.reg(source);
-                self.with_word(Alu::And, result, source, fitting.unwrap_or(mask));
+                self.emit_with_imm(Alu::And, result, source, fitting.unwrap_or(mask));
             }
         }
     }
@@ -63,20 +63,22 @@ impl Selector<'_> {
     pub fn or(&mut self, node: Value) {
         let ((left, right), result) = (self.operands(node), self.def(node));
         let alu = if self.legal.op(node) == Op::Or { Alu::Orr } else { Alu::Eor };
-        if self.legal.ty(node) == Type::I1 && self.is_one_test(node) {
-            return self.truth_value(node, node, 1);
+        if self.legal.ty(node) == Type::I1 && self.fits_in_flags(node) {
+            return self.set_cc(node, node, 1);
         } else if alu == Alu::Eor && self.word(right) == Some(u32::MAX) {
-            let shifter = self.shifter(left);
-            self.alu(Alu::Mvn, &[result], shifter);
+            let operand2 = self.operand2(left);
+            self.alu(Alu::Mvn, &[result], operand2);
             return;
         }
         let may_insert = alu == Alu::Orr && self.patterns.has(BIT_FIELDS);
         for (first, second) in [(left, right), (right, left)] {
-            if (may_insert && self.insert_field(node, first, second)) || self.operate_if(alu, node, first, second) {
+            if (may_insert && self.insert_field(node, first, second))
+                || self.emit_conditional_binary(alu, node, first, second)
+            {
                 return;
             }
         }
-        self.operate(alu, &[result], left, right);
+        self.emit_binary(alu, &[result], left, right);
     }
 
     /// `bfi`, where `part` is a field that fills a gap in `whole`.
@@ -109,7 +111,7 @@ impl Selector<'_> {
         }
         let (result, target, mut source) = (self.def(node), self.reg(target), self.reg(source));
         if position > 0 {
-            source = self.alu_temporary(Alu::Mov, &[], Shifter::ByImm(source, Shift::Lsr, position));
+            source = self.alu_temporary(Alu::Mov, &[], Operand2::ByImm(source, Shift::Lsr, position));
         }
         self.emit(op::BFI, &[result, target, source, imm(!field)]);
         true

@@ -1,14 +1,14 @@
 //! Loads and stores with their addressing modes, and the operations on the stack and the thread.
 
-use super::super::abi::{Assignment, home_of_core_register};
-use super::super::code::{self, Alu, Indexing, Offset, Shift, Shifter, Transfer, WORD, Width, imm};
-use super::super::frame::FRAME_POINTER;
-use super::super::isa::{class, op, reg, sub};
 use super::Selector;
 use super::integer::Count;
-use super::leaf::{address, fits_relocation};
+use super::materialize::{address, fits_relocation};
 use crate::lir::{Extension, Op, Scope, Type, Value};
 use crate::mir::{self, MemAccess, Operand, PoolValue, RegFlags};
+use crate::targets::arm::abi::{Assignment, argument_save_offset};
+use crate::targets::arm::instr::{self, Alu, Indexing, LoadStore, Offset, Operand2, Shift, WORD, Width, imm};
+use crate::targets::arm::isa::{class, op, reg, sub};
+use crate::targets::arm::passes::frame::FRAME_POINTER;
 
 /// The option of `dmb` for all accesses of the inner shareable domain.
 const INNER_SHAREABLE: u32 = 11;
@@ -37,7 +37,9 @@ impl Selector<'_> {
                 (width_for(self.legal.ty(node), size, extension), self.def(node))
             }
             _ => match (self.legal.ty(args[1]), self.word(args[1])) {
-                (Type::F32, Some(bits)) if code::takes_one_word(bits) => (Width::Word, self.word_reg(bits)),
+                (Type::F32, Some(bits)) if instr::is_single_move_imm(bits) => {
+                    (Width::Word, self.materialize_word(bits))
+                }
                 (ty, _) => (width_for(ty, size, Extension::Zero), self.reg(args[1])),
             },
         };
@@ -46,7 +48,7 @@ impl Selector<'_> {
             Op::StoreStep(_) => Some(node),
             _ => None,
         };
-        let (base, offset, indexing) = match stepped.filter(|&stepped| self.is_wanted(stepped)) {
+        let (base, offset, indexing) = match stepped.filter(|&stepped| self.is_used(stepped)) {
             Some(stepped) => {
                 let step = args[args.len() - 1];
                 let offset = match self.legal.constant(step) {
@@ -60,7 +62,7 @@ impl Selector<'_> {
                 (base, offset, Indexing::Plain)
             }),
         };
-        let id = self.insert(Transfer { width, data, base, offset, indexing }.build(self.span));
+        let id = self.insert(LoadStore { width, data, base, offset, indexing }.build(self.span));
         self.func[id].accesses.push(access);
     }
 
@@ -68,12 +70,10 @@ impl Selector<'_> {
     fn pre_indexed(&mut self, args: &[Value], width: Width) -> Option<(Operand, Offset, Indexing)> {
         let (pointer, (base, offset)) = (args[0], self.legal.split_offset(args[0]));
         let is_sum = base != pointer && !self.legal.op(base).is_leaf() && width.writes_back() && width.reaches(offset);
-        (is_sum && self.before == Some(pointer) && self.is_wanted(pointer) && !args[1..].contains(&pointer)).then(
-            || {
-                self.absorbed = Some(pointer);
-                (self.reg(base), Offset::Imm(offset as i32), Indexing::Pre(self.def(pointer)))
-            },
-        )
+        (is_sum && self.before == Some(pointer) && self.is_used(pointer) && !args[1..].contains(&pointer)).then(|| {
+            self.absorbed = Some(pointer);
+            (self.reg(base), Offset::Imm(offset as i32), Indexing::Pre(self.def(pointer)))
+        })
     }
 
     /// A register or stack object, and the constant that is added to it to give `pointer`.
@@ -81,16 +81,16 @@ impl Selector<'_> {
         let (base, offset) = self.legal.split_offset(pointer);
         let offset = offset as i32;
         // Neighbours share the far part of their offsets, once `subtarget-cse` has found it.
-        let is_cheap = |far: i32| self.is_only_use(pointer) || Alu::Add.with_constant(far as u32).is_some();
+        let is_cheap = |far: i32| self.has_one_local_use(pointer) || Alu::Add.with_constant(far as u32).is_some();
         match self.legal.op(base) {
             Op::Slot(slot, own) => (Operand::Frame(slot), own.wrapping_add(offset)),
             Op::Symbol(symbol, own) => {
                 let total = own.wrapping_add(offset);
-                let far = Some(total - width.near_part(total)).filter(|&far| fits_relocation(far)).unwrap_or(0);
-                (self.shared_leaf((Op::Symbol(symbol, far), Type::I32)), total - far)
+                let far = Some(total - width.encodable_part(total)).filter(|&far| fits_relocation(far)).unwrap_or(0);
+                (self.materialize_shared((Op::Symbol(symbol, far), Type::I32)), total - far)
             }
             _ if width.reaches(offset.into()) => (self.reg(base), offset),
-            _ if self.is_wanted(pointer) || !is_cheap(offset - width.near_part(offset)) => (self.reg(pointer), 0),
+            _ if self.is_used(pointer) || !is_cheap(offset - width.encodable_part(offset)) => (self.reg(pointer), 0),
             _ => (self.reg(base), offset),
         }
     }
@@ -102,40 +102,40 @@ impl Selector<'_> {
             && self.word(left).is_none()
             && is_near
             && !width.is_float()
-            && (!self.is_wanted(pointer) || self.is_only_use(pointer))
+            && (!self.is_used(pointer) || self.has_one_local_use(pointer))
         {
             let exchanges = op == Op::Add && self.scaled(left, width).is_some() && self.scaled(right, width).is_none();
             let (base, index) = if exchanges { (right, left) } else { (left, right) };
             // Where the access cannot scale the index, the sum takes the shift for free.
-            if width.scales_index() || [left, right].iter().all(|&term| self.gain_as_shifter(term) < 2) {
+            if width.scales_index() || [left, right].iter().all(|&term| self.gain_as_operand2(term) < 2) {
                 return (self.reg(base), self.index(index, width, op == Op::Sub));
             }
         }
         let (base, offset) = self.base_and_displacement(pointer, width);
-        self.within_reach(base, offset, width)
+        self.legalize_offset(base, offset, width)
     }
 
-    fn within_reach(&mut self, base: Operand, offset: i32, width: Width) -> (Operand, Offset) {
-        let near = width.near_part(offset);
+    fn legalize_offset(&mut self, base: Operand, offset: i32, width: Width) -> (Operand, Offset) {
+        let near = width.encodable_part(offset);
         let far = offset - near;
         if far == 0 {
             (base, Offset::Imm(offset))
         } else if width.is_float() || base.as_reg().is_none() || Alu::Add.with_constant(far as u32).is_some() {
-            (self.displaced(base, far), Offset::Imm(near))
+            (self.add_offset(base, far), Offset::Imm(near))
         } else if let Some([low, high]) =
-            code::rotated_parts(far as u32).filter(|_| !code::takes_one_word(offset as u32))
+            instr::two_part_imm(far as u32).filter(|_| !instr::is_single_move_imm(offset as u32))
         {
-            let partial = self.displaced(base, high as i32);
-            (self.displaced(partial, low as i32), Offset::Imm(near))
+            let partial = self.add_offset(base, high as i32);
+            (self.add_offset(partial, low as i32), Offset::Imm(near))
         } else {
-            (base, Offset::index(self.word_reg(offset as u32)))
+            (base, Offset::index(self.materialize_word(offset as u32)))
         }
     }
 
     /// Emits a plain access at any offset.
     pub fn transfer(&mut self, width: Width, data: Operand, base: Operand, offset: i32, facts: MemAccess) {
-        let (base, offset) = self.within_reach(base, offset, width);
-        let id = self.insert(Transfer { width, data, base, offset, indexing: Indexing::Plain }.build(self.span));
+        let (base, offset) = self.legalize_offset(base, offset, width);
+        let id = self.insert(LoadStore { width, data, base, offset, indexing: Indexing::Plain }.build(self.span));
         self.func.add_access(id, facts);
     }
 
@@ -186,7 +186,7 @@ impl Selector<'_> {
         self.func[id].accesses.push(access);
     }
 
-    pub fn special(&mut self, node: Value) {
+    pub fn select_special(&mut self, node: Value) {
         match self.legal.op(node) {
             Op::Fence(_, Scope::Thread) => self.emit(mir::op::MEMBARRIER, &[]),
             Op::Fence(..) => self.emit(op::DMB, &[imm(INNER_SHAREABLE)]),
@@ -196,13 +196,13 @@ impl Selector<'_> {
                 let thread = self.temporary(op::MRC, WORD, &[15, 0, 13, 0, 3].map(imm));
                 let (result, offset) = (self.def(node), self.fresh(WORD));
                 self.func.symbols[symbol].is_thread_local = true;
-                self.load_pooled(offset, Width::Word, PoolValue::Address(address(symbol, 0)));
+                self.load_from_pool(offset, Width::Word, PoolValue::Address(address(symbol, 0)));
                 self.emit(op::ADDrr, &[result, thread, offset.as_read()])
             }
             _ => {
                 let (base, offset) = self.legal.split_offset(self.legal.arg(node, 0));
-                let (base, near) = (self.reg(base), Width::Word.near_part(offset as i32));
-                let base = self.displaced(base, offset as i32 - near);
+                let (base, near) = (self.reg(base), Width::Word.encodable_part(offset as i32));
+                let base = self.add_offset(base, offset as i32 - near);
                 self.emit(op::PLDi12, &[base, imm(near)])
             }
         };
@@ -230,7 +230,7 @@ impl Selector<'_> {
             }
             _ => {
                 let named = Assignment::parameters(&self.legal.signature);
-                let offset = home_of_core_register(named.next_core) + i64::from(named.stack_bytes);
+                let offset = argument_save_offset(named.next_gpr) + i64::from(named.stack_bytes);
                 let (result, first) = (self.def(node), self.func.frame.add_fixed(0, 4, offset));
                 self.emit(op::ADDri, &[result, Operand::Frame(first), imm(0)]);
             }
@@ -239,15 +239,15 @@ impl Selector<'_> {
 
     /// The area for the arguments of calls stays at the bottom of the stack, below the new room.
     fn allocate(&mut self, node: Value, log_align: u32) {
-        let (size, reserved) = (self.shifter(self.legal.arg(node, 0)), self.func.frame.max_call_frame_size as i32);
+        let (size, reserved) = (self.operand2(self.legal.arg(node, 0)), self.func.frame.max_call_frame_size as i32);
         let bottom = self.temporary(mir::op::COPY, WORD, &[Operand::read(reg::SP)]);
-        let top = self.displaced(bottom, reserved);
+        let top = self.add_offset(bottom, reserved);
         let mut room = self.alu_temporary(Alu::Sub, &[top], size);
         if log_align > 3 {
-            let lowered = self.alu_temporary(Alu::Mov, &[], Shifter::ByImm(room, Shift::Lsr, log_align.min(31)));
-            room = self.alu_temporary(Alu::Mov, &[], Shifter::ByImm(lowered, Shift::Lsl, log_align.min(31)));
+            let lowered = self.alu_temporary(Alu::Mov, &[], Operand2::ByImm(room, Shift::Lsr, log_align.min(31)));
+            room = self.alu_temporary(Alu::Mov, &[], Operand2::ByImm(lowered, Shift::Lsl, log_align.min(31)));
         }
-        let (result, bottom) = (self.def(node), self.displaced(room, reserved.wrapping_neg()));
+        let (result, bottom) = (self.def(node), self.add_offset(room, reserved.wrapping_neg()));
         self.set_stack_pointer(bottom);
         self.copy(result, room);
     }

@@ -4,20 +4,21 @@
 //! folds an operand into its own instruction or asks for it in a register, and what nobody asked for is not emitted.
 //! The flags are never a value: each user of a condition sets them just before it reads them.
 
-mod asm;
 mod branch;
 mod call;
-mod choice;
 mod compare;
+mod conditional;
 mod float;
+mod inline_asm;
 mod integer;
-mod leaf;
 mod logic;
+mod materialize;
 mod memory;
 mod multiply;
 pub(super) mod patterns;
 mod phis;
 
+use crate::targets::arm::ArmSubtarget;
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
@@ -25,9 +26,6 @@ use smallvec::SmallVec;
 
 pub(super) use self::logic::is_bit_field_mask;
 pub(super) use self::multiply::multiplier_steps;
-use super::code::{self, Alu, Shifter, WORD};
-use super::cores::Core;
-use super::isa::{ISA, class, op, reg};
 use crate::codegen::MirPassCx;
 use crate::codegen::selection::empty_function;
 use crate::diagnostics::{Diagnostic, Span};
@@ -35,14 +33,17 @@ use crate::graph::side_table;
 use crate::lir::{self, Op, Type, Value};
 use crate::mir::{Block, Function, Inst, InstId, Opcode, Operand, Place, RegClass, VReg};
 use crate::pass::{Log, Patterns};
+use crate::targets::arm::instr::{self, Alu, Operand2, WORD};
+use crate::targets::arm::isa::{ISA, class, op, reg};
+use crate::targets::arm::subtarget::Cpu;
 
 pub(super) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function {
     let mut func = empty_function(&ISA, &mut legal);
     let mut selector = Selector {
         legal: &legal,
         func: &mut func,
-        core: super::ArmSubtarget::of(cx).core,
-        has_upper_doubles: super::ArmSubtarget::of(cx).has_d32,
+        cpu: ArmSubtarget::of(cx).cpu,
+        has_upper_doubles: ArmSubtarget::of(cx).has_d32,
         patterns: cx.patterns,
         log: cx.log,
         uses: legal.use_counts(),
@@ -56,7 +57,7 @@ pub(super) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function 
         leaves: FxHashMap::default(),
         halves: FxHashMap::default(),
         flags: compare::FlagWrites::default(),
-        pieces: FxHashMap::default(),
+        split_blocks: FxHashMap::default(),
         return_address: None,
     };
     selector.select_all();
@@ -69,7 +70,7 @@ pub(super) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function 
 struct Selector<'a> {
     legal: &'a lir::Function,
     func: &'a mut Function,
-    core: &'static Core,
+    cpu: &'static Cpu,
     /// The input says that there are 32 `d` registers, not 16.
     has_upper_doubles: bool,
     patterns: &'a Patterns,
@@ -87,12 +88,12 @@ struct Selector<'a> {
     /// Numbers the nodes as they are met.
     node_count: u32,
     /// The constants and addresses that later code of this block has put in registers.
-    leaves: FxHashMap<leaf::Leaf, leaf::Loaded>,
+    leaves: FxHashMap<materialize::Leaf, materialize::Materialized>,
     /// For a half of a `double`, a later instruction of this block that gives it and has no use for it.
     halves: FxHashMap<(Value, usize), InstId>,
     flags: compare::FlagWrites,
     /// The blocks that were added for the later tests of a block's branch.
-    pieces: FxHashMap<Block, SmallVec<[Block; 2]>>,
+    split_blocks: FxHashMap<Block, SmallVec<[Block; 2]>>,
     return_address: Option<VReg>,
 }
 
@@ -111,8 +112,7 @@ impl Selector<'_> {
             let body = &legal[block].body;
             for (position, &node) in body.iter().enumerate().rev() {
                 let is_absorbed = self.absorbed.take() == Some(node);
-                if !is_absorbed && (legal.has_effects(node) || legal.results(node).any(|result| self.is_wanted(result)))
-                {
+                if !is_absorbed && (legal.has_effects(node) || legal.results(node).any(|result| self.is_used(result))) {
                     self.before = body[..position].last().copied();
                     self.start(legal[node].span);
                     self.select(node);
@@ -149,30 +149,30 @@ impl Selector<'_> {
             Abs => self.absolute(node),
             SMulWide | UMulWide | UMulHigh => self.multiply_wide(node),
             AddPair | SubPair => self.add_pair(node),
-            SDiv => self.direct(op::SDIV, node),
-            UDiv => self.direct(op::UDIV, node),
-            SAddSat => self.direct(op::QADD, node),
-            SSubSat => self.direct(op::QSUB, node),
-            SMulHigh => self.direct(op::SMMUL, node),
-            LeadingZeros => self.direct(op::CLZ, node),
-            ByteSwap => self.direct(op::REV, node),
-            BitReverse => self.direct(op::RBIT, node),
+            SDiv => self.emit_simple(op::SDIV, node),
+            UDiv => self.emit_simple(op::UDIV, node),
+            SAddSat => self.emit_simple(op::QADD, node),
+            SSubSat => self.emit_simple(op::QSUB, node),
+            SMulHigh => self.emit_simple(op::SMMUL, node),
+            LeadingZeros => self.emit_simple(op::CLZ, node),
+            ByteSwap => self.emit_simple(op::REV, node),
+            BitReverse => self.emit_simple(op::RBIT, node),
             TrailingZeros => {
                 let (source, result) = (self.reg(args[0]), self.def(node));
                 let reversed = self.temporary(op::RBIT, WORD, &[source]);
                 self.emit(op::CLZ, &[result, reversed]);
             }
-            Cmp(_) | CmpPair(_) | FCmp(_) => self.truth_value(node, node, 1),
-            ZExt => self.truth_value(node, args[0], 1),
-            SExt => self.truth_value(node, args[0], u32::MAX),
-            Select => self.choice(node),
+            Cmp(_) | CmpPair(_) | FCmp(_) => self.set_cc(node, node, 1),
+            ZExt => self.set_cc(node, args[0], 1),
+            SExt => self.set_cc(node, args[0], u32::MAX),
+            Select => self.select_value(node),
             FAdd | FSub | FMul | FDiv | Fma | FNeg | FAbs | Sqrt => self.float_arithmetic(node),
             FloatToFloat | FloatToSigned | FloatToUnsigned | SignedToFloat | UnsignedToFloat => self.convert(node),
             HalfToFloat | FloatToHalf | Bitcast | Pair => self.convert(node),
             Low | High => self.half_of_double(node),
             Load(..) | LoadStep(..) | Store(_) | StoreStep(_) => self.access(node),
             LoadLinked(_) | StoreConditional(_) => self.exclusive(node),
-            Fence(..) | Prefetch | ThreadLocal(_) | Trap | DebugTrap => self.special(node),
+            Fence(..) | Prefetch | ThreadLocal(_) | Trap | DebugTrap => self.select_special(node),
             Alloca(_) | StackSave | StackRestore | VarArgs | FrameAddress | ReturnAddress => self.frame_operation(node),
             Call(call) => self.call(node, &self.legal.calls[call]),
             Asm(asm) => self.inline_asm(node, &self.legal.asms[asm]),
@@ -192,7 +192,7 @@ impl Selector<'_> {
         }
     }
 
-    fn is_wanted(&self, value: Value) -> bool {
+    fn is_used(&self, value: Value) -> bool {
         self.regs[value].is_some()
     }
 
@@ -211,7 +211,7 @@ impl Selector<'_> {
     /// Asks for a value in a register. This never changes the flags.
     fn reg(&mut self, value: Value) -> Operand {
         match self.leaf_of(value) {
-            Some(leaf) => self.shared_leaf(leaf),
+            Some(leaf) => self.materialize_shared(leaf),
             None => Operand::read(self.vreg(value)),
         }
     }
@@ -221,13 +221,13 @@ impl Selector<'_> {
     }
 
     /// The operands of `value`, if it is an `op` that folding into the node in hand would make needless.
-    fn only_use_of(&self, value: Value, op: Op) -> Option<&'_ [Value]> {
-        (self.legal.op(value) == op && self.is_only_use(value)).then(|| self.legal.args(value))
+    fn foldable_operands(&self, value: Value, op: Op) -> Option<&'_ [Value]> {
+        (self.legal.op(value) == op && self.has_one_local_use(value)).then(|| self.legal.args(value))
     }
 
     /// The same, for an operation on two values.
     fn binary(&self, value: Value, op: Op) -> Option<(Value, Value)> {
-        self.only_use_of(value, op).map(|args| (args[0], args[1]))
+        self.foldable_operands(value, op).map(|args| (args[0], args[1]))
     }
 
     /// The same, for an operation on a value and a constant.
@@ -235,7 +235,7 @@ impl Selector<'_> {
         self.binary(value, op).and_then(|(left, right)| Some((left, self.word(right)?)))
     }
 
-    fn is_only_use(&self, value: Value) -> bool {
+    fn has_one_local_use(&self, value: Value) -> bool {
         self.uses[value] == 1 && self.legal.block_of(value) == Some(self.block)
     }
 
@@ -244,7 +244,7 @@ impl Selector<'_> {
     }
 
     fn insert(&mut self, inst: Inst) -> InstId {
-        let writes_flags = code::writes_flags(&inst) || inst.defs().any(|def| def.reg == reg::FPSCR_NZCV.into());
+        let writes_flags = instr::writes_flags(&inst) || inst.defs().any(|def| def.reg == reg::FPSCR_NZCV.into());
         let id = self.func.insert(self.place, inst);
         if writes_flags {
             self.flags.writers.push(id);
@@ -253,11 +253,11 @@ impl Selector<'_> {
     }
 
     fn emit(&mut self, opcode: Opcode, operands: &[Operand]) -> InstId {
-        self.insert(code::build(opcode, operands, self.span))
+        self.insert(instr::build(opcode, operands, self.span))
     }
 
-    fn alu(&mut self, alu: Alu, leading: &[Operand], shifter: Shifter) -> InstId {
-        self.insert(alu.build(leading, shifter, self.span))
+    fn alu(&mut self, alu: Alu, leading: &[Operand], operand2: Operand2) -> InstId {
+        self.insert(alu.build(leading, operand2, self.span))
     }
 
     fn copy(&mut self, to: Operand, from: Operand) {
@@ -277,20 +277,20 @@ impl Selector<'_> {
     }
 
     /// The same, for a data-processing instruction. `first` is empty for a move.
-    fn alu_temporary(&mut self, alu: Alu, first: &[Operand], shifter: Shifter) -> Operand {
+    fn alu_temporary(&mut self, alu: Alu, first: &[Operand], operand2: Operand2) -> Operand {
         let mut leading: SmallVec<[Operand; 2]> = SmallVec::from_slice(first);
         leading.insert(0, self.fresh(WORD));
-        self.alu(alu, &leading, shifter);
+        self.alu(alu, &leading, operand2);
         leading[0].as_read()
     }
 
     /// One instruction with the node's own operands.
-    fn direct(&mut self, opcode: Opcode, node: Value) {
-        self.computed(opcode, node, self.legal.args(node));
+    fn emit_simple(&mut self, opcode: Opcode, node: Value) {
+        self.emit_node(opcode, node, self.legal.args(node));
     }
 
     /// One instruction that makes `node` of `sources`.
-    fn computed(&mut self, opcode: Opcode, node: Value, sources: &[Value]) {
+    fn emit_node(&mut self, opcode: Opcode, node: Value, sources: &[Value]) {
         let mut operands: SmallVec<[Operand; 4]> = sources.iter().map(|&source| self.reg(source)).collect();
         operands.insert(0, self.def(node));
         self.emit(opcode, &operands);

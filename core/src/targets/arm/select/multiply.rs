@@ -1,10 +1,10 @@
 //! Products, and the sums that take them in.
 
-use super::super::code::{Alu, Shift, Shifter, WORD};
-use super::super::isa::op;
 use super::Selector;
 use super::patterns::MULTIPLY_ACCUMULATE;
 use crate::lir::{Op, Type, Value};
+use crate::targets::arm::instr::{Alu, Operand2, Shift, WORD};
+use crate::targets::arm::isa::op;
 
 /// How to multiply by a constant with one shifted operand: `x alu (x << count)`.
 pub(crate) fn multiplier_steps(factor: u32) -> Option<(Alu, u32)> {
@@ -39,25 +39,25 @@ impl Selector<'_> {
         let (left, right) = self.operands(node);
         if let Some((alu, count)) = self.word(right).and_then(multiplier_steps) {
             let (result, source) = (self.def(node), self.reg(left));
-            self.alu(alu, &[result, source], Shifter::ByImm(source, Shift::Lsl, count));
+            self.alu(alu, &[result, source], Operand2::ByImm(source, Shift::Lsl, count));
         } else if let Some((a, b, halves)) = self.halves_of(left, right) {
-            self.computed([op::SMULBB, op::SMULBT, op::SMULTB, op::SMULTT][halves], node, &[a, b]);
+            self.emit_node([op::SMULBB, op::SMULBT, op::SMULTB, op::SMULTT][halves], node, &[a, b]);
         } else {
-            self.direct(op::MUL, node);
+            self.emit_simple(op::MUL, node);
         }
     }
 
     pub fn multiply_add(&mut self, node: Value, sum: Value, term: Value) -> bool {
         if let Some((a, b)) = self.binary(term, Op::SMulHigh).filter(|_| self.patterns.has(MULTIPLY_ACCUMULATE)) {
-            self.computed(op::SMMLA, node, &[a, b, sum]);
+            self.emit_node(op::SMMLA, node, &[a, b, sum]);
             return true;
         }
         let Some((a, b)) = self.general_product(term) else { return false };
         match self.halves_of(a, b) {
             Some((a, b, halves)) => {
-                self.computed([op::SMLABB, op::SMLABT, op::SMLATB, op::SMLATT][halves], node, &[a, b, sum]);
+                self.emit_node([op::SMLABB, op::SMLABT, op::SMLATB, op::SMLATT][halves], node, &[a, b, sum]);
             }
-            None => self.computed(op::MLA, node, &[a, b, sum]),
+            None => self.emit_node(op::MLA, node, &[a, b, sum]),
         }
         true
     }
@@ -65,10 +65,10 @@ impl Selector<'_> {
     pub fn multiply_wide(&mut self, node: Value) {
         let (op, (a, b)) = (self.legal.op(node), self.operands(node));
         let high = if op == Op::UMulHigh { node } else { self.legal.result(node, 1) };
-        if !self.is_wanted(high) {
-            return self.direct(op::MUL, node);
-        } else if op == Op::SMulWide && !self.is_wanted(node) {
-            return self.computed(op::SMMUL, high, &[a, b]);
+        if !self.is_used(high) {
+            return self.emit_simple(op::MUL, node);
+        } else if op == Op::SMulWide && !self.is_used(node) {
+            return self.emit_node(op::SMMUL, high, &[a, b]);
         }
         let low = if op == Op::UMulHigh { self.fresh(WORD) } else { self.def(node) };
         let operands = [low, self.def(high), self.reg(a), self.reg(b)];
@@ -85,10 +85,10 @@ impl Selector<'_> {
                 Op::SMulWide => op::SMLAL,
                 _ => continue,
             };
-            if product[1] == legal.result(product[0], 1) && product.iter().all(|&half| self.is_only_use(half)) {
+            if product[1] == legal.result(product[0], 1) && product.iter().all(|&half| self.has_one_local_use(half)) {
                 let (a, b) = self.operands(product[0]);
                 let results = [self.def(node), self.def(legal.result(node, 1))];
-                let sources = [self.reg(a), self.reg(b), self.private_reg(sum[0]), self.private_reg(sum[1])];
+                let sources = [self.reg(a), self.reg(b), self.unshared_reg(sum[0]), self.unshared_reg(sum[1])];
                 self.emit(opcode, &[&results[..], &sources].concat());
                 return true;
             }

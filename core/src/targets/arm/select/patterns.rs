@@ -1,10 +1,10 @@
 //! The parts of selection that can be switched off, and their remarks.
 
-use super::super::code::{self, Alu, Offset, Shifter, Transfer};
-use super::super::isa::op;
 use crate::diagnostics::Remark;
 use crate::mir::Inst;
 use crate::pass::Pattern;
+use crate::targets::arm::instr::{self, Alu, LoadStore, Offset, Operand2};
+use crate::targets::arm::isa::op;
 
 pub(crate) const SHIFTED_OPERANDS: Pattern = Pattern::new("shifted-operands");
 pub(crate) const MULTIPLY_ACCUMULATE: Pattern = Pattern::new("multiply-accumulate");
@@ -14,13 +14,13 @@ pub(crate) const CONSTANT_EDGES: Pattern = Pattern::new("constant-edges");
 
 /// The remark for an instruction that one of the patterns made.
 pub(super) fn explain(inst: &Inst) -> Option<Remark> {
-    let is_shifted = match (Alu::decode(inst), Transfer::decode(inst)) {
-        (Some((alu, Shifter::ByImm(..) | Shifter::ByReg(..))), _) => alu != Alu::Mov,
+    let is_shifted = match (Alu::decode(inst), LoadStore::decode(inst)) {
+        (Some((alu, Operand2::ByImm(..) | Operand2::ByReg(..))), _) => alu != Alu::Mov,
         (_, Some(transfer)) => matches!(transfer.offset, Offset::Reg { count: 1.., .. }),
         _ => false,
     };
     let (pattern, deed) = match inst.opcode {
-        _ if inst.result().is_none() && code::is_conditional(inst) && Alu::of(inst.opcode).is_some() => {
+        _ if inst.result().is_none() && instr::is_conditional(inst) && Alu::of(inst.opcode).is_some() => {
             (CONDITIONAL_COMPARES, "runs only if the test before has not settled the matter, so no branch is needed")
         }
         _ if is_shifted => (SHIFTED_OPERANDS, "shifts its operand itself"),
@@ -31,5 +31,5 @@ pub(super) fn explain(inst: &Inst) -> Option<Remark> {
         op::UXTAB | op::UXTAH | op::SXTAB | op::SXTAH => (BIT_FIELDS, "extends and adds at once"),
         _ => return None,
     };
-    Some(pattern.done(inst.origin, format!("`{}` {deed}", code::name(inst))))
+    Some(pattern.done(inst.origin, format!("`{}` {deed}", instr::name(inst))))
 }

@@ -5,12 +5,12 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::super::code::{self, Cc};
 use super::Selector;
 use super::patterns::CONSTANT_EDGES;
 use crate::codegen::flow::retarget;
 use crate::lir::{Op, Value};
 use crate::mir::{self, Block, Edge, Operand, Operands, Place};
+use crate::targets::arm::instr::{self, Cc};
 
 /// An edge that is likelier than this is not sent through one more block.
 const MAX_PROBABILITY: f32 = 0.55;
@@ -28,8 +28,9 @@ impl Selector<'_> {
         }
         let mut incoming: Vec<Incoming> = Vec::new();
         for (position, &from) in legal[block].predecessors.iter().enumerate() {
-            let pieces = self.pieces.get(&from).into_iter().flatten().copied().chain([from]);
-            incoming.extend(pieces.filter(|&piece| self.still_leads_to(piece, block)).map(|piece| (piece, position)));
+            let split_blocks = self.split_blocks.get(&from).into_iter().flatten().copied().chain([from]);
+            incoming
+                .extend(split_blocks.filter(|&piece| self.still_leads_to(piece, block)).map(|piece| (piece, position)));
         }
         if self.patterns.has(CONSTANT_EDGES) {
             self.share_edges(block, &mut incoming);
@@ -39,7 +40,7 @@ impl Selector<'_> {
             let mut operands = Operands::from_slice(&[self.def(phi)]);
             for &(from, position) in &incoming {
                 self.place = self.func.exit_of(from);
-                operands.extend([self.private_reg(legal.arg(phi, position)), Operand::Block(from)]);
+                operands.extend([self.unshared_reg(legal.arg(phi, position)), Operand::Block(from)]);
             }
             let place = self.func.first(block).map_or(Place::End(block), Place::Before);
             self.func.emit(place, mir::op::PHI, &operands, self.span);
@@ -52,7 +53,7 @@ impl Selector<'_> {
         let legal = self.legal;
         let values = |position: usize| legal[block].phis.iter().map(move |&phi| legal.arg(phi, position));
         let words = |value: Value| match legal.op(value) {
-            Op::Const(bits) => 2 - usize::from(code::takes_one_word(bits as u32)),
+            Op::Const(bits) => 2 - usize::from(instr::is_single_move_imm(bits as u32)),
             Op::Symbol(..) => 2,
             op => usize::from(matches!(op, Op::Slot(..))),
         };
@@ -76,7 +77,7 @@ impl Selector<'_> {
             }
             let (middle, origin) = (self.func.new_block(), legal[legal[block].phis[0]].span);
             self.func.layout.push(middle);
-            self.func.append(middle, code::jump(block, Cc::Al, origin));
+            self.func.append(middle, instr::jump(block, Cc::Al, origin));
             self.func[middle].successors.push(Edge::to(block));
             for (from, own) in group.iter().map(|&key| incoming[key as u32 as usize]) {
                 if values(own).eq(values(position)) {

@@ -1,0 +1,229 @@
+//! How ARM instructions are spelled in MIR. Passes build and take apart instructions only through this module.
+
+mod alu;
+mod condition;
+mod load_store;
+mod size;
+
+pub(super) use self::alu::{Alu, Operand2, Shift, is_modified_imm, two_part_imm};
+pub(super) use self::condition::Cc;
+pub(super) use self::load_store::{Indexing, LoadStore, Offset, Width};
+pub(super) use self::size::{jump_table, size};
+use crate::diagnostics::Span;
+use crate::mir::{
+    Address, Base, Block, Function, Inst, InstFlags, OpFlags, Opcode, Operand, Operands, PhysReg, PoolEntry, PoolValue,
+    RegClass, RegFlags, RegOperand,
+};
+use crate::targets::arm::isa::{ISA, class, op, reg};
+
+/// The class of every integer value. All instructions that we select accept it.
+pub(super) const WORD: RegClass = class::GPRnopc;
+
+/// The core registers by number.
+pub(super) const GPRS: [PhysReg; 16] = {
+    use reg::*;
+    [R0, R1, R2, R3, R4, R5, R6, R7, R8, R9, R10, R11, R12, SP, LR, PC]
+};
+
+/// Thumb's opcodes come last, and none of them is looked up.
+const OPCODE_LIMIT: usize = op::t2ADCri.0 as usize;
+
+/// A table of what some opcodes are. Nearly every pass asks, and a `match` would search.
+const fn by_opcode<T: Copy>(mut groups: &[(&[Opcode], T)]) -> [Option<T>; OPCODE_LIMIT] {
+    let mut table = [None; OPCODE_LIMIT];
+    while let [(opcodes, value), later @ ..] = groups {
+        let mut nth = 0;
+        while nth < opcodes.len() {
+            table[opcodes[nth].0 as usize] = Some(*value);
+            nth += 1;
+        }
+        groups = later;
+    }
+    table
+}
+
+pub(super) fn single(number: u16) -> PhysReg {
+    PhysReg(reg::S0.0 + number)
+}
+
+pub(super) fn double(number: u16) -> PhysReg {
+    PhysReg(reg::D0.0 + number)
+}
+
+/// An instruction that always runs and leaves the flags alone. `given` lacks the condition and the `s` bit.
+pub(super) fn build(opcode: Opcode, given: &[Operand], origin: Span) -> Inst {
+    let (declared, mut given) = (ISA.operands(opcode), given.iter());
+    let (defs, uses) = (ISA.implicit_defs(opcode), ISA.implicit_uses(opcode));
+    let mut operands = Operands::from_buf([Operand::NO_REG; _]);
+    let (mut count, mut spare) = (0, RegFlags::empty());
+    if declared.len() > operands.len() {
+        operands.resize(declared.len(), Operand::NO_REG);
+    }
+    let places = &mut operands[..];
+    for desc in declared {
+        if desc.optional_def {
+            // The `s` bit says whether `adc` writes the flags, though its description always lists them.
+            spare = RegFlags::DEAD;
+        }
+        match (desc.predicate || desc.optional_def, desc.class) {
+            (true, None) => places[count] = Operand::Imm(Cc::Al as i64),
+            (true, Some(_)) => {}
+            (false, _) if let Some(&operand) = given.next() => places[count] = operand,
+            (false, _) => continue,
+        }
+        count += 1;
+    }
+    operands.truncate(count);
+    given.for_each(|&operand| operands.push(operand));
+    defs.iter().for_each(|&reg| operands.push(Operand::flagged(reg, RegFlags::DEF | RegFlags::IMPLICIT | spare)));
+    uses.iter().for_each(|&reg| operands.push(Operand::implicit_read(reg)));
+    Inst::with_operands(opcode, operands, origin)
+}
+
+/// Another instruction in the place of `old`, with its condition, origin and memory operands.
+pub(super) fn rebuild(old: &Inst, opcode: Opcode, given: &[Operand]) -> Inst {
+    let flags = old.flags - InstFlags::PROMISES;
+    let mut inst =
+        Inst { flags, accesses: old.accesses.clone(), written: old.written, ..build(opcode, given, old.origin) };
+    if is_conditional(old) {
+        predicate(&mut inst, condition(old), &|_| true);
+    }
+    inst
+}
+
+pub(super) fn imm(value: impl Into<i64>) -> Operand {
+    Operand::Imm(value.into())
+}
+
+pub(super) fn jump(to: Block, cc: Cc, origin: Span) -> Inst {
+    let mut inst = build(if cc == Cc::Al { op::B } else { op::Bcc }, &[Operand::Block(to)], origin);
+    set_condition(&mut inst, cc);
+    inst
+}
+
+/// The one instruction that puts `value` in `to`. It is a pseudo-instruction if two words are needed.
+pub(super) fn constant(to: Operand, value: u32, origin: Span) -> Inst {
+    let (opcode, value) = match value {
+        _ if is_modified_imm(value) => (op::MOVi, imm(value)),
+        _ if is_modified_imm(!value) => (op::MVNi, imm(!value)),
+        ..=0xffff => (op::MOVi16, imm(value)),
+        _ => (op::MOVi32imm, imm(value as i32)),
+    };
+    build(opcode, &[to, value], origin)
+}
+
+pub(super) fn is_single_move_imm(value: u32) -> bool {
+    value <= 0xffff || is_modified_imm(value) || is_modified_imm(!value)
+}
+
+/// The address of `value` in the function's constant pool.
+pub(super) fn constant_pool_address(func: &mut Function, value: PoolValue) -> Operand {
+    /// An equal constant further back than this is beyond the reach of a shared load anyway.
+    const RECENT: usize = 256;
+    let pool = &mut func.constant_pool;
+    let known = (pool.len().saturating_sub(RECENT)..pool.len()).find(|&index| pool[index].value == value);
+    let index = known.unwrap_or_else(|| {
+        pool.push(PoolEntry { value, align: 4 });
+        pool.len() - 1
+    });
+    Operand::Address(Address::new(Base::ConstantPool(index as u32), 0))
+}
+
+/// The position of the condition, which the register that it reads follows.
+pub(super) fn condition_index(opcode: Opcode) -> Option<usize> {
+    // Branches are asked for most often.
+    if opcode == op::Bcc { Some(1) } else { ISA.operands(opcode).iter().position(|desc| desc.predicate) }
+}
+
+pub(super) fn condition(inst: &Inst) -> Cc {
+    condition_index(inst.opcode).and_then(|index| Cc::from_number(inst.operands.get(index)?.imm()?)).unwrap_or(Cc::Al)
+}
+
+pub(super) fn is_conditional(inst: &Inst) -> bool {
+    condition(inst) != Cc::Al
+}
+
+pub(super) fn set_condition(inst: &mut Inst, cc: Cc) {
+    if let Some(index) = condition_index(inst.opcode).filter(|index| index + 1 < inst.operands.len()) {
+        inst.operands.set(index, Operand::Imm(cc as i64));
+        inst.operands.set(index + 1, if cc == Cc::Al { Operand::NO_REG } else { Operand::read(reg::CPSR) });
+    }
+}
+
+/// Makes allocated code conditional. A register that it writes is also read, if it `holds_value` that may survive.
+pub(super) fn predicate(inst: &mut Inst, cc: Cc, holds_value: &dyn Fn(PhysReg) -> bool) {
+    set_condition(inst, cc);
+    for index in 0..inst.operands.len() {
+        let Some(written) = inst.operands[index].as_reg().filter(|reg| reg.is_def()).and_then(|def| def.reg.phys())
+        else {
+            continue;
+        };
+        if written != reg::PC && holds_value(written) && !inst.reads().any(|read| read.reg == written.into()) {
+            inst.operands.push(Operand::implicit_read(written));
+        }
+    }
+}
+
+/// The position of the `s` bit.
+pub(super) fn s_bit_index(opcode: Opcode) -> Option<usize> {
+    ISA.operands(opcode).iter().rposition(|desc| desc.optional_def)
+}
+
+pub(super) fn has_s_bit(inst: &Inst) -> bool {
+    s_bit_index(inst.opcode).is_some_and(|index| inst.operands.get(index).and_then(Operand::phys) == Some(reg::CPSR))
+}
+
+pub(super) fn set_s_bit(inst: &mut Inst) {
+    if let Some(index) = s_bit_index(inst.opcode) {
+        inst.operands[index] = Operand::def(reg::CPSR);
+        inst.regs_mut().filter(|operand| is_flags(operand)).for_each(|flags| flags.flags -= RegFlags::DEAD);
+    }
+}
+
+pub(super) fn is_flags(operand: &RegOperand) -> bool {
+    operand.reg == reg::CPSR.into()
+}
+
+pub(super) fn reads_flags(inst: &Inst) -> bool {
+    inst.reads().any(is_flags)
+}
+
+/// Whether the flags may be different after the instruction.
+pub(super) fn writes_flags(inst: &Inst) -> bool {
+    inst.defs().any(is_flags) || is_opaque(inst) || ISA.flags(inst.opcode).contains(OpFlags::CALL)
+}
+
+/// Whether we cannot tell what the instruction does.
+pub(super) fn is_opaque(inst: &Inst) -> bool {
+    use crate::mir::op::{BUNDLE, INLINEASM, INLINEASM_BR};
+    inst.flags.intersects(InstFlags::UNKNOWN_EFFECTS | InstFlags::BUNDLED)
+        || matches!(inst.opcode, INLINEASM | INLINEASM_BR | BUNDLE)
+}
+
+/// Whether an operand is or overlaps `reg`, or a call's mask clobbers it.
+pub(super) fn mentions(inst: &Inst, reg: PhysReg) -> bool {
+    inst.regs().any(|operand| overlaps(operand, reg)) || clobbers(inst, reg)
+}
+
+pub(super) fn writes(inst: &Inst, reg: PhysReg) -> bool {
+    inst.defs().any(|def| overlaps(def, reg)) || clobbers(inst, reg)
+}
+
+fn overlaps(operand: &RegOperand, reg: PhysReg) -> bool {
+    operand.reg.phys().is_some_and(|own| ISA.overlap(own, reg))
+}
+
+fn clobbers(inst: &Inst, reg: PhysReg) -> bool {
+    inst.operands
+        .unusual()
+        .iter()
+        .any(|operand| matches!(*operand, Operand::RegMask(mask) if !ISA.mask_keeps(mask, reg)))
+}
+
+/// What to call an instruction in a remark.
+pub(super) fn name(inst: &Inst) -> &'static str {
+    match crate::targets::arm::isa::mnemonic(inst.opcode) {
+        "" => ISA.opcode_name(inst.opcode),
+        mnemonic => mnemonic,
+    }
+}

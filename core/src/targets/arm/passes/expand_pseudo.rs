@@ -1,0 +1,109 @@
+//! The pass `arm-pseudo`: replaces copies, conditional moves and other stand-ins. Needs physical registers.
+
+use smallvec::SmallVec;
+
+use super::two_address;
+use crate::codegen::MirPassCx;
+use crate::mir::{self, Address, Base, Function, Inst, InstId, Operand, PhysReg, Place, RegFlags, SymbolKind, Walk};
+use crate::targets::arm::instr::{self, LoadStore, Width, imm};
+use crate::targets::arm::isa::{ISA, class, op, sub};
+
+pub(crate) fn run(func: &mut Function, _: &mut MirPassCx<'_>) {
+    let mut walk = Walk::all();
+    while let Some(id) = walk.next(func) {
+        let opcode = func[id].opcode;
+        match opcode {
+            mir::op::COPY => expand_copy(func, id),
+            mir::op::IMPLICIT_DEF | op::ADJCALLSTACKDOWN | op::ADJCALLSTACKUP => func.remove(id),
+            mir::op::LOAD_STACK_GUARD => expand_guard(func, id),
+            op::MOVi32imm => {
+                let [to, value] = [0, 1].map(|index| func[id].operands[index]);
+                put_word(func, id, to, value);
+                func.remove(id);
+            }
+            op::MOVCCr | op::MOVCCi | op::MOVCCi16 | op::MVNCCi | op::VMOVScc | op::VMOVDcc => expand_select(func, id),
+            op::MEMCPY => expand_block_copy(func, id),
+            _ if LoadStore::is_indexed(opcode) => {
+                // What a store writes is unpredictable if it also updates that register.
+                let stores_base = |store: &LoadStore| store.data.phys() == store.base.phys();
+                if let Some(store) = LoadStore::decode(&func[id]).filter(stores_base) {
+                    two_address::split(func, id, store);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn expand_copy(func: &mut Function, id: InstId) {
+    let (Some(to), Some(from)) = (func[id].operands[0].phys(), func[id].operands[1].phys()) else { return };
+    let origin = func[id].origin;
+    let mut emit = |opcode, to: PhysReg, from: PhysReg| {
+        func.insert(Place::Before(id), instr::build(opcode, &[Operand::def(to), Operand::read(from)], origin));
+    };
+    match [to, from].map(|reg| ISA.contains(class::SPR, reg)) {
+        [true, true] => emit(op::VMOVS, to, from),
+        [true, false] => emit(op::VMOVSR, to, from),
+        [false, true] => emit(op::VMOVRS, to, from),
+        _ if ISA.contains(class::DPR, to) => emit(op::VMOVD, to, from),
+        _ if ISA.contains(class::GPRPair, to) => {
+            let halves = [sub::gsub_0, sub::gsub_1].map(|half| ISA.sub_reg(to, half).zip(ISA.sub_reg(from, half)));
+            halves.into_iter().flatten().for_each(|(to, from)| emit(op::MOVr, to, from));
+        }
+        _ => emit(op::MOVr, to, from),
+    }
+    func.remove(id);
+}
+
+fn expand_select(func: &mut Function, id: InstId) {
+    let inst = &func[id];
+    let opcode = match inst.opcode {
+        op::MOVCCr => op::MOVr,
+        op::MOVCCi => op::MOVi,
+        op::MOVCCi16 => op::MOVi16,
+        op::MVNCCi => op::MVNi,
+        op::VMOVScc => op::VMOVS,
+        _ => op::VMOVD,
+    };
+    if inst.operands[0].phys() == inst.operands[2].phys() {
+        func.remove(id);
+    } else {
+        func[id] = instr::rebuild(inst, opcode, &[inst.operands[0], inst.operands[2]]);
+    }
+}
+
+/// Puts `movw` and `movt` before `id`.
+fn put_word(func: &mut Function, id: InstId, to: Operand, value: Operand) {
+    let [low, high] = [("arm-lo16", 0), ("arm-hi16", 16)].map(|(flag, shift)| match value {
+        Operand::Address(address) => {
+            Operand::Address(Address { flags: func.symbols.intern_target_flags(flag).unwrap_or(0), ..address })
+        }
+        _ => imm(value.imm().unwrap_or(0) >> shift & 0xffff),
+    });
+    let origin = func[id].origin;
+    func.insert(Place::Before(id), instr::build(op::MOVi16, &[to, low], origin));
+    func.insert(Place::Before(id), instr::build(op::MOVTi16, &[to, to.as_read(), high], origin));
+}
+
+fn expand_guard(func: &mut Function, id: InstId) {
+    let guard = func.symbols.intern(SymbolKind::External, "__stack_chk_guard");
+    let to = func[id].operands[0];
+    put_word(func, id, to, Operand::Address(Address::new(Base::Symbol(guard), 0)));
+    func[id] = LoadStore::plain(Width::Word, to, to.as_read(), 0).replacing(&func[id]);
+}
+
+/// The words pass through the registers in the order of their numbers, whichever the allocator gave to which.
+fn expand_block_copy(func: &mut Function, id: InstId) {
+    let Inst { operands, accesses, origin, .. } = func[id].clone();
+    let mut scratch: SmallVec<[PhysReg; 8]> = operands[5..].iter().filter_map(Operand::phys).collect();
+    scratch.sort_by_key(|&reg| ISA.encoding(reg));
+    let (loaded, stored) = accesses.split_at(accesses.len() / 2);
+    let halves =
+        [(op::LDMIA_UPD, operands[1], RegFlags::DEF, loaded), (op::STMIA_UPD, operands[0], RegFlags::empty(), stored)];
+    for (opcode, base, flags, accesses) in halves {
+        let list = scratch.iter().map(|&reg| Operand::flagged(reg, flags));
+        let given: SmallVec<[Operand; 8]> = [base, base.as_read()].into_iter().chain(list).collect();
+        func.insert(Place::Before(id), Inst { accesses: accesses.into(), ..instr::build(opcode, &given, origin) });
+    }
+    func.remove(id);
+}

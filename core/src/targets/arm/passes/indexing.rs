@@ -1,0 +1,139 @@
+//! The pass `arm-indexing`: `ldr r1, [r0, #4]; add r0, r0, #4` becomes `ldr r1, [r0, #4]!`, and the like.
+//! Needs physical registers, where it can see that the old pointer dies.
+
+use crate::codegen::MirPassCx;
+use crate::diagnostics::Remark;
+use crate::mir::{Function, Inst, InstId, OpFlags, Operand, Operands, PhysReg, Walk};
+use crate::targets::arm::instr::{self, Alu, Indexing, LoadStore, Offset, Operand2, Shift, Width};
+use crate::targets::arm::isa::{op, reg};
+
+/// How far an access is looked for, each way.
+const WINDOW: usize = 12;
+
+/// An addition to a register in place.
+#[derive(Clone, Copy)]
+struct Update {
+    pointer: PhysReg,
+    step: Offset,
+}
+
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
+    let mut walk = Walk::all();
+    while let Some(id) = walk.next(func) {
+        let Some(update) = as_update(&func[id]) else { continue };
+        let mut blocked = None;
+        for is_earlier in [true, false] {
+            let Some(access) = neighbour(func, id, update, is_earlier) else { continue };
+            match fold(&func[access], update, is_earlier) {
+                Ok((folded, kind)) => {
+                    let message =
+                        || format!("the update of the pointer is folded into a {kind} `{}`", instr::name(&folded));
+                    cx.log.remark(|| Remark::done(folded.origin, message()).label(func[id].origin, "the update"));
+                    func[access] = folded;
+                    func.remove(id);
+                    blocked = None;
+                    break;
+                }
+                Err(why) => blocked = blocked.or(why.map(|why| (access, why))),
+            }
+        }
+        if let Some((access, why)) = blocked {
+            cx.log.remark(|| {
+                Remark::missed(func[access].origin, format!("the access does not update its pointer: {why}"))
+            });
+        }
+    }
+}
+
+fn as_update(inst: &Inst) -> Option<Update> {
+    let alu = Alu::of(inst.opcode).filter(|alu| matches!(alu, Alu::Add | Alu::Sub))?;
+    let (_, operand2) = Alu::decode(inst)?;
+    let (pointer, subtracts) = (inst.operands[0].phys()?, alu == Alu::Sub);
+    if pointer == reg::SP || inst.regs().any(instr::is_flags) {
+        return None;
+    }
+    let (first, operand2) = match operand2 {
+        Operand2::Reg(second) if !subtracts && second.phys() == Some(pointer) => {
+            (second, Operand2::Reg(inst.operands[1].as_read()))
+        }
+        _ => (inst.operands[1], operand2),
+    };
+    let step = match operand2 {
+        Operand2::Imm(bytes @ ..4096) => Offset::Imm(if subtracts { -(bytes as i32) } else { bytes as i32 }),
+        Operand2::Reg(reg) => Offset::Reg { reg, subtracts, shift: Shift::Lsl, count: 0 },
+        Operand2::ByImm(reg, shift, count) => Offset::Reg { reg, subtracts, shift, count },
+        _ => return None,
+    };
+    let is_self_step = matches!(step, Offset::Reg { reg, .. } if reg.phys() == Some(pointer));
+    (first.phys() == Some(pointer) && !is_self_step).then_some(Update { pointer, step })
+}
+
+/// The nearest instruction that mentions the pointer, if the update could move there.
+fn neighbour(func: &Function, id: InstId, update: Update, is_earlier: bool) -> Option<InstId> {
+    let step = |&id: &InstId| if is_earlier { func.previous(id) } else { func.next(id) };
+    let index = if let Offset::Reg { reg, .. } = update.step { reg.phys() } else { None };
+    let is_passable = |&other: &InstId| {
+        !func.effects(other).intersects(OpFlags::CALL | OpFlags::SIDE_EFFECTS | OpFlags::TERMINATOR)
+            && !index.is_some_and(|index| instr::writes(&func[other], index))
+    };
+    let mut others = std::iter::successors(step(&id), step).take(WINDOW).take_while(is_passable);
+    others.find(|&other| instr::mentions(&func[other], update.pointer))
+}
+
+/// The access with the update in it. The error says why not, where that is worth saying.
+fn fold(access: &Inst, update: Update, is_earlier: bool) -> Result<(Inst, &'static str), Option<&'static str>> {
+    let Update { pointer, step } = update;
+    if instr::is_conditional(access) || access.regs().filter(|operand| operand.reg == pointer.into()).count() != 1 {
+        return Err(None);
+    }
+    let Some(transfer) = LoadStore::decode(access) else {
+        return fold_into_multiple(access, update)
+            .filter(|_| is_earlier)
+            .map(|folded| (folded, "writing-back"))
+            .ok_or(None);
+    };
+    let written = Operand::def(pointer);
+    let undoes_step = matches!((transfer.offset, step), (Offset::Imm(offset), Offset::Imm(step)) if offset == -step);
+    let (indexing, kind) = match (is_earlier, transfer.offset == Offset::Imm(0)) {
+        _ if transfer.base.phys() != Some(pointer) || transfer.indexing != Indexing::Plain => return Err(None),
+        (true, true) => (Indexing::Post(written), "post-indexed"),
+        (false, false) if undoes_step => (Indexing::Post(written), "post-indexed"),
+        (false, true) => (Indexing::Pre(written), "pre-indexed"),
+        (true, false) if transfer.offset == step => (Indexing::Pre(written), "pre-indexed"),
+        _ => return Err(None),
+    };
+    let is_next = matches!(indexing, Indexing::Post(_)) && step == Offset::Imm(transfer.width.bytes() as i32);
+    match step {
+        // A list of one register is VFP's only indexed form.
+        _ if transfer.width.is_float() && is_next => {
+            let opcodes = [[op::VSTMSIA_UPD, op::VLDMSIA_UPD], [op::VSTMDIA_UPD, op::VLDMDIA_UPD]];
+            let opcode = opcodes[usize::from(transfer.width == Width::Double)][usize::from(transfer.loads())];
+            Ok((instr::rebuild(access, opcode, &[written, transfer.base, transfer.data]), kind))
+        }
+        _ if !transfer.width.writes_back() => Err(Some("it has no indexed form with this step")),
+        Offset::Imm(step) if !transfer.width.reaches(step.into()) => Err(Some("the step is beyond its offset's range")),
+        Offset::Reg { count: 1.., .. } if !transfer.width.scales_index() => Err(Some("it cannot shift its index")),
+        _ => Ok((LoadStore { offset: step, indexing, ..transfer }.replacing(access), kind)),
+    }
+}
+
+/// An `ldm` or `stm` can step over exactly what it moved.
+fn fold_into_multiple(access: &Inst, Update { pointer, step }: Update) -> Option<Inst> {
+    let (opcode, bytes_each) = match access.opcode {
+        op::LDMIA => (op::LDMIA_UPD, 4),
+        op::STMIA => (op::STMIA_UPD, 4),
+        op::LDMIB => (op::LDMIB_UPD, 4),
+        op::STMIB => (op::STMIB_UPD, 4),
+        op::LDMDB => (op::LDMDB_UPD, -4),
+        op::STMDB => (op::STMDB_UPD, -4),
+        op::VLDMSIA => (op::VLDMSIA_UPD, 4),
+        op::VSTMSIA => (op::VSTMSIA_UPD, 4),
+        op::VLDMDIA => (op::VLDMDIA_UPD, 8),
+        op::VSTMDIA => (op::VSTMDIA_UPD, 8),
+        _ => return None,
+    };
+    let (base, list) = (access.operands[0], &access.explicit()[3..]);
+    let operands: Operands = [Operand::def(pointer), base].into_iter().chain(list.iter().copied()).collect();
+    (base.phys() == Some(pointer) && step == Offset::Imm(bytes_each * list.len() as i32))
+        .then(|| instr::rebuild(access, opcode, &operands))
+}

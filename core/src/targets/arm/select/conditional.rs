@@ -1,0 +1,165 @@
+//! Selects what reads the flags: choices, minima and truth values. `peephole-opt` makes their arms conditional.
+
+use super::Selector;
+use super::compare::{Rhs, inverted_if};
+use crate::lir::{Cond, Op, Value};
+use crate::mir::{Operand, RegClass};
+use crate::targets::arm::instr::{self, Alu, Cc, Operand2, WORD, imm};
+use crate::targets::arm::isa::{class, op};
+
+impl Selector<'_> {
+    /// `result = cc ? chosen : otherwise`.
+    fn conditional_move(&mut self, result: Operand, cc: Cc, chosen: Operand, otherwise: Operand, class: RegClass) {
+        let opcode = match (chosen, class) {
+            (Operand::Imm(word), _) => return self.conditional_move_imm(result, cc, word as u32, otherwise),
+            (_, WORD) => op::MOVCCr,
+            (_, class::SPR) => op::VMOVScc,
+            _ => op::VMOVDcc,
+        };
+        let id = self.emit(opcode, &[result, otherwise, chosen]);
+        instr::set_condition(&mut self.func[id], cc);
+    }
+
+    fn conditional_move_imm(&mut self, result: Operand, cc: Cc, word: u32, otherwise: Operand) {
+        let (opcode, word) = match word {
+            _ if instr::is_modified_imm(word) => (op::MOVCCi, word),
+            ..=0xffff => (op::MOVCCi16, word),
+            _ => (op::MVNCCi, !word),
+        };
+        let id = self.emit(opcode, &[result, otherwise, imm(word)]);
+        instr::set_condition(&mut self.func[id], cc);
+    }
+
+    /// An arm of a choice: an immediate if a move can hold it.
+    fn arm(&mut self, value: Value) -> Operand {
+        match self.word(value).filter(|&word| instr::is_single_move_imm(word) && !self.legal.ty(value).is_float()) {
+            Some(word) => imm(word),
+            None => self.reg(value),
+        }
+    }
+
+    fn emit_select(&mut self, node: Value, cc: Cc, chosen: Value, otherwise: Value) {
+        let (result, class) = (self.def(node), self.class_for(self.legal.ty(node)));
+        if self.word(otherwise).is_some() && self.word(chosen).is_none() {
+            let (chosen, otherwise) = (self.arm(otherwise), self.reg(chosen));
+            self.conditional_move(result, cc.inverse(), chosen, otherwise, class);
+        } else {
+            let (chosen, otherwise) = (self.arm(chosen), self.unshared_reg(otherwise));
+            self.conditional_move(result, cc, chosen, otherwise, class);
+        }
+    }
+
+    pub fn select_value(&mut self, node: Value) {
+        let &[condition, chosen, otherwise] = self.legal.args(node) else { return };
+        let joined = self.binary(condition, Op::And).or_else(|| self.binary(condition, Op::Or));
+        let Some((first, second)) = joined.filter(|_| !self.fits_in_flags(condition)) else {
+            let cc = self.condition(condition);
+            return self.emit_select(node, cc, chosen, otherwise);
+        };
+        // Either of two conditions can overrule the value that the result starts with.
+        let needs_both = self.legal.op(condition) == Op::And;
+        let (start, overruling) = if needs_both { (chosen, otherwise) } else { (otherwise, chosen) };
+        let class = self.class_for(self.legal.ty(node));
+        let (mut value, overruling) = (self.unshared_reg(start), self.arm(overruling));
+        for (part, result) in [(first, self.fresh(class)), (second, self.def(node))] {
+            let cc = self.condition(part);
+            self.conditional_move(result, inverted_if(cc, needs_both), overruling, value, class);
+            value = result.as_read();
+        }
+    }
+
+    /// `node = condition ? word : 0`.
+    pub fn set_cc(&mut self, node: Value, condition: Value, word: u32) {
+        let result = self.def(node);
+        if node != condition && !self.fits_in_flags(condition) {
+            let truth = self.reg(condition);
+            if word == 1 {
+                self.copy(result, truth)
+            } else {
+                _ = self.alu(Alu::Rsb, &[result, truth], Operand2::Imm(0))
+            }
+            return;
+        }
+        let zero = self.alu_temporary(Alu::Mov, &[], Operand2::Imm(0));
+        let cc = self.condition(condition);
+        self.conditional_move_imm(result, cc, word, zero);
+    }
+
+    /// `base alu term` as a choice, where the term is zero unless a condition holds.
+    pub fn emit_conditional_binary(&mut self, alu: Alu, node: Value, base: Value, term: Value) -> bool {
+        let (condition, holds, amount) = match (self.legal.op(term), self.legal.args(term)) {
+            _ if !self.has_one_local_use(term) || self.word(base).is_some() => return false,
+            (Op::ZExt, &[condition]) if self.fits_in_flags(condition) => (condition, true, Rhs::Word(1)),
+            (Op::SExt, &[condition]) if self.fits_in_flags(condition) => (condition, true, Rhs::Word(u32::MAX)),
+            (Op::Select, &[condition, some, zero]) if self.word(zero) == Some(0) => {
+                (condition, true, self.as_rhs(some))
+            }
+            (Op::Select, &[condition, zero, some]) if self.word(zero) == Some(0) => {
+                (condition, false, self.as_rhs(some))
+            }
+            _ => return false,
+        };
+        let (changed, unchanged) = (self.fresh(WORD), self.reg(base));
+        match amount {
+            Rhs::Word(word) => self.emit_with_imm(alu, changed, unchanged, word),
+            Rhs::Value(amount) => {
+                let operand2 = self.operand2(amount);
+                self.alu(alu, &[changed, unchanged], operand2);
+            }
+        }
+        let (cc, result) = (self.condition(condition), self.def(node));
+        self.conditional_move(result, inverted_if(cc, !holds), changed.as_read(), unchanged, WORD);
+        true
+    }
+
+    pub fn min_or_max(&mut self, node: Value) {
+        if self.saturate(node).is_some() {
+            return;
+        }
+        let (left, right) = self.operands(node);
+        let loses = match self.legal.op(node) {
+            Op::SMin => Cond::Sgt,
+            Op::SMax => Cond::Slt,
+            Op::UMin => Cond::Ugt,
+            _ => Cond::Ult,
+        };
+        if loses == Cond::Slt && self.word(right) == Some(0) {
+            let (result, source) = (self.def(node), self.reg(left));
+            self.alu(Alu::Bic, &[result, source], Operand2::ByImm(source, instr::Shift::Asr, 31));
+        } else {
+            let cc = self.compare_values(loses, left, right);
+            self.emit_select(node, cc, right, left);
+        }
+    }
+
+    /// `ssat` and `usat`, for a value that is clamped to a number of bits.
+    fn saturate(&mut self, node: Value) -> Option<()> {
+        let (inner, bound) = self.operands(node);
+        let (source, least, greatest) = match self.legal.op(node) {
+            Op::SMax => {
+                self.with_constant(inner, Op::SMin).and_then(|(source, top)| Some((source, self.word(bound)?, top)))?
+            }
+            Op::SMin | Op::UMin => {
+                let (source, least) = self.with_constant(inner, Op::SMax)?;
+                (least == 0 || self.legal.op(node) == Op::SMin).then_some((source, least, self.word(bound)?))?
+            }
+            _ => return None,
+        };
+        let bits = greatest.checked_add(1).filter(|limit| limit.is_power_of_two())?.ilog2();
+        let opcode = match least {
+            0 => op::USAT,
+            _ if least == !greatest => op::SSAT,
+            _ => return None,
+        };
+        let operands = [self.def(node), imm(bits), self.reg(source), imm(0)];
+        self.emit(opcode, &operands);
+        Some(())
+    }
+
+    pub fn absolute(&mut self, node: Value) {
+        let (result, source) = (self.def(node), self.reg(self.legal.arg(node, 0)));
+        self.alu(Alu::Cmp, &[source], Operand2::Imm(0));
+        let negated = self.alu_temporary(Alu::Rsb, &[source], Operand2::Imm(0));
+        self.conditional_move(result, Cc::Mi, negated, source, WORD);
+    }
+}

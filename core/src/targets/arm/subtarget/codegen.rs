@@ -1,0 +1,154 @@
+//! What the shared machine passes are told about ARM.
+
+use std::sync::LazyLock;
+
+use crate::codegen::{BranchKind, SpillSlot, Subtarget};
+use crate::diagnostics::Span;
+use crate::mir::{Block, Function, Inst, InstId, MemFlags, OpFlags, Operand, PhysReg, RegClass};
+use crate::report::Stats;
+use crate::targets::arm::ArmSubtarget;
+use crate::targets::arm::instr::{self, Cc, GPRS, LoadStore, Width, double, single};
+use crate::targets::arm::isa::{ISA, class, mask, op, reg};
+use crate::targets::arm::passes::frame;
+
+/// The core registers that need no saving come first, then `lr`, which every caller saves anyway.
+const GPR_ORDER: [PhysReg; 14] = {
+    use reg::*;
+    [R0, R1, R2, R3, R12, LR, R4, R5, R6, R7, R8, R9, R10, R11]
+};
+
+static TRACKED: LazyLock<Vec<PhysReg>> = LazyLock::new(|| {
+    GPRS[..13]
+        .iter()
+        .copied()
+        .chain([reg::LR, reg::CPSR])
+        .chain((0..32).map(single))
+        .chain((16..32).map(double))
+        .collect()
+});
+
+fn slot_access(data: Operand, class: RegClass, home: SpillSlot) -> Inst {
+    let SpillSlot::Stack(slot) = home else { unreachable!("no class spills into another") };
+    let width = match class {
+        _ if ISA.has_subclass(class::SPR, class) => Width::Single,
+        _ if ISA.has_subclass(class::DPR, class) => Width::Double,
+        _ if ISA.has_subclass(class::GPRPair, class) => Width::Pair,
+        _ => Width::Word,
+    };
+    LoadStore::plain(width, data, Operand::Frame(slot), 0).build(Span::NONE)
+}
+
+impl Subtarget for ArmSubtarget {
+    fn measure(&self, func: &Function) -> Stats {
+        let mut stats = Stats::default();
+        for inst in func.all_insts().map(|id| &func[id]) {
+            let bytes = instr::size(func, inst);
+            stats.words = stats.words.saturating_add((bytes / 4) as u32);
+            stats.instructions += u32::from(bytes > 0 && inst.opcode != op::CONSTPOOL_ENTRY);
+        }
+        stats
+    }
+
+    fn allocation_order(&self, func: &Function, class: RegClass) -> Vec<PhysReg> {
+        let mut order: Vec<PhysReg> = match class {
+            // The upper sixteen overlap no `s` register, and need no saving.
+            _ if ISA.has_subclass(class::DPR, class) => (16..32).chain(0..16).map(double).collect(),
+            _ if ISA.has_subclass(class::GPR, class) => GPR_ORDER.to_vec(),
+            _ => ISA.members(class).to_vec(),
+        };
+        let reserved = frame::reserved_registers(&func.frame);
+        order.retain(|&reg| ISA.contains(class, reg) && !reserved.iter().any(|&taken| ISA.overlap(taken, reg)));
+        order
+    }
+
+    fn tracked_registers(&self) -> &[PhysReg] {
+        &TRACKED
+    }
+
+    fn is_callee_saved(&self, reg: PhysReg) -> bool {
+        ISA.mask_keeps(mask::CSR_AAPCS, reg)
+    }
+
+    fn spill(&self, _: &Function, reg: PhysReg, class: RegClass, home: SpillSlot) -> Inst {
+        slot_access(Operand::read(reg), class, home)
+    }
+
+    fn reload(&self, _: &Function, reg: PhysReg, class: RegClass, home: SpillSlot) -> Inst {
+        slot_access(Operand::def(reg), class, home)
+    }
+
+    /// Constants, addresses, and loads of the constant pool and of arguments on the stack.
+    fn is_rematerializable(&self, func: &Function, id: InstId) -> bool {
+        let inst = &func[id];
+        let is_constant = match inst.opcode {
+            op::MOVi | op::MVNi | op::MOVi16 | op::MOVi32imm | op::FCONSTS | op::FCONSTD => true,
+            op::ADDri => matches!(inst.operands[1], Operand::Frame(_)),
+            op::LDRcp | op::LDRi12 | op::VLDRS | op::VLDRD => {
+                let is_fixed = MemFlags::INVARIANT | MemFlags::DEREFERENCEABLE;
+                inst.operands[1].as_reg().is_none()
+                    && func.access(id).is_some_and(|access| access.flags.contains(is_fixed))
+            }
+            _ => false,
+        };
+        is_constant && !inst.regs().any(instr::is_flags)
+    }
+
+    fn jump(&self, _: &Function, to: Block, origin: Span) -> Inst {
+        instr::jump(to, Cc::Al, origin)
+    }
+
+    fn branch_kind(&self, inst: &Inst) -> Option<BranchKind> {
+        match inst.opcode {
+            op::B => Some(BranchKind::Always),
+            op::Bcc => instr::is_conditional(inst).then_some(BranchKind::Conditional),
+            op::BX_RET | op::LDMIA_RET => instr::is_conditional(inst).then_some(BranchKind::Return),
+            _ => None,
+        }
+    }
+
+    fn invert_branch(&self, inst: &mut Inst) {
+        instr::set_condition(inst, instr::condition(inst).inverse());
+    }
+
+    fn is_barrier(&self, func: &Function, id: InstId) -> bool {
+        func.effects(id).contains(OpFlags::BARRIER) && !instr::is_conditional(&func[id])
+    }
+
+    fn base_and_offset(&self, inst: &Inst) -> Option<(Operand, i64)> {
+        let transfer = LoadStore::decode(inst)?;
+        Some((transfer.base, transfer.plain_offset()?.into()))
+    }
+
+    fn latency(&self, writer: &Inst, written: usize, reader: &Inst, read: usize) -> u32 {
+        self.cpu.latency(writer, written, reader, read)
+    }
+
+    fn issue_width(&self) -> u32 {
+        2
+    }
+
+    /// Only one of the two pipelines accesses memory.
+    fn issue_units(&self, inst: &Inst) -> u32 {
+        match ISA.flags(inst.opcode) {
+            _ if inst.is_copy() => 0,
+            flags if flags.intersects(OpFlags::MAY_LOAD | OpFlags::MAY_STORE) => 1,
+            _ => 3,
+        }
+    }
+
+    fn scheduling_allowance(&self) -> [u32; 2] {
+        [3, 0]
+    }
+
+    fn is_plain_move(&self, to: PhysReg, from: PhysReg) -> bool {
+        ISA.contains(class::GPR, to) == ISA.contains(class::GPR, from)
+    }
+
+    fn is_frame_register(&self, reg: PhysReg) -> bool {
+        reg == reg::SP
+    }
+
+    fn frees_stack(&self, inst: &Inst) -> bool {
+        inst.defs().any(|def| def.reg == reg::SP.into())
+    }
+}
