@@ -1,32 +1,17 @@
 //! AMDGPU: kernels and functions for gfx1100 in waves of 32 lanes, and the merging of accesses for older GPUs too.
 
 mod abi;
-mod control;
-mod copies;
-mod cse;
-mod frame;
-mod gpu;
-mod hazards;
-mod intrinsics;
-mod machine;
-mod merge;
-mod opcodes;
+mod instructions;
+mod mc;
+mod passes;
 mod pipeline;
-mod prepare;
-mod print;
 mod registers;
-mod resources;
 mod select;
-mod shrink;
-mod skips;
 mod subtarget;
-
-mod uniformity;
-mod waits;
 
 pub(crate) use backlit_isa::amdgpu as isa;
 
-use self::print::opcode_of_mnemonic;
+use self::mc::opcode_of_mnemonic;
 use self::subtarget::AmdgpuSubtarget;
 use super::Backend;
 use super::facts;

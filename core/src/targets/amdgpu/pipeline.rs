@@ -1,12 +1,16 @@
 //! AMDGPU's passes, in order.
 
-use super::registers::File;
-use super::{control, copies, cse, frame, hazards, merge, prepare, print, resources, select, shrink, skips, waits};
+use super::passes::{
+    control_flow, cse, expand_pseudos, frame, hazards, load_store_opt, pre_emit_peephole, prepare, resource_usage,
+    shrink, waitcnt,
+};
+use super::registers::RegFile;
+use super::{mc, select};
 use crate::codegen::regalloc;
 use crate::mir::{Form, RegClass};
 use crate::pipeline::{Pass, Run, ir_passes, lir_passes, shared};
 
-pub(super) const PIPELINE: &[&[Pass]] = &[ir_passes::PASSES_INLINING_ALL, LIR_PASSES, MACHINE_PASSES];
+pub(crate) const PIPELINE: &[&[Pass]] = &[ir_passes::PASSES_INLINING_ALL, LIR_PASSES, MACHINE_PASSES];
 
 const LIR_PASSES: &[Pass] = &[
     lir_passes::LEGALIZE,
@@ -38,7 +42,7 @@ const LIR_PASSES: &[Pass] = &[
 ];
 
 fn is_vector(class: RegClass) -> bool {
-    File::of_class(class) == File::Vector
+    RegFile::of_class(class) == RegFile::Vector
 }
 
 const MACHINE_PASSES: &[Pass] = &[
@@ -50,7 +54,7 @@ const MACHINE_PASSES: &[Pass] = &[
     Pass::optional("machine-cse", Run::Machine(Form::Ssa, cse::run), "Reuses constants, addresses and other results"),
     Pass::optional(
         "si-load-store-opt",
-        Run::Machine(Form::Ssa, merge::run),
+        Run::Machine(Form::Ssa, load_store_opt::run),
         "Merges loads and stores of neighbouring memory into wider ones",
     )
     .also_on_pasted_mir(),
@@ -70,7 +74,7 @@ const MACHINE_PASSES: &[Pass] = &[
     ),
     Pass::required(
         "si-lower-control-flow",
-        Run::Machine(Form::Virtual, control::linearize::run),
+        Run::Machine(Form::Virtual, control_flow::lower::run),
         "Lets the wave take both ways of a divergent branch, each under a mask of its lanes",
     ),
     Pass { description: "Removes copies between scalar registers by giving both sides one", ..shared::COALESCE },
@@ -83,12 +87,12 @@ const MACHINE_PASSES: &[Pass] = &[
         Run::Machine(Form::Allocated, frame::run),
         "Lays out the stack in scratch memory, and keeps spilled scalars in the lanes of vector registers",
     ),
-    Pass::required("postrapseudos", Run::Machine(Form::Allocated, copies::run), "Turns copies into moves"),
+    Pass::required("postrapseudos", Run::Machine(Form::Allocated, expand_pseudos::run), "Turns copies into moves"),
     shared::FOLD_BRANCHES,
     shared::FALL_THROUGH,
     Pass::optional(
         "si-pre-emit-peephole",
-        Run::Machine(Form::Allocated, skips::run),
+        Run::Machine(Form::Allocated, pre_emit_peephole::run),
         "Drops branches around a few masked instructions, and masks that nothing runs under",
     ),
     Pass::optional(
@@ -98,7 +102,7 @@ const MACHINE_PASSES: &[Pass] = &[
     ),
     Pass::required(
         "si-insert-waitcnts",
-        Run::Machine(Form::Allocated, waits::run),
+        Run::Machine(Form::Allocated, waitcnt::run),
         "Waits for each load before its result is used, and for earlier accesses at a fence",
     ),
     Pass::required(
@@ -108,12 +112,12 @@ const MACHINE_PASSES: &[Pass] = &[
     ),
     Pass::required(
         "branch-relaxation",
-        Run::Machine(Form::Allocated, print::mark_far_branches),
+        Run::Machine(Form::Allocated, mc::mark_far_branches),
         "Lets branches over more than 128 KiB compute their target",
     ),
     Pass::required(
         "amdgpu-resource-usage",
-        Run::Machine(Form::Allocated, resources::run),
+        Run::Machine(Form::Allocated, resource_usage::run),
         "Counts registers and memory, and how many waves they leave room for",
     ),
 ];

@@ -3,14 +3,14 @@
 use smallvec::SmallVec;
 
 use super::Selector;
+use super::intrinsics::{Buffer, BufferAction, Format};
 use crate::lir::{Call, Flags, Op, Part, Value};
 use crate::mir::{MemAccess, MemFlags, Opcode, Operand, Operands};
-use crate::targets::amdgpu::gpu::space;
-use crate::targets::amdgpu::intrinsics::{Buffer, BufferAction, Format};
+use crate::targets::amdgpu::abi::space;
+use crate::targets::amdgpu::instructions::is_inline_constant;
+use crate::targets::amdgpu::instructions::policy::{DLC, GLC, SLC};
 use crate::targets::amdgpu::isa::ISA;
-use crate::targets::amdgpu::opcodes::is_inline;
-use crate::targets::amdgpu::opcodes::policy::{DLC, GLC, SLC};
-use crate::targets::amdgpu::registers::{File, word_index, words_index};
+use crate::targets::amdgpu::registers::{RegFile, dword_index, dwords_index};
 
 use Operand::Imm;
 
@@ -26,12 +26,12 @@ fn data_bytes(parts: &[Part]) -> Option<u32> {
 }
 
 fn opcode(buffer: Buffer, bytes: u32, addressing: &str, returns: bool) -> Option<Opcode> {
-    let words = if bytes == 4 { String::new() } else { format!("X{}", bytes / 4) };
+    let dwords = if bytes == 4 { String::new() } else { format!("X{}", bytes / 4) };
     let (verb, exact) = if buffer.action == BufferAction::Store { ("STORE", "_exact") } else { ("LOAD", "") };
     let width = match (buffer.format, bytes) {
         (Format::Raw, 1) => if exact.is_empty() { "UBYTE" } else { "BYTE" }.to_owned(),
         (Format::Raw, 2) => if exact.is_empty() { "USHORT" } else { "SHORT" }.to_owned(),
-        (Format::Raw, _) => format!("DWORD{words}"),
+        (Format::Raw, _) => format!("DWORD{dwords}"),
         _ => format!("FORMAT_{}", "XYZW".get(..bytes as usize / 4)?),
     };
     let (typed, returning) =
@@ -39,7 +39,7 @@ fn opcode(buffer: Buffer, bytes: u32, addressing: &str, returns: bool) -> Option
     ISA.opcode_named(&match buffer.action {
         BufferAction::ScalarLoad => format!("S_BUFFER_LOAD_{width}{addressing}"),
         BufferAction::Atomic(name) if bytes == 4 => format!("BUFFER_ATOMIC_{name}{addressing}{returning}"),
-        BufferAction::Atomic(name) => format!("BUFFER_ATOMIC_{name}_{words}{addressing}{returning}"),
+        BufferAction::Atomic(name) => format!("BUFFER_ATOMIC_{name}_{dwords}{addressing}{returning}"),
         _ => format!("{typed}BUFFER_{verb}_{width}{addressing}{exact}"),
     })
 }
@@ -57,7 +57,7 @@ impl Selector<'_> {
         let descriptor_source = parts[leading.len().checked_sub(1)?].source;
         let (data, descriptor) = leading.split_at(parts.iter().position(|part| part.source == descriptor_source)?);
         let has_data = !matches!(buffer.action, BufferAction::Load | BufferAction::ScalarLoad);
-        if has_data == data.is_empty() || numbers.iter().any(|&number| self.words(number) != 1) {
+        if has_data == data.is_empty() || numbers.iter().any(|&number| self.dwords(number) != 1) {
             return None;
         }
         let bytes = data_bytes(if buffer.action == BufferAction::Store {
@@ -66,15 +66,15 @@ impl Selector<'_> {
             &call.signature.results
         })?;
         let settings = self.constant(numbers[trailing - 1])?;
-        let descriptor = self.uniform_words(descriptor, 4)?;
+        let descriptor = self.uniform_dwords(descriptor, 4)?;
         let (index, numbers) = numbers.split_at(buffer.is_structured.into());
         if buffer.is_scalar() && self.is_scalar(node) {
             return self.scalar_buffer_load(node, buffer, descriptor, numbers[0], bytes, settings);
         }
-        let scalar_offset = match self.constant(numbers[1]).filter(|&offset| is_inline(offset, 1)) {
+        let scalar_offset = match self.constant(numbers[1]).filter(|&offset| is_inline_constant(offset, 1)) {
             _ if buffer.is_scalar() => Imm(0),
             Some(offset) => Imm(offset),
-            None => self.uniform_words(&numbers[1..2], 1)?,
+            None => self.uniform_dwords(&numbers[1..2], 1)?,
         };
         if buffer.is_scalar() {
             buffer.action = BufferAction::Load;
@@ -95,7 +95,7 @@ impl Selector<'_> {
 
         let stored = if has_data { Some(self.tuple(data)?) } else { None };
         let loaded = (!has_data || returns).then(|| {
-            Operand::def(self.func.new_vreg(ISA.operands(opcode)[0].class.unwrap_or(File::Vector.class(1, false))))
+            Operand::def(self.func.new_vreg(ISA.operands(opcode)[0].class.unwrap_or(RegFile::Vector.class(1, false))))
         });
         let mut operands: Operands = loaded.into_iter().chain(stored).collect();
         if !address.is_empty() {
@@ -122,7 +122,7 @@ impl Selector<'_> {
             operands.extend([Imm(settings & (GLC | SLC | DLC) | forced), Imm((settings & SWIZZLED != 0).into())]);
         }
         self.buffer_access(opcode, &operands, flags, bytes);
-        loaded.into_iter().for_each(|loaded| self.share_out(loaded, node));
+        loaded.into_iter().for_each(|loaded| self.copy_results(loaded, node));
         Some(())
     }
 
@@ -132,7 +132,7 @@ impl Selector<'_> {
             self.legal[offset].flags.contains(Flags::NO_UNSIGNED_WRAP)
                 || self.legal.bits(base).is_non_negative(self.legal.ty(base))
         };
-        match self.view(offset) {
+        match self.definition(offset) {
             Some((Op::Add, &[base, _])) => {
                 self.split(offset, |rest, constant| rest == base && cannot_wrap(base) && (0..=most).contains(&constant))
             }
@@ -149,23 +149,23 @@ impl Selector<'_> {
         bytes: u32,
         settings: i64,
     ) -> Option<()> {
-        let words = Some(bytes / 4).filter(|&words| words > 0)?.next_power_of_two();
+        let dwords = Some(bytes / 4).filter(|&dwords| dwords > 0)?.next_power_of_two();
         let (register, offset) = match self.constant(offset) {
             Some(offset @ 0..=0xf_ffff) => (None, offset),
             _ => {
                 let (base, offset) = self.split_offset(offset, 0xf_ffff);
-                (Some(self.uniform_words(&[base], 1)?), offset)
+                (Some(self.uniform_dwords(&[base], 1)?), offset)
             }
         };
-        let opcode = opcode(buffer, 4 * words, if register.is_some() { "_SGPR_IMM" } else { "_IMM" }, false)?;
-        let loaded = self.temporary(File::Scalar, words);
+        let opcode = opcode(buffer, 4 * dwords, if register.is_some() { "_SGPR_IMM" } else { "_IMM" }, false)?;
+        let loaded = self.new_def(RegFile::Scalar, dwords);
         let operands: Operands = [loaded, descriptor]
             .into_iter()
             .chain(register)
             .chain([Imm(offset), Imm(settings & (GLC | DLC))])
             .collect();
-        self.buffer_access(opcode, &operands, MemFlags::LOAD | MemFlags::INVARIANT, 4 * words);
-        self.share_out(loaded, node);
+        self.buffer_access(opcode, &operands, MemFlags::LOAD | MemFlags::INVARIANT, 4 * dwords);
+        self.copy_results(loaded, node);
         Some(())
     }
 
@@ -178,7 +178,7 @@ impl Selector<'_> {
     }
 
     /// Values that must be the same in all lanes, in scalar registers.
-    fn uniform_words(&mut self, values: &[Value], count: u32) -> Option<Operand> {
+    fn uniform_dwords(&mut self, values: &[Value], count: u32) -> Option<Operand> {
         if values.iter().any(|&value| self.uniformity.is_divergent(value, self.block)) {
             self.refuse("a buffer descriptor or scalar offset that may differ between lanes");
             self.diagnostic = self
@@ -186,31 +186,31 @@ impl Selector<'_> {
                 .take()
                 .map(|diagnostic| diagnostic.help("pass it `inreg`, or through `llvm.amdgcn.readfirstlane`"));
         }
-        let words = Some(self.all_words(values)).filter(|words| words.len() == count as usize)?;
-        let tuple = self.temporary(File::Scalar, count);
-        Some(if count == 1 { self.in_sgpr(words[0], 1) } else { self.join(tuple, &words) })
+        let dwords = Some(self.all_dwords(values)).filter(|dwords| dwords.len() == count as usize)?;
+        let tuple = self.new_def(RegFile::Scalar, count);
+        Some(if count == 1 { self.in_sgpr(dwords[0], 1) } else { self.reg_sequence(tuple, &dwords) })
     }
 
     fn tuple(&mut self, values: &[Value]) -> Option<Operand> {
         if let [only] = *values {
             return Some(self.vgpr_of(only));
         }
-        let words = Some(self.all_words(values)).filter(|words| words.len() <= 4)?;
-        let tuple = self.temporary(File::Vector, words.len() as u32);
-        Some(self.join(tuple, &words))
+        let dwords = Some(self.all_dwords(values)).filter(|dwords| dwords.len() <= 4)?;
+        let tuple = self.new_def(RegFile::Vector, dwords.len() as u32);
+        Some(self.reg_sequence(tuple, &dwords))
     }
 
-    /// Gives each result of the node its words of a loaded tuple.
-    fn share_out(&mut self, loaded: Operand, node: Value) {
+    /// Gives each result of the node its dwords of a loaded tuple.
+    fn copy_results(&mut self, loaded: Operand, node: Value) {
         let Some((tuple, class)) = loaded.virt().and_then(|reg| Some((reg, self.func[reg].class?))) else { return };
         let mut first = 0;
         for value in self.legal.results(node) {
-            let (result, words) = (self.result(value), self.words(value));
-            self.assign(
+            let (result, dwords) = (self.result(value), self.dwords(value));
+            self.emit_copy(
                 result,
-                Operand::read_part(tuple, words_index(class, first, words).unwrap_or(word_index(first))),
+                Operand::read_part(tuple, dwords_index(class, first, dwords).unwrap_or(dword_index(first))),
             );
-            first += words;
+            first += dwords;
         }
     }
 }

@@ -3,17 +3,17 @@
 use cranelift_entity::EntityRef;
 
 use super::Selector;
+use super::intrinsics::Intrinsic;
 use crate::diagnostics::{Diagnostic, Remark};
 use crate::ir::{CallingConvention, ConstData, FunctionHeader, GlobalKind, ParamFlags};
 use crate::lir::{Op, Part, Value};
 use crate::mir::{Inst, MemAccess, MemFlags, MemObject, Operand, Operands, PhysReg, Symbol};
 use crate::pass::Log;
-use crate::targets::amdgpu::abi::{self, Input, Inputs, KernelArguments, Place};
-use crate::targets::amdgpu::gpu::space;
-use crate::targets::amdgpu::intrinsics::Builtin;
+use crate::targets::amdgpu::abi::space;
+use crate::targets::amdgpu::abi::{self, ArgLocation, KernargLayout, PreloadedValue, PreloadedValues};
 use crate::targets::amdgpu::isa::op::*;
-use crate::targets::amdgpu::registers::{File, vgpr, words};
-use crate::targets::amdgpu::resources;
+use crate::targets::amdgpu::passes::resource_usage;
+use crate::targets::amdgpu::registers::{RegFile, dwords, vgpr};
 
 use Operand::Imm;
 
@@ -29,37 +29,39 @@ impl<'a> Selector<'a> {
     }
 
     fn is_kernel(&self) -> bool {
-        self.inputs.contains(Inputs::KERNEL)
+        self.preloaded.contains(PreloadedValues::KERNEL)
     }
 
     /// Finds the inputs that are used, since each one's register depends on the others.
-    pub(super) fn lay_out_inputs(&mut self, log: &mut Log) {
+    pub(super) fn allocate_preloaded_registers(&mut self, log: &mut Log) {
         let legal = self.legal;
         for &node in legal.order.iter().flat_map(|&block| &legal[block].body) {
             if let Op::Intrinsic(call) = legal.op(node)
-                && let Some(Builtin::Input(input)) = self.builtins[call]
+                && let Some(Intrinsic::PreloadedValue(input)) = self.intrinsics[call]
             {
-                self.inputs |= input.flags();
+                self.preloaded |= input.flags();
             }
         }
         if self.is_kernel() {
-            self.inputs.set(Inputs::LARGE_WORKGROUP, abi::workgroup_size(self.header()) > MAX_BARRIER_FREE_WORKGROUP);
+            self.preloaded
+                .set(PreloadedValues::LARGE_WORKGROUP, abi::workgroup_size(self.header()) > MAX_BARRIER_FREE_WORKGROUP);
             // The assembler wants one.
-            self.inputs.set(
-                Inputs::WORKGROUP_X,
-                self.inputs.contains(Inputs::WORKGROUP_X) || !self.inputs.intersects(Inputs::WORKGROUP),
+            self.preloaded.set(
+                PreloadedValues::WORKGROUP_ID_X,
+                self.preloaded.contains(PreloadedValues::WORKGROUP_ID_X)
+                    || !self.preloaded.intersects(PreloadedValues::WORKGROUP_IDS),
             );
-            let arguments = KernelArguments::new(&self.source.module.pool, self.header());
-            let has_hidden = self.inputs.contains(Inputs::HIDDEN_ARGUMENTS);
+            let arguments = KernargLayout::new(&self.source.module.pool, self.header());
+            let has_hidden = self.preloaded.contains(PreloadedValues::IMPLICIT_ARG_PTR);
             let bytes = if has_hidden {
                 arguments.hidden_offset() + abi::HIDDEN_BYTES
             } else {
                 arguments.size.next_multiple_of(4)
             };
-            self.func.resources.push((resources::ARGUMENTS, bytes));
+            self.func.resources.push((resource_usage::ARGUMENTS, bytes));
         }
-        self.func.target_state = self.inputs.bits();
-        self.lay_out_lds(log);
+        self.func.target_state = self.preloaded.bits();
+        self.allocate_lds(log);
         match self.header().signature.convention {
             CallingConvention::Other(name) => self.refuse(format_args!("the calling convention `{name}`")),
             _ if self.is_kernel() && !legal.signature.results.is_empty() => {
@@ -73,7 +75,7 @@ impl<'a> Selector<'a> {
     }
 
     /// The best aligned variables come first. Those whose size is given at launch share the place after the others.
-    fn lay_out_lds(&mut self, log: &mut Log) {
+    fn allocate_lds(&mut self, log: &mut Log) {
         let module = self.source.module;
         let mut variables: Vec<(Symbol, u32, u64)> = Vec::new();
         for value in (0..self.legal.value_count()).map(Value::new).filter(|&value| self.use_counts[value] > 0) {
@@ -102,7 +104,7 @@ impl<'a> Selector<'a> {
         if end > MAX_LDS_BYTES {
             self.refuse(format_args!("a workgroup that needs {end} bytes of LDS, more than its {MAX_LDS_BYTES}"));
         }
-        self.func.resources.push((resources::LDS, end));
+        self.func.resources.push((resource_usage::LDS, end));
         if !variables.is_empty() && !self.is_kernel() {
             let message = "this function uses LDS variables, which only a kernel can allocate";
             let fact = "kernels of this module get an inlined copy; any other caller must leave it the start of LDS";
@@ -115,101 +117,103 @@ impl<'a> Selector<'a> {
     }
 
     /// A copy of a register as it was at the start.
-    fn initial(&mut self, reg: PhysReg) -> Operand {
-        if let Some(&(_, known)) = self.input_regs.iter().find(|(other, _)| *other == reg) {
+    fn live_in_copy(&mut self, reg: PhysReg) -> Operand {
+        if let Some(&(_, known)) = self.live_ins.iter().find(|(other, _)| *other == reg) {
             return Operand::read(known);
         }
-        let copy = self.func.new_vreg(File::of_reg(reg).class(words(reg).count() as u32, false));
-        self.input_regs.push((reg, copy));
+        let copy = self.func.new_vreg(RegFile::of_reg(reg).class(dwords(reg).count() as u32, false));
+        self.live_ins.push((reg, copy));
         Operand::read(copy)
     }
 
-    pub(super) fn input(&mut self, node: Value, input: Input) -> Option<()> {
-        let reg = self.inputs.register(input);
-        if words(reg).count() as u32 != self.words(node) || (input == Input::Arguments && !self.is_kernel()) {
+    pub(super) fn input(&mut self, node: Value, input: PreloadedValue) -> Option<()> {
+        let reg = self.preloaded.register(input);
+        if dwords(reg).count() as u32 != self.dwords(node)
+            || (input == PreloadedValue::KernargSegmentPtr && !self.is_kernel())
+        {
             return None;
         }
-        let (result, mut value) = (self.result(node), self.initial(reg));
+        let (result, mut value) = (self.result(node), self.live_in_copy(reg));
         match input {
-            Input::WorkItem(0)
-                if self.is_kernel() && !self.inputs.intersects(Inputs::WORK_ITEM_Y | Inputs::WORK_ITEM_Z) => {}
-            Input::WorkItem(0) => value = self.computed(V_AND_B32_e64, &[Imm(0x3ff), value]),
-            Input::WorkItem(dimension) => {
-                value = self.computed(V_BFE_U32_e64, &[value, Imm(10 * i64::from(dimension)), Imm(10)])
+            PreloadedValue::WorkitemId(0)
+                if self.is_kernel()
+                    && !self.preloaded.intersects(PreloadedValues::WORKITEM_ID_Y | PreloadedValues::WORKITEM_ID_Z) => {}
+            PreloadedValue::WorkitemId(0) => value = self.valu(V_AND_B32_e64, &[Imm(0x3ff), value]),
+            PreloadedValue::WorkitemId(dimension) => {
+                value = self.valu(V_BFE_U32_e64, &[value, Imm(10 * i64::from(dimension)), Imm(10)])
             }
             _ => {}
         }
-        self.assign(result, value);
+        self.emit_copy(result, value);
         Some(())
     }
 
     /// Comes last, when all that is needed of the initial registers is known.
-    pub(super) fn receive_arguments(&mut self) {
+    pub(super) fn lower_formal_arguments(&mut self) {
         let legal = self.legal;
-        for (&param, place) in legal.params.iter().zip(abi::argument_places(&legal.signature.params)) {
-            if let Place::Vector(first) = place {
-                let on_stack = (first + self.words(param)).saturating_sub(abi::ARGUMENT_VGPRS);
+        for (&param, location) in legal.params.iter().zip(abi::argument_locations(&legal.signature.params)) {
+            if let ArgLocation::Vgpr(first) = location {
+                let on_stack = (first + self.dwords(param)).saturating_sub(abi::ARGUMENT_VGPRS);
                 self.func.frame.max_call_frame_size = 4 * u64::from(on_stack);
             }
             if self.regs[param].is_none() {
                 continue;
             }
-            let mut words = Operands::new();
-            for word in 0..self.words(param) {
-                words.push(match place {
-                    Place::Scalar(first) => {
-                        self.initial(abi::scalar_argument(first + word).expect("it was placed there"))
+            let mut dwords = Operands::new();
+            for dword in 0..self.dwords(param) {
+                dwords.push(match location {
+                    ArgLocation::Sgpr(first) => {
+                        self.live_in_copy(abi::scalar_argument(first + dword).expect("it was placed there"))
                     }
-                    Place::Vector(first) => self.argument_word(first + word),
-                    Place::UpperHalf(shared) => {
-                        let both = self.argument_word(shared);
-                        self.computed(V_LSHRREV_B32_e64, &[Imm(16), both])
+                    ArgLocation::Vgpr(first) => self.argument_dword(first + dword),
+                    ArgLocation::UpperHalf(shared) => {
+                        let both = self.argument_dword(shared);
+                        self.valu(V_LSHRREV_B32_e64, &[Imm(16), both])
                     }
                 });
             }
             let result = self.result(param);
-            self.join(result, &words);
+            self.reg_sequence(result, &dwords);
         }
         self.put_first();
-        self.input_regs.sort_by_key(|(reg, _)| reg.0);
-        for &(reg, copy) in &self.input_regs {
+        self.live_ins.sort_by_key(|(reg, _)| reg.0);
+        for &(reg, copy) in &self.live_ins {
             self.code.push(Inst::copy(Operand::def(copy), Operand::read(reg), self.span));
             self.func[self.block].live_in.push(reg);
         }
     }
 
-    fn argument_word(&mut self, word: u32) -> Operand {
-        let Some(on_stack) = word.checked_sub(abi::ARGUMENT_VGPRS) else { return self.initial(vgpr(word)) };
+    fn argument_dword(&mut self, dword: u32) -> Operand {
+        let Some(on_stack) = dword.checked_sub(abi::ARGUMENT_VGPRS) else { return self.live_in_copy(vgpr(dword)) };
         let (slot, result) =
-            (self.func.frame.add_fixed(4, 4, 4 * i64::from(on_stack)), self.temporary(File::Vector, 1));
-        let facts = MemAccess::new(MemFlags::LOAD | MemFlags::INVARIANT, 4, 4).at(MemObject::Private(slot), 0);
-        let access = self.func.accesses.push(MemAccess { address_space: space::PRIVATE, ..facts });
+            (self.func.frame.add_fixed(4, 4, 4 * i64::from(on_stack)), self.new_def(RegFile::Vector, 1));
+        let mem = MemAccess::new(MemFlags::LOAD | MemFlags::INVARIANT, 4, 4).at(MemObject::Private(slot), 0);
+        let access = self.func.accesses.push(MemAccess { address_space: space::PRIVATE, ..mem });
         self.access(SCRATCH_LOAD_DWORD_SADDR, &[result, Operand::Frame(slot), Imm(0), Imm(0)], access);
         result.as_read()
     }
 
-    pub(super) fn leave(&mut self, values: &[Value]) {
+    pub(super) fn select_return(&mut self, values: &[Value]) {
         if self.is_kernel() {
             return self.emit(S_ENDPGM, &[Imm(0)]);
         }
-        let in_lanes: Vec<_> =
+        let in_vgprs: Vec<_> =
             self.legal.signature.results.iter().map(|&part| Part { in_register: false, ..part }).collect();
-        let mut words = Operands::new();
-        for (&value, place) in values.iter().zip(abi::argument_places(&in_lanes)) {
-            let own = self.all_words(&[value]);
-            match place {
-                Place::UpperHalf(shared) => {
+        let mut dwords = Operands::new();
+        for (&value, location) in values.iter().zip(abi::argument_locations(&in_vgprs)) {
+            let own = self.all_dwords(&[value]);
+            match location {
+                ArgLocation::UpperHalf(shared) => {
                     let low_halves = Imm(0x0504_0100);
-                    words[shared as usize] =
-                        self.computed(V_PERM_B32_e64, &[own[0], words[shared as usize], low_halves]);
+                    dwords[shared as usize] = self.valu(V_PERM_B32_e64, &[own[0], dwords[shared as usize], low_halves]);
                 }
-                _ => words.extend(own),
+                _ => dwords.extend(own),
             }
         }
-        for (&word, number) in words.iter().zip(0..) {
-            self.assign(Operand::def(vgpr(number)), word);
+        for (&dword, number) in dwords.iter().zip(0..) {
+            self.emit_copy(Operand::def(vgpr(number)), dword);
         }
-        let read = (0..words.len() as u32).map(|number| Operand::implicit_read(vgpr(number)));
+        let read = (0..dwords.len() as u32).map(|number| Operand::implicit_read(vgpr(number)));
         self.emit(
             S_SETPC_B64_return,
             &[Operand::read(abi::RETURN_ADDRESS)].into_iter().chain(read).collect::<Operands>(),

@@ -3,14 +3,14 @@
 use smallvec::SmallVec;
 
 use super::Selector;
-use super::operands::Source;
+use super::operands::SrcOperand;
 use crate::lir::{Flags, FloatCond, MathFn, Op, Type, Value};
 use crate::mir::{Inst, Opcode, Operand};
+use crate::targets::amdgpu::instructions::modifier::{ABSOLUTE, NEGATE};
+use crate::targets::amdgpu::instructions::operand_dwords;
 use crate::targets::amdgpu::isa::op::*;
 use crate::targets::amdgpu::isa::reg;
-use crate::targets::amdgpu::opcodes::modifier::{ABSOLUTE, NEGATE};
-use crate::targets::amdgpu::opcodes::operand_words;
-use crate::targets::amdgpu::registers::File;
+use crate::targets::amdgpu::registers::RegFile;
 
 const SIGN: i64 = i32::MIN as i64;
 
@@ -56,9 +56,9 @@ fn plain_opcodes(op: Op) -> Option<[Opcode; 2]> {
     })
 }
 
-fn negated(source: impl Into<Source>) -> Source {
+fn negated(source: impl Into<SrcOperand>) -> SrcOperand {
     let source = source.into();
-    Source { modifiers: source.modifiers ^ NEGATE, ..source }
+    SrcOperand { modifiers: source.modifiers ^ NEGATE, ..source }
 }
 
 impl Selector<'_> {
@@ -75,41 +75,41 @@ impl Selector<'_> {
         let Some(opcodes) = plain_opcodes(op) else {
             return self.refuse(format_args!("the operation `{op:?}` for AMDGPU"));
         };
-        let mut sources: SmallVec<[Source; 3]> = args.iter().map(|&arg| self.source_of(arg)).collect();
+        let mut sources: SmallVec<[SrcOperand; 3]> = args.iter().map(|&arg| self.src_operand(arg)).collect();
         match op {
             Op::FSub if wide == 1 => sources[1] = negated(sources[1]),
             Op::HalfToFloat => sources[0] = self.in_vgpr(sources[0].operand, 1).into(),
             // In IEEE mode a signalling NaN would win over a number.
             Op::FMin | Op::FMax => (0..2).for_each(|index| {
                 if !self.is_quiet(args[index]) {
-                    sources[index] = self.floated(MAX[wide], &[sources[index]; 2]);
+                    sources[index] = self.valu_with_modifiers(MAX[wide], &[sources[index]; 2]);
                 }
             }),
             _ => {}
         }
         if self.is_vector(result) || matches!(op, Op::FCmp(_)) {
-            self.vector_with(opcodes[wide], &[result], &sources);
+            self.emit_vop3(opcodes[wide], &[result], &sources);
         } else {
-            let in_lanes = self.floated(opcodes[wide], &sources);
-            self.assign(result, in_lanes.operand);
+            let in_vgprs = self.valu_with_modifiers(opcodes[wide], &sources);
+            self.emit_copy(result, in_vgprs.operand);
         }
     }
 
     /// An operand, with the changes of sign that an instruction makes for free.
-    pub(super) fn source_of(&mut self, mut value: Value) -> Source {
+    pub(super) fn src_operand(&mut self, mut value: Value) -> SrcOperand {
         let mut modifiers = 0;
         for (op, modifier) in [(Op::FNeg, NEGATE), (Op::FAbs, ABSOLUTE)] {
-            if let Some((_, &[inner])) = self.view(value).filter(|(own, _)| *own == op) {
+            if let Some((_, &[inner])) = self.definition(value).filter(|(own, _)| *own == op) {
                 (value, modifiers) = (inner, modifiers | modifier);
             }
         }
-        Source { operand: self.operand(value), modifiers }
+        SrcOperand { operand: self.operand(value), modifiers }
     }
 
-    fn floated(&mut self, opcode: Opcode, sources: &[Source]) -> Source {
-        let words = operand_words(opcode, 0).unwrap_or(1);
-        let result = self.temporary(File::Vector, words);
-        self.vector_with(opcode, &[result], sources);
+    fn valu_with_modifiers(&mut self, opcode: Opcode, sources: &[SrcOperand]) -> SrcOperand {
+        let dwords = operand_dwords(opcode, 0).unwrap_or(1);
+        let result = self.new_def(RegFile::Vector, dwords);
+        self.emit_vop3(opcode, &[result], sources);
         result.as_read().into()
     }
 
@@ -123,17 +123,17 @@ impl Selector<'_> {
 
     fn change_sign(&mut self, node: Value, result: Operand) {
         let args = self.legal.args(node);
-        let mut words = self.all_words(&args[..1]);
-        let top = words.len() - 1;
-        words[top] = match self.legal.op(node) {
-            Op::FNeg => self.computed(V_XOR_B32_e64, &[Operand::Imm(SIGN), words[top]]),
-            Op::FAbs => self.computed(V_AND_B32_e64, &[Operand::Imm(!SIGN), words[top]]),
+        let mut dwords = self.all_dwords(&args[..1]);
+        let top = dwords.len() - 1;
+        dwords[top] = match self.legal.op(node) {
+            Op::FNeg => self.valu(V_XOR_B32_e64, &[Operand::Imm(SIGN), dwords[top]]),
+            Op::FAbs => self.valu(V_AND_B32_e64, &[Operand::Imm(!SIGN), dwords[top]]),
             _ => {
-                let sign = if self.words(args[1]) == 1 { self.operand(args[1]) } else { self.half(args[1], 1) };
-                self.computed(V_BFI_B32_e64, &[Operand::Imm(!SIGN), words[top], sign])
+                let sign = if self.dwords(args[1]) == 1 { self.operand(args[1]) } else { self.half(args[1], 1) };
+                self.valu(V_BFI_B32_e64, &[Operand::Imm(!SIGN), dwords[top], sign])
             }
         };
-        self.join(result, &words);
+        self.reg_sequence(result, &dwords);
     }
 
     /// Says whether it fused a multiplication into the addition or subtraction.
@@ -142,39 +142,40 @@ impl Selector<'_> {
         let may_fuse = |value: Value| self.legal[value].flags.contains(Flags::CONTRACT);
         let product = |side: usize| Some((side, self.foldable(args[side], Op::FMul).filter(|_| may_fuse(args[side]))?));
         let Some((side, factors)) = product(0).or_else(|| product(1)).filter(|_| may_fuse(node)) else { return false };
-        let mut sources = [factors[0], factors[1], args[1 - side]].map(|value| self.source_of(value));
+        let mut sources = [factors[0], factors[1], args[1 - side]].map(|value| self.src_operand(value));
         if self.legal.op(node) == Op::FSub {
             let subtracted = if side == 0 { 2 } else { 0 };
             sources[subtracted] = negated(sources[subtracted]);
         }
-        self.vector_with(FMA[wide], &[result], &sources);
+        self.emit_vop3(FMA[wide], &[result], &sources);
         true
     }
 
     /// Refines the reciprocal of the scaled divisor by Newton's method. The result is correctly rounded.
     fn divide(&mut self, node: Value, result: Operand, wide: usize) {
-        let (args, words) = (self.legal.args(node), wide as u32 + 1);
+        let (args, dwords) = (self.legal.args(node), wide as u32 + 1);
         // The instruction that scales tells by its first register which of the two it is given.
-        let [dividend, divisor] = [0, 1].map(|index| Source::from(self.vgpr_of(args[index])));
+        let [dividend, divisor] = [0, 1].map(|index| SrcOperand::from(self.vgpr_of(args[index])));
         let scale = [V_DIV_SCALE_F32_e64, V_DIV_SCALE_F64_e64][wide];
         let one = Operand::Imm(if wide == 1 { 1f64.to_bits() as i64 } else { 1f32.to_bits().into() }).into();
-        let minus_below = negated(self.floated(scale, &[divisor, divisor, dividend]));
-        let mut reciprocal = self.floated(RECIPROCAL[wide], &[negated(minus_below)]);
-        let (above, is_scaled) = (self.temporary(File::Vector, words), self.new_mask());
-        self.vector_with(scale, &[above, is_scaled], &[dividend, divisor, dividend]);
-        let above = Source::from(above.as_read());
-        for _ in 0..words {
-            let error = self.floated(FMA[wide], &[minus_below, reciprocal, one]);
-            reciprocal = self.floated(FMA[wide], &[error, reciprocal, reciprocal]);
+        let minus_below = negated(self.valu_with_modifiers(scale, &[divisor, divisor, dividend]));
+        let mut reciprocal = self.valu_with_modifiers(RECIPROCAL[wide], &[negated(minus_below)]);
+        let (above, is_scaled) = (self.new_def(RegFile::Vector, dwords), self.new_lane_mask());
+        self.emit_vop3(scale, &[above, is_scaled], &[dividend, divisor, dividend]);
+        let above = SrcOperand::from(above.as_read());
+        for _ in 0..dwords {
+            let error = self.valu_with_modifiers(FMA[wide], &[minus_below, reciprocal, one]);
+            reciprocal = self.valu_with_modifiers(FMA[wide], &[error, reciprocal, reciprocal]);
         }
-        let mut quotient = self.floated(MULTIPLY[wide], &[above, reciprocal]);
-        let mut rest = self.floated(FMA[wide], &[minus_below, quotient, above]);
+        let mut quotient = self.valu_with_modifiers(MULTIPLY[wide], &[above, reciprocal]);
+        let mut rest = self.valu_with_modifiers(FMA[wide], &[minus_below, quotient, above]);
         if wide == 0 {
-            quotient = self.floated(FMA[wide], &[rest, reciprocal, quotient]);
-            rest = self.floated(FMA[wide], &[minus_below, quotient, above]);
+            quotient = self.valu_with_modifiers(FMA[wide], &[rest, reciprocal, quotient]);
+            rest = self.valu_with_modifiers(FMA[wide], &[minus_below, quotient, above]);
         }
         self.code.push(Inst::copy(Operand::def(reg::VCC_LO), is_scaled.as_read(), self.span));
-        let rounded = self.floated([V_DIV_FMAS_F32_e64, V_DIV_FMAS_F64_e64][wide], &[rest, reciprocal, quotient]);
-        self.vector_with([V_DIV_FIXUP_F32_e64, V_DIV_FIXUP_F64_e64][wide], &[result], &[rounded, divisor, dividend]);
+        let rounded =
+            self.valu_with_modifiers([V_DIV_FMAS_F32_e64, V_DIV_FMAS_F64_e64][wide], &[rest, reciprocal, quotient]);
+        self.emit_vop3([V_DIV_FIXUP_F32_e64, V_DIV_FIXUP_F64_e64][wide], &[result], &[rounded, divisor, dividend]);
     }
 }

@@ -1,12 +1,12 @@
 //! Integer arithmetic, comparisons and choices.
 
 use super::Selector;
+use super::uniformity::RegBank;
 use crate::lir::{Cond, Op, Type, Value};
 use crate::mir::{Opcode, Operand};
 use crate::targets::amdgpu::isa::op::*;
 use crate::targets::amdgpu::isa::reg;
-use crate::targets::amdgpu::registers::File;
-use crate::targets::amdgpu::uniformity::Bank;
+use crate::targets::amdgpu::registers::RegFile;
 
 use Operand::Imm;
 
@@ -28,7 +28,7 @@ const FUSED: &[(Op, Op, Opcode)] = &[
     (Op::SMax, Op::SMin, V_MINMAX_I32_e64),
 ];
 
-/// The scalar and the vector instruction of an operation on words.
+/// The scalar and the vector instruction of an operation on dwords.
 fn plain_opcodes(op: Op) -> Option<(Opcode, Opcode)> {
     Some(match op {
         Op::Add => (S_ADD_I32, V_ADD_U32_e64),
@@ -62,11 +62,11 @@ const COMPARES: [[Opcode; 10]; 3] = [
 impl Selector<'_> {
     pub(super) fn integer(&mut self, node: Value) {
         let (op, args, result) = (self.legal.op(node), self.legal.args(node), self.result(node));
-        let is_scalar = self.uniformity.bank(node) == Bank::Scalar;
+        let is_scalar = self.uniformity.bank(node) == RegBank::Scalar;
         match (op, self.legal.ty(node)) {
             (Op::Cmp(_), _) if is_scalar => {
                 self.compare_scalars(node);
-                self.scalar(S_CSELECT_B32, &[result], &[Imm(-1), Imm(0)]);
+                self.emit_salu(S_CSELECT_B32, &[result], &[Imm(-1), Imm(0)]);
             }
             (Op::Cmp(cond), _) => {
                 let (cond, args) = if self.is_scalar(args[1]) {
@@ -75,18 +75,18 @@ impl Selector<'_> {
                     (cond, [args[0], args[1]])
                 };
                 let sources = args.map(|arg| self.operand(arg));
-                self.vector(COMPARES[self.words(args[0]) as usize][cond as usize], result, &sources);
+                self.emit_valu(COMPARES[self.dwords(args[0]) as usize][cond as usize], result, &sources);
             }
             (Op::ZExt | Op::SExt, Type::I32) => {
-                self.choose_between(result, args[0], Imm(if op == Op::ZExt { 1 } else { -1 }), Imm(0));
+                self.emit_select(result, args[0], Imm(if op == Op::ZExt { 1 } else { -1 }), Imm(0));
             }
             (Op::Shl | Op::LShr | Op::AShr, _) if is_scalar || !self.fuse(node, result) => self.shift(node, result),
             (Op::Shl | Op::LShr | Op::AShr, _) => {}
             (_, Type::I64) => self.wide(node, result),
-            (_, Type::I1) => self.on_scalar_unit(node, result),
-            _ if is_scalar => self.on_scalar_unit(node, result),
+            (_, Type::I1) => self.scalar_operation(node, result),
+            _ if is_scalar => self.scalar_operation(node, result),
             _ if self.fuse(node, result) => {}
-            _ => self.on_vector_unit(node, result),
+            _ => self.vector_operation(node, result),
         }
     }
 
@@ -105,26 +105,27 @@ impl Selector<'_> {
         (mask > 0 && mask & (mask + 1) == 0).then_some((inner[0], first, mask.count_ones().into()))
     }
 
-    fn on_scalar_unit(&mut self, node: Value, result: Operand) {
+    fn scalar_operation(&mut self, node: Value, result: Operand) {
         let op = self.legal.op(node);
         if let Some((value, first, width)) = self.bit_field(node) {
             let value = self.operand(value);
-            return self.scalar(S_BFE_U32, &[result], &[value, Imm(width << 16 | first)]);
+            return self.emit_salu(S_BFE_U32, &[result], &[value, Imm(width << 16 | first)]);
         }
-        let sources = self.all_words(self.legal.args(node));
+        let sources = self.all_dwords(self.legal.args(node));
         match op {
-            Op::Abs => self.scalar(S_ABS_I32, &[result], &sources),
-            Op::CountOnes => self.scalar(S_BCNT1_I32_B32, &[result], &sources),
+            Op::Abs => self.emit_salu(S_ABS_I32, &[result], &sources),
+            Op::CountOnes => self.emit_salu(S_BCNT1_I32_B32, &[result], &sources),
             Op::LeadingZeros | Op::TrailingZeros => {
-                let found = self
-                    .scalar_computed(if op == Op::LeadingZeros { S_FLBIT_I32_B32 } else { S_FF1_I32_B32 }, &sources);
-                self.scalar(S_MIN_U32, &[result], &[found, Imm(32)]);
+                let found = self.salu(if op == Op::LeadingZeros { S_FLBIT_I32_B32 } else { S_FF1_I32_B32 }, &sources);
+                self.emit_salu(S_MIN_U32, &[result], &[found, Imm(32)]);
             }
-            Op::SignExtendLow(8) => self.scalar(S_SEXT_I32_I8, &[result], &sources),
-            Op::SignExtendLow(16) => self.scalar(S_SEXT_I32_I16, &[result], &sources),
-            Op::SignExtendLow(width) => self.scalar(S_BFE_I32, &[result], &[sources[0], Imm(i64::from(width) << 16)]),
+            Op::SignExtendLow(8) => self.emit_salu(S_SEXT_I32_I8, &[result], &sources),
+            Op::SignExtendLow(16) => self.emit_salu(S_SEXT_I32_I16, &[result], &sources),
+            Op::SignExtendLow(width) => {
+                self.emit_salu(S_BFE_I32, &[result], &[sources[0], Imm(i64::from(width) << 16)])
+            }
             _ => match plain_opcodes(op) {
-                Some((opcode, _)) => self.scalar(opcode, &[result], &sources),
+                Some((opcode, _)) => self.emit_salu(opcode, &[result], &sources),
                 None => self.no_instruction(node),
             },
         }
@@ -147,7 +148,7 @@ impl Selector<'_> {
         };
         if let Some((value, first, width)) = self.bit_field(node) {
             let value = self.operand(value);
-            self.vector(V_BFE_U32_e64, result, &[value, Imm(first), Imm(width)]);
+            self.emit_valu(V_BFE_U32_e64, result, &[value, Imm(first), Imm(width)]);
             return true;
         }
         for (inner, other) in
@@ -155,24 +156,25 @@ impl Selector<'_> {
         {
             let op = self.legal.op(inner);
             // Two scalar operands leave no room for a third, or a literal.
-            let is_crowded = |args: &&[Value]| self.is_scalar(other) && args.iter().all(|&arg| self.is_scalar(arg));
-            let Some(args) = self.foldable(inner, op).filter(|args| !is_crowded(args)) else { continue };
+            let exceeds_constant_bus =
+                |args: &&[Value]| self.is_scalar(other) && args.iter().all(|&arg| self.is_scalar(arg));
+            let Some(args) = self.foldable(inner, op).filter(|args| !exceeds_constant_bus(args)) else { continue };
             let opcode = match (outer, op) {
                 (Op::Add, Op::Mul) => self.narrow_multiply(args).map(|opcodes| opcodes[1]),
                 _ => FUSED.iter().find(|row| (row.0, row.1) == (outer, op)).map(|row| row.2),
             };
             if let Some(opcode) = opcode {
                 let sources = [args[0], args[1], other].map(|value| self.operand(value));
-                self.vector(opcode, result, &sources);
+                self.emit_valu(opcode, result, &sources);
                 return true;
             }
         }
         false
     }
 
-    fn on_vector_unit(&mut self, node: Value, result: Operand) {
+    fn vector_operation(&mut self, node: Value, result: Operand) {
         let (op, args) = (self.legal.op(node), self.legal.args(node));
-        let mut sources = self.all_words(args);
+        let mut sources = self.all_dwords(args);
         let x = sources[0];
         let opcode = match op {
             Op::Mul => self.narrow_multiply(args).map_or(V_MUL_LO_U32_e64, |opcodes| opcodes[0]),
@@ -181,7 +183,7 @@ impl Selector<'_> {
             Op::UAddSat => V_ADD_U32_e64,
             Op::USubSat => V_SUB_U32_e64,
             Op::Abs => {
-                sources.push(self.computed(V_SUB_U32_e64, &[Imm(0), x]));
+                sources.push(self.valu(V_SUB_U32_e64, &[Imm(0), x]));
                 V_MAX_I32_e64
             }
             Op::CountOnes => {
@@ -193,7 +195,7 @@ impl Selector<'_> {
                 if self.legal.bits(args[0]).one != 0 {
                     find
                 } else {
-                    sources = [Imm(32), self.computed(find, &[x])][..].into();
+                    sources = [Imm(32), self.valu(find, &[x])][..].into();
                     V_MIN_U32_e64
                 }
             }
@@ -209,7 +211,7 @@ impl Selector<'_> {
                 let count = match sources[1] {
                     count if op == Op::RotR => count,
                     Imm(count) => Imm(-count & 31),
-                    count => self.computed(V_SUB_U32_e64, &[Imm(0), count]),
+                    count => self.valu(V_SUB_U32_e64, &[Imm(0), count]),
                 };
                 sources = [x, x, count][..].into();
                 V_ALIGNBIT_B32_fake16_e64
@@ -220,7 +222,7 @@ impl Selector<'_> {
                 None => return self.no_instruction(node),
             },
         };
-        self.vector(opcode, result, &sources);
+        self.emit_valu(opcode, result, &sources);
         if let (Op::SAddSat | Op::SSubSat | Op::UAddSat | Op::USubSat, Some(last)) = (op, self.code.last_mut()) {
             let clamp = 3;
             last.operands[clamp] = Imm(1);
@@ -235,11 +237,11 @@ impl Selector<'_> {
             Op::LShr => [S_LSHR_B32, S_LSHR_B64, V_LSHRREV_B32_e64, V_LSHRREV_B64_e64],
             _ => [S_ASHR_I32, S_ASHR_I64, V_ASHRREV_I32_e64, V_ASHRREV_I64_e64],
         };
-        let wide = self.words(node) as usize - 1;
+        let wide = self.dwords(node) as usize - 1;
         if self.is_vector(result) {
-            self.vector(opcodes[2 + wide], result, &[count, value]);
+            self.emit_valu(opcodes[2 + wide], result, &[count, value]);
         } else {
-            self.scalar(opcodes[wide], &[result], &[value, count]);
+            self.emit_salu(opcodes[wide], &[result], &[value, count]);
         }
     }
 
@@ -250,16 +252,16 @@ impl Selector<'_> {
             Op::SExt => {
                 let low = self.operand(args[0]);
                 let high = match is_vector {
-                    true => self.computed(V_ASHRREV_I32_e64, &[Imm(31), low]),
-                    false => self.scalar_computed(S_ASHR_I32, &[low, Imm(31)]),
+                    true => self.valu(V_ASHRREV_I32_e64, &[Imm(31), low]),
+                    false => self.salu(S_ASHR_I32, &[low, Imm(31)]),
                 };
                 [low, high]
             }
             Op::SMulWide | Op::UMulWide if is_vector && self.multiply_add(result, node, None) => return,
             Op::SMulWide | Op::UMulWide => {
                 let (factors, high) =
-                    (self.all_words(args), if op == Op::SMulWide { S_MUL_HI_I32 } else { S_MUL_HI_U32 });
-                [S_MUL_I32, high].map(|opcode| self.scalar_computed(opcode, &factors))
+                    (self.all_dwords(args), if op == Op::SMulWide { S_MUL_HI_I32 } else { S_MUL_HI_U32 });
+                [S_MUL_I32, high].map(|opcode| self.salu(opcode, &factors))
             }
             Op::Add
                 if is_vector
@@ -275,62 +277,61 @@ impl Selector<'_> {
             }
             _ => return self.no_instruction(node),
         };
-        self.join(result, &halves);
+        self.reg_sequence(result, &halves);
     }
 
     pub(super) fn scalar_sum(&mut self, adds: bool, x: [Operand; 2], y: [Operand; 2]) -> [Operand; 2] {
-        let low = self.scalar_computed(if adds { S_ADD_U32 } else { S_SUB_U32 }, &[x[0], y[0]]);
-        self.keep_scc();
-        [low, self.scalar_computed(if adds { S_ADDC_U32 } else { S_SUBB_U32 }, &[x[1], y[1]])]
+        let low = self.salu(if adds { S_ADD_U32 } else { S_SUB_U32 }, &[x[0], y[0]]);
+        self.mark_scc_live();
+        [low, self.salu(if adds { S_ADDC_U32 } else { S_SUBB_U32 }, &[x[1], y[1]])]
     }
 
     fn vector_sum(&mut self, adds: bool, x: [Operand; 2], y: [Operand; 2]) -> [Operand; 2] {
-        let (low, carry) = (self.temporary(File::Vector, 1), self.new_mask());
-        self.vector_with(
+        let (low, carry) = (self.new_def(RegFile::Vector, 1), self.new_lane_mask());
+        self.emit_vop3(
             if adds { V_ADD_CO_U32_e64 } else { V_SUB_CO_U32_e64 },
             &[low, carry],
             &[x[0].into(), y[0].into()],
         );
-        [
-            low.as_read(),
-            self.computed(if adds { V_ADDC_U32_e64 } else { V_SUBB_U32_e64 }, &[x[1], y[1], carry.as_read()]),
-        ]
+        [low.as_read(), self.valu(if adds { V_ADDC_U32_e64 } else { V_SUBB_U32_e64 }, &[x[1], y[1], carry.as_read()])]
     }
 
-    /// If `product` is one of two words, such as a scaled index, computes it with `addend` in one instruction.
+    /// If `product` is one of two dwords, such as a scaled index, computes it with `addend` in one instruction.
     fn multiply_add(&mut self, result: Operand, product: Value, addend: Option<Value>) -> bool {
         let power = |count: Value| self.constant(count).filter(|count| (0..31).contains(count));
-        let (is_signed, first, second) = match self.view(product) {
+        let (is_signed, first, second) = match self.definition(product) {
             Some((op @ (Op::SMulWide | Op::UMulWide), &[a, b])) => (op == Op::SMulWide, a, self.operand(b)),
             Some((Op::SExt, &[a])) => (true, a, Imm(1)),
-            Some((Op::Shl, &[extended, count])) => match (self.view(extended), power(count)) {
+            Some((Op::Shl, &[extended, count])) => match (self.definition(extended), power(count)) {
                 (Some((op @ (Op::SExt | Op::ZExt), &[a])), Some(count)) => (op == Op::SExt, a, Imm(1 << count)),
                 _ => return false,
             },
             // How clang extends and scales the low half of a `size_t`.
-            Some((op @ (Op::AShr | Op::LShr), &[raised, count])) => match (self.view(raised), self.constant(count)) {
-                (Some((Op::Pair, &[zero, a])), Some(count @ 2..=32)) if self.constant(zero) == Some(0) => {
-                    (op == Op::AShr, a, Imm(1 << (32 - count)))
+            Some((op @ (Op::AShr | Op::LShr), &[raised, count])) => {
+                match (self.definition(raised), self.constant(count)) {
+                    (Some((Op::Pair, &[zero, a])), Some(count @ 2..=32)) if self.constant(zero) == Some(0) => {
+                        (op == Op::AShr, a, Imm(1 << (32 - count)))
+                    }
+                    _ => return false,
                 }
-                _ => return false,
-            },
+            }
             _ => return false,
         };
         let sources = [self.operand(first), second, addend.map_or(Imm(0), |addend| self.operand(addend))];
-        self.vector(if is_signed { V_MAD_I64_I32_gfx11_e64 } else { V_MAD_U64_U32_gfx11_e64 }, result, &sources);
+        self.emit_valu(if is_signed { V_MAD_I64_I32_gfx11_e64 } else { V_MAD_U64_U32_gfx11_e64 }, result, &sources);
         true
     }
 
     fn compare_scalars(&mut self, compare: Value) {
         let (Op::Cmp(cond), &[a, b]) = (self.legal.op(compare), self.legal.args(compare)) else { return };
-        let opcode = match (self.words(a), cond) {
+        let opcode = match (self.dwords(a), cond) {
             (1, _) => COMPARES[0][cond as usize],
             (_, Cond::Eq) => S_CMP_EQ_U64,
             _ => S_CMP_LG_U64,
         };
         let sources = [self.operand(a), self.operand(b)];
-        self.scalar(opcode, &[], &sources);
-        self.keep_scc();
+        self.emit_salu(opcode, &[], &sources);
+        self.mark_scc_live();
     }
 
     /// Puts a uniform `i1` in `scc`.
@@ -338,27 +339,27 @@ impl Selector<'_> {
         if self.is_scalar(condition) && matches!(self.legal.op(condition), Op::Cmp(_)) {
             return self.compare_scalars(condition);
         }
-        let (mask, running) = (self.operand(condition), self.new_mask());
-        self.scalar(S_AND_B32, &[running], &[Operand::read(reg::EXEC_LO), mask]);
-        self.keep_scc();
+        let (mask, running) = (self.operand(condition), self.new_lane_mask());
+        self.emit_salu(S_AND_B32, &[running], &[Operand::read(reg::EXEC_LO), mask]);
+        self.mark_scc_live();
     }
 
-    pub(super) fn choose(&mut self, node: Value) {
+    pub(super) fn conditional_select(&mut self, node: Value) {
         let (args, result) = (self.legal.args(node), self.result(node));
-        if self.words(node) != 1 || self.legal.ty(node) == Type::I1 {
+        if self.dwords(node) != 1 || self.legal.ty(node) == Type::I1 {
             return self.no_instruction(node);
         }
         let (if_true, if_false) = (self.operand(args[1]), self.operand(args[2]));
-        self.choose_between(result, args[0], if_true, if_false);
+        self.emit_select(result, args[0], if_true, if_false);
     }
 
-    fn choose_between(&mut self, result: Operand, condition: Value, if_true: Operand, if_false: Operand) {
+    fn emit_select(&mut self, result: Operand, condition: Value, if_true: Operand, if_false: Operand) {
         if self.is_vector(result) {
             let mask = self.operand(condition);
-            self.vector(V_CNDMASK_B32_e64, result, &[if_false, if_true, mask]);
+            self.emit_valu(V_CNDMASK_B32_e64, result, &[if_false, if_true, mask]);
         } else {
             self.set_scc(condition);
-            self.scalar(S_CSELECT_B32, &[result], &[if_true, if_false]);
+            self.emit_salu(S_CSELECT_B32, &[result], &[if_true, if_false]);
         }
     }
 }

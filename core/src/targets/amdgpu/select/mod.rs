@@ -7,30 +7,32 @@ mod buffer;
 mod entry;
 mod float;
 mod integer;
-mod intrinsic;
+mod intrinsic_calls;
+pub(super) mod intrinsics;
 mod memory;
 mod operands;
+mod uniformity;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::abi::{self, Inputs};
-use super::control::Order;
-use super::intrinsics::{Builtin, Builtins};
-use super::isa::op::*;
-use super::isa::{ISA, reg};
-use super::uniformity::{Bank, Uniformity};
+use self::intrinsics::{Intrinsic, Intrinsics};
+use self::uniformity::{RegBank, Uniformity};
 use crate::codegen::MirPassCx;
 use crate::codegen::selection::empty_function;
 use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::FunctionRef;
 use crate::lir::{self, Op, Type, Value};
 use crate::mir::{Block, Function, Inst, Operand, PhysReg, Place, RegFlags, Symbol, VReg, op};
+use crate::targets::amdgpu::abi::{self, PreloadedValues};
+use crate::targets::amdgpu::isa::op::*;
+use crate::targets::amdgpu::isa::{ISA, reg};
+use crate::targets::amdgpu::passes::control_flow::BlockOrder;
 
-pub(super) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function {
+pub(crate) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function {
     let func = empty_function(&ISA, &mut legal);
     let Some(source) = cx.source else { return func };
-    let order = match Order::new(&legal.cfg()) {
+    let order = match BlockOrder::new(&legal.cfg()) {
         Ok(order) => order,
         Err(block) => {
             let span = legal[legal.terminator(block)].span;
@@ -38,23 +40,23 @@ pub(super) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function 
             return func;
         }
     };
-    let builtins = Builtin::all_in(&legal);
+    let intrinsics = Intrinsic::all_in(&legal);
     let is_kernel = source.module[source.id].function().is_some_and(abi::is_kernel);
-    let uniformity = Uniformity::new(&legal, &order, &builtins, is_kernel);
+    let uniformity = Uniformity::new(&legal, &order, &intrinsics, is_kernel);
     if cx.log.wants_remarks() {
         uniformity.explain(cx.log);
     }
     let mut selector = Selector {
         legal: &legal,
         source,
-        builtins: &builtins,
+        intrinsics: &intrinsics,
         uniformity: &uniformity,
         use_counts: legal.use_counts(),
-        inputs: if is_kernel { Inputs::KERNEL } else { Inputs::empty() },
-        input_regs: Vec::new(),
+        preloaded: if is_kernel { PreloadedValues::KERNEL } else { PreloadedValues::empty() },
+        live_ins: Vec::new(),
         lds_addresses: FxHashMap::default(),
         regs: SecondaryMap::new(),
-        lane_copies: SecondaryMap::new(),
+        vgpr_copies: SecondaryMap::new(),
         incoming: FxHashMap::default(),
         edge_positions: legal
             .order
@@ -68,7 +70,7 @@ pub(super) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function 
         diagnostic: None,
         func,
     };
-    selector.lay_out_inputs(cx.log);
+    selector.allocate_preloaded_registers(cx.log);
     selector.select_blocks();
     selector.diagnostic.into_iter().for_each(|diagnostic| cx.log.report(diagnostic));
     selector.func
@@ -77,18 +79,18 @@ pub(super) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function 
 struct Selector<'a> {
     legal: &'a lir::Function,
     source: FunctionRef<'a>,
-    builtins: &'a Builtins,
+    intrinsics: &'a Intrinsics,
     uniformity: &'a Uniformity<'a>,
     use_counts: SecondaryMap<Value, u32>,
     func: Function,
-    inputs: Inputs,
+    preloaded: PreloadedValues,
     /// The copies of the inputs that have been asked for.
-    input_regs: Vec<(PhysReg, VReg)>,
+    live_ins: Vec<(PhysReg, VReg)>,
     lds_addresses: FxHashMap<Symbol, i64>,
     /// The registers that have been asked for.
     regs: SecondaryMap<Value, Option<VReg>>,
     /// For a value in a scalar register that is read after a divergent loop, where each lane keeps its last one.
-    lane_copies: SecondaryMap<Value, Option<VReg>>,
+    vgpr_copies: SecondaryMap<Value, Option<VReg>>,
     /// The operands found so far for each phi.
     incoming: FxHashMap<Value, Vec<Operand>>,
     /// For an edge into a block with phis, which of their operands it brings.
@@ -106,19 +108,19 @@ impl Selector<'_> {
         for &block in legal.order.iter().rev() {
             self.block = block;
             for &node in legal[block].body.iter().rev() {
-                let is_asked_for = |value| self.regs[value].is_some() || self.lane_copies[value].is_some();
-                if legal.has_effects(node) || legal.results(node).any(is_asked_for) {
+                let is_used = |value| self.regs[value].is_some() || self.vgpr_copies[value].is_some();
+                if legal.has_effects(node) || legal.results(node).any(is_used) {
                     self.span = legal[node].span;
                     self.select(node);
-                    legal.results(node).for_each(|result| self.copy_to_lanes(result));
+                    legal.results(node).for_each(|result| self.emit_vgpr_copy(result));
                     self.put_first();
                 }
             }
-            legal[block].phis.iter().for_each(|&phi| self.copy_to_lanes(phi));
+            legal[block].phis.iter().for_each(|&phi| self.emit_vgpr_copy(phi));
             self.put_first();
         }
         self.span = legal.span;
-        self.receive_arguments();
+        self.lower_formal_arguments();
         self.put_first();
         for &block in &legal.order {
             self.block = block;
@@ -147,18 +149,18 @@ impl Selector<'_> {
         let (legal, args) = (self.legal, self.legal.args(node));
         match legal.op(node) {
             Op::Jump | Op::Branch => self.branch(node),
-            Op::Return | Op::Unreachable => self.leave(args),
+            Op::Return | Op::Unreachable => self.select_return(args),
             Op::Hold | Op::Bitcast => {
                 let (result, value) = (self.result(node), self.operand(args[0]));
-                self.assign(result, value);
+                self.emit_copy(result, value);
             }
             Op::Low | Op::High => {
                 let (result, half) = (self.result(node), self.half(args[0], u32::from(legal.op(node) == Op::High)));
-                self.assign(result, half);
+                self.emit_copy(result, half);
             }
             Op::Pair => {
                 let (result, halves) = (self.result(node), [self.operand(args[0]), self.operand(args[1])]);
-                self.join(result, &halves);
+                self.reg_sequence(result, &halves);
             }
             Op::Load(access, extension) => self.load(node, access, extension),
             Op::Store(access) => self.store(args[0], args[1], access),
@@ -174,7 +176,7 @@ impl Selector<'_> {
             Op::VarArgs => self.refuse("variadic arguments on a GPU"),
             Op::ThreadLocal(_) => self.refuse("a thread-local variable on a GPU"),
             Op::FrameAddress | Op::ReturnAddress => self.refuse("the frame or return address on a GPU"),
-            Op::Select => self.choose(node),
+            Op::Select => self.conditional_select(node),
             _ if legal.ty(node).is_float() || args.first().is_some_and(|&arg| legal.ty(arg).is_float()) => {
                 self.float(node)
             }
@@ -228,13 +230,13 @@ impl Selector<'_> {
             self.emit(op::IMPLICIT_DEF, &[Operand::def(undefined)]);
             return Operand::read(undefined);
         }
-        let is_bit_in_lanes = self.legal.ty(phi) == Type::I1 && self.uniformity.bank(phi) == Bank::Vector;
-        let operand = if is_bit_in_lanes { self.bit_in_lanes(value) } else { self.operand(value) };
+        let is_bool_in_vgpr = self.legal.ty(phi) == Type::I1 && self.uniformity.bank(phi) == RegBank::Vector;
+        let operand = if is_bool_in_vgpr { self.bool_in_vgpr(value) } else { self.operand(value) };
         if operand.as_reg().is_some() {
             return operand;
         }
-        let held = self.func.new_vreg(class);
-        self.assign(Operand::def(held), operand);
-        Operand::read(held)
+        let register = self.func.new_vreg(class);
+        self.emit_copy(Operand::def(register), operand);
+        Operand::read(register)
     }
 }

@@ -3,46 +3,46 @@
 use smallvec::SmallVec;
 
 use super::Selector;
+use super::uniformity::RegBank;
 use crate::lir::{Op, Type, Value};
 use crate::mir::{Inst, Opcode, Operand, Operands, RegClass, RegFlags, VReg, op};
+use crate::targets::amdgpu::instructions::{is_inline_constant, make, operand_dwords};
 use crate::targets::amdgpu::isa;
 use crate::targets::amdgpu::isa::op::*;
 use crate::targets::amdgpu::isa::{ISA, class, reg};
-use crate::targets::amdgpu::opcodes::{is_inline, make, operand_words};
-use crate::targets::amdgpu::registers::{File, word_index, word_of};
-use crate::targets::amdgpu::uniformity::Bank;
+use crate::targets::amdgpu::registers::{RegFile, dword_index, dword_of};
 
 /// The class of masks. Unlike `sgpr_32` it has `vcc_lo`, which the short encodings name for free.
-pub(super) const MASK: RegClass = class::SReg_32_XM0_XEXEC;
+pub(super) const LANE_MASK: RegClass = class::SReg_32_XM0_XEXEC;
 
 /// An operand of a vector instruction.
 #[derive(Clone, Copy)]
-pub(super) struct Source {
+pub(super) struct SrcOperand {
     pub operand: Operand,
     pub modifiers: i64,
 }
 
-impl From<Operand> for Source {
-    fn from(operand: Operand) -> Source {
-        Source { operand, modifiers: 0 }
+impl From<Operand> for SrcOperand {
+    fn from(operand: Operand) -> SrcOperand {
+        SrcOperand { operand, modifiers: 0 }
     }
 }
 
 /// The result that goes nowhere.
-pub(super) fn discarded() -> Operand {
+pub(super) fn null_def() -> Operand {
     Operand::flagged(reg::SGPR_NULL, RegFlags::DEF | RegFlags::DEAD)
 }
 
 impl<'a> Selector<'a> {
-    pub(super) fn words(&self, value: Value) -> u32 {
+    pub(super) fn dwords(&self, value: Value) -> u32 {
         self.legal.ty(value).bits().div_ceil(32)
     }
 
     pub(super) fn class_of(&self, value: Value) -> RegClass {
         match self.uniformity.bank(value) {
-            Bank::Scalar => File::Scalar.class(self.words(value), false),
-            Bank::Mask => MASK,
-            Bank::Vector => File::Vector.class(self.words(value), false),
+            RegBank::Scalar => RegFile::Scalar.class(self.dwords(value), false),
+            RegBank::LaneMask => LANE_MASK,
+            RegBank::Vector => RegFile::Vector.class(self.dwords(value), false),
         }
     }
 
@@ -56,32 +56,33 @@ impl<'a> Selector<'a> {
     }
 
     /// A new register, as a result.
-    pub(super) fn temporary(&mut self, file: File, words: u32) -> Operand {
-        Operand::def(self.func.new_vreg(file.class(words, false)))
+    pub(super) fn new_def(&mut self, file: RegFile, dwords: u32) -> Operand {
+        Operand::def(self.func.new_vreg(file.class(dwords, false)))
     }
 
-    pub(super) fn new_mask(&mut self) -> Operand {
-        Operand::def(self.func.new_vreg(MASK))
+    pub(super) fn new_lane_mask(&mut self) -> Operand {
+        Operand::def(self.func.new_vreg(LANE_MASK))
     }
 
     /// Whether the value can be read from scalar registers here.
     pub(super) fn is_scalar(&self, value: Value) -> bool {
-        self.uniformity.bank(value) == Bank::Scalar && !self.uniformity.is_stale(value, self.block)
+        self.uniformity.bank(value) == RegBank::Scalar && !self.uniformity.is_temporally_divergent(value, self.block)
     }
 
     pub(super) fn is_vector(&self, operand: Operand) -> bool {
-        File::of(&self.func, &operand) == Some(File::Vector)
+        RegFile::of(&self.func, &operand) == Some(RegFile::Vector)
     }
 
     /// What computes a value, if that may be done again here.
-    pub(super) fn view(&self, value: Value) -> Option<(Op, &'a [Value])> {
-        (!self.uniformity.is_stale(value, self.block)).then(|| (self.legal.op(value), self.legal.args(value)))
+    pub(super) fn definition(&self, value: Value) -> Option<(Op, &'a [Value])> {
+        (!self.uniformity.is_temporally_divergent(value, self.block))
+            .then(|| (self.legal.op(value), self.legal.args(value)))
     }
 
     /// The operands of a node of this block that does `op` for the node in hand alone.
     pub(super) fn foldable(&self, value: Value, op: Op) -> Option<&'a [Value]> {
-        let is_private = self.use_counts[value] == 1 && self.legal.block_of(value) == Some(self.block);
-        (self.legal.op(value) == op && is_private).then(|| self.legal.args(value))
+        let has_one_local_use = self.use_counts[value] == 1 && self.legal.block_of(value) == Some(self.block);
+        (self.legal.op(value) == op && has_one_local_use).then(|| self.legal.args(value))
     }
 
     /// Addresses in LDS are constants too.
@@ -100,148 +101,149 @@ impl<'a> Selector<'a> {
     /// A register of either file, or a constant that an instruction can hold. An `i1` is given as a mask.
     pub(super) fn operand(&mut self, value: Value) -> Operand {
         match (self.constant(value), self.legal.op(value)) {
-            (Some(bits), _) if self.words(value) == 1 || is_inline(bits, 2) => Operand::Imm(bits),
+            (Some(bits), _) if self.dwords(value) == 1 || is_inline_constant(bits, 2) => Operand::Imm(bits),
             (Some(_), _) => {
-                let (pair, halves) = (self.temporary(File::Scalar, 2), self.halves(value));
-                self.join(pair, &halves)
+                let (pair, halves) = (self.new_def(RegFile::Scalar, 2), self.halves(value));
+                self.reg_sequence(pair, &halves)
             }
             (_, Op::Symbol(symbol, offset)) => self.symbol_address(symbol, offset),
             (_, Op::Slot(slot, offset)) => {
-                let address = self.temporary(File::Scalar, 1);
+                let address = self.new_def(RegFile::Scalar, 1);
                 self.emit(S_ADD_I32, &[address, Operand::Frame(slot), Operand::Imm(offset.into())]);
                 address.as_read()
             }
             _ => {
-                let held = self.held(value);
-                if self.legal.ty(value) != Type::I1 || !self.is_vector(held) {
-                    return held;
+                let register = self.register(value);
+                if self.legal.ty(value) != Type::I1 || !self.is_vector(register) {
+                    return register;
                 }
-                let mask = self.new_mask();
-                self.vector(V_CMP_NE_U32_e64, mask, &[Operand::Imm(0), held])
+                let mask = self.new_lane_mask();
+                self.emit_valu(V_CMP_NE_U32_e64, mask, &[Operand::Imm(0), register])
             }
         }
     }
 
     /// The register from which a value is read here.
-    fn held(&mut self, value: Value) -> Operand {
-        if self.uniformity.bank(value) == Bank::Vector || !self.uniformity.is_stale(value, self.block) {
+    fn register(&mut self, value: Value) -> Operand {
+        if self.uniformity.bank(value) == RegBank::Vector || !self.uniformity.is_temporally_divergent(value, self.block)
+        {
             return Operand::read(self.reg(value));
         }
-        let class = File::Vector.class(self.words(value), false);
-        Operand::read(*self.lane_copies[value].get_or_insert_with(|| self.func.new_vreg(class)))
+        let class = RegFile::Vector.class(self.dwords(value), false);
+        Operand::read(*self.vgpr_copies[value].get_or_insert_with(|| self.func.new_vreg(class)))
     }
 
     /// Fills the vector register from which the value is read after its loop, if there is one.
-    pub(super) fn copy_to_lanes(&mut self, value: Value) {
-        if let Some(copy) = self.lane_copies[value] {
+    pub(super) fn emit_vgpr_copy(&mut self, value: Value) {
+        if let Some(copy) = self.vgpr_copies[value] {
             self.span = self.legal[value].span;
-            let own = if self.legal.ty(value) == Type::I1 { self.bit_in_lanes(value) } else { self.operand(value) };
-            self.assign(Operand::def(copy), own);
+            let own = if self.legal.ty(value) == Type::I1 { self.bool_in_vgpr(value) } else { self.operand(value) };
+            self.emit_copy(Operand::def(copy), own);
         }
     }
 
     /// An `i1` as 0 or 1.
-    pub(super) fn bit_in_lanes(&mut self, value: Value) -> Operand {
+    pub(super) fn bool_in_vgpr(&mut self, value: Value) -> Operand {
         if let Some(bits) = self.constant(value) {
             return Operand::Imm(bits & 1);
         }
-        let held = self.held(value);
-        if self.is_vector(held) {
-            held
+        let register = self.register(value);
+        if self.is_vector(register) {
+            register
         } else {
-            self.computed(V_CNDMASK_B32_e64, &[Operand::Imm(0), Operand::Imm(1), held])
+            self.valu(V_CNDMASK_B32_e64, &[Operand::Imm(0), Operand::Imm(1), register])
         }
     }
 
-    /// One word of a value of two.
-    pub(super) fn half(&mut self, value: Value, word: u32) -> Operand {
+    /// One dword of a value of two.
+    pub(super) fn half(&mut self, value: Value, dword: u32) -> Operand {
         if let Some(bits) = self.constant(value) {
-            return Operand::Imm(((bits >> (32 * word)) as i32).into());
+            return Operand::Imm(((bits >> (32 * dword)) as i32).into());
         }
-        match (self.view(value), word) {
-            (Some((Op::Pair, halves)), _) => self.operand(halves[word as usize]),
+        match (self.definition(value), dword) {
+            (Some((Op::Pair, halves)), _) => self.operand(halves[dword as usize]),
             (Some((Op::ZExt | Op::SExt, &[low])), 0) => self.operand(low),
             (Some((Op::ZExt, _)), _) => Operand::Imm(0),
             _ => {
                 let whole = self.operand(value);
-                whole.as_reg().map_or(whole, |&pair| word_of(pair, word))
+                whole.as_reg().map_or(whole, |&pair| dword_of(pair, dword))
             }
         }
     }
 
     pub(super) fn halves(&mut self, value: Value) -> [Operand; 2] {
-        [0, 1].map(|word| self.half(value, word))
+        [0, 1].map(|dword| self.half(value, dword))
     }
 
-    /// The words of values, in order.
-    pub(super) fn all_words(&mut self, values: &[Value]) -> SmallVec<[Operand; 4]> {
-        let mut words = SmallVec::new();
+    /// The dwords of values, in order.
+    pub(super) fn all_dwords(&mut self, values: &[Value]) -> SmallVec<[Operand; 4]> {
+        let mut dwords = SmallVec::new();
         for &value in values {
-            if self.words(value) == 1 { words.push(self.operand(value)) } else { words.extend(self.halves(value)) }
+            if self.dwords(value) == 1 { dwords.push(self.operand(value)) } else { dwords.extend(self.halves(value)) }
         }
-        words
+        dwords
     }
 
-    pub(super) fn in_vgpr(&mut self, operand: Operand, words: u32) -> Operand {
+    pub(super) fn in_vgpr(&mut self, operand: Operand, dwords: u32) -> Operand {
         if self.is_vector(operand) {
             return operand;
         }
-        let copy = self.temporary(File::Vector, words);
-        self.assign(copy, operand);
+        let copy = self.new_def(RegFile::Vector, dwords);
+        self.emit_copy(copy, operand);
         copy.as_read()
     }
 
     pub(super) fn vgpr_of(&mut self, value: Value) -> Operand {
-        if self.words(value) == 2 && self.constant(value).is_some() {
-            let (pair, halves) = (self.temporary(File::Vector, 2), self.halves(value));
-            return self.join(pair, &halves);
+        if self.dwords(value) == 2 && self.constant(value).is_some() {
+            let (pair, halves) = (self.new_def(RegFile::Vector, 2), self.halves(value));
+            return self.reg_sequence(pair, &halves);
         }
         let operand = self.operand(value);
-        self.in_vgpr(operand, self.words(value))
+        self.in_vgpr(operand, self.dwords(value))
     }
 
     /// An operand in scalar registers. From vector ones, it is that of the first running lane.
-    pub(super) fn in_sgpr(&mut self, operand: Operand, words: u32) -> Operand {
+    pub(super) fn in_sgpr(&mut self, operand: Operand, dwords: u32) -> Operand {
         if operand.as_reg().is_some() && !self.is_vector(operand) {
             return operand;
         }
-        let copy = self.temporary(File::Scalar, words);
-        self.assign(copy, operand);
+        let copy = self.new_def(RegFile::Scalar, dwords);
+        self.emit_copy(copy, operand);
         copy.as_read()
     }
 
     /// Copies a register or constant to a virtual register of either file.
-    pub(super) fn assign(&mut self, result: Operand, value: Operand) {
-        let words = result.virt().and_then(|reg| self.func[reg].class).map_or(1, |class| ISA.class_bits(class) / 32);
-        match (value, self.is_vector(result), words) {
+    pub(super) fn emit_copy(&mut self, result: Operand, value: Operand) {
+        let dwords = result.virt().and_then(|reg| self.func[reg].class).map_or(1, |class| ISA.class_bits(class) / 32);
+        match (value, self.is_vector(result), dwords) {
             (Operand::Imm(bits), _, 2) => {
-                self.join(result, &[bits as i32, (bits >> 32) as i32].map(|half| Operand::Imm(half.into())));
+                self.reg_sequence(result, &[bits as i32, (bits >> 32) as i32].map(|half| Operand::Imm(half.into())));
             }
             (Operand::Imm(_), true, _) => self.emit(V_MOV_B32_e32, &[result, value]),
             (Operand::Imm(_), false, _) => self.emit(S_MOV_B32, &[result, value]),
             (_, false, 1) if self.is_vector(value) => self.emit(V_READFIRSTLANE_B32, &[result, value]),
             (Operand::Reg(pair), false, _) if self.is_vector(value) => {
-                self.join(result, &[0, 1].map(|word| word_of(pair, word)));
+                self.reg_sequence(result, &[0, 1].map(|dword| dword_of(pair, dword)));
             }
             _ => self.code.push(Inst::copy(result, value, self.span)),
         }
     }
 
-    /// Makes a register of its words.
-    pub(super) fn join(&mut self, result: Operand, words: &[Operand]) -> Operand {
-        if let [only] = *words {
-            self.assign(result, only);
+    /// Makes a register of its dwords.
+    pub(super) fn reg_sequence(&mut self, result: Operand, dwords: &[Operand]) -> Operand {
+        if let [only] = *dwords {
+            self.emit_copy(result, only);
             return result.as_read();
         }
         let mut operands = Operands::from_slice(&[result]);
-        for (&word, index) in words.iter().zip(0..) {
+        for (&dword, index) in dwords.iter().zip(0..) {
             // Each constant gets a register of its own, which can become part of the whole.
-            let held = match self.is_vector(result) {
-                true if word.as_reg().is_some() => word,
-                true => self.in_vgpr(word, 1),
-                false => self.in_sgpr(word, 1),
+            let register = match self.is_vector(result) {
+                true if dword.as_reg().is_some() => dword,
+                true => self.in_vgpr(dword, 1),
+                false => self.in_sgpr(dword, 1),
             };
-            operands.extend([held, Operand::SubReg(word_index(index))]);
+            operands.extend([register, Operand::SubReg(dword_index(index))]);
         }
         self.emit(op::REG_SEQUENCE, &operands);
         result.as_read()
@@ -252,72 +254,73 @@ impl<'a> Selector<'a> {
     }
 
     /// Notes that the next instructions read the `scc` of the last one.
-    pub(super) fn keep_scc(&mut self) {
+    pub(super) fn mark_scc_live(&mut self) {
         let implicit =
             self.code.last_mut().into_iter().flat_map(Inst::regs_mut).filter(|operand| operand.is_implicit());
         implicit.for_each(|operand| operand.flags -= RegFlags::DEAD);
     }
 
     /// A scalar instruction, which holds one literal at most. `results` is empty or one register.
-    pub(super) fn scalar(&mut self, opcode: Opcode, results: &[Operand], sources: &[Operand]) {
+    pub(super) fn emit_salu(&mut self, opcode: Opcode, results: &[Operand], sources: &[Operand]) {
         let mut operands = Operands::from_slice(results);
         let mut literal = None;
         for &source in sources {
-            let words = operand_words(opcode, operands.len()).unwrap_or(1);
-            let is_second =
-                source.imm().is_some_and(|bits| !is_inline(bits, words) && *literal.get_or_insert(bits) != bits);
-            operands.push(if is_second { self.in_sgpr(source, words) } else { source });
+            let dwords = operand_dwords(opcode, operands.len()).unwrap_or(1);
+            let is_second = source
+                .imm()
+                .is_some_and(|bits| !is_inline_constant(bits, dwords) && *literal.get_or_insert(bits) != bits);
+            operands.push(if is_second { self.in_sgpr(source, dwords) } else { source });
         }
         self.emit(opcode, &operands);
     }
 
-    /// The result of a scalar instruction, in a new register of one word.
-    pub(super) fn scalar_computed(&mut self, opcode: Opcode, sources: &[Operand]) -> Operand {
-        let result = self.temporary(File::Scalar, 1);
-        self.scalar(opcode, &[result], sources);
+    /// The result of a scalar instruction, in a new register of one dword.
+    pub(super) fn salu(&mut self, opcode: Opcode, sources: &[Operand]) -> Operand {
+        let result = self.new_def(RegFile::Scalar, 1);
+        self.emit_salu(opcode, &[result], sources);
         result.as_read()
     }
 
     /// The result of a vector instruction, in a new register.
-    pub(super) fn computed(&mut self, opcode: Opcode, sources: &[Operand]) -> Operand {
-        let result = self.temporary(File::Vector, operand_words(opcode, 0).unwrap_or(1));
-        self.vector(opcode, result, sources)
+    pub(super) fn valu(&mut self, opcode: Opcode, sources: &[Operand]) -> Operand {
+        let result = self.new_def(RegFile::Vector, operand_dwords(opcode, 0).unwrap_or(1));
+        self.emit_valu(opcode, result, sources)
     }
 
-    pub(super) fn vector(&mut self, opcode: Opcode, result: Operand, sources: &[Operand]) -> Operand {
-        let sources: SmallVec<[Source; 3]> = sources.iter().map(|&operand| operand.into()).collect();
-        self.vector_with(opcode, &[result], &sources);
+    pub(super) fn emit_valu(&mut self, opcode: Opcode, result: Operand, sources: &[Operand]) -> Operand {
+        let sources: SmallVec<[SrcOperand; 3]> = sources.iter().map(|&operand| operand.into()).collect();
+        self.emit_vop3(opcode, &[result], &sources);
         result.as_read()
     }
 
     /// A vector instruction in the long encoding. It can read two scalar registers or literals, one of them a
     /// literal at most; what is beyond that is copied first. Results that are not given are discarded.
-    pub(super) fn vector_with(&mut self, opcode: Opcode, results: &[Operand], sources: &[Source]) {
+    pub(super) fn emit_vop3(&mut self, opcode: Opcode, results: &[Operand], sources: &[SrcOperand]) {
         let descriptions = ISA.operands(opcode);
         let mut operands = Operands::from_slice(results);
-        operands.resize(ISA.num_defs(opcode), discarded());
+        operands.resize(ISA.num_defs(opcode), null_def());
         if let Some(result) = operands[0].as_reg_mut().filter(|_| descriptions[0].early_clobber) {
             result.flags |= RegFlags::EARLY_CLOBBER;
         }
         let is_wide_shift =
             matches!(opcode, isa::op::V_LSHLREV_B64_e64 | isa::op::V_LSHRREV_B64_e64 | isa::op::V_ASHRREV_I64_e64);
-        let reads_mask =
-            descriptions.iter().any(|desc| desc.class == Some(MASK)) || ISA.implicit_uses(opcode).contains(&reg::VCC);
-        let room = if is_wide_shift || reads_mask { 1 } else { 2 };
-        let mut on_bus: SmallVec<[Operand; 2]> = SmallVec::new();
+        let reads_mask = descriptions.iter().any(|desc| desc.class == Some(LANE_MASK))
+            || ISA.implicit_uses(opcode).contains(&reg::VCC);
+        let constant_bus_limit = if is_wide_shift || reads_mask { 1 } else { 2 };
+        let mut constant_bus: SmallVec<[Operand; 2]> = SmallVec::new();
         for source in sources {
             if descriptions[operands.len()].class.is_none() {
                 operands.push(Operand::Imm(source.modifiers));
             }
-            let (operand, words) = (source.operand, operand_words(opcode, operands.len()).unwrap_or(1));
-            let is_free = self.is_vector(operand) || operand.imm().is_some_and(|bits| is_inline(bits, words));
-            let is_second_literal = operand.imm().is_some() && on_bus.iter().any(|other| other.imm().is_some());
+            let (operand, dwords) = (source.operand, operand_dwords(opcode, operands.len()).unwrap_or(1));
+            let is_free = self.is_vector(operand) || operand.imm().is_some_and(|bits| is_inline_constant(bits, dwords));
+            let is_second_literal = operand.imm().is_some() && constant_bus.iter().any(|other| other.imm().is_some());
             let legal = match descriptions[operands.len()].class {
-                Some(MASK) => self.in_sgpr(operand, 1),
-                _ if is_free || on_bus.contains(&operand) => operand,
-                _ if on_bus.len() == room || is_second_literal => self.in_vgpr(operand, words),
+                Some(LANE_MASK) => self.in_sgpr(operand, 1),
+                _ if is_free || constant_bus.contains(&operand) => operand,
+                _ if constant_bus.len() == constant_bus_limit || is_second_literal => self.in_vgpr(operand, dwords),
                 _ => {
-                    on_bus.push(operand);
+                    constant_bus.push(operand);
                     operand
                 }
             };

@@ -1,0 +1,255 @@
+//! Replaces accesses by the one that does them all.
+
+use smallvec::SmallVec;
+
+use super::Merger;
+use super::access::{Access, image_name};
+use super::forms::Family;
+use crate::diagnostics::{Remark, counted};
+use crate::mir::{
+    AliasType, Inst, InstId, MemAccess, MemFlags, MemObject, Operand, Operands, Place, RegFlags, VReg, op,
+};
+use crate::targets::amdgpu::isa::op::V_ADD_U32_e32;
+use crate::targets::amdgpu::registers::{RegFile, dword_index, dword_of, dwords_index};
+
+/// For each member, the dwords of the merged data that are its own.
+type MemberDwords = Vec<(InstId, SmallVec<[u32; 4]>)>;
+
+impl Merger<'_, '_> {
+    /// `members` follow each other in memory.
+    pub(super) fn merge_adjacent(&mut self, members: &[InstId], place: InstId) {
+        let Some(opcode) = self.wide_opcode(members) else { return };
+        let (member_dwords, dwords) = self.consecutive_dwords(members);
+        let Access { form, offset, offset_position, .. } = self.accesses[&members[0]];
+        let mut operands = self.plain_operands(place);
+        operands[offset_position] = Operand::Imm(offset);
+        if let Some(kind) = (form.family == Family::TypedBuffer).then(|| self.number_format(place)).flatten() {
+            operands[offset_position + 1] = Operand::Imm(self.gpu.dword_formats()[kind][dwords as usize - 1]);
+        }
+        let data = self.new_data(place, dwords);
+        operands[form.data_position()] = if form.is_store { Operand::read(data) } else { Operand::def(data) };
+        if self.func.isa.operands(opcode)[0].early_clobber {
+            operands[0] = Operand::flagged(data, RegFlags::DEF | RegFlags::EARLY_CLOBBER);
+        }
+        let merged = self.func[place].with_form(self.func.isa, opcode, &operands);
+        if form.is_store {
+            self.build_store_data(data, &member_dwords, place);
+        }
+        let mem = self.merged_mem_operand(members, true);
+        self.replace(&member_dwords, place, merged, mem, "");
+    }
+
+    /// `first` has the lower offset.
+    pub(super) fn merge_pair(&mut self, first: InstId, second: InstId, place: InstId) {
+        let (low, high) = (self.accesses[&first].clone(), self.accesses[&second].clone());
+        let (member_dwords, dwords) = self.consecutive_dwords(&[first, second]);
+        let mut address = self.func[place].operands[usize::from(!low.form.is_store)].as_read();
+        let (mut base, mut how) = (0, String::new());
+        if low.pair_offsets(&high, 0).is_none() {
+            (base, address) = self.rebased(&low, &high, address, place);
+            how = format!(", from a base {base} bytes further on");
+        }
+        let Some((offsets, stride_64)) = low.pair_offsets(&high, base) else { return };
+        let mut operands = Operands::new();
+        if low.form.is_store {
+            operands.extend([address, self.stored_data(first, place), self.stored_data(second, place)]);
+        } else {
+            operands.extend([Operand::def(self.new_data(place, dwords)), address]);
+        }
+        operands.extend(offsets.map(Operand::Imm));
+        operands.push(self.func[place].operands[low.offset_position + 1]);
+        let merged = self.func[place].with_form(self.func.isa, low.form.two_address_opcode(stride_64), &operands);
+        let mem = self.merged_mem_operand(&[first, second], false);
+        let merged = self.replace(&member_dwords, place, merged, mem, &how);
+        self.pairs.insert(merged, [low, high]);
+    }
+
+    pub(super) fn merge_image_loads(&mut self, members: &[InstId], place: InstId) {
+        let mask = members.iter().fold(0, |mask, id| mask | self.accesses[id].offset);
+        let dwords_of = |&id: &InstId| {
+            let channels = (0..4).filter(|channel| self.accesses[&id].offset >> channel & 1 != 0);
+            (id, channels.map(|channel| (mask & ((1 << channel) - 1)).count_ones()).collect())
+        };
+        let member_dwords: MemberDwords = members.iter().map(dwords_of).collect();
+        let (Some(name), Some(written)) = (image_name(self.func, place), self.func[place].written) else { return };
+        let trailer = self.func.symbols.text(written).split_once(' ').map_or("", |(_, trailer)| trailer);
+        let written = format!("{}_V{}{} {trailer}", name.operation, mask.count_ones(), name.rest);
+        let mut merged = self.func[place].clone();
+        merged.written = Some(self.func.symbols.intern_text(&written));
+        merged.operands[self.accesses[&place].offset_position] = Operand::Imm(mask);
+        let flags = self.data(place).flags & RegFlags::EARLY_CLOBBER | RegFlags::DEF;
+        merged.operands[0] = Operand::flagged(self.new_data(place, mask.count_ones()), flags);
+        let mem = self.merged_mem_operand(members, false);
+        self.replace(&member_dwords, place, merged, mem, "");
+    }
+
+    /// The shares of members whose data lie one after the other, and the dwords of all.
+    fn consecutive_dwords(&self, members: &[InstId]) -> (MemberDwords, u32) {
+        let mut dwords = 0;
+        let dwords_of = |&id: &InstId| {
+            let first = dwords;
+            dwords += self.accesses[&id].form.dwords;
+            (id, (first..dwords).collect())
+        };
+        (members.iter().map(dwords_of).collect(), dwords)
+    }
+
+    fn plain_operands(&self, id: InstId) -> Operands {
+        self.func[id].explicit().iter().map(Operand::as_read).collect()
+    }
+
+    fn new_data(&mut self, like: InstId, dwords: u32) -> VReg {
+        self.func.new_vreg(self.data_file(like).class(dwords, self.gpu.aligns_tuples()))
+    }
+
+    /// The data of an LDS store in a plain vector register, which a two-address store needs.
+    fn stored_data(&mut self, store: InstId, place: InstId) -> Operand {
+        let data = Operand::Reg(self.data(store)).as_read();
+        let class = data.virt().and_then(|reg| self.func[reg].class);
+        let last = class.and_then(|class| self.func.isa.members(class).last().copied());
+        if last.is_none_or(|last| RegFile::of_reg(last) == RegFile::Vector) {
+            return data;
+        }
+        let copy = self.new_data(store, self.accesses[&store].form.dwords);
+        self.insert_before(place, Inst::copy(Operand::def(copy), data, self.func[store].origin));
+        Operand::read(copy)
+    }
+
+    /// An address from which both accesses can be reached, and how far it is from theirs.
+    fn rebased(&mut self, low: &Access, high: &Access, address: Operand, place: InstId) -> (i64, Operand) {
+        let known = self.lds_bases.get(&low.key).and_then(|bases| {
+            let covers = |&&(base, sum): &&(i64, InstId)| {
+                low.pair_offsets(high, base).is_some() && self.is_under_same_exec(sum, place)
+            };
+            bases.iter().rev().take(4).find(covers).copied()
+        });
+        let (base, sum) = known.unwrap_or_else(|| {
+            let result = Operand::def(self.func.new_vreg(RegFile::Vector.class(1, false)));
+            let sum =
+                self.func.make(V_ADD_U32_e32, &[result, Operand::Imm(low.offset), address], self.func[place].origin);
+            let sum = self.insert_before(place, sum);
+            self.lds_bases.entry(low.key.clone()).or_default().push((low.offset, sum));
+            (low.offset, sum)
+        });
+        if self.position(sum) > self.position(place) {
+            self.def_use.forget(self.func, sum);
+            self.func[sum].operands[2] = address;
+            self.def_use.add(self.func, sum);
+            self.move_before(place, sum);
+        }
+        (base, self.func[sum].operands[0].as_read())
+    }
+
+    /// Builds the data of a merged store.
+    fn build_store_data(&mut self, data: VReg, member_dwords: &MemberDwords, place: InstId) {
+        let mut operands = vec![Operand::def(data)];
+        for (id, dwords) in member_dwords {
+            let part = self.data(*id);
+            match self.func[data].class.and_then(|class| dwords_index(class, dwords[0], dwords.len() as u32)) {
+                Some(index) => operands.extend([Operand::Reg(part).as_read(), Operand::SubReg(index)]),
+                None => (0..).zip(dwords).for_each(|(own, &dword)| {
+                    operands.extend([dword_of(part, own), Operand::SubReg(dword_index(dword))]);
+                }),
+            }
+        }
+        self.insert_before(place, self.func.make(op::REG_SEQUENCE, &operands, self.func[place].origin));
+    }
+
+    /// The instruction that gives a member of a merged load its old result.
+    fn extract_member(&self, data: VReg, member: InstId, dwords: &[u32]) -> Inst {
+        let (result, origin) = (Operand::def(self.data(member).reg), self.func[member].origin);
+        let is_row = dwords.windows(2).all(|pair| pair[0] + 1 == pair[1]);
+        match self.func[data]
+            .class
+            .filter(|_| is_row)
+            .and_then(|class| dwords_index(class, dwords[0], dwords.len() as u32))
+        {
+            Some(index) => Inst::copy(result, Operand::read_part(data, index), origin),
+            None => {
+                let parts = (0..).zip(dwords).flat_map(|(own, &dword)| {
+                    [Operand::read_part(data, dword_index(dword)), Operand::SubReg(dword_index(own))]
+                });
+                self.func.make(op::REG_SEQUENCE, &std::iter::once(result).chain(parts).collect::<Vec<_>>(), origin)
+            }
+        }
+    }
+
+    /// What holds of all members. Only adjacent ones make one range of bytes.
+    fn merged_mem_operand(&self, members: &[InstId], are_adjacent: bool) -> Option<MemAccess> {
+        let mut all = members.iter().filter_map(|&id| self.func.access(id));
+        let lowest = *all.next()?;
+        let size = members.iter().map(|id| self.accesses[id].bytes() as u32).sum();
+        let mut merged = MemAccess { size, offset: lowest.offset.filter(|_| are_adjacent), written: None, ..lowest };
+        for mem in all {
+            merged.flags &= mem.flags | MemFlags::LOAD | MemFlags::STORE;
+            merged.address_space = if mem.address_space == merged.address_space { mem.address_space } else { 0 };
+            if mem.object != merged.object {
+                (merged.object, merged.offset) = (MemObject::Unknown, None);
+            }
+            if mem.alias_type != merged.alias_type {
+                merged.alias_type = AliasType::ANY;
+            }
+        }
+        Some(merged)
+    }
+
+    fn replace(
+        &mut self,
+        member_dwords: &MemberDwords,
+        place: InstId,
+        mut merged: Inst,
+        mem: Option<MemAccess>,
+        how: &str,
+    ) -> InstId {
+        merged.accesses = mem.map(|mem| self.func.accesses.push(mem)).into_iter().collect();
+        let result = merged.result();
+        let merged = self.insert_before(place, merged);
+        let copies: Vec<Inst> = member_dwords
+            .iter()
+            .filter_map(|(member, dwords)| Some(self.extract_member(result?, *member, dwords)))
+            .collect();
+        for copy in copies {
+            self.insert_before(place, copy);
+        }
+        self.remark_on_merge(member_dwords, merged, how);
+        for &(member, _) in member_dwords {
+            self.moved_reads.extend(self.func[member].reads().filter_map(|read| read.reg.virt()));
+            self.def_use.forget(self.func, member);
+            self.accesses.remove(&member);
+            self.func.remove(member);
+        }
+        if let Some(access) = self.describe(merged) {
+            self.accesses.insert(merged, Access { is_unmerged: false, ..access });
+        }
+        merged
+    }
+
+    fn remark_on_merge(&mut self, member_dwords: &MemberDwords, merged: InstId, how: &str) {
+        let func = &*self.func;
+        let noun = if func[merged].result().is_some() { "load" } else { "store" };
+        self.cx.log.remark(|| {
+            let written = func[merged].written.filter(|_| func[merged].opcode == op::UNKNOWN);
+            let name = written.and_then(|text| func.symbols.text(text).split(' ').next());
+            let name = name.unwrap_or(func.isa.opcode_name(func[merged].opcode));
+            let message = format!("{} merged into one `{name}`{how}", counted(member_dwords.len() as u32, noun));
+            let mut origins: Vec<_> = member_dwords.iter().map(|&(member, _)| func[member].origin).collect();
+            origins.retain(|&origin| origin != func[merged].origin);
+            origins.dedup();
+            let label = |remark: Remark, origin| remark.label(origin, format!("this {noun} is part of it"));
+            origins.into_iter().fold(Remark::done(func[merged].origin, message), label)
+        });
+    }
+
+    pub(super) fn insert_before(&mut self, place: InstId, inst: Inst) -> InstId {
+        let id = self.func.insert(Place::Before(place), inst);
+        self.positions.push(self.position(place));
+        self.def_use.add(self.func, id);
+        id
+    }
+
+    pub(super) fn move_before(&mut self, place: InstId, id: InstId) {
+        self.func.move_to(id, Place::Before(place));
+        self.positions[id.as_u32() as usize] = self.position(place);
+        self.moved_reads.extend(self.func[id].reads().filter_map(|read| read.reg.virt()));
+    }
+}

@@ -1,0 +1,13 @@
+//! The passes of AMDGPU's own, apart from instruction selection.
+
+pub(super) mod control_flow;
+pub(super) mod cse;
+pub(super) mod expand_pseudos;
+pub(super) mod frame;
+pub(super) mod hazards;
+pub(super) mod load_store_opt;
+pub(super) mod pre_emit_peephole;
+pub(super) mod prepare;
+pub(super) mod resource_usage;
+pub(super) mod shrink;
+pub(super) mod waitcnt;

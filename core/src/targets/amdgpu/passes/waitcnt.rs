@@ -1,0 +1,234 @@
+//! `si-insert-waitcnts`: memory instructions finish later, and only `s_waitcnt` waits for them. This pass waits as
+//! late and for as few as it can, and turns fences into waits and cache invalidations. Needs physical registers.
+//!
+//! `vmcnt` counts vector loads, `vscnt` vector stores, and `lgkmcnt` LDS and scalar accesses. Those of one kind
+//! finish in order, but for scalar loads; a flat access counts twice.
+
+use bitflags::bitflags;
+use cranelift_entity::EntityRef;
+
+use crate::codegen::MirPassCx;
+use crate::lir::{Order, Scope};
+use crate::mir::{Block, Function, InstId, MemFlags, OpFlags, Opcode, Operand, PhysReg, Place, Walk};
+use crate::targets::amdgpu::abi::PreloadedValues;
+use crate::targets::amdgpu::instructions::{Unit, make};
+use crate::targets::amdgpu::isa;
+use crate::targets::amdgpu::isa::op::*;
+use crate::targets::amdgpu::isa::reg;
+use crate::targets::amdgpu::registers::dwords;
+
+/// LLVM's numbers for the orderings and scopes of an `ATOMIC_FENCE`.
+const ACQUIRE: i64 = 4;
+const RELEASE: i64 = 5;
+const SEQUENTIAL: i64 = 7;
+const SINGLE_THREAD: i64 = 0;
+const SYSTEM: i64 = 1;
+const AGENT: i64 = 2;
+const WORKGROUP: i64 = 3;
+const WAVEFRONT: i64 = 4;
+
+pub(crate) fn fence_operands(order: Order, scope: Scope) -> [Operand; 2] {
+    let scope = [SINGLE_THREAD, WAVEFRONT, WORKGROUP, AGENT, SYSTEM][scope as usize];
+    [[ACQUIRE, RELEASE, SEQUENTIAL][order as usize], scope].map(Operand::Imm)
+}
+
+/// The counters that guard registers.
+const VM: usize = 0;
+const LGKM: usize = 1;
+/// The count that waits for nothing.
+const NO_WAIT: u8 = 63;
+
+/// The name, the position and the mask of each count in the operand of `s_waitcnt`.
+pub(crate) const FIELDS: [(&str, u32, i64); 3] = [("vmcnt", 10, 63), ("expcnt", 0, 7), ("lgkmcnt", 4, 63)];
+
+bitflags! {
+    /// The kinds of access that may not have finished.
+    #[derive(Clone, Copy, Default, PartialEq)]
+    struct Events: u8 {
+        const VECTOR_LOAD = 1 << 0;
+        const VECTOR_STORE = 1 << 1;
+        const LDS = 1 << 2;
+        const SCALAR_LOAD = 1 << 3;
+        /// A scalar load of memory that a later store may change.
+        const MUTABLE_SCALAR_LOAD = 1 << 4;
+        const FLAT_IN_VM = 1 << 5;
+        const FLAT_IN_LGKM = 1 << 6;
+    }
+}
+
+/// For each counter, the kinds that it counts, and those that make it count out of order.
+const COUNTED: [Events; 2] = [
+    Events::VECTOR_LOAD.union(Events::FLAT_IN_VM),
+    Events::LDS.union(Events::SCALAR_LOAD).union(Events::MUTABLE_SCALAR_LOAD).union(Events::FLAT_IN_LGKM),
+];
+const OUT_OF_ORDER: [Events; 2] = [Events::FLAT_IN_VM, Events::SCALAR_LOAD.union(Events::FLAT_IN_LGKM)];
+
+#[derive(Clone, Default, PartialEq)]
+struct Scoreboard {
+    events: Events,
+    /// For each counter, the registers that are still to be written, with how many accesses were counted since.
+    results: [Vec<(PhysReg, u8)>; 2],
+}
+
+/// The counts to wait for.
+#[derive(Clone, Copy, PartialEq)]
+struct Waitcnt {
+    counts: [u8; 2],
+    for_stores: bool,
+}
+
+impl Waitcnt {
+    const NONE: Waitcnt = Waitcnt { counts: [NO_WAIT; 2], for_stores: false };
+}
+
+pub(crate) fn run(func: &mut Function, _cx: &mut MirPassCx<'_>) {
+    let cfg = func.cfg();
+    let mut at_start = vec![Scoreboard::default(); func.blocks.len()];
+    let is_called = !PreloadedValues::of(func).contains(PreloadedValues::KERNEL);
+    at_start[func.entry().index()].events.set(Events::VECTOR_STORE, is_called);
+    let mut is_dirty = vec![true; func.blocks.len()];
+    while func.layout.len() > 1 && func.layout.iter().any(|block| is_dirty[block.index()]) {
+        for position in 0..func.layout.len() {
+            let block = func.layout[position];
+            if std::mem::take(&mut is_dirty[block.index()]) {
+                let at_end = visit_block(func, block, at_start[block.index()].clone(), false);
+                for next in cfg.successors(block) {
+                    is_dirty[next.index()] |= at_start[next.index()].merge(&at_end);
+                }
+            }
+        }
+    }
+    for position in 0..func.layout.len() {
+        let block = func.layout[position];
+        visit_block(func, block, std::mem::take(&mut at_start[block.index()]), true);
+    }
+    if is_called {
+        func.insert(func.start_of(func.entry()), make(S_WAITCNT, &[Operand::Imm(0)], func.origin));
+    }
+}
+
+/// Gives what is outstanding at the end of the block.
+fn visit_block(func: &mut Function, block: Block, mut state: Scoreboard, edits: bool) -> Scoreboard {
+    let mut walk = Walk::block(func, block);
+    while let Some(id) = walk.next(func) {
+        let before = state.needed_before(func, id);
+        state.wait(before);
+        state.record(func, id);
+        // A volatile access is finished before anything else is done.
+        let is_volatile = func.access(id).is_some_and(|mem| mem.flags.contains(MemFlags::VOLATILE));
+        let after = if is_volatile && Unit::of(func[id].opcode) != Unit::Lds { state.for_all() } else { Waitcnt::NONE };
+        state.wait(after);
+        if edits {
+            emit_wait(func, id, Place::Before(id), before);
+            emit_wait(func, id, Place::After(id), after);
+            if func[id].opcode == ATOMIC_FENCE {
+                expand_fence(func, id);
+            }
+        }
+    }
+    state
+}
+
+fn emit(func: &mut Function, cause: InstId, place: Place, opcode: Opcode, operands: &[Operand]) {
+    func.insert(place, make(opcode, operands, func[cause].origin));
+}
+
+fn emit_wait(func: &mut Function, cause: InstId, place: Place, wait: Waitcnt) {
+    if wait.counts != [NO_WAIT; 2] {
+        let counts = [wait.counts[VM], NO_WAIT, wait.counts[LGKM]].into_iter().zip(FIELDS);
+        let operand = counts.map(|(count, (_, position, mask))| (i64::from(count) & mask) << position).sum();
+        emit(func, cause, place, S_WAITCNT, &[Operand::Imm(operand)]);
+    }
+    if wait.for_stores {
+        emit(func, cause, place, S_WAITCNT_VSCNT, &[Operand::read(reg::SGPR_NULL), Operand::Imm(0)]);
+    }
+}
+
+/// The waves of a workgroup may run on two compute units, each with a first-level cache of its own.
+fn expand_fence(func: &mut Function, fence: InstId) {
+    let caches: &[Opcode] = match [0, 1].map(|index| func[fence].operands[index].imm().unwrap_or(0)) {
+        [RELEASE, _] => &[],
+        [_, WORKGROUP] => &[BUFFER_GL0_INV],
+        [_, AGENT | SYSTEM] => &[BUFFER_GL1_INV, BUFFER_GL0_INV],
+        _ => &[],
+    };
+    caches.iter().for_each(|&invalidate| emit(func, fence, Place::Before(fence), invalidate, &[]));
+    func.remove(fence);
+}
+
+impl Scoreboard {
+    /// Says whether it learnt anything.
+    fn merge(&mut self, other: &Scoreboard) -> bool {
+        let before = self.clone();
+        self.events |= other.events;
+        for (own, others) in self.results.iter_mut().zip(&other.results) {
+            own.extend(others);
+            own.sort_by_key(|&(reg, since)| i64::from(reg.0) << 8 | i64::from(since));
+            own.dedup_by_key(|(reg, _)| *reg);
+        }
+        *self != before
+    }
+
+    fn for_all(&self) -> Waitcnt {
+        let counts = COUNTED.map(|events| if self.events.intersects(events) { 0 } else { NO_WAIT });
+        Waitcnt { counts, for_stores: self.events.contains(Events::VECTOR_STORE) }
+    }
+
+    fn needed_before(&self, func: &Function, id: InstId) -> Waitcnt {
+        let (inst, mut wait) = (&func[id], Waitcnt::NONE);
+        let writes_global = func.effects(id).contains(OpFlags::MAY_STORE)
+            && matches!(Unit::of(inst.opcode), Unit::Global | Unit::Flat | Unit::Buffer);
+        match inst.opcode {
+            ATOMIC_FENCE if !matches!(inst.operands[1].imm(), Some(SINGLE_THREAD | WAVEFRONT)) => {
+                return self.for_all();
+            }
+            isa::op::S_SETPC_B64_return => return Waitcnt { for_stores: false, ..self.for_all() },
+            S_BARRIER if self.events.intersects(Events::LDS | Events::FLAT_IN_LGKM) => wait.counts[LGKM] = 0,
+            _ if writes_global && self.events.contains(Events::MUTABLE_SCALAR_LOAD) => wait.counts[LGKM] = 0,
+            _ => {}
+        }
+        for counter in [VM, LGKM].into_iter().filter(|&counter| !self.results[counter].is_empty()) {
+            for dword in inst.regs().filter_map(|operand| operand.reg.phys()).flat_map(dwords) {
+                if let Some(&(_, since)) = self.results[counter].iter().find(|(reg, _)| *reg == dword) {
+                    let count = if self.events.intersects(OUT_OF_ORDER[counter]) { 0 } else { since };
+                    wait.counts[counter] = wait.counts[counter].min(count);
+                }
+            }
+        }
+        wait
+    }
+
+    fn wait(&mut self, wait: Waitcnt) {
+        for (counter, count) in wait.counts.into_iter().enumerate().filter(|&(_, count)| count != NO_WAIT) {
+            self.results[counter].retain(|&(_, since)| since < count);
+            if count == 0 {
+                self.events -= COUNTED[counter];
+            }
+        }
+        if wait.for_stores {
+            self.events -= Events::VECTOR_STORE;
+        }
+    }
+
+    fn record(&mut self, func: &Function, id: InstId) {
+        let inst = &func[id];
+        let result = || inst.defs().next().and_then(|def| def.reg.phys());
+        let vector = || if result().is_some() { Events::VECTOR_LOAD } else { Events::VECTOR_STORE };
+        let events = match Unit::of(inst.opcode) {
+            Unit::ScalarMemory if func.access(id).is_some_and(|mem| mem.flags.contains(MemFlags::INVARIANT)) => {
+                Events::SCALAR_LOAD
+            }
+            Unit::ScalarMemory => Events::SCALAR_LOAD | Events::MUTABLE_SCALAR_LOAD,
+            Unit::Lds => Events::LDS,
+            Unit::Flat if result().is_some() => Events::FLAT_IN_VM | Events::FLAT_IN_LGKM,
+            Unit::Flat => Events::VECTOR_STORE | Events::FLAT_IN_LGKM,
+            Unit::Global | Unit::Scratch | Unit::Buffer => vector(),
+            Unit::Scalar | Unit::Vector | Unit::None => return,
+        };
+        self.events |= events;
+        for counter in [VM, LGKM].into_iter().filter(|&counter| events.intersects(COUNTED[counter])) {
+            self.results[counter].iter_mut().for_each(|(_, since)| *since = (*since + 1).min(NO_WAIT - 1));
+            self.results[counter].extend(result().into_iter().flat_map(dwords).map(|dword| (dword, 0)));
+        }
+    }
+}
