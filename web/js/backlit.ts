@@ -117,6 +117,16 @@ export interface PacketInstruction {
   lanes: string[];
   conflict: boolean;
   target: string | null;
+  /** Why it is not in the packet before. */
+  hazard?: Hazard;
+}
+
+/** `inPrevious` and `inOwn` are indices into the instructions of the packet before, and of its own. */
+export interface Hazard {
+  kind: "free" | "register" | "memory" | "resource" | "rule" | "control";
+  message: string;
+  inPrevious: number[];
+  inOwn: number[];
 }
 
 export interface FunctionSummary {

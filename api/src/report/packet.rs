@@ -54,6 +54,44 @@ pub struct PacketInstruction {
     pub conflict: bool,
     /// The label that it jumps to, or at which the loop that it sets up starts.
     pub target: Option<String>,
+    /// Why it is not in the packet before. None where no packet runs straight before, or either is not legal.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hazard: Option<Hazard>,
+}
+
+/// What keeps an instruction out of the packet before its own.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Hazard {
+    /// What sort of reason it is.
+    pub kind: HazardKind,
+    /// The reason as a clause about the instruction, with code in backticks.
+    pub message: String,
+    /// The instructions of the packet before that take part, as indices into that packet.
+    pub in_previous: Vec<u8>,
+    /// The other instructions of its own packet that take part.
+    pub in_own: Vec<u8>,
+}
+
+/// The sorts of [`Hazard`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum HazardKind {
+    /// The instruction would fit in the packet before.
+    #[default]
+    Free,
+    /// It depends on another instruction through a register.
+    Register,
+    /// It may access the memory that another instruction does.
+    Memory,
+    /// The packet before has no slot, word or HVX resource left for it.
+    Resource,
+    /// A packet rule forbids it.
+    Rule,
+    /// A label, a branch or the end of a loop lies between.
+    Control,
 }
 
 /// What the tables say of an instruction.
