@@ -2,13 +2,18 @@
 
 use smallvec::SmallVec;
 
-use super::isa::{self, Core, Reach, op};
+use super::isa::{self, Core, ISA, Reach, op, sub};
 use super::packet::{self, Arg, Instr, Layout, MAX_INSTRS, PacketFlags, Violation};
 use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Opcode, Operand, Operands, PhysReg};
 
 /// Whether `value` can be that operand without a constant extender.
 pub(super) fn fits(opcode: Opcode, operand: usize, value: i64) -> bool {
     isa::info(opcode).immediate(operand).is_some_and(|field| field.fits(value))
+}
+
+/// The low and the high register of a pair.
+pub(super) fn halves(pair: PhysReg) -> Option<[PhysReg; 2]> {
+    Some([ISA.sub_reg(pair, sub::isub_lo)?, ISA.sub_reg(pair, sub::isub_hi)?])
 }
 
 /// The shortest way to put a constant in a register pair: an opcode and its inputs.
@@ -34,7 +39,7 @@ pub(super) fn instr_of(inst: &Inst) -> Instr {
         op::PS_tailcall_i => op::J2_jump,
         other => other,
     };
-    let mut instr = Instr::new(opcode, inst.operands.iter().take(isa::ISA.operands(opcode).len()).map(arg));
+    let mut instr = Instr::new(opcode, inst.operands.iter().take(ISA.operands(opcode).len()).map(arg));
     instr.extended |= inst.flags.contains(InstFlags::FAR);
     instr
 }
@@ -88,34 +93,34 @@ impl Bundle {
 
 /// The instruction under `if (predicate)` or `if (!predicate)`, if there is such a form that is no longer.
 pub(super) fn predicated(inst: &Inst, predicate: PhysReg, sense: bool) -> Option<Inst> {
-    let (opcode, defs) = (isa::predicated(inst.opcode, sense)?, isa::ISA.num_defs(inst.opcode));
+    let (opcode, defs) = (isa::predicated(inst.opcode, sense)?, ISA.num_defs(inst.opcode));
     let mut operands = Operands::from_slice(inst.explicit());
     operands.insert(defs, Operand::read(predicate));
     let is_in_range = |field: &isa::Immediate| {
         field.reach != Reach::Fixed || operands[usize::from(field.operand)].imm().is_some_and(|value| field.fits(value))
     };
-    if operands.len() != isa::ISA.operands(opcode).len() || !isa::info(opcode).immediates().all(is_in_range) {
+    if operands.len() != ISA.operands(opcode).len() || !isa::info(opcode).immediates().all(is_in_range) {
         return None;
     }
-    let mut guarded = inst.with_form(&isa::ISA, opcode, &operands);
+    let mut guarded = inst.with_form(&ISA, opcode, &operands);
     // The old results live on if it does not run, and what a return reads it still reads.
     let kept = inst.operands[..defs].iter().filter_map(Operand::phys);
     let extra = inst.reads().filter(|read| read.is_implicit()).filter_map(|read| read.reg.phys());
-    let extra = extra.filter(|reg| !isa::ISA.implicit_uses(opcode).contains(reg));
+    let extra = extra.filter(|reg| !ISA.implicit_uses(opcode).contains(reg));
     guarded.operands.extend(kept.chain(extra).map(Operand::implicit_read));
     (instr_of(&guarded).extended <= instr_of(inst).extended).then_some(guarded)
 }
 
 /// An opcode's syntax for people, such as `Rd += mpyi(Rs,#n)`.
 pub(super) fn form_of(opcode: Opcode) -> String {
-    let (mut form, operands) = (String::new(), isa::ISA.operands(opcode));
+    let (mut form, operands) = (String::new(), ISA.operands(opcode));
     for (text, operand) in isa::pieces(opcode) {
         form.push_str(text);
         let Some(nth) = operand else { break };
-        let letter = if nth < isa::ISA.num_defs(opcode) {
+        let letter = if nth < ISA.num_defs(opcode) {
             "d"
         } else {
-            ["s", "t", "u"][form.matches(['R', 'P']).count().saturating_sub(isa::ISA.num_defs(opcode)) % 3]
+            ["s", "t", "u"][form.matches(['R', 'P']).count().saturating_sub(ISA.num_defs(opcode)) % 3]
         };
         form.extend(match operands[nth].class {
             Some(isa::class::PredRegs) => ["P", letter, ""],

@@ -1,30 +1,14 @@
 //! Hexagon: a DSP that runs up to four instructions at once, in packets.
 
+mod abi;
 pub(crate) mod asm;
-mod bits;
-mod combine;
-mod expand;
-mod extenders;
 mod forms;
-mod frame;
 mod instructions;
-mod legality;
-mod machine;
+mod mc;
 pub(crate) mod packet;
-mod packetize;
-mod patterns;
-mod pipeline;
-mod pipeliner;
-mod predication;
-mod print;
-mod relax;
-mod resched;
+mod passes;
 mod select;
-mod simplify;
-mod ssa_passes;
 mod subtarget;
-mod tail_calls;
-mod wording;
 
 pub(crate) use backlit_isa::hexagon as isa;
 
@@ -40,7 +24,7 @@ pub(crate) static BACKEND: Backend = Backend {
     triple: "hexagon-unknown-elf",
     data_layout: "e-m:e-p:32:32:32-a:0-n16:32-i64:64:64-i32:32:32-i16:16:16-i1:8:8-f32:32:32-f64:64:64-v32:32:32-\
                   v64:64:64-v512:512:512-v1024:1024:1024-v2048:2048:2048",
-    pipeline: Pipeline(pipeline::PIPELINE),
+    pipeline: Pipeline(passes::PIPELINE),
     compiles_ir: |_| true,
     has_loose_operands: false,
     subtarget: |spec, log| Box::new(HexagonSubtarget::new(spec, log)),

@@ -5,7 +5,7 @@ use crate::lir::{Op, Type, Value};
 use crate::mir::{Opcode, Operand};
 use crate::targets::hexagon::instructions::fits;
 use crate::targets::hexagon::isa::op;
-use crate::targets::hexagon::patterns::COMPOUND_OPERATIONS;
+use crate::targets::hexagon::passes::patterns::COMPOUND_OPERATIONS;
 
 impl Selector<'_> {
     pub(super) fn select_sum(&mut self, node: Value) {

@@ -5,7 +5,7 @@ use crate::lir::{Op, Type, Value};
 use crate::mir::{Opcode, Operand};
 use crate::targets::hexagon::instructions::fits;
 use crate::targets::hexagon::isa::{op, sub};
-use crate::targets::hexagon::patterns::{BIT_FIELDS, COMPOUND_OPERATIONS};
+use crate::targets::hexagon::passes::patterns::{BIT_FIELDS, COMPOUND_OPERATIONS};
 
 /// A shift alone, and then folded into `+=`, `-=`, `&=`, `|=` and `^=`.
 type ShiftForms = (Opcode, [Opcode; 4], Option<Opcode>);

@@ -1,62 +1,22 @@
-//! Calls, parameters, results and the other uses of the frame, by the C ABI.
-//!
-//! Arguments go in `r0` to `r5`, a pair starting at an even register, and then on the stack. Variadic arguments and
-//! those passed by value always go on the stack. Results come in `r1:0`.
+//! Calls, parameters, results and the other uses of the frame.
 
 use cranelift_entity::EntityRef;
 
 use super::constants::symbol_address;
 use super::memory::{Mode, load_forms, store_forms};
 use super::{Selector, imm};
-use crate::lir::{ByValue, Call, Extension, Op, Part, Value};
+use crate::lir::{ByValue, Call, Extension, Op, Value};
 use crate::mir::{
     InstFlags, InstId, MemAccess, MemFlags, MemObject, ObjectKind, Operand, PhysReg, SymbolKind, op as generic,
 };
-use crate::targets::hexagon::frame::STACK_ALIGN;
+use crate::targets::hexagon::abi::{ArgLocation, STACK_ALIGN, WORD_REGS, assign, result_regs};
 use crate::targets::hexagon::isa::{class, mask, op, reg};
 
-const WORD_REGS: [PhysReg; 6] = [reg::R0, reg::R1, reg::R2, reg::R3, reg::R4, reg::R5];
-const PAIR_REGS: [PhysReg; 3] = [reg::D0, reg::D1, reg::D2];
 /// An argument that takes more loads than this is copied by `memcpy`.
 const MAX_INLINE_COPIES: u32 = 12;
 
-/// Where one part of an argument or result is passed.
-#[derive(Clone, Copy)]
-pub(super) enum Passed {
-    Reg(PhysReg),
-    /// This far above the stack pointer at the call.
-    Stack(u32),
-}
-
-/// The place of each part, and the bytes of stack that they take.
-fn assign(parts: &[Part]) -> (Vec<Passed>, u32) {
-    let (mut next_word, mut stack) = (0usize, 0u32);
-    let place = |part: &Part| {
-        let words = part.ty.bits() as usize / 32;
-        if part.by_value.is_none() && !part.variadic {
-            let first = next_word.next_multiple_of(words);
-            next_word = first + words;
-            if let Some(&reg) = if words == 2 { PAIR_REGS.get(first / 2) } else { WORD_REGS.get(first) } {
-                return Passed::Reg(reg);
-            }
-        }
-        let (size, align) = match part.by_value {
-            Some(ByValue { size, align }) => (size.max(8), align.max(1)),
-            None => (part.ty.bytes(), part.ty.bytes()),
-        };
-        let offset = stack.next_multiple_of(align);
-        stack = offset.saturating_add(size).min(1 << 30);
-        Passed::Stack(offset)
-    };
-    (parts.iter().map(place).collect(), stack)
-}
-
-fn result_regs(parts: &[Part]) -> impl Iterator<Item = PhysReg> + use<> {
-    assign(parts).0.into_iter().filter_map(|place| if let Passed::Reg(reg) = place { Some(reg) } else { None })
-}
-
 impl Selector<'_> {
-    pub(super) fn place_parameters(&mut self) -> Vec<Passed> {
+    pub(super) fn place_parameters(&mut self) -> Vec<ArgLocation> {
         let (places, stack) = assign(&self.legal.signature.params);
         if self.legal.signature.variadic {
             self.var_args = Some(self.func.frame.add_fixed(4, 4, stack.next_multiple_of(4).into()));
@@ -64,21 +24,21 @@ impl Selector<'_> {
         places
     }
 
-    pub(super) fn receive_parameters(&mut self, places: &[Passed]) {
+    pub(super) fn receive_parameters(&mut self, places: &[ArgLocation]) {
         for ((&param, part), &place) in self.legal.params.iter().zip(&self.legal.signature.params).zip(places) {
             if self.regs[param.index()].is_none() {
                 continue;
             }
             match (place, part.by_value) {
-                (Passed::Reg(reg), _) => {
+                (ArgLocation::Reg(reg), _) => {
                     self.func[self.block].live_in.push(reg);
                     self.define_copy(param, Operand::read(reg));
                 }
-                (Passed::Stack(offset), Some(ByValue { size, .. })) => {
+                (ArgLocation::Stack(offset), Some(ByValue { size, .. })) => {
                     let slot = self.func.frame.add_fixed(size.into(), 1, offset.into());
                     self.define(param, op::PS_fi, &[Operand::Frame(slot), imm(0)]);
                 }
-                (Passed::Stack(offset), None) => {
+                (ArgLocation::Stack(offset), None) => {
                     let size = part.ty.bytes();
                     let slot = self.func.frame.add_fixed(size.into(), size, offset.into());
                     let load =
@@ -116,9 +76,9 @@ impl Selector<'_> {
         let mut in_regs = Vec::new();
         for ((&value, part), &place) in args.iter().zip(&call.signature.params).zip(&places) {
             match (place, part.by_value) {
-                (Passed::Reg(reg), _) => in_regs.push((reg, value)),
-                (Passed::Stack(offset), Some(bytes)) => self.copy_argument(value, bytes, offset),
-                (Passed::Stack(offset), None) => {
+                (ArgLocation::Reg(reg), _) => in_regs.push((reg, value)),
+                (ArgLocation::Stack(offset), Some(bytes)) => self.copy_argument(value, bytes, offset),
+                (ArgLocation::Stack(offset), None) => {
                     let store = self.store(Mode::Offset(Operand::read(reg::R29), imm(offset)), value, part.ty.bytes());
                     self.mark_outgoing(store, part.ty.bytes(), offset);
                 }

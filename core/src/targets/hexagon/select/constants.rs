@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{Selector, class_for, imm};
 use crate::lir::{Op, Type, Value};
 use crate::mir::{Address, Base, FrameIndex, Operand, Place, Symbol, VReg, op as generic};
-use crate::targets::hexagon::frame::STACK_ALIGN;
+use crate::targets::hexagon::abi::STACK_ALIGN;
 use crate::targets::hexagon::instructions::pair_constant;
 use crate::targets::hexagon::isa::op;
 

@@ -17,7 +17,7 @@ fn opcode_of(intrinsic: &str) -> Option<Opcode> {
 }
 
 /// What an intrinsic does besides giving its result, if it can be compiled.
-pub(in crate::targets::hexagon) fn effects_of_intrinsic(name: &str) -> Option<Effects> {
+pub(crate) fn effects_of_intrinsic(name: &str) -> Option<Effects> {
     let touches = OpFlags::MAY_LOAD | OpFlags::MAY_STORE | OpFlags::SIDE_EFFECTS;
     opcode_of(name).map(|opcode| if ISA.flags(opcode).intersects(touches) { Effects::Any } else { Effects::None })
 }

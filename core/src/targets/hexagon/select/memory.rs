@@ -7,7 +7,7 @@ use crate::lir::{Extension, Op, Scope, Type, Value};
 use crate::mir::{Access, Address, Base, InstId, Opcode, Operand, Operands, Symbol, op as generic};
 use crate::targets::hexagon::instructions::fits;
 use crate::targets::hexagon::isa::{class, op, reg, sub};
-use crate::targets::hexagon::patterns::MEMORY_UPDATES;
+use crate::targets::hexagon::passes::patterns::MEMORY_UPDATES;
 
 /// How many nodes may stand between a load and the store that it is folded into.
 const UPDATE_REACH: usize = 12;

@@ -1,0 +1,3 @@
+//! The machine code of finished functions.
+
+mod print;

@@ -1,0 +1,298 @@
+//! `hexagon-bit-simplify`: rewrites instructions by what is known, and what is needed, of single bits.
+//! Needs SSA form, and keeps the control-flow graph.
+//!
+//! One walk, defs before uses, decides for each instruction. Every rewrite keeps the bits that are needed, but may
+//! change the others, so each register records which of its tracked bits can still be relied on.
+
+mod operands;
+mod split;
+mod stores;
+mod values;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use super::bits::{Bits, Demand, HALVES, Part, Recipe, Source, Sources, Tracker, formula_of, low_mask, width_of};
+use super::pasted::{has_bundles, shared_trailer};
+use crate::codegen::MirPassCx;
+use crate::codegen::dead_code::remove_dead_code;
+use crate::diagnostics::{Remark, Span, counted};
+use crate::graph::{Dominators, side_table};
+use crate::mir::{
+    Block, DefUse, Flow, Function, InstFlags, InstId, Operand, Operands, Place, Reg, RegFlags, SubReg, VReg, Walk,
+    clear_kill_flags, op,
+};
+use crate::targets::hexagon::isa::class;
+
+/// More registers than this are not considered as inputs of one rewrite.
+const MAX_SOURCES: usize = 12;
+
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
+    if has_bundles(func, cx) {
+        return;
+    }
+    let flow = func.flow();
+    let Flow { cfg, dominators, loops, .. } = &*flow;
+    let defs = DefUse::new(func);
+    let tracker = Tracker::new(func, cfg, loops, &defs);
+    let registers = Register::survey(func, &defs, &Demand::new(func, cfg, &defs, &tracker));
+    let (block, is_pasted) = (func.entry(), cx.is_pasted());
+    let mut pass = Simplifier {
+        func,
+        remarks: cx.log.wants_remarks().then(Vec::new),
+        dominators,
+        tracker,
+        registers,
+        shuffles: FxHashMap::default(),
+        block,
+        after_phis: Place::End(block),
+        order: Vec::new(),
+        is_changed: false,
+    };
+    cfg.reverse_postorder().iter().for_each(|&block| pass.simplify_block(block));
+    pass.rename_stragglers();
+    let Simplifier { registers, remarks, is_changed, .. } = pass;
+
+    // In our own pipeline, what was dead before is left to the pass that follows.
+    let removed = if is_changed || is_pasted { remove_dead_code(func, cx.subtarget) } else { 0 };
+    for (_, reason) in remarks.into_iter().flatten().filter(|(id, _)| id.is_none_or(|id| func.block_of(id).is_some())) {
+        cx.log.remark(|| reason);
+    }
+    if removed > 0 {
+        cx.log.remark(|| Remark::done(func.origin, format!("{} removed", counted(removed, "unused instruction"))));
+    }
+    let is_split = split::join_splits(func, cx.log);
+    if is_pasted && (is_changed || is_split || removed > 0) {
+        clear_kill_flags(func);
+        drop_stale_debug_values(func, &registers);
+    }
+}
+
+/// What the pass knows about one register.
+#[derive(Clone, Copy, Default)]
+struct Register {
+    def: Option<InstId>,
+    /// The bits that matter.
+    needed: u64,
+    /// The bits that still are what the tracker says: at least those that are needed, and all above its width.
+    usable: u64,
+    /// About how many operands read it. It only guides choices.
+    reads: u32,
+    /// Some operand reads both halves at once.
+    is_read_whole: bool,
+    /// What its readers should read instead: of the whole, and of each of [`HALVES`].
+    stand_ins: [Option<Part>; 3],
+}
+
+impl Register {
+    fn survey(func: &Function, defs: &DefUse, demand: &Demand) -> SecondaryMap<VReg, Register> {
+        let mut registers: SecondaryMap<VReg, Register> = side_table(func.vregs.len());
+        for reg in func.vregs.keys() {
+            let (needed, reads) = (demand.of(reg), defs.read_count(reg));
+            let usable = needed | !low_mask(width_of(func, reg).unwrap_or(0));
+            registers[reg] = Register { def: defs.def(reg), needed, usable, reads, ..Register::default() };
+        }
+        for read in func.all_insts().flat_map(|id| func[id].reads()).filter(|read| read.sub == SubReg(0)) {
+            if let Some(reg) = read.reg.virt() {
+                registers[reg].is_read_whole = true;
+            }
+        }
+        registers
+    }
+}
+
+struct Simplifier<'a> {
+    func: &'a mut Function,
+    /// If they are wanted. One that names an instruction is dropped if that turns out to be dead.
+    remarks: Option<Vec<(Option<InstId>, Remark)>>,
+    dominators: &'a Dominators,
+    tracker: Tracker,
+    registers: SecondaryMap<VReg, Register>,
+    /// The latest register that holds a certain arrangement of other registers' bits, by its fingerprint.
+    shuffles: FxHashMap<u64, VReg>,
+    /// The block being simplified.
+    block: Block,
+    after_phis: Place,
+    /// Its instructions, kept here to be allocated once.
+    order: Vec<InstId>,
+    is_changed: bool,
+}
+
+impl Simplifier<'_> {
+    fn simplify_block(&mut self, block: Block) {
+        if !self.tracker.is_reached(block) {
+            return;
+        }
+        (self.block, self.after_phis) = (block, self.func.start_of(block));
+        // What takes the place of a phi comes after the other phis, and needs no second look.
+        let mut order = std::mem::take(&mut self.order);
+        order.clear();
+        order.extend(self.func.insts(block).filter(|&id| !self.func[id].is_debug()));
+        for &id in &order {
+            self.note_usable_bits(id);
+            if !self.func[id].is_phi() {
+                self.rename_reads(id);
+            }
+            if !self.func[id].flags.contains(InstFlags::UNKNOWN_EFFECTS) {
+                let _ = self.simplify_store(id) || self.simplify_value(id) || self.simplify_operands(id);
+            }
+        }
+        self.order = order;
+    }
+
+    /// Says what became of the code at `origin`, which is now `outcome` unless it is gone.
+    fn remark(&mut self, origin: Span, outcome: Option<InstId>, message: impl FnOnce(&Function) -> String) {
+        if let Some(remarks) = &mut self.remarks {
+            remarks.push((outcome, Remark::done(origin, message(self.func))));
+        }
+    }
+
+    /// A result is all that the tracker says if its inputs are. Those that come round a loop have yet to be decided.
+    fn note_usable_bits(&mut self, id: InstId) {
+        let inst = &self.func[id];
+        let Some(reg) = inst.result() else { return };
+        let is_intact = |part: Part| self.registers[part.reg].usable == u64::MAX;
+        // An instruction without a formula needs, and so gets, all of its inputs.
+        let needs_all = || !inst.is_phi() && formula_of(self.func, inst).is_none();
+        if inst.operands.iter().filter_map(Part::read_by).all(is_intact) || needs_all() {
+            self.registers[reg].usable = u64::MAX;
+        }
+    }
+
+    /// What to read in the place of `part`.
+    fn resolve(&self, mut part: Part) -> Part {
+        let stand_ins = |part: Part| &self.registers[part.reg].stand_ins;
+        let Some(half) = HALVES.iter().position(|&half| half == part.sub) else {
+            return stand_ins(part)[0].filter(|_| part.sub == SubReg(0)).unwrap_or(part);
+        };
+        if let Some(whole) = stand_ins(part)[0] {
+            part.reg = whole.reg;
+        }
+        stand_ins(part)[1 + half].unwrap_or(part)
+    }
+
+    fn rename_reads(&mut self, id: InstId) {
+        for position in 0..self.func[id].operands.len() {
+            let inst = &self.func[id];
+            let Some(old) = Part::read_by(&inst.operands[position]) else { continue };
+            let new = self.resolve(old);
+            if new == old {
+                continue;
+            }
+            // LLVM's later passes cannot take a subregister everywhere.
+            let must_be_whole = inst.tied_def(self.func.isa, position).is_some()
+                || position >= inst.explicit().len()
+                || inst.flags.contains(InstFlags::UNKNOWN_EFFECTS)
+                || matches!(inst.opcode, op::INLINEASM | op::INLINEASM_BR);
+            if let Some(read) =
+                self.func[id].operands[position].as_reg_mut().filter(|_| !must_be_whole || new.sub.0 == 0)
+            {
+                (read.reg, read.sub) = (new.reg.into(), new.sub);
+                self.is_changed = true;
+            }
+        }
+    }
+
+    /// Phis read registers that are decided after them.
+    fn rename_stragglers(&mut self) {
+        for position in 0..self.func.layout.len() {
+            let mut walk = Walk::block(self.func, self.func.layout[position]);
+            while let Some(id) = walk.next(self.func).filter(|&id| self.func[id].is_phi()) {
+                self.rename_reads(id);
+            }
+        }
+    }
+
+    /// Whether the instruction being simplified may read a register that the tracker mentions for it.
+    fn is_available(&self, reg: VReg, is_for_phi: bool) -> bool {
+        let home = self.registers[reg].def.and_then(|def| self.func.block_of(def));
+        home.is_some_and(|home| self.dominators.dominates(home, self.block) && !(is_for_phi && home == self.block))
+    }
+
+    /// The registers from which the bits `needed` of `wanted` come, then those that lie on the way to `inputs`.
+    fn sources(&self, wanted: &Bits, needed: u64, inputs: &[Operand], is_for_phi: bool) -> Sources {
+        let mut sources = Sources::new();
+        for run in wanted.runs().filter(|run| run.mask & needed != 0 && self.is_available(run.source, is_for_phi)) {
+            self.add_source(&mut sources, Part::whole(run.source));
+        }
+        let inputs = || inputs.iter().filter_map(Part::read_by).filter(|_| !is_for_phi);
+        for def in inputs().filter_map(|input| self.registers[input.reg].def).map(|def| &self.func[def]) {
+            if formula_of(self.func, def).is_some() {
+                def.operands.iter().filter_map(Part::read_by).for_each(|part| self.add_source(&mut sources, part));
+            }
+        }
+        inputs().for_each(|part| self.add_source(&mut sources, part));
+        sources
+    }
+
+    /// A pair comes after its halves.
+    fn add_source(&self, sources: &mut Sources, part: Part) {
+        let halves = if part.width(self.func) == Some(64) { &HALVES[..] } else { &[] };
+        for part in halves.iter().map(|&sub| Part { sub, ..part }).chain([part]).map(|part| self.resolve(part)) {
+            let is_new = sources.len() < MAX_SOURCES && sources.iter().all(|source| source.part != part);
+            if let Some(width) = part.width(self.func).filter(|_| is_new) {
+                let usable = self.registers[part.reg].usable >> part.offset() | !low_mask(width);
+                sources.push(Source { part, width, bits: self.tracker.of_part(part), usable });
+            }
+        }
+    }
+
+    /// Changes an instruction's opcode and its operands from `first` on.
+    fn rewrite(&mut self, id: InstId, first: usize, recipe: &Recipe) {
+        let old = &self.func[id];
+        let operands: Operands = old.operands[..first].iter().chain(&recipe.operands).copied().collect();
+        for part in old.operands.iter().filter_map(Part::read_by) {
+            self.registers[part.reg].reads = self.registers[part.reg].reads.saturating_sub(1);
+        }
+        let mut new = old.with_form(self.func.isa, recipe.opcode, &operands);
+        new.flags -= InstFlags::PROMISES;
+        new.regs_mut().for_each(|reg| reg.tied = None);
+        let was_phi = std::mem::replace(&mut self.func[id], new).is_phi();
+        if was_phi {
+            self.func.move_to(id, self.after_phis);
+        }
+        self.count_reads(id);
+    }
+
+    fn count_reads(&mut self, id: InstId) {
+        for part in self.func[id].operands.iter().filter_map(Part::read_by) {
+            self.registers[part.reg].reads += 1;
+        }
+        self.is_changed = true;
+    }
+
+    /// Puts an instruction before `id` whose result has `bits` where they are `needed`.
+    fn emit_before(&mut self, id: InstId, recipe: &Recipe, bits: &Bits, needed: u64) -> VReg {
+        let (class, width) = if recipe.makes_pair() { (class::DoubleRegs, 64) } else { (class::IntRegs, 32) };
+        let reg = self.func.new_vreg(class);
+        let operands: Operands = [Operand::def(reg)].iter().chain(&recipe.operands).copied().collect();
+        let def = self.func.emit(Place::Before(id), recipe.opcode, &operands, self.func[id].origin);
+        self.func[def].written = shared_trailer(self.func, id);
+        self.tracker.add(bits.only(needed).held_in(reg, width));
+        let usable = needed | !low_mask(width);
+        self.registers[reg] = Register { def: Some(def), needed, usable, ..Register::default() };
+        self.count_reads(def);
+        reg
+    }
+}
+
+/// A debugger must not be shown a register that is gone, or that no longer holds the whole value.
+fn drop_stale_debug_values(func: &mut Function, registers: &SecondaryMap<VReg, Register>) {
+    let mut walk = Walk::all();
+    while let Some(id) = walk.next(func) {
+        if !func[id].is_debug() {
+            continue;
+        }
+        let exists = |reg: VReg| registers[reg].def.is_some_and(|def| func.block_of(def).is_some());
+        let mut operands = func[id].operands.clone();
+        for shown in operands.iter_mut().filter_map(Operand::as_reg_mut) {
+            let Some(reg) = shown.reg.virt() else { continue };
+            let stand_in = registers[reg].stand_ins[0].filter(|_| shown.sub == SubReg(0));
+            let part = stand_in.unwrap_or(Part { reg, sub: shown.sub });
+            let is_true = registers[reg].usable == u64::MAX && exists(part.reg);
+            (shown.reg, shown.sub) = if is_true { (part.reg.into(), part.sub) } else { (Reg::NONE, SubReg(0)) };
+            shown.flags -= RegFlags::KILLED;
+        }
+        func[id].operands = operands;
+    }
+}

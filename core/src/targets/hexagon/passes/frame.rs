@@ -1,0 +1,189 @@
+//! Lays out the stack frame, adds prologue and epilogues, and gives stack objects their addresses.
+//!
+//! From the top: the caller's arguments; `r31` and `r30`, which `allocframe` saves and points `r30` at; callee-saved
+//! pairs; objects; and the arguments of calls, at `r29`. Memory from `alloca` goes in just above those arguments.
+//! While there is a frame `r31` is free, and serves for offsets that do not fit.
+
+use super::patterns::SAVE_ROUTINES;
+use crate::codegen::MirPassCx;
+use crate::codegen::frame_layout::{place_objects, registers_to_save, set_size};
+use crate::codegen::shrink_wrap::framed_exits;
+use crate::diagnostics::{Remark, Span, counted};
+use crate::mir::{
+    Address, Base, FrameIndex, Function, InstFlags, InstId, MemAccess, MemFlags, MemObject, Opcode, Operand, PhysReg,
+    Place, SymbolKind, Walk,
+};
+use crate::targets::hexagon::abi::{LINK_BYTES, STACK_ALIGN};
+use crate::targets::hexagon::instructions::fits;
+use crate::targets::hexagon::isa::{self, ISA, Reach, op, reg};
+
+/// A callee-saved pair and its slot.
+type Saved = (PhysReg, FrameIndex);
+
+pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
+    let mut pairs: Vec<PhysReg> = registers_to_save(func, cx.subtarget)
+        .into_iter()
+        .map(|reg| PhysReg(reg::D0.0 + ISA.encoding(reg) / 2))
+        .collect();
+    pairs.dedup();
+    // The routines are reached by a call, which may clobber scratch registers, so none may be live yet.
+    let shares_code = cx.patterns.has(SAVE_ROUTINES)
+        && func.attributes.optimize_size
+        && func.frame.setup.is_none()
+        && pairs.len() > 1;
+    if let (true, Some(&last)) = (shares_code, pairs.last()) {
+        pairs = (reg::D8.0..=last.0).map(PhysReg).collect();
+        let message =
+            || format!("{} are saved and restored by shared routines", counted(pairs.len() as u32, "register pair"));
+        cx.log.remark(|| SAVE_ROUTINES.done(func.origin, message()));
+    }
+    let outgoing = func.frame.max_call_frame_size.next_multiple_of(STACK_ALIGN.into());
+    let objects = match place_objects(func, outgoing) {
+        Ok(end) => end.next_multiple_of(STACK_ALIGN.into()),
+        Err(diagnostic) => return cx.log.report(diagnostic),
+    };
+    let size = objects + 8 * pairs.len() as u64;
+    let needs_frame = size > 0 || func.frame.needs_frame_pointer || func.all_insts().any(|id| needs_link(func, id));
+    set_size(func, if needs_frame { size + LINK_BYTES as u64 } else { 0 });
+
+    if needs_frame {
+        let slot = |func: &mut Function, nth: usize| func.frame.add_fixed(8, 8, -LINK_BYTES - 8 * (nth as i64 + 1));
+        let saved: Vec<Saved> = pairs.iter().enumerate().map(|(nth, &pair)| (pair, slot(func, nth))).collect();
+        add_prologue(func, size as i64, &saved, shares_code);
+        for exit in framed_exits(func) {
+            add_epilogue(func, exit, &saved, shares_code);
+        }
+        let summary =
+            || format!("the frame takes {} bytes and saves {}", size + 8, counted(saved.len() as u32, "register pair"));
+        cx.log.remark(|| Remark::analysis(func.origin, summary()));
+    }
+    let is_dynamic = func.frame.has_variable_sized_objects();
+    let mut walk = Walk::all();
+    while let Some(id) = walk.next(func) {
+        if func[id].opcode == op::PS_alloca {
+            expand_alloca(func, id, outgoing as i64);
+        } else if let Some(position) = func[id].operands.iter().position(|operand| matches!(operand, Operand::Frame(_)))
+        {
+            address_object(func, id, position, is_dynamic);
+        }
+    }
+}
+
+/// Whether an instruction overwrites `r31`, moves `r29`, or may need `r31` for an offset.
+fn needs_link(func: &Function, id: InstId) -> bool {
+    let inst = &func[id];
+    let object = inst.operands.iter().position(|operand| matches!(operand, Operand::Frame(_)));
+    inst.defs().any(|def| [reg::R29.into(), reg::R31.into()].contains(&def.reg))
+        || object.is_some_and(|position| !can_extend(inst.opcode, position + 1))
+}
+
+fn can_extend(opcode: Opcode, operand: usize) -> bool {
+    isa::info(opcode).immediate(operand).is_some_and(|field| field.reach != Reach::Fixed)
+}
+
+fn emit(
+    func: &mut Function,
+    place: Place,
+    opcode: Opcode,
+    operands: &[Operand],
+    flags: InstFlags,
+    origin: Span,
+) -> InstId {
+    let id = func.emit(place, opcode, operands, origin);
+    func[id].flags |= flags;
+    id
+}
+
+fn add_access(func: &mut Function, id: InstId, flags: MemFlags, slot: FrameIndex) {
+    func.add_access(id, MemAccess::new(flags, 8, 8).at(MemObject::Private(slot), 0));
+}
+
+/// The support routine that saves or restores all of `saved`, which start at `r17:16`.
+fn routine(func: &mut Function, verb: &str, saved: &[Saved], ending: &str) -> Operand {
+    let name = format!("__{verb}_r16_through_r{}{ending}", 15 + 2 * saved.len());
+    Operand::Address(Address::new(Base::Symbol(func.symbols.intern(SymbolKind::External, &name)), 0))
+}
+
+fn add_prologue(func: &mut Function, size: i64, saved: &[Saved], shares_code: bool) {
+    let (place, origin, setup) =
+        (func.start_of(func.frame.setup.unwrap_or(func.entry())), func.origin, InstFlags::FRAME_SETUP);
+    let stack = [Operand::def(reg::R29), Operand::read(reg::R29)];
+    let at_once = if fits(op::S2_allocframe, 2, size) { size } else { 0 };
+    let allocate = emit(func, place, op::S2_allocframe, &[stack[0], stack[1], Operand::Imm(at_once)], setup, origin);
+    let link = func.frame.add_fixed(8, 8, -LINK_BYTES);
+    add_access(func, allocate, MemFlags::STORE, link);
+    if at_once != size {
+        emit(func, place, op::A2_addi, &[stack[0], stack[1], Operand::Imm(-size)], setup, origin);
+    }
+    if shares_code {
+        let routine = routine(func, "save", saved, "");
+        let call = emit(func, place, op::SAVE_REGISTERS_CALL_V4, &[routine], setup, origin);
+        return func[call].operands.extend(saved.iter().map(|&(pair, _)| Operand::implicit_read(pair)));
+    }
+    for &(pair, slot) in saved {
+        let operands = [Operand::Frame(slot), Operand::Imm(0), Operand::read(pair)];
+        let store = emit(func, place, op::S2_storerd_io, &operands, setup, origin);
+        add_access(func, store, MemFlags::STORE, slot);
+    }
+}
+
+/// `exit` is a return or a tail call.
+fn add_epilogue(func: &mut Function, exit: InstId, saved: &[Saved], shares_code: bool) {
+    let (place, origin, destroy) = (Place::Before(exit), func[exit].origin, InstFlags::FRAME_DESTROY);
+    let returns = func[exit].opcode == op::PS_jmpret;
+    if returns && shares_code {
+        let routine = routine(func, "restore", saved, "_and_deallocframe");
+        return return_by(func, exit, op::RESTORE_DEALLOC_RET_JMP_V4, &[routine]);
+    }
+    for &(pair, slot) in saved {
+        let operands = [Operand::def(pair), Operand::Frame(slot), Operand::Imm(0)];
+        let load = emit(func, place, op::L2_loadrd_io, &operands, destroy, origin);
+        add_access(func, load, MemFlags::LOAD, slot);
+    }
+    let link = [Operand::def(reg::D15), Operand::read(reg::R30)];
+    if returns {
+        return_by(func, exit, op::L4_return, &link);
+    } else {
+        emit(func, place, op::L2_deallocframe, &link, destroy, origin);
+    }
+    func[exit].operands.extend(saved.iter().map(|&(pair, _)| Operand::implicit_read(pair)));
+}
+
+/// Replaces a return by another kind, which reads the same results.
+fn return_by(func: &mut Function, exit: InstId, opcode: Opcode, operands: &[Operand]) {
+    let mut leave = func.make(opcode, operands, func[exit].origin);
+    leave.operands.extend(func[exit].reads().filter(|read| read.is_implicit()).map(|&read| Operand::Reg(read)));
+    func[exit] = leave;
+}
+
+fn expand_alloca(func: &mut Function, id: InstId, outgoing: i64) {
+    let (result, size, stack) = (func[id].operands[0], func[id].operands[1], Operand::read(reg::R29));
+    func.emit(Place::Before(id), op::A2_sub, &[Operand::def(reg::R29), stack, size], func[id].origin);
+    func[id] = func[id].with_form(&ISA, op::A2_addi, &[result, stack, Operand::Imm(outgoing)]);
+}
+
+/// Replaces the stack object at `position`, and the offset after it, by a register and an offset from that.
+fn address_object(func: &mut Function, id: InstId, position: usize, is_dynamic: bool) {
+    let [Operand::Frame(slot), Operand::Imm(within), ..] = func[id].operands[position..] else { return };
+    match func[id].opcode {
+        op::PS_fi => func[id].opcode = op::A2_addi,
+        op::PS_fia => func[id].opcode = op::S4_addaddi,
+        _ => {}
+    }
+    let from_entry = func.frame.objects[slot].offset + within;
+    let (by_frame, by_stack) = (from_entry + LINK_BYTES, from_entry + func.frame.stack_size as i64);
+    let (opcode, has_frame) = (func[id].opcode, func.frame.stack_size > 0);
+    let fits = |offset| fits(opcode, position + 1, offset);
+    let (mut base, mut offset) = if is_dynamic || (has_frame && !fits(by_stack) && fits(by_frame)) {
+        (reg::R30, by_frame)
+    } else {
+        (reg::R29, by_stack)
+    };
+    if !fits(offset) && !can_extend(opcode, position + 1) {
+        let operands = [Operand::def(reg::R31), Operand::read(base), Operand::Imm(offset)];
+        func.emit(Place::Before(id), op::A2_addi, &operands, func[id].origin);
+        (base, offset) = (reg::R31, 0);
+    }
+    func[id].operands[position] = Operand::read(base);
+    func[id].operands[position + 1] = Operand::Imm(offset);
+}

@@ -1,0 +1,111 @@
+//! What Hexagon does natively, for the legalizer and the optimizations on legal IR.
+
+use crate::lir::{self, Action, Effects, Op, Traits, Type};
+use crate::targets::hexagon::HexagonSubtarget;
+use crate::targets::hexagon::abi::STACK_ALIGN;
+use crate::targets::hexagon::instructions::fits;
+use crate::targets::hexagon::isa::op;
+
+static TRAITS: Traits = Traits {
+    has_i64: true,
+    has_library: true,
+    has_jump_tables: true,
+    unaligned_words: false,
+    double_word_align: 8,
+    inline_stores: 8,
+    inline_stores_for_size: 4,
+    result_bytes: 8,
+    float_results: 0,
+    packs_vectors: true,
+    stack_align: STACK_ALIGN,
+    registers: 28,
+    hardware_loops: 2,
+    speculation_budget: 6,
+};
+
+impl lir::TargetLowering for HexagonSubtarget {
+    fn traits(&self) -> &Traits {
+        &TRAITS
+    }
+
+    fn action(&self, operation: Op, result: Type, operand: Type) -> Action {
+        use Action::{Expand, Native, Routine};
+        use Op::*;
+        use Type::{F32, F64, I32, I64};
+        let natively_with = |opcode, otherwise| if self.core.has(opcode) { Native } else { otherwise };
+        match (operation, result) {
+            (SDiv, I32) => Routine("__hexagon_divsi3"),
+            (UDiv, I32) => Routine("__hexagon_udivsi3"),
+            (SRem, I32) => Routine("__hexagon_modsi3"),
+            (URem, I32) => Routine("__hexagon_umodsi3"),
+            (SDiv, _) => Routine("__hexagon_divdi3"),
+            (UDiv, _) => Routine("__hexagon_udivdi3"),
+            (SRem, _) => Routine("__hexagon_moddi3"),
+            (URem, _) => Routine("__hexagon_umoddi3"),
+            (FAdd, F64) => natively_with(op::F2_dfadd, Routine("__hexagon_adddf3")),
+            (FSub, F64) => natively_with(op::F2_dfsub, Routine("__hexagon_subdf3")),
+            (FMul, F64) => natively_with(op::F2_dfmpyhh, Routine("__hexagon_muldf3")),
+            (FMin | FMax, F64) => natively_with(op::F2_dfmin, Expand),
+            (FDiv, F64) => Routine("__hexagon_divdf3"),
+            (Sqrt, F32) => Routine("__hexagon_sqrtf"),
+            (Sqrt, _) => Routine("__hexagon_sqrtdf2"),
+            (Mul | SMulHigh | UMulHigh | SSubSat | FunnelL | FunnelR, I64) | (Fma, F64) => Expand,
+            (SMulWide | UMulWide, _) if operand != I32 => Expand,
+            (UAddSat | USubSat | FRem | Math(_) | CopySign | HalfToFloat | FloatToHalf, _) => Expand,
+            (AtomicRmw(..) | CompareSwap(_) | AddPair | SubPair | CmpPair(_), _) => Expand,
+            _ => Native,
+        }
+    }
+
+    fn is_free_immediate(&self, operation: Op, ty: Type, value: i64) -> bool {
+        let is_one_bit = |bits: i64| (bits as u32).is_power_of_two();
+        let is_low_mask = (value as u64 & ty.mask()).wrapping_add(1).is_power_of_two();
+        match (operation, ty) {
+            (Op::Shl | Op::LShr | Op::AShr | Op::RotL | Op::RotR | Op::FunnelL | Op::FunnelR, _) => true,
+            (Op::And, _) if is_low_mask => true,
+            (Op::Xor, _) if value == -1 => true,
+            (_, Type::I64 | Type::F64) => false,
+            (Op::Add, _) => fits(op::A2_addi, 2, value),
+            (Op::Mul, _) => (-255..256).contains(&value),
+            (Op::And, _) => fits(op::A2_andir, 2, value) || is_one_bit(!value),
+            (Op::Or, _) => fits(op::A2_orir, 2, value) || is_one_bit(value),
+            (Op::Xor, _) => is_one_bit(value),
+            (Op::Cmp(cond), _) if cond.is_signed() || cond.is_equality() => fits(op::C2_cmpeqi, 2, value),
+            (Op::Cmp(_), _) => fits(op::C2_cmpgtui, 2, value),
+            (Op::Select | Op::Store(_), _) => fits(op::C2_muxir, 3, value),
+            _ => false,
+        }
+    }
+
+    fn is_free_offset(&self, _ty: Type, size: u32, offset: i64) -> bool {
+        offset % i64::from(size) == 0 && fits(op::L2_loadrb_io, 2, offset / i64::from(size))
+    }
+
+    fn is_free_index(&self, _ty: Type, _size: u32, shift: u32) -> bool {
+        shift <= 3
+    }
+
+    fn has_post_increment(&self, _ty: Type, size: u32, step: Option<i64>) -> bool {
+        step.is_some_and(|step| step % i64::from(size) == 0 && fits(op::L2_loadrb_pi, 3, step / i64::from(size)))
+    }
+
+    fn kept_registers(&self) -> u32 {
+        12
+    }
+
+    fn has_packets(&self) -> bool {
+        true
+    }
+
+    fn copy_routine(&self, size: Option<u64>, align: u32) -> &'static str {
+        if align >= 4 && size.is_some_and(|size| size >= 32 && size.is_multiple_of(8)) {
+            "__hexagon_memcpy_likely_aligned_min32bytes_mult8bytes"
+        } else {
+            "memcpy"
+        }
+    }
+
+    fn intrinsic(&self, name: &str) -> Option<Effects> {
+        crate::targets::hexagon::select::effects_of_intrinsic(name)
+    }
+}

@@ -1,0 +1,200 @@
+//! What Hexagon tells the shared machine passes.
+
+use crate::codegen::schedule::DependenceKind;
+use crate::codegen::{BranchKind, SpillSlot, Subtarget};
+use crate::diagnostics::Span;
+use crate::mir::{Block, Function, Inst, InstFlags, InstId, MemFlags, OpFlags, Operand, PhysReg, RegClass};
+use crate::report::{Stats, TrackedBits};
+use crate::targets::hexagon::HexagonSubtarget;
+use crate::targets::hexagon::instructions::instr_of;
+use crate::targets::hexagon::isa::{self, Addressing, Attrs, ISA, class, mask, op, reg};
+use crate::targets::hexagon::passes::branch_relax;
+
+/// Those that calls clobber come first.
+#[rustfmt::skip]
+const WORDS: [PhysReg; 29] = {
+    use reg::*;
+    [R0, R1, R2, R3, R4, R5, R6, R7, R8, R9, R12, R13, R14, R15, R28, R10, R11,
+     R16, R17, R18, R19, R20, R21, R22, R23, R24, R25, R26, R27]
+};
+
+const PAIRS: [PhysReg; 14] = {
+    use reg::*;
+    [D0, D1, D2, D3, D4, D6, D7, D5, D8, D9, D10, D11, D12, D13]
+};
+
+const PREDICATES: [PhysReg; 4] = [reg::P0, reg::P1, reg::P2, reg::P3];
+
+#[rustfmt::skip]
+const TRACKED: [PhysReg; 33] = {
+    use reg::*;
+    [R0, R1, R2, R3, R4, R5, R6, R7, R8, R9, R10, R11, R12, R13, R14, R15, R16, R17, R18, R19, R20, R21, R22, R23,
+     R24, R25, R26, R27, R28, P0, P1, P2, P3]
+};
+
+impl Subtarget for HexagonSubtarget {
+    fn tracked_bits(&self, func: &Function, lines: &[(InstId, u32)]) -> Vec<TrackedBits> {
+        crate::targets::hexagon::passes::bits::describe(func, lines)
+    }
+
+    fn measure(&self, func: &Function) -> Stats {
+        func.final_size.unwrap_or_else(|| {
+            let mut stats = Stats::default();
+
+            for &block in &func.layout {
+                stats += if func.frame.is_laid_out {
+                    branch_relax::Extent::of(func, block, self.core).stats
+                } else {
+                    estimate(func, block)
+                };
+            }
+            stats
+        })
+    }
+
+    fn allocation_order(&self, _func: &Function, class: RegClass) -> Vec<PhysReg> {
+        WORDS.into_iter().chain(PAIRS).chain(PREDICATES).filter(|&reg| ISA.contains(class, reg)).collect()
+    }
+
+    fn tracked_registers(&self) -> &[PhysReg] {
+        &TRACKED
+    }
+
+    fn is_callee_saved(&self, reg: PhysReg) -> bool {
+        ISA.mask_keeps(mask::HexagonCSR, reg)
+    }
+
+    fn spill_class(&self, class: RegClass) -> Option<RegClass> {
+        (class == class::PredRegs).then_some(class::IntRegs)
+    }
+
+    fn spill(&self, func: &Function, reg: PhysReg, class: RegClass, home: SpillSlot) -> Inst {
+        let store = if ISA.class_bits(class) == 64 { op::S2_storerd_io } else { op::S2_storeri_io };
+        match home {
+            SpillSlot::Stack(slot) => {
+                func.make(store, &[Operand::Frame(slot), Operand::Imm(0), Operand::read(reg)], Span::NONE)
+            }
+            SpillSlot::Reg(home) => func.make(op::C2_tfrpr, &[Operand::def(home), Operand::read(reg)], Span::NONE),
+        }
+    }
+
+    fn reload(&self, func: &Function, reg: PhysReg, class: RegClass, home: SpillSlot) -> Inst {
+        let load = if ISA.class_bits(class) == 64 { op::L2_loadrd_io } else { op::L2_loadri_io };
+        match home {
+            SpillSlot::Stack(slot) => {
+                func.make(load, &[Operand::def(reg), Operand::Frame(slot), Operand::Imm(0)], Span::NONE)
+            }
+            SpillSlot::Reg(home) => func.make(op::C2_tfrrp, &[Operand::def(reg), Operand::read(home)], Span::NONE),
+        }
+    }
+
+    fn register_rest(&self) -> u32 {
+        3
+    }
+
+    fn is_rematerializable(&self, func: &Function, id: InstId) -> bool {
+        match func[id].opcode {
+            op::A2_tfrsi | op::A2_tfrpi | op::A2_combineii | op::A4_combineii | op::CONST32 | op::CONST64 => true,
+            op::PS_fi | op::PS_true | op::PS_false => true,
+            // An argument on the stack is its own spill slot.
+            op::L2_loadri_io | op::L2_loadrd_io if matches!(func[id].operands[1], Operand::Frame(_)) => {
+                func.access(id).is_some_and(|access| access.flags.contains(MemFlags::INVARIANT) && !access.is_ordered())
+            }
+            _ => false,
+        }
+    }
+
+    fn jump(&self, func: &Function, to: Block, origin: Span) -> Inst {
+        func.make(op::J2_jump, &[Operand::Block(to)], origin)
+    }
+
+    fn branch_kind(&self, inst: &Inst) -> Option<BranchKind> {
+        match inst.opcode {
+            op::PS_jmprett | op::PS_jmpretf | op::L4_return_t | op::L4_return_f => Some(BranchKind::Return),
+            _ if inst.target().is_none() || !ISA.flags(inst.opcode).contains(OpFlags::BRANCH) => None,
+            op::J2_jump => Some(BranchKind::Always),
+            op::ENDLOOP0 | op::ENDLOOP1 => Some(BranchKind::LoopEnd),
+            other => isa::inverse(other).map(|_| BranchKind::Conditional),
+        }
+    }
+
+    fn invert_branch(&self, inst: &mut Inst) {
+        inst.opcode = isa::inverse(inst.opcode).unwrap_or(inst.opcode);
+    }
+
+    fn is_barrier(&self, func: &Function, id: InstId) -> bool {
+        func.effects(id).contains(OpFlags::BARRIER) && !isa::info(func[id].opcode).has(Attrs::PREDICATED)
+    }
+
+    fn base_and_offset(&self, inst: &Inst) -> Option<(Operand, i64)> {
+        let info = isa::info(inst.opcode);
+        let base = usize::from(info.defs) + usize::from(info.predicate.is_some());
+        match info.addressing {
+            Addressing::BaseImm if inst.opcode != op::S2_allocframe => {
+                Some((inst.operands[base], inst.operands.get(base + 1)?.imm()?))
+            }
+            Addressing::PostIncrement => Some((inst.operands[base], 0)),
+            _ => None,
+        }
+    }
+
+    fn latency(&self, writer: &Inst, written: usize, _reader: &Inst, _read: usize) -> u32 {
+        if written == 0 { isa::info(writer.opcode).latency.max(1).into() } else { 1 }
+    }
+
+    /// A stall costs less than a packet that is left half empty, so only the packets count.
+    fn issue_delay(&self, writer: &Inst, written: usize, reader: &Inst, read: usize) -> u32 {
+        let kind = DependenceKind::Data { written: written as u8, read: read as u8 };
+        u32::from(
+            writer.opcode != crate::mir::op::IMPLICIT_DEF
+                && !crate::targets::hexagon::passes::packetize::may_share_packet(writer, reader, kind),
+        )
+    }
+
+    fn issue_width(&self) -> u32 {
+        if self.core.full_size().is_some() { 3 } else { 4 }
+    }
+
+    fn issue_units(&self, inst: &Inst) -> u32 {
+        if inst.is_copy() { 0b1111 } else { isa::info(inst.opcode).slots(self.core).into() }
+    }
+
+    fn scheduling_allowance(&self) -> [u32; 2] {
+        [10, 3]
+    }
+
+    fn duplication_limit(&self) -> u32 {
+        3
+    }
+
+    fn is_plain_move(&self, to: PhysReg, from: PhysReg) -> bool {
+        PREDICATES.contains(&to) == PREDICATES.contains(&from)
+    }
+
+    /// Only these fit in duplexes and compounds.
+    fn is_compact(&self, reg: PhysReg) -> bool {
+        ISA.contains(class::GeneralSubRegs, reg) || ISA.contains(class::GeneralDoubleLow8Regs, reg)
+    }
+
+    fn is_frame_register(&self, reg: PhysReg) -> bool {
+        matches!(reg, reg::R29 | reg::R30 | reg::R31)
+    }
+
+    fn frees_stack(&self, inst: &Inst) -> bool {
+        !inst.flags.contains(InstFlags::FRAME_SETUP) && inst.defs().any(|def| def.reg == reg::R29.into())
+    }
+
+    fn is_unordered(&self, reg: PhysReg) -> bool {
+        matches!(reg, reg::PC | reg::USR | reg::USR_OVF)
+    }
+}
+
+/// The size of a block that still has pseudo-instructions, each of which counts as a word.
+fn estimate(func: &Function, block: Block) -> Stats {
+    let mut stats = Stats::default();
+    for id in func.insts(block).filter(|&id| !func[id].is_phi() && !func.effects(id).contains(OpFlags::META)) {
+        let is_extended = !func.effects(id).contains(OpFlags::VARIADIC) && instr_of(&func[id]).extended;
+        stats += Stats::new(1, 1 + u32::from(is_extended), 0);
+    }
+    stats
+}
