@@ -1,5 +1,6 @@
 //! Compiles the files in `tables/` into Rust. docs/tables.md describes their format.
 
+mod amdgpu;
 mod arm;
 mod common;
 mod emit;
@@ -25,6 +26,8 @@ fn main() {
             code += &hexagon::code(&table);
         } else if target == "arm" {
             code += &arm::code(&table);
+        } else {
+            code += &amdgpu::code(&table);
         }
         write(target, code);
     }

@@ -3,6 +3,7 @@
 //! `cargo xtask tables` writes the files in `tables/`, and the build script turns each into static arrays and
 //! constants. This is a crate of its own so that an edit to the compiler does not recompile 25,000 constants.
 
+pub mod amdgpu;
 pub mod arm;
 pub mod hexagon;
 mod ids;
@@ -15,9 +16,4 @@ pub use self::isa::Isa;
 /// The target-independent opcodes, which have the same numbers on every target.
 pub mod op {
     include!(concat!(env!("OUT_DIR"), "/generic.rs"));
-}
-
-/// AMD's GPUs.
-pub mod amdgpu {
-    include!(concat!(env!("OUT_DIR"), "/amdgpu.rs"));
 }

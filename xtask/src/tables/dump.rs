@@ -105,18 +105,7 @@ pub struct Dumper(PathBuf);
 
 impl Dumper {
     pub fn build() -> Result<Dumper> {
-        let source = Path::new("xtask/src/tables/dump.cpp");
-        let program = shell::target_dir().join("isa-dump");
-        let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
-        if modified(&program) < modified(source) {
-            let config = |flags: &[&str]| output(Command::new("llvm-config-22").args(flags));
-            let mut compile = Command::new(std::env::var("CXX").as_deref().unwrap_or("c++"));
-            compile.args(config(&["--cxxflags"])?.split_whitespace()).arg(source).arg("-o").arg(&program);
-            compile.args(config(&["--ldflags", "--libs"])?.split_whitespace());
-            compile.arg(format!("-Wl,-rpath,{}", config(&["--libdir"])?.trim()));
-            output(&mut compile).context("the dumper needs a C++17 compiler and llvm-22-dev")?;
-        }
-        Ok(Dumper(program))
+        Ok(Dumper(compile(Path::new("xtask/src/tables/dump.cpp"), &["--ldflags", "--libs"])?))
     }
 
     pub fn dump(&self, triple: &str, cpu: &str, features: &str) -> Result<Dump> {
@@ -142,7 +131,22 @@ impl Dumper {
     }
 }
 
-fn output(command: &mut Command) -> Result<String> {
+/// Builds a C++ program against LLVM, unless it is up to date. `link` asks `llvm-config` for the linker's flags.
+pub fn compile(source: &Path, link: &[&str]) -> Result<PathBuf> {
+    let program = shell::target_dir().join(format!("isa-{}", source.file_stem().unwrap_or_default().display()));
+    let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+    if modified(&program) < modified(source) {
+        let config = |flags: &[&str]| output(Command::new("llvm-config-22").args(flags));
+        let mut compile = Command::new(std::env::var("CXX").as_deref().unwrap_or("c++"));
+        compile.args(config(&["--cxxflags"])?.split_whitespace()).arg(source).arg("-o").arg(&program);
+        compile.args(config(link)?.split_whitespace());
+        compile.arg(format!("-Wl,-rpath,{}", config(&["--libdir"])?.trim()));
+        output(&mut compile).context("the tables need a C++17 compiler, llvm-22-dev and libzstd-dev")?;
+    }
+    Ok(program)
+}
+
+pub fn output(command: &mut Command) -> Result<String> {
     let program = command.get_program().display().to_string();
     let output = command.output().with_context(|| format!("cannot run {program}"))?;
     ensure!(output.status.success(), "{program} failed:\n{}", String::from_utf8_lossy(&output.stderr));
