@@ -61,6 +61,10 @@ pub struct CompileOptions {
     pub stop_after: Option<String>,
     /// Without one, IR gives assembly and MIR gives MIR.
     pub emit: Option<Emit>,
+    /// Puts each function in a section of its own, as `-ffunction-sections` does. IR does not record that flag.
+    pub function_sections: bool,
+    /// Puts each variable in a section of its own, as `-fdata-sections` does.
+    pub data_sections: bool,
     /// Fills [`Report::remarks`](crate::Report::remarks).
     pub remarks: bool,
     /// Fills [`Report::packets`](crate::Report::packets).

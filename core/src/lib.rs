@@ -29,10 +29,12 @@ mod input;
 mod ir;
 mod lir;
 mod listing;
+mod mc;
 mod mir;
 mod opt;
 mod pass;
 mod pipeline;
+mod support;
 mod targets;
 
 pub use backlit_api::{

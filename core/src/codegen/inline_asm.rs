@@ -111,6 +111,31 @@ pub(crate) fn statement_size(statement: &str) -> u64 {
     }
 }
 
+/// The lines of the text, with `operand` for each `$N`. `unique` is what `${:uid}` stands for.
+pub(crate) fn expand(
+    func: &Function,
+    inst: &Inst,
+    unique: &str,
+    operand: &dyn Fn(Mentioned<'_>, &mut String),
+) -> Vec<String> {
+    let mut lines = Vec::new();
+    for line in text_of(func, inst).lines().map(str::trim).filter(|line| !line.is_empty()) {
+        let mut text = String::from("\t");
+        for piece in pieces(line) {
+            match piece {
+                Piece::Text(piece) => text.push_str(piece),
+                Piece::Unique => text.push_str(unique),
+                Piece::Operand(number, modifier) => {
+                    let is_memory = inst.operands[position(number) - 1] == Operand::Imm(MEMORY);
+                    operand(Mentioned { operand: inst.operands[position(number)], modifier, is_memory }, &mut text);
+                }
+            }
+        }
+        lines.push(text);
+    }
+    lines
+}
+
 /// Prints the text, with `operand` for each `$N`. `unique` is what `${:uid}` stands for.
 pub(crate) fn print(
     func: &Function,

@@ -4,11 +4,12 @@ use super::Session;
 use super::cache::Cache;
 use super::report_builder::ReportBuilder;
 use super::runner::{self, Code, Compilation, FunctionResult};
+use crate::diagnostics::Diagnostic;
 use crate::ir::FunctionRef;
 use crate::listing::Listing;
 use crate::pass::Log;
 use crate::pipeline::Run;
-use crate::{Emit, OptionError, ir, mir};
+use crate::{Emit, OptionError, ir, mc, mir};
 
 pub(super) fn compile(
     session: &Session<'_>,
@@ -25,6 +26,15 @@ pub(super) fn compile(
     let passes = backend.pipeline.chosen_passes(options)?;
     let (module, diagnostics) = ir::read(text, backend.data_layout);
     report.add_diagnostics(diagnostics.into_iter().chain(crate::opt::optnone_note(&module, options.opt_level)));
+    let (table, mut log) = (session.machine.support_table(), Log::new(false));
+    table.check_triple(&session.machine.triple, &mut log);
+    table.check_module(&module, &mut log);
+    let subtarget = session.subtarget(Some(&module), None, &mut log);
+    if log.has_errors() {
+        report.add_diagnostics(log.diagnostics);
+        return Ok(());
+    }
+    let object = mc::ObjectFile::new(&module, subtarget.asm_info(), options);
     let functions: Vec<ir::GlobalId> = module.definitions().filter(|&id| !module[id].is_external()).collect();
     let wants_stages = session.stage_filter(functions.iter().map(|&id| &*module[id].name));
     let emits_assembly = options.stop_after.is_none() && options.emit != Some(Emit::Mir);
@@ -38,8 +48,12 @@ pub(super) fn compile(
     let start = |&nth: &usize| {
         let (id, global) = (functions[nth], &module[functions[nth]]);
         let mut log = Log::new(options.remarks);
+        table.check_definition(global, &mut log);
         let subtarget = session.subtarget(Some(&module), Some(global), &mut log);
         let code = ir::read_function(&module, text, id).map_err(|diagnostic| log.report(diagnostic));
+        if let Ok(func) = &code {
+            table.check(&func.settings, &mut log);
+        }
         Compilation {
             result: FunctionResult::new(&global.name, global.span),
             code: code.ok().map(Code::Ir),
@@ -55,19 +69,18 @@ pub(super) fn compile(
     let results = session.results(&sizes, known, &|batch| {
         let mut functions: Vec<Compilation<'_>> = batch.iter().map(start).collect();
         runner::run(&mut functions, &passes, options.verify);
-        functions.into_iter().map(|function| finish(function, emits_assembly)).collect()
+        functions.into_iter().map(|function| finish(function, emits_assembly.then_some(&object))).collect()
     });
     if let Some(cache) = cache {
         cache.keep(&results);
     }
 
-    let (mut opening, mut closing, mut log) = (Listing::default(), Listing::default(), Log::new(false));
-    let subtarget = session.subtarget(Some(&module), None, &mut log);
+    let (mut opening, mut closing) = (Listing::default(), Listing::default());
     if emits_assembly {
         let compiled = functions.iter().zip(&results).filter(|(_, result)| result.output.is_some());
         let compiled: Vec<_> = compiled.map(|(&id, result)| (id, &result.resources[..])).collect();
-        subtarget.print_opening(&module, &mut opening);
-        subtarget.print_closing(&module, &compiled, &mut closing, &mut log);
+        subtarget.print_opening_of(&object, &mut opening);
+        subtarget.print_closing_of(&object, &compiled, &mut closing, &mut log);
     } else if passes.iter().any(|pass| matches!(pass.run, Run::Select(_))) {
         mir::text::print_module(text, Some(backend.triple), &mut opening);
     }
@@ -83,11 +96,13 @@ pub(super) fn compile(
     Ok(())
 }
 
-fn finish(function: Compilation<'_>, emits_assembly: bool) -> FunctionResult {
+/// Prints the function, as assembly if there is an object file to put it in.
+fn finish(mut function: Compilation<'_>, object: Option<&mc::ObjectFile<'_>>) -> FunctionResult {
+    warn_of_large_frame(&mut function);
     let output = match (&function.code, function.source) {
         (None, _) => None,
-        (Some(Code::Machine(func)), Some(source)) if emits_assembly => {
-            Some(function.subtarget.print_function(func, source))
+        (Some(Code::Machine(func)), Some(source)) if let Some(object) = object => {
+            Some(function.subtarget.print_function_of(func, source, object))
         }
         (Some(Code::Machine(func)), _) => {
             let mut document = Listing::default();
@@ -97,4 +112,19 @@ fn finish(function: Compilation<'_>, emits_assembly: bool) -> FunctionResult {
         _ => Some(function.print()),
     };
     FunctionResult { output, ..function.result }
+}
+
+/// `-Wframe-larger-than` is left to the back end, since only that knows the frame.
+fn warn_of_large_frame(function: &mut Compilation<'_>) {
+    let (Some(Code::Machine(func)), Some(source)) = (&function.code, function.source) else { return };
+    let limit = source.module[source.id].attributes().and_then(|attributes| attributes.get("warn-stack-size"));
+    if let Some(limit) = limit.and_then(|limit| limit.parse::<u64>().ok())
+        && func.frame.stack_size > limit
+    {
+        let message = format!(
+            "the frame of `{}` takes {} bytes, more than the limit of {limit}",
+            func.name, func.frame.stack_size
+        );
+        function.result.diagnostics.push(Diagnostic::warning("frame-size", func.origin, message));
+    }
 }

@@ -2,9 +2,11 @@
 
 use crate::diagnostics::{Diagnostic, Span};
 use crate::input::{Input, Triple};
+use crate::pass::Log;
 use crate::report::InputKind;
+use crate::support::{Table, shared};
 use crate::targets::{self, Backend, REGISTRY};
-use crate::{OptionError, Target};
+use crate::{OptionError, Target, ir};
 
 /// What an input is compiled for.
 pub(super) struct Machine {
@@ -12,7 +14,12 @@ pub(super) struct Machine {
     pub backend: &'static Backend,
     pub triple: Triple,
     pub cpu: &'static str,
-    /// What was replaced.
+    /// The input's own CPU, if the subtarget serves it though it is not on offer. Else `cpu`.
+    pub reported_cpu: String,
+    pub cpu_is_asked: bool,
+    /// Whether the input was made for another machine.
+    pub is_foreign: bool,
+    /// What was replaced or refused.
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -41,30 +48,86 @@ pub(super) fn choose(
         None => None,
     };
     let own_cpu = input.named.cpus.iter().filter_map(|(name, _)| cpu_named(target, name).ok()).find(is_usable);
-    let cpu = asked_cpu.filter(is_usable).or(own_cpu).unwrap_or(target.default_cpu());
+    let cpu = asked_cpu.or(own_cpu).unwrap_or(target.default_cpu());
 
+    let mut reported_cpu = cpu.to_owned();
     let (own, own_triple) = (own_target(input), own_triple(input));
-    if let Some(old) = asked_cpu.filter(|cpu| !is_usable(cpu)) {
-        let note = Diagnostic::note("other-machine", Span::NONE, format!("`{cpu}` replaces `{old}`"));
-        diagnostics.push(note.with_note(format!("LLVM IR is compiled only for `{cpu}`; the older GPUs take MIR")));
-    } else if own != Some(target) && input.kind == InputKind::Mir {
+    let is_foreign = own != Some(target) && (own.is_some() || own_triple.is_some());
+    if !is_usable(&cpu) {
+        let error = Diagnostic::unsupported(Span::NONE, format_args!("LLVM IR for `{cpu}`: this CPU takes only MIR"));
+        let usable: Vec<&str> = target.cpus().iter().copied().filter(is_usable).collect();
+        diagnostics.push(error.help(format!("choose {}", usable.join(" or "))));
+    } else if is_foreign && input.kind == InputKind::Mir {
         diagnostics.extend(foreign_mir(own_triple, own, target));
     } else if let Some(triple) = own_triple
-        && own != Some(target)
+        && is_foreign
         && input.kind == InputKind::Ir
     {
         diagnostics.push(foreign_ir(input, triple, target, cpu));
-    } else if let (None, None, Some((old, span))) = (asked_cpu, own_cpu, input.named.cpus.first())
-        && old != "generic"
-    {
-        diagnostics.push(Diagnostic::note("other-machine", *span, format!("`{cpu}` replaces `{old}`")));
+    } else if let (None, None, Some((old, span))) = (asked_cpu, own_cpu, input.named.cpus.first()) {
+        if (backend.knows_cpu)(old) {
+            reported_cpu.clone_from(old);
+        } else {
+            diagnostics.extend(replaced_cpu(old, *span, cpu));
+        }
     }
 
     let triple = match own_triple {
-        Some(triple) if own == Some(target) => triple.clone(),
+        Some(triple) if !is_foreign => triple.clone(),
         _ => Triple { text: backend.triple.to_owned(), span: Span::NONE },
     };
-    Ok(Machine { target, backend, triple, cpu, diagnostics })
+    Ok(Machine {
+        target,
+        backend,
+        triple,
+        cpu,
+        reported_cpu,
+        cpu_is_asked: asked_cpu.is_some(),
+        is_foreign,
+        diagnostics,
+    })
+}
+
+impl Machine {
+    /// As in llc, a function's own `target-cpu` wins over the module's. The options win over both.
+    pub fn cpu_of(&self, function: &ir::Global, log: &mut Log) -> &'static str {
+        let named = function.attributes().and_then(|attributes| attributes.string("target-cpu"));
+        let Some(named) = named else { return self.cpu };
+        if self.cpu_is_asked || self.is_foreign {
+            return self.cpu;
+        }
+        match cpu_named(self.target, &named.value) {
+            Ok(cpu) if (self.backend.compiles_ir)(cpu) => cpu,
+            _ if (self.backend.knows_cpu)(&named.value) => self.cpu,
+            _ => {
+                // The name ends just before the closing quote.
+                let end = named.span.end as usize - 1;
+                log.diagnostics.extend(replaced_cpu(
+                    &named.value,
+                    Span::new(end.saturating_sub(named.value.len()), end),
+                    self.cpu,
+                ));
+                self.cpu
+            }
+        }
+    }
+
+    /// The rows of the support table for this machine and input.
+    pub fn support_table(&self) -> Table {
+        if self.is_foreign {
+            Table::new(&[shared::FOREIGN_ROWS, self.backend.settings, shared::ROWS])
+        } else {
+            Table::new(&[self.backend.settings, shared::ROWS])
+        }
+    }
+}
+
+fn replaced_cpu(old: &str, span: Span, cpu: &str) -> Option<Diagnostic> {
+    if old == "generic" || old.is_empty() {
+        return None;
+    }
+    let message = format!("`{cpu}` replaces `{old}`, which is not supported: the code may not run there");
+    Some(Diagnostic::warning("other-machine", span, message))
 }
 
 pub(super) fn backend_of(target: Target) -> Result<&'static Backend, OptionError> {

@@ -14,9 +14,11 @@ pub use self::assembly::{apply_fixes, check};
 use self::cache::Cache;
 use self::report_builder::ReportBuilder;
 use self::session::Session;
+use crate::diagnostics::{Diagnostic, LineIndex, Span};
 use crate::pipeline::Pass;
-use crate::report::{InputKind, InstructionFacts};
-use crate::{CheckOptions, CompileOptions, OptionError, PassInfo, Report, Target, input, targets};
+use crate::report::{self, InputKind, InstructionFacts};
+use crate::targets::Backend;
+use crate::{CheckOptions, CompileOptions, Emit, OptionError, PassInfo, Report, Target, input, targets};
 
 /// Compiles LLVM IR or MIR, or checks Hexagon assembly: whichever `source` is.
 ///
@@ -55,18 +57,43 @@ fn run(
     if input.kind == InputKind::Asm {
         let mut check_options = CheckOptions::default();
         (check_options.cpu, check_options.packets) = (Some(machine.cpu.to_owned()), options.packets);
-        return check(source, &check_options);
+        let mut report = check(source, &check_options)?;
+        report.diagnostics.splice(..0, unfit_for_assembly(source, options, machine.target));
+        return Ok(report);
     }
-    let mut report = ReportBuilder::new(Report::new(input.kind, machine.target, machine.cpu), source);
+    let mut report = ReportBuilder::new(Report::new(input.kind, machine.target, &machine.reported_cpu), source);
+    let is_refused = machine.diagnostics.iter().any(Diagnostic::is_error);
     report.add_diagnostics(input.diagnostics.into_iter().chain(machine.diagnostics.drain(..)));
 
-    let session = Session { text: &input.text, options, machine: &machine, progress };
+    let session = Session { text: &input.text, kind: input.kind, options, machine: &machine, progress };
     match input.kind {
-        InputKind::Ir => from_ir::compile(&session, cache, &mut report)?,
+        InputKind::Ir if !is_refused => from_ir::compile(&session, cache, &mut report)?,
         InputKind::Mir => from_mir::compile(&session, &mut report)?,
         _ => {}
     }
     Ok(report.finish())
+}
+
+/// A warning for each option that has no effect on assembly, which is only checked.
+fn unfit_for_assembly(source: &str, options: &CompileOptions, target: Target) -> Vec<report::Diagnostic> {
+    let mut unfit = Vec::new();
+    if let Some(asked) = options.target.filter(|&asked| asked != target) {
+        unfit.push(format!("the target `{asked}`"));
+    }
+    if let Some(cpu) = options.cpu.as_deref().filter(|cpu| !target.cpus().contains(cpu)) {
+        unfit.push(format!("the CPU `{cpu}`"));
+    }
+    if options.run_pass.is_some() || options.stop_after.is_some() || !options.disable_pass.is_empty() {
+        unfit.push("the choice of passes".to_owned());
+    }
+    if options.emit == Some(Emit::Mir) {
+        unfit.push("the request for MIR".to_owned());
+    }
+    let warn = |option: String| {
+        let message = format!("{option} is ignored: the input is {target} assembly, which is only checked");
+        Diagnostic::warning("ignored-option", Span::NONE, message).locate(&LineIndex::new(source))
+    };
+    unfit.into_iter().map(warn).collect()
 }
 
 /// The target that [`compile`] would use. This works for every target, also those whose Cargo feature is off.
@@ -88,5 +115,8 @@ pub fn passes(target: Target) -> Vec<PassInfo> {
 
 /// The facts about the instruction on a line of MIR or assembly, or `None` if there is none or `cpu` is unknown.
 pub fn instruction_facts(line: &str, cpu: &str) -> Option<InstructionFacts> {
-    (targets::backend(machine::target_of_cpu(cpu)?)?.instruction_facts)(line, cpu)
+    let has_cpu = |backend: &&Backend, target: Target| target.cpus().contains(&cpu) || (backend.knows_cpu)(cpu);
+    let backend =
+        targets::REGISTRY.iter().find_map(|row| row.backend.filter(|backend| has_cpu(backend, row.target)))?;
+    (backend.instruction_facts)(line, cpu)
 }

@@ -1,5 +1,7 @@
 //! Puts the results of functions, and the text between them, together into a report.
 
+use rustc_hash::FxHashSet;
+
 use super::runner::{FunctionResult, Snapshot};
 use crate::Report;
 use crate::diagnostics::{Diagnostic, LineIndex};
@@ -56,6 +58,9 @@ impl<'a> ReportBuilder<'a> {
     pub fn finish(mut self) -> Report {
         self.report.diagnostics.extend(self.diagnostics.into_iter().map(|diagnostic| diagnostic.locate(&self.lines)));
         self.report.diagnostics.sort_by_key(|diagnostic| (diagnostic.range.line, diagnostic.range.column));
+        // Functions share attribute groups, and what is wrong with one is said once.
+        let mut seen = FxHashSet::default();
+        self.report.diagnostics.retain(|each| seen.insert((each.range.line, each.range.column, each.message.clone())));
         // This holds for the whole output, so it is said once and not for every function.
         let mut said = false;
         self.report

@@ -6,6 +6,7 @@ use super::machine::Machine;
 use super::parallel;
 use super::runner::FunctionResult;
 use crate::pass::Log;
+use crate::report::InputKind;
 use crate::targets::{AsmPrinter, SubtargetSpec};
 use crate::{CompileOptions, Stages, ir};
 
@@ -20,6 +21,7 @@ type Batch<'a> = dyn Fn(&[usize]) -> Vec<FunctionResult> + Sync + 'a;
 pub(super) struct Session<'a> {
     /// The input without what surrounded it, at its original offsets.
     pub text: &'a str,
+    pub kind: InputKind,
     pub options: &'a CompileOptions,
     pub machine: &'a Machine,
     pub progress: &'a (dyn Fn(usize, usize) + Sync),
@@ -62,8 +64,23 @@ impl Session<'_> {
         function: Option<&ir::Global>,
         log: &mut Log,
     ) -> Box<dyn AsmPrinter> {
-        let Machine { backend, triple, cpu, .. } = self.machine;
-        (backend.subtarget)(&SubtargetSpec { triple, cpu, module, function }, log)
+        let Machine { backend, ref triple, cpu, cpu_is_asked, is_foreign, .. } = *self.machine;
+        let cpu = match function {
+            Some(function) if self.kind == InputKind::Ir => self.machine.cpu_of(function, log),
+            _ => cpu,
+        };
+        (backend.subtarget)(
+            &SubtargetSpec {
+                triple,
+                cpu,
+                cpu_is_asked,
+                is_foreign,
+                is_mir: self.kind == InputKind::Mir,
+                module,
+                function,
+            },
+            log,
+        )
     }
 
     /// Given the names of all functions, says by position whether one's stages are wanted.

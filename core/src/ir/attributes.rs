@@ -1,10 +1,10 @@
-//! Signatures, and the attributes that matter to a back end. The reader drops the others.
+//! Signatures and attributes.
 
 use std::sync::Arc;
 
 use bitflags::bitflags;
 
-use super::{Const, Type, flag_words};
+use super::{Const, Setting, SettingKind, Type, flag_words};
 
 /// How a function is called: as it is declared, or as one call sees it.
 #[derive(Clone, Debug, PartialEq)]
@@ -115,20 +115,37 @@ bitflags! {
         const WRITES_NO_MEMORY = 1 << 18;
         /// It touches memory only through its pointer arguments.
         const ARGUMENT_MEMORY_ONLY = 1 << 19;
+        const UWTABLE = 1 << 20;
     }
 }
 
-/// The attributes of a function, or of an `attributes #N` group.
+/// The attributes of a function, a variable or an `attributes #N` group.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct FunctionAttributes {
+    /// The keywords that passes often ask about.
     pub flags: FunctionFlags,
-    pub(super) strings: Arc<Vec<(Box<str>, Box<str>)>>,
+    /// Every keyword and string, as it was written.
+    pub list: Arc<Vec<Setting>>,
 }
 
 impl FunctionAttributes {
     /// A string attribute such as `target-cpu`. One without a value gives `""`.
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.strings.iter().rev().find(|(known, _)| **known == *key).map(|(_, value)| &**value)
+        self.string(key).map(|attribute| &*attribute.value)
+    }
+
+    /// The same with its place, for a diagnostic.
+    pub fn string(&self, key: &str) -> Option<&Setting> {
+        self.find(SettingKind::StringAttribute, key)
+    }
+
+    /// A keyword attribute such as `uwtable` or `alignstack`.
+    pub fn keyword(&self, name: &str) -> Option<&Setting> {
+        self.find(SettingKind::Attribute, name)
+    }
+
+    fn find(&self, kind: SettingKind, name: &str) -> Option<&Setting> {
+        self.list.iter().rfind(|attribute| attribute.kind == kind && *attribute.name == *name)
     }
 }
 
@@ -172,5 +189,6 @@ flag_words! {
         NAKED = "naked",
         NOBUILTIN = "nobuiltin",
         STRICTFP = "strictfp",
+        UWTABLE = "uwtable",
     }
 }

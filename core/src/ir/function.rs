@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
-use super::{BlockAddress, Const, ConstData, GlobalId, InstData, Op, Pool, Type, TypeData};
+use super::{BlockAddress, Const, ConstData, GlobalId, InstData, Op, Pool, Setting, Type, TypeData};
 use crate::diagnostics::Span;
 pub(crate) use crate::graph::Block;
 use crate::graph::Cfg;
@@ -23,6 +23,8 @@ pub(crate) struct Function {
     pub blocks: PrimaryMap<Block, BlockData>,
     /// In no order. An instruction that no block lists has been removed.
     pub insts: PrimaryMap<Inst, InstData>,
+    /// The first use in the body of each attribute, calling convention, metadata kind and operand bundle.
+    pub settings: Vec<Setting>,
     /// The text of every [`Name`].
     pub(super) names: String,
 }

@@ -163,6 +163,7 @@ impl Intrinsic {
         Some(match stem {
             "memcpy.inline" => Intrinsic::Memcpy,
             "memset.inline" => Intrinsic::Memset,
+            "read_volatile_register" => Intrinsic::ReadRegister,
             "flt.rounds" => Intrinsic::GetRounding,
             "expect.with.probability" => Intrinsic::Expect,
             "experimental.vector.reverse" => Intrinsic::VectorReverse,

@@ -16,6 +16,7 @@ mod module;
 mod pool;
 mod print;
 mod read;
+mod settings;
 mod show;
 mod types;
 mod verify;
@@ -31,6 +32,7 @@ pub(crate) use self::module::*;
 pub(crate) use self::pool::Pool;
 pub(crate) use self::print::print;
 pub(crate) use self::read::{read, read_function, read_with_pool};
+pub(crate) use self::settings::{Setting, SettingKind};
 pub(crate) use self::types::*;
 pub(crate) use self::verify::verify;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use super::{Const, FunctionAttributes, Intrinsic, Metadata, Pool, Signature, Type, keywords};
+use super::{Const, FunctionAttributes, Intrinsic, Metadata, Pool, Setting, SettingKind, Signature, Type, keywords};
 use crate::diagnostics::Span;
 
 #[derive(Debug)]
@@ -20,6 +20,8 @@ pub(crate) struct Module {
     pub source_filename: Option<Box<str>>,
     /// The lines of `module asm`.
     pub asm: Vec<(Box<str>, Span)>,
+    /// Its flags, named metadata, comdats and byte order.
+    pub settings: Vec<Setting>,
     pub(super) symbols: super::read::Symbols,
 }
 
@@ -28,6 +30,44 @@ impl Module {
     pub fn definitions(&self) -> impl Iterator<Item = GlobalId> {
         let has_body = |global: &Global| global.function().is_some_and(|function| function.body.is_some());
         self.globals.iter().filter(move |(_, global)| has_body(global)).map(|(id, _)| id)
+    }
+
+    /// An entry of `!llvm.module.flags`. Its value is a number in decimal or a string, and else empty.
+    pub fn flag(&self, name: &str) -> Option<&Setting> {
+        self.settings.iter().find(|setting| setting.kind == SettingKind::ModuleFlag && *setting.name == *name)
+    }
+
+    /// Whether a flag is there and is not 0.
+    pub fn has_flag(&self, name: &str) -> bool {
+        self.flag(name).is_some_and(|flag| &*flag.value != "0")
+    }
+
+    pub fn relocation_model(&self) -> RelocationModel {
+        if self.has_flag("PIE Level") {
+            RelocationModel::Pie
+        } else if self.has_flag("PIC Level") {
+            RelocationModel::Pic
+        } else {
+            RelocationModel::Static
+        }
+    }
+}
+
+/// Where the code may be loaded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum RelocationModel {
+    /// In an executable, at an address that the linker knows.
+    #[default]
+    Static,
+    /// In an executable, at any address.
+    Pie,
+    /// In a shared library, at any address.
+    Pic,
+}
+
+impl RelocationModel {
+    pub fn is_position_independent(self) -> bool {
+        self != RelocationModel::Static
     }
 }
 
@@ -82,11 +122,43 @@ pub(crate) struct Global {
     pub section: Option<Box<str>>,
     /// The name of its comdat group.
     pub comdat: Option<Box<str>>,
+    /// All that its definition says, but for the attributes of the function or the variable itself.
+    pub settings: Vec<Setting>,
 }
 
 impl Global {
     pub fn function(&self) -> Option<&FunctionHeader> {
         if let GlobalKind::Function(header) = &self.kind { Some(header) } else { None }
+    }
+
+    pub fn attributes(&self) -> Option<&FunctionAttributes> {
+        match &self.kind {
+            GlobalKind::Function(header) => Some(&header.attributes),
+            GlobalKind::Variable(variable) => Some(&variable.attributes),
+            GlobalKind::Alias(_) | GlobalKind::IFunc(_) => None,
+        }
+    }
+
+    /// Whether it is sure to lie in the executable or shared library that this code is linked into.
+    pub fn is_dso_local(&self, model: RelocationModel) -> bool {
+        match model {
+            _ if self.linkage == Linkage::ExternWeak || matches!(self.kind, GlobalKind::IFunc(_)) => false,
+            // The linker lets a shared library refer to an exported symbol only through the GOT.
+            RelocationModel::Pic => self.linkage.is_local() || self.visibility != Visibility::Default,
+            RelocationModel::Static | RelocationModel::Pie => self.dso_local || !self.is_external(),
+        }
+    }
+
+    /// For a thread-local variable, the quickest model that is right or that the input allows.
+    pub fn tls_model(&self, model: RelocationModel) -> Option<TlsModel> {
+        let asked = self.thread_local?;
+        let right = match (model == RelocationModel::Pic, self.is_dso_local(model)) {
+            (true, false) => TlsModel::GeneralDynamic,
+            (true, true) => TlsModel::LocalDynamic,
+            (false, false) => TlsModel::InitialExec,
+            (false, true) => TlsModel::LocalExec,
+        };
+        Some(asked.max(right))
     }
 
     /// Whether it is defined in another module.
@@ -116,6 +188,7 @@ pub(crate) struct Variable {
     pub initializer: Option<Const>,
     pub constant: bool,
     pub externally_initialized: bool,
+    pub attributes: FunctionAttributes,
 }
 
 #[derive(Clone, Debug)]
@@ -167,7 +240,8 @@ keywords! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// From the most general to the quickest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum TlsModel {
     GeneralDynamic,
     LocalDynamic,

@@ -81,6 +81,10 @@ pub(crate) struct Call {
     /// The callee touches nothing in this frame, and the IR allows a tail call.
     /// [`Function::is_tail_call`](super::Function::is_tail_call) also checks the position.
     pub may_be_tail: bool,
+    /// The IR says `musttail`: at every optimization level, the call becomes a jump or the function is refused.
+    pub must_be_tail: bool,
+    /// The text of an intrinsic's metadata operand, such as the register that `llvm.read_register` names.
+    pub metadata: Box<str>,
 }
 
 /// What a call or an intrinsic may do besides giving results.

@@ -10,6 +10,7 @@ use super::{
 };
 use crate::diagnostics::Span;
 use crate::graph::index_by;
+use crate::ir::{self, FunctionFlags};
 use crate::report::Stats;
 
 /// How far a function has come. Passes say which form they take.
@@ -97,6 +98,43 @@ pub(crate) struct Attributes {
     pub no_return: bool,
     /// It calls `setjmp` or the like, so spill slots must not be shared.
     pub exposes_returns_twice: bool,
+    /// It gets no prologue and no epilogue.
+    pub is_naked: bool,
+    /// An exception or a backtrace may have to pass through its frame.
+    pub needs_unwind_table: bool,
+    pub frame_pointer: FramePointer,
+}
+
+/// When a function must keep a frame pointer that it does not need itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum FramePointer {
+    #[default]
+    None,
+    /// The register is not set up, but must not be allocated.
+    Reserved,
+    /// If it calls another function.
+    NonLeaf,
+    All,
+}
+
+impl Attributes {
+    pub fn of(attributes: &ir::FunctionAttributes) -> Attributes {
+        let flags = attributes.flags;
+        Attributes {
+            optimize_size: flags.intersects(FunctionFlags::OPTSIZE | FunctionFlags::MINSIZE),
+            minimize_size: flags.contains(FunctionFlags::MINSIZE),
+            no_return: flags.contains(FunctionFlags::NORETURN),
+            exposes_returns_twice: false,
+            is_naked: flags.contains(FunctionFlags::NAKED),
+            needs_unwind_table: flags.contains(FunctionFlags::UWTABLE) || !flags.contains(FunctionFlags::NOUNWIND),
+            frame_pointer: match attributes.get("frame-pointer") {
+                Some("all") => FramePointer::All,
+                Some("non-leaf" | "non-leaf-no-reserve") => FramePointer::NonLeaf,
+                Some("reserved") => FramePointer::Reserved,
+                _ => FramePointer::None,
+            },
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -3,6 +3,8 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
+use crate::ir::TlsModel;
+
 /// Something with an address that the assembler or linker knows.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Symbol(u32);
@@ -38,11 +40,25 @@ pub(crate) struct SymbolData {
     pub align: u32,
     pub is_function: bool,
     pub is_thread_local: bool,
+    /// How to reach a thread-local variable.
+    pub tls_model: Option<TlsModel>,
+    /// Whether it is sure to lie in the same executable or shared library. If not, position-independent code reaches
+    /// it through the GOT or the PLT.
+    pub is_dso_local: bool,
 }
 
 impl SymbolData {
     pub fn new(kind: SymbolKind, name: &str) -> SymbolData {
-        SymbolData { kind, name: name.into(), label: None, align: 1, is_function: false, is_thread_local: false }
+        SymbolData {
+            kind,
+            name: name.into(),
+            label: None,
+            align: 1,
+            is_function: false,
+            is_thread_local: false,
+            tls_model: None,
+            is_dso_local: matches!(kind, SymbolKind::BlockAddress | SymbolKind::Label),
+        }
     }
 
     /// Its spelling in assembly.

@@ -1,4 +1,4 @@
-//! Turns `invoke` into `call` and `br`. No unwind tables are made, so no landing pad can ever run.
+//! Turns `invoke` into `call` and `br`. No exception tables are made, so no landing pad can ever run.
 
 use super::edit::tidy_blocks;
 use crate::diagnostics::{Diagnostic, Span};
@@ -19,7 +19,7 @@ pub(super) fn lower(func: &mut Function, log: &mut Log) {
 }
 
 fn warning(invoke: Span) -> Diagnostic {
-    Diagnostic::warning("no-unwind", invoke, "`invoke` is compiled as a plain call: no unwind tables are made")
+    Diagnostic::warning("no-unwind", invoke, "`invoke` is compiled as a plain call: no exception tables are made")
         .with_note("an exception cannot be caught in this code, and runs no clean-up on its way through")
 }
 

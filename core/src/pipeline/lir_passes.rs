@@ -28,7 +28,7 @@ pub(crate) const ALL: &[Pass] = &[
 
 pub(crate) const LEGALIZE: Pass = Pass::required(
     "legalize",
-    Run::Legalize(|func, source, cx| legalize::legalize(func, source.module, cx.subtarget)),
+    Run::Legalize(|func, source, cx| legalize::legalize(func, source.module, cx)),
     "Cuts every value into pieces that fit registers, and turns switches into tables and trees",
 );
 

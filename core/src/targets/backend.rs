@@ -5,10 +5,12 @@ use crate::codegen::Subtarget;
 use crate::diagnostics::Diagnostic;
 use crate::ir::{self, FunctionRef};
 use crate::listing::Listing;
+use crate::mc;
 use crate::mir::{Function, Isa};
 use crate::pass::Log;
 use crate::pipeline::Pipeline;
 use crate::report::{InstructionFacts, Packet, Stats};
+use crate::support::Row;
 use crate::{CheckOptions, CompileOptions, Report};
 
 /// What holds for every subtarget of a target.
@@ -19,8 +21,12 @@ pub(crate) struct Backend {
     /// For IR that has none of its own.
     pub data_layout: &'static str,
     pub pipeline: Pipeline,
+    /// Its rows of the support table, which win over the shared ones.
+    pub settings: &'static [Row],
     /// Whether LLVM IR can be compiled for a CPU. If not, the CPU takes only MIR.
     pub compiles_ir: fn(cpu: &str) -> bool,
+    /// Whether the subtarget itself serves or refuses a `target-cpu` that the options do not offer.
+    pub knows_cpu: fn(cpu: &str) -> bool,
     /// Whether LLVM's MIR has operands that do not fit the kinds which their opcode declares.
     pub has_loose_operands: bool,
     /// An error in the log refuses the function, or the whole module if the subtarget is for that.
@@ -52,23 +58,71 @@ pub(crate) struct AsmReview {
 /// The amounts that a compiled function left in [`Function::resources`].
 pub(crate) type Resources<'a> = &'a [(&'static str, u64)];
 
-/// A subtarget that turns finished functions, and the rest of a module, into assembly.
+/// A subtarget that lowers finished functions, and the rest of a module, to machine code.
 pub(crate) trait AsmPrinter: Subtarget {
-    /// The assembly of a function that has been through every pass, with its directives.
-    fn print_function(&self, func: &Function, source: FunctionRef<'_>) -> Listing;
+    fn asm_info(&self) -> &'static mc::AsmInfo {
+        &mc::AsmInfo { comment: "//", function_align: 4, address_bytes: 4, always_pic: false, holds_space: |_| true }
+    }
+
+    fn inst_printer(&self) -> Option<&dyn mc::InstPrinter> {
+        None
+    }
 
     /// What stands before the first function.
-    fn print_opening(&self, module: &ir::Module, out: &mut Listing);
+    fn emit_start(&self, object: &mc::ObjectFile<'_>, out: &mut mc::Stream) {
+        object.emit_header(out);
+    }
+
+    /// A function that has been through every pass, with its directives.
+    fn emit_function(&self, _emitter: &mut mc::FunctionEmitter<'_>) {}
 
     /// What stands after the last function: the module's data above all.
-    fn print_closing(
+    fn emit_end(
         &self,
-        module: &ir::Module,
+        object: &mc::ObjectFile<'_>,
+        _compiled: &[(ir::GlobalId, Resources<'_>)],
+        out: &mut mc::Stream,
+        log: &mut Log,
+    ) {
+        object.emit_globals(out, log);
+    }
+
+    // The methods below serve the targets that do not have an `inst_printer` yet.
+
+    fn print_function(&self, _func: &Function, _source: FunctionRef<'_>) -> Listing {
+        Listing::default()
+    }
+
+    fn print_opening(&self, _module: &ir::Module, _out: &mut Listing) {}
+
+    fn print_closing(&self, _: &ir::Module, _: &[(ir::GlobalId, Resources<'_>)], _: &mut Listing, _: &mut Log) {}
+
+    fn review(&self, _report: &mut Report, _options: &CompileOptions) {}
+
+    fn print_function_of(&self, func: &Function, source: FunctionRef<'_>, object: &mc::ObjectFile<'_>) -> Listing {
+        let Some(printer) = self.inst_printer() else { return self.print_function(func, source) };
+        let mut emitter = mc::FunctionEmitter::new(func, source.id, object);
+        self.emit_function(&mut emitter);
+        mc::print(&emitter.out, object.info, printer).listing
+    }
+
+    fn print_opening_of(&self, object: &mc::ObjectFile<'_>, out: &mut Listing) {
+        let Some(printer) = self.inst_printer() else { return self.print_opening(object.module, out) };
+        let mut stream = mc::Stream::default();
+        self.emit_start(object, &mut stream);
+        *out = mc::print(&stream, object.info, printer).listing;
+    }
+
+    fn print_closing_of(
+        &self,
+        object: &mc::ObjectFile<'_>,
         compiled: &[(ir::GlobalId, Resources<'_>)],
         out: &mut Listing,
         log: &mut Log,
-    );
-
-    /// Adds to a finished report what can be read off its assembly.
-    fn review(&self, _report: &mut Report, _options: &CompileOptions) {}
+    ) {
+        let Some(printer) = self.inst_printer() else { return self.print_closing(object.module, compiled, out, log) };
+        let mut stream = mc::Stream::default();
+        self.emit_end(object, compiled, &mut stream, log);
+        *out = mc::print(&stream, object.info, printer).listing;
+    }
 }

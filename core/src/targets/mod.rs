@@ -44,7 +44,7 @@ pub(crate) static REGISTRY: &[Registration] = &[
     },
     Registration {
         target: Target::Arm,
-        has_arch: |arch| starts_with_any(arch, &["arm", "thumb"]) && !arch.starts_with("arm64") && !arch.contains("eb"),
+        has_arch: |arch| starts_with_any(arch, &["arm", "thumb"]) && !arch.starts_with("arm64"),
         ir_markers: &["@llvm.arm.", " arm_aapcs"],
         is_mir_word: |word| {
             matches!(

@@ -9,6 +9,12 @@ pub(crate) struct SubtargetSpec<'a> {
     pub triple: &'a Triple,
     /// One of [`Target::cpus`](crate::Target::cpus).
     pub cpu: &'static str,
+    /// Whether the options name the CPU. It then wins over the features, which belong to the input's own CPU.
+    pub cpu_is_asked: bool,
+    /// Whether the input was made for another machine, so that its features mean nothing here.
+    pub is_foreign: bool,
+    /// Whether the input is MIR, on which only some passes run.
+    pub is_mir: bool,
     /// None for MIR that comes without its IR.
     pub module: Option<&'a ir::Module>,
     /// None for what lies outside all functions, and for MIR that comes without its IR.
@@ -21,7 +27,14 @@ impl<'a> SubtargetSpec<'a> {
     }
 
     pub fn features(&self) -> Features<'a> {
-        self.attributes().map_or(Features(""), Features::of)
+        match self.attributes() {
+            Some(attributes) if !self.is_foreign => Features::of(attributes),
+            _ => Features(""),
+        }
+    }
+
+    pub fn relocation_model(&self) -> ir::RelocationModel {
+        self.module.map_or(ir::RelocationModel::Static, ir::Module::relocation_model)
     }
 }
 

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{self, ConstData, FunctionFlags, GlobalKind, Op, ParamFlags, Value};
+use crate::ir::{self, ConstData, GlobalKind, Op, ParamFlags, Value};
 use crate::mir::text::unquoted;
-use crate::mir::{AliasType, FrameIndex, Function, MemAccess, MemObject, SymbolKind, Symbols};
+use crate::mir::{AliasType, Attributes, FrameIndex, Function, MemAccess, MemObject, SymbolKind, Symbols};
 
 /// How many steps of address arithmetic are followed.
 const MAX_STEPS: usize = 16;
@@ -16,10 +16,8 @@ type Place = (MemObject, Option<i64>);
 pub(super) fn add<'m>(func: &mut Function, module: &'m ir::Module, text: &str) -> Option<&'m ir::Global> {
     let id = module.find(&func.name)?;
     let header = module[id].function()?;
-    let flags = header.attributes.flags;
-    func.attributes.optimize_size = flags.intersects(FunctionFlags::OPTSIZE | FunctionFlags::MINSIZE);
-    func.attributes.minimize_size = flags.contains(FunctionFlags::MINSIZE);
-    func.attributes.no_return = flags.contains(FunctionFlags::NORETURN);
+    let exposes_returns_twice = func.attributes.exposes_returns_twice;
+    func.attributes = Attributes { exposes_returns_twice, ..Attributes::of(&header.attributes) };
     let words = header.signature.params.iter().map_while(|param| word_parameter(&module.pool, param));
     func.notes.get_or_insert_default().word_parameters = words.collect();
     if header.body.is_some() && !func.accesses.is_empty() {

@@ -4,17 +4,19 @@ use std::sync::Arc;
 
 use super::lexer::Kind;
 use super::parser::{Parsed, Parser};
-use crate::ir::{CallingConvention, FunctionAttributes, FunctionFlags, Param, ParamFlags, Type, ValueRange};
+use crate::ir::{
+    CallingConvention, FunctionAttributes, FunctionFlags, Param, ParamFlags, Setting, SettingKind, Type, ValueRange,
+};
 
-/// Attributes of parameters that change nothing in a back end. The commonest come first.
+/// The keywords of parameters that [`Param`] has no field for. The commonest come first.
 #[rustfmt::skip]
-const IGNORED: &[&str] = &[
+const OTHER_PARAM_ATTRIBUTES: &[&str] = &[
     "noundef", "captures", "nocapture", "writeonly", "readnone", "immarg", "initializes", "dereferenceable_or_null",
     "dead_on_unwind", "dead_on_return", "writable", "nofree", "nofpclass", "allocalign", "allocptr", "alignstack",
     "noext", "swiftself", "swifterror", "swiftasync", "inalloca", "preallocated",
 ];
 
-/// Conventions that no target of ours tells apart. Any word that ends in `cc` is one, too.
+/// Conventions that have no variant of their own. Any word that ends in `cc` is one, too.
 #[rustfmt::skip]
 const OTHER_CONVENTIONS: &[&str] = &[
     "amdgpu_vs", "amdgpu_gs", "amdgpu_ps", "amdgpu_cs", "amdgpu_hs", "amdgpu_ls", "amdgpu_es", "amdgpu_gfx",
@@ -29,8 +31,8 @@ impl Parser<'_, '_> {
         let convention = match self.word() {
             "" | "void" | "i32" | "ptr" | "noundef" => return Ok(CallingConvention::C),
             "cc" => {
-                self.advance();
-                return Ok(match self.number::<u32>()? {
+                let start = self.advance().span;
+                let convention = match self.number::<u32>()? {
                     0 => CallingConvention::C,
                     8 => CallingConvention::Fast,
                     9 => CallingConvention::Cold,
@@ -38,7 +40,12 @@ impl Parser<'_, '_> {
                     68 => CallingConvention::ArmAapcsVfp,
                     91 => CallingConvention::AmdgpuKernel,
                     _ => CallingConvention::Other("cc 1023"),
-                });
+                };
+                let span = self.since(start);
+                let name =
+                    if CallingConvention::NAMED.contains(&convention) { convention.name() } else { self.text_at(span) };
+                self.note_setting(SettingKind::CallingConvention, name, span);
+                return Ok(convention);
             }
             word => {
                 let known = CallingConvention::NAMED.iter().copied().find(|known| known.name() == word);
@@ -50,7 +57,7 @@ impl Parser<'_, '_> {
                 convention
             }
         };
-        self.advance();
+        self.setting(SettingKind::CallingConvention);
         Ok(convention)
     }
 
@@ -59,10 +66,15 @@ impl Parser<'_, '_> {
         let mut param = Param::new(ty);
         loop {
             if self.token.kind == Kind::String {
-                self.string_attribute()?;
-            } else if self.token.kind != Kind::Word || !self.param_attribute(&mut param)? {
+                let attribute = self.string_attribute()?;
+                self.settings.push(attribute);
+                continue;
+            }
+            let word = self.token;
+            if word.kind != Kind::Word || !self.param_attribute(&mut param)? {
                 return Ok(param);
             }
+            self.note_setting(SettingKind::ParamAttribute, word.text, word.span);
         }
     }
 
@@ -80,7 +92,7 @@ impl Parser<'_, '_> {
             param.pointee = Some(self.parenthesized(Self::ty)?);
         } else if self.eat_word("range") {
             param.range = Some(self.parenthesized(Self::value_range)?);
-        } else if IGNORED.contains(&self.token.text) {
+        } else if OTHER_PARAM_ATTRIBUTES.contains(&self.token.text) {
             self.advance();
             self.skip_arguments()?;
         } else {
@@ -96,22 +108,32 @@ impl Parser<'_, '_> {
         Ok(ValueRange { low, high: self.constant(ty)? })
     }
 
-    fn string_attribute(&mut self) -> Parsed<(Box<str>, Box<str>)> {
-        Ok((self.string()?, if self.eat(b'=') { self.string()? } else { "".into() }))
+    pub fn string_attribute(&mut self) -> Parsed<Setting> {
+        let start = self.token.span;
+        let name = self.string()?;
+        let value = if self.eat(b'=') { self.string()? } else { "".into() };
+        Ok(Setting { kind: SettingKind::StringAttribute, name, value, span: self.since(start) })
     }
 
     /// Reads one attribute of a function, if the next token can start one. Any word is taken for one.
     pub fn function_attribute(&mut self, attributes: &mut FunctionAttributes) -> Parsed<bool> {
         match self.token.kind {
-            Kind::Word => attributes.flags |= self.function_flag()?,
-            Kind::String => Arc::make_mut(&mut attributes.strings).push(self.string_attribute()?),
+            Kind::Word => {
+                let word = self.token;
+                attributes.flags |= self.function_flag()?;
+                let span = self.since(word.span);
+                let value = self.text_at(span)[word.text.len()..].trim_matches([' ', '=', '(', ')']).into();
+                Arc::make_mut(&mut attributes.list)
+                    .push(Setting { value, ..Setting::new(SettingKind::Attribute, word.text, span) });
+            }
+            Kind::String => Arc::make_mut(&mut attributes.list).push(self.string_attribute()?),
             Kind::Hash => {
                 let Some(group) = self.attribute_group() else { return Ok(false) };
                 attributes.flags |= group.flags;
-                if attributes.strings.is_empty() {
-                    attributes.strings = group.strings;
+                if attributes.list.is_empty() {
+                    attributes.list = group.list;
                 } else {
-                    Arc::make_mut(&mut attributes.strings).extend(group.strings.iter().cloned());
+                    Arc::make_mut(&mut attributes.list).extend(group.list.iter().cloned());
                 }
             }
             _ => return Ok(false),

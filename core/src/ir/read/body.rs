@@ -8,7 +8,7 @@ use super::parser::{Parsed, Parser, syntax_error};
 use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::{
     Args, Block, BlockData, ConstData, Function, FunctionHeader, GlobalId, Inst, InstData, MetadataItem, Module, Name,
-    Op, Pool, Tbaa, Type, Value, ValueRange,
+    Op, Pool, SettingKind, Tbaa, Type, Value, ValueRange,
 };
 
 /// Sizes the tables from the length of the text.
@@ -49,8 +49,9 @@ pub(super) fn read(module: &Module, text: &str, id: GlobalId, pool: &mut Pool) -
         return Err(syntax_error(span, "this function has no instructions").help("end it with `ret`"));
     }
     body.mark_addressed_blocks(id)?;
-    let Body { locals, blocks, insts, names, .. } = body;
-    let mut function = Function { id, span, pool: Pool::extending(&module.pool), params, blocks, insts, names };
+    let Body { parser: Parser { settings, .. }, locals, blocks, insts, names, .. } = body;
+    let mut function =
+        Function { id, span, pool: Pool::extending(&module.pool), params, blocks, insts, settings, names };
     locals.resolve(&mut function, pool)?;
     Ok(function)
 }
@@ -77,7 +78,7 @@ impl<'a> Body<'a, '_> {
     }
 
     fn mark_addressed_blocks(&mut self, id: GlobalId) -> Parsed<()> {
-        for &address in self.module.symbols.addresses_by_function.get(&id).into_iter().flatten() {
+        for &address in self.module.addresses_in(id) {
             let label = &self.module.block_addresses[address].label;
             let block = self.locals.defined_block(label).ok_or_else(|| {
                 let message = format!("a `blockaddress` names the label `%{label}`, which this function lacks");
@@ -142,6 +143,7 @@ impl<'a> Body<'a, '_> {
     fn attachments(&mut self, inst: &mut InstData) -> Parsed<()> {
         while self.parser.eat(b',') {
             let kind = self.parser.expect_kind(Kind::Metadata, "metadata such as `!dbg`, or the end of the line")?.text;
+            self.parser.note_setting(SettingKind::Metadata, kind, self.parser.previous);
             let node = match self.parser.metadata_item()? {
                 MetadataItem::Node(node) if kind != "dbg" => node,
                 _ => continue,

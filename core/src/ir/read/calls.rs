@@ -5,8 +5,8 @@ use super::lexer::Kind;
 use super::parser::Parsed;
 use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::{
-    Call, Callee, ConstData, FunctionAttributes, FunctionFlags, GlobalId, GlobalKind, InlineAsm, Op, Param, Signature,
-    Type, Value,
+    Call, Callee, ConstData, FunctionFlags, GlobalId, GlobalKind, InlineAsm, Op, Param, SettingKind, Signature, Type,
+    Value,
 };
 
 impl Body<'_, '_> {
@@ -38,8 +38,7 @@ impl Body<'_, '_> {
         }
         let mut call = Box::new(Call { callee, signature, attributes: self.call_attributes()? });
         if self.parser.at(b'[') {
-            // Operand bundles only carry hints, or serve run-time systems that these targets lack.
-            self.parser.skip_group()?;
+            self.operand_bundles()?;
         }
         if let Callee::Direct(id) | Callee::Intrinsic(_, id) = call.callee {
             self.merge_declaration(&mut call, id);
@@ -93,15 +92,37 @@ impl Body<'_, '_> {
         while !parser.token.starts_line {
             match parser.token.kind {
                 Kind::Hash if let Ok(number) = parser.token.text.parse() => {
-                    flags |= parser.symbols.attribute_groups.get(&number).map_or(flags, |group| group.flags);
-                    parser.advance();
+                    let name = parser.advance().text;
+                    if let Some(group) = parser.symbols.attribute_groups.get(&number) {
+                        flags |= group.flags;
+                        parser.note_group(name, &group.list);
+                    }
                 }
-                Kind::Word if parser.word() != "to" && !parser.at_opcode() => flags |= parser.function_flag()?,
-                Kind::String => drop(parser.function_attribute(&mut FunctionAttributes::default())?),
+                Kind::Word if parser.word() != "to" && !parser.at_opcode() => {
+                    parser.note_setting(SettingKind::Attribute, parser.token.text, parser.token.span);
+                    flags |= parser.function_flag()?;
+                }
+                Kind::String => {
+                    let attribute = parser.string_attribute()?;
+                    parser.settings.push(attribute);
+                }
                 _ => break,
             }
         }
         Ok(flags)
+    }
+
+    /// Keeps only the tags: no bundle that is compiled has a use for its operands.
+    fn operand_bundles(&mut self) -> Parsed<()> {
+        self.parser.expect(b'[')?;
+        let mut is_first = true;
+        while self.parser.list_goes_on(is_first, b']')? {
+            let tag = self.parser.expect_kind(Kind::String, "the tag of an operand bundle")?;
+            self.parser.note_setting(SettingKind::OperandBundle, tag.text, tag.span);
+            self.parser.skip_arguments()?;
+            is_first = false;
+        }
+        Ok(())
     }
 
     /// Old C code calls functions through other types than their own. Only what matches is taken over.

@@ -2,11 +2,11 @@
 
 use super::lexer::{Kind, Token, unescape_text};
 use super::parser::{Parsed, Parser};
-use crate::diagnostics::{Diagnostic, Span};
+use crate::diagnostics::Span;
 use crate::ir::limits::{self, MAX_OBJECT_SIZE};
 use crate::ir::{
     CallingConvention, Const, FunctionAttributes, FunctionHeader, Global, GlobalKind, Intrinsic, Linkage, Metadata,
-    MetadataItem, Param, Signature, TlsModel, Type, Variable, Visibility,
+    MetadataItem, Param, SettingKind, Signature, TlsModel, Type, Variable, Visibility,
 };
 
 /// An external global of which only the name is known.
@@ -24,6 +24,7 @@ pub(super) fn unknown_global(name: Token<'_>, is_function: bool) -> Global {
             initializer: None,
             constant: false,
             externally_initialized: false,
+            attributes: FunctionAttributes::default(),
         })
     };
     Global {
@@ -39,6 +40,7 @@ pub(super) fn unknown_global(name: Token<'_>, is_function: bool) -> Global {
         align: None,
         section: None,
         comdat: None,
+        settings: Vec::new(),
     }
 }
 
@@ -76,17 +78,25 @@ impl Parser<'_, '_> {
         } else {
             let ty = if is_declaration { self.ty()? } else { self.object_type()? };
             let initializer = if is_declaration { None } else { Some(self.constant(ty)?) };
-            GlobalKind::Variable(Variable { ty, initializer, constant: keyword == "constant", externally_initialized })
+            GlobalKind::Variable(Variable {
+                ty,
+                initializer,
+                constant: keyword == "constant",
+                externally_initialized,
+                attributes: FunctionAttributes::default(),
+            })
         };
         while self.eat(b',') {
             if self.token.kind == Kind::Metadata {
-                self.advance();
+                self.setting(SettingKind::Metadata);
                 self.metadata_item()?;
             } else if !self.placement(&mut global)? {
                 return Err(self.expected("`align`, `section` or `comdat`"));
             }
         }
-        while self.token.kind != Kind::Word && self.function_attribute(&mut FunctionAttributes::default())? {}
+        if let GlobalKind::Variable(variable) = &mut global.kind {
+            while self.token.kind != Kind::Word && self.function_attribute(&mut variable.attributes)? {}
+        }
         Ok(global)
     }
 
@@ -109,12 +119,17 @@ impl Parser<'_, '_> {
     }
 
     fn linkage(&mut self, global: &mut Global) -> Parsed<()> {
-        global.linkage = self.eat_keyword(Linkage::from_name).unwrap_or(Linkage::External);
+        if let Some(linkage) = Linkage::from_name(self.word()) {
+            global.linkage = linkage;
+            self.setting(SettingKind::Linkage);
+        }
         global.dso_local = self.eat_word("dso_local") || global.linkage.is_local();
         self.eat_word("dso_preemptable");
         global.visibility = self.eat_keyword(Visibility::from_name).unwrap_or(Visibility::Default);
         global.dso_local |= global.visibility != Visibility::Default && global.linkage != Linkage::ExternWeak;
-        let _ = self.eat_word("dllimport") || self.eat_word("dllexport");
+        if matches!(self.word(), "dllimport" | "dllexport") {
+            self.setting(SettingKind::Linkage);
+        }
         if self.eat_word("thread_local") {
             let model = |parser: &mut Self| parser.expect_keyword(TlsModel::from_name, "a model such as `localexec`");
             global.thread_local =
@@ -138,10 +153,11 @@ impl Parser<'_, '_> {
         } else if self.eat_word("comdat") {
             let name = |parser: &mut Self| Ok(unescape_text(parser.expect_kind(Kind::Comdat, "`$name`")?.text).into());
             global.comdat = Some(if self.at(b'(') { self.parenthesized(name)? } else { global.name.clone() });
-        } else if self.eat_word("partition") || self.eat_word("code_model") || self.eat_word("gc") {
+        } else if matches!(self.word(), "partition" | "code_model" | "gc") {
+            self.setting(SettingKind::Linkage);
             self.string()?;
         } else if self.word().starts_with("no_sanitize_") || self.word().starts_with("sanitize_") {
-            self.advance();
+            self.setting(SettingKind::Linkage);
         } else {
             return Ok(false);
         }
@@ -153,7 +169,7 @@ impl Parser<'_, '_> {
         let mut global = unknown_global(name, false);
         self.advance();
         while self.token.kind == Kind::Metadata {
-            self.advance();
+            self.setting(SettingKind::Metadata);
             self.metadata_item()?;
         }
         self.linkage(&mut global)?;
@@ -191,16 +207,19 @@ impl Parser<'_, '_> {
 
     fn header_clause(&mut self, global: &mut Global, header: &mut FunctionHeader, metadata: &Metadata) -> Parsed<bool> {
         if self.token.kind == Kind::Metadata {
-            if let ("reqd_work_group_size", MetadataItem::Node(node)) = (self.advance().text, self.metadata_item()?)
+            if let ("reqd_work_group_size", MetadataItem::Node(node)) =
+                (self.setting(SettingKind::Metadata), self.metadata_item()?)
                 && let [MetadataItem::Int(_, x), MetadataItem::Int(_, y), MetadataItem::Int(_, z)] =
                     *metadata.tuple(node)
             {
                 header.work_group_size = Some([x, y, z].map(|size| size as u32));
             }
-        } else if self.eat_word("personality") {
+        } else if self.word() == "personality" {
+            self.setting(SettingKind::Linkage);
             self.typed_constant()?;
-        } else if let word @ ("prefix" | "prologue") = self.word() {
-            return Err(Diagnostic::unsupported(self.token.span, format!("a function with `{word}` data")));
+        } else if matches!(self.word(), "prefix" | "prologue") {
+            self.setting(SettingKind::Linkage);
+            self.typed_constant()?;
         } else if self.token.starts_line && header.body.is_none() {
             return Ok(false);
         } else {

@@ -4,6 +4,7 @@
 //! and verifies one body; it needs nothing but the finished [`Module`], so bodies can be read in any order and on
 //! any thread. An error costs the global or the function that holds it, and nothing else.
 
+mod aliases;
 mod attributes;
 mod body;
 mod calls;
@@ -59,6 +60,11 @@ impl Module {
     /// The global that the input calls `@name`.
     pub fn find(&self, name: &str) -> Option<GlobalId> {
         self.symbols.globals.get(name).copied()
+    }
+
+    /// The blocks of a function whose addresses are taken.
+    pub fn addresses_in(&self, function: GlobalId) -> &[BlockAddress] {
+        self.symbols.addresses_by_function.get(&function).map_or(&[], Vec::as_slice)
     }
 }
 

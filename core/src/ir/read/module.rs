@@ -7,12 +7,15 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::globals::unknown_global;
-use super::lexer::{Kind, Token};
+use super::lexer::{Kind, Token, unescape_text};
 use super::outline::{Entity, EntityKind, Outline, outline};
 use super::parser::{Parsed, Parser, syntax_error};
 use super::{Symbols, excerpt, redefined};
 use crate::diagnostics::{Diagnostic, Span};
-use crate::ir::{AddressedBlock, DataLayout, FunctionAttributes, Global, GlobalId, Metadata, Module, Pool, Type};
+use crate::ir::{
+    AddressedBlock, DataLayout, FunctionAttributes, Global, GlobalId, Metadata, MetadataItem, Module, Pool, Setting,
+    SettingKind, Type,
+};
 
 /// `default_layout` is the data layout of a module that states none.
 pub(crate) fn read(text: &str, default_layout: &str) -> (Module, Vec<Diagnostic>) {
@@ -25,13 +28,16 @@ pub(crate) fn read(text: &str, default_layout: &str) -> (Module, Vec<Diagnostic>
         metadata: Metadata::default(),
         source_filename: None,
         asm: Vec::new(),
+        settings: Vec::new(),
         symbols: Symbols::default(),
     };
-    let mut reader = Reader { text, pool, module, diagnostics: Vec::new() };
-    reader.each(&outline, EntityKind::Setting, Reader::setting);
+    let mut reader = Reader { text, pool, module, tuple_spans: FxHashMap::default(), diagnostics: Vec::new() };
+    reader.each(&outline, EntityKind::ModuleHeader, Reader::module_header);
     reader.types(&outline);
     reader.each(&outline, EntityKind::Attributes, Reader::attribute_group);
     reader.each(&outline, EntityKind::MetadataTuple, Reader::metadata_tuple);
+    reader.each(&outline, EntityKind::NamedMetadata, Reader::named_metadata);
+    reader.each(&outline, EntityKind::Comdat, Reader::comdat);
     reader.each(&outline, EntityKind::Stray, Reader::stray);
     let definitions = reader.name_globals(&outline);
     reader.complete_fragment(&outline);
@@ -42,6 +48,7 @@ pub(crate) fn read(text: &str, default_layout: &str) -> (Module, Vec<Diagnostic>
             Err(diagnostic) => reader.diagnostics.push(diagnostic),
         }
     }
+    super::aliases::remove_cycles(&mut reader.module.globals, &reader.pool, &mut reader.diagnostics);
     reader.diagnostics.sort_by_key(Diagnostic::span);
     (Module { pool: Arc::new(reader.pool), ..reader.module }, reader.diagnostics)
 }
@@ -50,6 +57,7 @@ struct Reader<'a> {
     text: &'a str,
     pool: Pool,
     module: Module,
+    tuple_spans: FxHashMap<u32, Span>,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -70,7 +78,7 @@ impl<'a> Reader<'a> {
         self.parser(entity).finish()
     }
 
-    fn setting(&mut self, entity: Entity<'a>) -> Parsed<()> {
+    fn module_header(&mut self, entity: Entity<'a>) -> Parsed<()> {
         let mut parser = self.parser(entity);
         let key = match parser.advance().text {
             "target" if matches!(parser.word(), "triple" | "datalayout") => parser.advance().text,
@@ -84,6 +92,9 @@ impl<'a> Reader<'a> {
             "datalayout" if !value.is_empty() => {
                 let bad = |part| syntax_error(span, format!("`{part}` has no meaning in a data layout"));
                 self.pool = Pool::new(DataLayout::parse(&value).map_err(bad)?);
+                if value.split('-').any(|part| part == "E") {
+                    self.module.settings.push(Setting::new(SettingKind::DataLayout, "big-endian", span));
+                }
             }
             "module" => self.module.asm.push((value, span)),
             _ => {}
@@ -154,6 +165,44 @@ impl<'a> Reader<'a> {
         let items = parser.metadata_tuple()?;
         let rest = parser.finish();
         self.module.metadata.tuples.insert(number, items);
+        self.tuple_spans.insert(number, entity.span);
+        rest
+    }
+
+    /// `!name = !{...}`
+    fn named_metadata(&mut self, entity: Entity<'a>) -> Parsed<()> {
+        self.module.settings.push(Setting::new(SettingKind::Metadata, entity.name.text, entity.name.span));
+        if entity.name.text != "llvm.module.flags" {
+            return Ok(());
+        }
+        let mut parser = self.parser(entity);
+        parser.advance();
+        parser.expect(b'=')?;
+        parser.expect(b'!')?;
+        for item in parser.metadata_tuple()? {
+            let MetadataItem::Node(node) = item else { continue };
+            let [_behaviour, MetadataItem::Text(name), value] = self.module.metadata.tuple(node) else { continue };
+            let value = match value {
+                MetadataItem::Text(text) => text.clone(),
+                MetadataItem::Int(_, number) => number.to_string().into(),
+                _ => "".into(),
+            };
+            let span = self.tuple_spans[&node];
+            self.module.settings.push(Setting { kind: SettingKind::ModuleFlag, name: name.clone(), value, span });
+        }
+        Ok(())
+    }
+
+    /// `$name = comdat any`
+    fn comdat(&mut self, entity: Entity<'a>) -> Parsed<()> {
+        let mut parser = self.parser(entity);
+        parser.advance();
+        parser.expect(b'=')?;
+        parser.expect_word("comdat")?;
+        let kind = parser.expect_kind(Kind::Word, "a selection kind such as `any`")?;
+        let setting = Setting::new(SettingKind::Comdat, kind.text, kind.span);
+        let rest = parser.finish();
+        self.module.settings.push(Setting { value: unescape_text(entity.name.text).into(), ..setting });
         rest
     }
 
@@ -251,7 +300,7 @@ impl<'a> Reader<'a> {
             EntityKind::Definition(_) if parser.token.kind != Kind::End => Err(parser.expected("`{`")),
             _ => {
                 self.diagnostics.extend(parser.finish().err());
-                Ok(global)
+                Ok(Global { settings: parser.settings, ..global })
             }
         }
     }

@@ -31,7 +31,7 @@ pub(super) struct Entity<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum EntityKind {
     /// `target ...`, `source_filename` or `module asm`.
-    Setting,
+    ModuleHeader,
     Type,
     /// A variable, an alias or an ifunc.
     Global,
@@ -42,7 +42,9 @@ pub(super) enum EntityKind {
     Unclosed,
     Attributes,
     MetadataTuple,
-    /// Debug information, comdats, summaries and use lists.
+    NamedMetadata,
+    Comdat,
+    /// Debug information, summaries and use lists.
     Ignored,
     Stray,
 }
@@ -123,13 +125,14 @@ impl<'a> Scanner<'a> {
             (Kind::Word, "define") => EntityKind::Unclosed,
             (Kind::Word, "declare") => EntityKind::Declaration,
             (Kind::Word, "attributes") => EntityKind::Attributes,
-            (Kind::Word, "target" | "source_filename" | "module") => EntityKind::Setting,
+            (Kind::Word, "target" | "source_filename" | "module") => EntityKind::ModuleHeader,
             (Kind::Word, "uselistorder" | "uselistorder_bb") | (Kind::Symbol(b'^'), _) => EntityKind::Ignored,
             _ if lexer.next().kind != Kind::Symbol(b'=') => EntityKind::Stray,
             (Kind::Global, _) => EntityKind::Global,
-            (Kind::Comdat, _) => EntityKind::Ignored,
+            (Kind::Comdat, _) => EntityKind::Comdat,
             (Kind::Local, _) if lexer.next().text == "type" => EntityKind::Type,
             (Kind::Metadata, name) if is_number(name) && lexer.next().text == "!" => EntityKind::MetadataTuple,
+            (Kind::Metadata, name) if !is_number(name) => EntityKind::NamedMetadata,
             (Kind::Metadata, _) => EntityKind::Ignored,
             _ => EntityKind::Stray,
         };

@@ -1,10 +1,12 @@
 //! The cursor that every part of the reader shares, and the grammar of types.
 
+use rustc_hash::FxHashSet;
+
 use super::Symbols;
 use super::lexer::{Kind, Lexer, Token, unescape_text};
 use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::limits::{self, MAX_ALIGN, MAX_INT_BITS, MAX_LANES, MAX_NESTING};
-use crate::ir::{FloatKind, Pool, Type, TypeData};
+use crate::ir::{FloatKind, Pool, Setting, SettingKind, Type, TypeData};
 
 pub(super) type Parsed<T> = Result<T, Diagnostic>;
 
@@ -20,6 +22,9 @@ pub(super) struct Parser<'a, 'p> {
     nesting: u32,
     /// Named types that were needed and are not in `symbols`. What a typed pointer points to is not needed.
     pub missing_types: Vec<Token<'a>>,
+    /// The first use of each setting so far.
+    pub settings: Vec<Setting>,
+    seen_settings: FxHashSet<(SettingKind, &'a str)>,
 }
 
 /// The parameters of a function type.
@@ -37,7 +42,44 @@ impl<'a, 'p> Parser<'a, 'p> {
         let mut lexer = Lexer::new(text, part);
         let token = lexer.next();
         let previous = Span { start: part.start, end: part.start };
-        Parser { text, lexer, token, previous, pool, symbols, nesting: 0, missing_types: Vec::new() }
+        Parser {
+            text,
+            lexer,
+            token,
+            previous,
+            pool,
+            symbols,
+            nesting: 0,
+            missing_types: Vec::new(),
+            settings: Vec::new(),
+            seen_settings: FxHashSet::default(),
+        }
+    }
+
+    /// Keeps a setting that has no value, unless it has been seen before.
+    pub fn note_setting(&mut self, kind: SettingKind, name: &'a str, span: Span) {
+        if self.seen_settings.insert((kind, name)) {
+            self.settings.push(Setting::new(kind, name, span));
+        }
+    }
+
+    /// Reads the next token as a setting.
+    pub fn setting(&mut self, kind: SettingKind) -> &'a str {
+        let token = self.advance();
+        self.note_setting(kind, token.text, token.span);
+        token.text
+    }
+
+    /// Keeps the attributes of the group `#name`, unless it has been seen before.
+    pub fn note_group(&mut self, name: &'a str, attributes: &[Setting]) {
+        if self.seen_settings.insert((SettingKind::Attribute, name)) {
+            self.settings.extend_from_slice(attributes);
+        }
+    }
+
+    /// The text of `span`, whole.
+    pub fn text_at(&self, span: Span) -> &'a str {
+        &self.text[span.bytes()]
     }
 
     #[inline(always)]

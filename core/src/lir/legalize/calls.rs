@@ -3,8 +3,9 @@
 use smallvec::smallvec;
 
 use super::types::Scalar;
-use super::{Legalizer, Lowered};
-use crate::ir::{self, Callee, FunctionFlags, Inst, ParamFlags};
+use super::{Legalizer, Lowered, hooks};
+use crate::diagnostics::Diagnostic;
+use crate::ir::{self, Callee, ConstData, FunctionFlags, Inst, ParamFlags};
 use crate::lir::builder::Values;
 use crate::lir::{Bits, ByValue, Call, Effects, Extension, Op, Part, Signature, Type, Value};
 use crate::mir::{MemAccess, MemFlags};
@@ -161,6 +162,9 @@ impl Legalizer<'_> {
     }
 
     pub fn ret(&mut self, value: Option<ir::Value>) -> Lowered<()> {
+        if !std::mem::take(&mut self.has_left) {
+            self.call_hooks(hooks::ON_EXIT)?;
+        }
         let (result, mut pieces) = (&self.signature.result, Values::new());
         match (value, self.result_address) {
             (Some(value), Some(address)) => {
@@ -182,7 +186,11 @@ impl Legalizer<'_> {
 
     pub fn call(&mut self, inst: Inst, call: &ir::Call) -> Lowered {
         let data = &self.source[inst];
-        let mut made = Call::default();
+        let mut made = Call { must_be_tail: data.flags.contains(ir::Flags::MUSTTAIL), ..Call::default() };
+        if made.must_be_tail {
+            self.call_hooks(hooks::ON_EXIT)?;
+            self.has_left = true;
+        }
         let mut operands: Values = match &call.callee {
             Callee::Asm(asm) => return self.inline_asm(data, asm),
             &Callee::Intrinsic(intrinsic, id) => {
@@ -194,9 +202,17 @@ impl Legalizer<'_> {
                     return self.unsupported(format_args!("the intrinsic `{name}`"));
                 };
                 (made.intrinsic, made.effects) = (name.clone(), effects);
+                if let Some(&ir::Value::Const(first)) = data.args.first()
+                    && let ConstData::Bytes(text) = &self.pool[first]
+                {
+                    made.metadata = String::from_utf8_lossy(text).into();
+                }
                 Values::new()
             }
-            &Callee::Direct(id) => smallvec![self.global_address(id, 0, self.b.pointer_type(0))],
+            &Callee::Direct(id) => {
+                self.check_callee(id)?;
+                smallvec![self.global_address(id, 0, self.b.pointer_type(0))]
+            }
             Callee::Indirect => smallvec![self.single(data.args[data.args.len() - 1])?],
         };
         let has_hidden;
@@ -208,7 +224,9 @@ impl Legalizer<'_> {
         }
         if made.intrinsic.is_empty() {
             made.effects = effects_of(call.attributes);
-            made.may_be_tail = data.flags.intersects(ir::Flags::TAIL | ir::Flags::MUSTTAIL)
+            let is_allowed =
+                data.flags.contains(ir::Flags::TAIL) && self.attributes.get("disable-tail-calls") != Some("true");
+            made.may_be_tail = (is_allowed || made.must_be_tail)
                 && !call.attributes.contains(FunctionFlags::RETURNS_TWICE)
                 && made.signature.params.iter().all(|part| part.by_value.is_none());
             self.b.func.attributes.exposes_returns_twice |= call.attributes.contains(FunctionFlags::RETURNS_TWICE);
@@ -221,6 +239,20 @@ impl Legalizer<'_> {
             Some((address, facts)) => self.load(data.ty, address, facts, Extension::Zero),
             None => self.received(&call.signature.result, &mut &pieces[..]),
         })
+    }
+
+    /// `__attribute__((error))` and `((warning))` speak of the calls that optimization has left.
+    fn check_callee(&mut self, id: ir::GlobalId) -> Lowered<()> {
+        let Some(attributes) = self.module[id].attributes() else { return Ok(()) };
+        let message =
+            |text| format!("this calls `{}`, which is declared not to be called: {text}", self.module[id].name);
+        if let Some(text) = attributes.get("dontcall-error") {
+            return Err(Diagnostic::error("forbidden-call", self.b.span, message(text)));
+        }
+        if let Some(text) = attributes.get("dontcall-warn") {
+            self.warnings.push(Diagnostic::warning("forbidden-call", self.b.span, message(text)));
+        }
+        Ok(())
     }
 }
 

@@ -88,6 +88,8 @@ impl Legalizer<'_> {
         data.label = Some(names::global_label(global)).filter(|label| **label != *global.name).map(Into::into);
         data.is_function = matches!(global.kind, GlobalKind::Function(_) | GlobalKind::IFunc(_));
         data.is_thread_local = global.thread_local.is_some();
+        (data.tls_model, data.is_dso_local) =
+            (global.tls_model(self.relocation_model), global.is_dso_local(self.relocation_model));
         if let GlobalKind::Variable(variable) = &global.kind {
             data.align = global.align.unwrap_or(self.pool.align_of(variable.ty)).max(1);
         }

@@ -54,6 +54,8 @@ impl Legalizer<'_> {
             ObjectSize => {
                 self.parts_of_number(if self.source.as_unsigned(args[1]) == Some(0) { -1 } else { 0 }, data.ty)
             }
+            GetRounding if self.b.subtarget.intrinsic("llvm.get.rounding").is_some() => return Ok(None),
+            // LLVM answers "to nearest" too, on a target that cannot tell.
             GetRounding => self.parts_of_number(1, data.ty),
             ClearCache => {
                 let range = [self.single(args[0])?, self.single(args[1])?];

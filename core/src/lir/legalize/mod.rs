@@ -10,6 +10,7 @@ mod calls;
 mod constants;
 mod copies;
 mod float;
+mod hooks;
 mod intrinsics;
 mod memory;
 mod scalar;
@@ -21,39 +22,33 @@ use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::builder::{Builder, Values};
-use super::{Extension, Function, Op, TargetLowering, Type, Value, names};
+use super::{Extension, Function, LirPassCx, Op, Type, Value, names};
 use crate::diagnostics::Diagnostic;
 use crate::graph::{Block, side_table};
-use crate::ir::{self, FunctionFlags, Inst};
+use crate::ir::{self, Inst};
 use crate::mir::{Attributes, Symbol, SymbolKind};
 
 type Lowered<T = Values> = Result<T, Diagnostic>;
 
-pub(crate) fn legalize(
-    source: &ir::Function,
-    module: &ir::Module,
-    subtarget: &dyn TargetLowering,
-) -> Lowered<Function> {
+pub(crate) fn legalize(source: &ir::Function, module: &ir::Module, cx: &mut LirPassCx<'_>) -> Lowered<Function> {
     let global = &module[source.id];
     let header = global.function().expect("a body belongs to a function");
-    let flags = header.attributes.flags;
     let mut func = Function::default();
     func.name = global.name.clone();
     func.span = source.span;
-    func.attributes = Attributes {
-        optimize_size: flags.intersects(FunctionFlags::OPTSIZE | FunctionFlags::MINSIZE),
-        minimize_size: flags.contains(FunctionFlags::MINSIZE),
-        no_return: flags.contains(FunctionFlags::NORETURN),
-        ..Attributes::default()
-    };
+    func.attributes = Attributes::of(&header.attributes);
     func.reserve(2 * source.insts.len() + (2 * source.insts.len()).min(20_000) + 16);
     func.blocks.reserve(2 * source.blocks.len());
     let mut legalizer = Legalizer {
-        b: Builder::new(&mut func, subtarget),
+        b: Builder::new(&mut func, cx.subtarget),
         source,
         pool: &source.pool,
         module,
         signature: &header.signature,
+        attributes: &header.attributes,
+        relocation_model: module.relocation_model(),
+        has_left: false,
+        warnings: Vec::new(),
         parts: Vec::with_capacity(source.insts.len()),
         of_inst: side_table(source.insts.len()),
         of_param: Vec::new(),
@@ -64,6 +59,7 @@ pub(crate) fn legalize(
         result_address: None,
     };
     legalizer.function()?;
+    cx.log.diagnostics.append(&mut legalizer.warnings);
     func.reorder();
     func.sweep();
     Ok(func)
@@ -75,6 +71,11 @@ struct Legalizer<'a> {
     pool: &'a ir::Pool,
     module: &'a ir::Module,
     signature: &'a ir::Signature,
+    attributes: &'a ir::FunctionAttributes,
+    relocation_model: ir::RelocationModel,
+    /// Whether a `musttail` call has already done what the next `ret` would do before leaving.
+    has_left: bool,
+    warnings: Vec<Diagnostic>,
     /// The parts of every instruction and parameter, end to end.
     parts: Vec<Value>,
     of_inst: SecondaryMap<Inst, (u32, u32)>,
@@ -95,6 +96,7 @@ impl<'a> Legalizer<'a> {
         self.declare_blocks();
         self.b.span = source.span;
         self.parameters()?;
+        self.call_hooks(hooks::ON_ENTRY)?;
         let cfg = source.cfg();
         for &block in cfg.reverse_postorder() {
             self.b.block = block;

@@ -38,6 +38,7 @@ struct Switch<'b, 'a> {
     value: Value,
     /// None if it is unreachable.
     default: Option<Block>,
+    may_use_table: bool,
 }
 
 impl Legalizer<'_> {
@@ -70,7 +71,9 @@ impl Legalizer<'_> {
         let is_unreachable = self.source[self.source[switch.targets[0]].insts[0]].op == ir::Op::Unreachable;
         let default = (!is_unreachable || clusters.is_empty()).then_some(default);
         let whole = Search { block: self.b.block, clusters: &clusters, bounds, default_weight: weight(0) };
-        Switch { b: &mut self.b, value, default }.lower(whole);
+        let may_use_table =
+            self.b.subtarget.traits().has_jump_tables && self.attributes.get("no-jump-tables") != Some("true");
+        Switch { b: &mut self.b, value, default, may_use_table }.lower(whole);
         Ok(())
     }
 }
@@ -103,7 +106,7 @@ impl Switch<'_, '_> {
             let is_dense = clusters.len() >= MIN_TABLE_CLUSTERS && span <= per_cluster * clusters.len() as i128;
             if span <= 32 && self.test_bits(&search) {
                 continue;
-            } else if is_dense && self.b.subtarget.traits().has_jump_tables {
+            } else if is_dense && self.may_use_table {
                 self.jump_by_table(&search);
             } else if clusters.len() <= MAX_CHAIN {
                 self.compare_in_turn(&search);

@@ -7,6 +7,7 @@ mod passes;
 mod pipeline;
 mod registers;
 mod select;
+mod settings;
 mod subtarget;
 
 pub(crate) use backlit_isa::amdgpu as isa;
@@ -25,7 +26,9 @@ pub(crate) static BACKEND: Backend = Backend {
         p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-\
         v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9",
     pipeline: Pipeline(pipeline::PIPELINE),
+    settings: settings::ROWS,
     compiles_ir: |cpu| cpu == "gfx1100",
+    knows_cpu: |_| false,
     has_loose_operands: true,
     subtarget: |spec, _| Box::new(AmdgpuSubtarget::new(spec)),
     instruction_facts,

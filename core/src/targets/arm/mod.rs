@@ -6,6 +6,7 @@ mod mc;
 mod passes;
 mod pipeline;
 mod select;
+mod settings;
 mod subtarget;
 
 pub(crate) use backlit_isa::arm as isa;
@@ -21,7 +22,9 @@ pub(crate) static BACKEND: Backend = Backend {
     triple: "armv7a-unknown-linux-gnueabihf",
     data_layout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
     pipeline: Pipeline(pipeline::PIPELINE),
+    settings: settings::ROWS,
     compiles_ir: |_| true,
+    knows_cpu: |_| false,
     has_loose_operands: false,
     subtarget: |spec, log| Box::new(ArmSubtarget::new(spec, log)),
     instruction_facts,

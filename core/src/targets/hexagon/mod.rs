@@ -8,6 +8,7 @@ mod mc;
 pub(crate) mod packet;
 mod passes;
 mod select;
+mod settings;
 mod subtarget;
 
 pub(crate) use backlit_isa::hexagon as isa;
@@ -25,7 +26,9 @@ pub(crate) static BACKEND: Backend = Backend {
     data_layout: "e-m:e-p:32:32:32-a:0-n16:32-i64:64:64-i32:32:32-i16:16:16-i1:8:8-f32:32:32-f64:64:64-v32:32:32-\
                   v64:64:64-v512:512:512-v1024:1024:1024-v2048:2048:2048",
     pipeline: Pipeline(passes::PIPELINE),
+    settings: settings::ROWS,
     compiles_ir: |_| true,
+    knows_cpu: |_| false,
     has_loose_operands: false,
     subtarget: |spec, log| Box::new(HexagonSubtarget::new(spec, log)),
     instruction_facts,

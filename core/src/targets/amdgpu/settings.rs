@@ -1,0 +1,13 @@
+//! The rows of the support table that belong to this target.
+
+use crate::ir::SettingKind::*;
+use crate::support::{Row, honoured};
+
+pub(super) const ROWS: &[Row] = &[
+    honoured(Triple, &["*"], "it names this target"),
+    honoured(Feature, &["*"], "it chooses the subtarget"),
+    honoured(CallingConvention, &["amdgpu_kernel"], "the function is a kernel"),
+    honoured(StringAttribute, &["amdgpu-*"], "it describes the kernel"),
+    honoured(Metadata, &["amdgpu.*"], "it describes the access"),
+    honoured(ModuleFlag, &["amd*"], "it describes the code object"),
+];
