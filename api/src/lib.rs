@@ -7,9 +7,11 @@
 #![warn(missing_docs)]
 
 mod options;
+mod preprocessor;
 pub mod report;
 mod target;
 
 pub use options::{CheckOptions, CompileOptions, Emit, OptLevel, OptionError, PassInfo, Stages};
+pub use preprocessor::{FileLoader, PreprocessorOptions};
 pub use report::Report;
 pub use target::Target;

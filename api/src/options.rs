@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Target;
+use crate::{PreprocessorOptions, Target};
 
 /// How hard to optimize.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -75,6 +75,8 @@ pub struct CompileOptions {
     pub verify: bool,
     /// How many functions to compile at once. 0 and 1 start no threads. The result does not depend on it.
     pub threads: usize,
+    /// The macros and further files for an input that is assembly.
+    pub preprocessor: PreprocessorOptions,
 }
 
 /// The options of `check`. Start from `CheckOptions::default()`.
@@ -88,11 +90,13 @@ pub struct CheckOptions {
     pub hvx: bool,
     /// Fills [`Report::packets`](crate::Report::packets). On by default.
     pub packets: bool,
+    /// The macros and further files that the input can use.
+    pub preprocessor: PreprocessorOptions,
 }
 
 impl Default for CheckOptions {
     fn default() -> Self {
-        CheckOptions { cpu: None, hvx: true, packets: true }
+        CheckOptions { cpu: None, hvx: true, packets: true, preprocessor: PreprocessorOptions::default() }
     }
 }
 

@@ -1,10 +1,12 @@
 //! The flags of the command.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread;
 
-use backlit_core::{CheckOptions, CompileOptions, Emit, OptLevel, Stages, Target};
+use backlit_core::{CheckOptions, CompileOptions, Emit, FileLoader, OptLevel, PreprocessorOptions, Stages, Target};
 use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::{output, source_file};
 
 /// A compiler back end for Hexagon, ARM and AMDGPU that explains itself.
 #[derive(Parser)]
@@ -72,6 +74,8 @@ pub struct CompileArgs {
     /// Check the code after every pass
     #[arg(long, hide = true)]
     verify: bool,
+    #[command(flatten)]
+    preprocessor: PreprocessorArgs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -116,6 +120,7 @@ impl CompileArgs {
         options.packets = whole_report;
         options.stages = if self.print_changed || whole_report { Stages::All } else { Stages::None };
         options.verify = self.verify;
+        options.preprocessor = self.preprocessor.options(&self.file);
         options.threads = self.threads.unwrap_or_else(|| match input_bytes / BYTES_PER_THREAD {
             0 | 1 => 1,
             useful => thread::available_parallelism().map_or(1, usize::from).min(useful),
@@ -137,9 +142,11 @@ pub struct CheckArgs {
     /// What to print besides the diagnostics
     #[arg(long)]
     pub emit: Option<CheckFormat>,
-    /// Apply the fixes that are not guesses: to the file itself, or, for `-`, to standard output
+    /// Apply the fixes that are not guesses: to the file itself, or, for `-` or a pipe, to standard output
     #[arg(long)]
     pub fix: bool,
+    #[command(flatten)]
+    preprocessor: PreprocessorArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -156,6 +163,30 @@ impl CheckArgs {
         options.cpu = self.cpu.clone();
         options.hvx = !self.no_hvx;
         options.packets = self.emit.is_some();
+        options.preprocessor = self.preprocessor.options(&self.file);
+        options
+    }
+}
+
+#[derive(Args)]
+struct PreprocessorArgs {
+    /// Search this directory for the files that assembly includes
+    #[arg(short = 'I', value_name = "DIR")]
+    include_dirs: Vec<String>,
+    /// Define a macro for assembly; its value is 1 unless one is given
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+}
+
+impl PreprocessorArgs {
+    fn options(&self, input: &Path) -> PreprocessorOptions {
+        let mut options = PreprocessorOptions::default();
+        options.defines = self.defines.clone();
+        options.include_dirs = self.include_dirs.clone();
+        if !output::is_standard(input) {
+            options.input_path = Some(input.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
+        }
+        options.loader = Some(FileLoader::new(source_file::read_included));
         options
     }
 }

@@ -1,12 +1,15 @@
 //! The `backlit` command.
 
 mod args;
+mod encoding;
+mod errors;
 mod markdown;
+mod output;
 mod render;
-mod source;
-mod streams;
+mod source_file;
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
@@ -15,8 +18,9 @@ use backlit_core::{CompileOptions, Report, Target};
 use clap::Parser;
 
 use crate::args::{CheckArgs, CheckFormat, Cli, Command, CompileArgs, CompileFormat};
+use crate::encoding::Encoding;
 use crate::render::Printer;
-use crate::source::Source;
+use crate::source_file::SourceFile;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -31,108 +35,134 @@ fn main() -> ExitCode {
         Command::Passes { target } => list_passes(target),
     };
     outcome.unwrap_or_else(|error| {
-        streams::to_stderr(|out| writeln!(out, "error: {error:#}"));
+        output::to_stderr(|out| writeln!(out, "error: {error:#}"));
         ExitCode::from(WRONG_USAGE)
     })
 }
 
 fn compile(args: &CompileArgs) -> Result<ExitCode> {
-    let source = Source::read(&args.file)?;
+    let output_file = args.output.as_deref().filter(|path| !output::is_standard(path));
+    if let Some(path) = output_file {
+        ensure!(!output::overwrites(path, &args.file), "`-o {}` would overwrite the input", path.display());
+    }
+    let (bytes, refusal) = read_input(&args.file)?;
+    let source = SourceFile::new(source_file::name(&args.file), backlit_core::decode(bytes));
     let options = args.options(source.text.len());
-    let reports = match markdown::run(&source.text, &options, true)? {
-        Some(examples) => examples,
-        None => vec![backlit_core::compile(&source.text, &options)?],
-    };
-    streams::to_stderr(|out| {
-        let printer = Printer::new(&source);
+    let mut reports = markdown::run(&source, &options, true)?;
+    if reports.is_empty() {
+        reports.push(refusal.map_or_else(|| backlit_core::compile(&source.text, &options), Ok)?);
+    }
+    output::to_stderr(|out| {
+        let mut printer = Printer::new(&source);
         for report in &reports {
             if args.print_changed {
                 render::changed_stages(out, &report.stages)?;
             }
             if args.remarks {
-                report.remarks.iter().try_for_each(|remark| printer.remark(out, remark))?;
+                for remark in &report.remarks {
+                    printer.remark(out, remark)?;
+                }
             }
-            report.diagnostics.iter().try_for_each(|diagnostic| printer.diagnostic(out, diagnostic))?;
+            for diagnostic in &report.diagnostics {
+                printer.diagnostic(out, diagnostic)?;
+            }
         }
         Ok(())
     });
 
     let print = |out: &mut dyn Write| {
-        reports.iter().try_for_each(|report| match args.emit {
-            Some(CompileFormat::Json) => render::json(out, report),
-            _ => out.write_all(report.output.as_bytes()),
-        })
+        for report in &reports {
+            match args.emit {
+                Some(CompileFormat::Json) => render::json(out, report)?,
+                _ => out.write_all(report.output.as_bytes())?,
+            }
+        }
+        Ok(())
     };
-    match args.output.as_deref().filter(|path| !streams::is_standard(path)) {
-        None => streams::to_stdout(print)?,
+    match output_file {
+        None => output::to_stdout(print)?,
         Some(_) if reports.iter().any(Report::has_errors) => {}
-        Some(path) => streams::to_file(path, print)?,
+        Some(path) => output::to_file(path, print)?,
     }
-    Ok(verdict(&reports))
+    Ok(exit_code(&reports))
 }
 
 fn check(args: &CheckArgs) -> Result<ExitCode> {
-    let mut source = Source::read(&args.file)?;
+    let (bytes, refusal) = read_input(&args.file)?;
+    let to_fix = if args.fix && refusal.is_none() { Some(bytes.clone()) } else { None };
+    let mut source = SourceFile::new(source_file::name(&args.file), backlit_core::decode(bytes));
     let options = args.options();
     let mut for_examples = CompileOptions::default();
     (for_examples.cpu, for_examples.packets) = (options.cpu.clone(), options.packets);
-    let reports = match markdown::run(&source.text, &for_examples, options.hvx)? {
-        Some(examples) => examples,
-        None => {
-            if args.fix {
-                source = fix(args, source)?;
-            }
-            vec![backlit_core::check(&source.text, &options)?]
+    for_examples.preprocessor = options.preprocessor.clone();
+    let mut reports = markdown::run(&source, &for_examples, options.hvx)?;
+    if reports.is_empty() {
+        if let Some(bytes) = to_fix {
+            let fixed = fix(args, &source.name, &bytes)?;
+            source = SourceFile::new(source.name, backlit_core::decode(fixed));
         }
-    };
-    streams::to_stderr(|out| {
-        let printer = Printer::new(&source);
-        reports
-            .iter()
-            .flat_map(|report| &report.diagnostics)
-            .try_for_each(|diagnostic| printer.diagnostic(out, diagnostic))
+        reports.push(refusal.map_or_else(|| backlit_core::check(&source.text, &options), Ok)?);
+    }
+    output::to_stderr(|out| {
+        let mut printer = Printer::new(&source);
+        for diagnostic in reports.iter().flat_map(|report| &report.diagnostics) {
+            printer.diagnostic(out, diagnostic)?;
+        }
+        Ok(())
     });
-    streams::to_stdout(|out| {
-        reports.iter().try_for_each(|report| match args.emit {
-            Some(CheckFormat::Words) if report.input == InputKind::Asm => render::words(out, &report.packets),
-            Some(CheckFormat::Json) => render::json(out, report),
-            _ => Ok(()),
-        })
+    output::to_stdout(|out| {
+        for report in &reports {
+            match args.emit {
+                Some(CheckFormat::Words) if report.input == InputKind::Asm => render::words(out, &report.packets)?,
+                Some(CheckFormat::Json) => render::json(out, report)?,
+                _ => {}
+            }
+        }
+        Ok(())
     })?;
-    Ok(verdict(&reports))
+    Ok(exit_code(&reports))
 }
 
-/// Writes the mended text where it came from.
-fn fix(args: &CheckArgs, source: Source) -> Result<Source> {
-    let (text, count) = backlit_core::apply_fixes(&source.text, &args.options())?;
-    if streams::is_standard(&args.file) {
-        ensure!(args.emit.is_none(), "`--fix -` prints the mended text, so it cannot go with `--emit`");
-        streams::to_stdout(|out| out.write_all(text.as_bytes()))?;
+/// An input that is too large gives no bytes, and the report that refuses it.
+fn read_input(path: &Path) -> Result<(Vec<u8>, Option<Report>)> {
+    match source_file::read(path) {
+        Ok(bytes) => Ok((bytes, None)),
+        Err(error) if error.kind() == ErrorKind::FileTooLarge => {
+            Ok((Vec::new(), Some(errors::report("limit", &error.to_string(), 1)?)))
+        }
+        Err(error) => Err(error).with_context(|| format!("cannot read `{}`", source_file::name(path))),
+    }
+}
+
+/// Gives the fixed bytes, and writes them back. Those of a stream go to standard output.
+fn fix(args: &CheckArgs, name: &str, bytes: &[u8]) -> Result<Vec<u8>> {
+    let (text, encoding) =
+        Encoding::decode(bytes).with_context(|| format!("cannot keep the encoding of `{name}`, so it is not fixed"))?;
+    let (text, count) = backlit_core::apply_fixes(&text, &args.options())?;
+    let fixed = encoding.encode(&text);
+    if output::is_standard(&args.file) || !args.file.is_file() {
+        ensure!(args.emit.is_none(), "`--fix` prints the fixed text of a stream, so it cannot go with `--emit`");
+        output::to_stdout(|out| out.write_all(&fixed))?;
     } else if count > 0 {
-        let bytes = std::fs::read(&args.file)?;
-        let mark = bytes.strip_suffix(source.text.as_bytes()).filter(|_| std::str::from_utf8(&bytes).is_ok());
-        let mark = mark.with_context(|| format!("`{}` is not UTF-8, so it is left as it is", source.name))?;
-        streams::to_file(&args.file, |out| out.write_all(&[mark, text.as_bytes()].concat()))?;
+        output::to_file(&args.file, |out| out.write_all(&fixed))?;
     }
     if count > 0 {
-        streams::to_stderr(|out| {
-            writeln!(out, "{}: applied {count} {}", source.name, if count == 1 { "fix" } else { "fixes" })
-        });
+        output::to_stderr(|out| writeln!(out, "{name}: applied {count} {}", if count == 1 { "fix" } else { "fixes" }));
     }
-    Ok(Source::new(source.name, text))
+    Ok(fixed)
 }
 
 fn explain(code: &str) -> Result<ExitCode> {
     let text = backlit_core::explain(code).with_context(|| format!("no diagnostic has the code `{code}`"))?;
-    streams::to_stdout(|out| writeln!(out, "{text}"))?;
+    output::to_stdout(|out| writeln!(out, "{text}"))?;
     Ok(ExitCode::SUCCESS)
 }
 
 fn list_passes(target: Target) -> Result<ExitCode> {
-    streams::to_stdout(|out| render::passes(out, &backlit_core::passes(target)))?;
+    output::to_stdout(|out| render::passes(out, &backlit_core::passes(target)))?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn verdict(reports: &[Report]) -> ExitCode {
+fn exit_code(reports: &[Report]) -> ExitCode {
     if reports.iter().any(Report::has_errors) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }

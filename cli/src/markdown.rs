@@ -1,49 +1,50 @@
 //! Markdown as input: each fenced block marked `backlit` runs alone, with the attributes that its widget would have.
 
 use anyhow::{Result, bail};
-use backlit_core::report::{Diagnostic, InputKind};
+use backlit_core::report::{InputKind, Range};
 use backlit_core::{CheckOptions, CompileOptions, OptLevel, Report};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
-use serde_json::json;
+
+use crate::errors;
+use crate::source_file::SourceFile;
 
 struct Example {
     /// The line of the opening fence.
-    line: usize,
+    line: u32,
     /// The words of the fence.
     words: Vec<String>,
-    /// The code, moved down and right to where it stands in the file.
+    /// The code, moved right to the columns that it has in the file.
     text: String,
 }
 
-/// The report of each marked block, or `None` if there is none, and the text is an ordinary input.
+/// The report of each marked block. If there is none, the text is an ordinary input.
 /// `options` and `hvx` hold where a fence says nothing.
-pub fn run(text: &str, options: &CompileOptions, hvx: bool) -> Result<Option<Vec<Report>>> {
-    let reports: Vec<Report> = examples(text).iter().map(|example| example.run(options, hvx)).collect::<Result<_>>()?;
-    Ok(Some(reports).filter(|reports| !reports.is_empty()))
+pub fn run(source: &SourceFile, options: &CompileOptions, hvx: bool) -> Result<Vec<Report>> {
+    examples(source).iter().map(|example| example.run(options, hvx)).collect()
 }
 
-fn examples(markdown: &str) -> Vec<Example> {
+fn examples(source: &SourceFile) -> Vec<Example> {
+    let markdown = &source.text;
     if ["```", "~~~"].iter().all(|fence| memchr::memmem::find(markdown.as_bytes(), fence.as_bytes()).is_none()) {
         return Vec::new();
     }
     let mut examples = Vec::new();
     let mut open: Option<Example> = None;
     for (event, bytes) in Parser::new(markdown).into_offset_iter() {
-        let before = &markdown[..bytes.start];
         match (event, &mut open) {
             (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))), _) => {
                 let words: Vec<String> = info.split([' ', '\t', ',']).map(str::to_owned).collect();
-                let line = before.matches('\n').count() + 1;
-                open = words.iter().any(|word| word == "backlit").then(|| Example {
-                    line,
-                    words,
-                    text: "\n".repeat(line),
-                });
+                if words.iter().any(|word| word == "backlit") {
+                    open = Some(Example { line: source.line_at(bytes.start), words, text: String::new() });
+                }
             }
             (Event::Text(code), Some(example)) => {
-                if example.text.ends_with('\n') {
-                    let margin = before.chars().rev().take_while(|&character| character != '\n').count();
-                    example.text.push_str(&" ".repeat(margin));
+                if example.text.is_empty() || example.text.ends_with('\n') {
+                    let margin = &markdown[source.line(source.line_at(bytes.start)).start..bytes.start];
+                    // The parser gives the LF of a CRLF as text of its own.
+                    if !code.starts_with('\n') {
+                        example.text.push_str(&" ".repeat(margin.chars().count()));
+                    }
                 }
                 example.text.push_str(&code);
             }
@@ -59,17 +60,15 @@ impl Example {
     fn run(&self, options: &CompileOptions, hvx: bool) -> Result<Report> {
         let mut report = match self.compile(options.clone(), hvx) {
             Ok(report) => report,
-            Err(wrong) => {
-                let mut report = backlit_core::compile("", &CompileOptions::default())?;
-                report.diagnostics = vec![self.error(&wrong.to_string())?];
-                return Ok(report);
-            }
+            Err(error) => return errors::report("example", &error.to_string(), self.line),
         };
+        move_down(&mut report, self.line);
         for code in self.values("error") {
             let found = report.diagnostics.len();
             report.diagnostics.retain(|diagnostic| diagnostic.code != code);
             if report.diagnostics.len() == found {
-                report.diagnostics.push(self.error(&format!("this example should give `{code}`, and does not"))?);
+                let message = format!("this example should give `{code}`, and does not");
+                report.diagnostics.push(errors::diagnostic("example", &message, self.line)?);
             }
         }
         Ok(report)
@@ -85,7 +84,7 @@ impl Example {
                 ("opt-level", "0") => options.opt_level = OptLevel::O0,
                 ("opt-level", "2") => options.opt_level = OptLevel::O2,
                 ("hvx", "on" | "off") => hvx = value == "on",
-                ("passes", _) => value.split('+').for_each(|pass| choose_pass(&mut options, pass)),
+                ("passes", _) => choose_passes(&mut options, value),
                 ("opt-level" | "hvx", _) => bail!("unknown {name} `{value}`"),
                 _ => {}
             }
@@ -101,6 +100,7 @@ impl Example {
         }
         let mut without_hvx = CheckOptions::default();
         (without_hvx.cpu, without_hvx.hvx) = (Some(report.cpu), false);
+        without_hvx.preprocessor = options.preprocessor;
         Ok(backlit_core::check(&self.text, &without_hvx)?)
     }
 
@@ -111,19 +111,45 @@ impl Example {
     fn values(&self, wanted: &str) -> impl Iterator<Item = &str> {
         self.attributes().filter(move |(name, _)| *name == wanted).map(|(_, value)| value)
     }
+}
 
-    /// An error at the opening fence.
-    fn error(&self, message: &str) -> serde_json::Result<Diagnostic> {
-        serde_json::from_value(json!({
-            "severity": "error", "code": "example", "message": message, "labels": [], "notes": [], "fixes": [],
-            "line": self.line, "column": 1, "endLine": self.line, "endColumn": 4,
-        }))
+fn choose_passes(options: &mut CompileOptions, passes: &str) {
+    for pass in passes.split('+') {
+        match pass.strip_prefix('-') {
+            Some(disabled) => options.disable_pass.push(disabled.to_owned()),
+            None if pass == "none" => _ = options.run_pass.get_or_insert_default(),
+            None => options.run_pass.get_or_insert_default().push(pass.to_owned()),
+        }
     }
 }
 
-fn choose_pass(options: &mut CompileOptions, pass: &str) {
-    match pass.strip_prefix('-') {
-        Some(off) => options.disable_pass.push(off.to_owned()),
-        None => options.run_pass.get_or_insert_default().extend((pass != "none").then(|| pass.to_owned())),
+/// Makes lines of the file of the lines of a block that follows line `fence`.
+fn move_down(report: &mut Report, fence: u32) {
+    let mut ranges: Vec<&mut Range> = Vec::new();
+    for diagnostic in &mut report.diagnostics {
+        ranges.push(&mut diagnostic.range);
+        ranges.extend(diagnostic.labels.iter_mut().map(|label| &mut label.range));
+        ranges.extend(diagnostic.fixes.iter_mut().flat_map(|fix| &mut fix.edits).map(|edit| &mut edit.range));
+    }
+    for remark in &mut report.remarks {
+        ranges.push(&mut remark.range);
+        ranges.extend(remark.labels.iter_mut().map(|label| &mut label.range));
+    }
+    let mut lines: Vec<&mut u32> =
+        ranges.into_iter().flat_map(|range| [&mut range.line, &mut range.end_line]).collect();
+    lines.extend(&mut report.origins);
+    lines.extend(report.functions.iter_mut().map(|function| &mut function.line));
+    lines.extend(report.stages.iter_mut().flat_map(|stage| &mut stage.origins));
+    // The packets of compiled code have lines of the output.
+    if report.input == InputKind::Asm {
+        for packet in &mut report.packets {
+            lines.extend([&mut packet.line, &mut packet.end_line]);
+            lines.extend(packet.instructions.iter_mut().map(|instruction| &mut instruction.line));
+        }
+    }
+    for line in lines {
+        if *line != 0 {
+            *line += fence;
+        }
     }
 }

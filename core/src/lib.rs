@@ -38,11 +38,12 @@ mod support;
 mod targets;
 
 pub use backlit_api::{
-    CheckOptions, CompileOptions, Emit, OptLevel, OptionError, PassInfo, Report, Stages, Target, report,
+    CheckOptions, CompileOptions, Emit, FileLoader, OptLevel, OptionError, PassInfo, PreprocessorOptions, Report,
+    Stages, Target, report,
 };
 pub use driver::{Compiler, apply_fixes, check, compile, instruction_facts, passes, target_for};
 pub use explain::explain;
-pub use input::decode;
+pub use input::{MAX_INPUT_BYTES, decode};
 
 /// The former name of [`apply_fixes`].
 #[deprecated = "use `apply_fixes`"]

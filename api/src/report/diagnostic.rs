@@ -52,6 +52,10 @@ pub struct Diagnostic {
     pub range: Range,
     /// The places involved.
     pub labels: Vec<Label>,
+    /// The places involved that lie in included files. If one of them is primary, the fault is there, and `range` is
+    /// the directive or the use of a macro that leads to it.
+    #[serde(default, rename = "includedLabels")]
+    pub included_labels: Vec<IncludedLabel>,
     /// Facts that explain it.
     pub notes: Vec<String>,
     /// What to change.
@@ -69,6 +73,7 @@ impl Diagnostic {
             message: String::new(),
             range,
             labels: Vec::new(),
+            included_labels: Vec::new(),
             notes: Vec::new(),
             help: None,
             fixes: Vec::new(),
@@ -93,6 +98,23 @@ impl Label {
     #[doc(hidden)]
     pub fn new(range: Range, message: String, primary: bool) -> Label {
         Label { range, message, primary }
+    }
+}
+
+/// A label in a file that the input includes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct IncludedLabel {
+    /// The path at which the file was found.
+    pub file: String,
+    /// The label, with the lines and columns of that file. Its message may be empty.
+    pub label: Label,
+}
+
+impl IncludedLabel {
+    #[doc(hidden)]
+    pub fn new(file: String, label: Label) -> IncludedLabel {
+        IncludedLabel { file, label }
     }
 }
 

@@ -42,6 +42,7 @@ impl<'a> Cursor<'a> {
         while (self.line, self.column) < (line, column) {
             match letters.next() {
                 Some('\n') => (self.line, self.column) = (self.line + 1, 1),
+                Some('\r') if !letters.as_str().starts_with('\n') => (self.line, self.column) = (self.line + 1, 1),
                 Some(_) => self.column += 1,
                 None => break,
             }

@@ -1,6 +1,7 @@
 //! The one result of every run. Its JSON form has the same fields, in camel case.
 //!
 //! Lines and columns count from 1, in the text as it was given. Columns count characters. Line 0 means "nowhere".
+//! A line ends in LF, in CRLF or in a lone CR.
 
 mod diagnostic;
 mod edit;
@@ -9,7 +10,7 @@ mod stage;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::diagnostic::{Diagnostic, Edit, Fix, Label, Range, Remark, RemarkKind, Severity};
+pub use self::diagnostic::{Diagnostic, Edit, Fix, IncludedLabel, Label, Range, Remark, RemarkKind, Severity};
 #[doc(hidden)]
 pub use self::edit::apply_fixes;
 pub use self::packet::*;

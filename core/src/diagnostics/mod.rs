@@ -16,6 +16,7 @@ struct DiagnosticData {
     message: Message,
     notes: Vec<String>,
     fixes: Vec<Fix>,
+    included_labels: Vec<report::IncludedLabel>,
 }
 
 #[derive(Clone, Debug)]
@@ -74,7 +75,14 @@ impl Diagnostic {
 
     fn new(severity: Severity, code: &'static str, span: Span, message: String) -> Diagnostic {
         let message = Message::new(span, message);
-        Diagnostic(Box::new(DiagnosticData { severity, code, message, notes: Vec::new(), fixes: Vec::new() }))
+        Diagnostic(Box::new(DiagnosticData {
+            severity,
+            code,
+            message,
+            notes: Vec::new(),
+            fixes: Vec::new(),
+            included_labels: Vec::new(),
+        }))
     }
 
     /// A label on the problem's own span is the primary one.
@@ -112,10 +120,32 @@ impl Diagnostic {
         message.spans_mut().chain(fixes.iter_mut().flat_map(|fix| &mut fix.edits).map(|(span, _)| span))
     }
 
+    /// Sets apart the places that lie in included files, for which `locate` gives a path and a range. If the
+    /// diagnostic's own place is one of them, it moves to `fallback`.
+    pub fn with_included(mut self, fallback: Span, locate: impl Fn(Span) -> Option<(String, report::Range)>) -> Self {
+        let DiagnosticData { message, included_labels, .. } = &mut *self.0;
+        let primary = message.span;
+        if locate(primary).is_some() {
+            message.span = fallback;
+            if message.labels.iter().all(|(span, _)| *span != primary) {
+                message.labels.push((primary, String::new()));
+            }
+        }
+        for (span, text) in std::mem::take(&mut message.labels) {
+            match locate(span) {
+                Some((file, range)) => included_labels
+                    .push(report::IncludedLabel::new(file, report::Label::new(range, text, span == primary))),
+                None => message.labels.push((span, text)),
+            }
+        }
+        self
+    }
+
     pub fn locate(self, lines: &LineIndex<'_>) -> report::Diagnostic {
-        let DiagnosticData { severity, code, mut message, notes, fixes } = *self.0;
+        let DiagnosticData { severity, code, mut message, notes, fixes, included_labels } = *self.0;
         let mut located = report::Diagnostic::new(severity, code, lines.range(message.span));
         located.labels = message.located_labels(lines);
+        located.included_labels = included_labels;
         (located.message, located.notes, located.help) = (message.text, notes, message.help);
         for Fix { title, automatic, edits } in fixes {
             let edits = edits.into_iter().map(|(span, text)| report::Edit::new(lines.range(span), text));

@@ -41,14 +41,37 @@ impl Default for Span {
 pub(crate) struct LineIndex<'a> {
     text: &'a str,
     starts: Vec<u32>,
-    /// Then a column needs no counting, however long its line is.
-    is_ascii: bool,
+    /// How many characters precede each block of the text, so that finding a column takes the same time however long
+    /// its line is. Empty if the text is ASCII.
+    chars_before_block: Vec<u32>,
+}
+
+const BLOCK_BYTES: usize = 128;
+
+/// Counts the bytes of UTF-8 that start a character.
+fn count_chars(bytes: &[u8]) -> u32 {
+    bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count() as u32
 }
 
 impl<'a> LineIndex<'a> {
     pub fn new(text: &'a str) -> Self {
-        let later = memchr::memchr_iter(b'\n', text.as_bytes()).map(|newline| newline as u32 + 1);
-        LineIndex { text, starts: std::iter::once(0).chain(later).collect(), is_ascii: text.is_ascii() }
+        let bytes = text.as_bytes();
+        let mut starts = vec![0];
+        for at in memchr::memchr2_iter(b'\n', b'\r', bytes) {
+            if !bytes[at..].starts_with(b"\r\n") {
+                starts.push(at as u32 + 1);
+            }
+        }
+        let mut chars_before_block = Vec::new();
+        if !text.is_ascii() {
+            let mut count = 0;
+            chars_before_block.push(count);
+            for block in bytes.chunks(BLOCK_BYTES) {
+                count += count_chars(block);
+                chars_before_block.push(count);
+            }
+        }
+        LineIndex { text, starts, chars_before_block }
     }
 
     /// The line on which `span` starts, or 0 for [`Span::NONE`].
@@ -85,8 +108,14 @@ impl<'a> LineIndex<'a> {
     fn position(&self, offset: u32) -> (u32, u32) {
         let offset = self.text.floor_char_boundary(offset as usize);
         let line = self.line_at(offset as u32);
-        let before = &self.text[self.starts[line as usize - 1] as usize..offset];
-        (line, if self.is_ascii { before.len() } else { before.chars().count() } as u32 + 1)
+        (line, self.chars_before(offset) - self.chars_before(self.starts[line as usize - 1] as usize) + 1)
+    }
+
+    fn chars_before(&self, offset: usize) -> u32 {
+        match self.chars_before_block.get(offset / BLOCK_BYTES) {
+            Some(count) => count + count_chars(&self.text.as_bytes()[offset - offset % BLOCK_BYTES..offset]),
+            None => offset as u32,
+        }
     }
 }
 

@@ -7,11 +7,15 @@ use crate::report::{InputKind, Severity};
 use crate::targets::AsmInput;
 use crate::{CheckOptions, OptionError, Report, Target, input};
 
-/// One fix can bring the next mistake to light, but not for ever.
+/// One fix can uncover the next error, so fixes are applied in rounds.
 const MAX_FIX_ROUNDS: usize = 8;
 
 /// Checks the packets of Hexagon assembly.
 pub fn check(source: &str, options: &CheckOptions) -> Result<Report, OptionError> {
+    input::without_colours(source, |source| check_plain(source, options))
+}
+
+fn check_plain(source: &str, options: &CheckOptions) -> Result<Report, OptionError> {
     let target = Target::default();
     let checker = machine::backend_of(target)?.check_assembly;
     let checker = checker.ok_or_else(|| OptionError::new(format!("assembly for {target} cannot be checked")))?;
@@ -43,6 +47,7 @@ pub fn check(source: &str, options: &CheckOptions) -> Result<Report, OptionError
 }
 
 /// Applies the automatic fixes of [`check`] until none is left. Gives the new text, and how many were applied.
+/// Included files are read, but never fixed.
 ///
 /// ```
 /// let (text, count) = backlit_core::apply_fixes("{ r0 = asl(r1,##2) }", &Default::default())?;
@@ -55,8 +60,11 @@ pub fn apply_fixes(source: &str, options: &CheckOptions) -> Result<(String, usiz
     let (mut text, mut count) = (source.to_owned(), 0);
     for _ in 0..MAX_FIX_ROUNDS {
         let diagnostics = check(&text, &options)?.diagnostics;
-        let wrong = |diagnostic: &&crate::report::Diagnostic| diagnostic.severity != Severity::Note;
-        let fixes = diagnostics.iter().filter(wrong).filter_map(|each| each.fixes.iter().find(|fix| fix.automatic));
+        let is_wrong = |diagnostic: &&crate::report::Diagnostic| diagnostic.severity != Severity::Note;
+        let fixes = diagnostics
+            .iter()
+            .filter(is_wrong)
+            .filter_map(|diagnostic| diagnostic.fixes.iter().find(|fix| fix.automatic));
         let applied;
         (text, applied) = crate::report::apply_fixes(&text, fixes);
         count += applied;

@@ -24,7 +24,7 @@ use crate::{CheckOptions, CompileOptions, Emit, OptionError, PassInfo, Report, T
 ///
 /// Faults of the input are diagnostics in the report. Only options that make no sense are an `Err`.
 pub fn compile(source: &str, options: &CompileOptions) -> Result<Report, OptionError> {
-    run(source, options, None, &|_, _| {})
+    input::without_colours(source, |source| run(source, options, None, &|_, _| {}))
 }
 
 /// Compiles one version of a text after another, as an editor does.
@@ -42,7 +42,7 @@ impl Compiler {
         options: &CompileOptions,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<Report, OptionError> {
-        run(source, options, Some(&mut self.cache), progress)
+        input::without_colours(source, |source| run(source, options, Some(&mut self.cache), progress))
     }
 }
 
@@ -57,6 +57,7 @@ fn run(
     if input.kind == InputKind::Asm {
         let mut check_options = CheckOptions::default();
         (check_options.cpu, check_options.packets) = (Some(machine.cpu.to_owned()), options.packets);
+        check_options.preprocessor = options.preprocessor.clone();
         let mut report = check(source, &check_options)?;
         report.diagnostics.splice(..0, unfit_for_assembly(source, options, machine.target));
         return Ok(report);
@@ -98,6 +99,8 @@ fn unfit_for_assembly(source: &str, options: &CompileOptions, target: Target) ->
 
 /// The target that [`compile`] would use. This works for every target, also those whose Cargo feature is off.
 pub fn target_for(source: &str, options: &CompileOptions) -> Target {
+    let stripped = input::Stripped::new(source);
+    let source = stripped.as_ref().map_or(source, |stripped| &stripped.text);
     machine::choose_target(&input::recognise(source), options.target, options.cpu.as_deref())
 }
 

@@ -1,13 +1,13 @@
 //! Tells the language of a text from its first line that could be in only one.
 
-use super::lines;
+use super::code_lines;
 use crate::diagnostics::{Diagnostic, Span};
 use crate::report::InputKind;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Language {
     Ours(InputKind),
-    /// With the line that gave it away.
+    /// With the line that shows it.
     Other(Other, Span),
     /// Nothing but blanks and comments.
     Empty,
@@ -65,35 +65,41 @@ pub(super) fn refuse_binary(source: &str) -> Option<Diagnostic> {
 }
 
 pub(super) fn of(text: &str) -> Language {
-    let (mut guess, mut in_comment) = (Language::Empty, false);
-    for line in lines(text, 0..text.len()) {
-        let code = without_block_comment(line.text.trim(), &mut in_comment);
+    let mut guess = Language::Empty;
+    // An assembly file may keep C under any conditional, so that counts only if no assembly follows.
+    let mut conditional_code = None;
+    let mut lines = code_lines(text);
+    while let Some(line) = lines.next() {
+        let code = line.text;
         if code.starts_with("# Machine code for function") {
             return Language::Ours(InputKind::Mir);
         }
-        if code.is_empty() || code.starts_with([';', '#']) || code.starts_with("//") {
+        if code.starts_with([';', '#']) || code == "{" && conditional_code.is_some() {
             continue;
         }
-        match evidence(code) {
+        match language_of_line(code) {
             Some(Ok(kind)) => return Language::Ours(kind),
-            Some(Err(Other::C)) if has_inline_packets(text) => return Language::Ours(InputKind::Asm),
-            Some(Err(other)) => return Language::Other(other, line.span()),
+            Some(Err(other)) if lines.depth > 0 => {
+                conditional_code.get_or_insert((other, line.span()));
+                lines.skip_branch();
+            }
+            Some(Err(other)) => return foreign(text, conditional_code.unwrap_or((other, line.span()))),
             None if is_directive(code) || code == "nop" => guess = Language::Ours(InputKind::Asm),
             None if guess == Language::Empty => guess = Language::Other(Other::Unknown, line.span()),
             None => {}
         }
     }
-    guess
+    match conditional_code {
+        Some(found) if guess != Language::Ours(InputKind::Asm) => foreign(text, found),
+        _ => guess,
+    }
 }
 
-/// What follows a `/* */` that starts the line, or that an earlier line left open.
-fn without_block_comment<'a>(line: &'a str, in_comment: &mut bool) -> &'a str {
-    if !*in_comment && !line.starts_with("/*") {
-        return line;
+fn foreign(text: &str, (other, span): (Other, Span)) -> Language {
+    if other == Other::C && has_inline_packets(text) {
+        return Language::Ours(InputKind::Asm);
     }
-    let rest = line.split_once("*/").map(|(_, rest)| rest.trim_start());
-    *in_comment = rest.is_none();
-    rest.unwrap_or("")
+    Language::Other(other, span)
 }
 
 #[rustfmt::skip]
@@ -115,7 +121,7 @@ const OTHER_MNEMONICS: &[&str] = &[
     "sub", "subs", "cmp", "lea", "leal", "leaq", "xor", "xorl", "vldr", "retq",
 ];
 
-fn evidence(line: &str) -> Option<Result<InputKind, Other>> {
+fn language_of_line(line: &str) -> Option<Result<InputKind, Other>> {
     let word_end = line.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').unwrap_or(line.len());
     let (word, rest) = (&line[..word_end], line[word_end..].trim_start());
     let is_code = line.contains(['(', ';', '{', '<']);

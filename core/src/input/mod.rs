@@ -1,23 +1,29 @@
 //! Recognises what was pasted, and clears away what came along with it.
 //!
 //! Noise is overwritten with blanks and never cut out, so a span means the same in the cleaned text as in the original.
+//! Only colour codes are cut out, before anything else reads the text.
 
-mod blanks;
+mod code_lines;
+mod colours;
 mod language;
-mod named;
+mod named_machine;
 mod triple;
+mod whitespace;
 mod wrappers;
 
 use std::borrow::Cow;
 
+pub(crate) use self::code_lines::code_lines;
+pub(crate) use self::colours::{Stripped, without_colours};
 use self::language::{Language, Other};
-pub(crate) use self::named::NamedMachine;
+pub(crate) use self::named_machine::NamedMachine;
 pub(crate) use self::triple::Triple;
+pub(crate) use self::whitespace::normalize;
 use crate::diagnostics::{Diagnostic, Span};
 use crate::report::InputKind;
 
-/// In bytes.
-const MAX_LENGTH: usize = 256 << 20;
+/// A longer input is refused with the code `limit`.
+pub const MAX_INPUT_BYTES: usize = 256 << 20;
 
 pub(crate) struct Input<'a> {
     /// If it is unknown, `diagnostics` has an error that says what to do.
@@ -40,11 +46,11 @@ pub(crate) fn recognise_or(source: &str, expected: Option<InputKind>) -> Input<'
         diagnostics: vec![diagnostic],
         named: NamedMachine::default(),
     };
-    if source.len() > MAX_LENGTH {
+    if source.len() > MAX_INPUT_BYTES {
         return refuse(Diagnostic::error(
             "limit",
             Span::NONE,
-            format!("the input is beyond the limit of {} MB", MAX_LENGTH >> 20),
+            format!("the input is beyond the limit of {} MB", MAX_INPUT_BYTES >> 20),
         ));
     }
     if let Some(diagnostic) = language::refuse_binary(source) {
@@ -52,7 +58,7 @@ pub(crate) fn recognise_or(source: &str, expected: Option<InputKind>) -> Input<'
     }
     let mut text = Cow::Borrowed(source);
     let mut diagnostics = Vec::new();
-    blanks::normalize(&mut text);
+    normalize(&mut text);
     wrappers::unwrap(&mut text, &mut diagnostics);
     let kind = match language::of(&text) {
         Language::Ours(kind) => kind,
@@ -82,9 +88,9 @@ pub fn decode(bytes: Vec<u8>) -> String {
 
 /// One line, without its line break.
 #[derive(Clone, Copy)]
-struct Line<'a> {
+pub(crate) struct Line<'a> {
     start: usize,
-    text: &'a str,
+    pub text: &'a str,
 }
 
 impl Line<'_> {

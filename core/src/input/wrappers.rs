@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::blanks::blank;
 use super::language::{self, Language};
+use super::whitespace::blank;
 use super::{Line, lines, lines_with};
 use crate::diagnostics::{Diagnostic, Span};
 
-/// How many other pieces a note offers to switch to.
-const MAX_OFFERS: usize = 300;
+/// How many other snippets a note offers to switch to.
+const MAX_ALTERNATIVES: usize = 300;
 
 pub(super) fn unwrap(text: &mut Cow<'_, str>, diagnostics: &mut Vec<Diagnostic>) {
     drop_quote_marks(text);
@@ -26,35 +26,39 @@ fn whole(line: Line<'_>) -> Range<usize> {
     line.start..line.end()
 }
 
-fn filled_lines(text: &str) -> impl Iterator<Item = Line<'_>> + Clone {
+fn nonempty_lines(text: &str) -> impl Iterator<Item = Line<'_>> + Clone {
     lines(text, 0..text.len()).filter(|line| !line.text.trim_ascii().is_empty())
 }
 
 /// The `>` of a quoted reply.
 fn drop_quote_marks(text: &mut Cow<'_, str>) {
-    if filled_lines(text).all(|line| line.text.starts_with('>')) {
-        let marks: Vec<_> = filled_lines(text).map(|line| line.start..line.start + 1).collect();
+    if nonempty_lines(text).all(|line| line.text.starts_with('>')) {
+        let marks: Vec<_> = nonempty_lines(text).map(|line| line.start..line.start + 1).collect();
         blank(text, marks);
     }
 }
 
 /// Code under a heading: a fenced block, or a dump.
 #[derive(Clone)]
-struct Piece {
+struct Snippet {
     heading: Span,
     body: Range<usize>,
 }
 
 /// Blanks all but `kept`, which are in order.
-fn keep(text: &mut Cow<'_, str>, kept: &[Piece]) {
-    let ends = std::iter::once(0).chain(kept.iter().map(|piece| piece.body.end));
-    let starts = kept.iter().map(|piece| piece.body.start).chain([text.len()]);
+fn keep(text: &mut Cow<'_, str>, kept: &[Snippet]) {
+    let ends = std::iter::once(0).chain(kept.iter().map(|snippet| snippet.body.end));
+    let starts = kept.iter().map(|snippet| snippet.body.start).chain([text.len()]);
     blank(text, ends.zip(starts).map(|(end, start)| end..start));
 }
 
-/// Lets the user pick another piece, by deleting those before it.
-fn offer(mut note: Diagnostic, first: &Piece, others: impl Iterator<Item = (String, Span)>) -> Diagnostic {
-    for (title, heading) in others.take(MAX_OFFERS) {
+/// Lets the user pick another snippet, by deleting those before it.
+fn with_alternatives(
+    mut note: Diagnostic,
+    first: &Snippet,
+    others: impl Iterator<Item = (String, Span)>,
+) -> Diagnostic {
+    for (title, heading) in others.take(MAX_ALTERNATIVES) {
         note = note.fix(title, false, vec![(Span { start: first.heading.start, end: heading.start }, String::new())]);
     }
     note
@@ -64,20 +68,20 @@ fn keep_one_fence(text: &mut Cow<'_, str>, diagnostics: &mut Vec<Diagnostic>) {
     let mut fences = lines_with(text, "```").filter(|line| line.text.trim_start().starts_with("```"));
     let mut blocks = Vec::new();
     while let Some(open) = fences.next() {
-        blocks.push(Piece {
+        blocks.push(Snippet {
             heading: open.span(),
             body: open.end()..fences.next().map_or(text.len(), |close| close.start),
         });
     }
     drop(fences);
-    let language = |block: &Piece| language::of(&text[block.body.clone()]);
+    let language = |block: &Snippet| language::of(&text[block.body.clone()]);
     let usable: Vec<_> = blocks.iter().filter(|block| matches!(language(block), Language::Ours(_))).collect();
     if let [first, others @ ..] = &usable[..]
         && !others.is_empty()
     {
         let message = format!("there are {} blocks of code; the first is used", usable.len());
         let titled = others.iter().zip(2..).map(|(block, number)| (format!("use block {number}"), block.heading));
-        diagnostics.push(offer(Diagnostic::note("picked", first.heading, message), first, titled));
+        diagnostics.push(with_alternatives(Diagnostic::note("picked", first.heading, message), first, titled));
     }
     let not_empty = || blocks.iter().find(|block| language(block) != Language::Empty);
     match (usable.first().copied().or_else(not_empty), blocks.first()) {
@@ -93,20 +97,21 @@ fn keep_one_dump(text: &mut Cow<'_, str>, diagnostics: &mut Vec<Diagnostic>) {
     let is_heading = |line: &Line<'_>| line.text.trim_start_matches([' ', '#', ';']).starts_with("*** IR ");
     let headings: Vec<_> = lines_with(text, "*** IR ").filter(is_heading).collect();
     let ends = headings.iter().skip(1).map(|next| next.start).chain([text.len()]);
-    let pieces = headings.iter().zip(ends).map(|(line, end)| Piece { heading: line.span(), body: line.end()..end });
-    let dumps: Vec<_> = pieces.filter_map(|piece| Some((function_name(&text[piece.body.clone()])?, piece))).collect();
+    let snippets = headings.iter().zip(ends).map(|(line, end)| Snippet { heading: line.span(), body: line.end()..end });
+    let dumps: Vec<_> =
+        snippets.filter_map(|snippet| Some((function_name(&text[snippet.body.clone()])?, snippet))).collect();
     let Some((_, first)) = dumps.first() else {
         let headings: Vec<_> = headings.into_iter().map(whole).collect();
         return blank(text, headings);
     };
-    let title = |dump: &Piece| dump_title(&text[dump.heading.bytes()]);
+    let title = |dump: &Snippet| dump_title(&text[dump.heading.bytes()]);
     let mut functions = FxHashSet::default();
     let (kept, others): (Vec<_>, Vec<_>) =
         dumps.iter().partition(|(name, dump)| title(dump) == title(first) && functions.insert(*name));
     if !others.is_empty() {
         let message = format!("there are {} dumps; the first is used: {}", dumps.len(), title(first));
         let note = Diagnostic::note("picked", first.heading, message).help("to use another, delete those before it");
-        diagnostics.push(offer(
+        diagnostics.push(with_alternatives(
             note,
             first,
             others.iter().map(|(_, dump)| (format!("use the dump {}", title(dump)), dump.heading)),
@@ -138,10 +143,10 @@ fn keep_old_side(text: &mut Cow<'_, str>, diagnostics: &mut Vec<Diagnostic>) {
     };
     let is_marked =
         |line: &Line<'_>| line.text.starts_with(['+', '-']) && !is_heading(line) && line.text.trim() != "---";
-    if !filled_lines(text).all(|line| line.text.starts_with([' ', '+', '-']) || is_heading(&line)) {
+    if !nonempty_lines(text).all(|line| line.text.starts_with([' ', '+', '-']) || is_heading(&line)) {
         return;
     }
-    let Some(first) = filled_lines(text).find(is_marked) else { return };
+    let Some(first) = nonempty_lines(text).find(is_marked) else { return };
     let note =
         Diagnostic::note("diff", first.span(), "this is a diff; its `-` side, the code before the change, is used");
     let noise = |line: Line<'_>| match line.text.as_bytes()[0] {
@@ -149,7 +154,7 @@ fn keep_old_side(text: &mut Cow<'_, str>, diagnostics: &mut Vec<Diagnostic>) {
         b'-' if !is_heading(&line) => Some(line.start..line.start + 1),
         _ => Some(whole(line)),
     };
-    let parts: Vec<_> = filled_lines(text).filter_map(noise).collect();
+    let parts: Vec<_> = nonempty_lines(text).filter_map(noise).collect();
     let mut old_side = text.clone();
     blank(&mut old_side, parts);
     if matches!(language::of(&old_side), Language::Ours(_)) {

@@ -3,14 +3,17 @@
 use super::{Line, Triple, lines_with};
 use crate::diagnostics::Span;
 
-/// A word of the input, with its place.
-pub(crate) type Word = (String, Span);
+/// No triple or CPU has a longer name.
+const MAX_NAME_BYTES: usize = 100;
+
+/// A word of the input, with its span.
+pub(crate) type Spanned = (String, Span);
 
 /// What a text says of its machine. Each list is in the order of preference, as a test can have many `RUN` lines.
 #[derive(Default)]
 pub(crate) struct NamedMachine {
     pub triples: Vec<Triple>,
-    pub cpus: Vec<Word>,
+    pub cpus: Vec<Spanned>,
 }
 
 impl NamedMachine {
@@ -22,7 +25,7 @@ impl NamedMachine {
         let is_setting = |line: &Line<'_>| line.text.trim_start().starts_with("target");
         let stated = || lines_with(text, "target triple").filter(is_setting).find_map(|line| quoted_after(line, "="));
         let attribute = lines_with(text, "\"target-cpu\"").find_map(|line| quoted_after(line, "\"target-cpu\""));
-        let mut triples: Vec<Word> = flag(&["-mtriple", "-triple", "-target", "-march", "-arch"]).collect();
+        let mut triples: Vec<Spanned> = flag(&["-mtriple", "-triple", "-target", "-march", "-arch"]).collect();
         if triples.is_empty() {
             triples.extend(stated());
         }
@@ -33,19 +36,22 @@ impl NamedMachine {
     }
 }
 
-fn word_at(line: Line<'_>, rest: &str, word: &str) -> Option<Word> {
+fn word_at(line: Line<'_>, rest: &str, word: &str) -> Option<Spanned> {
     let start = line.end() - rest.len();
-    (!word.is_empty() && word.len() <= 100).then(|| (word.to_owned(), Span::new(start, start + word.len())))
+    if word.is_empty() || word.len() > MAX_NAME_BYTES {
+        return None;
+    }
+    Some((word.to_owned(), Span::new(start, start + word.len())))
 }
 
 /// The first string after `key`.
-fn quoted_after(line: Line<'_>, key: &str) -> Option<Word> {
+fn quoted_after(line: Line<'_>, key: &str) -> Option<Spanned> {
     let rest = line.text.split_once(key)?.1.split_once('"')?.1;
     word_at(line, rest, rest.split('"').next()?)
 }
 
 /// The value of `-flag=value` or `-flag value`.
-fn flag_value(command: Line<'_>, names: &[&str]) -> Option<Word> {
+fn flag_value(command: Line<'_>, names: &[&str]) -> Option<Spanned> {
     names.iter().find_map(|name| {
         let rest = command.text.split_once(name)?.1.strip_prefix(['=', ' '])?;
         word_at(command, rest, rest.split_whitespace().next()?)

@@ -11,15 +11,20 @@ pub(super) fn blank(text: &mut Cow<'_, str>, parts: impl IntoIterator<Item = Ran
     }
     let mut bytes = std::mem::take(text).into_owned().into_bytes();
     for part in parts {
-        bytes[part].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+        for byte in &mut bytes[part] {
+            if *byte != b'\n' {
+                *byte = b' ';
+            }
+        }
     }
     *text = String::from_utf8_lossy(&bytes).into_owned().into();
 }
 
-/// Replaces the blanks that browsers and word processors make, and the line ends of old Macs.
-pub(super) fn normalize(text: &mut Cow<'_, str>) {
-    if !text.contains('\n') && text.contains('\r') {
-        *text = text.replace('\r', "\n").into();
+/// Replaces the blanks that browsers and word processors make, and makes LF of each lone CR.
+pub(crate) fn normalize(text: &mut Cow<'_, str>) {
+    let bytes = text.as_bytes();
+    if memchr::memchr_iter(b'\r', bytes).any(|at| bytes.get(at + 1) != Some(&b'\n')) {
+        *text = text.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n").into();
     }
     if !text.is_ascii() && text.contains(|letter| columns_of_blank(letter).is_some()) {
         *text = with_plain_blanks(text).into();
@@ -40,7 +45,7 @@ fn with_plain_blanks(text: &str) -> String {
     let spaces = |plain: &mut String, count| plain.extend(std::iter::repeat_n(' ', count));
     for (index, line) in text.split('\n').enumerate() {
         // Indentation matters in YAML, so the bytes that it has to spare go to the end of the line before.
-        let columns = |letter| columns_of_blank(letter).or((letter == ' ').then_some(1));
+        let columns = |letter| if letter == ' ' { Some(1) } else { columns_of_blank(letter) };
         let code = line.trim_start_matches(|letter| columns(letter).is_some());
         let indent = &line[..line.len() - code.len()];
         let width: usize = indent.chars().filter_map(columns).sum();
