@@ -68,6 +68,12 @@ pub struct CompileArgs {
     /// Write here instead of to standard output; the file is not touched if there are errors
     #[arg(short, value_name = "OUT")]
     pub output: Option<PathBuf>,
+    /// Put each function in a section of its own
+    #[arg(long)]
+    function_sections: bool,
+    /// Put each variable in a section of its own
+    #[arg(long)]
+    data_sections: bool,
     /// How many functions to compile at once [default: up to one per core, by the size of the input]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
@@ -119,6 +125,7 @@ impl CompileArgs {
         options.remarks = self.remarks || whole_report;
         options.packets = whole_report;
         options.stages = if self.print_changed || whole_report { Stages::All } else { Stages::None };
+        (options.function_sections, options.data_sections) = (self.function_sections, self.data_sections);
         options.verify = self.verify;
         options.preprocessor = self.preprocessor.options(&self.file);
         options.threads = self.threads.unwrap_or_else(|| match input_bytes / BYTES_PER_THREAD {

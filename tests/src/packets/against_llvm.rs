@@ -34,16 +34,16 @@ fn verdicts_and_sizes_agree() {
 #[test]
 fn llvm_mc_accepts_what_was_fixed() {
     let source = random_packets(5);
-    let mut mended = String::new();
+    let mut fixed = String::new();
     for diagnostic in backlit_core::check(&source, &options("hexagonv68")).unwrap().diagnostics {
         let line = source.lines().nth(diagnostic.range.line as usize - 1).unwrap();
         if diagnostic.severity == Severity::Error && diagnostic.fixes.iter().any(|fix| fix.title.starts_with("split")) {
             let text = super::check(line).diagnostics.iter().find_map(|own| own.fixes.last()).unwrap().apply(line);
-            mended.extend(text.lines().map(|packet| format!("{}\n", packet.trim())));
+            fixed.extend(text.lines().map(|packet| format!("{}\n", packet.trim())));
         }
     }
-    let accepted = assemble(&mended, "hexagonv68", "fixes");
-    let refused: Vec<_> = (1..).zip(mended.lines()).filter(|(line, _)| !accepted.contains_key(line)).collect();
+    let accepted = assemble(&fixed, "hexagonv68", "fixes");
+    let refused: Vec<_> = (1..).zip(fixed.lines()).filter(|(line, _)| !accepted.contains_key(line)).collect();
     assert!(accepted.len() > 200 && refused.is_empty(), "{} accepted; refused: {refused:#?}", accepted.len());
 }
 

@@ -4,28 +4,28 @@ use backlit_core::{CheckOptions, apply_fixes};
 
 use super::check;
 
-fn mended(source: &str) -> String {
+fn fixed(source: &str) -> String {
     apply_fixes(source, &CheckOptions::default()).unwrap().0
 }
 
 /// The text after each fix that is a guess.
 fn guesses(source: &str) -> Vec<String> {
-    assert_eq!(mended(source), source);
+    assert_eq!(fixed(source), source);
     check(source).diagnostics.iter().flat_map(|diagnostic| &diagnostic.fixes).map(|fix| fix.apply(source)).collect()
 }
 
 #[test]
 fn a_split_keeps_the_style_and_the_comments() {
     assert_eq!(
-        mended("\t{ r0 = clb(r9); r1 = clb(r9); r2 = clb(r9) }:endloop0 // é\n"),
+        fixed("\t{ r0 = clb(r9); r1 = clb(r9); r2 = clb(r9) }:endloop0 // é\n"),
         "\t{ r0 = clb(r9); r1 = clb(r9) }\n\t{ r2 = clb(r9) }:endloop0 // é\n"
     );
     assert_eq!(
-        mended("{ r0 = clb(r9)\r\n  r1 = clb(r9) // two\r\n  r2 = clb(r9) }\r\n"),
+        fixed("{ r0 = clb(r9)\r\n  r1 = clb(r9) // two\r\n  r2 = clb(r9) }\r\n"),
         "{ r0 = clb(r9)\r\n  r1 = clb(r9) } // two\r\n{ r2 = clb(r9) }\r\n"
     );
     assert_eq!(
-        mended("  {\n    r0 = clb(r9) // a\n    r1 = clb(r9) // b\n    r2 = mpyi(r0,r0) // c\n  }\n"),
+        fixed("  {\n    r0 = clb(r9) // a\n    r1 = clb(r9) // b\n    r2 = mpyi(r0,r0) // c\n  }\n"),
         "  {\n    r0 = clb(r9) // a\n    r2 = mpyi(r0,r0) // c\n  }\n  {\n    r1 = clb(r9) // b\n  }\n"
     );
 }
@@ -34,7 +34,7 @@ fn a_split_keeps_the_style_and_the_comments() {
 fn a_split_keeps_the_names_of_macros() {
     let defines = "#define A r0\n#define TOP(d) d = clb(r9)\n";
     assert_eq!(
-        mended(&format!("{defines}{{ TOP(A); TOP(r1); TOP(r2) }}")),
+        fixed(&format!("{defines}{{ TOP(A); TOP(r1); TOP(r2) }}")),
         format!("{defines}{{ TOP(A); TOP(r1) }}\n{{ TOP(r2) }}")
     );
 }
@@ -42,19 +42,19 @@ fn a_split_keeps_the_names_of_macros() {
 #[test]
 fn a_split_keeps_reads_before_writes() {
     assert_eq!(
-        mended("{ memw(r4) = r0; memw(r5) = r1; r2 = memw(r6) }"),
+        fixed("{ memw(r4) = r0; memw(r5) = r1; r2 = memw(r6) }"),
         "{ memw(r4) = r0; r2 = memw(r6) }\n{ memw(r5) = r1 }"
     );
     assert_eq!(
-        mended("{ memw(r4) = r0; r1 = memw(r5); r2 = memw(r6) }:mem_noshuf"),
+        fixed("{ memw(r4) = r0; r1 = memw(r5); r2 = memw(r6) }:mem_noshuf"),
         "{ memw(r4) = r0; r1 = memw(r5) }:mem_noshuf\n{ r2 = memw(r6) }:mem_noshuf"
     );
     assert_eq!(
-        mended("{ jump f; r0 = clb(r9); r1 = clb(r9); r2 = clb(r9) }"),
+        fixed("{ jump f; r0 = clb(r9); r1 = clb(r9); r2 = clb(r9) }"),
         "{ r0 = clb(r9); r1 = clb(r9) }\n{ jump f; r2 = clb(r9) }"
     );
-    assert_eq!(mended("{ if (p0) jump f; jumpr lr }"), "{ if (p0) jump f }\n{ jumpr lr }");
-    assert_eq!(mended("{ memw(r1) = r2.new; r3:2 = r5:4 }"), "{ r3:2 = r5:4 }\n{ memw(r1) = r2 }");
+    assert_eq!(fixed("{ if (p0) jump f; jumpr lr }"), "{ if (p0) jump f }\n{ jumpr lr }");
+    assert_eq!(fixed("{ memw(r1) = r2.new; r3:2 = r5:4 }"), "{ r3:2 = r5:4 }\n{ memw(r1) = r2 }");
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn no_split_is_offered_if_none_keeps_the_meaning() {
 }
 
 #[test]
-fn small_slips_are_mended() {
+fn small_errors_are_fixed() {
     for (source, expected) in [
         ("r0 = add(r1,-4)", "r0 = add(r1,#-4)"),
         ("r0 = memw(fp-#4)", "r0 = memw(fp+#-4)"),
@@ -84,7 +84,7 @@ fn small_slips_are_mended() {
         ("{ p0 = r1 }\n{ if (p0.new) dealloc_return:t }", "{ p0 = r1 }\n{ if (p0) dealloc_return }"),
         ("{ isync }:endloop0", "{ isync }\n{ nop }:endloop0"),
     ] {
-        assert_eq!(mended(source), expected);
+        assert_eq!(fixed(source), expected);
     }
 }
 

@@ -13,7 +13,7 @@ fn read(path: &str) -> String {
 }
 
 #[test]
-fn every_rule_has_a_bad_and_a_mended_example() {
+fn every_rule_has_a_bad_and_a_fixed_example() {
     let page = read("../core/pages/packet-rules.md");
     for section in page.split("\n### `").skip(1) {
         let code = section.split('`').next().unwrap();
@@ -33,7 +33,7 @@ fn every_rule_has_a_bad_and_a_mended_example() {
 
 #[test]
 fn every_code_is_explained() {
-    let construction = Regex::new(r#"(?:error|warning|note|each|severity)\(\s*"([a-z-]+)","#).unwrap();
+    let construction = Regex::new(r#"(?:error|warning|note|on_each|severity)\(\s*"([a-z-]+)","#).unwrap();
     let mut missing = Vec::new();
     for path in files_under("../core/src") {
         let text = fs::read_to_string(&path).unwrap();

@@ -9,14 +9,15 @@ fn a_packet_shows_its_slots_and_links() {
     let [first, last] = &report.packets[..] else { panic!("{report:?}") };
     assert_eq!((first.line, first.end_line, first.words, first.legal), (2, 4, 3, true));
     assert_eq!((first.function.as_deref(), &first.labels[..]), (Some("f"), &["f".to_owned(), ".L1".to_owned()][..]));
-    let seats = first.instructions.iter().map(|each| (each.line, each.slot, each.duplex, each.compound, each.extended));
+    let assignments =
+        first.instructions.iter().map(|each| (each.line, each.slot, each.duplex, each.compound, each.extended));
     let expected = [
         (2, Some(3), None, Some(3), false),
         (3, Some(1), Some(2), None, true),
         (3, Some(0), Some(1), None, false),
         (4, Some(3), None, Some(0), false),
     ];
-    assert_eq!(seats.collect::<Vec<_>>(), expected);
+    assert_eq!(assignments.collect::<Vec<_>>(), expected);
     assert_eq!(
         (&first.instructions[3].producers[..], first.instructions[3].target.as_deref()),
         (&[0][..], Some(".L1"))

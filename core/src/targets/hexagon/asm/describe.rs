@@ -1,7 +1,7 @@
 //! What the tables say of one instruction, in words.
 
 use super::expr::Symbols;
-use super::forms::Written;
+use super::forms::ScannedInstr;
 use super::lexer::tokens_of;
 use super::pasted::Prepared;
 use super::statements::{Piece, next_piece};
@@ -22,9 +22,9 @@ pub(crate) fn describe(line: &str, core: Core) -> Option<InstructionFacts> {
             (_, after) => rest = after,
         }
     };
-    let mut written = Written::default();
-    written.scan(tokens, Some(&Symbols::default())).ok()?;
-    let op = parse::parse(&written, tokens, core)
+    let mut scanned = ScannedInstr::default();
+    scanned.scan(tokens, Some(&Symbols::default())).ok()?;
+    let op = parse::parse(&scanned, tokens, core)
         .map_or_else(|closest| Some(closest?.0.op), |parsed| Some(parsed.instr.op))?;
     Some(describe_opcode(op, core))
 }

@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::conditions::{Conditions, Step};
+use super::conditionals::{Conditionals, Step};
+use super::defines::Defines;
 use super::expr::{self, Language, Symbols, Value};
 use super::lexer::{Kind, Token, is_at, name_length, span_of, spell};
-use super::macros::Macros;
 use super::preprocess::Preprocessor;
 use super::statements::Piece;
 use crate::diagnostics::{Diagnostic, Span};
@@ -18,7 +18,7 @@ type Tokens<'a> = Vec<Token<'a>>;
 #[derive(Default)]
 pub(super) struct Directives<'a> {
     pub symbols: Symbols,
-    pub conditions: Conditions,
+    pub conditionals: Conditionals,
     macros: FxHashMap<String, Rc<Body<'a>>>,
     recording: Option<Recording<'a>>,
     /// For `\@`.
@@ -70,7 +70,7 @@ impl<'a> Directives<'a> {
     /// An error ends the reading.
     pub fn take(&mut self, piece: Piece<'_, 'a>, source: &mut Preprocessor<'a>) -> Result<Outcome<'a>, Diagnostic> {
         let is_plain = !matches!(piece, Piece::Statement([first, ..]) if first.is(b'.'));
-        if is_plain && self.recording.is_none() && self.macros.is_empty() && self.conditions.active() {
+        if is_plain && self.recording.is_none() && self.macros.is_empty() && self.conditionals.active() {
             return Ok(Outcome::Code);
         }
         let directive = directive(piece);
@@ -78,14 +78,14 @@ impl<'a> Directives<'a> {
             return self.record(piece, directive.as_ref().map_or("", |found| &found.0), &mut source.macros);
         }
         let Piece::Statement(tokens) = piece else {
-            return Ok(if self.conditions.active() { Outcome::Code } else { Outcome::Done });
+            return Ok(if self.conditionals.active() { Outcome::Code } else { Outcome::Done });
         };
         let span = span_of(tokens);
         let diagnostic = match directive {
             Some((name, operands)) if name.starts_with("if") || ["else", "elseif", "endif"].contains(&&*name) => {
                 self.conditional(&name, span, operands)
             }
-            _ if !self.conditions.active() => None,
+            _ if !self.conditionals.active() => None,
             _ if let Some((body, arguments)) = self.macro_use(tokens) => {
                 let arguments = split_arguments(arguments);
                 return self.instantiate(&body, &arguments, span, &mut source.macros).map(Outcome::Expand);
@@ -104,7 +104,7 @@ impl<'a> Directives<'a> {
             .recording
             .as_ref()
             .map(|open| Diagnostic::error("bad-directive", open.span, "this block is never closed"));
-        block.or(self.conditions.unclosed())
+        block.or(self.conditionals.unclosed())
     }
 
     fn macro_use<'t>(&self, tokens: &'t [Token<'a>]) -> Option<(Rc<Body<'a>>, &'t [Token<'a>])> {
@@ -125,8 +125,8 @@ impl<'a> Directives<'a> {
             "else" | "elseif" => Step::Else,
             _ => Step::If,
         };
-        let holds = if self.conditions.asks(step) { self.holds(name, span, operands) } else { Ok(false) };
-        self.conditions.take(step, span, *holds.as_ref().unwrap_or(&false)).or(holds.err())
+        let holds = if self.conditionals.asks(step) { self.holds(name, span, operands) } else { Ok(false) };
+        self.conditionals.take(step, span, *holds.as_ref().unwrap_or(&false)).or(holds.err())
     }
 
     fn holds(&self, name: &str, span: Span, operands: &[Token<'a>]) -> Result<bool, Diagnostic> {
@@ -208,7 +208,7 @@ impl<'a> Directives<'a> {
         &mut self,
         piece: Piece<'_, 'a>,
         directive: &str,
-        macros: &mut Macros<'a>,
+        macros: &mut Defines<'a>,
     ) -> Result<Outcome<'a>, Diagnostic> {
         let Some(mut open) = self.recording.take() else { return Ok(Outcome::Done) };
         match directive {
@@ -231,7 +231,7 @@ impl<'a> Directives<'a> {
     fn finish(
         &mut self,
         Recording { span, purpose, body, .. }: Recording<'a>,
-        macros: &mut Macros<'a>,
+        macros: &mut Defines<'a>,
     ) -> Result<Outcome<'a>, Diagnostic> {
         let mut out = Vec::new();
         match purpose {
@@ -256,7 +256,7 @@ impl<'a> Directives<'a> {
         body: &Body<'a>,
         arguments: &[&[Token<'a>]],
         span: Span,
-        macros: &mut Macros<'a>,
+        macros: &mut Defines<'a>,
     ) -> Result<Tokens<'a>, Diagnostic> {
         self.uses += 1;
         macros.spend(body.tokens.len() + body.parameters.len() + 1, span)?;

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::expr::Value;
-use super::forms::{What, Written};
+use super::forms::{OperandKind, ScannedInstr};
 use super::lexer::{Token, span_of, spell};
-use super::parse::Parsed;
-use super::reader::Draft;
+use super::parse::ParsedInstr;
+use super::reader::ParsedPacket;
 use super::{AsmReview, words};
 use crate::diagnostics::{Diagnostic, LineIndex, Span};
 use crate::report::{self, PacketInstruction, Stats};
@@ -59,13 +59,18 @@ impl Drawing {
     }
 
     /// `read` is None if it is not a real instruction. `verbatim` is its text, if the tokens would not show that well.
-    pub fn instruction(&mut self, tokens: &[Token<'_>], verbatim: Option<&str>, read: Option<(&Parsed, &Written)>) {
+    pub fn instruction(
+        &mut self,
+        tokens: &[Token<'_>],
+        verbatim: Option<&str>,
+        read: Option<(&ParsedInstr, &ScannedInstr)>,
+    ) {
         let target = read
             .filter(|(parsed, _)| isa::info(parsed.instr.op).immediates().any(|field| field.is_target))
-            .and_then(|(parsed, written)| {
-                let place = written.shape.iter().filter(|byte| b"R#@".contains(byte)).position(|&byte| byte == b'@')?;
-                let operand = written.operands.get(place)?;
-                let What::Value(value, hashes) = operand.what else { return None };
+            .and_then(|(parsed, scanned)| {
+                let place = scanned.shape.iter().filter(|byte| b"R#@".contains(byte)).position(|&byte| byte == b'@')?;
+                let operand = scanned.operands.get(place)?;
+                let OperandKind::Value(value, hashes) = operand.kind else { return None };
                 let name = match value {
                     Value::Number(address) => format!("{address:#x}"),
                     _ => spell(&tokens[operand.tokens.clone()][hashes.into()..]),
@@ -93,9 +98,9 @@ impl Drawing {
     }
 
     /// `verdict` is None if an instruction could not be read.
-    pub fn packet(&mut self, draft: &Draft, verdict: Option<Result<Layout, Violation>>, core: Core) {
+    pub fn packet(&mut self, syntax: &ParsedPacket, verdict: Option<Result<Layout, Violation>>, core: Core) {
         let count = std::mem::take(&mut self.instructions_in_next);
-        if count == 0 && !draft.flags.ends_loop() {
+        if count == 0 && !syntax.flags.ends_loop() {
             return;
         }
         let words = verdict.and_then(Result::ok).map_or(0, |layout| u32::from(layout.words));
@@ -113,15 +118,15 @@ impl Drawing {
             return;
         }
         let mut drawn = std::mem::take(&mut self.next);
-        (drawn.line, drawn.end_line) = (draft.span.start, draft.span.end.saturating_sub(1).max(draft.span.start));
+        (drawn.line, drawn.end_line) = (syntax.span.start, syntax.span.end.saturating_sub(1).max(syntax.span.start));
         drawn.function.clone_from(&self.function);
-        drawn.ends_loops = [(0, draft.flags.endloop0), (1, draft.flags.endloop1)]
+        drawn.ends_loops = [(0, syntax.flags.endloop0), (1, syntax.flags.endloop1)]
             .iter()
             .filter(|end| end.1)
             .map(|end| end.0)
             .collect();
         if let Some(verdict) = verdict {
-            seat(&mut drawn, &Packet::new(&draft.instrs, draft.flags, core), verdict);
+            seat(&mut drawn, &Packet::new(&syntax.instrs, syntax.flags, core), verdict);
         }
         self.packets.push(drawn);
     }

@@ -1,6 +1,6 @@
 //! Turns a [`Violation`] into words.
 
-use super::reader::Draft;
+use super::reader::ParsedPacket;
 use super::words;
 use crate::diagnostics::{Diagnostic, Span};
 use crate::targets::hexagon::isa::{self, Attrs, Core, Kind, reg};
@@ -12,60 +12,65 @@ use crate::targets::hexagon::packet::{
 const SPLIT: &str = "move an instruction to another packet";
 
 /// With `names`, registers are called what they are called in that text.
-pub(super) fn violation(violation: Violation, draft: &Draft, core: Core, names: Option<&str>) -> Diagnostic {
-    let scene = Scene { draft, packet: Packet::new(&draft.instrs, draft.flags, core), names };
+pub(super) fn violation(violation: Violation, syntax: &ParsedPacket, core: Core, names: Option<&str>) -> Diagnostic {
+    let explainer = Explainer { syntax, packet: Packet::new(&syntax.instrs, syntax.flags, core), names };
     match violation {
-        Violation::DoubleWrite { first, second } => scene.double_write(first, second),
+        Violation::DoubleWrite { first, second } => explainer.double_write(first, second),
         Violation::ThirdWrite { first, second, third } => Diagnostic::error(
             "double-write",
-            scene.place(third),
-            format!("{} is written three times in one packet", scene.shared(first, third)),
+            explainer.write_span(third),
+            format!("{} is written three times in one packet", explainer.shared(first, third)),
         )
-        .label(scene.place(first), format!("written {}", when(first.condition)))
-        .label(scene.place(second), format!("written {}", when(second.condition)))
-        .label(scene.place(third), "one of the other two always happens, so this one can only collide")
+        .label(explainer.write_span(first), format!("written {}", when(first.condition)))
+        .label(explainer.write_span(second), format!("written {}", when(second.condition)))
+        .label(explainer.write_span(third), "one of the other two always happens, so this one can only collide")
         .help("move this write to another packet"),
         Violation::OverflowWrite { write, setter } => {
-            Diagnostic::error("double-write", scene.place(write), "`usr` is written twice in one packet")
-                .label(scene.place(write), "writes all of `usr`")
-                .label(scene.span(setter), "may set the overflow bit of `usr`")
+            Diagnostic::error("double-write", explainer.write_span(write), "`usr` is written twice in one packet")
+                .label(explainer.write_span(write), "writes all of `usr`")
+                .label(explainer.span(setter), "may set the overflow bit of `usr`")
                 .help(SPLIT)
         }
-        Violation::PredicateWrites { special, other } => scene.predicate_writes(special, other),
-        Violation::ReadOnly(write) => Diagnostic::error("read-only", scene.place(write), "`pc` cannot be written")
-            .label(scene.place(write), if write.reg == reg::PC { "read-only" } else { "this pair holds `pc`" })
-            .help("use `jumpr` to go to the address in a register"),
+        Violation::PredicateWrites { special, other } => explainer.predicate_writes(special, other),
+        Violation::ReadOnly(write) => {
+            Diagnostic::error("read-only", explainer.write_span(write), "`pc` cannot be written")
+                .label(
+                    explainer.write_span(write),
+                    if write.reg == reg::PC { "read-only" } else { "this pair holds `pc`" },
+                )
+                .help("use `jumpr` to go to the address in a register")
+        }
         Violation::LoopRegister(write) => Diagnostic::error(
             "loop-end",
-            scene.place(write),
-            format!("{} is written in the last packet of its loop", scene.name(write)),
+            explainer.write_span(write),
+            format!("{} is written in the last packet of its loop", explainer.name(write)),
         )
-        .label(scene.place(write), "written here")
-        .label(draft.close, "the end of the loop updates the loop's registers too")
+        .label(explainer.write_span(write), "written here")
+        .label(syntax.close, "the end of the loop updates the loop's registers too")
         .help("set up a loop before it starts"),
         Violation::BranchAtLoopEnd(branch) => Diagnostic::error(
             "loop-end",
-            scene.span(branch),
+            explainer.span(branch),
             "the last packet of a hardware loop cannot branch",
         )
-        .label(scene.span(branch), "branches")
-        .label(draft.close, "the end of the loop is a branch already")
+        .label(explainer.span(branch), "branches")
+        .label(syntax.close, "the end of the loop is a branch already")
         .help(
             "move the branch to an earlier packet, and end the loop with the next one, even if that is only `{ nop }`",
         ),
         Violation::NewOperand { consumer, operand, producer, error } => {
-            scene.new_operand(consumer, operand, producer, error)
+            explainer.new_operand(consumer, operand, producer, error)
         }
         Violation::TmpAccumulated { load, accumulator } => {
-            tmp_accumulated(Diagnostic::error, scene.operand(accumulator, 0), scene.operand(load, 0))
+            tmp_accumulated(Diagnostic::error, explainer.operand(accumulator, 0), explainer.operand(load, 0))
         }
-        Violation::TmpResults(members) => scene
-            .each("tmp-result", members, "a packet can have only one temporary vector result", |_| {
+        Violation::TmpResults(members) => explainer
+            .error_on_each("tmp-result", members, "a packet can have only one temporary vector result", |_| {
                 "makes a temporary result".into()
             })
             .help(SPLIT),
         Violation::ReversedPair { instr, operand } => {
-            let span = scene.operand(instr, operand);
+            let span = explainer.operand(instr, operand);
             Diagnostic::error(
                 "other-core",
                 span,
@@ -75,46 +80,32 @@ pub(super) fn violation(violation: Violation, draft: &Draft, core: Core, names: 
         }
         Violation::NoShufUnavailable => Diagnostic::error(
             "other-core",
-            draft.close,
+            syntax.close,
             format!("`:mem_noshuf` needs v65 or later, and the core is {}", words::core(core)),
         )
         .help("put the accesses into packets of their own"),
-        Violation::Solo(solo) => {
-            let diagnostic =
-                Diagnostic::error("solo", scene.span(solo), "this instruction must be alone in its packet")
-                    .label(scene.span(solo), "must be alone");
-            let others = scene.all().without(InstrMask::one(solo));
-            let diagnostic = others
-                .iter()
-                .fold(diagnostic, |diagnostic, other| diagnostic.label(scene.span(other), "shares the packet"));
-            if others.is_empty() {
-                diagnostic.label(draft.close, "the end of a loop is padded with `nop`")
-            } else {
-                diagnostic
-            }
-            .help("give it a packet of its own")
-        }
+        Violation::Solo(solo) => explainer.solo(solo),
         Violation::SoloAx { instr, other } => Diagnostic::error(
             "solo",
-            scene.span(instr),
+            explainer.span(instr),
             "this instruction can share a packet only with integer arithmetic",
         )
-        .label(scene.span(instr), "goes only with ALU32 and integer XTYPE instructions")
-        .label(scene.span(other), "is neither")
+        .label(explainer.span(instr), "goes only with ALU32 and integer XTYPE instructions")
+        .label(explainer.span(other), "is neither")
         .help(SPLIT),
-        Violation::TooManyBranches(members) => {
-            scene.each("branches", members, "a packet can have at most two branches", |_| "branches".into()).help(SPLIT)
-        }
-        Violation::BranchPair { instr, other } => scene.branch_pair(instr, other),
-        Violation::TooManyInstrs => scene.too_many_instrs(),
-        Violation::TooManyWords => scene.too_many_words(),
-        Violation::Memory(error, members) => scene.memory(error, members),
-        Violation::Slots(members) => scene.slots(members),
+        Violation::TooManyBranches(members) => explainer
+            .error_on_each("branches", members, "a packet can have at most two branches", |_| "branches".into())
+            .help(SPLIT),
+        Violation::BranchPair { instr, other } => explainer.branch_pair(instr, other),
+        Violation::TooManyInstrs => explainer.too_many_instrs(),
+        Violation::TooManyWords => explainer.too_many_words(),
+        Violation::Memory(error, members) => explainer.memory(error, members),
+        Violation::Slots(members) => explainer.slots(members),
         Violation::Lanes(members) => {
             let message = format!("{} vector instructions compete for HVX lanes", words::count(members.len()));
-            let needs = |at: u8| format!("needs {}", words::lanes(scene.packet.infos[usize::from(at)].lanes(core)));
-            scene
-                .each("lane-conflict", members, &message, needs)
+            let needs = |at: u8| format!("needs {}", words::lanes(explainer.packet.infos[usize::from(at)].lanes(core)));
+            explainer
+                .error_on_each("lane-conflict", members, &message, needs)
                 .with_note("there are four lanes, and none is shared: permute, shift and two that multiply")
                 .help(SPLIT)
         }
@@ -139,34 +130,40 @@ pub(super) fn when(condition: Option<Condition>) -> String {
     }
 }
 
-impl Draft {
-    /// The place of an operand of the real instruction at `at`, or else of the whole instruction.
+impl ParsedPacket {
+    /// The span of an operand of the real instruction at `at`, or else of the whole instruction.
     pub fn operand_span(&self, at: u8, operand: Option<u8>) -> Span {
         let parsed = &self.parsed[usize::from(at)];
-        let wanted = operand.map(|operand| parsed.instr.real().args[usize::from(operand)]);
-        let own = operand.filter(|&operand| Some(parsed.instr.args[usize::from(operand)]) == wanted).map(usize::from);
-        let place = own.or_else(|| parsed.instr.args.iter().position(|&arg| Some(arg) == wanted));
-        place.map_or(Span::NONE, |place| parsed.operands[place]).or(parsed.span)
+        let Some(operand) = operand.map(usize::from) else { return parsed.span };
+        let wanted = parsed.instr.real().args[operand];
+        // An alias may have the operand at another index.
+        let index = if parsed.instr.args[operand] == wanted {
+            Some(operand)
+        } else {
+            parsed.instr.args.iter().position(|&arg| arg == wanted)
+        };
+        index.map_or(Span::NONE, |index| parsed.operands[index]).or(parsed.span)
     }
 }
 
-struct Scene<'d> {
-    draft: &'d Draft,
+/// A packet as it is written and as the packet model sees it.
+struct Explainer<'d> {
+    syntax: &'d ParsedPacket,
     packet: Packet,
     names: Option<&'d str>,
 }
 
-impl Scene<'_> {
+impl Explainer<'_> {
     fn span(&self, at: u8) -> Span {
-        self.draft.parsed[usize::from(at)].span
+        self.syntax.parsed[usize::from(at)].span
     }
 
     fn operand(&self, at: u8, operand: u8) -> Span {
-        self.draft.operand_span(at, Some(operand))
+        self.syntax.operand_span(at, Some(operand))
     }
 
-    fn place(&self, write: Write) -> Span {
-        self.draft.operand_span(write.instr, write.operand)
+    fn write_span(&self, write: Write) -> Span {
+        self.syntax.operand_span(write.instr, write.operand)
     }
 
     fn all(&self) -> InstrMask {
@@ -174,8 +171,10 @@ impl Scene<'_> {
     }
 
     fn name(&self, write: Write) -> String {
-        let written =
-            self.names.filter(|_| write.operand.is_some()).and_then(|text| text.get(self.place(write).bytes()));
+        let written = match (self.names, write.operand) {
+            (Some(text), Some(_)) => text.get(self.write_span(write).bytes()),
+            _ => None,
+        };
         format!("`{}`", written.unwrap_or(isa::reg_text(write.reg)))
     }
 
@@ -185,11 +184,32 @@ impl Scene<'_> {
     }
 
     /// An error on the last of `members`, with a label on each.
-    fn each(&self, code: &'static str, members: InstrMask, message: &str, label: impl Fn(u8) -> String) -> Diagnostic {
-        let last = members.iter().next_back().map_or(self.draft.span, |last| self.span(last));
-        members
-            .iter()
-            .fold(Diagnostic::error(code, last, message), |diagnostic, at| diagnostic.label(self.span(at), label(at)))
+    fn error_on_each(
+        &self,
+        code: &'static str,
+        members: InstrMask,
+        message: &str,
+        label: impl Fn(u8) -> String,
+    ) -> Diagnostic {
+        let last = members.iter().next_back().map_or(self.syntax.span, |last| self.span(last));
+        let mut diagnostic = Diagnostic::error(code, last, message);
+        for at in members.iter() {
+            diagnostic = diagnostic.label(self.span(at), label(at));
+        }
+        diagnostic
+    }
+
+    fn solo(&self, solo: u8) -> Diagnostic {
+        let mut diagnostic = Diagnostic::error("solo", self.span(solo), "this instruction must be alone in its packet")
+            .label(self.span(solo), "must be alone");
+        let others = self.all().without(InstrMask::one(solo));
+        for other in others.iter() {
+            diagnostic = diagnostic.label(self.span(other), "shares the packet");
+        }
+        if others.is_empty() {
+            diagnostic = diagnostic.label(self.syntax.close, "the end of a loop is padded with `nop`");
+        }
+        diagnostic.help("give it a packet of its own")
     }
 
     fn double_write(&self, first: Write, second: Write) -> Diagnostic {
@@ -197,7 +217,7 @@ impl Scene<'_> {
         let how = |write: Write, order: &str| {
             let info = self.packet.infos[usize::from(write.instr)];
             let way = match write.operand {
-                _ if self.place(write) == self.span(write.instr) => {
+                _ if self.write_span(write) == self.span(write.instr) => {
                     ", which this instruction makes without naming it".to_owned()
                 }
                 Some(operand)
@@ -213,10 +233,13 @@ impl Scene<'_> {
             let condition = write.condition.map_or(String::new(), |_| format!(", {}", when(write.condition)));
             format!("{order} write{way}{condition}")
         };
-        let diagnostic =
-            Diagnostic::error("double-write", self.place(second), format!("{shared} is written twice in one packet"))
-                .label(self.place(first), how(first, "first"))
-                .label(self.place(second), how(second, "second"));
+        let diagnostic = Diagnostic::error(
+            "double-write",
+            self.write_span(second),
+            format!("{shared} is written twice in one packet"),
+        )
+        .label(self.write_span(first), how(first, "first"))
+        .label(self.write_span(second), how(second, "second"));
         let diagnostic = diagnostic.with_note("the instructions of a packet run at once, so two writes of a register need conditions that exclude each other");
         diagnostic.help(if first.instr == second.instr {
             "use two different registers"
@@ -232,9 +255,9 @@ impl Scene<'_> {
             "writes the predicate late in the pipeline"
         };
         let name = self.name(if special.reg == reg::P3_0 { other } else { special });
-        Diagnostic::error("double-write", self.place(special), format!("{name} is written twice in one packet"))
-            .label(self.place(special), why)
-            .label(self.place(other), "writes it too")
+        Diagnostic::error("double-write", self.write_span(special), format!("{name} is written twice in one packet"))
+            .label(self.write_span(special), why)
+            .label(self.write_span(other), "writes it too")
             .with_note("two writes of a predicate are ANDed, but not if one is late or goes through `p3:0`")
             .help(SPLIT)
     }
@@ -286,7 +309,10 @@ impl Scene<'_> {
         };
         let diagnostic =
             Diagnostic::error(code, span, format!("`{name}.new` has no value: {why}")).label(span, reads).help(help);
-        producer.into_iter().fold(diagnostic, |diagnostic, write| diagnostic.label(self.place(write), &label))
+        match producer {
+            Some(write) => diagnostic.label(self.write_span(write), label),
+            None => diagnostic,
+        }
     }
 
     fn branch_pair(&self, instr: u8, other: u8) -> Diagnostic {
@@ -308,15 +334,15 @@ impl Scene<'_> {
     }
 
     fn too_many_instrs(&self) -> Diagnostic {
-        let (count, layout) = (self.draft.parsed.len(), self.layout());
+        let (count, layout) = (self.syntax.parsed.len(), self.layout());
         let is_fused = |at: usize| {
             count <= MAX_INSTRS
                 && matches!(layout.assignments[at].partner, Some((Pairing::Compound, partner)) if usize::from(partner) < at)
         };
         let slots = if layout.needs_full_core { PACKET_SIZE } else { slot_count(self.packet.core) };
         let extra = (0..count).filter(|&at| !is_fused(at)).nth(slots).unwrap_or(count - 1);
-        let span = self.draft.parsed[extra].span;
-        let diagnostic = Diagnostic::error(
+        let span = self.syntax.parsed[extra].span;
+        let mut diagnostic = Diagnostic::error(
             "packet-full",
             span,
             format!(
@@ -325,24 +351,22 @@ impl Scene<'_> {
                 words::count(slots)
             ),
         );
-        let diagnostic = (0..extra).fold(diagnostic, |diagnostic, at| {
-            diagnostic.label(
-                self.draft.parsed[at].span,
-                if is_fused(at) { "shares a slot, as half of a compound" } else { "takes a slot" },
-            )
-        });
+        for at in 0..extra {
+            let label = if is_fused(at) { "shares a slot, as half of a compound" } else { "takes a slot" };
+            diagnostic = diagnostic.label(self.syntax.parsed[at].span, label);
+        }
         diagnostic.label(span, "no slot is left for this one").help(SPLIT)
     }
 
     fn too_many_words(&self) -> Diagnostic {
         let layout = self.layout();
         let extender = |at: u8| {
-            let parsed = &self.draft.parsed[usize::from(at)];
+            let parsed = &self.syntax.parsed[usize::from(at)];
             let info = isa::info(parsed.instr.op);
-            let field = info
-                .extendable()
-                .or(info.immediates().last())
-                .filter(|_| self.packet.instrs[usize::from(at)].extended)?;
+            if !self.packet.instrs[usize::from(at)].extended {
+                return None;
+            }
+            let field = info.extendable().or(info.immediates().last())?;
             let why = match parsed.instr.args[usize::from(field.operand)] {
                 _ if field.reach == isa::Reach::Extended => {
                     "an address takes a word of its own, a constant extender".to_owned()
@@ -357,10 +381,10 @@ impl Scene<'_> {
             Some((parsed.operands[usize::from(field.operand)], why))
         };
         let extenders: Vec<(Span, String)> = self.all().iter().filter_map(extender).collect();
-        let span = extenders.last().map_or(self.draft.span, |last| last.0);
+        let span = extenders.last().map_or(self.syntax.span, |last| last.0);
         let own = usize::from(layout.words).saturating_sub(extenders.len());
         let plural = if extenders.len() == 1 { "" } else { "s" };
-        let diagnostic = Diagnostic::error(
+        let mut diagnostic = Diagnostic::error(
             "packet-full",
             span,
             format!("this packet needs {} words, and four is the most", words::count(layout.words.into())),
@@ -370,10 +394,10 @@ impl Scene<'_> {
             words::count(own),
             words::count(extenders.len())
         ));
-        extenders
-            .into_iter()
-            .fold(diagnostic, |diagnostic, (span, why)| diagnostic.label(span, why))
-            .help("move an instruction to another packet, or keep the constant in a register")
+        for (span, why) in extenders {
+            diagnostic = diagnostic.label(span, why);
+        }
+        diagnostic.help("move an instruction to another packet, or keep the constant in a register")
     }
 
     fn memory(&self, error: MemoryConflict, members: InstrMask) -> Diagnostic {
@@ -391,12 +415,15 @@ impl Scene<'_> {
             info if info.has(Attrs::LOADS) => "loads",
             _ => "runs in a memory slot",
         };
-        self.each("memory-conflict", members, &message, |at| role(at).to_owned()).help(SPLIT)
+        self.error_on_each("memory-conflict", members, &message, |at| role(at).to_owned()).help(SPLIT)
     }
 
     fn slots(&self, members: InstrMask) -> Diagnostic {
         let layout = self.layout();
-        let core = self.packet.core.full_size().filter(|_| layout.needs_full_core).unwrap_or(self.packet.core);
+        let core = match self.packet.core.full_size() {
+            Some(full) if layout.needs_full_core => full,
+            _ => self.packet.core,
+        };
         let assignment = |at: u8| layout.assignments[usize::from(at)];
         let allowed = members.iter().fold(0, |allowed, at| allowed | assignment(at).allowed);
         let fused = members.iter().filter(|&at| assignment(at).partner.is_some()).count();
@@ -418,7 +445,7 @@ impl Scene<'_> {
                 None => format!("needs {}", words::slots(assignment(at).allowed, "or")),
             }
         };
-        let mut diagnostic = self.each("slot-conflict", members, &message, needs);
+        let mut diagnostic = self.error_on_each("slot-conflict", members, &message, needs);
         let mut restrictions: Vec<SlotRestriction> = Vec::new();
         for restriction in members.iter().filter_map(|at| assignment(at).restriction) {
             if restrictions.contains(&restriction) {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::lexer::{Kind, Token, is_at, name_length, span_of, spell};
 use crate::diagnostics::{Diagnostic, Span};
 
-const DEEPEST: usize = 100;
+const MAX_DEPTH: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Value {
@@ -33,7 +33,7 @@ pub(super) fn evaluate(
     language: Language<'_>,
 ) -> Result<(Value, usize), Diagnostic> {
     let mut parser = Parser { tokens, at: 0, before, language };
-    let value = parser.choice(0)?;
+    let value = parser.ternary(0)?;
     Ok((value, parser.at))
 }
 
@@ -91,22 +91,22 @@ impl Parser<'_, '_> {
     }
 
     /// With C's `a ? b : c`.
-    fn choice(&mut self, depth: usize) -> Result<Value, Diagnostic> {
+    fn ternary(&mut self, depth: usize) -> Result<Value, Diagnostic> {
         let condition = self.binary(1, depth)?;
         if !self.is_c() || !self.eat(b'?') {
             return Ok(condition);
         }
-        let yes = self.choice(depth + 1)?;
+        let if_true = self.ternary(depth + 1)?;
         if !self.eat(b':') {
             return Err(self.expected("`:`"));
         }
-        let no = self.choice(depth + 1)?;
-        Ok(if condition == Value::Number(0) { no } else { yes })
+        let if_false = self.ternary(depth + 1)?;
+        Ok(if condition == Value::Number(0) { if_false } else { if_true })
     }
 
-    fn binary(&mut self, weakest: u8, depth: usize) -> Result<Value, Diagnostic> {
+    fn binary(&mut self, min_precedence: u8, depth: usize) -> Result<Value, Diagnostic> {
         let mut left = self.unary(depth)?;
-        while let Some((operator, precedence)) = self.operator().filter(|found| found.1 >= weakest) {
+        while let Some((operator, precedence)) = self.operator().filter(|found| found.1 >= min_precedence) {
             let span = self.tokens[self.at].span;
             self.at += operator.len();
             left = match (left, self.binary(precedence + 1, depth + 1)?) {
@@ -159,17 +159,17 @@ impl Parser<'_, '_> {
 
     fn unary(&mut self, depth: usize) -> Result<Value, Diagnostic> {
         let token = *self.tokens.get(self.at).ok_or_else(|| self.expected("a number or a name"))?;
-        if depth > DEEPEST {
+        if depth > MAX_DEPTH {
             return Err(Diagnostic::error(
                 "limit",
                 token.span,
-                format!("this expression is more than {DEEPEST} levels deep"),
+                format!("this expression is more than {MAX_DEPTH} levels deep"),
             ));
         }
         let Kind::Mark(mark @ (b'(' | b'+' | b'-' | b'~' | b'!')) = token.kind else { return self.atom() };
         self.at += 1;
         if mark == b'(' {
-            let value = self.choice(depth + 1)?;
+            let value = self.ternary(depth + 1)?;
             return if self.eat(b')') { Ok(value) } else { Err(self.expected("`)`")) };
         }
         Ok(match (mark, self.unary(depth + 1)?) {

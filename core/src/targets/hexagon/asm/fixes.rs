@@ -1,39 +1,39 @@
-//! Proposes edits that mend a packet. The reader tries each one before it is offered.
+//! Proposes edits that fix a packet. The reader tries each one before it is offered.
 
-use super::reader::Draft;
+use super::reader::ParsedPacket;
 use super::split::{Split, split};
 use super::words;
 use crate::diagnostics::{Diagnostic, Span};
 use crate::targets::hexagon::isa::{self, Attrs, Core, ISA};
 use crate::targets::hexagon::packet::{Instr, NewValueError, Violation};
 
-/// In bytes. Longer ones get no fixes.
-pub(super) const MAX_PACKET_LENGTH: usize = 4096;
+/// A packet with a longer text gets no fixes.
+pub(super) const MAX_PACKET_BYTES: usize = 4096;
 
 type Edit = (Span, String);
 
-/// A problem, with fixes that have not been tried yet.
-pub(super) struct Finding {
+/// A diagnostic whose fixes have not been verified yet.
+pub(super) struct PendingDiagnostic {
     pub diagnostic: Diagnostic,
-    pub offers: Vec<Offer>,
+    pub candidates: Vec<CandidateFix>,
 }
 
-pub(super) struct Offer {
+pub(super) struct CandidateFix {
     pub title: String,
     pub automatic: bool,
     pub edits: Vec<Edit>,
 }
 
-impl From<Diagnostic> for Finding {
-    fn from(diagnostic: Diagnostic) -> Finding {
-        Finding { diagnostic, offers: Vec::new() }
+impl From<Diagnostic> for PendingDiagnostic {
+    fn from(diagnostic: Diagnostic) -> PendingDiagnostic {
+        PendingDiagnostic { diagnostic, candidates: Vec::new() }
     }
 }
 
-impl Finding {
-    pub fn offer(mut self, title: impl Into<String>, automatic: bool, mut edits: Vec<Edit>) -> Finding {
+impl PendingDiagnostic {
+    pub fn with_fix(mut self, title: impl Into<String>, automatic: bool, mut edits: Vec<Edit>) -> PendingDiagnostic {
         edits.sort_by_key(|edit| edit.0);
-        self.offers.push(Offer { title: title.into(), automatic, edits });
+        self.candidates.push(CandidateFix { title: title.into(), automatic, edits });
         self
     }
 }
@@ -60,31 +60,31 @@ pub(super) fn after(span: Span, text: &str) -> Edit {
 pub(super) fn for_violation(
     diagnostic: Diagnostic,
     violation: Violation,
-    draft: &Draft,
+    syntax: &ParsedPacket,
     previous: &[Instr],
     core: Core,
     text: &str,
-) -> Finding {
-    let (editor, mut finding) = (Editor { draft, text }, Finding::from(diagnostic));
+) -> PendingDiagnostic {
+    let (editor, mut pending) = (Editor { syntax, text }, PendingDiagnostic::from(diagnostic));
     let mut splits = true;
     match violation {
         Violation::NewOperand { consumer, operand, error: NewValueError::NoProducer, .. } => {
             // If the packet before writes it, the two were probably one packet once.
-            let register = draft.instrs[usize::from(consumer)].real().reg(operand);
+            let register = syntax.instrs[usize::from(consumer)].real().reg(operand);
             let writes_it =
                 |instr: Instr| (0..isa::info(instr.op).defs).any(|def| ISA.overlap(instr.reg(def), register));
             let edits = editor.without_new(consumer, operand).unwrap_or_default();
-            return finding.offer("drop `.new`", previous.iter().map(Instr::real).any(writes_it), edits);
+            return pending.with_fix("drop `.new`", previous.iter().map(Instr::real).any(writes_it), edits);
         }
         Violation::BranchPair { instr, other } if instr < other => {
-            let (a, b) = (draft.parsed[usize::from(instr)].span, draft.parsed[usize::from(other)].span);
+            let (a, b) = (syntax.parsed[usize::from(instr)].span, syntax.parsed[usize::from(other)].span);
             let swap = vec![(a, editor.slice(b).to_owned()), (b, editor.slice(a).to_owned())];
-            finding = finding.offer("put the conditional branch first", false, swap);
+            pending = pending.with_fix("put the conditional branch first", false, swap);
         }
-        Violation::Solo(_) if draft.instrs.len() == 1 && draft.braced => {
+        Violation::Solo(_) if syntax.instrs.len() == 1 && syntax.braced => {
             let edit =
-                (Span { end: draft.close.start + 1, ..draft.close }, format!("}}{}{{ nop }}", editor.new_line()));
-            return finding.offer("end the loop with a packet of its own", true, vec![edit]);
+                (Span { end: syntax.close.start + 1, ..syntax.close }, format!("}}{}{{ nop }}", editor.new_line()));
+            return pending.with_fix("end the loop with a packet of its own", true, vec![edit]);
         }
         // Such a packet has no meaning that a split could keep.
         Violation::DoubleWrite { .. }
@@ -93,16 +93,16 @@ pub(super) fn for_violation(
         | Violation::LoopRegister(_) => splits = false,
         _ => {}
     }
-    let Some(split) = split(&draft.instrs, draft.flags, core).filter(|_| splits) else { return finding };
+    let Some(split) = split(&syntax.instrs, syntax.flags, core).filter(|_| splits) else { return pending };
     // Whether a system instruction was meant to come before or after the others is a guess.
-    let is_guess = draft.instrs.iter().any(|instr| isa::info(instr.real().op).has(Attrs::SOLO))
+    let is_guess = syntax.instrs.iter().any(|instr| isa::info(instr.real().op).has(Attrs::SOLO))
         || matches!(violation, Violation::NewOperand { error: NewValueError::Condition, .. });
     let title = format!("split it into {} packets", words::count(split.packets.len()));
-    finding.offer(title, !is_guess, editor.split(&split).unwrap_or_default())
+    pending.with_fix(title, !is_guess, editor.split(&split).unwrap_or_default())
 }
 
 struct Editor<'d> {
-    draft: &'d Draft,
+    syntax: &'d ParsedPacket,
     text: &'d str,
 }
 
@@ -117,20 +117,20 @@ impl Editor<'_> {
 
     /// A line break, and the indentation of the opening brace.
     fn new_line(&self) -> String {
-        let start = self.draft.span.start as usize;
+        let start = self.syntax.span.start as usize;
         let near = &self.text[self.text.ceil_char_boundary(start.saturating_sub(200))..start];
         let (earlier, line) = near.rsplit_once('\n').unwrap_or(("", near));
         let line = line.split('{').next().unwrap_or(line);
         let indent = line.chars().map(|letter| if letter == '\t' { '\t' } else { ' ' });
         let is_crlf =
-            earlier.ends_with('\r') || self.text[start..].bytes().take(MAX_PACKET_LENGTH).any(|byte| byte == b'\r');
+            earlier.ends_with('\r') || self.text[start..].bytes().take(MAX_PACKET_BYTES).any(|byte| byte == b'\r');
         if is_crlf { "\r\n" } else { "\n" }.chars().chain(indent).collect()
     }
 
     /// Takes away the `.new` after an operand, and the hint that only `if (p0.new) dealloc_return` has.
     fn without_new(&self, at: u8, operand: u8) -> Option<Vec<Edit>> {
         let (start, end) =
-            (self.draft.operand_span(at, Some(operand)).end, self.draft.parsed[usize::from(at)].span.end);
+            (self.syntax.operand_span(at, Some(operand)).end, self.syntax.parsed[usize::from(at)].span.end);
         let rest = self.between(start, end).to_ascii_lowercase();
         let removal = |offset: usize, length: usize| {
             (Span::new(start as usize + offset, start as usize + offset + length), String::new())
@@ -139,39 +139,45 @@ impl Editor<'_> {
             let (offset, words) = (rest.find(words)?, words.trim_end_matches(":raw"));
             words.find(':').map(|colon| removal(offset + colon, words.len() - colon))
         });
-        rest.starts_with(".new").then(|| std::iter::once(removal(0, 4)).chain(hint).collect())
+        if !rest.starts_with(".new") {
+            return None;
+        }
+        Some(std::iter::once(removal(0, 4)).chain(hint).collect())
     }
 
     /// The `//` comment that follows an instruction at once, if nothing else follows it on its line.
     fn comment(&self, instruction: Span) -> Option<Span> {
-        let line = self.between(instruction.end, self.draft.span.end).split_once('\n')?.0.trim_end();
+        let line = self.between(instruction.end, self.syntax.span.end).split_once('\n')?.0.trim_end();
         let rest = line.trim_start();
-        (rest.is_empty() || rest.starts_with("//"))
-            .then(|| Span::new(instruction.end as usize, instruction.end as usize + line.len()))
+        if !rest.is_empty() && !rest.starts_with("//") {
+            return None;
+        }
+        Some(Span::new(instruction.end as usize, instruction.end as usize + line.len()))
     }
 
-    /// Moves the instructions' texts among their places, and puts braces between the places. All else stays.
+    /// Permutes the instructions' texts within the packet, and puts braces between them. All other text stays.
     fn split(&self, split: &Split) -> Option<Vec<Edit>> {
         let order: Vec<u8> = split.packets.iter().flat_map(|members| members.iter()).collect();
-        let places: Vec<Span> = self.draft.parsed.iter().map(|parsed| parsed.span).collect();
-        let moved = || order.iter().enumerate().filter(|&(place, &at)| place != usize::from(at));
-        let comments_move = moved().all(|(place, _)| self.comment(places[place]).is_some());
+        let spans: Vec<Span> = self.syntax.parsed.iter().map(|parsed| parsed.span).collect();
+        let moved = || order.iter().enumerate().filter(|&(position, &at)| position != usize::from(at));
+        let comments_move = moved().all(|(position, _)| self.comment(spans[position]).is_some());
         let mut edits = Vec::new();
-        for (place, &at) in order.iter().enumerate() {
+        for (position, &at) in order.iter().enumerate() {
             let dropped = split.no_longer_new.iter().filter(|(consumer, _)| *consumer == at);
             let mut own =
                 dropped.map(|&(_, operand)| self.without_new(at, operand)).collect::<Option<Vec<_>>>()?.concat();
             own.sort_by_key(|edit| edit.0);
-            if place != usize::from(at) || !own.is_empty() {
-                edits.push((places[place], apply(&own, self.text, places[usize::from(at)])?));
+            if position != usize::from(at) || !own.is_empty() {
+                edits.push((spans[position], apply(&own, self.text, spans[usize::from(at)])?));
             }
-            if place + 1 < order.len() && split.packets.iter().any(|members| members.iter().next_back() == Some(at)) {
-                edits.extend(self.boundary(places[place], places[place + 1]));
+            if position + 1 < order.len() && split.packets.iter().any(|members| members.iter().next_back() == Some(at))
+            {
+                edits.extend(self.boundary(spans[position], spans[position + 1]));
             }
-            if place != usize::from(at) && comments_move {
+            if position != usize::from(at) && comments_move {
                 edits.push((
-                    self.comment(places[place])?,
-                    self.slice(self.comment(places[usize::from(at)])?).to_owned(),
+                    self.comment(spans[position])?,
+                    self.slice(self.comment(spans[usize::from(at)])?).to_owned(),
                 ));
             }
         }
@@ -180,9 +186,9 @@ impl Editor<'_> {
 
     /// Ends a packet after `last` and starts one before `next`, in the style of this packet's braces.
     fn boundary(&self, last: Span, next: Span) -> Vec<Edit> {
-        let close = if self.draft.flags.mem_noshuf { "}:mem_noshuf" } else { "}" };
+        let close = if self.syntax.flags.mem_noshuf { "}:mem_noshuf" } else { "}" };
         let (gap, new_line) = (self.between(last.end, next.start), self.new_line());
-        let braces_alone = self.between(self.draft.span.start, self.draft.parsed[0].span.start).contains('\n');
+        let braces_alone = self.between(self.syntax.span.start, self.syntax.parsed[0].span.start).contains('\n');
         let indent = gap.rsplit_once('\n').map(|(_, indent)| indent).filter(|indent| indent.trim().is_empty());
         let (line_break, brace_indent) = new_line.split_at(new_line.find('\n').map_or(0, |at| at + 1));
         match indent.map(|indent| Span { start: next.start - indent.len() as u32, end: next.start }) {

@@ -12,9 +12,9 @@ use crate::diagnostics::{Diagnostic, Span};
 use crate::mir::{Opcode, PhysReg, RegClass};
 use crate::targets::hexagon::isa::{self, Attrs, ISA, reg};
 
-/// An instruction as it is written.
+/// An instruction as a shape and operands, before it is matched with an opcode.
 #[derive(Default)]
-pub(super) struct Written {
+pub(super) struct ScannedInstr {
     pub shape: Vec<u8>,
     pub operands: SmallVec<[Operand; 8]>,
     pub commas: usize,
@@ -24,18 +24,18 @@ pub(super) struct Written {
 
 #[derive(Clone, Debug)]
 pub(super) struct Operand {
-    pub what: What,
+    pub kind: OperandKind,
     /// With any `#`.
     pub tokens: std::ops::Range<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum What {
+pub(super) enum OperandKind {
     Reg(PhysReg),
     /// With the number of `#` before it.
     Value(Value, u8),
     /// `$0`, `$1`... in an opcode's syntax.
-    Slot(u8),
+    Placeholder(u8),
 }
 
 /// One way to read a shape.
@@ -43,12 +43,12 @@ pub(super) struct Form {
     pub op: Opcode,
     pub commas: u8,
     /// In the order of the text.
-    pub operands: SmallVec<[Wanted; 6]>,
+    pub operands: SmallVec<[OperandPattern; 6]>,
 }
 
 /// What a form has in the place of one `R`, `#` or `@`.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Wanted {
+pub(super) enum OperandPattern {
     /// The opcode's operand of this index.
     Register(u8, RegClass),
     Value(u8),
@@ -56,27 +56,27 @@ pub(super) enum Wanted {
     FixedNumber(i16),
 }
 
-impl Wanted {
-    fn of(op: Opcode, what: What) -> Wanted {
-        match what {
-            What::Slot(operand) => match ISA.operands(op)[usize::from(operand)].class {
-                Some(class) => Wanted::Register(operand, class),
-                None => Wanted::Value(operand),
+impl OperandPattern {
+    fn of(op: Opcode, kind: OperandKind) -> OperandPattern {
+        match kind {
+            OperandKind::Placeholder(operand) => match ISA.operands(op)[usize::from(operand)].class {
+                Some(class) => OperandPattern::Register(operand, class),
+                None => OperandPattern::Value(operand),
             },
-            What::Reg(reg) => Wanted::FixedRegister(reg),
-            What::Value(value, _) => {
-                Wanted::FixedNumber(if let Value::Number(number) = value { number as i16 } else { 0 })
+            OperandKind::Reg(reg) => OperandPattern::FixedRegister(reg),
+            OperandKind::Value(value, _) => {
+                OperandPattern::FixedNumber(if let Value::Number(number) = value { number as i16 } else { 0 })
             }
         }
     }
 
     /// Whether what is written is of the right kind. The shape has settled whether it is a register.
     #[inline]
-    pub fn admits(self, found: What) -> bool {
+    pub fn admits(self, found: OperandKind) -> bool {
         match (self, found) {
-            (Wanted::Register(_, class), What::Reg(reg)) => ISA.contains(class, reg),
-            (Wanted::FixedRegister(fixed), What::Reg(reg)) => fixed == reg,
-            (Wanted::FixedNumber(fixed), What::Value(value, _)) => value == Value::Number(fixed.into()),
+            (OperandPattern::Register(_, class), OperandKind::Reg(reg)) => ISA.contains(class, reg),
+            (OperandPattern::FixedRegister(fixed), OperandKind::Reg(reg)) => fixed == reg,
+            (OperandPattern::FixedNumber(fixed), OperandKind::Value(value, _)) => value == Value::Number(fixed.into()),
             _ => true,
         }
     }
@@ -88,16 +88,16 @@ type Forms = FxHashMap<SmallVec<[u8; 24]>, SmallVec<[Form; 1]>>;
 /// Real instructions come before aliases.
 pub(super) static FORMS: LazyLock<Forms> = LazyLock::new(|| {
     let mut forms = Forms::with_capacity_and_hasher(ISA.opcode_count(), Default::default());
-    let (mut tokens, mut written) = (Vec::new(), Written::default());
+    let (mut tokens, mut scanned) = (Vec::new(), ScannedInstr::default());
     for aliases in [false, true] {
         let wanted = |&op: &Opcode| isa::info(op).has(Attrs::WRITTEN) && isa::info(op).has(Attrs::ALIAS) == aliases;
         for op in (0..ISA.opcode_count() as u16).map(Opcode).filter(wanted) {
             tokens.clear();
             Lexer::new(isa::syntax(op)).line(&mut tokens);
-            if written.scan(&tokens, None).is_ok() {
-                let operands = written.operands.iter().map(|operand| Wanted::of(op, operand.what)).collect();
-                let form = Form { op, commas: written.commas as u8, operands };
-                forms.entry(SmallVec::from_slice(&written.shape)).or_default().push(form);
+            if scanned.scan(&tokens, None).is_ok() {
+                let operands = scanned.operands.iter().map(|operand| OperandPattern::of(op, operand.kind)).collect();
+                let form = Form { op, commas: scanned.commas as u8, operands };
+                forms.entry(SmallVec::from_slice(&scanned.shape)).or_default().push(form);
             }
         }
     }
@@ -128,14 +128,14 @@ fn any_register_named(parts: &[&str]) -> Option<PhysReg> {
         for part in parts {
             key = part.bytes().fold(key, |key: u128, byte| key << 8 | u128::from(byte.to_ascii_lowercase()));
         }
-        (parts.iter().map(|part| part.len()).sum::<usize>() <= 16).then_some(key)
+        if parts.iter().map(|part| part.len()).sum::<usize>() <= size_of::<u128>() { Some(key) } else { None }
     }
     static REGISTERS: LazyLock<FxHashMap<u128, PhysReg>> =
         LazyLock::new(|| isa::reg_spellings().filter_map(|(name, reg)| Some((key(&[name])?, reg))).collect());
     REGISTERS.get(&key(parts)?).copied()
 }
 
-impl Written {
+impl ScannedInstr {
     /// Reads an instruction, or, without `symbols`, an opcode's syntax.
     pub fn scan(&mut self, tokens: &[Token<'_>], symbols: Option<&Symbols>) -> Result<(), Diagnostic> {
         self.shape.clear();
@@ -149,13 +149,13 @@ impl Written {
                 Kind::Word if self.shape.last() != Some(&b'.') => register(&tokens[at..], symbols.is_none()),
                 _ => None,
             };
-            let Some((what, length)) = found else {
+            let Some((kind, length)) = found else {
                 self.push_text(token);
                 target_next = matches!(self.shape.last(), Some(b'p' | b'l' | b't' | b'(')) && self.wants_target();
                 at += 1;
                 continue;
             };
-            self.operands.push(Operand { what, tokens: at..at + length });
+            self.operands.push(Operand { kind, tokens: at..at + length });
             if matches!(&self.shape[..], b"if" | b"if!") {
                 at += self.add_parentheses(tokens, at + length);
             } else {
@@ -209,27 +209,32 @@ impl Written {
     }
 }
 
-fn slot(token: &Token<'_>) -> Option<What> {
-    token.text.strip_prefix('$')?.parse().ok().map(What::Slot)
+fn placeholder(token: &Token<'_>) -> Option<OperandKind> {
+    token.text.strip_prefix('$')?.parse().ok().map(OperandKind::Placeholder)
 }
 
-fn register(tokens: &[Token<'_>], is_syntax: bool) -> Option<(What, usize)> {
+fn register(tokens: &[Token<'_>], is_syntax: bool) -> Option<(OperandKind, usize)> {
     if let [high, colon, low, ..] = tokens
         && colon.is(b':')
         && let Some(pair) = register_named(&[high.text, ":", low.text])
     {
-        return Some((What::Reg(pair), 3));
+        return Some((OperandKind::Reg(pair), 3));
     }
-    let single = register_named(&[tokens[0].text]).map(What::Reg);
-    single.or_else(|| slot(&tokens[0]).filter(|_| is_syntax)).map(|what| (what, 1))
+    match register_named(&[tokens[0].text]) {
+        Some(single) => Some((OperandKind::Reg(single), 1)),
+        None if is_syntax => Some((placeholder(&tokens[0])?, 1)),
+        None => None,
+    }
 }
 
 /// `#expression`, `##expression`, `#HI(expression)`, `#LO(expression)` or a branch target.
-fn value(tokens: &[Token<'_>], symbols: Option<&Symbols>) -> Result<(What, usize), Diagnostic> {
+fn value(tokens: &[Token<'_>], symbols: Option<&Symbols>) -> Result<(OperandKind, usize), Diagnostic> {
     let hashes = tokens.iter().take(2).take_while(|token| token.is(b'#')).count();
     let rest = &tokens[hashes..];
-    if let Some(slot) = rest.first().filter(|_| symbols.is_none()).and_then(slot) {
-        return Ok((slot, hashes + 1));
+    if symbols.is_none()
+        && let Some(placeholder) = rest.first().and_then(placeholder)
+    {
+        return Ok((placeholder, hashes + 1));
     }
     let shift = match rest {
         [half, open, ..] if open.is(b'(') && half.is_word("hi") => Some(16),
@@ -244,5 +249,5 @@ fn value(tokens: &[Token<'_>], symbols: Option<&Symbols>) -> Result<(What, usize
         (Value::Number(whole), Some(shift)) => Value::Number(whole >> shift & 0xffff),
         _ => value,
     };
-    Ok((What::Value(value, hashes as u8), hashes + skipped + length))
+    Ok((OperandKind::Value(value, hashes as u8), hashes + skipped + length))
 }

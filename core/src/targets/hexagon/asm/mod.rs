@@ -1,11 +1,13 @@
 //! Checks Hexagon assembly.
 //!
 //! Text goes through `pasted`, `lexer`, `preprocess`, `statements` and `directives`. `forms` and `parse` find each
-//! instruction's opcode, and `reader` hands each packet to the packet model. `mistakes`, `explain` and `lint` put what
+//! instruction's opcode, and `reader` hands each packet to the packet model. `diagnose`, `explain` and `lint` put what
 //! is wrong into words, and `fixes` proposes edits.
 
-mod conditions;
+mod conditionals;
+mod defines;
 mod describe;
+mod diagnose;
 mod directives;
 mod draw;
 mod explain;
@@ -14,8 +16,6 @@ mod fixes;
 mod forms;
 mod lexer;
 mod lint;
-mod macros;
-mod mistakes;
 mod nearest;
 mod parse;
 mod pasted;

@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::forms::{FORMS, Form, Written};
+use super::forms::{FORMS, Form, ScannedInstr};
 
 /// Longer text is not compared.
-const LONGEST: usize = 80;
+const MAX_SHAPE_LENGTH: usize = 80;
 
 /// Each word of any instruction, with the shapes that hold it. Shapes without words are under the empty word.
 static SHAPES: LazyLock<FxHashMap<&'static [u8], Vec<&'static [u8]>>> = LazyLock::new(|| {
@@ -29,20 +29,20 @@ pub(super) fn is_known(word: &str) -> bool {
     SHAPES.contains_key(word.to_ascii_lowercase().as_bytes())
 }
 
-/// The words of instructions that are a slip or two away, nearest first.
+/// The words of instructions that are one or two edits away, nearest first.
 pub(super) fn words_like(word: &str) -> Vec<&'static str> {
     let word = word.to_ascii_lowercase();
-    let most = if word.len() < 6 { 1 } else { 2 };
-    let similar = SHAPES.keys().filter(|known| !known.is_empty() && known.len().abs_diff(word.len()) <= most);
+    let max_distance = if word.len() < 6 { 1 } else { 2 };
+    let similar = SHAPES.keys().filter(|known| !known.is_empty() && known.len().abs_diff(word.len()) <= max_distance);
     let mut near: Vec<(usize, &[u8])> = similar.map(|&known| (distance(word.as_bytes(), known), known)).collect();
-    near.retain(|found| found.0 <= most);
+    near.retain(|found| found.0 <= max_distance);
     near.sort();
     near.into_iter().filter_map(|(_, known)| std::str::from_utf8(known).ok()).collect()
 }
 
 /// The nearest among the forms that have the rarest of the instruction's words, or of `more` words.
-pub(super) fn form(written: &Written, more: &[&str]) -> Option<&'static Form> {
-    let shape = Some(&written.shape[..]).filter(|shape| shape.len() <= LONGEST)?;
+pub(super) fn form(scanned: &ScannedInstr, more: &[&str]) -> Option<&'static Form> {
+    let shape = Some(&scanned.shape[..]).filter(|shape| shape.len() <= MAX_SHAPE_LENGTH)?;
     let rarest = words_of(shape).filter_map(|word| SHAPES.get(word)).min_by_key(|shapes| shapes.len());
     let wordless = SHAPES.get(&[][..]).filter(|_| words_of(shape).next().is_none());
     let lists = more
@@ -51,17 +51,17 @@ pub(super) fn form(written: &Written, more: &[&str]) -> Option<&'static Form> {
         .chain(rarest.filter(|_| more.is_empty()))
         .chain(wordless);
     let nearest = lists.flatten().min_by_key(|&&known| (distance(shape, known), known))?;
-    let misfits = |form: &&Form| {
-        let pairs = form.operands.iter().zip(&written.operands);
-        pairs.filter(|(wanted, found)| !wanted.admits(found.what)).count()
+    let mismatches = |form: &&Form| {
+        let pairs = form.operands.iter().zip(&scanned.operands);
+        pairs.filter(|(wanted, found)| !wanted.admits(found.kind)).count()
     };
-    FORMS.get(*nearest)?.iter().min_by_key(misfits)
+    FORMS.get(*nearest)?.iter().min_by_key(mismatches)
 }
 
 /// How many bytes must be added, dropped, changed or swapped with the next one.
 fn distance(a: &[u8], b: &[u8]) -> usize {
-    let mut rows = [[0; LONGEST + 1]; 3];
-    let b = &b[..b.len().min(LONGEST)];
+    let mut rows = [[0; MAX_SHAPE_LENGTH + 1]; 3];
+    let b = &b[..b.len().min(MAX_SHAPE_LENGTH)];
     for i in 0..=a.len() {
         let (now, last, before) = (i % 3, (i + 2) % 3, (i + 1) % 3);
         for j in 0..=b.len() {

@@ -1,16 +1,16 @@
 //! Chooses the opcode that an instruction's operands fit.
 
 use super::expr::Value;
-use super::forms::{FORMS, Form, Wanted, What, Written};
+use super::forms::{FORMS, Form, OperandKind, OperandPattern, ScannedInstr};
 use super::lexer::{Token, span_of};
 use crate::diagnostics::Span;
 use crate::mir::Opcode;
 use crate::targets::hexagon::isa::{self, Addressing, Attrs, Core, ISA, Immediate, Reach, class, op, reg};
 use crate::targets::hexagon::packet::{Arg, Instr};
 
-/// An instruction with the places of its parts.
+/// An instruction with the spans of its parts.
 #[derive(Clone, Copy)]
-pub(super) struct Parsed {
+pub(super) struct ParsedInstr {
     pub instr: Instr,
     pub span: Span,
     /// For each operand of the opcode. `Span::NONE` if the text leaves it out.
@@ -21,7 +21,7 @@ pub(super) struct Parsed {
 
 /// Why an instruction is not of some form. `at` counts the operands as they are written.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Misfit {
+pub(super) enum MatchError {
     /// The first of `count` operands that are of the wrong kind.
     Operand {
         at: usize,
@@ -35,7 +35,7 @@ pub(super) enum Misfit {
     Number {
         at: usize,
         field: &'static Immediate,
-        fault: NumberFault,
+        error: ImmediateError,
     },
     RegisterTooNew {
         at: usize,
@@ -44,7 +44,7 @@ pub(super) enum Misfit {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum NumberFault {
+pub(super) enum ImmediateError {
     Range,
     Misaligned,
     /// It has more than 32 bits.
@@ -53,74 +53,81 @@ pub(super) enum NumberFault {
     Symbol,
 }
 
-impl Misfit {
+impl MatchError {
     /// The higher, the more of the instruction is right.
     fn closeness(self) -> usize {
         match self {
-            Misfit::Operand { count, .. } => 8usize.saturating_sub(count),
-            Misfit::Tied { .. } => 10,
-            Misfit::Number { .. } => 11,
-            Misfit::RegisterTooNew { .. } | Misfit::Unavailable => 12,
+            MatchError::Operand { count, .. } => 8usize.saturating_sub(count),
+            MatchError::Tied { .. } => 10,
+            MatchError::Number { .. } => 11,
+            MatchError::RegisterTooNew { .. } | MatchError::Unavailable => 12,
         }
     }
 }
 
 /// The error is the form that comes closest, or None if no form has this shape.
 pub(super) fn parse(
-    written: &Written,
+    scanned: &ScannedInstr,
     tokens: &[Token<'_>],
     core: Core,
-) -> Result<Parsed, Option<(&'static Form, Misfit)>> {
-    let forms = FORMS.get(&written.shape[..]).ok_or(None)?;
+) -> Result<ParsedInstr, Option<(&'static Form, MatchError)>> {
+    let forms = FORMS.get(&scanned.shape[..]).ok_or(None)?;
     let admits =
-        |form: &&Form| form.operands.iter().zip(&written.operands).all(|(wanted, found)| wanted.admits(found.what));
-    let mut closest: Option<(&Form, Misfit)> = None;
+        |form: &&Form| form.operands.iter().zip(&scanned.operands).all(|(wanted, found)| wanted.admits(found.kind));
+    let mut closest: Option<(&Form, MatchError)> = None;
     for form in forms.iter().filter(admits) {
-        match fit(form, written, tokens, core) {
+        match match_form(form, scanned, tokens, core) {
             Ok(parsed) => return Ok(parsed),
-            Err(misfit) if closest.is_none_or(|(_, best)| misfit.closeness() > best.closeness()) => {
-                closest = Some((form, misfit))
+            Err(mismatch) if closest.is_none_or(|(_, best)| mismatch.closeness() > best.closeness()) => {
+                closest = Some((form, mismatch))
             }
             Err(_) => {}
         }
     }
     let wrong_kinds = |form: &'static Form| {
-        let mut wrong = (0..form.operands.len()).filter(|&at| !form.operands[at].admits(written.operands[at].what));
-        Some((form, Misfit::Operand { at: wrong.next()?, count: 1 + wrong.count() }))
+        let mut wrong = (0..form.operands.len()).filter(|&at| !form.operands[at].admits(scanned.operands[at].kind));
+        Some((form, MatchError::Operand { at: wrong.next()?, count: 1 + wrong.count() }))
     };
-    Err(closest.or_else(|| forms.iter().rev().filter_map(wrong_kinds).max_by_key(|(_, misfit)| misfit.closeness())))
+    Err(closest.or_else(|| forms.iter().rev().filter_map(wrong_kinds).max_by_key(|(_, mismatch)| mismatch.closeness())))
 }
 
 /// The operands are of the right kinds.
-fn fit(form: &Form, written: &Written, tokens: &[Token<'_>], core: Core) -> Result<Parsed, Misfit> {
+fn match_form(
+    form: &Form,
+    scanned: &ScannedInstr,
+    tokens: &[Token<'_>],
+    core: Core,
+) -> Result<ParsedInstr, MatchError> {
     let descs = ISA.operands(form.op);
     let mut instr = Instr { op: form.op, extended: false, args: [Arg::Symbol; 6] };
     let mut operands = [Span::NONE; 6];
     let mut written_at = [None; 6];
-    for (at, (&wanted, found)) in form.operands.iter().zip(&written.operands).enumerate() {
-        let (Wanted::Register(operand, _) | Wanted::Value(operand)) = wanted else { continue };
+    for (at, (&wanted, found)) in form.operands.iter().zip(&scanned.operands).enumerate() {
+        let (OperandPattern::Register(operand, _) | OperandPattern::Value(operand)) = wanted else { continue };
         let (operand, own) = (usize::from(operand), &tokens[found.tokens.clone()]);
-        match found.what {
-            What::Reg(reg) => {
+        match found.kind {
+            OperandKind::Reg(reg) => {
                 let root = descs[operand].tied.map_or(operand, usize::from);
-                if let Some(first) = written_at[root].replace(at).filter(|_| instr.args[root] != Arg::Reg(reg)) {
-                    return Err(Misfit::Tied { at, first });
+                if let Some(first) = written_at[root].replace(at)
+                    && instr.args[root] != Arg::Reg(reg)
+                {
+                    return Err(MatchError::Tied { at, first });
                 }
                 if core.version() < 62 && ISA.contains(class::V62Regs, reg) {
-                    return Err(Misfit::RegisterTooNew { at });
+                    return Err(MatchError::RegisterTooNew { at });
                 }
                 (instr.args[root], operands[root]) = (Arg::Reg(reg), span_of(own));
             }
-            What::Value(value, hashes) => {
+            OperandKind::Value(value, hashes) => {
                 operands[operand] = span_of(own);
                 let Some(field) = isa::info(form.op).immediate(operand) else { continue };
-                set_number(&mut instr, field, value, hashes, own).map_err(|fault| Misfit::Number {
+                set_number(&mut instr, field, value, hashes, own).map_err(|error| MatchError::Number {
                     at,
                     field,
-                    fault,
+                    error,
                 })?;
             }
-            What::Slot(_) => {}
+            OperandKind::Placeholder(_) => {}
         }
     }
     for (operand, desc) in descs.iter().enumerate() {
@@ -130,9 +137,9 @@ fn fit(form: &Form, written: &Written, tokens: &[Token<'_>], core: Core) -> Resu
     }
     let old_trap = form.op == op::J2_trap1 && core.version() < 65 && instr.reg(0u8) != reg::R0;
     if !core.has(form.op) || old_trap {
-        return Err(Misfit::Unavailable);
+        return Err(MatchError::Unavailable);
     }
-    Ok(Parsed { instr, span: span_of(tokens), operands, commas: form.commas.into() })
+    Ok(ParsedInstr { instr, span: span_of(tokens), operands, commas: form.commas.into() })
 }
 
 /// `memw(#offset)` is short for `memw(gp+#offset)`; only `memw(##address)` is absolute.
@@ -150,18 +157,18 @@ fn set_number(
     value: Value,
     hashes: u8,
     tokens: &[Token<'_>],
-) -> Result<(), NumberFault> {
+) -> Result<(), ImmediateError> {
     // llvm-mc extends `mpyi` only when told to.
-    let unasked = instr.op == op::M2_mpysmi && hashes == 1;
-    let reach = if unasked || is_gp_relative(instr.op, field, hashes) { Reach::Fixed } else { field.reach };
+    let is_never_implicit = instr.op == op::M2_mpysmi && hashes == 1;
+    let reach = if is_never_implicit || is_gp_relative(instr.op, field, hashes) { Reach::Fixed } else { field.reach };
     if hashes == 2 && reach == Reach::Fixed {
-        return Err(NumberFault::NotExtendable);
+        return Err(ImmediateError::NotExtendable);
     }
     let forced = hashes == 2 || reach == Reach::Extended;
     let Value::Number(number) = value else {
         // The linker fills in fields of 16 bits, and the assembler fills in differences between labels.
         if reach == Reach::Fixed && value == Value::Symbol && !field.is_target && field.max < 0xfffc {
-            return Err(NumberFault::Symbol);
+            return Err(ImmediateError::Symbol);
         }
         let stays_short =
             field.is_target || tokens.iter().any(|token| token.is_word("tprel") || token.is_word("dtprel"));
@@ -173,18 +180,18 @@ fn set_number(
     if instr.op == op::TFRI64_V4 {
         // This is `combine(#high,##low)`.
         instr.extended = forced || !field.fits(i64::from(number as u32));
-        return if i8::try_from(number >> 32).is_ok() { Ok(()) } else { Err(NumberFault::Huge) };
+        return if i8::try_from(number >> 32).is_ok() { Ok(()) } else { Err(ImmediateError::Huge) };
     }
     if i32::try_from(number).is_err() && u32::try_from(number).is_err() {
-        return Err(if reach == Reach::Fixed { NumberFault::Range } else { NumberFault::Huge });
+        return Err(if reach == Reach::Fixed { ImmediateError::Range } else { ImmediateError::Huge });
     }
     // These take a bit pattern, which may as well be written as a negative number.
     let is_pattern = matches!(instr.op, op::A2_tfril | op::A2_tfrih | op::A4_cmpbeqi | op::A4_vcmpbeqi);
-    let least = if is_pattern { -(field.max + 1) / 2 } else { field.min };
-    let in_range = field.is_target || (least..=field.max | (i32::from(field.step) - 1)).contains(&(number as i32));
+    let min = if is_pattern { -(field.max + 1) / 2 } else { field.min };
+    let in_range = field.is_target || (min..=field.max | (i32::from(field.step) - 1)).contains(&(number as i32));
     match (forced && !field.is_target, in_range) {
-        (false, true) if !aligned => return Err(NumberFault::Misaligned),
-        (false, false) if reach == Reach::Fixed => return Err(NumberFault::Range),
+        (false, true) if !aligned => return Err(ImmediateError::Misaligned),
+        (false, false) if reach == Reach::Fixed => return Err(ImmediateError::Range),
         _ => instr.extended |= forced || !in_range,
     }
     Ok(())

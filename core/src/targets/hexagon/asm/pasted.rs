@@ -1,4 +1,4 @@
-//! Makes plain assembly of a disassembler's listing, or of the `asm` statements in C. Every byte keeps its place.
+//! Makes plain assembly of a disassembler's listing, or of the `asm` statements in C. Every byte keeps its offset.
 
 use std::borrow::Cow;
 
@@ -14,7 +14,7 @@ pub(super) enum Dialect {
 pub(super) struct Prepared<'a> {
     pub text: Cow<'a, str>,
     pub dialect: Dialect,
-    /// Macros, as `NAME value`, with the places from which they hold.
+    /// Macros, as `NAME value`, with the offsets from which they hold.
     pub definitions: Vec<(usize, String)>,
 }
 
@@ -96,16 +96,21 @@ fn inline_assembly(text: &str) -> Option<Prepared<'static>> {
         let (template, operands) =
             inside.split_at(inside.iter().position(|token| token.is(b':')).unwrap_or(inside.len()));
         out[open] = b'\n';
-        template.iter().for_each(|token| copy_template(token, &mut out));
+        for token in template {
+            copy_template(token, &mut out);
+        }
         let end = template.last().map_or(open, |last| last.span.end as usize);
         if let Some(after) = out.get_mut(end) {
             *after = b'\n';
         }
-        let own = stand_ins(&String::from_utf8_lossy(&out[open..end]), operands);
+        let own = operand_registers(&String::from_utf8_lossy(&out[open..end]), operands);
         definitions.extend(own.into_iter().map(|definition| (open + 1, definition)));
         (found, at) = (true, at + 1 + inside.len());
     }
-    let text = String::from_utf8(out).ok().filter(|_| found)?.into();
+    if !found {
+        return None;
+    }
+    let text = String::from_utf8(out).ok()?.into();
     Some(Prepared { text, dialect: Dialect::InlineC, definitions })
 }
 
@@ -121,14 +126,14 @@ fn parenthesized<'t, 'a>(tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
 
 /// Copies a string without its quotes and escapes. `%0` becomes the word `$0`, and `%[sum]` the word `$_sum_`.
 fn copy_template(token: &Token<'_>, out: &mut [u8]) {
-    let place = &mut out[token.span.bytes()];
-    place.copy_from_slice(token.text.as_bytes());
+    let copy = &mut out[token.span.bytes()];
+    copy.copy_from_slice(token.text.as_bytes());
     if token.kind != Kind::String {
         return;
     }
     let mut at = 0;
-    while at < place.len() {
-        match &mut place[at..] {
+    while at < copy.len() {
+        match &mut copy[at..] {
             [slash @ b'\\', letter @ ..0x80, ..] => {
                 (*slash, *letter) = (b' ', if *letter == b'n' { b'\n' } else { b' ' })
             }
@@ -143,7 +148,7 @@ fn copy_template(token: &Token<'_>, out: &mut [u8]) {
 }
 
 /// Gives each operand a register that the template does not name, and that cannot be in a duplex or a compound.
-fn stand_ins(template: &str, operands: &[Token<'_>]) -> Vec<String> {
+fn operand_registers(template: &str, operands: &[Token<'_>]) -> Vec<String> {
     /// As in C compilers.
     const MAX_OPERANDS: usize = 30;
     let template = template.to_ascii_lowercase();

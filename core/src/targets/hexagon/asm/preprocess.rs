@@ -2,10 +2,10 @@
 
 use typed_arena::Arena;
 
-use super::conditions::{Conditions, Step};
+use super::conditionals::{Conditionals, Step};
+use super::defines::Defines;
 use super::expr::{self, Language, Value};
 use super::lexer::{Kind, Lexer, Token, is_at, span_of, spell};
-use super::macros::Macros;
 use crate::diagnostics::{Diagnostic, Span};
 use crate::targets::hexagon::isa::Core;
 
@@ -27,26 +27,33 @@ const DIRECTIVES: [&str; 13] = [
 
 pub(super) struct Preprocessor<'a> {
     lexer: Lexer<'a>,
-    pub macros: Macros<'a>,
-    conditions: Conditions,
+    pub macros: Defines<'a>,
+    conditionals: Conditionals,
     /// Definitions that take effect at a place in the text, last first.
     scheduled: Vec<(usize, String)>,
     /// Where the last directive is.
     pub last_directive: u32,
     /// Whether names may be defined in a file that we do not have.
-    pub lacks_a_file: bool,
+    pub has_missing_include: bool,
 }
 
 impl<'a> Preprocessor<'a> {
     pub fn new(text: &'a str, arena: &'a Arena<u8>, core: Core, mut scheduled: Vec<(usize, String)>) -> Self {
-        let mut macros = Macros::new(arena, text.len());
+        let mut macros = Defines::new(arena, text.len());
         // Looking up every word is not worth it if the text cannot mention these.
         if memchr::memmem::find(text.as_bytes(), b"__").is_some() {
             predefined(core).iter().for_each(|definition| macros.define_text(definition));
         }
         scheduled.reverse();
-        let conditions = Conditions::default();
-        Preprocessor { lexer: Lexer::new(text), macros, conditions, scheduled, last_directive: 0, lacks_a_file: false }
+        let conditionals = Conditionals::default();
+        Preprocessor {
+            lexer: Lexer::new(text),
+            macros,
+            conditionals,
+            scheduled,
+            last_directive: 0,
+            has_missing_include: false,
+        }
     }
 
     /// Puts the next line into `tokens`. False at the end of the text; an error if a limit is reached.
@@ -65,13 +72,13 @@ impl<'a> Preprocessor<'a> {
                         .open_comment
                         .map(|span| Diagnostic::error("bad-directive", span, "this comment is never closed")),
                 );
-                diagnostics.extend(self.conditions.unclosed());
+                diagnostics.extend(self.conditionals.unclosed());
                 return Ok(false);
             }
             if let (Some(name), [hash, _, ..]) = (directive, &tokens[..]) {
                 self.last_directive = hash.span.start;
                 diagnostics.extend(self.directive(name, tokens)?);
-            } else if self.conditions.active() {
+            } else if self.conditionals.active() {
                 break;
             }
         }
@@ -105,12 +112,12 @@ impl<'a> Preprocessor<'a> {
             "if" | "ifdef" | "ifndef" => Step::If,
             "elif" | "elifdef" | "elifndef" | "else" => Step::Else,
             "endif" => Step::End,
-            _ if self.conditions.active() => return Ok(self.plain_directive(name, line)),
+            _ if self.conditionals.active() => return Ok(self.plain_directive(name, line)),
             _ => return Ok(None),
         };
         let defined = rest.first().is_some_and(|name| self.macros.has(name.text));
         let holds = match name {
-            "if" | "elif" if self.conditions.asks(step) => self.condition(span, rest)?,
+            "if" | "elif" if self.conditionals.asks(step) => self.condition(span, rest)?,
             _ if name.ends_with("ndef") => Ok(!defined),
             _ => Ok(defined || name == "else"),
         };
@@ -118,7 +125,7 @@ impl<'a> Preprocessor<'a> {
         if holds.is_err() && line[1].spaced {
             return Ok(None);
         }
-        let misplaced = self.conditions.take(step, span, *holds.as_ref().unwrap_or(&false));
+        let misplaced = self.conditionals.take(step, span, *holds.as_ref().unwrap_or(&false));
         Ok(holds.err().or(misplaced.filter(|_| !line[1].spaced)))
     }
 
@@ -137,7 +144,7 @@ impl<'a> Preprocessor<'a> {
                 Some(self.missing_file(span, rest))
             }
             // What `#error` complains of may well be defined in a missing file.
-            ("error", _) if !self.lacks_a_file && !line[1].spaced => {
+            ("error", _) if !self.has_missing_include && !line[1].spaced => {
                 Some(Diagnostic::error("bad-directive", span, format!("the file stops here: {}", spell(rest))))
             }
             _ => None,
@@ -145,7 +152,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     pub fn missing_file(&mut self, span: Span, name: &[Token<'a>]) -> Diagnostic {
-        self.lacks_a_file = true;
+        self.has_missing_include = true;
         Diagnostic::note("missing-include", span, format!("cannot read {}, so its names are unknown", spell(name)))
             .help("paste the definitions that the code needs in place of this line")
     }

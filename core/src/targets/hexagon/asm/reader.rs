@@ -3,24 +3,24 @@
 use rustc_hash::FxHashSet;
 use typed_arena::Arena;
 
+use super::diagnose::{Diagnoser, not_checked};
 use super::directives::{Directives, Outcome};
 use super::draw::Drawing;
-use super::fixes::{self, Finding, after};
-use super::forms::Written;
+use super::fixes::{self, PendingDiagnostic, after};
+use super::forms::ScannedInstr;
 use super::lexer::{Kind, Lexer, Token, span_of, spell};
-use super::mistakes::{Subject, not_checked};
-use super::parse::{self, Parsed};
+use super::parse::{self, ParsedInstr};
 use super::pasted::{Dialect, Prepared};
 use super::preprocess::Preprocessor;
 use super::statements::{Piece, next_piece};
-use super::{AsmReview, explain, lint, macros, nearest};
+use super::{AsmReview, defines, explain, lint, nearest};
 use crate::diagnostics::{Diagnostic, Span};
 use crate::targets::hexagon::isa::{self, Core};
 use crate::targets::hexagon::packet::{self, Arg, Instr, Layout, PacketFlags, Violation};
 
 /// A packet as it is written.
 #[derive(Default)]
-pub(super) struct Draft {
+pub(super) struct ParsedPacket {
     /// From the opening brace to the last option. Without braces, the instruction.
     pub span: Span,
     pub braced: bool,
@@ -28,12 +28,12 @@ pub(super) struct Draft {
     pub close: Span,
     pub flags: PacketFlags,
     /// The instructions that could be read.
-    pub parsed: Vec<Parsed>,
+    pub parsed: Vec<ParsedInstr>,
     pub instrs: Vec<Instr>,
     /// How many could not.
-    pub unread: usize,
+    pub unparsed: usize,
     /// Whether its braces and instructions do not stand in the text one after the other, so that it cannot be edited.
-    tangled: bool,
+    uneditable: bool,
 }
 
 pub(super) struct Reader<'a> {
@@ -44,10 +44,10 @@ pub(super) struct Reader<'a> {
     core: Core,
     source: Preprocessor<'a>,
     directives: Directives<'a>,
-    written: Written,
-    draft: Draft,
-    /// About the packet in `draft`.
-    findings: Vec<Finding>,
+    scanned: ScannedInstr,
+    current: ParsedPacket,
+    /// About the packet in `current`.
+    pending_diagnostics: Vec<PendingDiagnostic>,
     /// In a listing, an `immext` has not yet met its instruction.
     extend_next: bool,
     /// The instructions of the packet before.
@@ -69,7 +69,7 @@ pub(super) fn read(original: &str, prepared: Prepared<'_>, core: Core, drawing: 
     let Prepared { text, dialect, definitions } = prepared;
     let arena = Arena::new();
     let mut source = Preprocessor::new(&text, &arena, core, definitions);
-    source.lacks_a_file = dialect == Dialect::InlineC;
+    source.has_missing_include = dialect == Dialect::InlineC;
     let mut reader = Reader {
         original,
         text: &text,
@@ -77,9 +77,9 @@ pub(super) fn read(original: &str, prepared: Prepared<'_>, core: Core, drawing: 
         core,
         source,
         directives: Directives::default(),
-        written: Written::default(),
-        draft: Draft::default(),
-        findings: Vec::new(),
+        scanned: ScannedInstr::default(),
+        current: ParsedPacket::default(),
+        pending_diagnostics: Vec::new(),
         extend_next: false,
         previous: Vec::new(),
         drawing,
@@ -116,19 +116,23 @@ impl<'a> Reader<'a> {
                 top.read = top.tokens.len() - rest.len();
                 match self.directives.take(piece, &mut self.source)? {
                     Outcome::Code => self.take(piece),
-                    Outcome::Done => self.draft.tangled |= self.draft.braced,
+                    Outcome::Done => self.current.uneditable |= self.current.braced,
                     Outcome::Wrong(diagnostic) => self.report(diagnostic),
                     Outcome::LeaveMacro if depth == 0 => {}
                     Outcome::LeaveMacro => {
-                        self.directives.conditions.unwind(top.open_conditions);
+                        self.directives.conditionals.unwind(top.open_conditions);
                         stack.pop();
                     }
-                    Outcome::Expand(tokens) if depth > macros::DEEPEST => {
-                        return Err(macros::too_deep(span_of(&tokens)));
+                    Outcome::Expand(tokens) if depth > defines::MAX_NESTING => {
+                        return Err(defines::too_deep(span_of(&tokens)));
                     }
                     Outcome::Expand(tokens) => {
-                        self.draft.tangled |= self.draft.braced;
-                        stack.push(Expansion { tokens, read: 0, open_conditions: self.directives.conditions.depth() });
+                        self.current.uneditable |= self.current.braced;
+                        stack.push(Expansion {
+                            tokens,
+                            read: 0,
+                            open_conditions: self.directives.conditionals.depth(),
+                        });
                     }
                 }
             }
@@ -144,8 +148,8 @@ impl<'a> Reader<'a> {
 
     fn take(&mut self, piece: Piece<'_, 'a>) {
         match piece {
-            Piece::Label(name) if self.draft.braced => {
-                self.draft.tangled = true;
+            Piece::Label(name) if self.current.braced => {
+                self.current.uneditable = true;
                 self.drawing.inner_label(name);
             }
             Piece::Label(name) => {
@@ -155,15 +159,15 @@ impl<'a> Reader<'a> {
             }
             Piece::Open(brace) => {
                 self.abandon_open_packet(Some(brace.span));
-                (self.draft.span, self.draft.braced, self.draft.tangled) = (brace.span, true, brace.expanded);
+                (self.current.span, self.current.braced, self.current.uneditable) = (brace.span, true, brace.expanded);
             }
-            Piece::Close(tokens) if self.draft.braced => {
-                self.draft.close = span_of(tokens);
-                self.draft.tangled |= tokens[0].expanded || self.source.last_directive > self.draft.span.start;
-                self.draft.span.end = self.draft.span.end.max(self.draft.close.end);
+            Piece::Close(tokens) if self.current.braced => {
+                self.current.close = span_of(tokens);
+                self.current.uneditable |= tokens[0].expanded || self.source.last_directive > self.current.span.start;
+                self.current.span.end = self.current.span.end.max(self.current.close.end);
                 match flags(tokens) {
-                    Ok(flags) => self.draft.flags = flags,
-                    Err(finding) => self.refuse(finding),
+                    Ok(flags) => self.current.flags = flags,
+                    Err(pending) => self.refuse(pending),
                 }
                 self.finish_packet();
             }
@@ -175,54 +179,55 @@ impl<'a> Reader<'a> {
             }
             Piece::Statement(tokens) => {
                 self.instruction(tokens);
-                if !self.draft.braced {
-                    self.draft.span = span_of(tokens);
-                    self.draft.tangled = tokens.iter().all(|token| token.expanded);
+                if !self.current.braced {
+                    self.current.span = span_of(tokens);
+                    self.current.uneditable = tokens.iter().all(|token| token.expanded);
                     self.finish_packet();
                 }
             }
         }
     }
 
-    fn refuse(&mut self, finding: Finding) {
-        self.draft.unread += 1;
-        self.findings.push(finding);
+    fn refuse(&mut self, pending: PendingDiagnostic) {
+        self.current.unparsed += 1;
+        self.pending_diagnostics.push(pending);
     }
 
     fn instruction(&mut self, tokens: &[Token<'a>]) {
-        let scanned = self.written.scan(tokens, Some(&self.directives.symbols));
-        let lacks_a_file = self.source.lacks_a_file;
-        let subject = Subject { tokens, written: &self.written, core: self.core, lacks_a_file };
+        let scan_result = self.scanned.scan(tokens, Some(&self.directives.symbols));
+        let has_missing_include = self.source.has_missing_include;
+        let diagnoser = Diagnoser { tokens, scanned: &self.scanned, core: self.core, has_missing_include };
         let verbatim = (self.dialect == Dialect::InlineC).then(|| self.quote(span_of(tokens)));
         let placeholder = || tokens.iter().find(|token| token.expanded && self.dialect == Dialect::InlineC);
-        let finding = match scanned.map(|()| parse::parse(&self.written, tokens, self.core)) {
+        let pending = match scan_result.map(|()| parse::parse(&self.scanned, tokens, self.core)) {
             Ok(Ok(mut parsed)) => {
-                subject.oddities(&parsed, &mut self.findings);
+                diagnoser.spelling_warnings(&parsed, &mut self.pending_diagnostics);
                 // A listing shows an extended number with `##`, and an extended target without.
                 let has_target = isa::info(parsed.instr.op).extendable().is_some_and(|field| field.is_target);
                 if parsed.instr.extended || has_target {
                     parsed.instr.extended |= std::mem::take(&mut self.extend_next);
                 }
-                self.draft.tangled |= self.draft.parsed.last().is_some_and(|last| last.span.end > parsed.span.start);
-                self.drawing.instruction(tokens, verbatim, Some((&parsed, &self.written)));
-                self.draft.parsed.push(parsed);
-                self.draft.instrs.push(parsed.instr);
+                self.current.uneditable |=
+                    self.current.parsed.last().is_some_and(|last| last.span.end > parsed.span.start);
+                self.drawing.instruction(tokens, verbatim, Some((&parsed, &self.scanned)));
+                self.current.parsed.push(parsed);
+                self.current.instrs.push(parsed.instr);
                 return;
             }
             // Only the compiler knows whether `%0` is one register or a pair.
-            Ok(Err(Some((_, parse::Misfit::Operand { .. })))) if let Some(token) = placeholder() => {
+            Ok(Err(Some((_, parse::MatchError::Operand { .. })))) if let Some(token) = placeholder() => {
                 not_checked(token.span, self.quote(token.span))
             }
-            Ok(Err(Some((form, misfit)))) => subject.misfit(form, misfit),
-            Ok(Err(None)) => subject.unknown(),
+            Ok(Err(Some((form, mismatch)))) => diagnoser.mismatch(form, mismatch),
+            Ok(Err(None)) => diagnoser.unknown(),
             Err(diagnostic) => diagnostic.into(),
         };
-        let finding = match called_name(tokens) {
-            Some(name) if lacks_a_file && finding.diagnostic.is_error() => not_checked(name.span, name.text),
-            _ => finding,
+        let pending = match called_name(tokens) {
+            Some(name) if has_missing_include && pending.diagnostic.is_error() => not_checked(name.span, name.text),
+            _ => pending,
         };
         self.drawing.instruction(tokens, verbatim, None);
-        self.refuse(finding);
+        self.refuse(pending);
     }
 
     fn quote(&self, span: Span) -> &'a str {
@@ -231,71 +236,75 @@ impl<'a> Reader<'a> {
 
     /// `next` is the brace that starts another packet.
     fn abandon_open_packet(&mut self, next: Option<Span>) {
-        if !self.draft.braced {
+        if !self.current.braced {
             return;
         }
-        let brace = self.draft.span;
+        let brace = self.current.span;
         let diagnostic = Diagnostic::error("unmatched-brace", brace, "this `{` is never closed");
-        let mut finding = Finding::from(match next {
+        let mut pending = PendingDiagnostic::from(match next {
             Some(next) => diagnostic.label(next, "the next packet starts here"),
             None => diagnostic.with_note("llvm-mc drops such a packet without a word"),
         });
-        if let Some(last) = self.draft.parsed.last().filter(|_| self.draft.unread == 0) {
-            self.draft.span.end = self.draft.span.end.max(last.span.end);
-            finding = finding.offer("close it after its last instruction", false, vec![after(last.span, " }")]);
+        if let Some(last) = self.current.parsed.last().filter(|_| self.current.unparsed == 0) {
+            self.current.span.end = self.current.span.end.max(last.span.end);
+            pending = pending.with_fix("close it after its last instruction", false, vec![after(last.span, " }")]);
         }
-        self.refuse(finding);
+        self.refuse(pending);
         self.finish_packet();
     }
 
     fn finish_packet(&mut self) {
         self.extend_next = false;
         let verdict =
-            (self.draft.unread == 0).then(|| packet::lay_out(&self.draft.instrs, self.draft.flags, self.core));
+            (self.current.unparsed == 0).then(|| packet::lay_out(&self.current.instrs, self.current.flags, self.core));
         match verdict {
-            Some(Ok(layout)) => lint::check(&self.draft, &layout, self.core, &mut self.findings),
+            Some(Ok(layout)) => lint::check(&self.current, &layout, self.core, &mut self.pending_diagnostics),
             Some(Err(violation)) => {
-                let finding = self.explain(violation);
-                self.findings.push(finding);
+                let pending = self.explain(violation);
+                self.pending_diagnostics.push(pending);
             }
             None => {}
         }
-        self.drawing.packet(&self.draft, verdict, self.core);
-        if !self.findings.is_empty() {
-            self.report_findings(verdict);
+        self.drawing.packet(&self.current, verdict, self.core);
+        if !self.pending_diagnostics.is_empty() {
+            self.report_pending(verdict);
         }
-        let Draft { mut parsed, mut instrs, .. } = std::mem::take(&mut self.draft);
+        let ParsedPacket { mut parsed, mut instrs, .. } = std::mem::take(&mut self.current);
         std::mem::swap(&mut instrs, &mut self.previous);
         parsed.clear();
         instrs.clear();
-        (self.draft.parsed, self.draft.instrs) = (parsed, instrs);
+        (self.current.parsed, self.current.instrs) = (parsed, instrs);
     }
 
-    fn explain(&self, violation: Violation) -> Finding {
+    fn explain(&self, violation: Violation) -> PendingDiagnostic {
         // If the name is a small number, the instruction needs no extender and may fit in a duplex or a compound.
-        let unknown = |parsed: &Parsed| {
+        let unknown = |parsed: &ParsedInstr| {
             let field = isa::info(parsed.instr.op)
                 .immediates()
                 .find(|field| !field.is_target && parsed.instr.args[usize::from(field.operand)] == Arg::Symbol)?;
             Some(parsed.operands[usize::from(field.operand)]).filter(|&span| !self.quote(span).starts_with("##"))
         };
         if matches!(violation, Violation::TooManyWords | Violation::TooManyInstrs | Violation::Slots(_))
-            && self.source.lacks_a_file
-            && let Some(span) = self.draft.parsed.iter().find_map(unknown)
+            && self.source.has_missing_include
+            && let Some(span) = self.current.parsed.iter().find_map(unknown)
         {
             let small = |instr: &Instr| {
                 Instr::new(instr.op, instr.args.map(|arg| if arg == Arg::Symbol { Arg::Imm(0) } else { arg }))
             };
-            if packet::lay_out(&self.draft.instrs.iter().map(small).collect::<Vec<_>>(), self.draft.flags, self.core)
-                .is_ok()
+            if packet::lay_out(
+                &self.current.instrs.iter().map(small).collect::<Vec<_>>(),
+                self.current.flags,
+                self.core,
+            )
+            .is_ok()
             {
                 return not_checked(span, self.quote(span).trim_start_matches('#'));
             }
         }
         let names = (self.dialect == Dialect::InlineC).then_some(self.original);
-        let diagnostic = explain::violation(violation, &self.draft, self.core, names);
+        let diagnostic = explain::violation(violation, &self.current, self.core, names);
         if self.can_edit() {
-            fixes::for_violation(diagnostic, violation, &self.draft, &self.previous, self.core, self.text)
+            fixes::for_violation(diagnostic, violation, &self.current, &self.previous, self.core, self.text)
         } else {
             diagnostic.into()
         }
@@ -303,22 +312,22 @@ impl<'a> Reader<'a> {
 
     fn can_edit(&self) -> bool {
         self.dialect == Dialect::Plain
-            && !self.draft.tangled
-            && self.draft.span.bytes().len() <= fixes::MAX_PACKET_LENGTH
+            && !self.current.uneditable
+            && self.current.span.bytes().len() <= fixes::MAX_PACKET_BYTES
     }
 
     /// Keeps the fixes after which the packet has fewer errors, or none.
-    fn report_findings(&mut self, verdict: Option<Result<Layout, Violation>>) {
-        let faults = self.draft.unread + usize::from(matches!(verdict, Some(Err(_))));
-        for Finding { mut diagnostic, offers } in std::mem::take(&mut self.findings) {
-            for offer in offers.into_iter().filter(|offer| !offer.edits.is_empty()) {
-                let edited = if self.can_edit() && faults <= packet::MAX_INSTRS {
-                    fixes::apply(&offer.edits, self.text, self.draft.span)
+    fn report_pending(&mut self, verdict: Option<Result<Layout, Violation>>) {
+        let errors = self.current.unparsed + usize::from(matches!(verdict, Some(Err(_))));
+        for PendingDiagnostic { mut diagnostic, candidates } in std::mem::take(&mut self.pending_diagnostics) {
+            for candidate in candidates.into_iter().filter(|candidate| !candidate.edits.is_empty()) {
+                let edited = if self.can_edit() && errors <= packet::MAX_INSTRS {
+                    fixes::apply(&candidate.edits, self.text, self.current.span)
                 } else {
                     None
                 };
-                if edited.is_some_and(|text| self.faults_in(&text) < faults.max(1)) {
-                    diagnostic = diagnostic.fix(offer.title, offer.automatic, offer.edits);
+                if edited.is_some_and(|text| self.count_errors(&text) < errors.max(1)) {
+                    diagnostic = diagnostic.fix(candidate.title, candidate.automatic, candidate.edits);
                 }
             }
             self.report(diagnostic);
@@ -326,10 +335,10 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads some packets with the macros and symbols as they are now.
-    fn faults_in(&mut self, text: &str) -> usize {
+    fn count_errors(&mut self, text: &str) -> usize {
         let mut lexer = Lexer::new(self.source.macros.arena.alloc_str(text));
         let (mut line, mut instrs) = (Vec::new(), Vec::new());
-        let (mut faults, mut unread, mut braced) = (0, 0, false);
+        let (mut errors, mut unparsed, mut braced) = (0, 0, false);
         while lexer.line(&mut line) {
             let Ok(tokens) = self.source.macros.expand(&std::mem::take(&mut line)) else { return usize::MAX };
             let mut rest = &tokens[..];
@@ -342,22 +351,22 @@ impl<'a> Reader<'a> {
                     Piece::Close(tokens) => (own_flags, braced) = (flags(tokens).ok(), false),
                     Piece::Statement(tokens) if tokens[0].is_word("immext") => {}
                     Piece::Statement(tokens) => {
-                        let scanned = self.written.scan(tokens, Some(&self.directives.symbols)).ok();
-                        match scanned.and_then(|()| parse::parse(&self.written, tokens, self.core).ok()) {
+                        let scan_result = self.scanned.scan(tokens, Some(&self.directives.symbols)).ok();
+                        match scan_result.and_then(|()| parse::parse(&self.scanned, tokens, self.core).ok()) {
                             Some(parsed) => instrs.push(parsed.instr),
-                            None => unread += 1,
+                            None => unparsed += 1,
                         }
                     }
                 }
                 if !braced {
                     let illegal = own_flags
-                        .is_none_or(|flags| unread == 0 && packet::lay_out(&instrs, flags, self.core).is_err());
-                    faults += std::mem::take(&mut unread) + usize::from(illegal);
+                        .is_none_or(|flags| unparsed == 0 && packet::lay_out(&instrs, flags, self.core).is_err());
+                    errors += std::mem::take(&mut unparsed) + usize::from(illegal);
                     instrs.clear();
                 }
             }
         }
-        faults + unread + usize::from(braced)
+        errors + unparsed + usize::from(braced)
     }
 }
 
@@ -370,7 +379,7 @@ fn called_name<'t, 'a>(tokens: &'t [Token<'a>]) -> Option<&'t Token<'a>> {
 }
 
 /// From a closing brace and its options.
-fn flags(tokens: &[Token<'_>]) -> Result<PacketFlags, Finding> {
+fn flags(tokens: &[Token<'_>]) -> Result<PacketFlags, PendingDiagnostic> {
     let mut flags = PacketFlags::default();
     for option in tokens[1..].chunks_exact(2) {
         match &*option[1].text.to_ascii_lowercase() {

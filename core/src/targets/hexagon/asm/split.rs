@@ -7,17 +7,17 @@ use crate::targets::hexagon::isa::{self, Attrs, Core, ISA, Info, Kind, class, re
 use crate::targets::hexagon::packet::{self, Arg, Instr, InstrMask, PacketFlags};
 
 /// As many as `InstrMask` can tell apart.
-const MOST: usize = 8;
+const MAX_INSTRS: usize = 8;
 
 pub(super) struct Split {
     /// In the order in which they run.
     pub packets: Vec<InstrMask>,
-    /// The instructions and operands that lose their `.new`, because the writer is now in an earlier packet.
+    /// The instructions and operands that lose their `.new`, because the producer is now in an earlier packet.
     pub no_longer_new: Vec<(u8, u8)>,
 }
 
 pub(super) fn split(instrs: &[Instr], flags: PacketFlags, core: Core) -> Option<Split> {
-    if instrs.len() > MOST {
+    if instrs.len() > MAX_INSTRS {
         return None;
     }
     let effects: Vec<Effects> = instrs.iter().map(|instr| Effects::of(instr.real())).collect();
@@ -61,7 +61,7 @@ pub(super) fn split(instrs: &[Instr], flags: PacketFlags, core: Core) -> Option<
         }
     }
     result.packets.push(rest);
-    (result.packets.len() > 1).then_some(result)
+    if result.packets.len() > 1 { Some(result) } else { None }
 }
 
 struct Effects {

@@ -1,37 +1,37 @@
 //! Says what is wrong with one instruction.
 
 use super::expr::Value;
-use super::fixes::{Finding, after, before};
-use super::forms::{FORMS, Form, Wanted, What, Written, register_named};
+use super::fixes::{PendingDiagnostic, after, before};
+use super::forms::{FORMS, Form, OperandKind, OperandPattern, ScannedInstr, register_named};
 use super::lexer::{Kind, Token, is_at, span_of, spell};
-use super::parse::{Misfit, NumberFault, Parsed, is_gp_relative};
+use super::parse::{ImmediateError, MatchError, ParsedInstr, is_gp_relative};
 use super::{nearest, words};
 use crate::diagnostics::{Diagnostic, Span};
 use crate::targets::hexagon::isa::{self, Attrs, Core, Immediate, Reach, op};
 
 /// An instruction, and what is needed to speak about it.
-pub(super) struct Subject<'t, 'a> {
+pub(super) struct Diagnoser<'t, 'a> {
     pub tokens: &'t [Token<'a>],
-    pub written: &'t Written,
+    pub scanned: &'t ScannedInstr,
     pub core: Core,
     /// Whether any name might be defined in a file that we do not have.
-    pub lacks_a_file: bool,
+    pub has_missing_include: bool,
 }
 
-pub(super) fn not_checked(span: Span, name: &str) -> Finding {
+pub(super) fn not_checked(span: Span, name: &str) -> PendingDiagnostic {
     let diagnostic =
         Diagnostic::note("not-checked", span, format!("this packet is not checked, because `{name}` is unknown"));
     diagnostic.help(format!("paste the definition of `{name}` above it")).into()
 }
 
-impl Subject<'_, '_> {
+impl Diagnoser<'_, '_> {
     fn operand(&self, at: usize) -> &[Token<'_>] {
-        &self.tokens[self.written.operands[at].tokens.clone()]
+        &self.tokens[self.scanned.operands[at].tokens.clone()]
     }
 
     /// The tokens that are not a part of an operand, with their places.
     fn plain_tokens(&self) -> impl Iterator<Item = (usize, &Token<'_>)> {
-        let mut operands = self.written.operands.iter().peekable();
+        let mut operands = self.scanned.operands.iter().peekable();
         self.tokens.iter().enumerate().filter(move |(at, _)| {
             while operands.next_if(|operand| operand.tokens.end <= *at).is_some() {}
             operands.peek().is_none_or(|operand| !operand.tokens.contains(at))
@@ -39,10 +39,10 @@ impl Subject<'_, '_> {
     }
 
     /// No form has its shape.
-    pub fn unknown(&self) -> Finding {
-        let is_strange = |token: &Token<'_>| token.kind == Kind::Word && !nearest::is_known(token.text);
-        if let Some(finding) = self.bad_pair() {
-            return finding;
+    pub fn unknown(&self) -> PendingDiagnostic {
+        let is_unknown = |token: &Token<'_>| token.kind == Kind::Word && !nearest::is_known(token.text);
+        if let Some(pending) = self.bad_pair() {
+            return pending;
         }
         if let Some(string) = self.tokens.iter().find(|token| token.kind == Kind::String && token.expanded) {
             let diagnostic = Diagnostic::error(
@@ -54,19 +54,19 @@ impl Subject<'_, '_> {
                 .help("in a `#define`, `#` before a parameter quotes it; write `#(name)` for a number")
                 .into();
         }
-        if let Some((at, _)) = self.plain_tokens().find(|(_, token)| is_strange(token)) {
-            return self.strange_word(at);
+        if let Some((at, _)) = self.plain_tokens().find(|(_, token)| is_unknown(token)) {
+            return self.unknown_word(at);
         }
         let span = span_of(self.tokens);
         let diagnostic = Diagnostic::error("unknown-instruction", span, "no instruction has this form");
-        let finding = Finding::from(self.with_nearest(diagnostic, &[]));
+        let pending = PendingDiagnostic::from(self.with_nearest(diagnostic, &[]));
         self.repairs()
             .into_iter()
-            .fold(finding, |finding, (title, automatic, edit)| finding.offer(title, automatic, vec![edit]))
+            .fold(pending, |pending, (title, automatic, edit)| pending.with_fix(title, automatic, vec![edit]))
     }
 
     fn with_nearest(&self, diagnostic: Diagnostic, words: &[&str]) -> Diagnostic {
-        match nearest::form(self.written, words) {
+        match nearest::form(self.scanned, words) {
             Some(form) => diagnostic.help(format!("the nearest real form is `{}`", words::syntax(form.op))),
             None => diagnostic,
         }
@@ -103,15 +103,15 @@ impl Subject<'_, '_> {
                 ));
             }
         }
-        if self.written.shape.starts_with(b"if(") && self.written.shape.contains(&b'@') {
-            let compared = (0..self.written.operands.len().min(2)).map(|at| span_of(self.operand(at)));
+        if self.scanned.shape.starts_with(b"if(") && self.scanned.shape.contains(&b'@') {
+            let compared = (0..self.scanned.operands.len().min(2)).map(|at| span_of(self.operand(at)));
             repairs.extend(compared.map(|span| ("compare the `.new` value", false, after(span, ".new"))));
         }
         repairs
     }
 
     /// Such as `r2:1`.
-    fn bad_pair(&self) -> Option<Finding> {
+    fn bad_pair(&self) -> Option<PendingDiagnostic> {
         let pair = self.tokens.windows(3).find(|pair| {
             let is_register = pair[0].kind == Kind::Word && register_named(&[pair[0].text]).is_some();
             is_register
@@ -128,7 +128,7 @@ impl Subject<'_, '_> {
         )
     }
 
-    fn strange_word(&self, at: usize) -> Finding {
+    fn unknown_word(&self, at: usize) -> PendingDiagnostic {
         let Token { text: word, span, .. } = self.tokens[at];
         let (letter, number) = word.split_at(1);
         let last = match letter {
@@ -137,7 +137,7 @@ impl Subject<'_, '_> {
             "m" | "M" => Some(1),
             _ => None,
         };
-        if let Some(last) = last.filter(|_| number.parse::<u32>().is_ok() && !self.lacks_a_file) {
+        if let Some(last) = last.filter(|_| number.parse::<u32>().is_ok() && !self.has_missing_include) {
             let diagnostic = Diagnostic::error("wrong-operand", span, format!("there is no register `{word}`"));
             return diagnostic.with_note(format!("these registers go from `{letter}0` to `{letter}{last}`")).into();
         }
@@ -149,7 +149,7 @@ impl Subject<'_, '_> {
         let is_operand = !is_call && !is_suffix && self.tokens.len() > 1;
         let like_a_macro =
             word.contains(|letter: char| letter.is_ascii_uppercase()) && (is_operand || at == 0 && similar.is_empty());
-        if self.lacks_a_file || like_a_macro {
+        if self.has_missing_include || like_a_macro {
             return not_checked(span, word);
         }
         let diagnostic = Diagnostic::error(
@@ -160,27 +160,27 @@ impl Subject<'_, '_> {
         if word.starts_with("endloop") {
             return diagnostic.help(format!("write it after the closing brace of a packet: `{{ nop }}:{word}`")).into();
         }
-        let mut finding = Finding::from(self.with_nearest(diagnostic, &similar));
+        let mut pending = PendingDiagnostic::from(self.with_nearest(diagnostic, &similar));
         if is_operand {
-            finding = finding.offer(format!("use the address of `{word}`"), false, vec![before(span, "##")]);
+            pending = pending.with_fix(format!("use the address of `{word}`"), false, vec![before(span, "##")]);
         }
-        similar.iter().take(6).fold(finding, |finding, known| {
-            finding.offer(format!("write `{known}`"), false, vec![(span, (*known).to_owned())])
+        similar.iter().take(6).fold(pending, |pending, known| {
+            pending.with_fix(format!("write `{known}`"), false, vec![(span, (*known).to_owned())])
         })
     }
 
     /// `form` comes closest.
-    pub fn misfit(&self, form: &Form, misfit: Misfit) -> Finding {
+    pub fn mismatch(&self, form: &Form, mismatch: MatchError) -> PendingDiagnostic {
         let of_form =
             |diagnostic: Diagnostic| diagnostic.with_note(format!("the form is `{}`", words::syntax(form.op)));
         let quoted = |at: usize| (span_of(self.operand(at)), spell(self.operand(at)));
-        match misfit {
-            Misfit::Operand { at, count } => {
+        match mismatch {
+            MatchError::Operand { at, count } => {
                 let ((span, text), wanted) = (quoted(at), self.kinds_wanted(form, at, count));
                 let diagnostic = Diagnostic::error("wrong-operand", span, format!("expected {wanted}, found `{text}`"));
                 diagnostic.help(format!("the nearest real form is `{}`", words::syntax(form.op))).into()
             }
-            Misfit::Tied { at, first } => {
+            MatchError::Tied { at, first } => {
                 let ((span, text), (first_span, first_text)) = (quoted(at), quoted(first));
                 let diagnostic = Diagnostic::error(
                     "wrong-operand",
@@ -189,12 +189,12 @@ impl Subject<'_, '_> {
                 );
                 of_form(diagnostic.label(first_span, "the instruction has one field for both")).into()
             }
-            Misfit::Number { at, field, fault } => self.bad_number(form, at, field, fault),
-            Misfit::RegisterTooNew { at } => {
+            MatchError::Number { at, field, error } => self.bad_number(form, at, field, error),
+            MatchError::RegisterTooNew { at } => {
                 let (span, text) = quoted(at);
                 self.other_core(span, &format!("`{text}`"), "v62 and later")
             }
-            Misfit::Unavailable if isa::info(form.op).has(Attrs::HVX) && !self.core.hvx => {
+            MatchError::Unavailable if isa::info(form.op).has(Attrs::HVX) && !self.core.hvx => {
                 let diagnostic = Diagnostic::error(
                     "needs-hvx",
                     span_of(self.tokens),
@@ -202,10 +202,10 @@ impl Subject<'_, '_> {
                 );
                 diagnostic.with_note(format!("it is in the HVX of {}", words::cores_with(form.op))).into()
             }
-            Misfit::Unavailable if form.op == op::J2_trap1 => {
+            MatchError::Unavailable if form.op == op::J2_trap1 => {
                 self.other_core(span_of(self.tokens), "`trap1` with a register", "v65 and later")
             }
-            Misfit::Unavailable => {
+            MatchError::Unavailable => {
                 let name = self
                     .plain_tokens()
                     .map(|(_, token)| token)
@@ -221,7 +221,7 @@ impl Subject<'_, '_> {
         }
     }
 
-    fn other_core(&self, span: Span, what: &str, cores: &str) -> Finding {
+    fn other_core(&self, span: Span, what: &str, cores: &str) -> PendingDiagnostic {
         let need = cores.replace(" and ", " or ");
         let diagnostic = Diagnostic::error(
             "other-core",
@@ -233,23 +233,23 @@ impl Subject<'_, '_> {
 
     /// What the forms that come as close as `form` take at that place.
     fn kinds_wanted(&self, form: &Form, at: usize, count: usize) -> String {
-        let fits = |other: &Form, place: usize| other.operands[place].admits(self.written.operands[place].what);
+        let fits = |other: &Form, index: usize| other.operands[index].admits(self.scanned.operands[index].kind);
         let as_close = |other: &&Form| {
-            !fits(other, at) && (0..other.operands.len()).filter(|&place| !fits(other, place)).count() == count
+            !fits(other, at) && (0..other.operands.len()).filter(|&index| !fits(other, index)).count() == count
         };
-        let rivals = FORMS
-            .get(&self.written.shape[..])
+        let alternatives = FORMS
+            .get(&self.scanned.shape[..])
             .into_iter()
             .flatten()
             .filter(|other| self.core.has(other.op))
             .filter(as_close);
         let mut kinds: Vec<String> = Vec::new();
-        for other in std::iter::once(form).chain(rivals) {
+        for other in std::iter::once(form).chain(alternatives) {
             let kind = match other.operands[at] {
-                Wanted::Register(_, class) => words::class(class).to_owned(),
-                Wanted::Value(_) => "a number".to_owned(),
-                Wanted::FixedRegister(reg) => format!("`{}`", isa::reg_text(reg)),
-                Wanted::FixedNumber(number) => format!("`#{number}`"),
+                OperandPattern::Register(_, class) => words::class(class).to_owned(),
+                OperandPattern::Value(_) => "a number".to_owned(),
+                OperandPattern::FixedRegister(reg) => format!("`{}`", isa::reg_text(reg)),
+                OperandPattern::FixedNumber(number) => format!("`#{number}`"),
             };
             if !kinds.contains(&kind) {
                 kinds.push(kind);
@@ -258,23 +258,23 @@ impl Subject<'_, '_> {
         words::list(kinds.iter().take(3), "or")
     }
 
-    fn bad_number(&self, form: &Form, at: usize, field: &Immediate, fault: NumberFault) -> Finding {
+    fn bad_number(&self, form: &Form, at: usize, field: &Immediate, reason: ImmediateError) -> PendingDiagnostic {
         let tokens = self.operand(at);
         let (span, text, range) = (span_of(tokens), spell(tokens), words::range(field));
-        let What::Value(value, hashes) = self.written.operands[at].what else { return self.unknown() };
+        let OperandKind::Value(value, hashes) = self.scanned.operands[at].kind else { return self.unknown() };
         let error = |code, message: String| {
             Diagnostic::error(code, span, message).with_note(format!("the form is `{}`", words::syntax(form.op)))
         };
-        let extend = |finding: Finding| match hashes {
-            1 if field.reach != Reach::Fixed => finding.offer(
+        let extend = |pending: PendingDiagnostic| match hashes {
+            1 if field.reach != Reach::Fixed => pending.with_fix(
                 format!("write `#{text}`, which takes a constant extender"),
                 false,
                 vec![before(span, "#")],
             ),
-            _ => finding,
+            _ => pending,
         };
-        match (fault, value) {
-            (NumberFault::Misaligned, Value::Number(number)) => {
+        match (reason, value) {
+            (ImmediateError::Misaligned, Value::Number(number)) => {
                 let (step, below) = (i64::from(field.step), number & -i64::from(field.step));
                 let diagnostic = error("misaligned", format!("`{text}` is not a multiple of {step}"))
                     .label(span, format!("the instruction holds this number divided by {step}"));
@@ -284,34 +284,34 @@ impl Subject<'_, '_> {
                     diagnostic.with_note(format!("llvm-mc accepts this, and encodes {below} without a word"))
                 };
                 let hashes = "#".repeat(hashes.into());
-                let round = |finding: Finding, to: i64| {
-                    finding.offer(format!("write `{hashes}{to}`"), false, vec![(span, format!("{hashes}{to}"))])
+                let round = |pending: PendingDiagnostic, to: i64| {
+                    pending.with_fix(format!("write `{hashes}{to}`"), false, vec![(span, format!("{hashes}{to}"))])
                 };
                 extend([below, below + step].into_iter().fold(diagnostic.into(), round))
             }
-            (NumberFault::Huge, _) if form.op == op::TFRI64_V4 => {
+            (ImmediateError::Huge, _) if form.op == op::TFRI64_V4 => {
                 error("out-of-range", format!("`{text}` has more than 40 bits"))
                     .help("set each half of the pair by itself")
                     .into()
             }
-            (NumberFault::Huge, _) => error("out-of-range", format!("`{text}` has more than 32 bits")).into(),
-            (NumberFault::NotExtendable, _) => {
+            (ImmediateError::Huge, _) => error("out-of-range", format!("`{text}` has more than 32 bits")).into(),
+            (ImmediateError::NotExtendable, _) => {
                 let diagnostic = error("not-extendable", "this operand cannot take a constant extender".to_owned());
                 let diagnostic =
                     if field.is_target { diagnostic } else { diagnostic.label(span, format!("takes {range}")) };
-                Finding::from(diagnostic).offer(
+                PendingDiagnostic::from(diagnostic).with_fix(
                     "write one `#`",
                     !field.is_target,
                     vec![(tokens[0].span, String::new())],
                 )
             }
-            (NumberFault::Symbol, _) if self.lacks_a_file => not_checked(span, text.trim_start_matches('#')),
-            (NumberFault::Symbol, _)
+            (ImmediateError::Symbol, _) if self.has_missing_include => not_checked(span, text.trim_start_matches('#')),
+            (ImmediateError::Symbol, _)
                 if text.contains(|letter: char| letter.is_ascii_uppercase()) && !text.contains('.') =>
             {
                 not_checked(span, text.trim_start_matches('#'))
             }
-            (NumberFault::Symbol, _) => error(
+            (ImmediateError::Symbol, _) => error(
                 "out-of-range",
                 format!("`{}` has no value yet, and this operand cannot wait for one", text.trim_start_matches('#')),
             )
@@ -337,22 +337,23 @@ impl Subject<'_, '_> {
     }
 
     /// What llvm-mc lets pass in the spelling of a right instruction.
-    pub fn oddities(&self, parsed: &Parsed, findings: &mut Vec<Finding>) {
-        if let Some(span) = self.written.bare_condition {
+    pub fn spelling_warnings(&self, parsed: &ParsedInstr, pending_diagnostics: &mut Vec<PendingDiagnostic>) {
+        if let Some(span) = self.scanned.bare_condition {
             let diagnostic = Diagnostic::warning("loose-syntax", span, "this condition has no parentheses");
-            findings.push(Finding::from(diagnostic).offer(
+            pending_diagnostics.push(PendingDiagnostic::from(diagnostic).with_fix(
                 "add the parentheses",
                 true,
                 vec![before(span, "("), after(span, ")")],
             ));
         }
-        if self.written.commas != parsed.commas {
+        if self.scanned.commas != parsed.commas {
             let diagnostic =
                 Diagnostic::warning("loose-syntax", parsed.span, "this instruction has too many or too few commas");
-            findings.push(diagnostic.with_note(format!("the form is `{}`", words::syntax(parsed.instr.op))).into());
+            pending_diagnostics
+                .push(diagnostic.with_note(format!("the form is `{}`", words::syntax(parsed.instr.op))).into());
         }
-        for (at, operand) in self.written.operands.iter().enumerate() {
-            let What::Value(value, hashes) = operand.what else { continue };
+        for (at, operand) in self.scanned.operands.iter().enumerate() {
+            let OperandKind::Value(value, hashes) = operand.kind else { continue };
             let (tokens, info) = (self.operand(at), isa::info(parsed.instr.op));
             if let (Value::Symbol, [name]) = (value, &tokens[hashes.into()..])
                 && name.text.len() <= 3
@@ -368,7 +369,7 @@ impl Subject<'_, '_> {
                 } else {
                     "leave out the `#` to mean the register"
                 };
-                findings.push(diagnostic.help(help).into());
+                pending_diagnostics.push(diagnostic.help(help).into());
             } else if hashes == 1
                 && info.extendable().is_some_and(|field| is_gp_relative(parsed.instr.op, field, hashes))
             {
@@ -378,11 +379,13 @@ impl Subject<'_, '_> {
                     span,
                     "with one `#`, this is an offset from `gp` and not an address",
                 );
-                findings.push(Finding::from(diagnostic).offer("say so", false, vec![before(span, "gp+")]).offer(
-                    "make it an address",
-                    false,
-                    vec![before(span, "#")],
-                ));
+                pending_diagnostics.push(
+                    PendingDiagnostic::from(diagnostic).with_fix("say so", false, vec![before(span, "gp+")]).with_fix(
+                        "make it an address",
+                        false,
+                        vec![before(span, "#")],
+                    ),
+                );
             }
         }
     }

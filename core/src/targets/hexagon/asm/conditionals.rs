@@ -3,7 +3,7 @@
 use crate::diagnostics::{Diagnostic, Span};
 
 #[derive(Default)]
-pub(super) struct Conditions(Vec<Level>);
+pub(super) struct Conditionals(Vec<Level>);
 
 struct Level {
     span: Span,
@@ -21,7 +21,7 @@ pub(super) enum Step {
     End,
 }
 
-impl Conditions {
+impl Conditionals {
     pub fn active(&self) -> bool {
         self.0.last().is_none_or(|level| level.active)
     }

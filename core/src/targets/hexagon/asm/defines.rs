@@ -9,11 +9,11 @@ use super::lexer::{Kind, Token, is_at, span_of, spell, tokens_of};
 use crate::diagnostics::{Diagnostic, Span};
 
 /// How deep macros may nest, of either kind.
-pub(super) const DEEPEST: usize = 100;
+pub(super) const MAX_NESTING: usize = 100;
 
 /// How many tokens macros may make in all: this many, and `TOKENS_PER_BYTE` for each byte of the input. One use of a
 /// macro may make no more than this many.
-const FREE_TOKENS: usize = 2_000_000;
+const MAX_TOKENS: usize = 2_000_000;
 const TOKENS_PER_BYTE: usize = 4;
 
 struct Macro<'a> {
@@ -23,7 +23,7 @@ struct Macro<'a> {
     body: Vec<Token<'a>>,
 }
 
-pub(super) struct Macros<'a> {
+pub(super) struct Defines<'a> {
     pub arena: &'a Arena<u8>,
     defined: FxHashMap<&'a str, Rc<Macro<'a>>>,
     /// The macros that are being expanded, which are not expanded again.
@@ -31,10 +31,10 @@ pub(super) struct Macros<'a> {
     tokens_left: usize,
 }
 
-impl<'a> Macros<'a> {
+impl<'a> Defines<'a> {
     pub fn new(arena: &'a Arena<u8>, input_bytes: usize) -> Self {
-        let tokens_left = FREE_TOKENS.saturating_add(input_bytes.saturating_mul(TOKENS_PER_BYTE));
-        Macros { arena, defined: FxHashMap::default(), open: Vec::new(), tokens_left }
+        let tokens_left = MAX_TOKENS.saturating_add(input_bytes.saturating_mul(TOKENS_PER_BYTE));
+        Defines { arena, defined: FxHashMap::default(), open: Vec::new(), tokens_left }
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -80,10 +80,10 @@ impl<'a> Macros<'a> {
     /// Counts tokens against the limit.
     pub fn spend(&mut self, tokens: usize, span: Span) -> Result<(), Diagnostic> {
         self.tokens_left = self.tokens_left.saturating_sub(tokens);
-        if self.tokens_left > 0 && tokens <= FREE_TOKENS {
+        if self.tokens_left > 0 && tokens <= MAX_TOKENS {
             return Ok(());
         }
-        let limit = format!("the limit is {FREE_TOKENS} tokens, and {TOKENS_PER_BYTE} more for each byte of the input");
+        let limit = format!("the limit is {MAX_TOKENS} tokens, and {TOKENS_PER_BYTE} more for each byte of the input");
         Err(Diagnostic::error("limit", span, "macros make too much text, so the rest is not checked").with_note(limit))
     }
 
@@ -109,7 +109,7 @@ impl<'a> Macros<'a> {
                 && let Some(found) = self.defined.get(name.text).cloned()
                 && (if found.parameters.is_some() { is_at(tokens, 0, b'(') } else { first })
             {
-                if depth > DEEPEST {
+                if depth > MAX_NESTING {
                     return Err(too_deep(name.span));
                 }
                 let (arguments, length) = match &found.parameters {
@@ -127,7 +127,7 @@ impl<'a> Macros<'a> {
                 self.open.push(name.text);
                 self.expand_into(&body, out, depth + 1)?;
                 self.open.pop();
-                if out.len() > FREE_TOKENS {
+                if out.len() > MAX_TOKENS {
                     self.spend(out.len(), place)?;
                 }
                 first = false;
@@ -199,7 +199,7 @@ impl<'a> Macros<'a> {
 }
 
 pub(super) fn too_deep(span: Span) -> Diagnostic {
-    Diagnostic::error("limit", span, format!("macros nest more than {DEEPEST} deep, so the rest is not checked"))
+    Diagnostic::error("limit", span, format!("macros nest more than {MAX_NESTING} deep, so the rest is not checked"))
 }
 
 /// The arguments in the parentheses that start `tokens`, and how many tokens that is in all.
