@@ -43,6 +43,6 @@ done:
 ; CHECK: { memw(r0+#0) = r2 }
 define i32 @overlap(ptr %p, ptr %q, i32 %x) {
   store i32 %x, ptr %p
-  %r = load i32, ptr %q ; REMARK: a new packet starts here: it may touch memory
+  %r = load i32, ptr %q
   ret i32 %r
 }

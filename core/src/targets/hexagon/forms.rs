@@ -1,9 +1,10 @@
 //! Instructions that do the same thing with other kinds of operands.
 
 use super::isa::{self, Attrs, op};
+use crate::lir::Extension;
 use crate::mir::Opcode;
 
-/// The ways to address one kind of load or store.
+/// The addressing modes of loads and stores, in the order of a [`Family`].
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Mode {
     /// `memw(##address)`
@@ -18,26 +19,69 @@ pub(crate) enum Mode {
     PostIncrement,
 }
 
-const MODES: [Mode; 5] = [Mode::Absolute, Mode::Offset, Mode::Indexed, Mode::Scaled, Mode::PostIncrement];
+/// The opcodes of one kind of access, one for each addressing mode.
+#[derive(Clone, Copy)]
+pub(crate) struct Family([Opcode; 5]);
 
-/// The opcodes of one kind of access, in the order of [`MODES`].
-type Family = [Opcode; 5];
+impl Family {
+    pub fn load(size: u32, extension: Extension) -> Family {
+        match (size, extension) {
+            (1, Extension::Sign) => LOAD_BYTE,
+            (1, Extension::Zero) => LOAD_UNSIGNED_BYTE,
+            (2, Extension::Sign) => LOAD_HALF,
+            (2, Extension::Zero) => LOAD_UNSIGNED_HALF,
+            (4, _) => LOAD_WORD,
+            _ => LOAD_PAIR,
+        }
+    }
 
+    pub fn store(size: u32) -> Family {
+        match size {
+            1 => STORE_BYTE,
+            2 => STORE_LOW_HALF,
+            4 => STORE_WORD,
+            _ => STORE_PAIR,
+        }
+    }
+
+    pub fn opcode(self, mode: Mode) -> Opcode {
+        self.0[mode as usize]
+    }
+}
+
+const LOAD_BYTE: Family =
+    Family([op::PS_loadrbabs, op::L2_loadrb_io, op::L4_loadrb_rr, op::L4_loadrb_ur, op::L2_loadrb_pi]);
+const LOAD_UNSIGNED_BYTE: Family =
+    Family([op::PS_loadrubabs, op::L2_loadrub_io, op::L4_loadrub_rr, op::L4_loadrub_ur, op::L2_loadrub_pi]);
+const LOAD_HALF: Family =
+    Family([op::PS_loadrhabs, op::L2_loadrh_io, op::L4_loadrh_rr, op::L4_loadrh_ur, op::L2_loadrh_pi]);
+const LOAD_UNSIGNED_HALF: Family =
+    Family([op::PS_loadruhabs, op::L2_loadruh_io, op::L4_loadruh_rr, op::L4_loadruh_ur, op::L2_loadruh_pi]);
+const LOAD_WORD: Family =
+    Family([op::PS_loadriabs, op::L2_loadri_io, op::L4_loadri_rr, op::L4_loadri_ur, op::L2_loadri_pi]);
+const LOAD_PAIR: Family =
+    Family([op::PS_loadrdabs, op::L2_loadrd_io, op::L4_loadrd_rr, op::L4_loadrd_ur, op::L2_loadrd_pi]);
+const STORE_BYTE: Family =
+    Family([op::PS_storerbabs, op::S2_storerb_io, op::S4_storerb_rr, op::S4_storerb_ur, op::S2_storerb_pi]);
 const STORE_LOW_HALF: Family =
-    [op::PS_storerhabs, op::S2_storerh_io, op::S4_storerh_rr, op::S4_storerh_ur, op::S2_storerh_pi];
-const STORE_HIGH_HALF: Family =
-    [op::PS_storerfabs, op::S2_storerf_io, op::S4_storerf_rr, op::S4_storerf_ur, op::S2_storerf_pi];
+    Family([op::PS_storerhabs, op::S2_storerh_io, op::S4_storerh_rr, op::S4_storerh_ur, op::S2_storerh_pi]);
+pub(crate) const STORE_HIGH_HALF: Family =
+    Family([op::PS_storerfabs, op::S2_storerf_io, op::S4_storerf_rr, op::S4_storerf_ur, op::S2_storerf_pi]);
+const STORE_WORD: Family =
+    Family([op::PS_storeriabs, op::S2_storeri_io, op::S4_storeri_rr, op::S4_storeri_ur, op::S2_storeri_pi]);
+const STORE_PAIR: Family =
+    Family([op::PS_storerdabs, op::S2_storerd_io, op::S4_storerd_rr, op::S4_storerd_ur, op::S2_storerd_pi]);
 
 const FAMILIES: [Family; 11] = [
-    [op::PS_loadriabs, op::L2_loadri_io, op::L4_loadri_rr, op::L4_loadri_ur, op::L2_loadri_pi],
-    [op::PS_storeriabs, op::S2_storeri_io, op::S4_storeri_rr, op::S4_storeri_ur, op::S2_storeri_pi],
-    [op::PS_loadrbabs, op::L2_loadrb_io, op::L4_loadrb_rr, op::L4_loadrb_ur, op::L2_loadrb_pi],
-    [op::PS_loadrubabs, op::L2_loadrub_io, op::L4_loadrub_rr, op::L4_loadrub_ur, op::L2_loadrub_pi],
-    [op::PS_loadrhabs, op::L2_loadrh_io, op::L4_loadrh_rr, op::L4_loadrh_ur, op::L2_loadrh_pi],
-    [op::PS_loadruhabs, op::L2_loadruh_io, op::L4_loadruh_rr, op::L4_loadruh_ur, op::L2_loadruh_pi],
-    [op::PS_loadrdabs, op::L2_loadrd_io, op::L4_loadrd_rr, op::L4_loadrd_ur, op::L2_loadrd_pi],
-    [op::PS_storerbabs, op::S2_storerb_io, op::S4_storerb_rr, op::S4_storerb_ur, op::S2_storerb_pi],
-    [op::PS_storerdabs, op::S2_storerd_io, op::S4_storerd_rr, op::S4_storerd_ur, op::S2_storerd_pi],
+    LOAD_WORD,
+    STORE_WORD,
+    LOAD_BYTE,
+    LOAD_UNSIGNED_BYTE,
+    LOAD_HALF,
+    LOAD_UNSIGNED_HALF,
+    LOAD_PAIR,
+    STORE_BYTE,
+    STORE_PAIR,
     STORE_LOW_HALF,
     STORE_HIGH_HALF,
 ];
@@ -89,19 +133,21 @@ fn under_same_condition(opcode: Opcode, change: impl Fn(Opcode) -> Option<Opcode
     if !info.has(Attrs::PREDICATED) {
         return change(opcode);
     }
-    let plain = isa::unpredicated(opcode).filter(|_| !info.has(Attrs::PREDICATE_NEW))?;
+    if info.has(Attrs::PREDICATE_NEW) {
+        return None;
+    }
+    let plain = isa::unpredicated(opcode)?;
     isa::predicated(change(plain)?, !info.has(Attrs::PREDICATE_FALSE))
 }
 
-/// The same load or store with another way of addressing.
+/// The same load or store with another addressing mode.
 pub(crate) fn with_mode(opcode: Opcode, mode: Mode) -> Option<Opcode> {
-    let position = MODES.iter().position(|&known| known == mode)?;
-    under_same_condition(opcode, |plain| Some(FAMILIES.iter().find(|family| family.contains(&plain))?[position]))
+    under_same_condition(opcode, |plain| Some(FAMILIES.iter().find(|family| family.0.contains(&plain))?.opcode(mode)))
 }
 
 /// For a store of a register's lower half, that of its upper half.
 pub(crate) fn upper_half_store(opcode: Opcode) -> Option<Opcode> {
-    under_same_condition(opcode, |plain| Some(STORE_HIGH_HALF[STORE_LOW_HALF.iter().position(|&it| it == plain)?]))
+    under_same_condition(opcode, |plain| Some(STORE_HIGH_HALF.0[STORE_LOW_HALF.0.iter().position(|&it| it == plain)?]))
 }
 
 pub(crate) fn register_form(opcode: Opcode) -> Option<Opcode> {

@@ -3,12 +3,13 @@
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use super::packetize::take_apart;
+use super::packetize::split_new_value_jump;
 use crate::codegen::MirPassCx;
 use crate::codegen::inline_asm;
 use crate::diagnostics::Remark;
 use crate::mir::{Block, Function, InstFlags, InstId};
 use crate::report::Stats;
+use crate::targets::hexagon::HexagonSubtarget;
 use crate::targets::hexagon::instructions::{Bundle, instr_of};
 use crate::targets::hexagon::isa::{self, Core, Immediate, op};
 use crate::targets::hexagon::packet::{PACKET_SIZE, Pairing};
@@ -19,41 +20,44 @@ const INLINE_STATEMENT_WORDS: u64 = 3;
 const FAR_WORDS: u64 = 1 << 22;
 
 pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
-    let core = crate::targets::hexagon::HexagonSubtarget::of(cx).core;
-    let mut extents: Vec<Extent> = func.layout.iter().map(|&block| Extent::of(func, block, core)).collect();
+    let subtarget = HexagonSubtarget::of(cx);
+    let core = subtarget.core;
+    let mut sizes: Vec<BlockSize> = func.layout.iter().map(|&block| BlockSize::of(func, block, core)).collect();
     let mut starts = vec![0; func.blocks.len()];
     let mut has_grown = true;
     while std::mem::take(&mut has_grown) {
         let mut offset = 0;
-        for (block, extent) in func.layout.iter().zip(&extents) {
+        for (block, size) in func.layout.iter().zip(&sizes) {
             starts[block.index()] = offset;
-            offset += 4 * i64::from(extent.stats.words);
+            offset += 4 * i64::from(size.stats.words);
         }
-        for (position, extent) in extents.iter_mut().enumerate() {
+        for (position, size) in sizes.iter_mut().enumerate() {
             let block = func.layout[position];
             let distance = |branch: &Branch| starts[branch.target.index()] - starts[block.index()] - branch.offset;
             let mut is_stale = false;
-            for branch in extent.branches.iter().filter(|branch| !branch.reach.fits(distance(branch))) {
+            for branch in size.branches.iter().filter(|branch| !branch.reach.fits(distance(branch))) {
                 func[branch.id].flags |= InstFlags::FAR;
                 let message = || {
                     format!("the target is {} bytes away, so this takes a constant extender", distance(branch).abs())
                 };
                 cx.log.remark(|| Remark::done(func[branch.id].origin, message()));
-                make_room(func, branch.id, core);
+                split_if_overfull(func, branch.id, subtarget);
                 is_stale = true;
             }
             if is_stale {
-                (*extent, has_grown) = (Extent::of(func, block, core), true);
+                (*size, has_grown) = (BlockSize::of(func, block, core), true);
             }
         }
     }
     let mut total = Stats::default();
-    extents.iter().for_each(|extent| total += extent.stats);
+    for size in &sizes {
+        total += size.stats;
+    }
     func.final_size = Some(total);
 }
 
 /// The size of a block, and its branches that have no extender yet.
-pub(crate) struct Extent {
+pub(crate) struct BlockSize {
     pub stats: Stats,
     branches: SmallVec<[Branch; 2]>,
 }
@@ -66,9 +70,9 @@ struct Branch {
     reach: &'static Immediate,
 }
 
-impl Extent {
-    pub fn of(func: &Function, block: Block, core: Core) -> Extent {
-        let mut extent = Extent { stats: Stats::default(), branches: SmallVec::new() };
+impl BlockSize {
+    pub fn of(func: &Function, block: Block, core: Core) -> BlockSize {
+        let mut size = BlockSize { stats: Stats::default(), branches: SmallVec::new() };
         for bundle in Bundle::all(func, block) {
             let (words, layout) = match (bundle.inline_asm(func), &bundle.ids[..]) {
                 (Some(asm), _) => (inline_asm::statements(func, asm).map(statement_words).sum(), None),
@@ -78,35 +82,36 @@ impl Extent {
                     .map_or((PACKET_SIZE as u32, None), |layout| (layout.words.into(), Some(layout))),
             };
             for (nth, &id) in bundle.ids.iter().enumerate() {
-                let Some(target) = func[id].target().filter(|_| !func[id].flags.contains(InstFlags::FAR)) else {
+                let Some(target) = func[id].target() else { continue };
+                if func[id].flags.contains(InstFlags::FAR) {
                     continue;
-                };
+                }
                 let is_compound = layout
                     .is_some_and(|layout| matches!(layout.assignments[nth].partner, Some((Pairing::Compound, _))));
                 let reach =
                     isa::info(if is_compound { op::J4_cmpeq_tp0_jump_nt } else { func[id].opcode }).extendable();
-                let offset = 4 * i64::from(extent.stats.words);
-                extent.branches.extend(reach.map(|reach| Branch { id, offset, target, reach }));
+                let offset = 4 * i64::from(size.stats.words);
+                size.branches.extend(reach.map(|reach| Branch { id, offset, target, reach }));
             }
-            extent.stats += Stats::new(bundle.ids.len() as u32, words, 1);
+            size.stats += Stats::new(bundle.ids.len() as u32, words, 1);
         }
-        extent
+        size
     }
 }
 
 /// Splits the packet of an instruction that has grown, if it no longer fits. The order within a packet is an order in
 /// which its instructions can run one by one, so a packet can be cut anywhere once its `.new` operands are made old.
-fn make_room(func: &mut Function, id: InstId, core: Core) {
+fn split_if_overfull(func: &mut Function, id: InstId, subtarget: &HexagonSubtarget) {
     let is_bundled = |func: &Function, id: InstId| func[id].flags.contains(InstFlags::BUNDLED);
     let mut packet = std::iter::successors(Some(id), |&id| func.previous(id));
     let first = packet.find(|&id| !is_bundled(func, id)).unwrap_or(id);
-    if Bundle::at(func, first).0.lay_out(func, core).is_ok_and(|layout| !layout.needs_full_core) {
+    if Bundle::at(func, first).0.lay_out(func, subtarget.core).is_ok_and(|layout| subtarget.accepts(&layout)) {
         return;
     }
     let mut cursor = Some(id);
     while let Some(member) = cursor {
         cursor = func.next(member).filter(|&next| is_bundled(func, next));
-        take_apart(func, member);
+        split_new_value_jump(func, member);
         let opcode = isa::old_value_store(func[member].opcode).unwrap_or(func[member].opcode);
         func[member].opcode = isa::dot_old(opcode).unwrap_or(opcode);
         func[member].flags -= InstFlags::BUNDLED;

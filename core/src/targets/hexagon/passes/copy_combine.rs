@@ -8,7 +8,7 @@ use crate::targets::hexagon::instructions::fits;
 use crate::targets::hexagon::isa::{ISA, op, reg};
 
 /// How many instructions back the other half is looked for.
-const REACH: usize = 6;
+const MAX_DISTANCE: usize = 6;
 
 pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let mut walk = Walk::all();
@@ -28,7 +28,10 @@ pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
 
 /// The register that a plain transfer sets, and its source.
 fn transfer(inst: &Inst) -> Option<(PhysReg, Operand)> {
-    let to = inst.operands.first()?.phys().filter(|_| matches!(inst.opcode, op::A2_tfr | op::A2_tfrsi))?;
+    if !matches!(inst.opcode, op::A2_tfr | op::A2_tfrsi) {
+        return None;
+    }
+    let to = inst.operands[0].phys()?;
     (ISA.encoding(to) < ISA.encoding(reg::R28)).then_some((to, inst.operands[1]))
 }
 
@@ -39,7 +42,7 @@ fn plan(func: &Function, second: InstId) -> Option<(InstId, Inst)> {
     let (other, pair) = (PhysReg(reg::R0.0 + (number ^ 1)), PhysReg(reg::D0.0 + number / 2));
     let mentions =
         |id: InstId| func[id].regs().filter_map(|operand| operand.reg.phys()).any(|reg| ISA.overlap(reg, other));
-    let mut earlier = std::iter::successors(func.previous(second), |&id| func.previous(id)).take(REACH);
+    let mut earlier = std::iter::successors(func.previous(second), |&id| func.previous(id)).take(MAX_DISTANCE);
     let first =
         earlier.find(|&id| mentions(id) || func.effects(id).intersects(OpFlags::CALL | OpFlags::SIDE_EFFECTS))?;
     let (_, other_source) = transfer(&func[first]).filter(|&(to, _)| to == other && !mentions(second))?;

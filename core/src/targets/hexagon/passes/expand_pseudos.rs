@@ -1,4 +1,4 @@
-//! Replaces copies and other stand-ins by the instructions that they stand for. Needs physical registers.
+//! Replaces copies and other pseudo-instructions by real ones. Needs physical registers.
 
 use crate::codegen::MirPassCx;
 use crate::mir::{

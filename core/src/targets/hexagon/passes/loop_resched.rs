@@ -1,4 +1,4 @@
-//! `hexagon-loop-resched`: moves a shuffle of bits from the end of one trip of a loop to the start of the next.
+//! `hexagon-loop-resched`: moves a shuffle of bits from the end of one iteration of a loop to the start of the next.
 //! Needs SSA form, and keeps the control-flow graph.
 //!
 //! `p = phi(e, f(x))` becomes `p = f(phi(e', x))`, where `f(e')` is `e`. On its own that gains nothing, so it is done
@@ -7,8 +7,8 @@
 use smallvec::SmallVec;
 
 use super::bits::{
-    Bits, Goal, HALVES, Inputs, Part, Recipe, Source, Sources, formula, formula_of, low_mask, search, stored_bits,
-    trace_operands, width_of,
+    AvailableReg, AvailableRegs, Bits, DemandedValue, HALVES, Inputs, RegRef, Replacement, formula, formula_of,
+    low_mask, search, stored_bits, trace_operands, width_of,
 };
 use super::pasted::has_bundles;
 use super::wording::{operation, part_name, show};
@@ -35,22 +35,25 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     }
     let defs = DefUse::new(func);
     let phis = loops.iter().flat_map(|&block| func.phis(block).map(move |phi| (block, phi)));
-    let candidates: Vec<Carried> = phis.filter_map(|(block, phi)| Carried::find(func, &defs, block, phi)).collect();
+    let candidates: Vec<CarriedShuffle> =
+        phis.filter_map(|(block, phi)| CarriedShuffle::find(func, &defs, block, phi)).collect();
     if candidates.is_empty() {
         return;
     }
     let readers = Readers::new(func);
     let mut positions = vec![0; func.inst_capacity()];
-    func.all_insts().zip(0..).for_each(|(id, position)| positions[id.as_u32() as usize] = position);
-    let judge = Judge { func, defs: &defs, readers: &readers, positions: &positions, is_pasted: cx.is_pasted() };
-    let verdicts: Vec<_> = candidates.iter().map(|carried| judge.plan(carried)).collect();
-    for (carried, verdict) in candidates.iter().zip(verdicts) {
-        match verdict {
+    for (id, position) in func.all_insts().zip(0..) {
+        positions[id.as_u32() as usize] = position;
+    }
+    let planner = Planner { func, defs: &defs, readers: &readers, positions: &positions, is_pasted: cx.is_pasted() };
+    let plans: Vec<_> = candidates.iter().map(|carried| planner.plan(carried)).collect();
+    for (carried, plan) in candidates.iter().zip(plans) {
+        match plan {
             Ok(plan) => {
                 let moved = plan.apply(func, carried);
                 cx.log.remark(|| carried.remark_moved(func, moved));
             }
-            Err(obstacle) => cx.log.remark(|| carried.remark_kept(func, obstacle)),
+            Err(blocker) => cx.log.remark(|| carried.remark_kept(func, blocker)),
         }
     }
     if cx.is_pasted() {
@@ -67,24 +70,25 @@ fn is_shuffle(func: &Function, inst: &Inst) -> bool {
     is_pure && apply(func, inst, &input).is_some_and(|result| result.is_described())
 }
 
-fn only_input(inst: &Inst) -> Option<Part> {
+fn only_input(inst: &Inst) -> Option<RegRef> {
     let mut inputs = inst.operands.iter().skip(1).filter(|operand| operand.imm().is_none());
-    Part::read_by(inputs.next()?).filter(|_| inputs.next().is_none())
+    let (Some(input), None) = (inputs.next(), inputs.next()) else { return None };
+    RegRef::read_by(input)
 }
 
 /// The result of an instruction if its only register input is `input`.
 fn apply(func: &Function, inst: &Inst, input: &Bits) -> Option<Bits> {
     let (reg, formula) = formula_of(func, inst)?;
-    Some(formula.evaluate(&Unary { operands: &inst.operands, input }).low(width_of(func, reg)?))
+    Some(formula.evaluate(&UnaryInputs { operands: &inst.operands, input }).low(width_of(func, reg)?))
 }
 
 /// Operands among which every register stands for the same bits.
-struct Unary<'a> {
+struct UnaryInputs<'a> {
     operands: &'a [Operand],
     input: &'a Bits,
 }
 
-impl Inputs for Unary<'_> {
+impl Inputs for UnaryInputs<'_> {
     fn operand(&self, position: usize) -> Bits {
         self.operands[position].imm().map_or(*self.input, |value| Bits::constant(value as u64))
     }
@@ -101,7 +105,7 @@ struct Chain {
 
 impl Chain {
     /// Follows only instructions that `accept` takes.
-    fn of(func: &Function, defs: &DefUse, value: Part, accept: impl Fn(InstId) -> bool) -> Option<Chain> {
+    fn of(func: &Function, defs: &DefUse, value: RegRef, accept: impl Fn(InstId) -> bool) -> Option<Chain> {
         let (mut insts, mut start) = (SmallVec::<[InstId; MAX_CHAIN]>::new(), value.reg);
         while let Some(def) =
             defs.def(start).filter(|&def| insts.len() < MAX_CHAIN && accept(def) && is_shuffle(func, &func[def]))
@@ -120,34 +124,38 @@ impl Chain {
 }
 
 /// A register and its halves as sources, where nothing is known of it.
-fn sources_of(func: &Function, reg: VReg) -> Sources {
-    let Some(width) = width_of(func, reg) else { return Sources::new() };
-    let halves = HALVES.iter().filter(|_| width == 64).map(|&sub| (Part { reg, sub }, 32));
-    let source = |(part, own_width): (Part, u32)| Source {
+fn sources_of(func: &Function, reg: VReg) -> AvailableRegs {
+    let Some(width) = width_of(func, reg) else { return AvailableRegs::new() };
+    let halves = if width == 64 { &HALVES[..] } else { &[] };
+    let halves = halves.iter().map(|&sub| (RegRef { reg, sub }, 32));
+    let source = |(part, own_width): (RegRef, u32)| AvailableReg {
         part,
         width: own_width,
         bits: part.cut(&Bits::of(reg, width)),
         usable: u64::MAX,
     };
-    halves.chain([(Part::whole(reg), width)]).map(source).collect()
+    halves.chain([(RegRef::whole(reg), width)]).map(source).collect()
 }
 
-/// A phi of a loop that gets a shuffled value from the trip before.
-struct Carried {
+/// A phi of a loop that gets a shuffled value from the iteration before.
+struct CarriedShuffle {
     block: Block,
     phi: InstId,
     reg: VReg,
     /// The value on the way in, and the block that it comes from.
-    entry: (Part, Block),
+    entry: (RegRef, Block),
     chain: Chain,
     /// The chain as one instruction, with `input` as its only register.
-    shuffle: Recipe,
-    input: Source,
+    shuffle: Replacement,
+    input: AvailableReg,
 }
 
-impl Carried {
-    fn find(func: &Function, defs: &DefUse, block: Block, phi: InstId) -> Option<Carried> {
-        let reg = func[phi].result().filter(|_| func[phi].operands.len() == 5)?;
+impl CarriedShuffle {
+    fn find(func: &Function, defs: &DefUse, block: Block, phi: InstId) -> Option<CarriedShuffle> {
+        if func[phi].incoming().count() != 2 {
+            return None;
+        }
+        let reg = func[phi].result()?;
         let width = match func[reg].class? {
             class::IntRegs => 32,
             class::DoubleRegs => 64,
@@ -155,28 +163,28 @@ impl Carried {
         };
         let incoming = |is_back: bool| {
             let (value, from) = func[phi].incoming().find(|&(_, from)| (from == block) == is_back)?;
-            Some((Part::read_by(&value).filter(|part| part.width(func) == Some(width))?, from))
+            Some((RegRef::read_by(&value).filter(|part| part.width(func) == Some(width))?, from))
         };
         let chain = Chain::of(func, defs, incoming(true)?.0, |id| func.block_of(id) == Some(block))?;
-        // A value that is shuffled on every trip anew has no merged form.
+        // A value that is shuffled on every iteration anew has no merged form.
         let start = defs.def(chain.start).filter(|&def| !func[def].is_phi())?;
-        let goal = Goal { bits: chain.bits, needed: low_mask(width), width };
+        let goal = DemandedValue { bits: chain.bits, needed: low_mask(width), width };
         let mut sources = sources_of(func, chain.start);
         sources.retain(|source| source.width == width);
         if func.block_of(start) != Some(block) || goal.holder(&sources).is_some() {
             return None;
         }
         let shuffle = search(&goal, &sources, i32::MAX)?;
-        let mut reads = shuffle.operands.iter().filter_map(Part::read_by);
+        let mut reads = shuffle.operands.iter().filter_map(RegRef::read_by);
         let part = reads.next().filter(|&first| reads.all(|other| other == first))?;
         let input = *sources.iter().find(|source| source.part == part)?;
-        Some(Carried { block, phi, reg, entry: incoming(false)?, chain, shuffle, input })
+        Some(CarriedShuffle { block, phi, reg, entry: incoming(false)?, chain, shuffle, input })
     }
 
     /// What the shuffle makes of `input`.
     fn shuffled(&self, input: &Bits) -> Option<Bits> {
         let operands: Operands = [Operand::def(self.reg)].iter().chain(&self.shuffle.operands).copied().collect();
-        Some(formula(self.shuffle.opcode)?.evaluate(&Unary { operands: &operands, input }).low(self.input.width))
+        Some(formula(self.shuffle.opcode)?.evaluate(&UnaryInputs { operands: &operands, input }).low(self.input.width))
     }
 
     fn last_shuffle<'f>(&self, func: &'f Function) -> &'f Inst {
@@ -186,33 +194,33 @@ impl Carried {
 
     fn remark_moved(&self, func: &Function, moved: InstId) -> Remark {
         let (name, new) = (operation(self.last_shuffle(func).opcode), show(func, &func[moved]));
-        let message = format!("`{name}` moved to the next trip as `{new}`, where it can merge with what reads it");
+        let message = format!("`{name}` moved to the next iteration as `{new}`, where it can merge with what reads it");
         let carries = format!("this now carries {}", part_name(func, self.input.part));
         Remark::done(func[moved].origin, message).label(func[self.phi].origin, carries)
     }
 
-    fn remark_kept(&self, func: &Function, obstacle: Obstacle) -> Remark {
+    fn remark_kept(&self, func: &Function, blocker: Blocker) -> Remark {
         let shuffle = self.last_shuffle(func);
-        let (reason, culprit, label) = match obstacle {
-            Obstacle::AlsoRead(id) => ("its result is also needed in this trip", id, "it is read here"),
-            Obstacle::NoMerge(id) => {
+        let (reason, cause, label) = match blocker {
+            Blocker::AlsoRead(id) => ("its result is also needed in this iteration", id, "it is read here"),
+            Blocker::NoMerge(id) => {
                 ("it would not merge with what reads it", id, "this would stay a second instruction")
             }
-            Obstacle::FirstValue => {
+            Blocker::FirstValue => {
                 ("no input would give the value that the loop starts with", self.phi, "it starts here")
             }
-            Obstacle::NeedsCopy(id) => {
+            Blocker::NeedsCopy(id) => {
                 ("a copy would take its place", id, "the old value is read here, after the new one is made")
             }
         };
-        let message = format!("`{}` not moved to the next trip: {reason}", operation(shuffle.opcode));
-        Remark::missed(shuffle.origin, message).label(func[culprit].origin, label)
+        let message = format!("`{}` not moved to the next iteration: {reason}", operation(shuffle.opcode));
+        Remark::missed(shuffle.origin, message).label(func[cause].origin, label)
     }
 }
 
 /// Why a shuffle stays where it is.
 #[derive(Clone, Copy)]
-enum Obstacle {
+enum Blocker {
     AlsoRead(InstId),
     NoMerge(InstId),
     FirstValue,
@@ -221,12 +229,12 @@ enum Obstacle {
 
 struct Plan {
     /// Makes the value that the new phi starts with.
-    first_value: Recipe,
+    first_value: Replacement,
     /// Readers that move to the top of the loop, so that the old value is dead before the new one is made.
     hoisted: SmallVec<[InstId; 2]>,
 }
 
-struct Judge<'a> {
+struct Planner<'a> {
     func: &'a Function,
     defs: &'a DefUse,
     readers: &'a Readers,
@@ -235,22 +243,24 @@ struct Judge<'a> {
     is_pasted: bool,
 }
 
-impl Judge<'_> {
-    fn plan(&self, carried: &Carried) -> Result<Plan, Obstacle> {
+impl Planner<'_> {
+    fn plan(&self, carried: &CarriedShuffle) -> Result<Plan, Blocker> {
         let func = self.func;
         for (nth, &id) in carried.chain.insts.iter().enumerate() {
             let next = nth.checked_sub(1).map_or(carried.phi, |later| carried.chain.insts[later]);
             let readers = func[id].result().map_or(&[][..], |reg| self.readers.of(reg));
             if let Some(&other) = readers.iter().find(|&&reader| reader != next) {
-                return Err(Obstacle::AlsoRead(other));
+                return Err(Blocker::AlsoRead(other));
             }
         }
         let (mut needed, mut hoisted) = (0, SmallVec::new());
         let position = |id: InstId| self.positions[id.as_u32() as usize];
         let new_value = self.defs.def(carried.chain.start).map_or(0, position);
         for (nth, &reader) in self.readers.of(carried.reg).iter().enumerate() {
-            needed |=
-                self.merged_demand(carried, reader).filter(|_| nth < MAX_READERS).ok_or(Obstacle::NoMerge(reader))?;
+            match self.merged_demand(carried, reader) {
+                Some(bits) if nth < MAX_READERS => needed |= bits,
+                _ => return Err(Blocker::NoMerge(reader)),
+            }
             let is_inside = func.block_of(reader) == Some(carried.block);
             if is_inside && position(reader) < new_value {
                 continue;
@@ -258,33 +268,40 @@ impl Judge<'_> {
             if is_inside && func[reader].result().is_some() {
                 hoisted.push(reader);
             } else if !self.is_pasted {
-                // LLVM may still reorder the two, but nothing in our pipeline does before registers are given out.
-                return Err(Obstacle::NeedsCopy(reader));
+                // LLVM may still reorder the two, but nothing in our pipeline does before register allocation.
+                return Err(Blocker::NeedsCopy(reader));
             }
         }
-        Ok(Plan { first_value: self.first_value(carried, needed).ok_or(Obstacle::FirstValue)?, hoisted })
+        Ok(Plan { first_value: self.first_value(carried, needed).ok_or(Blocker::FirstValue)?, hoisted })
     }
 
     /// If the reader of a phi can do the shuffle as well at no cost, the bits of the phi that it needs.
-    fn merged_demand(&self, carried: &Carried, reader: InstId) -> Option<u64> {
+    fn merged_demand(&self, carried: &CarriedShuffle, reader: InstId) -> Option<u64> {
         let (func, inst) = (self.func, &self.func[reader]);
         let mut reads = inst.operands.iter().enumerate().filter(|(_, operand)| operand.virt() == Some(carried.reg));
-        let (position, operand) = reads.next().filter(|_| reads.next().is_none())?;
-        let part = Part::read_by(operand)?;
+        let (Some((position, operand)), None) = (reads.next(), reads.next()) else { return None };
+        let part = RegRef::read_by(operand)?;
         let (bits, sources) = (part.cut(&carried.chain.bits), sources_of(func, carried.chain.start));
         if let Some((_, needed)) = stored_bits(inst).filter(|&(stored, _)| stored == position) {
-            let goal = Goal { bits, needed, width: 32 };
+            let goal = DemandedValue { bits, needed, width: 32 };
             let from_upper = upper_half_store(inst.opcode).and_then(|_| goal.upper_holder(&sources));
             return goal.holder(&sources).or(from_upper).map(|_| part.place(needed));
         }
-        let result = inst.result().filter(|_| is_shuffle(func, inst) && !inst.is_copy())?;
+        if inst.is_copy() || !is_shuffle(func, inst) {
+            return None;
+        }
+        let result = inst.result()?;
         let width = width_of(func, result)?;
-        let goal = Goal { bits: apply(func, inst, &bits)?, needed: self.stored_part(result) & low_mask(width), width };
+        let goal = DemandedValue {
+            bits: apply(func, inst, &bits)?,
+            needed: self.stored_part(result) & low_mask(width),
+            width,
+        };
         if goal.holder(&sources).is_none() {
             search(&goal, &sources, i32::MAX)?;
         }
         let (mut needed, unknown) = (0, Bits::unknown());
-        let inputs = Unary { operands: &inst.operands, input: &unknown };
+        let inputs = UnaryInputs { operands: &inst.operands, input: &unknown };
         trace_operands(func, inst, goal.needed, &inputs, &mut |at, mask| {
             needed |= if at == position { mask } else { 0 }
         });
@@ -300,7 +317,7 @@ impl Judge<'_> {
     }
 
     /// Makes an input from which the shuffle gives the `needed` bits of the value that the loop starts with.
-    fn first_value(&self, carried: &Carried, needed: u64) -> Option<Recipe> {
+    fn first_value(&self, carried: &CarriedShuffle, needed: u64) -> Option<Replacement> {
         let (func, width) = (self.func, carried.input.width);
         let (entry, from) = carried.entry;
         let is_at_end = |id: InstId| func.effects(id).contains(OpFlags::TERMINATOR);
@@ -316,15 +333,18 @@ impl Judge<'_> {
         if needed & !carried.shuffled(&input)?.same(&chain.bits) != 0 {
             return None;
         }
-        let (goal, sources) = (Goal { bits: input, needed: low_mask(width), width }, sources_of(func, chain.start));
-        let copy = goal.holder(&sources).map(|holder| Recipe::new(generic::COPY, &[holder.part.operand()]));
-        copy.or_else(|| search(&goal, &sources, i32::MAX).filter(|recipe| recipe.makes_pair() == (width == 64)))
+        let (goal, sources) =
+            (DemandedValue { bits: input, needed: low_mask(width), width }, sources_of(func, chain.start));
+        let copy = goal.holder(&sources).map(|holder| Replacement::new(generic::COPY, &[holder.part.operand()]));
+        copy.or_else(|| {
+            search(&goal, &sources, i32::MAX).filter(|replacement| replacement.makes_pair() == (width == 64))
+        })
     }
 }
 
 impl Plan {
     /// Returns the shuffle in its new place.
-    fn apply(self, func: &mut Function, carried: &Carried) -> InstId {
+    fn apply(self, func: &mut Function, carried: &CarriedShuffle) -> InstId {
         let class = if carried.input.width == 64 { class::DoubleRegs } else { class::IntRegs };
         let (first, unshuffled, (_, from)) = (func.new_vreg(class), func.new_vreg(class), carried.entry);
         let origin = carried.last_shuffle(func).origin;
@@ -342,7 +362,9 @@ impl Plan {
             carried.shuffle.operands.iter().map(|&it| if it.virt().is_some() { Operand::read(unshuffled) } else { it });
         let operands: Operands = [Operand::def(carried.reg)].into_iter().chain(renamed).collect();
         let moved = func.emit(func.start_of(carried.block), carried.shuffle.opcode, &operands, origin);
-        self.hoisted.iter().for_each(|&reader| func.move_to(reader, Place::After(moved)));
+        for &reader in &self.hoisted {
+            func.move_to(reader, Place::After(moved));
+        }
         moved
     }
 }

@@ -29,7 +29,7 @@ const SELECTION: &[Pass] = &[
         "Lets the selector fold a product, a shift or logic into the operation that uses it",
     ),
     Pass::pattern(patterns::BIT_FIELDS, "Lets the selector turn shifts and masks into `extract` and `insert`"),
-    Pass::pattern(patterns::MEMORY_UPDATES, "Lets the selector do a load, an operation and a store in one instruction"),
+    Pass::pattern(patterns::MEMOPS, "Lets the selector do a load, an operation and a store in one instruction"),
     Pass::required("hexagon-isel", Run::Select(select::run), "Chooses instructions and addressing modes"),
     Pass::optional("tail-calls", Run::Machine(Ssa, tail_calls::run), "Turns a call before a return into a jump"),
 ];
@@ -38,7 +38,7 @@ const ON_SSA: &[Pass] = &[
     Pass::optional(
         "hexagon-loop-resched",
         Run::Machine(Ssa, loop_resched::run),
-        "Moves shifts and masks to a loop's next trip, where they can merge with others",
+        "Moves shifts and masks to a loop's next iteration, where they can merge with others",
     )
     .called_by_llvm("hexagon-loop-resched-pass")
     .also_on_pasted_mir(),
@@ -111,7 +111,7 @@ const AFTER_ALLOCATION: &[Pass] = &[
         patterns::NEW_VALUE_JUMPS,
         "Lets the packetizer put a compare and jump in the packet that computes its operand",
     ),
-    Pass::pattern(patterns::ACROSS_BLOCKS, "Lets the packetizer fill free slots from the block after a branch"),
+    Pass::pattern(patterns::GLOBAL_SCHEDULING, "Lets the packetizer fill free slots from the block after a branch"),
     Pass::optional(
         "hexagon-packetizer",
         Run::Machine(Allocated, packetize::run),

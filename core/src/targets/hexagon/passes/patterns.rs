@@ -4,9 +4,9 @@ use crate::pass::Pattern;
 
 pub(crate) const COMPOUND_OPERATIONS: Pattern = Pattern::new("hexagon-compound-ops");
 pub(crate) const BIT_FIELDS: Pattern = Pattern::new("hexagon-bit-fields");
-pub(crate) const MEMORY_UPDATES: Pattern = Pattern::new("hexagon-memops");
+pub(crate) const MEMOPS: Pattern = Pattern::new("hexagon-memops");
 pub(crate) const SAVE_ROUTINES: Pattern = Pattern::new("hexagon-save-routines");
 pub(crate) const NEW_PREDICATES: Pattern = Pattern::new("hexagon-new-predicates");
 pub(crate) const NEW_VALUE_STORES: Pattern = Pattern::new("hexagon-new-value-stores");
 pub(crate) const NEW_VALUE_JUMPS: Pattern = Pattern::new("hexagon-nvj");
-pub(crate) const ACROSS_BLOCKS: Pattern = Pattern::new("hexagon-global-sched");
+pub(crate) const GLOBAL_SCHEDULING: Pattern = Pattern::new("hexagon-global-sched");

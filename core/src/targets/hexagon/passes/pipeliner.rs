@@ -15,6 +15,7 @@ use crate::codegen::lanes::class_of;
 use crate::codegen::schedule::{DependenceKind, Region};
 use crate::diagnostics::{Remark, counted};
 use crate::mir::{Block, DefUse, Edge, Function, InstId, Operand, Place, VReg, op as generic};
+use crate::targets::hexagon::HexagonSubtarget;
 
 /// The body is copied once, and a longer one has enough to overlap within itself.
 const MAX_BODY_LENGTH: usize = 40;
@@ -145,7 +146,7 @@ impl<'a> Model<'a> {
             };
             across.extend((0..insts.len()).filter(may_read).map(|to| (from, to, false)));
         }
-        Model { func, core: crate::targets::hexagon::HexagonSubtarget::of(cx).core, insts, within, across, heights }
+        Model { func, core: HexagonSubtarget::of(cx).core, insts, within, across, heights }
     }
 
     /// The instructions of at least this height, and the steps of the counters that they read.
@@ -211,7 +212,9 @@ fn copy(func: &mut Function, insts: &[InstId], place: Place, names: &mut Names) 
         for reg in inst.defs().filter_map(|def| def.reg.virt()) {
             names.insert(reg, Operand::read(func.new_vreg(class_of(func, reg))));
         }
-        inst.operands.iter_mut().for_each(|operand| *operand = renamed(*operand, names));
+        for operand in inst.operands.iter_mut() {
+            *operand = renamed(*operand, names);
+        }
         func.insert(place, inst);
     }
 }
@@ -238,7 +241,9 @@ fn rotate(func: &mut Function, body: Block, setup: InstId, Plan { head, tail, ..
     copy(func, tail, func.exit_of(body), &mut this);
     let mut next = inputs_from(func, body, &this);
     copy(func, head, func.exit_of(body), &mut next);
-    phis.iter().chain(head).for_each(|&id| func.remove(id));
+    for &id in phis.iter().chain(head) {
+        func.remove(id);
+    }
 
     let may_skip = shorten(func, before, setup, after);
     for reg in handed {
@@ -250,13 +255,17 @@ fn rotate(func: &mut Function, body: Block, setup: InstId, Plan { head, tail, ..
         let incoming = &incoming[..if may_skip { 4 } else { 2 }];
         func.emit(Place::End(after), generic::PHI, &[&[Operand::def(reg)], incoming].concat(), origin);
     }
-    tail.iter().for_each(|&id| func.move_to(id, Place::End(after)));
+    for &id in tail {
+        func.move_to(id, Place::End(after));
+    }
     func.emit(Place::End(after), op::J2_jump, &[Operand::Block(exit)], origin);
     func[after].successors.push(Edge::to(exit));
     retarget(func, body, exit, after);
     for phi in func.phis(exit).collect::<Vec<_>>() {
         let from_body = func[phi].operands.iter_mut().filter(|operand| **operand == Operand::Block(body));
-        from_body.for_each(|operand| *operand = Operand::Block(after));
+        for operand in from_body {
+            *operand = Operand::Block(after);
+        }
     }
 }
 
@@ -272,7 +281,9 @@ fn shorten(func: &mut Function, before: Block, setup: InstId, after: Block) -> b
     func.emit(Place::Before(setup), op::C2_cmpeqi, &[Operand::def(is_single), trips, Operand::Imm(1)], origin);
     func[setup].operands[1] = Operand::read(fewer);
     func.emit(func.exit_of(before), op::J2_jumpt, &[Operand::read(is_single), Operand::Block(after)], origin);
-    func[before].successors.iter_mut().for_each(|edge| *edge = Edge::with_probability(edge.to, Some(0.9)));
+    for edge in func[before].successors.iter_mut() {
+        *edge = Edge::with_probability(edge.to, Some(0.9));
+    }
     func[before].successors.push(Edge::with_probability(after, Some(0.1)));
     true
 }

@@ -1,6 +1,6 @@
 //! Pieces of the remarks of the passes on SSA form.
 
-use super::bits::{Part, length};
+use super::bits::{RegRef, length};
 use crate::mir::text::{operand_text, register_name};
 use crate::mir::{Function, Inst, Opcode, SubReg};
 use crate::targets::hexagon::isa;
@@ -19,7 +19,8 @@ pub(crate) fn show(func: &Function, inst: &Inst) -> String {
     for (piece, operand) in isa::pieces(inst.opcode) {
         text.push_str(piece);
         match operand.map(|position| inst.operands[position]) {
-            Some(operand) => match operand.as_reg().and_then(|reg| Some(Part { reg: reg.reg.virt()?, sub: reg.sub })) {
+            Some(operand) => match operand.as_reg().and_then(|reg| Some(RegRef { reg: reg.reg.virt()?, sub: reg.sub }))
+            {
                 Some(part) => text.push_str(&part_name(func, part)),
                 None => text.push_str(&operand_text(func, operand)),
             },
@@ -32,7 +33,7 @@ pub(crate) fn show(func: &Function, inst: &Inst) -> String {
 }
 
 /// `%5` or `%5.isub_lo`.
-pub(crate) fn part_name(func: &Function, part: Part) -> String {
+pub(crate) fn part_name(func: &Function, part: RegRef) -> String {
     let whole = register_name(func, part.reg);
     if part.sub == SubReg(0) { whole } else { format!("{whole}.{}", func.isa.sub_reg_name(part.sub)) }
 }

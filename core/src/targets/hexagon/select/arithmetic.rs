@@ -1,4 +1,4 @@
-//! Sums, products and clamps. Most fold a multiplication, a shift or another sum into one instruction.
+//! Addition, multiplication, minimum and maximum. Most fold a multiply, a shift or another add into one instruction.
 
 use super::{Selector, by_width, imm};
 use crate::lir::{Op, Type, Value};
@@ -8,12 +8,13 @@ use crate::targets::hexagon::isa::op;
 use crate::targets::hexagon::passes::patterns::COMPOUND_OPERATIONS;
 
 impl Selector<'_> {
-    pub(super) fn select_sum(&mut self, node: Value) {
+    pub(super) fn select_add_sub(&mut self, node: Value) {
         let (ty, [a, b]) = (self.legal.ty(node), self.args(node));
         if self.legal.op(node) == Op::Sub {
-            return self.select_difference(node, a, b);
+            return self.select_sub(node, a, b);
         }
-        if let Some((other, constant)) = self.either(a, b, |this, other, value| Some((other, this.immediate(value)?))) {
+        if let Some((other, constant)) = self.commuted(a, b, |this, other, value| Some((other, this.immediate(value)?)))
+        {
             if self.try_pattern(COMPOUND_OPERATIONS, |this| this.add_constant_to_inner(node, other, constant)).is_none()
             {
                 let other = self.reg(other);
@@ -22,14 +23,14 @@ impl Selector<'_> {
             return;
         }
         let accumulate =
-            |this: &mut Self| this.either(a, b, |this, total, term| this.accumulate_sum(node, total, term));
+            |this: &mut Self| this.commuted(a, b, |this, total, term| this.accumulate_add(node, total, term));
         if self.try_pattern(COMPOUND_OPERATIONS, accumulate).is_none() {
-            self.define_plainly(node, by_width(ty, op::A2_add, op::A2_addp));
+            self.define_direct(node, by_width(ty, op::A2_add, op::A2_addp));
         }
     }
 
     /// Tries a rule on the operands of a commutative operation, both ways round.
-    pub(super) fn either<T>(
+    pub(super) fn commuted<T>(
         &mut self,
         a: Value,
         b: Value,
@@ -79,7 +80,7 @@ impl Selector<'_> {
     }
 
     /// `node = total + term`, in one instruction with the operation that makes `term`.
-    fn accumulate_sum(&mut self, node: Value, total: Value, term: Value) -> Option<()> {
+    fn accumulate_add(&mut self, node: Value, total: Value, term: Value) -> Option<()> {
         let (term_op, &[x, y]) = self.folded(term)? else { return None };
         let is_word = self.legal.ty(node) == Type::I32;
         let total_dies = self.use_counts[total] == 1 && self.legal.block_of(total) == Some(self.block);
@@ -109,7 +110,7 @@ impl Selector<'_> {
         self.legal.op(total) == Op::Phi && self.legal.args(total).iter().take(2).any(|&arg| arg == node)
     }
 
-    fn select_difference(&mut self, node: Value, a: Value, b: Value) {
+    fn select_sub(&mut self, node: Value, a: Value, b: Value) {
         let ty = self.legal.ty(node);
         if let Some(constant) = self.immediate(a) {
             let b = self.reg(b);
@@ -117,16 +118,16 @@ impl Selector<'_> {
         } else if self.constant(a) == Some(0) {
             let b = self.reg(b);
             self.define(node, op::A2_negp, &[b]);
-        } else if self.try_pattern(COMPOUND_OPERATIONS, |this| this.accumulate_difference(node, a, b)).is_none() {
-            self.define_plainly(node, by_width(ty, op::A2_sub, op::A2_subp));
+        } else if self.try_pattern(COMPOUND_OPERATIONS, |this| this.accumulate_sub(node, a, b)).is_none() {
+            self.define_direct(node, by_width(ty, op::A2_sub, op::A2_subp));
         }
     }
 
-    fn accumulate_difference(&mut self, node: Value, total: Value, term: Value) -> Option<()> {
+    fn accumulate_sub(&mut self, node: Value, total: Value, term: Value) -> Option<()> {
         let (term_op, &[x, y]) = self.folded(term)? else { return None };
         let (opcode, second) = match (term_op, self.constant(y)) {
             (Op::Mul, Some(factor)) => (op::M2_macsin, imm(factor)),
-            (Op::Mul, None) if self.core.has(op::M2_mnaci) => (op::M2_mnaci, self.reg(y)),
+            (Op::Mul, None) if self.subtarget.core.has(op::M2_mnaci) => (op::M2_mnaci, self.reg(y)),
             (Op::SMulWide, _) => (op::M2_dpmpyss_nac_s0, self.reg(y)),
             (Op::UMulWide, _) => (op::M2_dpmpyuu_nac_s0, self.reg(y)),
             (Op::Add, None) if self.legal.ty(node) == Type::I32 && self.use_counts[total] == 1 => {
@@ -139,7 +140,7 @@ impl Selector<'_> {
         Some(())
     }
 
-    pub(super) fn select_product(&mut self, node: Value) {
+    pub(super) fn select_mul(&mut self, node: Value) {
         let [a, b] = self.args(node);
         let opcode = match (self.legal.op(node), self.constant(b)) {
             (Op::Mul, Some(factor)) => {
@@ -156,7 +157,7 @@ impl Selector<'_> {
             (Op::SMulHigh, _) => op::M2_mpy_up,
             _ => op::M2_mpyu_up,
         };
-        self.define_plainly(node, opcode);
+        self.define_direct(node, opcode);
     }
 
     /// A product of signed 16-bit halves of registers, where that saves extracting one of them.
@@ -169,13 +170,15 @@ impl Selector<'_> {
             _ => (self.legal.bits(value).signed_width(Type::I32) <= 16).then_some((value, 0)),
         };
         let ((x, x_half), (y, y_half)) = (signed_half(a)?, signed_half(b)?);
-        ((x, y) != (a, b)).then(|| {
-            let inputs = self.regs([x, y]);
-            self.define(node, BY_HALVES[x_half][y_half], &inputs);
-        })
+        if (x, y) == (a, b) {
+            return None;
+        }
+        let inputs = self.regs([x, y]);
+        self.define(node, BY_HALVES[x_half][y_half], &inputs);
+        Some(())
     }
 
-    pub(super) fn select_clamp(&mut self, node: Value) {
+    pub(super) fn select_min_max(&mut self, node: Value) {
         if self.saturate(node).is_some() {
             return;
         }
@@ -188,7 +191,7 @@ impl Selector<'_> {
             Op::SAddSat => (op::A2_addsat, op::A2_addpsat),
             _ => (op::A2_subsat, op::A2_subsat),
         };
-        self.define_plainly(node, by_width(self.legal.ty(node), word, pair));
+        self.define_direct(node, by_width(self.legal.ty(node), word, pair));
     }
 
     /// A minimum and a maximum that together clamp to the range of a narrower type.

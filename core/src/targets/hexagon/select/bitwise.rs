@@ -35,7 +35,7 @@ fn shift_forms(shift: Op, by_constant: bool, ty: Type) -> Option<ShiftForms> {
 /// The width of a mask of low bits.
 fn low_mask_width(mask: i64, ty: Type) -> Option<u32> {
     let mask = mask as u64 & ty.mask();
-    (mask != 0 && mask != ty.mask() && (mask + 1).is_power_of_two()).then(|| mask.count_ones())
+    (mask != 0 && mask != ty.mask() && (mask + 1).is_power_of_two()).then_some(mask.count_ones())
 }
 
 impl Selector<'_> {
@@ -110,11 +110,13 @@ impl Selector<'_> {
         let (logic, ty, [a, b]) = (self.legal.op(node), self.legal.ty(node), self.args(node));
         let is_done = match self.constant(b) {
             Some(constant) => self.logic_with_constant(node, a, constant),
-            None => self.try_pattern(BIT_FIELDS, |this| this.either(a, b, |this, a, b| this.insert_field(node, a, b))),
+            None => {
+                self.try_pattern(BIT_FIELDS, |this| this.commuted(a, b, |this, a, b| this.insert_field(node, a, b)))
+            }
         };
         let compound = |this: &mut Self| {
-            let with_logic = this.either(a, b, |this, a, b| this.logic_with_operation(node, a, b));
-            with_logic.or_else(|| this.either(a, b, |this, a, b| this.accumulate_shift(node, logic, a, b)))
+            let with_logic = this.commuted(a, b, |this, a, b| this.logic_with_operation(node, a, b));
+            with_logic.or_else(|| this.commuted(a, b, |this, a, b| this.accumulate_shift(node, logic, a, b)))
         };
         if is_done.or_else(|| self.try_pattern(COMPOUND_OPERATIONS, compound)).is_none() {
             let (word, pair) = match logic {
@@ -122,18 +124,17 @@ impl Selector<'_> {
                 Op::Or => (op::A2_or, op::A2_orp),
                 _ => (op::A2_xor, op::A2_xorp),
             };
-            self.define_plainly(node, by_width(ty, word, pair));
+            self.define_direct(node, by_width(ty, word, pair));
         }
     }
 
     fn logic_with_constant(&mut self, node: Value, value: Value, constant: i64) -> Option<()> {
         let (logic, ty) = (self.legal.op(node), self.legal.ty(node));
-        let width = low_mask_width(constant, ty).filter(|_| logic == Op::And);
-        if let Some(width) = width {
-            if self
-                .shifted_field(value, width)
-                .and_then(|field| self.extract_field(node, field, false, width.into()))
-                .is_some()
+        if logic == Op::And
+            && let Some(width) = low_mask_width(constant, ty)
+        {
+            if let Some(field) = self.shifted_field(value, width)
+                && self.extract_field(node, field, false, width.into()).is_some()
             {
                 return Some(());
             } else if (ty == Type::I64 && width != 32) || (ty == Type::I32 && width > 9 && width != 16) {
@@ -145,8 +146,9 @@ impl Selector<'_> {
             return self.pair_logic_with_constant(node, value, constant);
         }
         if let (Op::And | Op::Or, Some((shift @ (Op::Shl | Op::LShr), &[x, count]))) = (logic, self.folded(value))
-            && let Some(count) =
-                self.constant(count).filter(|_| self.use_counts[x] == 1 && self.patterns.has(COMPOUND_OPERATIONS))
+            && let Some(count) = self.constant(count)
+            && self.use_counts[x] == 1
+            && self.patterns.has(COMPOUND_OPERATIONS)
         {
             let forms = [[op::S4_andi_asl_ri, op::S4_andi_lsr_ri], [op::S4_ori_asl_ri, op::S4_ori_lsr_ri]];
             let x = self.reg(x);
@@ -186,14 +188,14 @@ impl Selector<'_> {
         let value = self.reg(value);
         let [low, high] =
             [(words[0], sub::isub_lo), (words[1], sub::isub_hi)].map(|(word, part)| {
-                match word_logic_form(logic, word).filter(|_| !is_trivial(word)) {
-                    Some(form) => {
+                match word_logic_form(logic, word) {
+                    Some(form) if !is_trivial(word) => {
                         let result = self.func.new_vreg(super::class_for(Type::I32));
                         self.emit_word_logic(Operand::def(result), form, half(value, part));
                         Operand::read(result)
                     }
-                    None if word == neutral => half(value, part),
-                    None => self.compute(op::A2_tfrsi, &[imm(word)]),
+                    _ if word == neutral => half(value, part),
+                    _ => self.compute(op::A2_tfrsi, &[imm(word)]),
                 }
             });
         self.define_pair(node, low, high);
@@ -203,7 +205,10 @@ impl Selector<'_> {
     /// `(whole & ~mask) | (field << offset)`, where the field fills no more than the mask.
     fn insert_field(&mut self, node: Value, kept: Value, added: Value) -> Option<()> {
         let ty = self.legal.ty(node);
-        let [whole, mask] = self.folded_pair(kept, Op::And).filter(|_| self.legal.op(node) == Op::Or)?;
+        if self.legal.op(node) != Op::Or {
+            return None;
+        }
+        let [whole, mask] = self.folded_pair(kept, Op::And)?;
         let hole = !self.constant(mask)? as u64 & ty.mask();
         let offset = hole.trailing_zeros();
         let width = low_mask_width(hole.checked_shr(offset)? as i64, ty)?;
@@ -303,7 +308,7 @@ impl Selector<'_> {
     }
 
     /// Counts or reverses bits or bytes.
-    pub(super) fn select_bit_walk(&mut self, node: Value) {
+    pub(super) fn select_bit_count(&mut self, node: Value) {
         let [value] = self.args(node);
         let ty = self.legal.ty(value);
         let complemented = self.folded_pair(value, Op::Xor).filter(|&[_, mask]| self.constant(mask) == Some(-1));
@@ -336,12 +341,12 @@ impl Selector<'_> {
                 let field = self.shifted_field(value, width.into());
                 match (field.and_then(|field| self.extract_field(node, field, true, width.into())), ty, width) {
                     (Some(()), ..) => {}
-                    (None, Type::I32, 8) => self.define_plainly(node, op::A2_sxtb),
-                    (None, Type::I32, 16) => self.define_plainly(node, op::A2_sxth),
+                    (None, Type::I32, 8) => self.define_direct(node, op::A2_sxtb),
+                    (None, Type::I32, 16) => self.define_direct(node, op::A2_sxth),
                     (None, ..) => self.extract(node, value, true, width.into(), 0),
                 }
             }
-            (Op::SExt, _) => self.define_plainly(node, op::A2_sxtw),
+            (Op::SExt, _) => self.define_direct(node, op::A2_sxtw),
             (Op::ZExt, _) => {
                 let (low, high) = (self.reg(value), self.compute(op::A2_tfrsi, &[imm(0)]));
                 self.define_pair(node, low, high);
@@ -357,7 +362,7 @@ impl Selector<'_> {
 /// The instruction and immediate for logic on a word and a constant, if there is one.
 fn word_logic_form(logic: Op, constant: i32) -> Option<(Opcode, i64)> {
     let is_short = fits(op::A2_andir, 2, constant.into());
-    let only_bit = |bits: i32| (bits.count_ones() == 1).then(|| i64::from(bits.trailing_zeros()));
+    let only_bit = |bits: i32| (bits.count_ones() == 1).then_some(i64::from(bits.trailing_zeros()));
     Some(match (logic, only_bit(constant), only_bit(!constant)) {
         (Op::And, ..) if constant == 0xffff => (op::A2_zxth, 0),
         (Op::And, _, Some(bit)) if !is_short => (op::S2_clrbit_i, bit),

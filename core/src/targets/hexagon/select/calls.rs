@@ -3,13 +3,14 @@
 use cranelift_entity::EntityRef;
 
 use super::constants::symbol_address;
-use super::memory::{Mode, load_forms, store_forms};
+use super::memory::AddressMode;
 use super::{Selector, imm};
 use crate::lir::{ByValue, Call, Extension, Op, Value};
 use crate::mir::{
     InstFlags, InstId, MemAccess, MemFlags, MemObject, ObjectKind, Operand, PhysReg, SymbolKind, op as generic,
 };
 use crate::targets::hexagon::abi::{ArgLocation, STACK_ALIGN, WORD_REGS, assign, result_regs};
+use crate::targets::hexagon::forms::{Family, Mode};
 use crate::targets::hexagon::isa::{class, mask, op, reg};
 
 /// An argument that takes more loads than this is copied by `memcpy`.
@@ -41,8 +42,11 @@ impl Selector<'_> {
                 (ArgLocation::Stack(offset), None) => {
                     let size = part.ty.bytes();
                     let slot = self.func.frame.add_fixed(size.into(), size, offset.into());
-                    let load =
-                        self.define(param, load_forms(size, Extension::Zero).offset, &[Operand::Frame(slot), imm(0)]);
+                    let load = self.define(
+                        param,
+                        Family::load(size, Extension::Zero).opcode(Mode::Offset),
+                        &[Operand::Frame(slot), imm(0)],
+                    );
                     let flags = MemFlags::LOAD | MemFlags::INVARIANT | MemFlags::DEREFERENCEABLE;
                     self.func.add_access(load, MemAccess::new(flags, size, size).at(MemObject::Private(slot), 0));
                 }
@@ -50,7 +54,7 @@ impl Selector<'_> {
         }
     }
 
-    fn put_in(&mut self, reg: PhysReg, value: Value) {
+    fn copy_to_phys(&mut self, reg: PhysReg, value: Value) {
         if self.legal.op(value).is_leaf() {
             self.materialize(Operand::def(reg), value);
         } else {
@@ -62,7 +66,7 @@ impl Selector<'_> {
     pub(super) fn select_return(&mut self, node: Value) {
         let mut reads = Vec::new();
         for (reg, &value) in result_regs(&self.legal.signature.results).zip(self.legal.args(node)) {
-            self.put_in(reg, value);
+            self.copy_to_phys(reg, value);
             reads.push(Operand::implicit_read(reg));
         }
         let id = self.emit(op::PS_jmpret, &[Operand::read(reg::R31)]);
@@ -79,12 +83,15 @@ impl Selector<'_> {
                 (ArgLocation::Reg(reg), _) => in_regs.push((reg, value)),
                 (ArgLocation::Stack(offset), Some(bytes)) => self.copy_argument(value, bytes, offset),
                 (ArgLocation::Stack(offset), None) => {
-                    let store = self.store(Mode::Offset(Operand::read(reg::R29), imm(offset)), value, part.ty.bytes());
+                    let store =
+                        self.store(AddressMode::Offset(Operand::read(reg::R29), imm(offset)), value, part.ty.bytes());
                     self.mark_outgoing(store, part.ty.bytes(), offset);
                 }
             }
         }
-        in_regs.iter().for_each(|&(reg, value)| self.put_in(reg, value));
+        for &(reg, value) in &in_regs {
+            self.copy_to_phys(reg, value);
+        }
         let target = match self.legal.op(callee) {
             Op::Symbol(symbol, offset) => symbol_address(symbol, offset),
             _ => self.reg(callee),
@@ -129,9 +136,11 @@ impl Selector<'_> {
             let step = widest.min(1 << (size - done).ilog2());
             let piece = self.func.new_vreg(if step == 8 { class::DoubleRegs } else { class::IntRegs });
             let from = imm(start.wrapping_add_unsigned(done));
-            let load = self.emit(load_forms(step, Extension::Zero).offset, &[Operand::def(piece), base, from]);
+            let load =
+                self.emit(Family::load(step, Extension::Zero).opcode(Mode::Offset), &[Operand::def(piece), base, from]);
             self.func.add_access(load, MemAccess::new(MemFlags::LOAD, step, step));
-            let store = self.emit(store_forms(step).offset, &[stack, imm(offset + done), Operand::read(piece)]);
+            let store =
+                self.emit(Family::store(step).opcode(Mode::Offset), &[stack, imm(offset + done), Operand::read(piece)]);
             self.mark_outgoing(store, step, offset + done);
             done += step;
         }
@@ -141,7 +150,7 @@ impl Selector<'_> {
         match self.legal.op(node) {
             Op::Alloca(log_align) => self.allocate_dynamically(node, 1 << log_align),
             Op::StackSave => self.define_copy(node, Operand::read(reg::R29)),
-            Op::StackRestore => self.put_in(reg::R29, self.legal.arg(node, 0)),
+            Op::StackRestore => self.copy_to_phys(reg::R29, self.legal.arg(node, 0)),
             Op::VarArgs => {
                 let start = *self.var_args.get_or_insert_with(|| self.func.frame.add_fixed(4, 4, 0));
                 self.define(node, op::PS_fi, &[Operand::Frame(start), imm(0)]);

@@ -13,7 +13,7 @@ use crate::targets::hexagon::isa::op;
 /// The constants that instructions of the current block read, and that are not yet in their registers.
 /// One def serves all reads up to the next call; it would need a callee-saved register to last longer.
 #[derive(Default)]
-pub(super) struct Pending {
+pub(super) struct PendingConstants {
     /// In the order of the registers.
     leaves: Vec<(Value, VReg)>,
 }
@@ -43,7 +43,9 @@ impl Selector<'_> {
         let mut leaves = std::mem::take(&mut self.constants.leaves);
         let mut is_emitted: SmallVec<[bool; 4 * MAX_PENDING]> = smallvec![false; leaves.len()];
         let (mut cursor, mut left) = (self.func.first(self.block), leaves.len());
-        while let Some(id) = cursor.filter(|_| left > 0) {
+        while left > 0
+            && let Some(id) = cursor
+        {
             for index in 0..self.func[id].operands.len() {
                 let read = self.func[id].operands[index].as_reg().filter(|operand| operand.reads());
                 let find = |reg| leaves.binary_search_by_key(&reg, |&(_, own)| own).ok();
@@ -85,7 +87,7 @@ impl Selector<'_> {
             }
             (Op::Const(number), _) => self.emit(op::A2_tfrsi, &[to, imm(number)]),
             (Op::Symbol(symbol, offset), _) => self.emit(op::A2_tfrsi, &[to, symbol_address(symbol, offset)]),
-            (Op::Slot(slot, offset), _) => match self.strict_alignment(slot) {
+            (Op::Slot(slot, offset), _) => match self.extra_alignment(slot) {
                 None => self.emit(op::PS_fi, &[to, Operand::Frame(slot), imm(offset)]),
                 Some(align) => {
                     let beyond = self.compute(op::PS_fi, &[Operand::Frame(slot), imm(align - STACK_ALIGN)]);
@@ -104,16 +106,16 @@ impl Selector<'_> {
 
     /// An object that needs more alignment than the stack has gets room to spare, and its address is rounded.
     /// That costs two instructions, where aligning the stack would cost a register and a frame pointer.
-    pub(super) fn pad_strict_slots(&mut self) {
+    pub(super) fn pad_overaligned_objects(&mut self) {
         for (slot, object) in self.func.frame.objects.iter_mut().filter(|(_, object)| object.align > STACK_ALIGN) {
-            self.strict_slots.push((slot, object.align));
+            self.overaligned.push((slot, object.align));
             object.size += u64::from(object.align - STACK_ALIGN);
             object.align = STACK_ALIGN;
         }
     }
 
-    pub(super) fn strict_alignment(&self, slot: FrameIndex) -> Option<u32> {
-        let found = self.strict_slots.binary_search_by_key(&slot.index(), |(strict, _)| strict.index());
-        found.ok().map(|nth| self.strict_slots[nth].1)
+    pub(super) fn extra_alignment(&self, slot: FrameIndex) -> Option<u32> {
+        let found = self.overaligned.binary_search_by_key(&slot.index(), |(strict, _)| strict.index());
+        found.ok().map(|nth| self.overaligned[nth].1)
     }
 }

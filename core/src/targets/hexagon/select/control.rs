@@ -8,7 +8,7 @@ use crate::targets::hexagon::isa::{class, op};
 
 impl Selector<'_> {
     pub(super) fn select_terminator(&mut self, node: Value) {
-        self.supply_phis();
+        self.emit_phi_inputs();
         let legal = self.legal;
         let successors = &legal[self.block].successors;
         let to = |nth: usize| Operand::Block(successors[nth].block);

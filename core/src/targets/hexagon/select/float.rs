@@ -46,17 +46,21 @@ impl Selector<'_> {
                 return self.log.report(Diagnostic::internal(self.origin, format!("no instruction for {operation:?}")));
             }
         };
-        self.define_plainly(node, opcode);
+        self.define_direct(node, opcode);
     }
 
     /// A sum and a product that the input allows to be rounded once.
     fn fuse_product(&mut self, node: Value) -> Option<()> {
-        let may_fuse = |this: &Self, value: Value| this.legal[value].flags.contains(Flags::CONTRACT);
-        let factors = |this: &Self, value| this.folded_pair(value, Op::FMul).filter(|_| may_fuse(this, value));
+        let may_fuse = |value: Value| self.legal[value].flags.contains(Flags::CONTRACT);
         let ([a, b], subtracts) = (self.args(node), self.legal.op(node) == Op::FSub);
-        let swapped = || factors(self, a).filter(|_| !subtracts).map(|factors| (b, factors));
-        let (total, factors) = factors(self, b).map(|factors| (a, factors)).or_else(swapped)?;
-        may_fuse(self, node).then(|| self.accumulate_product(node, total, factors, subtracts))
+        let (total, factors) = match (self.folded_pair(a, Op::FMul), self.folded_pair(b, Op::FMul)) {
+            _ if !may_fuse(node) => return None,
+            (_, Some(factors)) if may_fuse(b) => (a, factors),
+            (Some(factors), _) if may_fuse(a) && !subtracts => (b, factors),
+            _ => return None,
+        };
+        self.accumulate_product(node, total, factors, subtracts);
+        Some(())
     }
 
     fn accumulate_product(&mut self, node: Value, total: Value, mut factors: [Value; 2], mut subtracts: bool) {

@@ -58,11 +58,15 @@ impl Selector<'_> {
                 (AsmRole::Input, ..) => builder.input(self.reg(value)),
             }
         }
-        asm.clobbers.iter().filter_map(|name| register_named(name)).for_each(|reg| builder.clobber(reg));
+        for reg in asm.clobbers.iter().filter_map(|name| register_named(name)) {
+            builder.clobber(reg);
+        }
         self.func.frame.needs_frame_pointer |=
             asm.clobbers.iter().any(|name| register_named(name) == Some(isa::reg::R31));
         self.func.insert(self.place, builder.finish(self.origin));
-        fixed_outputs.into_iter().for_each(|(value, reg)| self.define_copy(value, Operand::read(reg)));
+        for (value, reg) in fixed_outputs {
+            self.define_copy(value, Operand::read(reg));
+        }
         Ok(())
     }
 }

@@ -31,8 +31,8 @@ impl Selector<'_> {
 
     fn emit_intrinsic(&mut self, node: Value, call: &Call) -> Result<(), String> {
         let opcode = opcode_of(&call.intrinsic).ok_or("it is not a scalar instruction")?;
-        if !self.core.has(opcode) {
-            return Err(format!("{} does not have it", self.core.name()));
+        if !self.subtarget.core.has(opcode) {
+            return Err(format!("{} does not have it", self.subtarget.core.name()));
         }
         let (declared, def_count) = (ISA.operands(opcode), ISA.num_defs(opcode));
         let values: Vec<Value> = self.legal.results(node).chain(self.legal.args(node).iter().copied()).collect();

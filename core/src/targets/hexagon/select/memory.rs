@@ -5,56 +5,17 @@ use cranelift_entity::EntityRef;
 use super::{Selector, by_width, half, imm};
 use crate::lir::{Extension, Op, Scope, Type, Value};
 use crate::mir::{Access, Address, Base, InstId, Opcode, Operand, Operands, Symbol, op as generic};
+use crate::targets::hexagon::forms::{Family, Mode, STORE_HIGH_HALF};
 use crate::targets::hexagon::instructions::fits;
 use crate::targets::hexagon::isa::{class, op, reg, sub};
-use crate::targets::hexagon::passes::patterns::MEMORY_UPDATES;
+use crate::targets::hexagon::passes::patterns::MEMOPS;
 
 /// How many nodes may stand between a load and the store that it is folded into.
-const UPDATE_REACH: usize = 12;
-
-/// The opcodes of one kind of access, for each addressing mode.
-pub(super) struct Forms {
-    pub offset: Opcode,
-    absolute: Opcode,
-    indexed: Opcode,
-    scaled: Opcode,
-    stepping: Opcode,
-}
-
-const fn forms([offset, absolute, indexed, scaled, stepping]: [Opcode; 5]) -> Forms {
-    Forms { offset, absolute, indexed, scaled, stepping }
-}
-
-#[rustfmt::skip]
-pub(super) fn load_forms(size: u32, extension: Extension) -> Forms {
-    use op::*;
-    forms(match (size, extension) {
-        (1, Extension::Sign) => [L2_loadrb_io, PS_loadrbabs, L4_loadrb_rr, L4_loadrb_ur, L2_loadrb_pi],
-        (1, Extension::Zero) => [L2_loadrub_io, PS_loadrubabs, L4_loadrub_rr, L4_loadrub_ur, L2_loadrub_pi],
-        (2, Extension::Sign) => [L2_loadrh_io, PS_loadrhabs, L4_loadrh_rr, L4_loadrh_ur, L2_loadrh_pi],
-        (2, Extension::Zero) => [L2_loadruh_io, PS_loadruhabs, L4_loadruh_rr, L4_loadruh_ur, L2_loadruh_pi],
-        (4, _) => [L2_loadri_io, PS_loadriabs, L4_loadri_rr, L4_loadri_ur, L2_loadri_pi],
-        _ => [L2_loadrd_io, PS_loadrdabs, L4_loadrd_rr, L4_loadrd_ur, L2_loadrd_pi],
-    })
-}
-
-#[rustfmt::skip]
-pub(super) fn store_forms(size: u32) -> Forms {
-    use op::*;
-    forms(match size {
-        1 => [S2_storerb_io, PS_storerbabs, S4_storerb_rr, S4_storerb_ur, S2_storerb_pi],
-        2 => [S2_storerh_io, PS_storerhabs, S4_storerh_rr, S4_storerh_ur, S2_storerh_pi],
-        4 => [S2_storeri_io, PS_storeriabs, S4_storeri_rr, S4_storeri_ur, S2_storeri_pi],
-        _ => [S2_storerd_io, PS_storerdabs, S4_storerd_rr, S4_storerd_ur, S2_storerd_pi],
-    })
-}
-
-const STORE_HIGH_HALF: Forms =
-    forms([op::S2_storerf_io, op::PS_storerfabs, op::S4_storerf_rr, op::S4_storerf_ur, op::S2_storerf_pi]);
+const MAX_MEMOP_DISTANCE: usize = 12;
 
 /// An addressing mode with its operands.
 #[derive(Clone, Copy)]
-pub(super) enum Mode {
+pub(super) enum AddressMode {
     /// A register or stack object, and a number or an address.
     Offset(Operand, Operand),
     Absolute(Operand),
@@ -64,52 +25,56 @@ pub(super) enum Mode {
     Scaled(Operand, i64, Operand),
 }
 
-impl Mode {
-    fn form(self, forms: &Forms) -> (Opcode, Operands) {
+impl AddressMode {
+    fn form(self, forms: &Family) -> (Opcode, Operands) {
         match self {
-            Mode::Offset(base, offset) => (forms.offset, Operands::from_slice(&[base, offset])),
-            Mode::Absolute(address) => (forms.absolute, Operands::from_slice(&[address])),
-            Mode::Indexed(base, index, shift) => (forms.indexed, Operands::from_slice(&[base, index, imm(shift)])),
-            Mode::Scaled(index, shift, start) => (forms.scaled, Operands::from_slice(&[index, imm(shift), start])),
+            AddressMode::Offset(base, offset) => (forms.opcode(Mode::Offset), Operands::from_slice(&[base, offset])),
+            AddressMode::Absolute(address) => (forms.opcode(Mode::Absolute), Operands::from_slice(&[address])),
+            AddressMode::Indexed(base, index, shift) => {
+                (forms.opcode(Mode::Indexed), Operands::from_slice(&[base, index, imm(shift)]))
+            }
+            AddressMode::Scaled(index, shift, start) => {
+                (forms.opcode(Mode::Scaled), Operands::from_slice(&[index, imm(shift), start]))
+            }
         }
     }
 }
 
 impl Selector<'_> {
     /// `allows_index` is false for the instructions that only take a base and an offset.
-    fn address(&mut self, address: Value, allows_index: bool) -> Mode {
-        if let Some(absolute) = self.immediate(address).filter(|_| allows_index) {
-            return Mode::Absolute(absolute);
+    fn address(&mut self, address: Value, allows_index: bool) -> AddressMode {
+        if allows_index && let Some(absolute) = self.immediate(address) {
+            return AddressMode::Absolute(absolute);
         }
         // Folding the next value of an induction variable would keep its old value alive.
-        let is_sum = self.legal.op(address) == Op::Add && !self.feeds_phi[address.index()];
-        let Some([a, b]) = is_sum.then(|| self.args(address)) else {
+        if self.legal.op(address) != Op::Add || self.feeds_phi[address.index()] {
             let (base, offset) = self.base(address);
-            return Mode::Offset(base, imm(offset));
-        };
+            return AddressMode::Offset(base, imm(offset));
+        }
+        let [a, b] = self.args(address);
         let is_here = self.legal.block_of(address) == Some(self.block);
-        match self.either(a, b, |this, other, value| Some((other, this.immediate(value)?))) {
+        match self.commuted(a, b, |this, other, value| Some((other, this.immediate(value)?))) {
             Some((other, Operand::Imm(number))) => {
                 let (base, offset) = self.base(other);
-                Mode::Offset(base, imm(offset.wrapping_add(number as i32)))
+                AddressMode::Offset(base, imm(offset.wrapping_add(number as i32)))
             }
-            Some((other, start)) if is_here => match self.scaled_index(other).filter(|_| allows_index) {
-                Some((index, shift)) => Mode::Scaled(self.reg(index), shift, start),
-                None => Mode::Offset(self.reg(other), start),
+            Some((other, start)) if is_here => match self.scaled_index(other) {
+                Some((index, shift)) if allows_index => AddressMode::Scaled(self.reg(index), shift, start),
+                _ => AddressMode::Offset(self.reg(other), start),
             },
             None if is_here && allows_index => {
-                let scaled = self.either(a, b, |this, base, term| Some((base, this.scaled_index(term)?)));
+                let scaled = self.commuted(a, b, |this, base, term| Some((base, this.scaled_index(term)?)));
                 let (base, (index, shift)) = scaled.unwrap_or((a, (b, 0)));
-                Mode::Indexed(self.reg(base), self.reg(index), shift)
+                AddressMode::Indexed(self.reg(base), self.reg(index), shift)
             }
-            _ => Mode::Offset(self.reg(address), imm(0)),
+            _ => AddressMode::Offset(self.reg(address), imm(0)),
         }
     }
 
     /// A register or a stack object, and an offset from it.
     pub(super) fn base(&mut self, value: Value) -> (Operand, i32) {
         match self.legal.op(value) {
-            Op::Slot(slot, offset) if self.strict_alignment(slot).is_none() => (Operand::Frame(slot), offset),
+            Op::Slot(slot, offset) if self.extra_alignment(slot).is_none() => (Operand::Frame(slot), offset),
             _ => (self.reg(value), 0),
         }
     }
@@ -127,13 +92,13 @@ impl Selector<'_> {
     pub(super) fn select_load(&mut self, node: Value) {
         let (Op::Load(access, extension) | Op::LoadStep(access, extension)) = self.legal.op(node) else { return };
         let size = self.legal[access].size;
-        let forms = load_forms(size, extension);
+        let forms = Family::load(size, extension);
         let is_widened = self.legal.ty(node).bits() == 64 && size < 8;
         let loaded = if is_widened { self.func.new_vreg(class::IntRegs) } else { self.vreg(node) };
         let id = if let [address, step] = *self.legal.args(node) {
             let (next, address) = (self.vreg(self.legal.result(node, 1)), self.reg(address));
             let step = imm(self.constant(step).unwrap_or_default());
-            self.emit(forms.stepping, &[Operand::def(loaded), Operand::def(next), address, step])
+            self.emit(forms.opcode(Mode::PostIncrement), &[Operand::def(loaded), Operand::def(next), address, step])
         } else {
             let (opcode, inputs) = self.address(self.legal.arg(node, 0), true).form(&forms);
             self.emit_into(Operand::def(loaded), opcode, &inputs)
@@ -153,8 +118,10 @@ impl Selector<'_> {
         let id = if let Some(&step) = self.legal.args(node).get(2) {
             let (forms, value) = self.stored(value, size);
             let inputs = [self.reg(address), imm(self.constant(step).unwrap_or_default()), value];
-            self.define(node, forms.stepping, &inputs)
-        } else if self.try_pattern(MEMORY_UPDATES, |this| this.update_memory(node, position, access)).is_some() {
+            self.define(node, forms.opcode(Mode::PostIncrement), &inputs)
+        } else if self.subtarget.has_memops
+            && self.try_pattern(MEMOPS, |this| this.select_memop(node, position, access)).is_some()
+        {
             return;
         } else {
             let mode = self.address(address, true);
@@ -163,8 +130,10 @@ impl Selector<'_> {
         self.attach(id, access);
     }
 
-    pub(super) fn store(&mut self, mode: Mode, value: Value, size: u32) -> InstId {
-        if let (Mode::Offset(base, Operand::Imm(offset)), Some(constant), ..8) = (mode, self.immediate(value), size) {
+    pub(super) fn store(&mut self, mode: AddressMode, value: Value, size: u32) -> InstId {
+        if let (AddressMode::Offset(base, Operand::Imm(offset)), Some(constant), ..8) =
+            (mode, self.immediate(value), size)
+        {
             let opcode = [op::S4_storeirb_io, op::S4_storeirh_io, op::S4_storeiri_io][size.ilog2() as usize];
             let spare = 64 - 8 * size;
             let constant = constant.imm().map_or(constant, |number| imm(number << spare >> spare));
@@ -180,37 +149,39 @@ impl Selector<'_> {
     }
 
     /// The register whose bytes a store takes, and the kind of store that takes them.
-    fn stored(&mut self, value: Value, size: u32) -> (Forms, Operand) {
+    fn stored(&mut self, value: Value, size: u32) -> (Family, Operand) {
         match (self.legal.op(value), self.legal.args(value), self.legal.ty(value).bits()) {
             (Op::LShr | Op::AShr, &[whole, count], 32) if size == 2 && self.constant(count) == Some(16) => {
                 (STORE_HIGH_HALF, self.reg(whole))
             }
-            (_, _, 64) if size < 8 => (store_forms(size), half(self.reg(value), sub::isub_lo)),
-            _ => (store_forms(size), self.reg(value)),
+            (_, _, 64) if size < 8 => (Family::store(size), half(self.reg(value), sub::isub_lo)),
+            _ => (Family::store(size), self.reg(value)),
         }
     }
 
     /// A load, an operation and a store to the same place, as one instruction such as `memw(r0+#4) += r1`.
-    fn update_memory(&mut self, store: Value, position: usize, stored: Access) -> Option<()> {
+    fn select_memop(&mut self, store: Value, position: usize, stored: Access) -> Option<()> {
         let ([address, value], size) = (self.args(store), self.legal[stored].size);
         let (operation @ (Op::Add | Op::Sub | Op::And | Op::Or), &[a, b]) = self.folded(value)? else { return None };
         let is_old_value = |this: &Self, load: Value| {
             let Some((Op::Load(access, _), &[from])) = this.folded(load) else { return false };
-            let before = this.legal[this.block].body[..position].iter().rev().take(UPDATE_REACH);
+            let before = this.legal[this.block].body[..position].iter().rev().take(MAX_MEMOP_DISTANCE);
             let mut quiet = before.take_while(|&&node| !this.legal.has_effects(node));
             from == address && this.legal[access].size == size && quiet.any(|&node| node == load)
         };
         let other = if is_old_value(self, a) {
             b
+        } else if operation != Op::Sub && is_old_value(self, b) {
+            a
         } else {
-            Some(a).filter(|_| operation != Op::Sub && is_old_value(self, b))?
+            return None;
         };
         if self.legal.ty(value) != Type::I32 || self.legal[stored].is_ordered() {
             return None;
         }
-        let (forms, operand) = update_form(operation, self.constant(other), size);
+        let (forms, operand) = memop_form(operation, self.constant(other), size);
         let operand = operand.map_or_else(|| self.reg(other), imm);
-        let Mode::Offset(base, offset) = self.address(address, false) else { return None };
+        let AddressMode::Offset(base, offset) = self.address(address, false) else { return None };
         let id = self.emit(forms[size.ilog2() as usize], &[base, offset, operand]);
         self.attach(id, stored);
         Some(())
@@ -249,10 +220,10 @@ impl Selector<'_> {
 }
 
 /// The updates for a byte, a half and a word, and their immediate if they take one.
-fn update_form(operation: Op, constant: Option<i64>, size: u32) -> ([Opcode; 3], Option<i64>) {
+fn memop_form(operation: Op, constant: Option<i64>, size: u32) -> ([Opcode; 3], Option<i64>) {
     use op::*;
     let spare = 64 - 8 * size;
-    let only_bit = |bits: i64| ((bits << spare).count_ones() == 1).then(|| i64::from(bits.trailing_zeros()));
+    let only_bit = |bits: i64| ((bits << spare).count_ones() == 1).then_some(i64::from(bits.trailing_zeros()));
     let constant = constant.map(|number| number << spare >> spare);
     match (operation, constant, constant.and_then(|bits| only_bit(if operation == Op::And { !bits } else { bits }))) {
         (Op::Add, Some(0..32), _) => ([L4_iadd_memopb_io, L4_iadd_memoph_io, L4_iadd_memopw_io], constant),

@@ -18,8 +18,9 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 pub(super) use self::intrinsics::effects_of_intrinsic;
+use super::HexagonSubtarget;
 use super::instructions::form_of;
-use super::isa::{Core, ISA, class, op, sub};
+use super::isa::{ISA, class, op, sub};
 use crate::codegen::MirPassCx;
 use crate::codegen::selection;
 use crate::diagnostics::{Diagnostic, Span};
@@ -44,7 +45,7 @@ pub(super) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function 
     }
     let mut selector = Selector {
         legal: &legal,
-        core: super::HexagonSubtarget::of(cx).core,
+        subtarget: HexagonSubtarget::of(cx),
         patterns: cx.patterns,
         log: cx.log,
         use_counts: legal.use_counts(),
@@ -54,9 +55,9 @@ pub(super) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function 
         block: legal.entry(),
         place: Place::End(legal.entry()),
         origin: legal.span,
-        constants: constants::Pending::default(),
+        constants: constants::PendingConstants::default(),
         phi_inputs: SecondaryMap::new(),
-        strict_slots: Vec::new(),
+        overaligned: Vec::new(),
         var_args: None,
         func,
     };
@@ -67,7 +68,7 @@ pub(super) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function 
 struct Selector<'a> {
     legal: &'a lir::Function,
     func: Function,
-    core: Core,
+    subtarget: &'a HexagonSubtarget,
     patterns: &'a Patterns,
     log: &'a mut Log,
     use_counts: SecondaryMap<Value, u32>,
@@ -80,11 +81,11 @@ struct Selector<'a> {
     /// Where the instructions of the current node go.
     place: Place,
     origin: Span,
-    constants: constants::Pending,
+    constants: constants::PendingConstants,
     /// For each block, the values that it must still compute for phis, each with its register.
     phi_inputs: SecondaryMap<Block, Vec<(Value, VReg)>>,
     /// The stack objects that need more alignment than the stack has, with that alignment.
-    strict_slots: Vec<(FrameIndex, u32)>,
+    overaligned: Vec<(FrameIndex, u32)>,
     /// Where the variadic arguments start.
     var_args: Option<FrameIndex>,
 }
@@ -114,7 +115,7 @@ fn half(pair: Operand, sub: SubReg) -> Operand {
 impl<'a> Selector<'a> {
     fn select_function(&mut self) {
         let legal = self.legal;
-        self.pad_strict_slots();
+        self.pad_overaligned_objects();
         self.find_inverted_predicates();
         let places = self.place_parameters();
         let phis: Vec<Vec<Inst>> = legal.order.iter().map(|&block| self.make_phis(block)).collect();
@@ -133,7 +134,9 @@ impl<'a> Selector<'a> {
             if block == legal.entry() {
                 self.receive_parameters(&places);
             }
-            phis.into_iter().for_each(|phi| _ = self.func.insert(self.place, phi));
+            for phi in phis {
+                self.func.insert(self.place, phi);
+            }
         }
     }
 
@@ -170,18 +173,18 @@ impl<'a> Selector<'a> {
             op if op.is_terminator() => self.select_terminator(node),
             And | Or | Xor if ty == Type::I1 => self.select_predicate_logic(node),
             Cmp(_) | FCmp(_) => self.select_compare(node),
-            Select => self.select_choice(node),
+            Select => self.select_conditional(node),
             Hold => {
                 let reg = self.vreg(node);
                 self.materialize(Operand::def(reg), self.legal.arg(node, 0));
             }
-            Add | Sub => self.select_sum(node),
-            Mul | SMulWide | UMulWide | SMulHigh | UMulHigh => self.select_product(node),
-            SMin | SMax | UMin | UMax | Abs | SAddSat | SSubSat => self.select_clamp(node),
+            Add | Sub => self.select_add_sub(node),
+            Mul | SMulWide | UMulWide | SMulHigh | UMulHigh => self.select_mul(node),
+            SMin | SMax | UMin | UMax | Abs | SAddSat | SSubSat => self.select_min_max(node),
             And | Or | Xor => self.select_logic(node),
             Shl | LShr | AShr => self.select_shift(node),
             RotL | RotR | FunnelL | FunnelR => self.select_rotation(node),
-            LeadingZeros | TrailingZeros | CountOnes | ByteSwap | BitReverse => self.select_bit_walk(node),
+            LeadingZeros | TrailingZeros | CountOnes | ByteSwap | BitReverse => self.select_bit_count(node),
             SignExtendLow(_) | ZExt | SExt | Pair => self.select_extension(node),
             Load(..) | LoadStep(..) => self.select_load(node),
             Store(_) | StoreStep(_) => self.select_store(node, position),
@@ -243,7 +246,7 @@ impl<'a> Selector<'a> {
     /// The operation and operands of a value that the current node may compute itself, at no loss to others.
     fn folded(&self, value: Value) -> Option<(Op, &'a [Value])> {
         let is_private = self.use_counts[value] == 1 && self.legal.block_of(value) == Some(self.block);
-        is_private.then(|| (self.legal.op(value), self.legal.args(value)))
+        is_private.then_some((self.legal.op(value), self.legal.args(value)))
     }
 
     /// The same, for an operation with two operands.
@@ -253,7 +256,10 @@ impl<'a> Selector<'a> {
 
     /// Tries a rule that belongs to a pattern, if that is on. The instruction that the rule emits last is its result.
     fn try_pattern(&mut self, pattern: Pattern, rule: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
-        self.patterns.has(pattern).then(|| rule(self)).flatten()?;
+        if !self.patterns.has(pattern) {
+            return None;
+        }
+        rule(self)?;
         let made = match self.place {
             Place::Before(next) => self.func.previous(next),
             _ => self.func.last(self.block),
@@ -282,7 +288,7 @@ impl<'a> Selector<'a> {
     }
 
     /// The same, for an instruction that takes the node's operands as they are.
-    fn define_plainly(&mut self, node: Value, opcode: Opcode) {
+    fn define_direct(&mut self, node: Value, opcode: Opcode) {
         let inputs: Operands = self.legal.args(node).iter().map(|&arg| self.reg(arg)).collect();
         self.define(node, opcode, &inputs);
     }
@@ -308,7 +314,7 @@ impl<'a> Selector<'a> {
     }
 
     /// Makes `id`, a conditional instruction, keep `otherwise` in its result when its condition fails.
-    fn keep_otherwise(&mut self, id: InstId, mut otherwise: Operand) {
+    fn tie_false_value(&mut self, id: InstId, mut otherwise: Operand) {
         if let Operand::Reg(kept) = &mut otherwise {
             (kept.flags, kept.tied) = (kept.flags | RegFlags::IMPLICIT, Some(0));
         }

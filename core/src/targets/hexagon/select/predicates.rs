@@ -1,7 +1,7 @@
-//! Compares, logic on predicates, and choices between values.
+//! Compares, logic on predicates, and selects.
 //!
 //! Only the positive compares (`eq`, `gt`, `gtu`) can join a jump or feed it as a new value. So a predicate register
-//! may hold the opposite of its value, and its readers turn their own sense round.
+//! may hold the opposite of its value, and its readers invert their own sense.
 
 use cranelift_entity::EntityRef;
 
@@ -13,15 +13,15 @@ use crate::targets::hexagon::isa::{self, op};
 
 /// An input of an instruction that is planned but not emitted.
 #[derive(Clone, Copy)]
-enum Input {
+enum PlannedOperand {
     Reg(Value),
     Fixed(Operand),
 }
 
 /// An instruction that computes a comparison, or its opposite.
-struct Test {
+struct Compare {
     opcode: Opcode,
-    inputs: [Input; 2],
+    inputs: [PlannedOperand; 2],
     is_inverted: bool,
 }
 
@@ -33,7 +33,7 @@ impl Selector<'_> {
             for &node in legal[block].body.iter().filter(|&&node| legal.ty(node) == Type::I1) {
                 let inverted = |nth| self.is_inverted[legal.arg(node, nth).index()];
                 self.is_inverted[node.index()] = match legal.op(node) {
-                    Op::Cmp(cond) => self.integer_test(node, cond).is_inverted,
+                    Op::Cmp(cond) => self.integer_compare(node, cond).is_inverted,
                     Op::FCmp(cond) => float_cond_is_inverted(cond),
                     Op::And | Op::Or => inverted(0) && inverted(1),
                     Op::Xor => inverted(0) ^ inverted(1) ^ self.is_negation(node),
@@ -64,10 +64,10 @@ impl Selector<'_> {
         }
     }
 
-    fn inputs<const N: usize>(&mut self, inputs: [Input; N]) -> [Operand; N] {
+    fn inputs<const N: usize>(&mut self, inputs: [PlannedOperand; N]) -> [Operand; N] {
         inputs.map(|input| match input {
-            Input::Reg(value) => self.reg(value),
-            Input::Fixed(operand) => operand,
+            PlannedOperand::Reg(value) => self.reg(value),
+            PlannedOperand::Fixed(operand) => operand,
         })
     }
 
@@ -75,7 +75,7 @@ impl Selector<'_> {
         match self.legal.op(node) {
             Op::FCmp(cond) => self.compare_floats(node, cond),
             Op::Cmp(cond) => {
-                let test = self.integer_test(node, cond);
+                let test = self.integer_compare(node, cond);
                 let inputs = self.inputs(test.inputs);
                 self.define(node, test.opcode, &inputs);
             }
@@ -83,11 +83,13 @@ impl Selector<'_> {
         }
     }
 
-    fn integer_test(&self, node: Value, cond: Cond) -> Test {
+    fn integer_compare(&self, node: Value, cond: Cond) -> Compare {
         use Cond::*;
         let [a, b] = self.args(node);
         let ty = self.legal.ty(a);
-        if let Some(test) = self.masked_test(a, b, cond).filter(|_| ty == Type::I32) {
+        if ty == Type::I32
+            && let Some(test) = self.masked_compare(a, b, cond)
+        {
             return test;
         }
         let (with_constant, with_word, with_pair) = match cond {
@@ -104,31 +106,43 @@ impl Selector<'_> {
         };
         if let Some(constant) = constant {
             let is_inverted = matches!(cond, Ne | Sle | Ule | Slt | Ult);
-            return Test { opcode: with_constant, inputs: [Input::Reg(a), Input::Fixed(constant)], is_inverted };
+            return Compare {
+                opcode: with_constant,
+                inputs: [PlannedOperand::Reg(a), PlannedOperand::Fixed(constant)],
+                is_inverted,
+            };
         }
-        let inputs = if matches!(cond, Slt | Ult | Sge | Uge) { [b, a] } else { [a, b] }.map(Input::Reg);
+        let inputs = if matches!(cond, Slt | Ult | Sge | Uge) { [b, a] } else { [a, b] }.map(PlannedOperand::Reg);
         let is_inverted = matches!(cond, Ne | Sle | Ule | Sge | Uge);
-        Test { opcode: by_width(ty, with_word, with_pair), inputs, is_inverted }
+        Compare { opcode: by_width(ty, with_word, with_pair), inputs, is_inverted }
     }
 
     /// A test of some bits of a register: `(x & mask) == b`, or an unsigned compare of its low byte or half.
-    fn masked_test(&self, masked: Value, b: Value, cond: Cond) -> Option<Test> {
+    fn masked_compare(&self, masked: Value, b: Value, cond: Cond) -> Option<Compare> {
         let [x, mask] = self.folded_pair(masked, Op::And)?;
         let test = |opcode, x, second, holds_if_equal: bool| {
-            Some(Test { opcode, inputs: [Input::Reg(x), second], is_inverted: holds_if_equal != (cond == Cond::Eq) })
+            Some(Compare {
+                opcode,
+                inputs: [PlannedOperand::Reg(x), second],
+                is_inverted: holds_if_equal != (cond == Cond::Eq),
+            })
         };
-        let number = |number: i64| Input::Fixed(imm(number));
+        let number = |number: i64| PlannedOperand::Fixed(imm(number));
         let shifted_one = |value| self.folded_pair(value, Op::Shl).filter(|&[one, _]| self.constant(one) == Some(1));
         let shifted_down = self.folded_pair(x, Op::LShr).filter(|&[_, count]| self.constant(count).is_none());
         match (cond, self.constant(mask), self.constant(b)) {
             (Cond::Ugt | Cond::Ult, Some(mask @ (0xff | 0xffff)), Some(limit @ 1..128)) => {
                 let opcode = if mask == 0xff { op::A4_cmpbgtui } else { op::A4_cmphgtui };
                 let is_inverted = cond == Cond::Ult;
-                Some(Test { opcode, inputs: [Input::Reg(x), number(limit - i64::from(is_inverted))], is_inverted })
+                Some(Compare {
+                    opcode,
+                    inputs: [PlannedOperand::Reg(x), number(limit - i64::from(is_inverted))],
+                    is_inverted,
+                })
             }
             _ if !cond.is_equality() => None,
             (_, Some(1), Some(0)) if shifted_down.is_some() => {
-                shifted_down.and_then(|[x, bit]| test(op::S2_tstbit_r, x, Input::Reg(bit), false))
+                shifted_down.and_then(|[x, bit]| test(op::S2_tstbit_r, x, PlannedOperand::Reg(bit), false))
             }
             (_, Some(mask), Some(wanted)) if (mask as u32).is_power_of_two() && (wanted == 0 || wanted == mask) => {
                 test(op::S2_tstbit_i, x, number(mask.trailing_zeros().into()), wanted != 0)
@@ -137,12 +151,12 @@ impl Selector<'_> {
             (_, Some(0xff), Some(wanted @ 0..256)) => test(op::A4_cmpbeqi, x, number(wanted), true),
             (_, Some(0xffff), Some(wanted @ 0..128)) => test(op::A4_cmpheqi, x, number(wanted), true),
             (_, None, Some(0)) => match (shifted_one(mask), shifted_one(x)) {
-                (Some([_, bit]), _) => test(op::S2_tstbit_r, x, Input::Reg(bit), false),
-                (_, Some([_, bit])) => test(op::S2_tstbit_r, mask, Input::Reg(bit), false),
-                _ => test(op::C2_bitsclr, x, Input::Reg(mask), true),
+                (Some([_, bit]), _) => test(op::S2_tstbit_r, x, PlannedOperand::Reg(bit), false),
+                (_, Some([_, bit])) => test(op::S2_tstbit_r, mask, PlannedOperand::Reg(bit), false),
+                _ => test(op::C2_bitsclr, x, PlannedOperand::Reg(mask), true),
             },
-            (_, _, Some(0)) => test(op::C2_bitsclr, x, Input::Reg(mask), true),
-            _ if b == mask => test(op::C2_bitsset, x, Input::Reg(mask), true),
+            (_, _, Some(0)) => test(op::C2_bitsclr, x, PlannedOperand::Reg(mask), true),
+            _ if b == mask => test(op::C2_bitsset, x, PlannedOperand::Reg(mask), true),
             _ => None,
         }
     }
@@ -200,7 +214,7 @@ impl Selector<'_> {
         self.define(node, op::C2_muxii, &[predicate, first, second]);
     }
 
-    pub(super) fn select_choice(&mut self, node: Value) {
+    pub(super) fn select_conditional(&mut self, node: Value) {
         let [condition, if_true, if_false] = self.args(node);
         let (predicate, sense) = self.predicate(condition);
         let (first, second) = if sense { (if_true, if_false) } else { (if_false, if_true) };
@@ -216,29 +230,31 @@ impl Selector<'_> {
             }
             _ => {
                 let sides = [(true, first, second), (false, second, first)];
-                let is_done = [true, false].into_iter().any(|wants_operation| {
-                    let mut sides = sides.into_iter();
-                    sides.any(|side| self.overwrite_if(node, predicate, side, wants_operation).is_some())
-                });
-                if !is_done {
-                    self.mux(node, predicate, first, second);
+                for wants_operation in [true, false] {
+                    for side in sides {
+                        if self.select_predicated(node, predicate, side, wants_operation).is_some() {
+                            return;
+                        }
+                    }
                 }
+                self.mux(node, predicate, first, second);
             }
         }
     }
 
     /// Starts from `otherwise`, if this is its last use, and overwrites it under the predicate. Unlike a `mux`, that can
     /// do the work of `chosen` too, and can share a packet with its compare.
-    fn overwrite_if(
+    fn select_predicated(
         &mut self,
         node: Value,
         predicate: Operand,
         (sense, chosen, otherwise): (bool, Value, Value),
         wants_operation: bool,
     ) -> Option<()> {
-        let operation = self.conditional_operation(chosen).filter(|_| wants_operation);
+        let operation = if wants_operation { self.conditional_operation(chosen) } else { None };
         let own_reads = operation.iter().flat_map(|(_, inputs)| inputs);
-        let own_reads = own_reads.filter(|input| matches!(input, Input::Reg(value) if *value == otherwise)).count();
+        let own_reads =
+            own_reads.filter(|input| matches!(input, PlannedOperand::Reg(value) if *value == otherwise)).count();
         let is_local = self.legal.block_of(otherwise) == Some(self.block);
         let is_carried = self.legal.op(otherwise) == Op::Phi && self.feeds_phi[node.index()];
         let dies = is_carried || (is_local && self.use_counts[otherwise] as usize == 1 + own_reads);
@@ -251,16 +267,16 @@ impl Selector<'_> {
         let operands: Vec<Operand> = std::iter::once(predicate).chain(inputs.iter().copied()).collect();
         let id = self.define(node, isa::predicated(opcode, sense)?, &operands);
         let otherwise = self.reg(otherwise);
-        self.keep_otherwise(id, otherwise);
+        self.tie_false_value(id, otherwise);
         Some(())
     }
 
     /// The instruction for a value, if it can be folded and has a conditional form.
-    fn conditional_operation(&self, value: Value) -> Option<(Opcode, [Input; 2])> {
+    fn conditional_operation(&self, value: Value) -> Option<(Opcode, [PlannedOperand; 2])> {
         let (operation, &[a, b]) = self.folded(value)? else { return None };
         let opcode = match (operation, self.constant(b)) {
             (Op::Add, Some(number)) if fits(op::A2_paddit, 3, number) => {
-                return Some((op::A2_addi, [Input::Reg(a), Input::Fixed(imm(number))]));
+                return Some((op::A2_addi, [PlannedOperand::Reg(a), PlannedOperand::Fixed(imm(number))]));
             }
             _ if self.legal.op(a).is_leaf() => return None,
             (Op::Xor, _) => op::A2_xor,
@@ -271,7 +287,7 @@ impl Selector<'_> {
             (Op::Or, _) => op::A2_or,
             _ => return None,
         };
-        Some((opcode, [Input::Reg(a), Input::Reg(b)]))
+        Some((opcode, [PlannedOperand::Reg(a), PlannedOperand::Reg(b)]))
     }
 
     fn mux(&mut self, node: Value, predicate: Operand, first: Value, second: Value) {
@@ -286,7 +302,7 @@ impl Selector<'_> {
     }
 
     /// Computes the constants and predicates that the phis of the block's successors take from it.
-    pub(super) fn supply_phis(&mut self) {
+    pub(super) fn emit_phi_inputs(&mut self) {
         for (value, reg) in std::mem::take(&mut self.phi_inputs[self.block]) {
             if self.legal.op(value).is_leaf() {
                 self.materialize(Operand::def(reg), value);

@@ -94,7 +94,7 @@ impl lir::TargetLowering for HexagonSubtarget {
     }
 
     fn has_packets(&self) -> bool {
-        true
+        self.has_packets
     }
 
     fn copy_routine(&self, size: Option<u64>, align: u32) -> &'static str {

@@ -43,7 +43,7 @@ impl Subtarget for HexagonSubtarget {
 
             for &block in &func.layout {
                 stats += if func.frame.is_laid_out {
-                    branch_relax::Extent::of(func, block, self.core).stats
+                    branch_relax::BlockSize::of(func, block, self.core).stats
                 } else {
                     estimate(func, block)
                 };
@@ -68,23 +68,23 @@ impl Subtarget for HexagonSubtarget {
         (class == class::PredRegs).then_some(class::IntRegs)
     }
 
-    fn spill(&self, func: &Function, reg: PhysReg, class: RegClass, home: SpillSlot) -> Inst {
+    fn spill(&self, func: &Function, reg: PhysReg, class: RegClass, slot: SpillSlot) -> Inst {
         let store = if ISA.class_bits(class) == 64 { op::S2_storerd_io } else { op::S2_storeri_io };
-        match home {
-            SpillSlot::Stack(slot) => {
-                func.make(store, &[Operand::Frame(slot), Operand::Imm(0), Operand::read(reg)], Span::NONE)
+        match slot {
+            SpillSlot::Stack(object) => {
+                func.make(store, &[Operand::Frame(object), Operand::Imm(0), Operand::read(reg)], Span::NONE)
             }
-            SpillSlot::Reg(home) => func.make(op::C2_tfrpr, &[Operand::def(home), Operand::read(reg)], Span::NONE),
+            SpillSlot::Reg(slot) => func.make(op::C2_tfrpr, &[Operand::def(slot), Operand::read(reg)], Span::NONE),
         }
     }
 
-    fn reload(&self, func: &Function, reg: PhysReg, class: RegClass, home: SpillSlot) -> Inst {
+    fn reload(&self, func: &Function, reg: PhysReg, class: RegClass, slot: SpillSlot) -> Inst {
         let load = if ISA.class_bits(class) == 64 { op::L2_loadrd_io } else { op::L2_loadri_io };
-        match home {
-            SpillSlot::Stack(slot) => {
-                func.make(load, &[Operand::def(reg), Operand::Frame(slot), Operand::Imm(0)], Span::NONE)
+        match slot {
+            SpillSlot::Stack(object) => {
+                func.make(load, &[Operand::def(reg), Operand::Frame(object), Operand::Imm(0)], Span::NONE)
             }
-            SpillSlot::Reg(home) => func.make(op::C2_tfrrp, &[Operand::def(reg), Operand::read(home)], Span::NONE),
+            SpillSlot::Reg(slot) => func.make(op::C2_tfrrp, &[Operand::def(reg), Operand::read(slot)], Span::NONE),
         }
     }
 

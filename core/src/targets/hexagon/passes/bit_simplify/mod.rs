@@ -12,8 +12,11 @@ mod values;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::bits::{Bits, Demand, HALVES, Part, Recipe, Source, Sources, Tracker, formula_of, low_mask, width_of};
-use super::pasted::{has_bundles, shared_trailer};
+use super::bits::{
+    AvailableReg, AvailableRegs, BitTracker, Bits, DemandedBits, HALVES, RegRef, Replacement, formula_of, low_mask,
+    width_of,
+};
+use super::pasted::{debug_location, has_bundles};
 use crate::codegen::MirPassCx;
 use crate::codegen::dead_code::remove_dead_code;
 use crate::diagnostics::{Remark, Span, counted};
@@ -25,7 +28,7 @@ use crate::mir::{
 use crate::targets::hexagon::isa::class;
 
 /// More registers than this are not considered as inputs of one rewrite.
-const MAX_SOURCES: usize = 12;
+const MAX_AVAILABLE: usize = 12;
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     if has_bundles(func, cx) {
@@ -34,12 +37,12 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let flow = func.flow();
     let Flow { cfg, dominators, loops, .. } = &*flow;
     let defs = DefUse::new(func);
-    let tracker = Tracker::new(func, cfg, loops, &defs);
-    let registers = Register::survey(func, &defs, &Demand::new(func, cfg, &defs, &tracker));
+    let tracker = BitTracker::new(func, cfg, loops, &defs);
+    let registers = RegState::collect(func, &defs, &DemandedBits::new(func, cfg, &defs, &tracker));
     let (block, is_pasted) = (func.entry(), cx.is_pasted());
     let mut pass = Simplifier {
         func,
-        remarks: cx.log.wants_remarks().then(Vec::new),
+        remarks: cx.log.wants_remarks().then_some(Vec::new()),
         dominators,
         tracker,
         registers,
@@ -49,14 +52,16 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
         order: Vec::new(),
         is_changed: false,
     };
-    cfg.reverse_postorder().iter().for_each(|&block| pass.simplify_block(block));
-    pass.rename_stragglers();
+    for &block in cfg.reverse_postorder() {
+        pass.simplify_block(block);
+    }
+    pass.rename_phi_reads();
     let Simplifier { registers, remarks, is_changed, .. } = pass;
 
     // In our own pipeline, what was dead before is left to the pass that follows.
     let removed = if is_changed || is_pasted { remove_dead_code(func, cx.subtarget) } else { 0 };
-    for (_, reason) in remarks.into_iter().flatten().filter(|(id, _)| id.is_none_or(|id| func.block_of(id).is_some())) {
-        cx.log.remark(|| reason);
+    for (_, remark) in remarks.into_iter().flatten().filter(|(id, _)| id.is_none_or(|id| func.block_of(id).is_some())) {
+        cx.log.remark(|| remark);
     }
     if removed > 0 {
         cx.log.remark(|| Remark::done(func.origin, format!("{} removed", counted(removed, "unused instruction"))));
@@ -70,27 +75,27 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
 
 /// What the pass knows about one register.
 #[derive(Clone, Copy, Default)]
-struct Register {
+struct RegState {
     def: Option<InstId>,
     /// The bits that matter.
     needed: u64,
     /// The bits that still are what the tracker says: at least those that are needed, and all above its width.
     usable: u64,
-    /// About how many operands read it. It only guides choices.
+    /// About how many operands read it. Only the cost model uses it.
     reads: u32,
     /// Some operand reads both halves at once.
     is_read_whole: bool,
     /// What its readers should read instead: of the whole, and of each of [`HALVES`].
-    stand_ins: [Option<Part>; 3],
+    forwarded: [Option<RegRef>; 3],
 }
 
-impl Register {
-    fn survey(func: &Function, defs: &DefUse, demand: &Demand) -> SecondaryMap<VReg, Register> {
-        let mut registers: SecondaryMap<VReg, Register> = side_table(func.vregs.len());
+impl RegState {
+    fn collect(func: &Function, defs: &DefUse, demand: &DemandedBits) -> SecondaryMap<VReg, RegState> {
+        let mut registers: SecondaryMap<VReg, RegState> = side_table(func.vregs.len());
         for reg in func.vregs.keys() {
             let (needed, reads) = (demand.of(reg), defs.read_count(reg));
             let usable = needed | !low_mask(width_of(func, reg).unwrap_or(0));
-            registers[reg] = Register { def: defs.def(reg), needed, usable, reads, ..Register::default() };
+            registers[reg] = RegState { def: defs.def(reg), needed, usable, reads, ..RegState::default() };
         }
         for read in func.all_insts().flat_map(|id| func[id].reads()).filter(|read| read.sub == SubReg(0)) {
             if let Some(reg) = read.reg.virt() {
@@ -106,8 +111,8 @@ struct Simplifier<'a> {
     /// If they are wanted. One that names an instruction is dropped if that turns out to be dead.
     remarks: Option<Vec<(Option<InstId>, Remark)>>,
     dominators: &'a Dominators,
-    tracker: Tracker,
-    registers: SecondaryMap<VReg, Register>,
+    tracker: BitTracker,
+    registers: SecondaryMap<VReg, RegState>,
     /// The latest register that holds a certain arrangement of other registers' bits, by its fingerprint.
     shuffles: FxHashMap<u64, VReg>,
     /// The block being simplified.
@@ -133,8 +138,9 @@ impl Simplifier<'_> {
             if !self.func[id].is_phi() {
                 self.rename_reads(id);
             }
-            if !self.func[id].flags.contains(InstFlags::UNKNOWN_EFFECTS) {
-                let _ = self.simplify_store(id) || self.simplify_value(id) || self.simplify_operands(id);
+            let is_opaque = self.func[id].flags.contains(InstFlags::UNKNOWN_EFFECTS);
+            if !is_opaque && !self.simplify_store(id) && !self.simplify_value(id) {
+                self.simplify_operands(id);
             }
         }
         self.order = order;
@@ -151,30 +157,30 @@ impl Simplifier<'_> {
     fn note_usable_bits(&mut self, id: InstId) {
         let inst = &self.func[id];
         let Some(reg) = inst.result() else { return };
-        let is_intact = |part: Part| self.registers[part.reg].usable == u64::MAX;
+        let is_intact = |part: RegRef| self.registers[part.reg].usable == u64::MAX;
         // An instruction without a formula needs, and so gets, all of its inputs.
         let needs_all = || !inst.is_phi() && formula_of(self.func, inst).is_none();
-        if inst.operands.iter().filter_map(Part::read_by).all(is_intact) || needs_all() {
+        if inst.operands.iter().filter_map(RegRef::read_by).all(is_intact) || needs_all() {
             self.registers[reg].usable = u64::MAX;
         }
     }
 
     /// What to read in the place of `part`.
-    fn resolve(&self, mut part: Part) -> Part {
-        let stand_ins = |part: Part| &self.registers[part.reg].stand_ins;
+    fn resolve(&self, mut part: RegRef) -> RegRef {
+        let forwarded = |part: RegRef| &self.registers[part.reg].forwarded;
         let Some(half) = HALVES.iter().position(|&half| half == part.sub) else {
-            return stand_ins(part)[0].filter(|_| part.sub == SubReg(0)).unwrap_or(part);
+            return if part.sub == SubReg(0) { forwarded(part)[0].unwrap_or(part) } else { part };
         };
-        if let Some(whole) = stand_ins(part)[0] {
+        if let Some(whole) = forwarded(part)[0] {
             part.reg = whole.reg;
         }
-        stand_ins(part)[1 + half].unwrap_or(part)
+        forwarded(part)[1 + half].unwrap_or(part)
     }
 
     fn rename_reads(&mut self, id: InstId) {
         for position in 0..self.func[id].operands.len() {
             let inst = &self.func[id];
-            let Some(old) = Part::read_by(&inst.operands[position]) else { continue };
+            let Some(old) = RegRef::read_by(&inst.operands[position]) else { continue };
             let new = self.resolve(old);
             if new == old {
                 continue;
@@ -184,8 +190,8 @@ impl Simplifier<'_> {
                 || position >= inst.explicit().len()
                 || inst.flags.contains(InstFlags::UNKNOWN_EFFECTS)
                 || matches!(inst.opcode, op::INLINEASM | op::INLINEASM_BR);
-            if let Some(read) =
-                self.func[id].operands[position].as_reg_mut().filter(|_| !must_be_whole || new.sub.0 == 0)
+            if (!must_be_whole || new.sub.0 == 0)
+                && let Some(read) = self.func[id].operands[position].as_reg_mut()
             {
                 (read.reg, read.sub) = (new.reg.into(), new.sub);
                 self.is_changed = true;
@@ -194,7 +200,7 @@ impl Simplifier<'_> {
     }
 
     /// Phis read registers that are decided after them.
-    fn rename_stragglers(&mut self) {
+    fn rename_phi_reads(&mut self) {
         for position in 0..self.func.layout.len() {
             let mut walk = Walk::block(self.func, self.func.layout[position]);
             while let Some(id) = walk.next(self.func).filter(|&id| self.func[id].is_phi()) {
@@ -210,43 +216,52 @@ impl Simplifier<'_> {
     }
 
     /// The registers from which the bits `needed` of `wanted` come, then those that lie on the way to `inputs`.
-    fn sources(&self, wanted: &Bits, needed: u64, inputs: &[Operand], is_for_phi: bool) -> Sources {
-        let mut sources = Sources::new();
+    fn sources(&self, wanted: &Bits, needed: u64, inputs: &[Operand], is_for_phi: bool) -> AvailableRegs {
+        let mut sources = AvailableRegs::new();
         for run in wanted.runs().filter(|run| run.mask & needed != 0 && self.is_available(run.source, is_for_phi)) {
-            self.add_source(&mut sources, Part::whole(run.source));
+            self.add_source(&mut sources, RegRef::whole(run.source));
         }
-        let inputs = || inputs.iter().filter_map(Part::read_by).filter(|_| !is_for_phi);
+        if is_for_phi {
+            return sources;
+        }
+        let inputs = || inputs.iter().filter_map(RegRef::read_by);
         for def in inputs().filter_map(|input| self.registers[input.reg].def).map(|def| &self.func[def]) {
             if formula_of(self.func, def).is_some() {
-                def.operands.iter().filter_map(Part::read_by).for_each(|part| self.add_source(&mut sources, part));
+                for part in def.operands.iter().filter_map(RegRef::read_by) {
+                    self.add_source(&mut sources, part);
+                }
             }
         }
-        inputs().for_each(|part| self.add_source(&mut sources, part));
+        for part in inputs() {
+            self.add_source(&mut sources, part);
+        }
         sources
     }
 
     /// A pair comes after its halves.
-    fn add_source(&self, sources: &mut Sources, part: Part) {
+    fn add_source(&self, sources: &mut AvailableRegs, part: RegRef) {
         let halves = if part.width(self.func) == Some(64) { &HALVES[..] } else { &[] };
-        for part in halves.iter().map(|&sub| Part { sub, ..part }).chain([part]).map(|part| self.resolve(part)) {
-            let is_new = sources.len() < MAX_SOURCES && sources.iter().all(|source| source.part != part);
-            if let Some(width) = part.width(self.func).filter(|_| is_new) {
+        for part in halves.iter().map(|&sub| RegRef { sub, ..part }).chain([part]).map(|part| self.resolve(part)) {
+            let is_new = sources.len() < MAX_AVAILABLE && sources.iter().all(|source| source.part != part);
+            if is_new && let Some(width) = part.width(self.func) {
                 let usable = self.registers[part.reg].usable >> part.offset() | !low_mask(width);
-                sources.push(Source { part, width, bits: self.tracker.of_part(part), usable });
+                sources.push(AvailableReg { part, width, bits: self.tracker.of_part(part), usable });
             }
         }
     }
 
     /// Changes an instruction's opcode and its operands from `first` on.
-    fn rewrite(&mut self, id: InstId, first: usize, recipe: &Recipe) {
+    fn rewrite(&mut self, id: InstId, first: usize, replacement: &Replacement) {
         let old = &self.func[id];
-        let operands: Operands = old.operands[..first].iter().chain(&recipe.operands).copied().collect();
-        for part in old.operands.iter().filter_map(Part::read_by) {
+        let operands: Operands = old.operands[..first].iter().chain(&replacement.operands).copied().collect();
+        for part in old.operands.iter().filter_map(RegRef::read_by) {
             self.registers[part.reg].reads = self.registers[part.reg].reads.saturating_sub(1);
         }
-        let mut new = old.with_form(self.func.isa, recipe.opcode, &operands);
+        let mut new = old.with_form(self.func.isa, replacement.opcode, &operands);
         new.flags -= InstFlags::PROMISES;
-        new.regs_mut().for_each(|reg| reg.tied = None);
+        for reg in new.regs_mut() {
+            reg.tied = None;
+        }
         let was_phi = std::mem::replace(&mut self.func[id], new).is_phi();
         if was_phi {
             self.func.move_to(id, self.after_phis);
@@ -255,29 +270,29 @@ impl Simplifier<'_> {
     }
 
     fn count_reads(&mut self, id: InstId) {
-        for part in self.func[id].operands.iter().filter_map(Part::read_by) {
+        for part in self.func[id].operands.iter().filter_map(RegRef::read_by) {
             self.registers[part.reg].reads += 1;
         }
         self.is_changed = true;
     }
 
     /// Puts an instruction before `id` whose result has `bits` where they are `needed`.
-    fn emit_before(&mut self, id: InstId, recipe: &Recipe, bits: &Bits, needed: u64) -> VReg {
-        let (class, width) = if recipe.makes_pair() { (class::DoubleRegs, 64) } else { (class::IntRegs, 32) };
+    fn emit_before(&mut self, id: InstId, replacement: &Replacement, bits: &Bits, needed: u64) -> VReg {
+        let (class, width) = if replacement.makes_pair() { (class::DoubleRegs, 64) } else { (class::IntRegs, 32) };
         let reg = self.func.new_vreg(class);
-        let operands: Operands = [Operand::def(reg)].iter().chain(&recipe.operands).copied().collect();
-        let def = self.func.emit(Place::Before(id), recipe.opcode, &operands, self.func[id].origin);
-        self.func[def].written = shared_trailer(self.func, id);
+        let operands: Operands = [Operand::def(reg)].iter().chain(&replacement.operands).copied().collect();
+        let def = self.func.emit(Place::Before(id), replacement.opcode, &operands, self.func[id].origin);
+        self.func[def].written = debug_location(self.func, id);
         self.tracker.add(bits.only(needed).held_in(reg, width));
         let usable = needed | !low_mask(width);
-        self.registers[reg] = Register { def: Some(def), needed, usable, ..Register::default() };
+        self.registers[reg] = RegState { def: Some(def), needed, usable, ..RegState::default() };
         self.count_reads(def);
         reg
     }
 }
 
 /// A debugger must not be shown a register that is gone, or that no longer holds the whole value.
-fn drop_stale_debug_values(func: &mut Function, registers: &SecondaryMap<VReg, Register>) {
+fn drop_stale_debug_values(func: &mut Function, registers: &SecondaryMap<VReg, RegState>) {
     let mut walk = Walk::all();
     while let Some(id) = walk.next(func) {
         if !func[id].is_debug() {
@@ -287,10 +302,12 @@ fn drop_stale_debug_values(func: &mut Function, registers: &SecondaryMap<VReg, R
         let mut operands = func[id].operands.clone();
         for shown in operands.iter_mut().filter_map(Operand::as_reg_mut) {
             let Some(reg) = shown.reg.virt() else { continue };
-            let stand_in = registers[reg].stand_ins[0].filter(|_| shown.sub == SubReg(0));
-            let part = stand_in.unwrap_or(Part { reg, sub: shown.sub });
-            let is_true = registers[reg].usable == u64::MAX && exists(part.reg);
-            (shown.reg, shown.sub) = if is_true { (part.reg.into(), part.sub) } else { (Reg::NONE, SubReg(0)) };
+            let part = match registers[reg].forwarded[0] {
+                Some(replacement) if shown.sub == SubReg(0) => replacement,
+                _ => RegRef { reg, sub: shown.sub },
+            };
+            let is_valid = registers[reg].usable == u64::MAX && exists(part.reg);
+            (shown.reg, shown.sub) = if is_valid { (part.reg.into(), part.sub) } else { (Reg::NONE, SubReg(0)) };
             shown.flags -= RegFlags::KILLED;
         }
         func[id].operands = operands;

@@ -6,18 +6,18 @@ use crate::diagnostics::Remark;
 use crate::mir::{Function, Inst, InstId, Operand, Place, Walk};
 use crate::pass::Log;
 use crate::targets::hexagon::isa::{class, op};
-use crate::targets::hexagon::passes::bits::{HALVES, Part};
-use crate::targets::hexagon::passes::pasted::shared_trailer;
+use crate::targets::hexagon::passes::bits::{HALVES, RegRef};
+use crate::targets::hexagon::passes::pasted::debug_location;
 use crate::targets::hexagon::passes::wording::{operation, show};
 
 /// How many unmatched parts are remembered. One from further back would tie up a pair of registers for long.
-const WINDOW: usize = 6;
+const MAX_WAITING: usize = 6;
 
 /// An instruction that takes the bits of `word` on one side of `boundary`.
 #[derive(Clone, Copy)]
-struct Side {
+struct Field {
     id: InstId,
-    word: Part,
+    word: RegRef,
     boundary: i64,
     is_upper: bool,
 }
@@ -25,30 +25,30 @@ struct Side {
 /// Says whether it changed anything.
 pub(super) fn join_splits(func: &mut Function, log: &mut Log) -> bool {
     let mut is_changed = false;
-    let mut waiting: SmallVec<[Side; WINDOW]> = SmallVec::new();
+    let mut waiting: SmallVec<[Field; MAX_WAITING]> = SmallVec::new();
     for position in 0..func.layout.len() {
         waiting.clear();
         let mut walk = Walk::block(func, func.layout[position]);
         while let Some(id) = walk.next(func) {
-            let Some(side) = side_of(func, id) else { continue };
-            let matches = |other: &Side| {
-                (other.word, other.boundary) == (side.word, side.boundary) && other.is_upper != side.is_upper
+            let Some(field) = field_of(func, id) else { continue };
+            let matches = |other: &Field| {
+                (other.word, other.boundary) == (field.word, field.boundary) && other.is_upper != field.is_upper
             };
             if let Some(found) = waiting.iter().position(matches) {
-                join(func, [waiting.remove(found), side], log);
+                join(func, [waiting.remove(found), field], log);
                 is_changed = true;
                 continue;
             }
-            if waiting.len() == WINDOW {
+            if waiting.len() == MAX_WAITING {
                 waiting.remove(0);
             }
-            waiting.push(side);
+            waiting.push(field);
         }
     }
     is_changed
 }
 
-fn side_of(func: &Function, id: InstId) -> Option<Side> {
+fn field_of(func: &Function, id: InstId) -> Option<Field> {
     let inst = &func[id];
     let (boundary, is_upper) = match (inst.opcode, inst.operands.get(2..)?) {
         (op::S2_lsr_i_r, &[Operand::Imm(amount)]) => (amount, true),
@@ -61,20 +61,20 @@ fn side_of(func: &Function, id: InstId) -> Option<Side> {
         _ => return None,
     };
     let is_plain = (1..32).contains(&boundary) && func[inst.result()?].class == Some(class::IntRegs);
-    Some(Side { id, word: Part::read_by(&inst.operands[1]).filter(|_| is_plain)?, boundary, is_upper })
+    is_plain.then_some(Field { id, word: RegRef::read_by(&inst.operands[1])?, boundary, is_upper })
 }
 
-fn join(func: &mut Function, sides: [Side; 2], log: &mut Log) {
-    let ([first, second], pair) = (sides, func.new_vreg(class::DoubleRegs));
+fn join(func: &mut Function, fields: [Field; 2], log: &mut Log) {
+    let ([first, second], pair) = (fields, func.new_vreg(class::DoubleRegs));
     let operands = [Operand::def(pair), first.word.operand(), Operand::Imm(first.boundary)];
     let split = func.emit(Place::Before(first.id), op::A4_bitspliti, &operands, func[first.id].origin);
-    func[split].written = shared_trailer(func, first.id);
+    func[split].written = debug_location(func, first.id);
     log.remark(|| {
-        let [one, other] = sides.map(|side| operation(func[side.id].opcode));
+        let [one, other] = fields.map(|field| operation(func[field.id].opcode));
         let message = format!("`{one}` and `{other}` became one `{}`", show(func, &func[split]));
         Remark::done(func[first.id].origin, message).label(func[second.id].origin, "this takes the other bits")
     });
-    for Side { id, is_upper, .. } in sides {
+    for Field { id, is_upper, .. } in fields {
         let half = Operand::read_part(pair, HALVES[usize::from(is_upper)]);
         func[id] = Inst { written: func[id].written, ..Inst::copy(func[id].operands[0], half, func[id].origin) };
     }

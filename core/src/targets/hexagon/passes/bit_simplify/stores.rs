@@ -4,7 +4,7 @@ use super::Simplifier;
 use crate::mir::{InstId, Operand};
 use crate::targets::hexagon::forms::{immediate_forms, upper_half_store};
 use crate::targets::hexagon::isa;
-use crate::targets::hexagon::passes::bits::{Goal, Part, Recipe, stored_bits};
+use crate::targets::hexagon::passes::bits::{DemandedValue, RegRef, Replacement, stored_bits};
 use crate::targets::hexagon::passes::wording::{bit_ranges, part_name, show};
 
 impl Simplifier<'_> {
@@ -12,24 +12,24 @@ impl Simplifier<'_> {
     pub(super) fn simplify_store(&mut self, id: InstId) -> bool {
         let inst = &self.func[id];
         let Some((position, needed)) = stored_bits(inst) else { return false };
-        let is_plain = position + 1 == inst.operands.len();
-        let Some(value) = Part::read_by(&inst.operands[position]).filter(|_| is_plain) else { return true };
-        let goal = Goal { bits: self.tracker.read(&inst.operands[position]), needed, width: 32 };
+        let [value] = &inst.operands[position..] else { return true };
+        let Some(value) = RegRef::read_by(value) else { return true };
+        let goal = DemandedValue { bits: self.tracker.read(&inst.operands[position]), needed, width: 32 };
         if goal.bits.copied_from(value.reg) & needed != 0 {
             return true;
         }
-        let recipe = match goal.constant() {
+        let replacement = match goal.constant() {
             Some(constant) => self.immediate_store(id, constant),
             None => {
                 let mut sources = self.sources(&goal.bits, needed, &inst.operands[position..], false);
                 sources.retain(|source| source.part.reg != value.reg);
                 let upper = || Some((upper_half_store(inst.opcode)?, goal.upper_holder(&sources)?));
                 let found = goal.holder(&sources).map(|holder| (inst.opcode, holder)).or_else(upper);
-                found.map(|(opcode, holder)| Recipe::new(opcode, &[holder.part.operand()]))
+                found.map(|(opcode, holder)| Replacement::new(opcode, &[holder.part.operand()]))
             }
         };
-        if let Some(recipe) = recipe {
-            self.rewrite(id, position, &recipe);
+        if let Some(replacement) = replacement {
+            self.rewrite(id, position, &replacement);
             self.remark(self.func[id].origin, None, |func| {
                 let (new, old, stored) = (show(func, &func[id]), part_name(func, value), bit_ranges(needed));
                 format!("store became `{new}`: it only needs {stored} of {old}")
@@ -38,12 +38,12 @@ impl Simplifier<'_> {
         true
     }
 
-    fn immediate_store(&self, id: InstId, value: i64) -> Option<Recipe> {
+    fn immediate_store(&self, id: InstId, value: i64) -> Option<Replacement> {
         let inst = &self.func[id];
         let opcode = immediate_forms(inst.opcode).next()?;
         let fits = |position, value| isa::info(opcode).immediate(position).is_some_and(|range| range.fits(value));
         // The offset of a stack object is not known yet, and this form has room for few.
         let is_short = inst.operands[0].as_reg().is_some() && fits(1, inst.operands[1].imm()?) && fits(2, value);
-        is_short.then(|| Recipe::new(opcode, &[Operand::Imm(value)]))
+        is_short.then_some(Replacement::new(opcode, &[Operand::Imm(value)]))
     }
 }

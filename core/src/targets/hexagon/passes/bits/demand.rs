@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 
-use super::{Inputs, Part, Tracker, formula_of, low_mask, width_of};
+use super::{BitTracker, Inputs, RegRef, formula_of, low_mask, width_of};
 use crate::graph::Cfg;
 use crate::mir::{DefUse, Function, Inst, InstFlags, InstId, Operand, VReg, op as generic};
 use crate::targets::hexagon::isa::{self, Attrs};
@@ -12,10 +12,10 @@ const MAX_REVISITS: u8 = 4;
 
 /// The bits that are needed of each register. Whatever its other bits are changed to, every needed bit of every
 /// register keeps its value.
-pub(crate) struct Demand(Vec<u64>);
+pub(crate) struct DemandedBits(Vec<u64>);
 
-impl Demand {
-    pub fn new(func: &Function, cfg: &Cfg, defs: &DefUse, tracker: &Tracker) -> Demand {
+impl DemandedBits {
+    pub fn new(func: &Function, cfg: &Cfg, defs: &DefUse, tracker: &BitTracker) -> DemandedBits {
         let mut solver = Solver {
             func,
             defs,
@@ -26,12 +26,14 @@ impl Demand {
         };
         let unreachable = func.layout.iter().filter(|&&block| !cfg.is_reachable(block));
         for &block in unreachable.chain(cfg.reverse_postorder().iter().rev()) {
-            func.insts_backward(block).for_each(|id| solver.visit(id));
+            for id in func.insts_backward(block) {
+                solver.visit(id);
+            }
         }
         while let Some(id) = solver.again.pop() {
             solver.visit(id);
         }
-        Demand(solver.needed)
+        DemandedBits(solver.needed)
     }
 
     pub fn of(&self, reg: VReg) -> u64 {
@@ -42,7 +44,7 @@ impl Demand {
 struct Solver<'a> {
     func: &'a Function,
     defs: &'a DefUse,
-    tracker: &'a Tracker,
+    tracker: &'a BitTracker,
     needed: Vec<u64>,
     visits: Vec<u8>,
     again: Vec<InstId>,
@@ -64,21 +66,26 @@ impl Solver<'_> {
                 self.need(input, wanted);
             }
         } else {
-            inst.operands.iter().for_each(|operand| self.need(operand, u64::MAX));
+            for operand in inst.operands.iter() {
+                self.need(operand, u64::MAX);
+            }
         }
     }
 
     /// An instruction that changes nothing is best removed, so the bits that it would clear or set must stay as they are.
     fn input_equal_to_result<'i>(&self, inst: &'i Inst, wanted: u64) -> Option<&'i Operand> {
-        let reg = inst.result().filter(|_| !inst.is_phi())?;
-        let result = Some(self.tracker.of(reg)).filter(|bits| bits.copied_from(reg) & wanted == 0)?;
+        let reg = inst.result()?;
+        let result = self.tracker.of(reg);
+        if inst.is_phi() || result.copied_from(reg) & wanted != 0 || wanted & !result.fixed() == 0 {
+            return None;
+        }
         let is_equal =
             |input: &&Operand| input.virt().is_some() && wanted & !self.tracker.read(input).same(result) == 0;
-        inst.operands[1..].iter().find(is_equal).filter(|_| wanted & !result.fixed() != 0)
+        inst.operands[1..].iter().find(is_equal)
     }
 
     fn need(&mut self, operand: &Operand, mask: u64) {
-        let Some(part) = Part::read_by(operand) else { return };
+        let Some(part) = RegRef::read_by(operand) else { return };
         let Some(all) = width_of(self.func, part.reg).map(low_mask) else { return };
         let (needed, mask) = (&mut self.needed[part.reg.index()], part.place(mask) & all);
         if mask & !*needed != 0 {
@@ -100,16 +107,18 @@ pub(crate) fn trace_operands(
     report: &mut dyn FnMut(usize, u64),
 ) {
     // One that also writes something else, such as a flag or a second result, needs all that it reads.
-    let sole =
-        formula_of(func, inst).filter(|_| inst.operands.len() == inst.explicit().len() && inst.defs().count() == 1);
-    if sole.is_some_and(|(_, formula)| formula.trace(wanted, inputs, report)) {
+    if let Some((_, formula)) = formula_of(func, inst)
+        && inst.operands.len() == inst.explicit().len()
+        && inst.defs().count() == 1
+        && formula.trace(wanted, inputs, report)
+    {
         return;
     }
     let is_understood = !inst.flags.contains(InstFlags::UNKNOWN_EFFECTS);
     let width = inst.result().and_then(|reg| width_of(func, reg));
     let (stored, predicate) = (stored_bits(inst), isa::info(inst.opcode).predicate);
     for (position, operand) in inst.operands.iter().enumerate() {
-        let Some(part) = Part::read_by(operand) else { continue };
+        let Some(part) = RegRef::read_by(operand) else { continue };
         let mask = match stored {
             _ if !is_understood => u64::MAX,
             _ if inst.opcode == generic::PHI && part.width(func) == width => wanted,

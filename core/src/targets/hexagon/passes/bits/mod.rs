@@ -1,7 +1,7 @@
 //! What is known about single bits of Hexagon's scalar registers.
 //!
-//! [`semantics`] says what each instruction computes. [`Tracker`] follows that forward through a function, and
-//! [`Demand`] backward.
+//! [`semantics`] says what each instruction computes. [`BitTracker`] follows that forward through a function, and
+//! [`DemandedBits`] backward.
 
 mod demand;
 mod formula;
@@ -10,12 +10,12 @@ mod semantics;
 mod tracker;
 mod vector;
 
-pub(crate) use self::demand::{Demand, stored_bits, trace_operands};
+pub(crate) use self::demand::{DemandedBits, stored_bits, trace_operands};
 pub(crate) use self::formula::{Formula, Inputs};
-pub(crate) use self::search::{Goal, Recipe, Source, Sources, cost, cost_of, search};
+pub(crate) use self::search::{AvailableReg, AvailableRegs, DemandedValue, Replacement, cost, cost_of, search};
 pub(crate) use self::semantics::formula;
-pub(crate) use self::tracker::Tracker;
-pub(crate) use self::vector::{Bits, Pick, length, low_mask};
+pub(crate) use self::tracker::BitTracker;
+pub(crate) use self::vector::{BitMapping, Bits, length, low_mask};
 use crate::targets::hexagon::isa::{class, op, sub};
 
 use crate::mir::text::register_name;
@@ -40,22 +40,22 @@ pub(crate) fn width_of(func: &Function, reg: VReg) -> Option<u32> {
 
 /// A tracked register, or one half of a pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Part {
+pub(crate) struct RegRef {
     pub reg: VReg,
     pub sub: SubReg,
 }
 
 pub(crate) const HALVES: [SubReg; 2] = [sub::isub_lo, sub::isub_hi];
 
-impl Part {
-    pub fn whole(reg: VReg) -> Part {
-        Part { reg, sub: SubReg(0) }
+impl RegRef {
+    pub fn whole(reg: VReg) -> RegRef {
+        RegRef { reg, sub: SubReg(0) }
     }
 
     /// The virtual register that an operand reads, unless it says that the value does not matter.
-    pub fn read_by(operand: &Operand) -> Option<Part> {
+    pub fn read_by(operand: &Operand) -> Option<RegRef> {
         let read = operand.as_reg().filter(|read| !read.flags.intersects(RegFlags::DEF | RegFlags::UNDEF))?;
-        Some(Part { reg: read.reg.virt()?, sub: read.sub })
+        Some(RegRef { reg: read.reg.virt()?, sub: read.sub })
     }
 
     pub fn operand(self) -> Operand {
@@ -83,15 +83,21 @@ impl Part {
 
 /// What an instruction gives its first operand, if that is a tracked register: the register, and the formula.
 pub(crate) fn formula_of(func: &Function, inst: &Inst) -> Option<(VReg, &'static Formula)> {
-    let reg = inst.result().filter(|_| !inst.flags.contains(InstFlags::UNKNOWN_EFFECTS))?;
+    if inst.flags.contains(InstFlags::UNKNOWN_EFFECTS) {
+        return None;
+    }
+    let reg = inst.result()?;
     let width = width_of(func, reg)?;
-    let has_width = |operand: &Operand, width| Part::read_by(operand).is_some_and(|it| it.width(func) == Some(width));
+    let has_width = |operand: &Operand, width| RegRef::read_by(operand).is_some_and(|it| it.width(func) == Some(width));
     let found = match (inst.opcode, &inst.operands[..]) {
         (generic::COPY, [_, source]) if has_width(source, width) => formula(op::A2_tfrp),
         (generic::REG_SEQUENCE, [_, first, Operand::SubReg(one), second, Operand::SubReg(other)]) => {
-            let is_word = |operand: &Operand| has_width(operand, 32) || Part::read_by(operand).is_none();
+            let is_word = |operand: &Operand| has_width(operand, 32) || RegRef::read_by(operand).is_none();
             let is_pair = width == 64 && one != other && HALVES.contains(one) && HALVES.contains(other);
-            semantics::pair_formula(*one == sub::isub_lo).filter(|_| is_pair && is_word(first) && is_word(second))
+            if !is_pair || !is_word(first) || !is_word(second) {
+                return None;
+            }
+            semantics::pair_formula(*one == sub::isub_lo)
         }
         (opcode, _) => formula(opcode),
     };
@@ -104,7 +110,7 @@ pub(crate) fn describe(func: &Function, lines: &[(InstId, u32)]) -> Vec<TrackedB
         return Vec::new();
     }
     let flow = func.flow();
-    let tracker = Tracker::new(func, &flow.cfg, &flow.loops, &DefUse::new(func));
+    let tracker = BitTracker::new(func, &flow.cfg, &flow.loops, &DefUse::new(func));
     let describe_def = |(id, line): (InstId, u32)| {
         let reg = func[id].result()?;
         let bits = tracker.of(reg);

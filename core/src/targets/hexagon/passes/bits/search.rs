@@ -4,7 +4,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Bits, HALVES, Inputs, Part, Pick, formula, length, low_mask};
+use super::{BitMapping, Bits, HALVES, Inputs, RegRef, formula, length, low_mask};
 use crate::mir::{Opcode, Operand, op as generic};
 use crate::targets::hexagon::isa::{self, ISA, Kind, class, op};
 
@@ -41,50 +41,54 @@ pub(crate) fn cost_of(opcode: Opcode, operands: &[Operand]) -> i32 {
 
 /// The bits that a register of some width should hold.
 #[derive(Clone, Copy)]
-pub(crate) struct Goal {
+pub(crate) struct DemandedValue {
     pub bits: Bits,
     /// Only these matter.
     pub needed: u64,
     pub width: u32,
 }
 
-impl Goal {
+impl DemandedValue {
     /// `width` of its bits, from `offset` up, as the lowest bits of a word.
-    pub fn piece(&self, offset: u32, width: u32) -> Goal {
-        Goal { bits: self.bits.field(offset, width), needed: self.needed >> offset & low_mask(width), width: 32 }
+    pub fn piece(&self, offset: u32, width: u32) -> DemandedValue {
+        DemandedValue {
+            bits: self.bits.field(offset, width),
+            needed: self.needed >> offset & low_mask(width),
+            width: 32,
+        }
     }
 
     /// The value, if all needed bits are fixed. Others are chosen to keep it small.
     pub fn constant(&self) -> Option<i64> {
         let top = 64 - length(self.needed).max(1);
-        (self.needed & !self.bits.fixed() == 0).then(|| (((self.bits.ones & self.needed) << top) as i64) >> top)
+        (self.needed & !self.bits.fixed() == 0).then_some((((self.bits.ones & self.needed) << top) as i64) >> top)
     }
 
     /// The first source that already holds it.
-    pub fn holder<'s>(&self, sources: &'s [Source]) -> Option<&'s Source> {
+    pub fn holder<'s>(&self, sources: &'s [AvailableReg]) -> Option<&'s AvailableReg> {
         sources.iter().find(|source| source.width == self.width && self.needed & !source.offers(&self.bits) == 0)
     }
 
     /// The first word whose upper half holds the lower half of the goal, which is all that is needed.
-    pub fn upper_holder<'s>(&self, sources: &'s [Source]) -> Option<&'s Source> {
-        let raised = Goal { bits: self.bits.shifted(16), needed: self.needed << 16, width: 32 };
+    pub fn upper_holder<'s>(&self, sources: &'s [AvailableReg]) -> Option<&'s AvailableReg> {
+        let raised = DemandedValue { bits: self.bits.shifted(16), needed: self.needed << 16, width: 32 };
         raised.holder(sources)
     }
 }
 
 /// A register that may be read.
 #[derive(Clone, Copy)]
-pub(crate) struct Source {
-    pub part: Part,
+pub(crate) struct AvailableReg {
+    pub part: RegRef,
     pub width: u32,
     pub bits: Bits,
     /// Those of its bits that can be relied on.
     pub usable: u64,
 }
 
-pub(crate) type Sources = SmallVec<[Source; 8]>;
+pub(crate) type AvailableRegs = SmallVec<[AvailableReg; 8]>;
 
-impl Source {
+impl AvailableReg {
     /// The positions at which it has the same bits as `wanted`.
     pub fn offers(&self, wanted: &Bits) -> u64 {
         self.bits.same(wanted) & self.usable
@@ -93,22 +97,22 @@ impl Source {
 
 /// An instruction without its result. That is a pair even for the goal of a word, if the opcode says so.
 #[derive(Clone)]
-pub(crate) struct Recipe {
+pub(crate) struct Replacement {
     pub opcode: Opcode,
     pub operands: SmallVec<[Operand; 4]>,
 }
 
-impl Recipe {
-    pub fn new(opcode: Opcode, operands: &[Operand]) -> Recipe {
-        Recipe { opcode, operands: SmallVec::from_slice(operands) }
+impl Replacement {
+    pub fn new(opcode: Opcode, operands: &[Operand]) -> Replacement {
+        Replacement { opcode, operands: SmallVec::from_slice(operands) }
     }
 
     pub fn cost(&self) -> i32 {
         cost_of(self.opcode, &self.operands)
     }
 
-    pub fn meets(&self, goal: &Goal, sources: &[Source]) -> bool {
-        Trial { operands: &self.operands, sources }.meets(self.opcode, goal)
+    pub fn meets(&self, goal: &DemandedValue, sources: &[AvailableReg]) -> bool {
+        CandidateInputs { operands: &self.operands, sources }.meets(self.opcode, goal)
     }
 
     pub fn makes_pair(&self) -> bool {
@@ -118,9 +122,9 @@ impl Recipe {
 
 /// The cheapest instruction that meets the goal from the first source that allows one, or else from two. Those
 /// that cost more than `budget` need not be found.
-pub(crate) fn search(goal: &Goal, sources: &[Source], budget: i32) -> Option<Recipe> {
+pub(crate) fn search(goal: &DemandedValue, sources: &[AvailableReg], budget: i32) -> Option<Replacement> {
     if let Some(value) = goal.constant() {
-        return constant_recipe(value, goal.width);
+        return materialize(value, goal.width);
     }
     if goal.width == 32 && budget < cost::SIMPLE {
         return None;
@@ -141,36 +145,38 @@ pub(crate) fn search(goal: &Goal, sources: &[Source], budget: i32) -> Option<Rec
     search.best
 }
 
-fn constant_recipe(value: i64, width: u32) -> Option<Recipe> {
+fn materialize(value: i64, width: u32) -> Option<Replacement> {
     let is_small = |value: i64| i8::try_from(value).is_ok();
     let (high, low) = (value >> 32, i64::from(value as i32));
     Some(match width {
-        8 if value == 0 => Recipe::new(op::PS_false, &[]),
-        8 if value == -1 => Recipe::new(op::PS_true, &[]),
-        32 => Recipe::new(op::A2_tfrsi, &[Operand::Imm(value)]),
-        64 if is_small(value) => Recipe::new(op::A2_tfrpi, &[Operand::Imm(value)]),
-        64 if is_small(low) => Recipe::new(op::A2_combineii, &[Operand::Imm(high), Operand::Imm(low)]),
-        64 if is_small(high) => Recipe::new(op::A4_combineii, &[Operand::Imm(high), Operand::Imm(value & 0xffff_ffff)]),
+        8 if value == 0 => Replacement::new(op::PS_false, &[]),
+        8 if value == -1 => Replacement::new(op::PS_true, &[]),
+        32 => Replacement::new(op::A2_tfrsi, &[Operand::Imm(value)]),
+        64 if is_small(value) => Replacement::new(op::A2_tfrpi, &[Operand::Imm(value)]),
+        64 if is_small(low) => Replacement::new(op::A2_combineii, &[Operand::Imm(high), Operand::Imm(low)]),
+        64 if is_small(high) => {
+            Replacement::new(op::A4_combineii, &[Operand::Imm(high), Operand::Imm(value & 0xffff_ffff)])
+        }
         _ => return None,
     })
 }
 
 struct Search<'a> {
-    goal: &'a Goal,
-    sources: &'a [Source],
-    /// The most that a better recipe than `best` may cost.
+    goal: &'a DemandedValue,
+    sources: &'a [AvailableReg],
+    /// The most that a better replacement than `best` may cost.
     budget: i32,
-    best: Option<Recipe>,
+    best: Option<Replacement>,
 }
 
 /// The operands of a candidate, for its formula.
-struct Trial<'a> {
+struct CandidateInputs<'a> {
     operands: &'a [Operand],
-    sources: &'a [Source],
+    sources: &'a [AvailableReg],
 }
 
-impl Trial<'_> {
-    fn meets(&self, opcode: Opcode, goal: &Goal) -> bool {
+impl CandidateInputs<'_> {
+    fn meets(&self, opcode: Opcode, goal: &DemandedValue) -> bool {
         let Some(formula) = formula(opcode) else { return false };
         let mut is_met = goal.needed & !formula.evaluate(self).same(&goal.bits) == 0;
         if is_met {
@@ -181,13 +187,13 @@ impl Trial<'_> {
         is_met
     }
 
-    fn source(&self, position: usize) -> Option<&Source> {
-        let part = Part::read_by(&self.operands[position - 1])?;
+    fn source(&self, position: usize) -> Option<&AvailableReg> {
+        let part = RegRef::read_by(&self.operands[position - 1])?;
         self.sources.iter().find(|source| source.part == part)
     }
 }
 
-impl Inputs for Trial<'_> {
+impl Inputs for CandidateInputs<'_> {
     fn operand(&self, position: usize) -> Bits {
         match self.operands[position - 1] {
             Operand::Imm(value) => Bits::constant(value as u64),
@@ -212,31 +218,34 @@ impl Search<'_> {
             return;
         }
         let cost = cost_of(opcode, operands);
-        let trial = Trial { operands, sources: self.sources };
-        if cost <= self.budget && isa::info(opcode).immediates().all(encodes) && trial.meets(opcode, self.goal) {
-            (self.best, self.budget) = (Some(Recipe::new(opcode, operands)), cost - 1);
+        let inputs = CandidateInputs { operands, sources: self.sources };
+        if cost <= self.budget && isa::info(opcode).immediates().all(encodes) && inputs.meets(opcode, self.goal) {
+            (self.best, self.budget) = (Some(Replacement::new(opcode, operands)), cost - 1);
         }
     }
 
     /// How far `source` must move down for one of its bits to be the lowest copied bit that the goal needs in `mask`.
-    fn distance(&self, source: &Source, mask: u64) -> Option<i32> {
+    fn distance(&self, source: &AvailableReg, mask: u64) -> Option<i32> {
         let copied = self.goal.needed & mask & !self.goal.bits.fixed();
-        let position = (copied != 0).then(|| copied.trailing_zeros())?;
+        if copied == 0 {
+            return None;
+        }
+        let position = copied.trailing_zeros();
         let wanted = self.goal.bits.run_at(position)?;
         let bit = wanted.bit_at(position);
         let holds = source.bits.runs().filter(|run| run.source == wanted.source).find_map(|run| {
             let at = match run.from {
-                Pick::Above(distance) => bit.wrapping_sub(distance.into()) % 64,
-                Pick::Bit(_) => run.mask.trailing_zeros(),
+                BitMapping::Above(distance) => bit.wrapping_sub(distance.into()) % 64,
+                BitMapping::Bit(_) => run.mask.trailing_zeros(),
             };
             (run.mask >> at & 1 != 0 && run.bit_at(at) == bit).then_some(at)
         });
         Some(holds? as i32 - position as i32)
     }
 
-    fn use_one(&mut self, source: &Source) {
+    fn use_one(&mut self, source: &AvailableReg) {
         let Some(distance) = self.distance(source, u64::MAX) else { return };
-        let Goal { bits, needed, width } = *self.goal;
+        let DemandedValue { bits, needed, width } = *self.goal;
         let (x, amount) = (source.part.operand(), number(distance.unsigned_abs()));
         let maybe_set = needed & !bits.zeros;
         let unsigned_width = number(length(maybe_set));
@@ -289,15 +298,14 @@ impl Search<'_> {
     fn pair_of_words(&mut self) {
         let word = |offset| {
             let goal = self.goal.piece(offset, 32);
-            let held = goal.holder(self.sources).filter(|_| goal.needed != 0);
-            goal.constant().map(Operand::Imm).or(held.map(|source| source.part.operand()))
+            goal.constant().map(Operand::Imm).or_else(|| Some(goal.holder(self.sources)?.part.operand()))
         };
         match (word(32), word(0)) {
             (Some(high @ Operand::Imm(_)), Some(low)) => self.attempt(op::A4_combineir, &[high, low]),
             (Some(high), Some(low @ Operand::Imm(_))) => self.attempt(op::A4_combineri, &[high, low]),
             (Some(high), Some(low)) => {
                 let [low_half, high_half] = HALVES.map(Operand::SubReg);
-                self.best = Some(Recipe::new(generic::REG_SEQUENCE, &[low, low_half, high, high_half]));
+                self.best = Some(Replacement::new(generic::REG_SEQUENCE, &[low, low_half, high, high_half]));
             }
             _ => {}
         }
@@ -324,13 +332,16 @@ impl Search<'_> {
 
     /// One source, with the lowest bits of another put in where it differs from the goal.
     fn by_insertion(&mut self) {
-        let Goal { bits, needed, width } = *self.goal;
+        let DemandedValue { bits, needed, width } = *self.goal;
         let opcode = if width == 32 { op::S2_insert } else { op::S2_insertp };
         let sources = || self.sources.iter().filter(|source| source.width == width);
         let mut candidates: SmallVec<[[Operand; 4]; 4]> = SmallVec::new();
         for base in sources() {
             let missing = needed & !base.offers(&bits);
-            for field in sources().filter(|_| missing != 0 && missing != needed) {
+            if missing == 0 || missing == needed {
+                continue;
+            }
+            for field in sources() {
                 let Some(offset) = self.distance(field, missing).and_then(|down| u32::try_from(-down).ok()) else {
                     continue;
                 };
@@ -340,6 +351,8 @@ impl Search<'_> {
                 }
             }
         }
-        candidates.iter().for_each(|operands| self.attempt(opcode, operands));
+        for operands in &candidates {
+            self.attempt(opcode, operands);
+        }
     }
 }

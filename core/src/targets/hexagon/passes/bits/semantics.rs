@@ -41,8 +41,8 @@ fn text_of(opcode: Opcode) -> &'static str {
 
 fn build(opcode: Opcode) -> Option<Box<Formula>> {
     let operands = ISA.operands(opcode);
-    let width = width_of_class(operands.first()?.class?).filter(|_| ISA.num_defs(opcode) > 0)?;
-    if isa::info(opcode).has(Attrs::FLOAT | Attrs::HVX | Attrs::PREDICATED) {
+    let width = width_of_class(operands.first()?.class?)?;
+    if ISA.num_defs(opcode) == 0 || isa::info(opcode).has(Attrs::FLOAT | Attrs::HVX | Attrs::PREDICATED) {
         return None;
     }
     translate(opcode, width, text_of(opcode))
@@ -75,7 +75,12 @@ struct Builder {
 /// The grammar.
 impl Builder {
     fn eat(&mut self, prefix: &str) -> bool {
-        self.text.trim_start().strip_prefix(prefix).map(|rest| self.text = rest).is_some()
+        self.expect(prefix).is_some()
+    }
+
+    fn expect(&mut self, prefix: &str) -> Option<()> {
+        self.text = self.text.trim_start().strip_prefix(prefix)?;
+        Some(())
     }
 
     fn take_while(&mut self, accept: fn(char) -> bool) -> &'static str {
@@ -86,18 +91,20 @@ impl Builder {
     }
 
     fn statement(&mut self) -> Option<Value> {
-        self.eat("$0").then_some(())?;
+        self.expect("$0")?;
         let half = [(".l", 0), (".h", 16)].into_iter().find(|(suffix, _)| self.eat(suffix));
         let updates =
             [("+", Binary::Add), ("-", Binary::Sub), ("&", Binary::And), ("|", Binary::Or), ("^", Binary::Xor)];
         let update = updates.into_iter().find(|(sign, _)| self.eat(sign));
-        self.eat("=").then_some(())?;
+        self.expect("=")?;
         if ISA.flags(self.opcode).contains(OpFlags::MAY_LOAD) {
             return self.load();
         }
         let value = self.expression()?;
         // What is left is a suffix such as `:sat`.
-        self.text.is_empty().then_some(())?;
+        if !self.text.is_empty() {
+            return None;
+        }
         Some(match (half, update) {
             (Some((_, offset)), _) => {
                 let (old, width, offset) = (self.old_value()?, self.constant(16), self.constant(offset));
@@ -132,12 +139,12 @@ impl Builder {
         if let Ok(number) = name.parse() {
             return Some(self.constant(number));
         }
-        self.eat("(").then_some(())?;
+        self.expect("(")?;
         let mut arguments = vec![self.expression()?];
         while self.eat(",") {
             arguments.push(self.expression()?);
         }
-        self.eat(")").then_some(())?;
+        self.expect(")")?;
         self.function(name, &arguments)
     }
 

@@ -111,7 +111,9 @@ fn run(folder: &Path, command: &str) -> Vec<u8> {
 
 fn results_under_qemu(cases: &[Case]) -> Vec<u64> {
     let (mut program, size) = (String::from(".globl _start\n_start: r20 = ##results\n"), 8 * cases.len());
-    cases.iter().for_each(|case| case.assembly(&mut program));
+    for case in cases {
+        case.assembly(&mut program);
+    }
     let _ =
         write!(program, "r0 = #1\nr1 = ##results\nr2 = ##{size}\nr6 = #64\ntrap0(#1)\nr0 = #0\nr6 = #93\ntrap0(#1)\n");
     let _ = writeln!(program, ".bss\n.p2align 3\nresults: .space {size}");

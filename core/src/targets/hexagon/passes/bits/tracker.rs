@@ -1,31 +1,32 @@
 //! Finds what is known of every register of a function in SSA form.
 //!
-//! It starts from the hope that a loop changes nothing and that no branch is taken needlessly, and goes round each
-//! loop until its phis hold. A phi that keeps changing gives up bits ever faster, so the work stays linear.
+//! The analysis is optimistic, like sparse conditional constant propagation: a block is unreachable until a branch
+//! to it can be taken, and each loop is iterated until its phis reach a fixed point. A phi that keeps changing is
+//! widened, so the work stays linear.
 
 use cranelift_entity::EntityRef;
 
-use super::{Bits, Inputs, Part, formula_of, length, low_mask, width_of};
+use super::{Bits, Inputs, RegRef, formula_of, length, low_mask, width_of};
 use crate::graph::{Cfg, Loop, Loops};
 use crate::mir::{Block, DefUse, Function, Inst, InstFlags, Operand, PhysReg, VReg};
 use crate::targets::hexagon::isa::{op, reg};
 
 const ARGUMENTS: [PhysReg; 6] = [reg::R0, reg::R1, reg::R2, reg::R3, reg::R4, reg::R5];
-/// After so many rounds, nothing more is hoped of a loop's phis.
+/// After so many rounds, the phis of a loop become unknown.
 const MAX_ROUNDS: u8 = 6;
-/// Nor is it in a loop with deeper nests inside, which each round would visit again.
+/// They start as unknown in a loop with deeper nests inside, which each round would visit again.
 const MAX_HEIGHT: u32 = 5;
 
 /// For each bit of each virtual register: 0, 1, or a copy of some register's bit, which may be that very bit.
 ///
 /// Every register that a value mentions has been written by the time that the value is. Where a branch is never taken,
 /// it need not dominate the value's def.
-pub(crate) struct Tracker {
+pub(crate) struct BitTracker {
     values: Vec<Bits>,
     exits: Vec<Exit>,
 }
 
-/// The ways out of a block that can be taken.
+/// The edges out of a block that can be taken.
 #[derive(Clone, Copy, PartialEq)]
 enum Exit {
     Unreached,
@@ -33,42 +34,44 @@ enum Exit {
     Any,
 }
 
-impl Tracker {
-    pub fn new(func: &Function, cfg: &Cfg, loops: &Loops, defs: &DefUse) -> Tracker {
+impl BitTracker {
+    pub fn new(func: &Function, cfg: &Cfg, loops: &Loops, defs: &DefUse) -> BitTracker {
         let mut solver = Solver {
             func,
             cfg,
             loops,
             defs,
-            known: Tracker::blank(func),
+            known: BitTracker::blank(func),
             changes: vec![0; func.vregs.len()],
             rounds: vec![0; func.blocks.len()],
             following: vec![None; func.blocks.len()],
         };
-        func.layout.windows(2).for_each(|pair| solver.following[pair[0].index()] = Some(pair[1]));
+        for pair in func.layout.windows(2) {
+            solver.following[pair[0].index()] = Some(pair[1]);
+        }
         solver.note_arguments();
         solver.solve();
         solver.known
     }
 
-    fn blank(func: &Function) -> Tracker {
+    fn blank(func: &Function) -> BitTracker {
         let values =
             func.vregs.keys().map(|reg| width_of(func, reg).map_or(Bits::unknown(), |width| Bits::of(reg, width)));
-        Tracker { values: values.collect(), exits: vec![Exit::Unreached; func.blocks.len()] }
+        BitTracker { values: values.collect(), exits: vec![Exit::Unreached; func.blocks.len()] }
     }
 
     pub fn of(&self, reg: VReg) -> &Bits {
         &self.values[reg.index()]
     }
 
-    pub fn of_part(&self, part: Part) -> Bits {
+    pub fn of_part(&self, part: RegRef) -> Bits {
         part.cut(self.of(part.reg))
     }
 
     pub fn read(&self, operand: &Operand) -> Bits {
         match *operand {
             Operand::Imm(value) => Bits::constant(value as u64),
-            _ => match Part::read_by(operand) {
+            _ => match RegRef::read_by(operand) {
                 // A register that is not tracked has nothing known, not even the zeros above its width.
                 Some(part) if self.of(part.reg).is_described() => self.of_part(part),
                 _ => Bits::unknown(),
@@ -96,7 +99,7 @@ impl Tracker {
 }
 
 struct OperandsOf<'a> {
-    tracker: &'a Tracker,
+    tracker: &'a BitTracker,
     inst: &'a Inst,
 }
 
@@ -115,7 +118,7 @@ struct Solver<'a> {
     cfg: &'a Cfg,
     loops: &'a Loops,
     defs: &'a DefUse,
-    known: Tracker,
+    known: BitTracker,
     /// For the phi of a loop's header, how often it has been given a value.
     changes: Vec<u8>,
     /// For a loop's header, how often the loop has been gone through again.
@@ -128,9 +131,7 @@ impl Solver<'_> {
     /// Narrow arguments of a pasted function come extended. Our own selector has made use of that already.
     fn note_arguments(&mut self) {
         let func = self.func;
-        let Some(notes) = func.notes.as_ref().filter(|_| self.cfg.predecessors(func.entry()).is_empty()) else {
-            return;
-        };
+        let (Some(notes), []) = (&func.notes, self.cfg.predecessors(func.entry())) else { return };
         let code = func.insts(func.entry()).map(|id| &func[id]).filter(|inst| !inst.is_debug());
         for copy in code.take_while(|inst| inst.is_copy() && inst.result().is_some()) {
             let position = ARGUMENTS.iter().position(|&argument| copy.operands[1].phys() == Some(argument));
@@ -153,7 +154,7 @@ impl Solver<'_> {
             {
                 open.pop();
                 let header = loops.header(this);
-                if self.known.is_reached(header) && self.weaken_phis(header) {
+                if self.known.is_reached(header) && self.widen_phis(header) {
                     self.rounds[header.index()] = self.rounds[header.index()].saturating_add(1);
                     position = start;
                 }
@@ -171,18 +172,20 @@ impl Solver<'_> {
     fn visit(&mut self, block: Block) {
         let (func, cfg) = (self.func, self.cfg);
         let predecessors = cfg.predecessors(block).iter().copied().filter(|&from| cfg.is_reachable(from));
-        let own_loop = self.loops.innermost(block).filter(|_| self.loops.is_header(block));
-        // A cycle that is not a loop is not gone round, so nothing may be hoped where it is entered.
+        let own_loop = self.loops.innermost(block).filter(|&this| self.loops.header(this) == block);
+        // An irreducible cycle is not iterated, so the phis at its entries are unknown.
         let closes_cycle = |from: Block| {
             self.loops.position(from) >= self.loops.position(block)
                 && own_loop.is_none_or(|this| !self.loops.contains(this, from))
         };
         if predecessors.clone().any(closes_cycle) {
-            func.phis(block).filter_map(|id| func[id].result()).for_each(|reg| self.changes[reg.index()] = u8::MAX);
+            for reg in func.phis(block).filter_map(|id| func[id].result()) {
+                self.changes[reg.index()] = u8::MAX;
+            }
         } else if block != func.entry() && !predecessors.clone().any(|from| self.known.is_taken(from, block)) {
             return;
         } else if own_loop.is_some() {
-            self.weaken_phis(block);
+            self.widen_phis(block);
         } else {
             for phi in func.phis(block).map(|id| &func[id]) {
                 self.assign(phi.result(), &self.incoming(phi, block));
@@ -207,19 +210,21 @@ impl Solver<'_> {
 
     /// What holds for the values on all edges that are taken.
     fn incoming(&self, phi: &Inst, block: Block) -> Bits {
+        if phi.flags.contains(InstFlags::UNKNOWN_EFFECTS) {
+            return Bits::unknown();
+        }
         let func = self.func;
         let width = phi.result().and_then(|reg| width_of(func, reg));
-        let read = |value: Operand| match Part::read_by(&value) {
+        let read = |value: Operand| match RegRef::read_by(&value) {
             Some(part) if part.width(func) == width => self.known.read(&value),
             _ => Bits::unknown(),
         };
         let values = phi.incoming().filter(|&(_, from)| self.known.is_taken(from, block)).map(|(value, _)| read(value));
-        let met = values.reduce(|met, value| met.meet(&value));
-        met.filter(|_| !phi.flags.contains(InstFlags::UNKNOWN_EFFECTS)).unwrap_or(Bits::unknown())
+        values.reduce(|met, value| met.meet(&value)).unwrap_or(Bits::unknown())
     }
 
     /// Takes from the phis of a loop's header what does not hold on the way in. Says whether any changed.
-    fn weaken_phis(&mut self, header: Block) -> bool {
+    fn widen_phis(&mut self, header: Block) -> bool {
         let func = self.func;
         let is_too_deep = self.loops.innermost(header).is_some_and(|this| self.loops.height(this) > MAX_HEIGHT);
         let gives_up = is_too_deep || self.rounds[header.index()] >= MAX_ROUNDS;
@@ -231,9 +236,9 @@ impl Solver<'_> {
                 continue;
             }
             if changes == 0 {
-                let is_hopeless = gives_up || self.is_hopeless(phi);
-                self.changes[reg.index()] = if is_hopeless { u8::MAX } else { 1 };
-                if !is_hopeless {
+                let is_overdefined = gives_up || self.is_overdefined(phi);
+                self.changes[reg.index()] = if is_overdefined { u8::MAX } else { 1 };
+                if !is_overdefined {
                     self.assign(Some(reg), &self.incoming(phi, header));
                 }
                 continue;
@@ -258,7 +263,7 @@ impl Solver<'_> {
     }
 
     /// Whether a loop's phi is fed by a sum or by something unknown. Most are, and then one round is enough.
-    fn is_hopeless(&self, phi: &Inst) -> bool {
+    fn is_overdefined(&self, phi: &Inst) -> bool {
         let func = self.func;
         phi.incoming().any(|(value, from)| {
             let Some(def) = value.virt().and_then(|reg| self.defs.def(reg)).map(|def| &func[def]) else { return true };
@@ -271,7 +276,10 @@ impl Solver<'_> {
     /// Where a block goes, if it ends in a branch on a known predicate.
     fn only_successor(&self, block: Block) -> Option<Block> {
         let func = self.func;
-        let first = func.first_terminator(block).filter(|_| func[block].successors.len() == 2)?;
+        if func[block].successors.len() != 2 {
+            return None;
+        }
+        let first = func.first_terminator(block)?;
         let branch = &func[first];
         let is_plain = func.successors(block).all(|to| func[to].address.is_none());
         if !is_plain || !matches!(branch.opcode, op::J2_jumpt | op::J2_jumpf) {
@@ -285,7 +293,8 @@ impl Solver<'_> {
             return branch.target();
         }
         match func.next(first).map(|next| &func[next]) {
-            Some(next) => next.target().filter(|_| next.opcode == op::J2_jump),
+            Some(next) if next.opcode == op::J2_jump => next.target(),
+            Some(_) => None,
             None => self.following[block.index()],
         }
     }

@@ -15,12 +15,12 @@ pub(crate) struct Run {
     /// Where they are in the vector. They need not be adjacent.
     pub mask: u64,
     pub source: VReg,
-    pub from: Pick,
+    pub from: BitMapping,
 }
 
 /// Which bit of its source each bit of a [`Run`] copies.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Pick {
+pub(crate) enum BitMapping {
     /// The one that is this many places higher, modulo 64.
     Above(u8),
     /// Always this one, as after a sign extension.
@@ -31,8 +31,8 @@ impl Run {
     /// The bit of the source that stands at `position`.
     pub fn bit_at(&self, position: u32) -> u32 {
         match self.from {
-            Pick::Above(distance) => (position + u32::from(distance)) % 64,
-            Pick::Bit(bit) => bit.into(),
+            BitMapping::Above(distance) => (position + u32::from(distance)) % 64,
+            BitMapping::Bit(bit) => bit.into(),
         }
     }
 
@@ -40,9 +40,8 @@ impl Run {
     fn same(&self, other: &Run) -> u64 {
         let both = if self.source == other.source { self.mask & other.mask } else { 0 };
         match (self.from, other.from) {
-            (Pick::Above(distance), Pick::Bit(bit)) | (Pick::Bit(bit), Pick::Above(distance)) => {
-                both & 1 << (bit.wrapping_sub(distance) % 64)
-            }
+            (BitMapping::Above(distance), BitMapping::Bit(bit))
+            | (BitMapping::Bit(bit), BitMapping::Above(distance)) => both & 1 << (bit.wrapping_sub(distance) % 64),
             (first, second) if first == second => both,
             _ => 0,
         }
@@ -70,7 +69,7 @@ pub(crate) fn length(mask: u64) -> u32 {
 
 impl Bits {
     pub fn known(zeros: u64, ones: u64) -> Bits {
-        Bits { zeros, ones, runs: [Run { mask: 0, source: VReg::from_u32(0), from: Pick::Above(0) }; MAX_RUNS] }
+        Bits { zeros, ones, runs: [Run { mask: 0, source: VReg::from_u32(0), from: BitMapping::Above(0) }; MAX_RUNS] }
     }
 
     pub fn unknown() -> Bits {
@@ -84,7 +83,7 @@ impl Bits {
     /// A register of which only the width is known.
     pub fn of(reg: VReg, width: u32) -> Bits {
         let mut bits = Bits::known(!low_mask(width), 0);
-        bits.runs[0] = Run { mask: low_mask(width), source: reg, from: Pick::Above(0) };
+        bits.runs[0] = Run { mask: low_mask(width), source: reg, from: BitMapping::Above(0) };
         bits
     }
 
@@ -122,7 +121,9 @@ impl Bits {
     /// Without room for it, the run's bits stay unknown.
     fn push(&mut self, run: Run) {
         let is_slot = |slot: &&mut Run| slot.mask == 0 || (slot.source, slot.from) == (run.source, run.from);
-        if let Some(slot) = self.runs.iter_mut().find(is_slot).filter(|_| run.mask != 0) {
+        if run.mask != 0
+            && let Some(slot) = self.runs.iter_mut().find(is_slot)
+        {
             *slot = Run { mask: slot.mask | run.mask, ..run };
         }
     }
@@ -133,7 +134,9 @@ impl Bits {
         if mask != 0 {
             self.zeros |= other.zeros & mask;
             self.ones |= other.ones & mask;
-            other.runs().for_each(|run| self.push(Run { mask: run.mask & mask, ..*run }));
+            for run in other.runs() {
+                self.push(Run { mask: run.mask & mask, ..*run });
+            }
         }
         self
     }
@@ -148,7 +151,7 @@ impl Bits {
         let mut bits = self.low(width);
         if !bits.is_described() {
             bits.runs[MAX_RUNS - 1].mask = 0;
-            bits.push(Run { mask: !bits.described(), source: reg, from: Pick::Above(0) });
+            bits.push(Run { mask: !bits.described(), source: reg, from: BitMapping::Above(0) });
         }
         bits
     }
@@ -193,7 +196,8 @@ impl Bits {
         let all = |mask: u64| (mask >> position & 1).wrapping_neg();
         let mut bits = Bits::known(all(self.zeros), all(self.ones));
         if let Some(run) = self.run_at(position) {
-            bits.runs[0] = Run { mask: u64::MAX, source: run.source, from: Pick::Bit(run.bit_at(position) as u8) };
+            bits.runs[0] =
+                Run { mask: u64::MAX, source: run.source, from: BitMapping::Bit(run.bit_at(position) as u8) };
         }
         bits
     }
@@ -206,8 +210,8 @@ impl Bits {
         let mut bits = Bits::known(!shift(!self.zeros, amount), shift(self.ones, amount));
         for run in self.runs() {
             let from = match run.from {
-                Pick::Above(distance) => Pick::Above(distance.wrapping_sub(amount as u8) % 64),
-                bit @ Pick::Bit(_) => bit,
+                BitMapping::Above(distance) => BitMapping::Above(distance.wrapping_sub(amount as u8) % 64),
+                bit @ BitMapping::Bit(_) => bit,
             };
             bits.push(Run { mask: shift(run.mask, amount), source: run.source, from });
         }

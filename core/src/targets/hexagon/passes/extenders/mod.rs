@@ -1,15 +1,15 @@
 //! `hexagon-cext-opt`: lets instructions share one register in the place of a constant extender each.
 //! Needs SSA form, and keeps the control-flow graph.
 //!
-//! [`uses`] finds the extenders and the ways to do without each, [`choose`] picks the bases that save most, and this
+//! [`uses`] finds the extenders and the rewrites that do without each, [`choose`] picks the bases that save most, and this
 //! file puts each base where it dominates its users and rewrites them.
 
 mod choose;
 mod uses;
 
 use self::choose::Group;
-use self::uses::{Anchor, Term, Use};
-use super::pasted::{has_bundles, shared_trailer};
+use self::uses::{ExtenderUse, Root, Term};
+use super::pasted::{debug_location, has_bundles};
 use super::wording::part_name;
 use crate::codegen::MirPassCx;
 use crate::diagnostics::{Remark, counted};
@@ -31,15 +31,17 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     }
     let flow = func.flow();
     let Flow { dominators, loops, .. } = &*flow;
-    let (uses, ways) = uses::find(func, dominators.preorder());
-    let choice = choose::choose(&uses, &ways, cx.log.wants_remarks());
-    choice.missed.iter().for_each(|group| cx.log.remark(|| remark_missed(func, &uses, group)));
-    if choice.groups.is_empty() {
+    let (uses, rewrites) = uses::find(func, dominators.preorder());
+    let bases = choose::choose(&uses, &rewrites, cx.log.wants_remarks());
+    for group in &bases.missed {
+        cx.log.remark(|| remark_missed(func, &uses, group));
+    }
+    if bases.groups.is_empty() {
         return;
     }
-    let placer = Placer::new(func, dominators, loops);
+    let placer = BasePlacer::new(func, dominators, loops);
     let mut offsets = Vec::new();
-    for group in &choice.groups {
+    for group in &bases.groups {
         let Some(place) = placer.place(func, &uses, group) else { continue };
         cx.log.remark(|| remark_shared(func, &uses, group));
         share(func, &uses, group, place, &mut offsets);
@@ -50,7 +52,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     }
 }
 
-struct Placer<'a> {
+struct BasePlacer<'a> {
     dominators: &'a Dominators,
     loops: &'a Loops,
     /// For each loop, whether it or a loop inside it makes a call.
@@ -59,7 +61,7 @@ struct Placer<'a> {
     has_hidden_exit: Vec<bool>,
 }
 
-impl<'a> Placer<'a> {
+impl<'a> BasePlacer<'a> {
     fn new(func: &Function, dominators: &'a Dominators, loops: &'a Loops) -> Self {
         let mut calls = vec![false; loops.count()];
         for &block in loops.order() {
@@ -72,14 +74,15 @@ impl<'a> Placer<'a> {
         }
         let has_hidden_exit =
             func.blocks.keys().map(|block| func.successors(block).any(|to| func[to].address.is_some()));
-        Placer { dominators, loops, calls, has_hidden_exit: has_hidden_exit.collect() }
+        BasePlacer { dominators, loops, calls, has_hidden_exit: has_hidden_exit.collect() }
     }
 
     /// The latest place that comes before every user, or outside the loops that the base does not depend on.
-    fn place(&self, func: &Function, uses: &[Use], group: &Group) -> Option<Place> {
-        let users = || group.ways.iter().map(|way| &uses[way.user]);
+    fn place(&self, func: &Function, uses: &[ExtenderUse], group: &Group) -> Option<Place> {
+        let users = || group.rewrites.iter().map(|rewrite| &uses[rewrite.user]);
         let mut block = users().map(|user| user.block).reduce(|above, below| self.dominators.common(above, below))?;
-        while let Some(outside) = self.outside_loop(block).filter(|_| group.anchor.term.register().is_none()) {
+        let is_constant = group.root.term.register().is_none();
+        while is_constant && let Some(outside) = self.outside_loop(block) {
             block = outside;
         }
         // Users are in order, so one in this block comes first.
@@ -89,9 +92,9 @@ impl<'a> Placer<'a> {
         }
         // A call or inline assembly can leave such a block from its middle.
         let is_local = users().all(|user| user.block == block);
-        let is_late = |id: InstId| place == Some(Place::Before(id)) || func.effects(id).intersects(LEAVES);
+        let is_late = |id: InstId| place == Some(Place::Before(id)) || func.effects(id).intersects(MAY_EXIT_BLOCK);
         let early = func.insts(block).find(|&id| is_late(id)).map_or(Place::End(block), Place::Before);
-        if is_local { place } else { Some(early).filter(|_| group.anchor.term.register().is_none()) }
+        if is_local { place } else { is_constant.then_some(early) }
     }
 
     /// The block before the innermost loop around `block`, unless a register would have to outlast calls in it.
@@ -102,7 +105,7 @@ impl<'a> Placer<'a> {
     }
 }
 
-const LEAVES: OpFlags = OpFlags::CALL.union(OpFlags::TERMINATOR).union(OpFlags::NOT_DUPLICABLE);
+const MAY_EXIT_BLOCK: OpFlags = OpFlags::CALL.union(OpFlags::TERMINATOR).union(OpFlags::NOT_DUPLICABLE);
 
 /// A register that is now a base plus a constant.
 struct Offset {
@@ -112,19 +115,19 @@ struct Offset {
     distance: i64,
 }
 
-fn share(func: &mut Function, uses: &[Use], group: &Group, place: Place, offsets: &mut Vec<Offset>) {
+fn share(func: &mut Function, uses: &[ExtenderUse], group: &Group, place: Place, offsets: &mut Vec<Offset>) {
     let base = func.new_vreg(class::IntRegs);
-    let first = uses[group.ways[0].user].id;
+    let first = uses[group.rewrites[0].user].id;
     let made = func.insert(place, initializer(func, group, base, first));
     if place == Place::Before(first) {
-        func[made].written = shared_trailer(func, first);
+        func[made].written = debug_location(func, first);
     }
-    for way in &group.ways {
-        let (id, distance) = (uses[way.user].id, i64::from(way.value.wrapping_sub(group.value)));
-        func[id] = way.rewritten(func, &func[id], base, distance);
+    for rewrite in &group.rewrites {
+        let (id, distance) = (uses[rewrite.user].id, i64::from(rewrite.value.wrapping_sub(group.value)));
+        func[id] = rewrite.apply(func, &func[id], base, distance);
         func[id].flags -= InstFlags::PROMISES;
         let is_word = |reg: &VReg| func[*reg].class == Some(class::IntRegs);
-        offsets.extend(func[id].result().filter(|reg| way.only_adds() && is_word(reg)).map(|reg| Offset {
+        offsets.extend(func[id].result().filter(|reg| rewrite.only_adds() && is_word(reg)).map(|reg| Offset {
             def: id,
             reg,
             base,
@@ -135,8 +138,8 @@ fn share(func: &mut Function, uses: &[Use], group: &Group, place: Place, offsets
 
 /// The instruction that computes a group's base.
 fn initializer(func: &Function, group: &Group, base: VReg, first: InstId) -> Inst {
-    let (value, def) = (group.anchor.operand(group.value), Operand::def(base));
-    let (opcode, operands): (_, &[Operand]) = match group.anchor.term {
+    let (value, def) = (group.root.operand(group.value), Operand::def(base));
+    let (opcode, operands): (_, &[Operand]) = match group.root.term {
         Term::Nothing => (op::A2_tfrsi, &[def, value]),
         Term::Frame(object) => (op::PS_fi, &[def, Operand::Frame(object), value]),
         Term::Plus(part, 0) => (op::A2_addi, &[def, part.operand(), value]),
@@ -152,7 +155,9 @@ fn fold_offsets(func: &mut Function, offsets: Vec<Offset>) {
         return;
     }
     let mut entries = vec![u32::MAX; func.vregs.len()];
-    offsets.iter().zip(0..).for_each(|(offset, nth)| entries[offset.reg.as_u32() as usize] = nth);
+    for (offset, nth) in offsets.iter().zip(0..) {
+        entries[offset.reg.as_u32() as usize] = nth;
+    }
     let entry_of = |operand: &Operand| {
         Some(entries[operand.whole_virt()?.as_u32() as usize] as usize).filter(|&nth| nth < offsets.len())
     };
@@ -163,20 +168,25 @@ fn fold_offsets(func: &mut Function, offsets: Vec<Offset>) {
         let inst = &mut func[id];
         for position in 0..inst.operands.len() {
             let operand = inst.operands[position];
-            let Some(nth) = entry_of(&operand).filter(|_| !operand.as_reg().is_some_and(|reg| reg.is_def())) else {
+            let Some(nth) = entry_of(&operand) else { continue };
+            if operand.as_reg().is_some_and(|reg| reg.is_def()) {
                 continue;
-            };
+            }
             let Offset { base, distance, .. } = offsets[nth];
             if distance != 0 && inst.is_debug() {
                 debug_readers.push((id, position, nth));
             } else if distance == 0 || absorb(inst, position, distance) {
-                inst.operands[position].as_reg_mut().into_iter().for_each(|read| read.reg = base.into());
+                if let Some(read) = inst.operands[position].as_reg_mut() {
+                    read.reg = base.into();
+                }
             } else {
                 is_read[nth] = true;
             }
         }
     }
-    offsets.iter().zip(&is_read).filter(|(_, is_read)| !**is_read).for_each(|(offset, _)| func.remove(offset.def));
+    for (offset, _) in offsets.iter().zip(&is_read).filter(|(_, is_read)| !**is_read) {
+        func.remove(offset.def);
+    }
     for (id, position, _) in debug_readers.into_iter().filter(|&(_, _, nth)| !is_read[nth]) {
         func[id].operands[position] = Operand::NO_REG;
     }
@@ -189,15 +199,17 @@ fn absorb(inst: &mut Inst, position: usize, distance: i64) -> bool {
     let range = info.immediates().next().filter(|range| has_offset && usize::from(range.operand) == position + 1);
     let sum =
         range.and_then(|range| inst.operands[position + 1].imm()?.checked_add(distance).filter(|&sum| range.fits(sum)));
-    sum.map(|sum| inst.operands[position + 1] = Operand::Imm(sum)).is_some()
+    let Some(sum) = sum else { return false };
+    inst.operands[position + 1] = Operand::Imm(sum);
+    true
 }
 
 /// Such as `tab+4` or `%3+70000`.
-fn base_name(func: &Function, anchor: Anchor, value: i32) -> String {
-    let constant = operand_text(func, anchor.operand(value)).replace(' ', "");
+fn base_name(func: &Function, root: Root, value: i32) -> String {
+    let constant = operand_text(func, root.operand(value)).replace(' ', "");
     let constant = constant.strip_prefix(['@', '&']).unwrap_or(&constant);
     let added = |other: String| format!("{other}{}{constant}", if constant.starts_with('-') { "" } else { "+" });
-    match anchor.term {
+    match root.term {
         Term::Nothing => constant.to_owned(),
         Term::Frame(object) => added(operand_text(func, Operand::Frame(object))),
         Term::Plus(part, 0) => added(part_name(func, part)),
@@ -209,24 +221,24 @@ fn base_name(func: &Function, anchor: Anchor, value: i32) -> String {
 /// The most users that a remark points at.
 const MAX_LABELS: usize = 8;
 
-fn with_users(reason: Remark, func: &Function, uses: &[Use], group: &Group) -> Remark {
-    group.ways.iter().take(MAX_LABELS).fold(reason, |reason, way| {
-        let label = match way.value.wrapping_sub(group.value) {
+fn with_users(remark: Remark, func: &Function, uses: &[ExtenderUse], group: &Group) -> Remark {
+    group.rewrites.iter().take(MAX_LABELS).fold(remark, |remark, rewrite| {
+        let label = match rewrite.value.wrapping_sub(group.value) {
             0 => "needs the base itself".to_owned(),
             distance => format!("needs the base {distance:+}"),
         };
-        reason.label(func[uses[way.user].id].origin, label)
+        remark.label(func[uses[rewrite.user].id].origin, label)
     })
 }
 
-fn remark_shared(func: &Function, uses: &[Use], group: &Group) -> Remark {
-    let (count, base) = (group.ways.len(), base_name(func, group.anchor, group.value));
+fn remark_shared(func: &Function, uses: &[ExtenderUse], group: &Group) -> Remark {
+    let (count, base) = (group.rewrites.len(), base_name(func, group.root, group.value));
     let message = format!("{count} extenders share `{base}`: {} saved", counted(group.saving as u32, "word"));
-    with_users(Remark::done(func[uses[group.ways[0].user].id].origin, message), func, uses, group)
+    with_users(Remark::done(func[uses[group.rewrites[0].user].id].origin, message), func, uses, group)
 }
 
-fn remark_missed(func: &Function, uses: &[Use], group: &Group) -> Remark {
-    let (count, base) = (group.ways.len(), base_name(func, group.anchor, group.value));
+fn remark_missed(func: &Function, uses: &[ExtenderUse], group: &Group) -> Remark {
+    let (count, base) = (group.rewrites.len(), base_name(func, group.root, group.value));
     let message = format!("not shared: only {count} uses are in range of `{base}`, and a base takes as many words");
-    with_users(Remark::missed(func[uses[group.ways[0].user].id].origin, message), func, uses, group)
+    with_users(Remark::missed(func[uses[group.rewrites[0].user].id].origin, message), func, uses, group)
 }

@@ -1,4 +1,4 @@
-//! Finds the instructions that need a constant extender, and the ways in which each could use a base instead.
+//! Finds the instructions that need a constant extender, and the rewrites by which each could use a base instead.
 
 use std::ops::Range;
 
@@ -8,10 +8,10 @@ use crate::mir::{
 };
 use crate::targets::hexagon::forms::{Mode, register_form, with_mode};
 use crate::targets::hexagon::isa::{self, Addressing, Attrs, ISA, Immediate, op};
-use crate::targets::hexagon::passes::bits::Part;
+use crate::targets::hexagon::passes::bits::RegRef;
 
 /// An instruction with an extender.
-pub(super) struct Use {
+pub(super) struct ExtenderUse {
     pub id: InstId,
     pub block: Block,
 }
@@ -22,24 +22,24 @@ pub(super) enum Term {
     Nothing,
     Frame(FrameIndex),
     /// A register, shifted to the left.
-    Plus(Part, u8),
-    Minus(Part),
+    Plus(RegRef, u8),
+    Minus(RegRef),
 }
 
 impl Term {
-    pub fn register(self) -> Option<Part> {
+    pub fn register(self) -> Option<RegRef> {
         if let Term::Plus(part, _) | Term::Minus(part) = self { Some(part) } else { None }
     }
 }
 
-/// Values with the same anchor differ by a constant.
+/// Values with the same root differ by a constant.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Anchor {
+pub(super) struct Root {
     pub symbol: Option<Base>,
     pub term: Term,
 }
 
-impl Anchor {
+impl Root {
     /// The extended operand.
     pub fn operand(self, value: i32) -> Operand {
         self.symbol.map_or(Operand::Imm(value.into()), |base| Operand::Address(Address::new(base, value)))
@@ -48,10 +48,10 @@ impl Anchor {
 
 /// How an instruction can do without its extender.
 #[derive(Clone)]
-pub(super) struct Way {
-    /// The position of the instruction among the [`Use`]s.
+pub(super) struct Rewrite {
+    /// The position of the instruction among the [`ExtenderUse`]s.
     pub user: usize,
-    pub anchor: Anchor,
+    pub root: Root,
     pub value: i32,
     /// Whether a base may have another constant than one that the code mentions.
     pub may_round: bool,
@@ -70,10 +70,10 @@ enum Shape {
     /// The base, and the distance from it.
     Offset,
     /// The base, then a register and its shift.
-    Indexed(Part, u8),
+    Indexed(RegRef, u8),
 }
 
-impl Way {
+impl Rewrite {
     pub fn reaches(&self, base: i32) -> bool {
         let distance = self.value.wrapping_sub(base);
         distance == 0 || self.range.is_some_and(|range| range.fits(distance.into()))
@@ -84,7 +84,7 @@ impl Way {
         self.opcode == op::A2_addi
     }
 
-    pub fn rewritten(&self, func: &Function, old: &Inst, base: VReg, distance: i64) -> Inst {
+    pub fn apply(&self, func: &Function, old: &Inst, base: VReg, distance: i64) -> Inst {
         let new: &[Operand] = match self.shape {
             Shape::Register => &[Operand::read(base)],
             Shape::Offset => &[Operand::read(base), Operand::Imm(distance)],
@@ -113,8 +113,8 @@ pub(super) fn extended_operand(inst: &Inst) -> Option<(usize, Option<Base>, i32)
 }
 
 /// `blocks` is in an order in which each block comes after those that dominate it. So are the results.
-pub(super) fn find(func: &Function, blocks: &[Block]) -> (Vec<Use>, Vec<Way>) {
-    let (mut uses, mut ways) = (Vec::new(), Vec::new());
+pub(super) fn find(func: &Function, blocks: &[Block]) -> (Vec<ExtenderUse>, Vec<Rewrite>) {
+    let (mut uses, mut rewrites) = (Vec::new(), Vec::new());
     for &block in blocks {
         for id in func.insts(block).filter(|&id| !func[id].flags.contains(InstFlags::UNKNOWN_EFFECTS)) {
             let Some((position, symbol, value)) = extended_operand(&func[id]) else { continue };
@@ -122,9 +122,9 @@ pub(super) fn find(func: &Function, blocks: &[Block]) -> (Vec<Use>, Vec<Way>) {
                 Some(Base::Symbol(symbol)) => func.symbols[symbol].kind == SymbolKind::Global,
                 other => other.is_none(),
             };
-            let first = Way {
+            let first = Rewrite {
                 user: uses.len(),
-                anchor: Anchor { symbol, term: Term::Nothing },
+                root: Root { symbol, term: Term::Nothing },
                 value,
                 may_round,
                 opcode: func[id].opcode,
@@ -132,23 +132,23 @@ pub(super) fn find(func: &Function, blocks: &[Block]) -> (Vec<Use>, Vec<Way>) {
                 shape: Shape::Register,
                 range: None,
             };
-            Finder { inst: &func[id], position, first, ways: &mut ways }.find();
-            uses.push(Use { id, block });
+            RewriteFinder { inst: &func[id], position, first, rewrites: &mut rewrites }.find();
+            uses.push(ExtenderUse { id, block });
         }
     }
-    (uses, ways)
+    (uses, rewrites)
 }
 
-struct Finder<'a> {
+struct RewriteFinder<'a> {
     inst: &'a Inst,
     /// Of the extended operand.
     position: usize,
-    /// What all ways of the instruction have in common.
-    first: Way,
-    ways: &'a mut Vec<Way>,
+    /// What all rewrites of the instruction have in common.
+    first: Rewrite,
+    rewrites: &'a mut Vec<Rewrite>,
 }
 
-impl Finder<'_> {
+impl RewriteFinder<'_> {
     fn find(&mut self) {
         let (opcode, at) = (self.inst.opcode, self.position);
         let info = isa::info(opcode);
@@ -160,11 +160,9 @@ impl Finder<'_> {
             (op::PS_fi, _) => self.with_offset(Some(op::A2_addi), self.term(1, 0), 1..3),
             (op::A2_addi, _) => {
                 self.with_offset(Some(opcode), self.term(1, 0), 1..3);
-                self.with_offset(
-                    Some(op::S4_addaddi).filter(|_| self.register(1).is_some()),
-                    Some(Term::Nothing),
-                    2..3,
-                );
+                if self.register(1).is_some() {
+                    self.with_offset(Some(op::S4_addaddi), Some(Term::Nothing), 2..3);
+                }
             }
             (op::A2_paddit | op::A2_paddif, _) => self.with_offset(Some(opcode), self.term(2, 0), 2..4),
             (op::A2_subri, _) => self.with_offset(Some(op::A2_addi), self.register(2).map(Term::Minus), 1..3),
@@ -185,14 +183,14 @@ impl Finder<'_> {
         self.with_register();
     }
 
-    fn register(&self, position: usize) -> Option<Part> {
-        Part::read_by(&self.inst.operands[position])
+    fn register(&self, position: usize) -> Option<RegRef> {
+        RegRef::read_by(&self.inst.operands[position])
     }
 
     /// The register or stack object at `position`.
     fn term(&self, position: usize, shift: u8) -> Option<Term> {
         match self.inst.operands[position] {
-            Operand::Frame(object) if self.first.anchor.symbol.is_none() => Some(Term::Frame(object)),
+            Operand::Frame(object) if self.first.root.symbol.is_none() => Some(Term::Frame(object)),
             _ => Some(Term::Plus(self.register(position)?, shift)),
         }
     }
@@ -208,8 +206,8 @@ impl Finder<'_> {
     fn with_offset(&mut self, opcode: Option<Opcode>, term: Option<Term>, replaced: Range<usize>) {
         let (Some(opcode), Some(term)) = (opcode, term) else { return };
         let range = isa::info(opcode).immediate(replaced.start + 1);
-        let anchor = Anchor { term, ..self.first.anchor };
-        self.ways.push(Way { anchor, opcode, replaced, shape: Shape::Offset, range, ..self.first.clone() });
+        let root = Root { term, ..self.first.root };
+        self.rewrites.push(Rewrite { root, opcode, replaced, shape: Shape::Offset, range, ..self.first.clone() });
     }
 
     /// The access can add `index` to a base that holds just the constant.
@@ -217,7 +215,7 @@ impl Finder<'_> {
         if let (Some(opcode), Some(Term::Plus(index, shift @ 0..4))) =
             (with_mode(self.inst.opcode, Mode::Indexed), index)
         {
-            self.ways.push(Way { opcode, replaced, shape: Shape::Indexed(index, shift), ..self.first.clone() });
+            self.rewrites.push(Rewrite { opcode, replaced, shape: Shape::Indexed(index, shift), ..self.first.clone() });
         }
     }
 
@@ -232,7 +230,7 @@ impl Finder<'_> {
         let has_frame = operands.iter().any(|operand| matches!(operand, Operand::Frame(_)));
         let is_whole = |tied: usize| operands[tied].whole_virt().is_some();
         if isa::info(opcode).immediates().all(fits) && tied.is_none_or(is_whole) && (is_stored || !has_frame) {
-            self.ways.push(Way { opcode, ..self.first.clone() });
+            self.rewrites.push(Rewrite { opcode, ..self.first.clone() });
         }
     }
 }

@@ -1,7 +1,7 @@
 //! New-value jumps: `r0 = memw(r1); p0 = cmp.eq(r0,#0); if (p0) jump L` in one packet, as
 //! `{ r0 = memw(r1); if (cmp.eq(r0.new,#0)) jump:nt L }`.
 
-use super::draft::Draft;
+use super::builder::PacketBuilder;
 use crate::codegen::live_regs::UnitSet;
 use crate::codegen::schedule::{DependenceKind, Region};
 use crate::mir::{Function, Inst, InstId, Opcode, Operand, Operands, Place};
@@ -25,41 +25,47 @@ const FORMS: [(Opcode, usize, Option<i64>, Opcode); 12] = [
 ];
 
 /// Fuses the compare at `compare`, the last instruction left before the region's jump, with that jump.
-/// `followers` are the instructions that depend on the compare.
+/// `successors` are the instructions that depend on the compare.
 pub(super) fn try_add(
     func: &mut Function,
     region: &Region,
-    draft: &mut Draft<'_>,
+    packet: &mut PacketBuilder<'_>,
     compare: usize,
-    followers: &[u32],
+    successors: &[u32],
 ) -> bool {
-    let Some(fused) = plan(func, region, draft, compare, followers) else { return false };
-    let is_added = draft.add_instead(func, region, region.first_closer, fused);
+    let Some(fused) = plan(func, region, packet, compare, successors) else { return false };
+    let is_added = packet.add_instead(func, region, region.first_closer, fused);
     if is_added {
         func.remove(region.insts[compare]);
     }
     is_added
 }
 
-fn plan(func: &Function, region: &Region, draft: &Draft<'_>, compare: usize, followers: &[u32]) -> Option<Inst> {
+fn plan(
+    func: &Function,
+    region: &Region,
+    packet: &PacketBuilder<'_>,
+    compare: usize,
+    successors: &[u32],
+) -> Option<Inst> {
     let jump_id = *region.insts.get(region.first_closer)?;
     let (test, jump) = (&func[region.insts[compare]], &func[jump_id]);
     let predicate = test.operands.first()?.phys()?;
     let is_plain_jump = matches!(jump.opcode, op::J2_jumpt | op::J2_jumpf | op::J2_jumptpt | op::J2_jumpfpt);
     if !is_plain_jump
         || jump.operands[0].phys() != Some(predicate)
-        || followers.iter().any(|&follower| (follower as usize) < region.first_closer)
+        || successors.iter().any(|&successor| (successor as usize) < region.first_closer)
         || UnitSet::live_out(func, func.block_of(jump_id)?).overlaps(&ISA, predicate)
     {
         return None;
     }
     let mut new_inputs = region.dependences(compare).iter().filter_map(|dependence| match dependence.kind {
-        DependenceKind::Data { written, read } if draft.holds(dependence.on) => {
+        DependenceKind::Data { written, read } if packet.contains(dependence.on) => {
             Some((&func[region.insts[dependence.on]], written, usize::from(read)))
         }
         _ => None,
     });
-    let (writer, written, new) = new_inputs.next().filter(|_| new_inputs.next().is_none())?;
+    let (Some((writer, written, new)), None) = (new_inputs.next(), new_inputs.next()) else { return None };
     let is_plain_result = written == 0 && writer.operands[0].phys() == test.operands[new].phys();
     if !is_plain_result
         || isa::info(writer.opcode).has(Attrs::PREDICATED)
@@ -91,7 +97,7 @@ fn plan(func: &Function, region: &Region, draft: &Draft<'_>, compare: usize, fol
         operands.swap(0, 1);
     }
     let mut fused = jump.with_form(&ISA, form, &operands);
-    // The predicate stays reserved, in case the jump has to be taken apart again.
+    // The predicate stays reserved, in case the jump has to be split again.
     fused.operands.push(Operand::implicit_def(predicate));
     Some(fused)
 }
@@ -102,7 +108,7 @@ fn form_takes_two(form: Opcode) -> bool {
 }
 
 /// Turns a new-value jump back into a compare and a jump. Does nothing to other instructions.
-pub(crate) fn take_apart(func: &mut Function, id: InstId) {
+pub(crate) fn split_new_value_jump(func: &mut Function, id: InstId) {
     let (fused, info) = (func[id].clone(), isa::info(func[id].opcode));
     let unhinted = isa::with_hint(fused.opcode, false);
     let plain = if info.has(Attrs::PREDICATE_FALSE) { isa::inverse(unhinted) } else { Some(unhinted) };
@@ -112,7 +118,10 @@ pub(crate) fn take_apart(func: &mut Function, id: InstId) {
     };
     let new_position = usize::from(info.new_operand.unwrap_or(0));
     // The forms for -1 and for other constants are written alike, so only the operand tells them apart.
-    let other = implied.filter(|_| form_takes_two(fused.opcode)).map_or(fused.operands[1 - new_position], Operand::Imm);
+    let other = match implied {
+        Some(implied) if form_takes_two(fused.opcode) => Operand::Imm(implied),
+        _ => fused.operands[1 - new_position],
+    };
     let mut inputs = [fused.operands[new_position], other];
     inputs.rotate_left(new - 1);
     func.emit(Place::Before(id), compare, &[Operand::def(predicate), inputs[0], inputs[1]], fused.origin);

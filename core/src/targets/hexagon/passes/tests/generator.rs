@@ -69,7 +69,9 @@ pub(super) fn function(random: &mut TestRng, flavour: Flavour) -> String {
     }
     writer.region(0);
     writer.region(0);
-    (0..5).for_each(|_| writer.store());
+    for _ in 0..5 {
+        writer.store();
+    }
     writer.text + "PS_jmpret $r31\n"
 }
 
@@ -149,7 +151,7 @@ impl Writer<'_> {
         if defs == 0 {
             self.line(&text);
         }
-        declared.first()?.class.filter(|_| defs > 0).map(|class| self.define(class, &text))
+        declared[..defs].first()?.class.map(|class| self.define(class, &text))
     }
 
     fn one_of(&mut self, names: &str, input: Option<u32>) -> Option<u32> {
@@ -242,8 +244,10 @@ impl Writer<'_> {
             None
         };
         for (nth, class) in classes.into_iter().enumerate() {
-            let value =
-                carried.filter(|_| nth == 3).map_or_else(|| self.register(class, true), |reg| format!("%{reg}"));
+            let value = match carried {
+                Some(reg) if nth == 3 => format!("%{reg}"),
+                _ => self.register(class, true),
+            };
             self.text = self.text.replace(&format!("<{nth} {header}>"), &format!("{value}, %bb.{}", self.block));
         }
         self.text = self.text.replace(&format!("<count {header}>"), &format!("%{next}, %bb.{}", self.block));

@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::mir::{Base, Function, Inst, OpFlags, Operand, VReg, op as generic};
 use crate::targets::hexagon::isa::{self, Addressing, Attrs, Reach, op};
-use crate::targets::hexagon::passes::bits::{Bits, Inputs, Part, formula_of, low_mask, width_of};
+use crate::targets::hexagon::passes::bits::{Bits, Inputs, RegRef, formula_of, low_mask, width_of};
 
 /// An address, a size and a value.
 type Store = (u32, u8, u64);
@@ -18,7 +18,9 @@ pub(super) fn run(func: &Function, seed: u64) -> Vec<Store> {
     loop {
         let incoming = |phi: &Inst| machine.read(&phi.incoming().find(|&(_, source)| source == from).unwrap().0);
         let phis: Vec<_> = func.phis(block).map(|id| (func[id].result().unwrap(), incoming(&func[id]))).collect();
-        phis.into_iter().for_each(|(reg, value)| machine.values[reg] = value);
+        for (reg, value) in phis {
+            machine.values[reg] = value;
+        }
         let mut next = func.layout.iter().skip_while(|&&other| other != block).nth(1).copied();
         for inst in func.insts(block).map(|id| &func[id]).filter(|inst| !inst.is_phi()) {
             if inst.opcode == op::PS_jmpret {
@@ -58,7 +60,7 @@ impl Machine<'_> {
                 let Base::Symbol(symbol) = address.base else { unreachable!() };
                 (self.noise(&self.func.symbols[symbol].name) as i32).wrapping_add(address.offset) as u64
             }
-            _ => match Part::read_by(operand) {
+            _ => match RegRef::read_by(operand) {
                 Some(part) => part.cut(&Bits::constant(self.values[part.reg])).ones,
                 None => self.noise(operand.phys()),
             },

@@ -1,7 +1,7 @@
 //! Scheduling across blocks: instructions from the top of a successor fill slots that would stay empty.
 //!
-//! A guest runs before the branch that decides whether it should. So either its result is dead on the other path, or
-//! it takes the branch's condition as its own.
+//! A hoisted instruction runs before the branch that decides whether it should. So either it is speculated, which
+//! needs its result to be dead on the other path, or it is predicated on the branch's condition.
 
 use cranelift_entity::EntityRef;
 
@@ -12,10 +12,10 @@ use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Operand, Phy
 use crate::targets::hexagon::instructions::predicated;
 use crate::targets::hexagon::isa::{self, Addressing, Attrs, ISA, class, op, reg};
 
-const MAX_GUESTS: usize = 8;
+const MAX_HOISTED: usize = 8;
 
-/// The successor that sends guests to a block, and the terms on which they come.
-pub(super) struct Visit {
+/// The successor from which instructions are hoisted into a block, and the branch that they cross.
+pub(super) struct Hoisting {
     pub from: Block,
     predicate: PhysReg,
     /// The value of the predicate for which control goes to `from`.
@@ -25,44 +25,48 @@ pub(super) struct Visit {
     live_elsewhere: UnitSet,
 }
 
-impl Visit {
-    /// Adds guests to `region`, the last one of `block`. `is_open` says which blocks may send them.
+impl Hoisting {
+    /// Appends the candidates to `region`, the last one of `block`. `can_hoist_from` says which blocks they may come from.
     pub fn plan(
         func: &Function,
         subtarget: &dyn Subtarget,
         region: &mut Region,
         block: Block,
-        is_open: &[bool],
-    ) -> Option<Visit> {
+        can_hoist_from: &[bool],
+    ) -> Option<Hoisting> {
         let branch = &func[*region.insts.get(region.first_closer)?];
         let is_conditional = matches!(branch.opcode, op::J2_jumpt | op::J2_jumpf | op::J2_jumptpt | op::J2_jumpfpt);
         let (true, [first, second]) = (is_conditional, &func[block].successors[..]) else { return None };
-        let by_chance = if first.probability >= second.probability {
+        let likelier_first = if first.probability >= second.probability {
             [(first, second), (second, first)]
         } else {
             [(second, first), (first, second)]
         };
-        let (from, other) =
-            by_chance.into_iter().map(|(from, other)| (from.to, other.to)).find(|(from, _)| is_open[from.index()])?;
+        let (from, other) = likelier_first
+            .into_iter()
+            .map(|(from, other)| (from.to, other.to))
+            .find(|(from, _)| can_hoist_from[from.index()])?;
 
         let mut live_elsewhere = UnitSet::new(&ISA);
-        func[other].live_in.iter().for_each(|&reg| live_elsewhere.insert(&ISA, reg));
+        for &reg in &func[other].live_in {
+            live_elsewhere.insert(&ISA, reg);
+        }
         let mut inputs = region.dependences(region.first_closer).iter();
-        let visit = Visit {
+        let hoisting = Hoisting {
             from,
             predicate: branch.operands[0].phys()?,
             sense: (branch.target() == Some(from)) != isa::info(branch.opcode).has(Attrs::PREDICATE_FALSE),
             compare: inputs.find(|input| matches!(input.kind, DependenceKind::Data { .. })).map(|input| input.on),
             live_elsewhere,
         };
-        for id in func.insts(from).take(MAX_GUESTS).take_while(|&id| is_ordinary(func, id)) {
+        for id in func.insts(from).take(MAX_HOISTED).take_while(|&id| is_hoistable(func, id)) {
             region.append(func, subtarget, id);
         }
-        Some(visit)
+        Some(hoisting)
     }
 
     /// Whether running the instruction on the other path too does no harm.
-    pub fn is_harmless(&self, func: &Function, id: InstId) -> bool {
+    pub fn can_speculate(&self, func: &Function, id: InstId) -> bool {
         let (inst, info) = (&func[id], isa::info(func[id].opcode));
         let reads_stack =
             || info.addressing == Addressing::BaseImm && matches!(inst.operands[1].phys(), Some(reg::R29 | reg::R30));
@@ -74,16 +78,16 @@ impl Visit {
     }
 
     /// The instruction under the branch's condition, which is `.new` if its compare is in the same packet.
-    pub fn guarded(&self, inst: &Inst, is_new: bool) -> Option<Inst> {
-        let mut guarded = predicated(inst, self.predicate, self.sense)?;
+    pub fn conditional(&self, inst: &Inst, is_new: bool) -> Option<Inst> {
+        let mut conditional = predicated(inst, self.predicate, self.sense)?;
         if is_new {
-            guarded.opcode = isa::dot_new(guarded.opcode)?;
+            conditional.opcode = isa::dot_new(conditional.opcode)?;
         }
-        Some(guarded)
+        Some(conditional)
     }
 
     /// Notes that what `id` writes now comes from before the branch.
-    pub fn note_arrival(&self, func: &mut Function, id: InstId) {
+    pub fn add_live_ins(&self, func: &mut Function, id: InstId) {
         let written: Vec<PhysReg> =
             func[id].operands.iter().take(ISA.num_defs(func[id].opcode)).filter_map(Operand::phys).collect();
         let live_in = &mut func[self.from].live_in;
@@ -94,7 +98,7 @@ impl Visit {
 }
 
 /// Neither control flow, nor anything to do with the frame or the control registers.
-fn is_ordinary(func: &Function, id: InstId) -> bool {
+fn is_hoistable(func: &Function, id: InstId) -> bool {
     let is_general = |reg: PhysReg| {
         let is_data =
             [class::IntRegs, class::DoubleRegs, class::PredRegs].iter().any(|&class| ISA.contains(class, reg));
