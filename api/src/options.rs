@@ -115,6 +115,9 @@ pub struct PassInfo {
     /// Whether it can run on MIR that is given as input.
     #[serde(default, rename = "takesPastedMir")]
     pub takes_pasted_mir: bool,
+    /// Its other names: LLVM's spelling, and the one that it had in an earlier release.
+    #[serde(default)]
+    pub aliases: Vec<String>,
 }
 
 /// The options ask for something that does not exist, such as an unknown CPU or pass.

@@ -1,4 +1,4 @@
-//! Diagnostics and remarks, with their places as lines and columns.
+//! Diagnostics, with their places as lines and columns.
 
 use serde::{Deserialize, Serialize};
 
@@ -152,54 +152,5 @@ impl Edit {
     #[doc(hidden)]
     pub fn new(range: Range, text: String) -> Edit {
         Edit { range, text }
-    }
-}
-
-/// What a remark tells.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum RemarkKind {
-    /// The pass changed the code.
-    Done,
-    /// The pass wanted to change the code, and could not.
-    Missed,
-    /// The pass found something out.
-    Analysis,
-}
-
-/// One decision of a pass, and why it was made.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Remark {
-    /// What it tells.
-    pub kind: RemarkKind,
-    /// The pass that decided.
-    pub pass: String,
-    /// The function that it is about.
-    pub function: String,
-    /// The decision, in one line.
-    pub message: String,
-    /// Where in the input. In JSON its fields stand beside the others.
-    #[serde(flatten)]
-    pub range: Range,
-    /// Other instructions involved.
-    pub labels: Vec<Label>,
-    /// What would let the pass do better.
-    pub help: Option<String>,
-}
-
-impl Remark {
-    #[doc(hidden)]
-    pub fn new(kind: RemarkKind, pass: &str, function: &str, range: Range) -> Remark {
-        Remark {
-            kind,
-            pass: pass.to_owned(),
-            function: function.to_owned(),
-            message: String::new(),
-            range,
-            labels: Vec::new(),
-            help: None,
-        }
     }
 }

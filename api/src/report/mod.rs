@@ -5,15 +5,19 @@
 
 mod diagnostic;
 mod edit;
+mod filter;
 mod packet;
+mod remark;
 mod stage;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::diagnostic::{Diagnostic, Edit, Fix, IncludedLabel, Label, Range, Remark, RemarkKind, Severity};
+pub use self::diagnostic::{Diagnostic, Edit, Fix, IncludedLabel, Label, Range, Severity};
 #[doc(hidden)]
 pub use self::edit::apply_fixes;
+pub use self::filter::RemarkFilter;
 pub use self::packet::*;
+pub use self::remark::{Remark, RemarkKind};
 pub use self::stage::{Stage, StageBlock, TrackedBits};
 use crate::Target;
 
@@ -38,7 +42,8 @@ pub struct Report {
     pub functions: Vec<FunctionSummary>,
     /// Errors, warnings and notes about the input.
     pub diagnostics: Vec<Diagnostic>,
-    /// What the passes did, and what they could not do.
+    /// What the passes did, and what they could not do. Those that a programmer can act on come first, hottest first,
+    /// and routine ones last.
     pub remarks: Vec<Remark>,
     /// The code after each pass.
     pub stages: Vec<Stage>,

@@ -3,11 +3,12 @@
 
 use cranelift_entity::EntityRef;
 
-use super::flow::{Exit, exit_of};
+use super::branches::{Exit, exit_of};
 use super::{BranchKind, Subtarget};
 use crate::codegen::MirPassCx;
 use crate::diagnostics::{Remark, counted};
-use crate::mir::{Block, Flow, Function, Inst, Operand};
+use crate::graph::CfgAnalyses;
+use crate::mir::{Block, Function, Inst, Operand};
 
 /// What falling through saves on an edge of a conditional branch, against 1 on the edge of a lone jump.
 /// Either edge of the branch can be the one that falls through, so little is lost if this one does not.
@@ -17,15 +18,15 @@ pub(crate) fn place_blocks(func: &mut Function, cx: &mut MirPassCx<'_>) {
     if func.layout.len() <= 2 {
         return;
     }
-    let flow = func.flow();
+    let analyses = func.analyses();
     let mut chains = Chains::new(func.blocks.len());
-    for (_, from, to) in edges_by_gain(func, cx.subtarget, &flow) {
+    for (_, from, to) in edges_by_gain(func, cx.subtarget, &analyses) {
         chains.link(from, to);
     }
-    let unreachable = func.layout.iter().filter(|&&block| !flow.cfg.is_reachable(block));
+    let unreachable = func.layout.iter().filter(|&&block| !analyses.cfg.is_reachable(block));
     let mut layout = Vec::with_capacity(func.layout.len());
     let mut is_placed = vec![false; func.blocks.len()];
-    for &block in flow.loops.order().iter().chain(unreachable) {
+    for &block in analyses.loops.order().iter().chain(unreachable) {
         let head = chains.head_of(block);
         if !std::mem::replace(&mut is_placed[head.index()], true) {
             layout.extend(std::iter::successors(Some(head), |block| chains.next[block.index()]));
@@ -40,9 +41,9 @@ pub(crate) fn place_blocks(func: &mut Function, cx: &mut MirPassCx<'_>) {
 }
 
 /// The edges that could fall through, the most valuable first.
-fn edges_by_gain(func: &Function, subtarget: &dyn Subtarget, flow: &Flow) -> Vec<(f32, Block, Block)> {
+fn edges_by_gain(func: &Function, subtarget: &dyn Subtarget, analyses: &CfgAnalyses) -> Vec<(f32, Block, Block)> {
     let mut edges = Vec::new();
-    for &from in flow.loops.order() {
+    for &from in analyses.loops.order() {
         let Some(Exit { branch, jump: Some(_) }) = exit_of(func, subtarget, from) else { continue };
         let loop_end = branch.filter(|&branch| subtarget.branch_kind(&func[branch]) != Some(BranchKind::Conditional));
         for (nth, to) in func.successors(from).enumerate() {
@@ -53,7 +54,7 @@ fn edges_by_gain(func: &Function, subtarget: &dyn Subtarget, flow: &Flow) -> Vec
                 (None, _) | (_, Some(_)) => 1.0,
                 _ => CONDITIONAL_GAIN,
             };
-            edges.push((gain * flow.frequencies.of(from) * flow.edge_probability(from, nth), from, to));
+            edges.push((gain * analyses.frequencies.of(from) * analyses.edge_probability(from, nth), from, to));
         }
     }
     edges.sort_by(|a, b| b.0.total_cmp(&a.0));

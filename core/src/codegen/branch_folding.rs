@@ -3,7 +3,7 @@
 
 use cranelift_entity::EntityRef;
 
-use super::flow::{Exit, exit_of, remove_unreachable, retarget};
+use super::branches::{Exit, exit_of, remove_unreachable, retarget};
 use super::{BranchKind, Subtarget};
 use crate::codegen::MirPassCx;
 use crate::diagnostics::{Remark, counted};
@@ -30,7 +30,7 @@ pub(crate) fn tidy(func: &mut Function, subtarget: &dyn Subtarget) {
 pub(crate) fn pinned_blocks(func: &Function, subtarget: &dyn Subtarget) -> Vec<bool> {
     let mut is_pinned = vec![false; func.blocks.len()];
     is_pinned[func.entry().index()] = true;
-    is_pinned[func.frame.setup.unwrap_or(func.entry()).index()] = true;
+    is_pinned[func.frame.save_point.unwrap_or(func.entry()).index()] = true;
     func.jump_tables.iter().flatten().for_each(|block| is_pinned[block.index()] = true);
     for &block in &func.layout {
         is_pinned[block.index()] |= func[block].address.is_some();

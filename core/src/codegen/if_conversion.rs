@@ -7,12 +7,12 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::block_placement::use_fallthrough;
-use super::flow::{Exit, exit_of};
+use super::branches::{Exit, exit_of};
 use super::live_regs::UnitSet;
 use super::{BranchKind, Subtarget};
 use crate::codegen::MirPassCx;
 use crate::diagnostics::{Remark, counted};
-use crate::mir::{Block, Edge, Function, Inst, InstId, OpFlags, Operand, PhysReg, Place, RegFlags, Walk};
+use crate::mir::{Block, Edge, Function, Inst, InstId, OpFlags, Operand, PhysReg, Place, Walk};
 
 /// A side with more instructions is never worth it.
 const MAX_SIDE: usize = 8;
@@ -337,7 +337,7 @@ impl<'a> Converter<'a> {
         for &id in code {
             let mut inst = self.func[id].clone();
             self.target.predicate(&mut inst, condition, &|reg| held.overlaps(isa, reg));
-            inst.regs_mut().for_each(|operand| operand.flags -= RegFlags::KILLED | RegFlags::DEAD);
+            inst.clear_liveness_flags(|_| true);
             inst.defs().filter_map(|def| def.reg.phys()).for_each(|reg| held.insert(isa, reg));
             self.func.append(head, inst);
         }
@@ -348,7 +348,7 @@ impl<'a> Converter<'a> {
         let from = |end| std::iter::successors(Some(end), |&id| func.next(id)).filter(|&id| !func[id].is_debug());
         for (twin, id) in from(ends[0]).zip(from(ends[1])).collect::<Vec<_>>() {
             func.move_to(id, Place::End(head));
-            func[id].regs_mut().for_each(|operand| operand.flags -= RegFlags::KILLED | RegFlags::DEAD);
+            func[id].clear_liveness_flags(|_| true);
             func[id].flags = func[id].flags & func[twin].flags;
             if func.access(id) != func.access(twin) || func.access(id).is_none() {
                 func[id].accesses.clear();
@@ -404,10 +404,10 @@ fn estimate_chances(func: &mut Function) {
     let lacks_chances =
         |func: &Function, block: Block| matches!(func[block].successors[..], [Edge { probability: None, .. }, _]);
     if func.layout.iter().any(|&block| lacks_chances(func, block)) {
-        let flow = func.flow();
-        for &block in flow.cfg.reverse_postorder() {
+        let analyses = func.analyses();
+        for &block in analyses.cfg.reverse_postorder() {
             if lacks_chances(func, block) {
-                let probability = flow.edge_probability(block, 0);
+                let probability = analyses.edge_probability(block, 0);
                 for (edge, probability) in func[block].successors.iter_mut().zip([probability, 1.0 - probability]) {
                     *edge = Edge::with_probability(edge.to, Some(probability));
                 }

@@ -2,10 +2,10 @@
 
 pub(crate) mod block_placement;
 pub(crate) mod branch_folding;
+pub(crate) mod branches;
 pub(crate) mod copy_propagation;
 pub(crate) mod data;
 pub(crate) mod dead_code;
-pub(crate) mod flow;
 pub(crate) mod frame_layout;
 pub(crate) mod if_conversion;
 pub(crate) mod inline_asm;
@@ -13,6 +13,7 @@ pub(crate) mod labels;
 pub(crate) mod lanes;
 pub(crate) mod late_cleanup;
 pub(crate) mod live_regs;
+pub(crate) mod machine_cse;
 pub(crate) mod regalloc;
 pub(crate) mod schedule;
 pub(crate) mod selection;

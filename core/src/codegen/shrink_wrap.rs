@@ -1,13 +1,13 @@
 //! Finds a later place for the prologue, so that a function's quick way out needs no frame.
 //! Needs physical registers, explicit jumps, and copies that are still `COPY`.
 //!
-//! It leaves the block for the prologue in [`Frame::setup`](crate::mir::Frame). That block dominates all that it
+//! It leaves the block for the prologue in [`Frame::save_point`](crate::mir::Frame). That block dominates all that it
 //! reaches, and nothing outside those blocks needs the frame.
 
 use cranelift_entity::EntityRef;
 
+use super::branches::{exit_of, retarget, split_edge};
 use super::copy_propagation::{plain_copy, propagate};
-use super::flow::{exit_of, retarget, split_edge};
 use super::{Subtarget, live_regs};
 use crate::codegen::MirPassCx;
 use crate::diagnostics::Remark;
@@ -33,7 +33,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
         }
     }
     if start != func.entry() {
-        func.frame.setup = Some(start);
+        func.frame.save_point = Some(start);
         live_regs::record_live_in(func, subtarget);
         let origin = func.first(start).map_or(func.origin, |id| func[id].origin);
         let reason = || Remark::done(origin, "the frame is made only here, so the ways out before need none");
@@ -85,7 +85,7 @@ fn skip_guard(func: &mut Function, subtarget: &dyn Subtarget, guard: Block, cfg:
     // Now the next guard can read the arguments where they came.
     remove_unread_constants(func, subtarget, start);
     propagate(func, subtarget, start);
-    super::flow::remove_unreachable(func);
+    super::branches::remove_unreachable(func);
     Some(start)
 }
 
@@ -150,7 +150,7 @@ fn remove_unread_constants(func: &mut Function, subtarget: &dyn Subtarget, block
 /// The returns and tail calls before which the frame must be given up.
 pub(crate) fn framed_exits(func: &Function) -> Vec<InstId> {
     let from = |start| Cfg::new(func.blocks.len(), start, |block, out| out.extend(func.successors(block))).into();
-    let framed = func.frame.setup.map_or_else(|| func.cfg(), from);
+    let framed = func.frame.save_point.map_or_else(|| func.cfg(), from);
     let last = framed.reverse_postorder().iter().filter_map(|&block| func.last(block));
     last.filter(|&id| func.effects(id).contains(OpFlags::RETURN)).collect()
 }

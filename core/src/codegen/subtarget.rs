@@ -15,6 +15,12 @@ pub(crate) trait Subtarget: TargetLowering {
         Vec::new()
     }
 
+    /// For pasted MIR: an instruction that keeps `pass` from understanding the function, and what it is, such as
+    /// "a Thumb instruction". The driver then skips the pass, and says so.
+    fn unsupported_instruction(&self, _func: &Function, _pass: &str) -> Option<(InstId, &'static str)> {
+        None
+    }
+
     /// The registers that a value of `class` may get, best first. Reserved registers are not among them.
     fn allocation_order(&self, func: &Function, class: RegClass) -> Vec<PhysReg>;
 
@@ -30,13 +36,14 @@ pub(crate) trait Subtarget: TargetLowering {
     }
 
     /// One instruction that saves `reg`. The allocator adds the memory operand.
-    fn spill(&self, func: &Function, reg: PhysReg, class: RegClass, home: SpillSlot) -> Inst;
+    fn spill(&self, func: &Function, reg: PhysReg, class: RegClass, slot: SpillSlot) -> Inst;
 
     /// One instruction that restores `reg`.
-    fn reload(&self, func: &Function, reg: PhysReg, class: RegClass, home: SpillSlot) -> Inst;
+    fn reload(&self, func: &Function, reg: PhysReg, class: RegClass, slot: SpillSlot) -> Inst;
 
-    /// For how many instructions a register should rest between two values, so that the scheduler stays free.
-    fn register_rest(&self) -> u32 {
+    /// For how many instructions a register should stay unused between two values. Reusing it at once would add
+    /// anti-dependences that hold the scheduler back.
+    fn register_reuse_distance(&self) -> u32 {
         0
     }
 
@@ -47,7 +54,7 @@ pub(crate) trait Subtarget: TargetLowering {
     }
 
     /// Whether a new block may be put on an edge, or an empty one be bypassed.
-    fn may_reshape_edges(&self) -> bool {
+    fn can_split_edges(&self) -> bool {
         true
     }
 
@@ -90,14 +97,14 @@ pub(crate) trait Subtarget: TargetLowering {
         (1 << self.issue_width()) - 1
     }
 
-    /// How many values that it makes itself a region may keep live for a better schedule: ordinary ones, and those
-    /// with a [`Subtarget::spill_class`].
-    fn scheduling_allowance(&self) -> [u32; 2] {
+    /// How many of its own results a scheduling region may keep live for a better schedule: ordinary values, and
+    /// those with a [`Subtarget::spill_class`].
+    fn pressure_limits(&self) -> [u32; 2] {
         [4, 2]
     }
 
     /// The most instructions that are copied to save a jump.
-    fn duplication_limit(&self) -> u32 {
+    fn tail_duplication_limit(&self) -> u32 {
         2
     }
 

@@ -4,7 +4,7 @@
 use cranelift_entity::EntityRef;
 
 use super::branch_folding::pinned_blocks;
-use super::flow::{Exit, exit_of, remove_unreachable};
+use super::branches::{Exit, exit_of, remove_unreachable};
 use super::{BranchKind, Subtarget};
 use crate::codegen::MirPassCx;
 use crate::diagnostics::{Remark, counted};
@@ -17,14 +17,15 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     if func.layout.len() <= 2 {
         return;
     }
-    let (flow, is_pinned) = (func.flow(), pinned_blocks(func, cx.subtarget));
+    let (analyses, is_pinned) = (func.analyses(), pinned_blocks(func, cx.subtarget));
     let mut has_changed = false;
-    for &block in flow.cfg.reverse_postorder().iter().rev() {
-        let predecessors = flow.cfg.predecessors(block);
-        let is_candidate = predecessors.len() > 1 && !is_pinned[block.index()] && !flow.loops.is_header(block);
+    for &block in analyses.cfg.reverse_postorder().iter().rev() {
+        let predecessors = analyses.cfg.predecessors(block);
+        let is_candidate = predecessors.len() > 1 && !is_pinned[block.index()] && !analyses.loops.is_header(block);
         let Some(size) = is_candidate.then(|| copied_size(func, cx.subtarget, block)).flatten() else { continue };
-        let pays =
-            |from: Block| size <= 1 || (!func.attributes.optimize_size && flow.frequencies.of(from) >= MIN_FREQUENCY);
+        let pays = |from: Block| {
+            size <= 1 || (!func.attributes.optimize_size && analyses.frequencies.of(from) >= MIN_FREQUENCY)
+        };
         let origin = func.first(block).map_or(func.origin, |id| func[id].origin);
         let chosen: Vec<Block> = predecessors.iter().copied().filter(|&from| pays(from)).collect();
         let copies = chosen.into_iter().filter(|&from| duplicate_into(func, cx.subtarget, block, from)).count() as u32;
@@ -51,7 +52,7 @@ fn copied_size(func: &Function, subtarget: &dyn Subtarget, block: Block) -> Opti
         // What sets up a hardware loop names a block without branching to it.
         if is_unique
             || is_call
-            || size > subtarget.duplication_limit()
+            || size > subtarget.tail_duplication_limit()
             || (kind.is_none() && func[id].target().is_some())
         {
             return None;

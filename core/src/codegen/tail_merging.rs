@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::flow::{Exit, exit_of};
+use super::branches::{Exit, exit_of};
 use super::{Subtarget, live_regs};
 use crate::codegen::MirPassCx;
 use crate::diagnostics::{Remark, counted};
@@ -43,13 +43,13 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     if groups.is_empty() {
         return;
     }
-    let flow = func.flow();
+    let analyses = func.analyses();
     for mut group in groups {
         let is_small = func.attributes.optimize_size;
-        group.retain(|ending| is_small || flow.frequencies.of(ending.block) <= HOT);
+        group.retain(|ending| is_small || analyses.frequencies.of(ending.block) <= HOT);
         let Some((leader, others)) = group.split_first() else { continue };
         let pays = |ending: &Ending, length| {
-            length >= if is_small || flow.frequencies.of(ending.block) < COLD { 2 } else { SHORTEST_TAIL }
+            length >= if is_small || analyses.frequencies.of(ending.block) < COLD { 2 } else { SHORTEST_TAIL }
         };
         let lengths = others.iter().map(|other| (other, common_length(func, leader.last, other.last)));
         let sharers: Vec<(&Ending, usize)> = lengths.filter(|&(other, length)| pays(other, length)).collect();

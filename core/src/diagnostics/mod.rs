@@ -1,9 +1,11 @@
 //! Diagnostics and remarks as the compiler builds them, with their places as byte spans.
 
+mod remark;
 mod span;
 
+pub(crate) use self::remark::Remark;
 pub(crate) use self::span::{LineIndex, Span};
-use crate::report::{self, RemarkKind, Severity};
+use crate::report::{self, Severity};
 
 /// A [`report::Diagnostic`] in the making. Boxed, so that a `Result` that can hold one stays small.
 #[derive(Clone, Debug)]
@@ -85,7 +87,7 @@ impl Diagnostic {
         }))
     }
 
-    /// A label on the problem's own span is the primary one.
+    /// A label on the diagnostic's own span is the primary one.
     pub fn label(mut self, span: Span, message: impl Into<String>) -> Diagnostic {
         self.0.message.labels.push((span, message.into()));
         self
@@ -151,57 +153,6 @@ impl Diagnostic {
             let edits = edits.into_iter().map(|(span, text)| report::Edit::new(lines.range(span), text));
             located.fixes.push(report::Fix::new(title, automatic, edits.collect()));
         }
-        located
-    }
-}
-
-/// A [`report::Remark`] in the making.
-#[derive(Clone, Debug)]
-pub(crate) struct Remark {
-    kind: RemarkKind,
-    message: Message,
-    /// The pattern that decided, if not the running pass itself.
-    pattern: Option<&'static str>,
-}
-
-impl Remark {
-    pub fn done(span: Span, message: impl Into<String>) -> Remark {
-        Remark { kind: RemarkKind::Done, message: Message::new(span, message.into()), pattern: None }
-    }
-
-    pub fn missed(span: Span, message: impl Into<String>) -> Remark {
-        Remark { kind: RemarkKind::Missed, message: Message::new(span, message.into()), pattern: None }
-    }
-
-    pub fn analysis(span: Span, message: impl Into<String>) -> Remark {
-        Remark { kind: RemarkKind::Analysis, message: Message::new(span, message.into()), pattern: None }
-    }
-
-    pub fn label(mut self, span: Span, message: impl Into<String>) -> Remark {
-        self.message.labels.push((span, message.into()));
-        self
-    }
-
-    pub fn help(mut self, help: impl Into<String>) -> Remark {
-        self.message.help = Some(help.into());
-        self
-    }
-
-    pub fn spans_mut(&mut self) -> impl Iterator<Item = &mut Span> {
-        self.message.spans_mut()
-    }
-
-    pub fn by(self, pattern: &'static str) -> Remark {
-        Remark { pattern: Some(pattern), ..self }
-    }
-
-    /// A remark without a place of its own is put at `fallback`.
-    pub fn locate(self, pass: &str, function: &str, fallback: Span, lines: &LineIndex<'_>) -> report::Remark {
-        let Remark { kind, mut message, pattern } = self;
-        let range = lines.range(message.span.or(fallback));
-        let mut located = report::Remark::new(kind, pattern.unwrap_or(pass), function, range);
-        located.labels = message.located_labels(lines);
-        (located.message, located.help) = (message.text, message.help);
         located
     }
 }

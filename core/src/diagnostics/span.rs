@@ -1,25 +1,35 @@
 //! Places in the input as byte offsets, and their conversion to lines and columns.
 
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+
 use crate::report::Range;
 
 /// Bytes `start..end` of the input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Span {
     pub start: u32,
     pub end: u32,
+    /// Tells apart the instructions that come from one place, as in DWARF. It is 0 unless remarks are wanted. No
+    /// comparison looks at it, so the code cannot depend on it.
+    pub discriminator: u32,
 }
 
 impl Span {
     /// The place of code that stands for nothing in the input.
-    pub const NONE: Span = Span { start: u32::MAX, end: u32::MAX };
+    pub const NONE: Span = Span::between(u32::MAX, u32::MAX);
 
     pub fn new(start: usize, end: usize) -> Span {
-        Span { start: start as u32, end: end as u32 }
+        Span::between(start as u32, end as u32)
+    }
+
+    pub const fn between(start: u32, end: u32) -> Span {
+        Span { start, end, discriminator: 0 }
     }
 
     /// From the start of `self` to the end of `last`.
     pub fn to(self, last: Span) -> Span {
-        Span { start: self.start, end: last.end }
+        Span { end: last.end, ..self }
     }
 
     pub fn or(self, fallback: Span) -> Span {
@@ -28,6 +38,32 @@ impl Span {
 
     pub fn bytes(self) -> std::ops::Range<usize> {
         self.start as usize..self.end as usize
+    }
+}
+
+impl PartialEq for Span {
+    fn eq(&self, other: &Span) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Span {}
+
+impl PartialOrd for Span {
+    fn partial_cmp(&self, other: &Span) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Span {
+    fn cmp(&self, other: &Span) -> Ordering {
+        (self.start, self.end).cmp(&(other.start, other.end))
+    }
+}
+
+impl Hash for Span {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.start, self.end).hash(state);
     }
 }
 

@@ -67,7 +67,7 @@ impl Cache {
             }
             result.for_each_span(&mut |span| {
                 if *span != Span::NONE {
-                    *span = Span { start: self.moved(span.start, now), end: self.moved(span.end, now) };
+                    *span = Span::between(self.moved(span.start, now), self.moved(span.end, now));
                 }
             });
             Some(result)

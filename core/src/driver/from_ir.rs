@@ -2,8 +2,9 @@
 
 use super::Session;
 use super::cache::Cache;
+use super::code::Code;
 use super::report_builder::ReportBuilder;
-use super::runner::{self, Code, Compilation, FunctionResult};
+use super::runner::{self, Compilation, FunctionResult};
 use crate::diagnostics::Diagnostic;
 use crate::ir::FunctionRef;
 use crate::listing::Listing;
@@ -54,14 +55,9 @@ pub(super) fn compile(
         if let Ok(func) = &code {
             table.check(&func.settings, &mut log);
         }
-        Compilation {
-            result: FunctionResult::new(&global.name, global.span),
-            code: code.ok().map(Code::Ir),
-            subtarget,
-            source: Some(FunctionRef { module: &module, text, id }),
-            log,
-            records_stages: wants_stages(nth),
-        }
+        let result = FunctionResult::new(&global.name, global.span);
+        let source = FunctionRef { module: &module, text, id };
+        Compilation::new(result, code.ok().map(Code::Ir), subtarget, Some(source), log, wants_stages(nth))
     };
     let body_bytes =
         |&id: &ir::GlobalId| module[id].function().and_then(|header| header.body).map_or(0, |body| body.bytes().len());
@@ -111,7 +107,7 @@ fn finish(mut function: Compilation<'_>, object: Option<&mc::ObjectFile<'_>>) ->
         }
         _ => Some(function.print()),
     };
-    FunctionResult { output, ..function.result }
+    function.finish(output)
 }
 
 /// `-Wframe-larger-than` is left to the back end, since only that knows the frame.

@@ -2,13 +2,16 @@
 
 mod assembly;
 mod cache;
+mod code;
 mod from_ir;
 mod from_mir;
 mod machine;
 mod parallel;
+mod remarks;
 mod report_builder;
 mod runner;
 mod session;
+mod tracker;
 
 pub use self::assembly::{apply_fixes, check};
 use self::cache::Cache;
@@ -111,6 +114,7 @@ pub fn passes(target: Target) -> Vec<PassInfo> {
         (info.name, info.description) = (pass.name.to_owned(), pass.description.to_owned());
         (info.optional, info.needs) = (pass.optional, pass.needs().to_owned());
         info.takes_pasted_mir = pass.takes_pasted_mir;
+        info.aliases = [pass.llvm_name, pass.former_name].into_iter().flatten().map(str::to_owned).collect();
         info
     };
     targets::backend(target).into_iter().flat_map(|backend| backend.pipeline.passes()).map(describe).collect()

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::remarks;
 use super::runner::{FunctionResult, Snapshot};
 use crate::Report;
 use crate::diagnostics::{Diagnostic, LineIndex};
@@ -38,7 +39,8 @@ impl<'a> ReportBuilder<'a> {
         }
         self.diagnostics.extend(diagnostics);
         let lines = &self.lines;
-        self.report.remarks.extend(remarks.into_iter().map(|(pass, remark)| remark.locate(pass, &name, span, lines)));
+        let located = remarks.into_iter().map(|remark| remark.locate(&name, span, output_line, lines));
+        self.report.remarks.extend(remarks::merge_repeats(located.collect()));
         self.report.stages.extend(snapshots.into_iter().map(|Snapshot { pass, stats, listing }| {
             let changed = listing.is_some();
             let Listing { text, origins, blocks, bits } = listing.unwrap_or_default();
@@ -58,6 +60,7 @@ impl<'a> ReportBuilder<'a> {
     pub fn finish(mut self) -> Report {
         self.report.diagnostics.extend(self.diagnostics.into_iter().map(|diagnostic| diagnostic.locate(&self.lines)));
         self.report.diagnostics.sort_by_key(|diagnostic| (diagnostic.range.line, diagnostic.range.column));
+        remarks::sort(&mut self.report.remarks);
         // Functions share attribute groups, and what is wrong with one is said once.
         let mut seen = FxHashSet::default();
         self.report.diagnostics.retain(|each| seen.insert((each.range.line, each.range.column, each.message.clone())));

@@ -1,6 +1,8 @@
 //! Takes functions through a list of passes. It alone verifies, and records stages and remarks.
 
-use crate::diagnostics::{Diagnostic, Remark, Span};
+use super::code::Code;
+use super::remarks::{PlacedRemark, RemarkCollector};
+use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::FunctionRef;
 use crate::listing::Listing;
 use crate::pass::{Log, PassCx, Patterns};
@@ -8,14 +10,6 @@ use crate::pipeline::{Pass, Run};
 use crate::report::Stats;
 use crate::targets::AsmPrinter;
 use crate::{codegen, ir, lir, mir};
-
-/// A function in one of its forms.
-#[expect(clippy::large_enum_variant, reason = "it is made once, and changed in place")]
-pub(crate) enum Code {
-    Ir(ir::Function),
-    Legal(lir::Function),
-    Machine(mir::Function),
-}
 
 /// A function after one pass. Without a listing, it is as it was before.
 #[derive(Clone)]
@@ -35,8 +29,7 @@ pub(crate) struct FunctionResult {
     pub stats: Stats,
     pub resources: Vec<(&'static str, u64)>,
     pub diagnostics: Vec<Diagnostic>,
-    /// Each with the name of its pass.
-    pub remarks: Vec<(&'static str, Remark)>,
+    pub remarks: Vec<PlacedRemark>,
     pub snapshots: Vec<Snapshot>,
     pub read_other_bodies: bool,
 }
@@ -51,7 +44,7 @@ impl FunctionResult {
         let stages = self.snapshots.iter_mut().filter_map(|snapshot| snapshot.listing.as_mut());
         let origins = stages.chain(&mut self.output).flat_map(|listing| &mut listing.origins);
         let diagnostics = self.diagnostics.iter_mut().flat_map(Diagnostic::spans_mut);
-        let remarks = self.remarks.iter_mut().flat_map(|(_, remark)| remark.spans_mut());
+        let remarks = self.remarks.iter_mut().flat_map(|placed| placed.remark.spans_mut());
         for span in origins.chain(diagnostics).chain(remarks) {
             visit(span);
         }
@@ -67,10 +60,12 @@ pub(crate) struct Compilation<'a> {
     /// The IR that the function came from. Pasted MIR has none.
     pub source: Option<FunctionRef<'a>>,
     pub log: Log,
-    pub records_stages: bool,
+    records_stages: bool,
+    /// None unless remarks are wanted.
+    remarks: Option<RemarkCollector>,
 }
 
-/// Leaves each function's code as it is after the last pass. The caller prints that into its result.
+/// Leaves each function's code as it is after the last pass. The caller prints that, and finishes the function.
 ///
 /// Each pass takes all functions in turn, so that its own code is still in the processor's caches for the next.
 pub(crate) fn run(functions: &mut [Compilation<'_>], passes: &[&Pass], verify: bool) {
@@ -93,7 +88,27 @@ pub(crate) fn run(functions: &mut [Compilation<'_>], passes: &[&Pass], verify: b
     }
 }
 
-impl Compilation<'_> {
+impl<'a> Compilation<'a> {
+    pub fn new(
+        result: FunctionResult,
+        code: Option<Code>,
+        subtarget: Box<dyn AsmPrinter>,
+        source: Option<FunctionRef<'a>>,
+        log: Log,
+        records_stages: bool,
+    ) -> Compilation<'a> {
+        let remarks = log.wants_remarks().then(RemarkCollector::new);
+        Compilation { result, code, subtarget, source, log, records_stages, remarks }
+    }
+
+    /// `output` is None if the function was refused.
+    pub fn finish(mut self, output: Option<Listing>) -> FunctionResult {
+        if let Some(remarks) = self.remarks {
+            self.result.remarks = remarks.finish(output.as_ref().map_or(&[], |output| &output.origins));
+        }
+        FunctionResult { output, ..self.result }
+    }
+
     fn run_pass(&mut self, pass: &Pass, patterns: &Patterns, verify: bool) {
         if let Err(diagnostic) = self.apply(pass, patterns, verify) {
             self.log.report(diagnostic);
@@ -137,7 +152,9 @@ impl Compilation<'_> {
         if self.log.has_errors() {
             self.code = None;
         }
-        self.result.remarks.extend(self.log.remarks.drain(..).map(|remark| (pass, remark)));
+        if let Some(remarks) = &mut self.remarks {
+            remarks.add_pass(pass, std::mem::take(&mut self.log.remarks), self.code.as_mut());
+        }
         self.result.diagnostics.append(&mut self.log.diagnostics);
     }
 
@@ -146,6 +163,9 @@ impl Compilation<'_> {
             return;
         }
         let (listing, stats) = (self.print(), self.measure());
+        if let Some(remarks) = &mut self.remarks {
+            remarks.add_stage(&listing.origins);
+        }
         let previous = self.result.snapshots.iter().rev().find_map(|snapshot| snapshot.listing.as_ref());
         let is_changed = previous.is_none_or(|previous| previous.text != listing.text);
         self.result.snapshots.push(Snapshot { pass, stats, listing: is_changed.then_some(listing) });
@@ -173,6 +193,7 @@ impl Compilation<'_> {
             (Some(Code::Ir(func)), Some(source)) => ir::verify(func, source.module),
             (Some(Code::Legal(func)), _) => lir::verify(func),
             (Some(Code::Machine(func)), Some(_)) => codegen::verify(func),
+            (Some(Code::Machine(func)), None) => mir::text::verify(func),
             _ => Ok(()),
         }
     }

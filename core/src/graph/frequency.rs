@@ -12,9 +12,6 @@ pub(crate) struct Frequencies {
     probabilities: Vec<f32>,
 }
 
-/// The probability of a block's nth successor, where it is known.
-type KnownProbability<'a> = &'a dyn Fn(Block, usize) -> Option<f32>;
-
 /// The most trips that any loop is believed to make.
 const MAX_TRIPS: f32 = 64.0;
 /// Loops with deeper nests inside are not measured, which keeps the work linear.
@@ -24,27 +21,31 @@ const MAX_FREQUENCY: f32 = 1e12;
 const EXIT_WEIGHT: f32 = 1.0 / 15.0;
 
 impl Frequencies {
-    pub fn new(cfg: &Cfg, loops: &Loops, probability: KnownProbability<'_>) -> Frequencies {
-        let mut probabilities = Vec::with_capacity(2 * cfg.block_count());
+    /// `known` has an entry for each edge, block by block: its probability, where the input or a pass has given one.
+    pub fn new(cfg: &Cfg, loops: &Loops, known: &[Option<f32>]) -> Frequencies {
+        let mut probabilities = Vec::with_capacity(known.len());
         for block in (0..cfg.block_count()).map(Block::new) {
-            let first = probabilities.len();
-            probabilities
-                .extend((0..cfg.successors(block).len()).map(|nth| weight(cfg, loops, probability, block, nth)));
-            let total: f32 = probabilities[first..].iter().sum();
-            probabilities[first..].iter_mut().for_each(|probability| *probability /= total);
+            let edges = cfg.successors.positions(block.index());
+            for (&to, known) in cfg.successors(block).iter().zip(&known[edges.clone()]) {
+                probabilities.push(known.unwrap_or_else(|| guessed_weight(loops, block, to)).max(1e-6));
+            }
+            let total: f32 = probabilities[edges.clone()].iter().sum();
+            for probability in &mut probabilities[edges] {
+                *probability /= total;
+            }
         }
-        let mut flow = Flow {
+        let mut propagation = Propagation {
             cfg,
             probabilities: &probabilities,
             trips: vec![1.0; cfg.block_count()],
             frequency: vec![0.0; cfg.block_count()],
         };
         for this in loops.inner_first().filter(|&this| loops.height(this) <= MAX_MEASURED_HEIGHT) {
-            let returning = flow.spread(loops.blocks(this));
-            flow.trips[loops.header(this).index()] = 1.0 / (1.0 - returning).max(1.0 / MAX_TRIPS);
+            let returning = propagation.spread(loops.blocks(this));
+            propagation.trips[loops.header(this).index()] = 1.0 / (1.0 - returning).max(1.0 / MAX_TRIPS);
         }
-        flow.spread(loops.order());
-        Frequencies { of_blocks: flow.frequency, probabilities }
+        propagation.spread(loops.order());
+        Frequencies { of_blocks: propagation.frequency, probabilities }
     }
 
     pub fn of(&self, block: Block) -> f32 {
@@ -57,7 +58,7 @@ impl Frequencies {
     }
 }
 
-struct Flow<'a> {
+struct Propagation<'a> {
     cfg: &'a Cfg,
     probabilities: &'a [f32],
     /// For a loop's header, how often it runs each time that the loop is entered.
@@ -65,7 +66,7 @@ struct Flow<'a> {
     frequency: Vec<f32>,
 }
 
-impl Flow<'_> {
+impl Propagation<'_> {
     /// Sends one unit of flow from the first block through the others, and returns how much comes back to it.
     fn spread(&mut self, blocks: &[Block]) -> f32 {
         for block in blocks {
@@ -90,8 +91,6 @@ impl Flow<'_> {
     }
 }
 
-fn weight(cfg: &Cfg, loops: &Loops, known: KnownProbability<'_>, block: Block, nth: usize) -> f32 {
-    let to = cfg.successors(block)[nth];
-    let leaves = loops.innermost(block).is_some_and(|this| !loops.contains(this, to));
-    known(block, nth).unwrap_or(if leaves { EXIT_WEIGHT } else { 1.0 }).max(1e-6)
+fn guessed_weight(loops: &Loops, from: Block, to: Block) -> f32 {
+    if loops.is_exit_edge(from, to) { EXIT_WEIGHT } else { 1.0 }
 }

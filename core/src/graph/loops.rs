@@ -151,6 +151,16 @@ impl Loops {
         &self.order[start as usize..(start + size) as usize]
     }
 
+    /// The blocks of the loop that are in no inner one.
+    pub fn own_blocks(&self, this: Loop) -> impl Iterator<Item = Block> {
+        self.blocks(this).iter().copied().filter(move |&block| self.innermost(block) == Some(this))
+    }
+
+    /// Whether going from one block to the other leaves a loop.
+    pub fn is_exit_edge(&self, from: Block, to: Block) -> bool {
+        self.innermost(from).is_some_and(|this| !self.contains(this, to))
+    }
+
     pub fn contains(&self, this: Loop, block: Block) -> bool {
         let LoopData { start, size, .. } = self.loops[this];
         self.position.get(block.index()).is_some_and(|position| (start..start + size).contains(position))

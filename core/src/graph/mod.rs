@@ -1,5 +1,6 @@
 //! Control-flow graphs and their analyses, for every kind of IR. Nothing here recurses.
 
+mod cache;
 mod dominators;
 mod frequency;
 mod loops;
@@ -8,6 +9,7 @@ use std::ops::Range;
 
 use cranelift_entity::{EntityRef, SecondaryMap, entity_impl};
 
+pub(crate) use self::cache::{CfgAnalyses, CfgCache, ControlFlow};
 pub(crate) use self::dominators::Dominators;
 pub(crate) use self::frequency::Frequencies;
 pub(crate) use self::loops::{Loop, Loops};

@@ -38,7 +38,7 @@ proptest! {
 fn nested_loops_multiply_frequencies() {
     let cfg = graph(5, &[(0, 1), (1, 2), (2, 2), (2, 3), (3, 1), (3, 4)], None);
     let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-    let frequencies = Frequencies::new(&cfg, &loops, &|_, _| None);
+    let frequencies = Frequencies::new(&cfg, &loops, &[None; 6]);
     let rounded: Vec<_> = (0..5).map(|block| frequencies.of(Block::new(block)).round()).collect();
     assert_eq!(rounded, [1.0, 16.0, 256.0, 16.0, 1.0]);
     assert_eq!(loops.depth(Block::new(2)), 2);

@@ -59,7 +59,7 @@ fn with_alternatives(
     others: impl Iterator<Item = (String, Span)>,
 ) -> Diagnostic {
     for (title, heading) in others.take(MAX_ALTERNATIVES) {
-        note = note.fix(title, false, vec![(Span { start: first.heading.start, end: heading.start }, String::new())]);
+        note = note.fix(title, false, vec![(Span::between(first.heading.start, heading.start), String::new())]);
     }
     note
 }

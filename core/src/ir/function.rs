@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::{BlockAddress, Const, ConstData, GlobalId, InstData, Op, Pool, Setting, Type, TypeData};
 use crate::diagnostics::Span;
 pub(crate) use crate::graph::Block;
-use crate::graph::Cfg;
+use crate::graph::{Cfg, ControlFlow};
 
 /// `func[inst]` is an [`InstData`], and `func[block]` a [`BlockData`].
 #[derive(Clone, Debug)]
@@ -207,5 +207,19 @@ impl Index<Block> for Function {
 impl IndexMut<Block> for Function {
     fn index_mut(&mut self, block: Block) -> &mut BlockData {
         &mut self.blocks[block]
+    }
+}
+
+impl ControlFlow for Function {
+    fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    fn entry_block(&self) -> Block {
+        Block::ENTRY
+    }
+
+    fn edges(&self, from: Block) -> impl Iterator<Item = (Block, Option<f32>)> {
+        self.successors(from).iter().map(|&to| (to, None))
     }
 }

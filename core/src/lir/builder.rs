@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Action, Cond, Extension, Flags, Function, Op, TargetLowering, Type, Value, expand, simplify};
+use super::{Action, Cond, Extension, Flags, Function, Op, TargetLowering, Type, Value};
 use crate::diagnostics::{Diagnostic, Span};
 use crate::graph::Block;
 use crate::mir::MemAccess;
@@ -15,6 +15,16 @@ type LoopBody<'f, 'a> = dyn FnMut(&mut Builder<'a>, &[Value]) -> (Values, Value)
 /// Simplifications that call for further ones stop at this depth.
 const MAX_SIMPLIFY_DEPTH: u32 = 12;
 
+/// Builds an operation in another way, or gives `None` to leave it as it is.
+type Rule = fn(&mut Builder<'_>, Op, Type, &[Value]) -> Option<Value>;
+
+/// What the builder tries on each operation. The rules themselves use the builder, so it is given them.
+#[derive(Clone, Copy)]
+pub(super) struct Rules {
+    pub simplify: Rule,
+    pub expand: Rule,
+}
+
 /// Appends nodes to the body of `block`.
 pub(crate) struct Builder<'a> {
     pub func: &'a mut Function,
@@ -24,19 +34,21 @@ pub(crate) struct Builder<'a> {
     pub span: Span,
     /// The first operation that could not be expanded.
     pub diagnostic: Option<Diagnostic>,
+    rules: Rules,
     depth: u32,
     /// Room that every rewritten block can use in turn.
     old_body: Vec<Value>,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(func: &'a mut Function, subtarget: &'a dyn TargetLowering) -> Builder<'a> {
+    pub(super) fn with_rules(func: &'a mut Function, subtarget: &'a dyn TargetLowering, rules: Rules) -> Builder<'a> {
         Builder {
             block: func.entry(),
             func,
             subtarget,
             span: Span::NONE,
             diagnostic: None,
+            rules,
             depth: 0,
             old_body: Vec::new(),
         }
@@ -101,7 +113,7 @@ impl<'a> Builder<'a> {
             return simpler;
         }
         if self.func.is_expanded
-            && let Some(expanded) = expand::expand(self, op, ty, args)
+            && let Some(expanded) = (self.rules.expand)(self, op, ty, args)
         {
             return expanded;
         }
@@ -116,7 +128,7 @@ impl<'a> Builder<'a> {
             return None;
         }
         self.depth += 1;
-        let simpler = simplify::simplify(self, op, ty, args);
+        let simpler = (self.rules.simplify)(self, op, ty, args);
         self.depth -= 1;
         simpler
     }
@@ -137,7 +149,7 @@ impl<'a> Builder<'a> {
 
     /// Whether `i64` values are being split into halves.
     pub fn splits_i64(&self) -> bool {
-        self.func.is_expanded && !self.subtarget.traits().has_i64
+        self.func.is_expanded && !self.subtarget.properties().has_i64
     }
 
     pub fn ty(&self, value: Value) -> Type {

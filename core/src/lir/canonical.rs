@@ -30,6 +30,6 @@ fn is_canonical(func: &Function, node: Value) -> bool {
         Op::Sub | Op::RotR | Op::FunnelR => last.is_none(),
         Op::Shl | Op::LShr | Op::AShr | Op::RotL | Op::FunnelL => last.is_none_or(is_count),
         Op::Cmp(_) | Op::Select => first.is_none(),
-        _ => !op.is_pure() || op == Op::Hold || first.is_none() || (last.is_none() && !op.is_commutative()),
+        _ => !op.is_pure() || op == Op::Materialize || first.is_none() || (last.is_none() && !op.is_commutative()),
     }
 }

@@ -102,7 +102,6 @@ impl Function {
         let mut reached = EntitySet::with_capacity(self.blocks.len());
         let mut order = std::mem::take(&mut self.order);
         order.clear();
-        self.flow = None;
         reached.insert(self.entry());
         let mut stack = vec![(self.entry(), self[self.entry()].successors.len())];
         // The last successor is visited first, so that the first one comes first in the reversed order.

@@ -1,5 +1,7 @@
 //! A function of the legal IR.
 
+use std::rc::Rc;
+
 use bitflags::bitflags;
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
@@ -8,9 +10,9 @@ use smallvec::SmallVec;
 
 use super::edit::Replacements;
 use super::op::{AsmId, CallId, TableId};
-use super::{Bits, Call, Effects, InlineAsm, Op, Signature, Type, bits};
+use super::{Call, Effects, InlineAsm, KnownBits, Op, Signature, Type, known_bits};
 use crate::diagnostics::Span;
-use crate::graph::{Block, Cfg, index_by, side_table};
+use crate::graph::{Block, Cfg, CfgAnalyses, CfgCache, ControlFlow, index_by, side_table};
 use crate::mir::{Access, Attributes, Frame, MemAccess, Symbol, Symbols, Text};
 
 /// A node, and the value that is its first result.
@@ -92,12 +94,12 @@ pub(crate) struct Function {
     pub tables: PrimaryMap<TableId, Vec<Block>>,
     /// Whether it holds only what the target does natively.
     pub(super) is_expanded: bool,
-    pub(super) flow: Option<std::sync::Arc<super::opt::Flow>>,
     pub(super) replacements: Replacements,
     /// Whether some operand may not be resolved yet.
     pub(super) has_replacements: bool,
+    cfg_cache: CfgCache,
     nodes: PrimaryMap<Value, Node>,
-    known: Vec<Bits>,
+    known: Vec<KnownBits>,
     args: Vec<Value>,
     leaves: FxHashMap<(Op, Type), Value>,
     /// The words from 0 to 31, which are most of the constants.
@@ -146,7 +148,7 @@ impl Function {
     }
 
     /// What is known of an integer's bits.
-    pub fn bits(&self, value: Value) -> Bits {
+    pub fn bits(&self, value: Value) -> KnownBits {
         self.known[value.index()]
     }
 
@@ -179,8 +181,12 @@ impl Function {
         self[block].successors.iter().map(|successor| successor.block)
     }
 
-    pub fn cfg(&self) -> Cfg {
-        Cfg::new(self.blocks.len(), self.entry(), |block, out| out.extend(self.successors(block)))
+    pub fn cfg(&self) -> Rc<Cfg> {
+        self.cfg_cache.cfg(self)
+    }
+
+    pub fn analyses(&self) -> Rc<CfgAnalyses> {
+        self.cfg_cache.analyses(self)
     }
 
     /// The phis and then the body of a block.
@@ -219,7 +225,7 @@ impl Function {
     /// Adds a node that is in no block's lists yet.
     pub(super) fn add(&mut self, op: Op, ty: Type, args: &[Value], block: Option<Block>, span: Span) -> Value {
         let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
-        self.known.push(bits::infer(self, op, ty, args).unwrap_or(Bits::UNKNOWN));
+        self.known.push(known_bits::infer(self, op, ty, args).unwrap_or(KnownBits::UNKNOWN));
         args.iter().for_each(|&arg| self.args.push(arg));
         self.nodes.push(Node { op, ty, flags: Flags::empty(), span, block: block.into(), first_arg, arg_count })
     }
@@ -250,13 +256,13 @@ impl Function {
         self.leaves.reserve((nodes / 16).min(1024));
     }
 
-    pub fn set_bits(&mut self, value: Value, bits: Bits) {
+    pub fn set_bits(&mut self, value: Value, bits: KnownBits) {
         self.known[value.index()] = bits;
     }
 
     /// Works out the bits of a node again from those of its operands.
     pub(super) fn update_bits(&mut self, node: Value) {
-        if let Some(bits) = bits::infer(self, self.op(node), self.ty(node), self.args(node)) {
+        if let Some(bits) = known_bits::infer(self, self.op(node), self.ty(node), self.args(node)) {
             self.set_bits(node, bits);
         }
     }
@@ -266,7 +272,7 @@ impl Function {
         for &block in &self.order {
             for node in self.blocks[block].phis.iter().chain(&self.blocks[block].body) {
                 if !matches!(self.nodes[*node].op, Op::Call(_) | Op::Intrinsic(_)) {
-                    self.known[node.index()] = Bits::UNKNOWN;
+                    self.known[node.index()] = KnownBits::UNKNOWN;
                 }
             }
         }
@@ -299,6 +305,20 @@ impl Function {
             node.first_arg = self.args.len() as u32;
             self.args.extend_from_slice(args);
         }
+    }
+}
+
+impl ControlFlow for Function {
+    fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    fn entry_block(&self) -> Block {
+        self.entry()
+    }
+
+    fn edges(&self, from: Block) -> impl Iterator<Item = (Block, Option<f32>)> {
+        self[from].successors.iter().map(|edge| (edge.block, edge.probability))
     }
 }
 

@@ -6,11 +6,11 @@ use super::{Effects, Op, Type};
 
 /// A subtarget, as the legalizer and the passes on legal IR see it.
 pub(crate) trait TargetLowering: Any {
-    fn traits(&self) -> &Traits;
+    fn properties(&self) -> &TargetProperties;
 
     /// How to do `op`, whose first operand has type `operand`, to give `result`.
     ///
-    /// Every target must select these itself, and is not asked: the leaves, `Hold`, `Phi`, calls, terminators, loads,
+    /// Every target must select these itself, and is not asked: the leaves, `Materialize`, `Phi`, calls, terminators, loads,
     /// stores, fences, the frame operations, `Pair`, `Low`, `High`, `Bitcast`; on `i1` `And`, `Or`, `Xor`; on `i32`
     /// `Add`, `Sub`, `Mul`, `And`, `Or`, `Xor`, the shifts, `Cmp`, `Select`, and the extensions from `i1`.
     /// Without `i64`, the operations on it that are not routines are expanded, but `SMulWide` and `UMulWide` can be
@@ -33,9 +33,9 @@ pub(crate) trait TargetLowering: Any {
         false
     }
 
-    /// How many of [`Traits::registers`] a call leaves as they are.
-    fn kept_registers(&self) -> u32 {
-        self.traits().registers / 2
+    /// How many of [`TargetProperties::registers`] a call leaves as they are.
+    fn callee_saved_count(&self) -> u32 {
+        self.properties().registers / 2
     }
 
     /// Whether instructions run together in packets.
@@ -91,7 +91,7 @@ pub(crate) enum Action {
 
 /// The plain facts of a target.
 #[derive(Clone, Debug)]
-pub(crate) struct Traits {
+pub(crate) struct TargetProperties {
     /// Whether `i64` values live in registers. If not, none is left for the selector.
     pub has_i64: bool,
     /// Whether calls of the C library can be made. If not, `memcpy` and its kin become loops.

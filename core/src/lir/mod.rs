@@ -14,13 +14,13 @@
 //! target calls native, and each pass leaves it with no dead node, no unreachable block, and [`Function::order`] such
 //! that every value comes before its uses other than phis. Critical edges are not split.
 
-mod bits;
 mod builder;
 mod call;
 pub(crate) mod canonical;
 mod edit;
 pub(crate) mod expand;
 mod function;
+mod known_bits;
 pub(crate) mod legalize;
 mod lowering;
 pub(crate) mod names;
@@ -28,16 +28,17 @@ mod op;
 pub(crate) mod opt;
 mod print;
 mod routine;
+mod rules;
 mod simplify;
 mod sweep;
 mod verify;
 mod wide;
 
-pub(crate) use self::bits::Bits;
 pub(crate) use self::builder::{Builder, Values};
 pub(crate) use self::call::{AsmOperand, AsmRole, ByValue, Call, Effects, InlineAsm, Part, Signature};
 pub(crate) use self::function::{BlockData, Flags, Function, Successor, Value};
-pub(crate) use self::lowering::{Action, TargetLowering, Traits, downcast};
+pub(crate) use self::known_bits::KnownBits;
+pub(crate) use self::lowering::{Action, TargetLowering, TargetProperties, downcast};
 pub(crate) use self::names::{block_label, global_label, quoted_if_needed};
 pub(crate) use self::op::{CallId, Cond, Extension, FloatCond, MathFn, Op, Order, RmwOp, Scope, Type};
 pub(crate) use self::print::print;

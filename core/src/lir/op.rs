@@ -104,7 +104,7 @@ pub(crate) enum Op {
     Phi,
 
     /// `[leaf]`, put in a register at this place. Made by hoisting, so never fold it into its users.
-    Hold,
+    Materialize,
 
     // Integers. A constant operand of a commutative operation is on the right, and `x - c` is `x + -c`.
     Add,

@@ -20,7 +20,7 @@ impl Builder<'_> {
     }
 
     pub fn is_passed_in_halves(&self, ty: Type) -> bool {
-        ty == Type::I64 && !self.subtarget.traits().has_i64
+        ty == Type::I64 && !self.subtarget.properties().has_i64
     }
 
     pub fn split_values(&mut self, values: &[Value]) -> Values {
@@ -55,7 +55,7 @@ impl Builder<'_> {
     /// `args` start with the callee, unless it is an intrinsic. The signature has not been split yet.
     pub fn call(&mut self, mut call: Call, args: &[Value]) -> Values {
         let types: smallvec::SmallVec<[Type; 4]> = call.signature.results.iter().map(|part| part.ty).collect();
-        if !self.subtarget.traits().has_i64 {
+        if !self.subtarget.properties().has_i64 {
             call.signature.params = self.split_parts(&call.signature.params);
             call.signature.results = self.split_parts(&call.signature.results);
         }
@@ -66,7 +66,7 @@ impl Builder<'_> {
 
     /// Calls a support routine or a function of the C library. None of them is given the frame to keep.
     pub fn call_routine(&mut self, name: &str, args: &[Value], results: &[Type], effects: Effects) -> Values {
-        if !self.subtarget.traits().has_library {
+        if !self.subtarget.properties().has_library {
             self.refuse(format_args!("an operation that needs the library function `{name}`"));
         }
         let symbol = self.func.symbols.intern(SymbolKind::External, name);

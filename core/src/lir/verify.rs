@@ -83,7 +83,7 @@ fn has_right_types(func: &Function, node: Value) -> bool {
     let first = operands().next().unwrap_or(Void);
     let is_int = |ty| matches!(ty, I32 | I64);
     match func.op(node) {
-        Phi | Hold => operands().all(|operand| operand == ty),
+        Phi | Materialize => operands().all(|operand| operand == ty),
         And | Or | Xor => !ty.is_float() && are(&[ty, ty]),
         Add | Sub | Mul | SDiv | UDiv | SRem | URem | SMin | SMax | UMin | UMax => is_int(ty) && are(&[ty, ty]),
         SAddSat | UAddSat | SSubSat | USubSat | SMulHigh | UMulHigh => is_int(ty) && are(&[ty, ty]),

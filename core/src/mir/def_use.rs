@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use super::{Function, InstId, Operand, RegFlags, VReg};
+use super::{Function, InstId, Operand, VReg};
 use crate::graph::{Lists, side_table};
 
 /// The def of each register of an SSA function, and how many operands read it. Debug instructions do not count.
@@ -75,13 +75,5 @@ impl Readers {
     /// A register made after the snapshot has no readers.
     pub fn of(&self, reg: VReg) -> &[InstId] {
         if reg.index() < self.reg_count { self.lists.get(reg.index()) } else { &[] }
-    }
-}
-
-/// Drops `killed` from every virtual register, for a pass that has made some of them live longer.
-pub(crate) fn clear_kill_flags(func: &mut Function) {
-    let mut walk = super::Walk::all();
-    while let Some(id) = walk.next(func) {
-        func[id].regs_mut().filter(|reg| reg.reg.virt().is_some()).for_each(|reg| reg.flags -= RegFlags::KILLED);
     }
 }

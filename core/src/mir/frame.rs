@@ -46,7 +46,7 @@ pub(crate) struct Frame {
     pub max_call_frame_size: u64,
     pub has_calls: bool,
     /// The block whose start the prologue goes to, if that is not the entry.
-    pub setup: Option<Block>,
+    pub save_point: Option<Block>,
     /// The slot of the stack guard, which the target puts above all other objects.
     pub guard: Option<FrameIndex>,
     /// The function asks for its frame or return address, or the input asks for a frame pointer that we honour.

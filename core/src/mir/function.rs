@@ -1,5 +1,7 @@
 //! A function of machine instructions. Their order is a linked list apart from their data, so edits cost nothing.
 
+use std::rc::Rc;
+
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap};
 use smallvec::SmallVec;
@@ -9,7 +11,7 @@ use super::{
     Text, VReg,
 };
 use crate::diagnostics::Span;
-use crate::graph::index_by;
+use crate::graph::{Cfg, CfgAnalyses, CfgCache, ControlFlow, index_by};
 use crate::ir::{self, FunctionFlags};
 use crate::report::Stats;
 
@@ -169,7 +171,7 @@ pub(crate) struct Function {
     pub notes: Option<Box<super::text::Notes>>,
     /// The size of the code, if the last pass has counted it.
     pub final_size: Option<Stats>,
-    pub(super) known_flow: super::flow::KnownFlow,
+    cfg_cache: CfgCache,
     insts: PrimaryMap<InstId, Inst>,
     links: Vec<Link>,
 }
@@ -194,7 +196,7 @@ impl Function {
             target_state: 0,
             notes: None,
             final_size: None,
-            known_flow: Default::default(),
+            cfg_cache: CfgCache::default(),
             insts: PrimaryMap::new(),
             links: Vec::new(),
         }
@@ -215,6 +217,15 @@ impl Function {
 
     pub fn successors(&self, block: Block) -> impl Iterator<Item = Block> + Clone {
         self[block].successors.iter().map(|edge| edge.to)
+    }
+
+    /// A block that leaves the layout must lose its successors, or it would still count as a predecessor.
+    pub fn cfg(&self) -> Rc<Cfg> {
+        self.cfg_cache.cfg(self)
+    }
+
+    pub fn analyses(&self) -> Rc<CfgAnalyses> {
+        self.cfg_cache.analyses(self)
     }
 
     /// One more than the highest instruction id, for sizing side tables.
@@ -370,6 +381,20 @@ impl Function {
     pub fn add_access(&mut self, id: InstId, access: MemAccess) {
         let access = self.accesses.push(access);
         self[id].accesses.push(access);
+    }
+}
+
+impl ControlFlow for Function {
+    fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    fn entry_block(&self) -> Block {
+        self.entry()
+    }
+
+    fn edges(&self, from: Block) -> impl Iterator<Item = (Block, Option<f32>)> {
+        self[from].successors.iter().map(|edge| (edge.to, edge.probability()))
     }
 }
 

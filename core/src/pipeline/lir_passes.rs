@@ -35,14 +35,17 @@ pub(crate) const LEGALIZE: Pass = Pass::required(
 pub(crate) const DIVIDE_BY_CONSTANT: Pass =
     Pass::optional("divide-by-constant", Run::Legal(divide::run), "Divides by a constant by multiplying and shifting");
 
-pub(crate) const MERGE_ACCESSES: Pass =
-    Pass::optional("merge-accesses", Run::Legal(merge::run), "Joins neighbouring loads or stores into wider ones");
+pub(crate) const MERGE_ACCESSES: Pass = Pass::optional(
+    "merge-accesses",
+    Run::Legal(merge_accesses::run),
+    "Joins neighbouring loads or stores into wider ones",
+);
 
 pub(crate) const EXPAND_OPS: Pass =
     Pass::required("expand-ops", Run::Legal(expand::run), "Replaces the operations that the target lacks");
 
 pub(crate) const DEMANDED_BITS: Pass =
-    Pass::optional("demanded-bits", Run::Legal(demanded::run), "Drops work on bits that nothing looks at");
+    Pass::optional("demanded-bits", Run::Legal(demanded_bits::run), "Drops work on bits that nothing looks at");
 
 pub(crate) const COMBINE: Pass =
     Pass::optional("combine", Run::Legal(combine::run), "Simplifies operations by algebra and by their known bits");
@@ -60,14 +63,14 @@ pub(crate) const PHI_OFFSETS: Pass =
     Pass::optional("phi-offsets", Run::Legal(phi_offsets::run), "Keeps one of the phis that differ by a constant");
 
 pub(crate) const LICM: Pass =
-    Pass::optional("licm", Run::Legal(hoist::run), "Moves what is the same on every trip out of a loop");
+    Pass::optional("licm", Run::Legal(licm::run), "Moves what is the same on every trip out of a loop");
 
 pub(crate) const BRANCH_PROB: Pass =
-    Pass::optional("branch-prob", Run::Legal(branch_odds::run), "Guesses which way each branch goes");
+    Pass::optional("branch-prob", Run::Legal(branch_probability::run), "Guesses which way each branch goes");
 
 pub(crate) const LOOP_REDUCE: Pass = Pass::optional(
     "loop-reduce",
-    Run::Legal(reduce::run),
+    Run::Legal(strength_reduction::run),
     "Turns array indices into pointers, and counts down to zero",
 );
 
@@ -83,8 +86,11 @@ pub(crate) const SINK: Pass =
 pub(crate) const POST_INCREMENT: Pass =
     Pass::optional("post-increment", Run::Legal(post_increment::run), "Lets a load or store advance its pointer");
 
-pub(crate) const CONSTHOIST: Pass =
-    Pass::optional("consthoist", Run::Legal(hold_constants::run), "Puts costly constants in registers before a loop");
+pub(crate) const CONSTHOIST: Pass = Pass::optional(
+    "consthoist",
+    Run::Legal(constant_hoisting::run),
+    "Puts costly constants in registers before a loop",
+);
 
 pub(crate) const FOLD_CONSTANTS: Pass = Pass::required(
     "fold-constants",

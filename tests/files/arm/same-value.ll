@@ -20,7 +20,7 @@ read:
   %known = load volatile i32, ptr @counts
   ret i32 %known
 }
-; REMARK: done machine-cse: {{.*}}this value is hoisted to bb.0, from where it serves 2 places
+; REMARK: done machine-cse: {{.*}}hoisted a constant or address out of 2 blocks, into bb.0
 
 ; The far part of the two offsets is added once.
 ; CHECK: add {{r[0-9]+}}, r0, #8192
@@ -30,7 +30,7 @@ define i32 @far_field(ptr %p) noinline {
   %first = getelementptr i8, ptr %p, i32 8200
   %second = getelementptr i8, ptr %p, i32 8300
   %a = load volatile i32, ptr %first
-  %b = load volatile i32, ptr %second ; REMARK: done machine-cse: {{.*}}this value is in a register already
+  %b = load volatile i32, ptr %second ; REMARK: done machine-cse: {{.*}}reused a constant or address
   %r = sub i32 %b, %a
   ret i32 %r
 }
@@ -40,7 +40,7 @@ define i32 @far_field(ptr %p) noinline {
 ; CHECK: add {{r[0-9]+}}, {{r[0-9]+}}, #22
 define void @near(ptr %p, ptr %q) noinline {
   store volatile i32 305419896, ptr %p
-  store volatile i32 305419918, ptr %q ; REMARK: done machine-cse: {{.*}}this constant is made of one that is 22 away
+  store volatile i32 305419918, ptr %q ; REMARK: done machine-cse: {{.*}}made a constant from one that is 22 away
   ret void
 }
 

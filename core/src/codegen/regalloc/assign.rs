@@ -34,7 +34,7 @@ pub(super) fn assign(
         }
         intervals.add_whole(reg, rematerializable_def(func, subtarget, intervals.liveness, reg).is_some());
     }
-    let fixed = Fixed::new(func, intervals.flow, intervals.liveness, &rows);
+    let fixed = Fixed::new(func, intervals.analyses, intervals.liveness, &rows);
     let mut assigner = Assigner {
         func,
         subtarget,
@@ -226,7 +226,7 @@ impl<'a> Assigner<'a, '_> {
 
     /// Whether no other value is in the register shortly before or after the interval.
     fn has_rested(&self, interval: &Interval, rows: &[Row]) -> bool {
-        let rest = read_point(self.subtarget.register_rest());
+        let rest = read_point(self.subtarget.register_reuse_distance());
         if rest == 0 || interval.extent.is_empty() {
             return true;
         }

@@ -12,7 +12,8 @@ use crate::codegen::MirPassCx;
 use crate::codegen::Subtarget;
 use crate::codegen::lanes::{class_of, lane_count, lanes_of, sub_lanes, sub_reg_for};
 use crate::diagnostics::Remark;
-use crate::mir::{Flow, Function, InstId, Isa, OpFlags, Operand, RegClass, RegFlags, RegOperand, SubReg, VReg, Walk};
+use crate::graph::CfgAnalyses;
+use crate::mir::{Function, InstId, Isa, OpFlags, Operand, RegClass, RegFlags, RegOperand, SubReg, VReg, Walk};
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     run_on(func, cx, |_| true);
@@ -29,9 +30,9 @@ pub(crate) fn run_on(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(
             (is_copied[to.index()], is_copied[from.index()]) = (true, true);
         }
     }
-    let flow = func.flow();
-    let mut liveness = Liveness::new(func, &flow, Request::Only(&is_copied));
-    let mut copies = find_copies(func, &flow, &liveness);
+    let analyses = func.analyses();
+    let mut liveness = Liveness::new(func, &analyses, Request::Only(&is_copied));
+    let mut copies = find_copies(func, &analyses, &liveness);
     trace_copies(&mut liveness, &copies);
     let mut webs = Webs::new(func, &liveness);
     copies.sort_by(|a, b| b.heat.total_cmp(&a.heat));
@@ -48,7 +49,9 @@ pub(crate) fn run_on(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(
         cx.log.remark(|| Remark::done(func.origin, format!("{} of {total} copies removed", total - copies.len())));
     }
     for copy in &copies {
-        if !repeat_source(func, cx.subtarget, &liveness, copy) && flow.loops.depth(liveness.block_at(copy.index)) > 0 {
+        if !repeat_source(func, cx.subtarget, &liveness, copy)
+            && analyses.loops.depth(liveness.block_at(copy.index)) > 0
+        {
             let message = "a copy stays in this loop: the old and the new value are needed at the same time";
             cx.log.remark(|| Remark::missed(func[copy.id].origin, message));
         }
@@ -73,7 +76,7 @@ struct Move {
     from: Part,
 }
 
-fn find_copies(func: &Function, flow: &Flow, liveness: &Liveness) -> Vec<Move> {
+fn find_copies(func: &Function, analyses: &CfgAnalyses, liveness: &Liveness) -> Vec<Move> {
     let part = |operand: &Operand| {
         let (reg, sub) = (operand.virt().filter(|&reg| liveness.lane_count(reg) > 0)?, operand.as_reg()?.sub);
         let lanes = lanes_of(func, reg, sub);
@@ -82,7 +85,7 @@ fn find_copies(func: &Function, flow: &Flow, liveness: &Liveness) -> Vec<Move> {
     let copy = |index| {
         let id = liveness.inst_at(index).filter(|&id| func[id].is_copy())?;
         let (to, from) = (part(&func[id].operands[0])?, part(&func[id].operands[1])?);
-        let heat = flow.frequencies.of(liveness.block_at(index));
+        let heat = analyses.frequencies.of(liveness.block_at(index));
         (to.lanes == from.lanes).then_some(Move { id, index, heat, to, from })
     };
     (0..liveness.index_count()).filter_map(copy).collect()
@@ -195,7 +198,6 @@ impl<'a> Webs<'a> {
         while let Some(id) = walk.next(func) {
             for operand in func[id].regs_mut() {
                 let Some(reg) = operand.reg.virt() else { continue };
-                operand.flags -= RegFlags::KILLED;
                 if operand.sub != SubReg(0) || self.parents[reg.index()].0 != reg {
                     *operand = self.renamed(isa, &classes, reg, *operand);
                 }

@@ -7,8 +7,8 @@
 use std::ops::Range;
 
 use super::liveness::{Liveness, Mention, Point, read_point, write_point};
-use crate::graph::Loop;
-use crate::mir::{Block, Flow, Function, OpFlags, PhysReg, VReg};
+use crate::graph::{CfgAnalyses, Loop};
+use crate::mir::{Block, Function, OpFlags, PhysReg, VReg};
 
 /// Points at which an interval needs one lane of its register.
 #[derive(Clone, Copy, Debug)]
@@ -52,15 +52,20 @@ const LONG_RUN: usize = 16;
 const TALL_LOOP: u32 = 8;
 
 pub(super) struct Intervals<'a> {
-    pub flow: &'a Flow,
+    pub analyses: &'a CfgAnalyses,
     pub liveness: &'a Liveness,
     pub list: Vec<Interval>,
     stretches: Vec<Stretch>,
 }
 
 impl<'a> Intervals<'a> {
-    pub fn new(flow: &'a Flow, liveness: &'a Liveness) -> Intervals<'a> {
-        Intervals { flow, liveness, list: Vec::new(), stretches: Vec::with_capacity(liveness.index_count() as usize) }
+    pub fn new(analyses: &'a CfgAnalyses, liveness: &'a Liveness) -> Intervals<'a> {
+        Intervals {
+            analyses,
+            liveness,
+            list: Vec::new(),
+            stretches: Vec::with_capacity(liveness.index_count() as usize),
+        }
     }
 
     pub fn stretches(&self, interval: &Interval) -> &[Stretch] {
@@ -72,7 +77,7 @@ impl<'a> Intervals<'a> {
     }
 
     pub fn frequency(&self, index: u32) -> f32 {
-        self.flow.frequencies.of(self.liveness.block_at(index))
+        self.analyses.frequencies.of(self.liveness.block_at(index))
     }
 
     /// `is_cheap` says that the value can be made again instead of loaded.
@@ -117,20 +122,20 @@ impl<'a> Intervals<'a> {
 
     /// The largest loop inside `around` that holds `block`, and is not too tall.
     fn loop_inside(&self, around: Option<Loop>, block: Block) -> Option<Loop> {
-        let loops = &self.flow.loops;
+        let loops = &self.analyses.loops;
         let outward = std::iter::successors(loops.innermost(block), |&this| loops.parent(this));
         outward.take_while(|&this| Some(this) != around && loops.height(this) <= TALL_LOOP).last()
     }
 
     fn loop_points(&self, this: Loop) -> Range<Point> {
-        let blocks = self.flow.loops.blocks(this);
+        let blocks = self.analyses.loops.blocks(this);
         let [first, last] = [blocks[0], blocks[blocks.len() - 1]].map(|block| self.liveness.indices(block));
         read_point(first.start)..read_point(last.end)
     }
 
     /// The blocks at whose end a loop's interval must load its value.
     pub fn loading_entries(&self, reg: VReg, this: Loop) -> impl Iterator<Item = Block> + use<'a> {
-        let Flow { cfg, loops, .. } = self.flow;
+        let CfgAnalyses { cfg, loops, .. } = self.analyses;
         let is_live = self.liveness.is_live(reg, self.loop_points(this).start);
         let before = cfg.predecessors(loops.header(this)).iter().copied();
         before.filter(move |&block| is_live && cfg.is_reachable(block) && !loops.contains(this, block))

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::codegen::MirPassCx;
 use crate::codegen::lanes::class_of;
-use crate::codegen::{Subtarget, flow};
+use crate::codegen::{Subtarget, branches};
 use crate::diagnostics::Span;
 use crate::graph::{Cfg, Loops};
 use crate::mir::{Block, Form, Function, Inst, InstId, Operand, Place, RegFlags, RegOperand, SubReg, VReg, Walk, op};
@@ -20,9 +20,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
         }
     }
     if func.layout.iter().any(|&block| func.phis(block).next().is_some()) {
-        let flow = func.flow();
-        for &block in flow.cfg.reverse_postorder() {
-            remove_phis(func, cx.subtarget, block, &flow.cfg, &flow.loops);
+        let analyses = func.analyses();
+        for &block in analyses.cfg.reverse_postorder() {
+            remove_phis(func, cx.subtarget, block, &analyses.cfg, &analyses.loops);
         }
     }
     func.form = Form::Virtual;
@@ -80,8 +80,8 @@ fn remove_phis(func: &mut Function, subtarget: &dyn Subtarget, block: Block, cfg
     let mut detours = FxHashMap::default();
     for &from in cfg.predecessors(block) {
         let leaves_loop = loops.innermost(from).is_some_and(|this| !loops.contains(this, block));
-        if leaves_loop && subtarget.may_reshape_edges() && flow::exit_of(func, subtarget, from).is_some() {
-            detours.insert(from, flow::split_edge(func, subtarget, from, block));
+        if leaves_loop && subtarget.can_split_edges() && branches::exit_of(func, subtarget, from).is_some() {
+            detours.insert(from, branches::split_edge(func, subtarget, from, block));
         }
     }
 

@@ -54,7 +54,7 @@ pub(crate) fn run_on(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(
 /// Gives an undefined value to each register that some path reads before it is written, as the allocator requires.
 /// It is for a graph that has gained paths which never run.
 pub(crate) fn define_at_entry(func: &mut Function) {
-    let liveness = Liveness::new(func, &func.flow(), Request::Unwritten);
+    let liveness = Liveness::new(func, &func.analyses(), Request::Unwritten);
     let place = func.start_of(func.entry());
     for reg in func.vregs.keys().filter(|&reg| liveness.is_live(reg, 0)) {
         func.emit(place, op::IMPLICIT_DEF, &[Operand::def(reg)], func.origin);
@@ -63,8 +63,8 @@ pub(crate) fn define_at_entry(func: &mut Function) {
 
 /// Classes that spill into other registers go first, since their spills are values for the others to allocate.
 fn allocate(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(RegClass) -> bool) -> Result<(), Diagnostic> {
-    let flow = func.flow();
-    let mut liveness = Liveness::new(func, &flow, Request::All);
+    let analyses = func.analyses();
+    let mut liveness = Liveness::new(func, &analyses, Request::All);
     for spills_to_registers in [true, false] {
         let is_due = |&reg: &VReg| {
             liveness.lane_count(reg) > 0
@@ -75,7 +75,7 @@ fn allocate(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(RegClass)
         if regs.is_empty() {
             continue;
         }
-        let mut intervals = Intervals::new(&flow, &liveness);
+        let mut intervals = Intervals::new(&analyses, &liveness);
         assign::assign(func, cx.subtarget, cx.patterns, &mut intervals, &regs)?;
         if cx.patterns.has(COMPACT_REGISTERS) && !spills_to_registers {
             cx.log.remark(|| compact_share(func, cx.subtarget, &intervals));
@@ -86,7 +86,7 @@ fn allocate(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(RegClass)
             checker::check(&before, func, &moves.into_iter().collect())?;
         }
         if spills_to_registers && intervals.list.len() > regs.len() {
-            liveness = Liveness::new(func, &flow, Request::All);
+            liveness = Liveness::new(func, &analyses, Request::All);
         }
     }
     Ok(())

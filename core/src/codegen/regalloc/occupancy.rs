@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::liveness::{Liveness, Point, read_point, write_point};
-use crate::mir::{Flow, Function, Operand, PhysReg, RegFlags, RegMask, RegUnit};
+use crate::graph::CfgAnalyses;
+use crate::mir::{Function, Operand, PhysReg, RegFlags, RegMask, RegUnit};
 
 pub(super) type Row = u16;
 
@@ -157,13 +158,13 @@ pub(super) struct Fixed {
 }
 
 impl Fixed {
-    pub fn new(func: &Function, flow: &Flow, liveness: &Liveness, rows: &Rows) -> Fixed {
+    pub fn new(func: &Function, analyses: &CfgAnalyses, liveness: &Liveness, rows: &Rows) -> Fixed {
         let mut taken = Grid::new(rows.count(), read_point(liveness.index_count()));
         let mut calls = Vec::new();
         let mut clobbered = (None, Vec::new());
         // Up to where each row is already marked, since its last write.
         let mut marked: Vec<Point> = vec![0; rows.count()];
-        for &block in flow.loops.order() {
+        for &block in analyses.loops.order() {
             let indices = liveness.indices(block);
             let read = |taken: &mut Grid, marked: &mut [Point], reg, end: Point| {
                 for row in rows.of(func, reg) {

@@ -9,9 +9,9 @@ use super::rematerializable_def;
 use crate::codegen::lanes::class_of;
 use crate::codegen::{SpillSlot, Subtarget};
 use crate::diagnostics::{Remark, Span, counted};
-use crate::graph::Loop;
+use crate::graph::{CfgAnalyses, Loop};
 use crate::mir::{
-    Block, Flow, Function, Inst, InstId, MemAccess, MemFlags, MemObject, ObjectKind, Operand, PhysReg, Place, RegFlags,
+    Block, Function, Inst, InstId, MemAccess, MemFlags, MemObject, ObjectKind, Operand, PhysReg, Place, RegFlags,
     SubReg, VReg,
 };
 use crate::pass::Log;
@@ -124,7 +124,7 @@ impl Rewriter<'_> {
 
     /// The blocks after a loop that need the value, if only the loop leads to them.
     fn own_exits(&self, value: VReg, this: Loop) -> Option<Vec<Block>> {
-        let (Flow { cfg, loops, .. }, liveness) = (self.intervals.flow, self.intervals.liveness);
+        let (CfgAnalyses { cfg, loops, .. }, liveness) = (self.intervals.analyses, self.intervals.liveness);
         let after = loops.blocks(this).iter().flat_map(|&block| cfg.successors(block)).copied();
         let needs_value = |&exit: &Block| liveness.is_live(value, read_point(liveness.indices(exit).start));
         let mut exits: Vec<Block> = after.filter(|&exit| !loops.contains(this, exit)).filter(needs_value).collect();
@@ -168,7 +168,9 @@ impl Rewriter<'_> {
             for operand in self.func[id].regs_mut().filter(|operand| operand.reg == interval.reg.into()) {
                 operand.reg = isa.sub_reg(reg, operand.sub).expect("a class has the parts that its users name").into();
                 operand.sub = SubReg(0);
-                operand.flags -= if operand.is_def() { RegFlags::UNDEF } else { RegFlags::KILLED };
+                if operand.is_def() {
+                    operand.flags -= RegFlags::UNDEF;
+                }
             }
         }
     }

@@ -21,13 +21,13 @@ const COLD: f32 = 1.0 / 32.0;
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let (mut region, mut pressure) = (Region::default(), None);
     let mut scheduler = Scheduler { width: cx.subtarget.issue_width(), ..Scheduler::default() };
-    let flow = func.flow();
-    let hottest = func.layout.iter().map(|&block| flow.frequencies.of(block)).fold(0.0, f32::max);
+    let analyses = func.analyses();
+    let hottest = func.layout.iter().map(|&block| analyses.frequencies.of(block)).fold(0.0, f32::max);
     for position in 0..func.layout.len() {
         let block = func.layout[position];
         let is_short =
             func.insts(block).nth(SHORTEST_REGION - 1).is_none_or(|id| func.effects(id).contains(OpFlags::TERMINATOR));
-        let mut upcoming = func.first(block).filter(|_| !is_short && flow.frequencies.of(block) >= COLD * hottest);
+        let mut upcoming = func.first(block).filter(|_| !is_short && analyses.frequencies.of(block) >= COLD * hottest);
         while let Some(first) = upcoming {
             upcoming = region.fill(func, cx.subtarget, first);
             let movable = movable_part(func, &region);

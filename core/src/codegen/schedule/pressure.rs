@@ -46,7 +46,7 @@ impl Pressure {
                 }
             }
         }
-        let allowance = subtarget.scheduling_allowance();
+        let allowance = subtarget.pressure_limits();
         Pressure { values, operands: Vec::new(), starts: Vec::new(), live: [0; 2], allowance, limits: allowance }
     }
 

@@ -292,7 +292,7 @@ impl<'a> Reader<'a> {
         };
         match entity.kind {
             EntityKind::Unclosed if self.text[entity.span.end as usize..].starts_with('{') => {
-                let brace = Span { start: entity.span.end, end: entity.span.end + 1 };
+                let brace = Span::between(entity.span.end, entity.span.end + 1);
                 Err(syntax_error(brace, format!("the body of `@{}` is never closed", global.name))
                     .help("add the rest of the function, up to its `}`"))
             }

@@ -41,7 +41,7 @@ impl<'a, 'p> Parser<'a, 'p> {
     pub fn new(text: &'a str, part: Span, pool: &'p mut Pool, symbols: &'a Symbols) -> Self {
         let mut lexer = Lexer::new(text, part);
         let token = lexer.next();
-        let previous = Span { start: part.start, end: part.start };
+        let previous = Span::between(part.start, part.start);
         Parser {
             text,
             lexer,

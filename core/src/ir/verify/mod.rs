@@ -22,19 +22,20 @@ pub(crate) fn verify(func: &Function, module: &Module) -> Result<(), Diagnostic>
         types::check(func, module, &func[inst])?;
     }
     let cfg = func.cfg();
-    let flow = Flow { func, dominators: Dominators::new(&cfg), cfg, places };
-    if let Some(&source) = flow.cfg.predecessors(Block::ENTRY).first() {
+    let dominance = DominanceChecker { func, dominators: Dominators::new(&cfg), cfg, places };
+    if let Some(&source) = dominance.cfg.predecessors(Block::ENTRY).first() {
         return Err(invalid(func, func.terminator(source), "nothing may branch to the first block of a function"));
     }
     let mut incoming = Vec::new();
     for block in func.blocks.keys() {
-        flow.check_landing(block)?;
+        dominance.check_landing(block)?;
         for &inst in &func[block].insts {
             match &func[inst].op {
-                Op::Phi(sources) => flow.check_phi(inst, block, sources, &mut incoming)?,
-                _ => {
-                    func[inst].args.iter().try_for_each(|&arg| flow.check_use(arg, inst, flow.places[inst.index()]))?
-                }
+                Op::Phi(sources) => dominance.check_phi(inst, block, sources, &mut incoming)?,
+                _ => func[inst]
+                    .args
+                    .iter()
+                    .try_for_each(|&arg| dominance.check_use(arg, inst, dominance.places[inst.index()]))?,
             }
         }
     }
@@ -77,14 +78,14 @@ fn check_blocks(func: &Function) -> Result<Vec<Place>, Diagnostic> {
     Ok(places)
 }
 
-struct Flow<'a> {
+struct DominanceChecker<'a> {
     func: &'a Function,
     cfg: Cfg,
     dominators: Dominators,
     places: Vec<Place>,
 }
 
-impl Flow<'_> {
+impl DominanceChecker<'_> {
     fn label(&self, block: Block) -> String {
         format!("`%{}`", self.func.name(self.func[block].name))
     }
@@ -149,9 +150,10 @@ impl Flow<'_> {
 
     fn check_use(&self, value: Value, user: Inst, (block, position): Place) -> Result<(), Diagnostic> {
         let Value::Inst(inst) = value else { return Ok(()) };
-        let (home, index) = self.places[inst.index()];
-        let is_defined = if home == block { index < position } else { self.dominators.dominates(home, block) };
-        if (home, index) != NOWHERE && (is_defined || !self.cfg.is_reachable(block)) {
+        let (def_block, index) = self.places[inst.index()];
+        let is_defined =
+            if def_block == block { index < position } else { self.dominators.dominates(def_block, block) };
+        if (def_block, index) != NOWHERE && (is_defined || !self.cfg.is_reachable(block)) {
             return Ok(());
         }
         let (func, name) = (self.func, self.func.name(self.func[inst].name));

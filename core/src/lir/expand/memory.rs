@@ -6,11 +6,11 @@ use crate::mir::{Access, MemAccess, MemFlags};
 
 /// Whether the target can make the access in one piece.
 pub(in crate::lir) fn is_whole(b: &Builder<'_>, ty: Type, facts: &MemAccess) -> bool {
-    let traits = b.subtarget.traits();
+    let properties = b.subtarget.properties();
     match facts.size {
-        8 => facts.align >= traits.double_word_align && (ty != Type::I64 || traits.has_i64),
+        8 => facts.align >= properties.double_word_align && (ty != Type::I64 || properties.has_i64),
         // Where there is no `i64`, floats have registers of their own, whose loads need alignment.
-        size => facts.align >= size || (traits.unaligned_words && (!ty.is_float() || traits.has_i64)),
+        size => facts.align >= size || (properties.unaligned_words && (!ty.is_float() || properties.has_i64)),
     }
 }
 

@@ -76,7 +76,10 @@ fn expand_node(b: &mut Builder<'_>, node: Value) -> Option<Value> {
 fn is_always_native(op: Op) -> bool {
     use Op::*;
     op.is_terminator()
-        || matches!(op, Hold | Pair | Low | High | ZExt | Call(_) | Intrinsic(_) | Asm(_) | Fence(..) | CastSpace(..))
+        || matches!(
+            op,
+            Materialize | Pair | Low | High | ZExt | Call(_) | Intrinsic(_) | Asm(_) | Fence(..) | CastSpace(..)
+        )
         || matches!(op, Alloca(_) | StackSave | StackRestore | VarArgs | FrameAddress | ReturnAddress | ThreadLocal(_))
         || matches!(op, Trap | DebugTrap | LoopStart(_) | LoadStep(..) | StoreStep(_))
 }

@@ -7,7 +7,7 @@ use super::{Legalizer, Lowered, hooks};
 use crate::diagnostics::Diagnostic;
 use crate::ir::{self, Callee, ConstData, FunctionFlags, Inst, ParamFlags};
 use crate::lir::builder::Values;
-use crate::lir::{Bits, ByValue, Call, Effects, Extension, Op, Part, Signature, Type, Value};
+use crate::lir::{ByValue, Call, Effects, Extension, KnownBits, Op, Part, Signature, Type, Value};
 use crate::mir::{MemAccess, MemFlags};
 
 impl Legalizer<'_> {
@@ -58,18 +58,19 @@ impl Legalizer<'_> {
     }
 
     fn fits_in_registers(&self, results: &[Part]) -> bool {
-        let traits = self.b.subtarget.traits();
-        let has_own_register = |part: &&Part| part.ty.is_float() && traits.float_results > 0;
+        let properties = self.b.subtarget.properties();
+        let has_own_register = |part: &&Part| part.ty.is_float() && properties.float_results > 0;
         let sizes = results.iter().filter(|part| !has_own_register(part)).map(|part| part.ty.bytes());
         let bytes = sizes.fold(0, |used: u32, size| used.next_multiple_of(size) + size);
-        bytes <= traits.result_bytes && results.iter().filter(has_own_register).count() as u32 <= traits.float_results
+        bytes <= properties.result_bytes
+            && results.iter().filter(has_own_register).count() as u32 <= properties.float_results
     }
 
     /// The scalars that a scalar or vector is passed as, and how many.
     pub fn passed_form(&self, ty: ir::Type) -> (Scalar, usize) {
         let (lane, count) = (self.scalar(ty), self.lane_count(ty));
         match lane.bits * count as u32 {
-            bits @ (32 | 64) if count > 1 && self.b.subtarget.traits().packs_vectors => (Scalar::int(bits), 1),
+            bits @ (32 | 64) if count > 1 && self.b.subtarget.properties().packs_vectors => (Scalar::int(bits), 1),
             _ => (lane, count),
         }
     }
@@ -78,7 +79,7 @@ impl Legalizer<'_> {
     fn passed_type(&self, ty: ir::Type, scalar: Scalar) -> Type {
         match scalar.part {
             Type::I1 => Type::I32,
-            _ if ty == ir::Type::HALF && self.b.subtarget.traits().float_results > 0 => Type::F32,
+            _ if ty == ir::Type::HALF && self.b.subtarget.properties().float_results > 0 => Type::F32,
             part => part,
         }
     }
@@ -149,7 +150,7 @@ impl Legalizer<'_> {
             let own;
             (own, *pieces) = pieces.split_at(count * scalar.count);
             if let Some(extension) = self.extension(param) {
-                self.b.func.set_bits(own[0], Bits::extended(Type::I32, scalar.bits, extension));
+                self.b.func.set_bits(own[0], KnownBits::extended(Type::I32, scalar.bits, extension));
             }
             let convert = |&piece: &Value| match scalar.part {
                 Type::I1 => self.b.zext(piece, Type::I1),

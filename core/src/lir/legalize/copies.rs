@@ -37,14 +37,17 @@ impl Legalizer<'_> {
             let from = self.region(MemFlags::LOAD, data, call, 1, size)?;
             (Source::Memory(from), from.facts.align.min(to.facts.align))
         };
-        let traits = self.b.subtarget.traits();
+        let properties = self.b.subtarget.properties();
         let widest = match align {
-            _ if traits.has_i64 && align >= traits.double_word_align => 8,
-            _ if traits.unaligned_words => 4,
+            _ if properties.has_i64 && align >= properties.double_word_align => 8,
+            _ if properties.unaligned_words => 4,
             _ => align.min(4),
         };
-        let limit =
-            if self.b.func.attributes.optimize_size { traits.inline_stores_for_size } else { traits.inline_stores };
+        let limit = if self.b.func.attributes.optimize_size {
+            properties.inline_stores_for_size
+        } else {
+            properties.inline_stores
+        };
         let stores = |size: u64| size / u64::from(widest) + u64::from((size % u64::from(widest)).count_ones());
         let is_forced = matches!(call.callee, ir::Callee::Intrinsic(_, id) if self.module[id].name.contains(".inline"));
         let may_overlap = intrinsic == Intrinsic::Memmove;
@@ -52,7 +55,7 @@ impl Legalizer<'_> {
             Some(size) if stores(size) <= limit.into() => {
                 unrolled(&mut self.b, to, from, size as u32, widest, may_overlap)
             }
-            _ if is_forced || !traits.has_library => {
+            _ if is_forced || !properties.has_library => {
                 let unit = widest.min(1 << self.b.func.bits(length).trailing_zeros().min(3));
                 looped(&mut self.b, to, from, length, unit, may_overlap);
             }
@@ -86,7 +89,7 @@ impl Legalizer<'_> {
         let mut facts = self.b.with_known_align(address, facts);
         // A slot of our own can be given the alignment that lets it be moved in the widest pieces.
         if let (MemObject::Stack(slot), Some(offset), Some(size @ 2..)) = (facts.object, facts.offset, size) {
-            let widest = if self.b.subtarget.traits().has_i64 { 3 } else { 2 };
+            let widest = if self.b.subtarget.properties().has_i64 { 3 } else { 2 };
             let wanted = 1 << size.ilog2().min(widest).min(offset.trailing_zeros());
             let object = &mut self.b.func.frame.objects[slot];
             object.align = object.align.max(wanted);

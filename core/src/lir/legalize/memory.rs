@@ -72,7 +72,7 @@ impl Legalizer<'_> {
             }
             None => {
                 let pointer = self.b.pointer_type(stack_space);
-                let unit = self.b.subtarget.traits().stack_align;
+                let unit = self.b.subtarget.properties().stack_align;
                 let count = self.int_operand(data.args[0])?.resized(&mut self.b, pointer.bits(), Extension::Zero).top();
                 let bytes = self.b.imm(Op::Mul, count, each as i64);
                 let bytes = self.b.imm(Op::Add, bytes, i64::from(unit) - 1);

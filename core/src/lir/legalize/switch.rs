@@ -72,7 +72,7 @@ impl Legalizer<'_> {
         let default = (!is_unreachable || clusters.is_empty()).then_some(default);
         let whole = Search { block: self.b.block, clusters: &clusters, bounds, default_weight: weight(0) };
         let may_use_table =
-            self.b.subtarget.traits().has_jump_tables && self.attributes.get("no-jump-tables") != Some("true");
+            self.b.subtarget.properties().has_jump_tables && self.attributes.get("no-jump-tables") != Some("true");
         Switch { b: &mut self.b, value, default, may_use_table }.lower(whole);
         Ok(())
     }

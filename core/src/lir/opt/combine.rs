@@ -48,7 +48,7 @@ fn sole_operand(func: &Function, phi: Value) -> Option<Value> {
 
 fn simplified(b: &mut Builder<'_>, node: Value) -> Option<Value> {
     let (op, ty) = (b.func.op(node), b.ty(node));
-    if !(op.is_pure() || matches!(op, Op::Store(_))) || matches!(op, Op::Hold) {
+    if !(op.is_pure() || matches!(op, Op::Store(_))) || matches!(op, Op::Materialize) {
         return None;
     }
     b.func.update_bits(node);
@@ -118,7 +118,7 @@ fn with_load(b: &mut Builder<'_>, node: Value, load: Value, constant: Option<i64
     }
     let access = b.func.accesses.push(MemAccess { size: bits / 8, ..facts });
     (b.func[load].op, b.func[load].ty) = (Op::Load(access, extension), ty);
-    b.func.set_bits(load, crate::lir::Bits::UNKNOWN);
+    b.func.set_bits(load, crate::lir::KnownBits::UNKNOWN);
     b.func.update_bits(load);
     Some(load)
 }

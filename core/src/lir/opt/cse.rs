@@ -6,10 +6,9 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::ReservedValue;
 use rustc_hash::FxHashMap;
 
-use super::Flow;
 use super::memory::{Location, may_write_anything};
 use crate::diagnostics::Remark;
-use crate::graph::Block;
+use crate::graph::{Block, CfgAnalyses};
 use crate::lir::LirPassCx;
 use crate::lir::builder::Builder;
 use crate::lir::{Effects, Extension, Function, Op, Type, Value};
@@ -20,20 +19,20 @@ const MAX_REMEMBERED: usize = 12;
 type Key = (Op, Type, [Value; 5]);
 
 pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
-    let flow = Flow::of(func);
+    let analyses = func.analyses();
     let mut seen = FxHashMap::<Key, Value>::with_capacity_and_hasher(func.value_count() / 2, Default::default());
     // The accesses whose bytes have not changed by the end of each block.
     let mut remembered = SecondaryMap::<Block, Vec<(Value, Location)>>::new();
     let mut b = Builder::new(func, cx.subtarget);
     let mut has_changed = false;
-    for &block in flow.dominators.preorder() {
+    for &block in analyses.dominators.preorder() {
         let mut accesses = match b.func[block].predecessors[..] {
             [only] => remembered[only].clone(),
             _ => Vec::new(),
         };
         b.rewrite_block(block, &mut |b, node| {
             let found = match key(b.func, node) {
-                Some(key) => same_operation(b.func, &flow, seen.entry(key), node).map(|earlier| (earlier, earlier)),
+                Some(key) => same_operation(b.func, &analyses, seen.entry(key), node).map(|earlier| (earlier, earlier)),
                 None => same_bytes(b, &mut accesses, node),
             };
             let Some((earlier, value)) = found else { return true };
@@ -77,10 +76,15 @@ fn key(func: &Function, node: Value) -> Option<Key> {
     Some((op, func.ty(node), args))
 }
 
-fn same_operation(func: &mut Function, flow: &Flow, entry: Entry<'_, Key, Value>, node: Value) -> Option<Value> {
+fn same_operation(
+    func: &mut Function,
+    analyses: &CfgAnalyses,
+    entry: Entry<'_, Key, Value>,
+    node: Value,
+) -> Option<Value> {
     let earlier = entry.or_insert(node);
     let (from, to) = (func.block_of(*earlier)?, func.block_of(node)?);
-    if *earlier == node || !flow.dominators.dominates(from, to) {
+    if *earlier == node || !analyses.dominators.dominates(from, to) {
         // In a walk down the dominator tree, what does not dominate this block dominates no later one.
         *earlier = node;
         return None;

@@ -1,10 +1,10 @@
 //! Lets the hardware count the trips of a loop, where their number is known when it starts.
 
-use super::flow::SimpleLoop;
+use super::divide;
 use super::induction::{Induction, Test};
-use super::{Flow, divide};
+use super::loops::{SimpleLoop, add_preheaders, simple_loops};
 use crate::diagnostics::{Remark, Span};
-use crate::graph::Block;
+use crate::graph::{Block, CfgAnalyses};
 use crate::lir::LirPassCx;
 use crate::lir::builder::Builder;
 use crate::lir::{Cond, Flags, Function, Op, Type, Value};
@@ -21,15 +21,15 @@ enum Blocker {
 }
 
 pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
-    if cx.subtarget.traits().hardware_loops == 0 {
+    if cx.subtarget.properties().hardware_loops == 0 {
         return;
     }
-    let flow = Flow::with_preheaders(func);
+    let analyses = add_preheaders(func);
     let mut b = Builder::new(func, cx.subtarget);
-    let loops = flow.simple_loops(b.func);
+    let loops = simple_loops(b.func, &analyses.loops);
     for &this in &loops {
         b.span = this.span(b.func);
-        let outcome = convert(&mut b, &flow, this);
+        let outcome = convert(&mut b, &analyses, this);
         cx.log.remark(|| match outcome {
             Ok(level) => {
                 Remark::done(b.span, format!("this became hardware loop {level}, which needs no compare and no branch"))
@@ -54,23 +54,23 @@ fn explain(span: Span, blocker: Blocker) -> Remark {
     }
 }
 
-fn convert(b: &mut Builder<'_>, flow: &Flow, this: SimpleLoop) -> Result<u8, Blocker> {
+fn convert(b: &mut Builder<'_>, analyses: &CfgAnalyses, this: SimpleLoop) -> Result<u8, Blocker> {
     let mut level = 0;
-    for &node in flow.loops.blocks(this.id).iter().flat_map(|&block| &b.func[block].body) {
+    for &node in analyses.loops.blocks(this.id).iter().flat_map(|&block| &b.func[block].body) {
         match b.func.op(node) {
             Op::Call(_) | Op::Asm(_) => return Err(Blocker::Call(b.func[node].span)),
             Op::LoopStart(inner) => level = level.max(inner + 1),
             _ => {}
         }
     }
-    if level >= b.subtarget.traits().hardware_loops {
+    if level >= b.subtarget.properties().hardware_loops {
         return Err(Blocker::TooDeep);
     }
-    let induction = Induction::of(b.func, flow, this).ok_or(Blocker::NoCounter)?;
+    let induction = Induction::of(b.func, analyses, this).ok_or(Blocker::NoCounter)?;
     let test = induction.test.ok_or(Blocker::NoCounter)?;
     b.at_end_of(this.preheader, |b| {
         let trips = if test.cond == Cond::Ne {
-            trips_to_equal(b, flow, this, &induction, test)?
+            trips_to_equal(b, analyses, this, &induction, test)?
         } else {
             trips_to_pass(b, test)?
         };
@@ -88,7 +88,7 @@ fn convert(b: &mut Builder<'_>, flow: &Flow, this: SimpleLoop) -> Result<u8, Blo
 
 fn trips_to_equal(
     b: &mut Builder<'_>,
-    flow: &Flow,
+    analyses: &CfgAnalyses,
     this: SimpleLoop,
     induction: &Induction,
     test: Test,
@@ -96,11 +96,13 @@ fn trips_to_equal(
     let (distance, stride) = (test.distance(b), test.counter.step.abs());
     let twos = stride.trailing_zeros();
     // A loop that must end, and has no other way out, has to hit its bound exactly.
-    let safe_stride = if induction.has_one_exit { induction.safe_stride(b.func, flow, this) } else { 0 };
+    let safe_stride = if induction.has_one_exit { induction.safe_stride(b.func, analyses, this) } else { 0 };
     let must_arrive = safe_stride > 0 || b.func.bits(distance).trailing_zeros() >= twos;
     let is_short = safe_stride >= if twos == 0 { 1 } else { stride };
     if is_short
-        || (must_arrive && (twos == 0 || stride == 1 << twos) && is_not_zero(b.func, flow, this.preheader, distance))
+        || (must_arrive
+            && (twos == 0 || stride == 1 << twos)
+            && is_not_zero(b.func, analyses, this.preheader, distance))
     {
         return Ok(divide::exact(b, distance, stride, false));
     } else if !must_arrive || twos == 0 {
@@ -114,7 +116,7 @@ fn trips_to_equal(
 }
 
 /// Whether its bits, or a branch on the way to `block`, rule out zero.
-fn is_not_zero(func: &Function, flow: &Flow, block: Block, value: Value) -> bool {
+fn is_not_zero(func: &Function, analyses: &CfgAnalyses, block: Block, value: Value) -> bool {
     let rules_out_zero = |to: Block| {
         let [from] = func[to].predecessors[..] else { return None };
         let branch = Some(func.terminator(from)).filter(|&last| func.op(last) == Op::Branch)?;
@@ -125,7 +127,7 @@ fn is_not_zero(func: &Function, flow: &Flow, block: Block, value: Value) -> bool
             func.op(value) == Op::Sub && (func.args(value) == [left, right] || func.args(value) == [right, left]);
         Some(if is_difference { !cond.holds(0, 0) } else { left == value && !cond.holds(0, func.constant(right)?) })
     };
-    let above = std::iter::successors(Some(block), |&at| flow.dominators.parent(at));
+    let above = std::iter::successors(Some(block), |&at| analyses.dominators.parent(at));
     func.bits(value).one != 0 || above.take(MAX_GUARD_DISTANCE).any(|to| rules_out_zero(to) == Some(true))
 }
 

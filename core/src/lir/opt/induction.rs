@@ -2,9 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::Flow;
-use super::flow::SimpleLoop;
-use crate::graph::Block;
+use super::loops::{SimpleLoop, is_invariant};
+use crate::graph::{Block, CfgAnalyses};
 use crate::lir::{Cond, Flags, Function, Op, Type, Value};
 
 /// How many counters of one loop are looked at.
@@ -40,7 +39,7 @@ pub(super) struct Induction {
 }
 
 impl Induction {
-    pub fn of(func: &Function, flow: &Flow, this: SimpleLoop) -> Option<Induction> {
+    pub fn of(func: &Function, analyses: &CfgAnalyses, this: SimpleLoop) -> Option<Induction> {
         let latch = this.latch?;
         let back = func.predecessor_index(this.header, latch);
         let counter = |&phi: &Value| {
@@ -50,13 +49,13 @@ impl Induction {
         };
         let counters: SmallVec<_> = func[this.header].phis.iter().filter_map(counter).take(MAX_COUNTERS).collect();
         let stays =
-            |&block: &Block| block == latch || func.successors(block).all(|to| flow.loops.contains(this.id, to));
-        let has_one_exit = flow.loops.blocks(this.id).iter().all(stays);
-        Some(Induction { latch, test: find_test(func, flow, this, latch, &counters), counters, has_one_exit })
+            |&block: &Block| block == latch || func.successors(block).all(|to| analyses.loops.contains(this.id, to));
+        let has_one_exit = analyses.loops.blocks(this.id).iter().all(stays);
+        Some(Induction { latch, test: find_test(func, analyses, this, latch, &counters), counters, has_one_exit })
     }
 
     /// The longest step with which a counter is known not to come all the way round to its start, or 0.
-    pub fn safe_stride(&self, func: &Function, flow: &Flow, this: SimpleLoop) -> i64 {
+    pub fn safe_stride(&self, func: &Function, analyses: &CfgAnalyses, this: SimpleLoop) -> i64 {
         let never_wraps = Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP | Flags::NO_FULL_CIRCLE;
         let promised = self.counters.iter().filter(|counter| func[counter.next].flags.intersects(never_wraps));
         // No object is as big as the address space.
@@ -64,15 +63,22 @@ impl Induction {
             let address = matches!(func.op(node), Op::Load(..) | Op::Store(_)).then(|| func.arg(node, 0))?;
             self.counters.iter().find(|counter| counter.phi == func.split_offset(address).0)
         };
-        let every_trip = flow.own_blocks(this.id).filter(|&block| flow.dominators.dominates(block, self.latch));
+        let every_trip =
+            analyses.loops.own_blocks(this.id).filter(|&block| analyses.dominators.dominates(block, self.latch));
         let pointers = every_trip.flat_map(|block| &func[block].body).filter_map(walking_memory);
         promised.chain(pointers).map(|counter| counter.step.abs()).max().unwrap_or(0)
     }
 }
 
-fn find_test(func: &Function, flow: &Flow, this: SimpleLoop, latch: Block, counters: &[Counter]) -> Option<Test> {
+fn find_test(
+    func: &Function,
+    analyses: &CfgAnalyses,
+    this: SimpleLoop,
+    latch: Block,
+    counters: &[Counter],
+) -> Option<Test> {
     let branch = func.terminator(latch);
-    if func.op(branch) != Op::Branch || func.successors(latch).all(|to| flow.loops.contains(this.id, to)) {
+    if func.op(branch) != Op::Branch || func.successors(latch).all(|to| analyses.loops.contains(this.id, to)) {
         return None;
     }
     let compare = func.arg(branch, 0);
@@ -81,7 +87,7 @@ fn find_test(func: &Function, flow: &Flow, this: SimpleLoop, latch: Block, count
     [(left, cond, right), (right, cond.swapped(), left)].into_iter().find_map(|(tested, cond, bound)| {
         let (base, offset) = func.split_offset(tested);
         let counter = *counters.iter().find(|counter| counter.phi == base)?;
-        flow.is_invariant(func, this.id, bound).then_some(Test { compare, counter, offset, cond, bound })
+        is_invariant(func, &analyses.loops, this.id, bound).then_some(Test { compare, counter, offset, cond, bound })
     })
 }
 

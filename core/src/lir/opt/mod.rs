@@ -1,23 +1,21 @@
-//! The optimizations that all targets share. Each is an optional pass of [`PASSES`](super::PASSES).
+//! The optimizations that all targets share. Each is an optional pass.
 
-pub(crate) mod branch_odds;
+pub(crate) mod branch_probability;
 pub(crate) mod combine;
+pub(crate) mod constant_hoisting;
 pub(crate) mod cse;
-pub(crate) mod demanded;
+pub(crate) mod demanded_bits;
 pub(crate) mod divide;
-mod flow;
 pub(crate) mod hardware_loops;
-pub(crate) mod hoist;
-pub(crate) mod hold_constants;
 mod induction;
+pub(crate) mod licm;
+mod loops;
 mod memory;
-pub(crate) mod merge;
+pub(crate) mod merge_accesses;
 pub(crate) mod phi_offsets;
 pub(crate) mod post_increment;
 mod pressure;
-pub(crate) mod reduce;
 pub(crate) mod returns;
 pub(crate) mod selects;
 pub(crate) mod sink;
-
-pub(super) use self::flow::Flow;
+pub(crate) mod strength_reduction;

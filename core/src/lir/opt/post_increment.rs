@@ -3,10 +3,9 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
-use super::Flow;
 use super::pressure::is_folded_address;
 use crate::diagnostics::Remark;
-use crate::graph::side_table;
+use crate::graph::{CfgAnalyses, side_table};
 use crate::lir::LirPassCx;
 use crate::lir::builder::{Builder, Values};
 use crate::lir::{Function, Op, Type, Value};
@@ -27,7 +26,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     if !cx.subtarget.has_post_increment(Type::I32, 4, Some(4)) {
         return;
     }
-    let flow = Flow::of(func);
+    let analyses = func.analyses();
     let mut values = side_table::<Value, Pointer>(func.value_count());
     let nodes = || func.order.iter().flat_map(|&block| func.nodes_of(block));
     for node in nodes() {
@@ -48,7 +47,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
         for (position, &node) in body.iter().enumerate() {
             b.func.args(node).iter().for_each(|&arg| values[arg].passed += 1);
             values[node].is_passed = true;
-            let Some(sum) = partner(&b, &flow, &values, node) else { continue };
+            let Some(sum) = partner(&b, &analyses, &values, node) else { continue };
             let mut args = Values::from_slice(b.func.args(node));
             values[args[0]].advanced = None.into();
             args.push(b.func.arg(sum, 1));
@@ -74,7 +73,12 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
 }
 
 /// The sum that an access can make on the side.
-fn partner(b: &Builder<'_>, flow: &Flow, values: &SecondaryMap<Value, Pointer>, node: Value) -> Option<Value> {
+fn partner(
+    b: &Builder<'_>,
+    analyses: &CfgAnalyses,
+    values: &SecondaryMap<Value, Pointer>,
+    node: Value,
+) -> Option<Value> {
     let func = &*b.func;
     let (ty, access) = match func.op(node) {
         Op::Load(access, _) => (func.ty(node), access),
@@ -85,13 +89,13 @@ fn partner(b: &Builder<'_>, flow: &Flow, values: &SecondaryMap<Value, Pointer>, 
     let sum = values[pointer].advanced.expand()?;
     let (step, sum_block) = (func.arg(sum, 1), func.block_of(sum)?);
     let is_last_use = values[pointer].uses == values[pointer].passed + u32::from(!values[sum].is_passed);
-    let comes_first = flow.dominators.dominates(block, sum_block) && values[sum].passed == 0;
+    let comes_first = analyses.dominators.dominates(block, sum_block) && values[sum].passed == 0;
     let has_step = match func.block_of(step) {
-        Some(home) => home != block && flow.dominators.dominates(home, block),
+        Some(home) => home != block && analyses.dominators.dominates(home, block),
         None => func.constant(step).is_some(),
     };
     // A pointer from outside the loop is needed again on the next trip.
-    let is_local = flow.loops.innermost(func.block_of(pointer)?) == flow.loops.innermost(block);
+    let is_local = analyses.loops.innermost(func.block_of(pointer)?) == analyses.loops.innermost(block);
     let exists =
         !func[access].is_ordered() && b.subtarget.has_post_increment(ty, func[access].size, func.constant(step));
     (is_last_use && comes_first && has_step && is_local && exists).then_some(sum)

@@ -2,8 +2,7 @@
 
 use cranelift_entity::EntityRef;
 
-use super::Flow;
-use crate::graph::Loop;
+use crate::graph::{CfgAnalyses, Loop};
 use crate::lir::{Function, Op, TargetLowering, Type, Value};
 
 /// Registers that are left for what the selector makes on its own.
@@ -21,7 +20,7 @@ pub(super) struct Pressure {
 pub(super) fn registers_for(subtarget: &dyn TargetLowering, ty: Type) -> i32 {
     match ty {
         Type::Void | Type::I1 => 0,
-        _ if ty.is_float() && subtarget.traits().float_results > 0 => 0,
+        _ if ty.is_float() && subtarget.properties().float_results > 0 => 0,
         _ => ty.bits() as i32 / 32,
     }
 }
@@ -45,14 +44,20 @@ fn has_free_offset(func: &Function, subtarget: &dyn TargetLowering, node: Value)
 impl Pressure {
     /// How many more values could stay in registers throughout the loop. Values that only pass through it are not
     /// counted, since they can be spilled outside.
-    pub fn spare(&mut self, func: &Function, subtarget: &dyn TargetLowering, flow: &Flow, this: Loop) -> i32 {
+    pub fn spare(
+        &mut self,
+        func: &Function,
+        subtarget: &dyn TargetLowering,
+        analyses: &CfgAnalyses,
+        this: Loop,
+    ) -> i32 {
         self.marks.resize(func.value_count(), 0);
         self.round += 1;
         let whole_loop = self.round;
         let (mut invariants, mut busiest, mut across_calls) = (0, 0, None);
         let carried: i32 =
-            func[flow.loops.header(this)].phis.iter().map(|&phi| registers_for(subtarget, func.ty(phi))).sum();
-        for &block in flow.loops.blocks(this) {
+            func[analyses.loops.header(this)].phis.iter().map(|&phi| registers_for(subtarget, func.ty(phi))).sum();
+        for &block in analyses.loops.blocks(this) {
             self.round += 1;
             let mut live = 0;
             for &node in func[block].body.iter().rev() {
@@ -65,8 +70,8 @@ impl Pressure {
                 for (index, &arg) in func.args(node).iter().enumerate() {
                     let arg = if is_folded_address(func, subtarget, node, index) { func.arg(arg, 0) } else { arg };
                     let Some(home) = func.block_of(arg) else { continue };
-                    let (round, count) = match flow.loops.contains(this, home) {
-                        true if func.op(arg) == Op::Phi && home == flow.loops.header(this) => continue,
+                    let (round, count) = match analyses.loops.contains(this, home) {
+                        true if func.op(arg) == Op::Phi && home == analyses.loops.header(this) => continue,
                         true => (self.round, &mut live),
                         false => (whole_loop, &mut invariants),
                     };
@@ -77,8 +82,8 @@ impl Pressure {
                 busiest = busiest.max(live);
             }
         }
-        let anywhere = subtarget.traits().registers as i32 - RESERVE - busiest;
-        let room = across_calls.map_or(anywhere, |live| anywhere.min(subtarget.kept_registers() as i32 - live));
+        let anywhere = subtarget.properties().registers as i32 - RESERVE - busiest;
+        let room = across_calls.map_or(anywhere, |live| anywhere.min(subtarget.callee_saved_count() as i32 - live));
         room - invariants - carried
     }
 }

@@ -25,7 +25,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
             cx.log.remark(|| Remark::done(b.span, "this branch always goes the same way"));
             has_changed = true;
         } else if let Some(shape) = Shape::of(b.func, block) {
-            let (cost, budget) = (shape.cost(&b), b.subtarget.traits().speculation_budget);
+            let (cost, budget) = (shape.cost(&b), b.subtarget.properties().speculation_budget);
             let is_predictable = b.func[block].successors.iter().any(|edge| edge.probability >= Some(PREDICTABLE));
             if cost <= budget && !is_predictable {
                 shape.convert(&mut b, block, branch);

@@ -5,9 +5,8 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 
-use super::Flow;
 use crate::diagnostics::Remark;
-use crate::graph::{Block, Frequencies, side_table};
+use crate::graph::{Block, CfgAnalyses, Frequencies, side_table};
 use crate::lir::LirPassCx;
 use crate::lir::builder::Values;
 use crate::lir::{Function, Op, Value};
@@ -22,8 +21,8 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     if repeat_comparisons(func) {
         func.sweep();
     }
-    let flow = Flow::of(func);
-    let frequencies = flow.frequencies(func);
+    let analyses = func.analyses();
+    let frequencies = &analyses.frequencies;
     // For each value, a block that dominates the uses seen so far.
     let mut above_uses = side_table::<Value, PackedOption<Block>>(func.value_count());
     let note_use =
@@ -34,9 +33,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
                 above_uses[node] = block.into();
                 return;
             }
-            let climb = std::iter::successors(above_uses[node].expand(), |&at| flow.dominators.parent(at));
+            let climb = std::iter::successors(above_uses[node].expand(), |&at| analyses.dominators.parent(at));
             above_uses[node] =
-                climb.take(MAX_CLIMB).find(|&at| flow.dominators.dominates(at, block)).unwrap_or(home).into();
+                climb.take(MAX_CLIMB).find(|&at| analyses.dominators.dominates(at, block)).unwrap_or(home).into();
         };
     for &block in &func.order {
         for &phi in &func[block].phis {
@@ -52,8 +51,8 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
         for &node in body.iter().rev() {
             let wanted = above_uses[node]
                 .expand()
-                .filter(|&to| to != block && func.op(node).is_pure() && func.op(node) != Op::Hold);
-            let to = wanted.and_then(|to| rarest_between(&flow, &frequencies, block, to)).unwrap_or(block);
+                .filter(|&to| to != block && func.op(node).is_pure() && func.op(node) != Op::Materialize);
+            let to = wanted.and_then(|to| rarest_between(&analyses, frequencies, block, to)).unwrap_or(block);
             if to != block {
                 cx.log.remark(|| {
                     Remark::done(func[node].span, "this moved down to where it is used, which runs less often")
@@ -72,9 +71,10 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
 }
 
 /// The block that runs least often on the way from `to` up to `from`, if it is clearly rarer and in no other loop.
-fn rarest_between(flow: &Flow, frequencies: &Frequencies, from: Block, to: Block) -> Option<Block> {
-    let climb = std::iter::successors(Some(to), |&at| flow.dominators.parent(at)).take_while(|&at| at != from);
-    let stays_out_of_loops = |&at: &Block| flow.loops.innermost(at).is_none_or(|this| flow.loops.contains(this, from));
+fn rarest_between(analyses: &CfgAnalyses, frequencies: &Frequencies, from: Block, to: Block) -> Option<Block> {
+    let climb = std::iter::successors(Some(to), |&at| analyses.dominators.parent(at)).take_while(|&at| at != from);
+    let stays_out_of_loops =
+        |&at: &Block| analyses.loops.innermost(at).is_none_or(|this| analyses.loops.contains(this, from));
     let rarest = climb
         .take(MAX_CLIMB)
         .filter(stays_out_of_loops)

@@ -12,7 +12,7 @@ fn settled(func: &Function, cond: Cond, x: Value, y: Value) -> Option<bool> {
     } else if cond.is_equality() {
         return (of_x.zero & of_y.one | of_x.one & of_y.zero != 0).then_some(cond == Cond::Ne);
     }
-    let range = |bits: crate::lir::Bits| match cond.is_signed() {
+    let range = |bits: crate::lir::KnownBits| match cond.is_signed() {
         true => bits.signed_range(ty),
         false => (bits.one as i64, bits.unsigned_max(ty) as i64),
     };

@@ -18,7 +18,7 @@ pub(super) fn simplify(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) ->
     if !op.is_pure() {
         return narrow_store(b, op, args);
     }
-    if matches!(op, Op::Hold)
+    if matches!(op, Op::Materialize)
         || (ty == Type::I32 && matches!(op, Op::SMulWide | Op::UMulWide | Op::AddPair | Op::SubPair))
     {
         return None;

@@ -17,8 +17,36 @@ pub(crate) use self::print::{operand_text, print_body, print_function, print_mod
 pub(crate) use self::read::{Dialect, read_function};
 pub(crate) use self::words::unquoted;
 
-use crate::diagnostics::{Diagnostic, Span};
-use crate::mir::{Block, Function, InstFlags, OpFlags, Operand};
+use crate::diagnostics::{Diagnostic, LineIndex, Span};
+use crate::listing::Listing;
+use crate::mir::{Block, Function, Inst, InstFlags, OpFlags, Operand, op};
+
+/// Checks a pasted function after a pass: it must print as MIR that the reader accepts, in the same form.
+/// `codegen::verify` does not serve for this, since it also asks for the conventions of our own passes.
+pub(crate) fn verify(func: &Function) -> Result<(), Diagnostic> {
+    let mut printed = Listing::default();
+    print_function(func, &mut printed);
+    let loose_operands = func.notes.as_ref().is_some_and(|notes| notes.has_loose_operands);
+    let mut diagnostics = Vec::new();
+    for text in &outline(&printed.text, &mut diagnostics).functions {
+        read_function(Dialect { isa: func.isa, loose_operands }, &printed.text, text, &mut diagnostics);
+    }
+    let Some(error) = diagnostics.into_iter().find(Diagnostic::is_error) else { return Ok(()) };
+    let error = error.locate(&LineIndex::new(&printed.text));
+    let index = error.range.line as usize - 1;
+    let origin = printed.origins.get(index).map_or(func.origin, |origin| origin.or(func.origin));
+    let line = printed.text.lines().nth(index).unwrap_or_default().trim();
+    Err(Diagnostic::internal(origin, format!("the MIR is no longer valid: {}", error.message))
+        .with_note(format!("the instruction is now `{line}`")))
+}
+
+/// The opcode as MIR spells it, also if the tables lack it.
+pub(crate) fn opcode_name<'a>(func: &'a Function, inst: &Inst) -> &'a str {
+    match inst.written {
+        Some(written) if inst.opcode == op::UNKNOWN => func.symbols.text(written).split(' ').next().unwrap_or_default(),
+        _ => func.isa.opcode_name(inst.opcode),
+    }
+}
 
 fn syntax_error(span: Span, message: impl Into<String>) -> Diagnostic {
     Diagnostic::error("mir-syntax", span, message)

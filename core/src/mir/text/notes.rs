@@ -17,6 +17,8 @@ pub(crate) struct Notes {
     /// For each of the leading parameters that fit a word: its own bits, and whether the caller fills the rest with
     /// their sign rather than with zeros.
     pub word_parameters: Vec<(u32, bool)>,
+    /// It was read with [`Dialect::loose_operands`](super::Dialect).
+    pub(super) has_loose_operands: bool,
     /// The fields of the YAML document, in order. Those that the model holds keep only their key.
     pub(super) fields: Vec<Field>,
     pub(super) registers: FxHashMap<VReg, RegisterNote>,

@@ -119,7 +119,7 @@ fn dumps(text: Scanner<'_>) -> Outline {
         }
         if let Some(heading) = heading {
             let name = heading.rsplit_once(':').map_or(heading, |(name, _)| name).into();
-            let span = Span { start: line.span().end, end: text.span().end };
+            let span = Span::between(line.span().end, text.span().end);
             all.push(FunctionText { name, origin: line.span(), span, shape: Shape::Dump });
         }
     }

@@ -251,7 +251,7 @@ impl<'a> Reader<'a> {
             self.text = ahead;
         }
         self.line_start = self.text.span().start;
-        let span = Span { start, end: self.line_start };
+        let span = Span::between(start, self.line_start);
         let lines = if key == "body" { "" } else { &self.source[span.bytes()] };
         Ok(Node { span, kind: Kind::Literal(dedented(lines).collect::<Vec<_>>().join("\n").into()) })
     }

@@ -1,8 +1,8 @@
 //! ARM's passes, in order.
 
 use super::passes::{
-    block_copy, constant_islands, execution_domain, expand_pseudo, frame, if_conversion, indexing, load_store_opt,
-    peephole, same_value, stack_protector, stalls, tail_calls, two_address,
+    block_copy, constant_islands, cse, execution_domain, expand_pseudo, frame, if_conversion, indexing, load_store_opt,
+    peephole, stack_protector, stalls, tail_calls, two_address,
 };
 use super::select::{self, patterns};
 use crate::mir::Form::{Allocated, Ssa};
@@ -32,7 +32,7 @@ const BEFORE_ALLOCATION: &[Pass] = &[
     .also_on_pasted_mir(),
     Pass::optional(
         "machine-cse",
-        Run::Machine(Ssa, same_value::run),
+        Run::Machine(Ssa, cse::run),
         "Shares and hoists the instructions that give the same constant or address",
     ),
     shared::DEAD_CODE,

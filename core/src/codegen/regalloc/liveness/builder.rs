@@ -6,7 +6,8 @@ use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 
 use super::{Mention, Segment, read_point, write_point};
-use crate::mir::{Block, Flow, InstId};
+use crate::graph::CfgAnalyses;
+use crate::mir::{Block, InstId};
 
 /// How many blocks the walks of a function may visit: at least, and for each of its instructions.
 const MIN_VISITS: usize = 1 << 16;
@@ -24,7 +25,7 @@ struct Marks {
 }
 
 pub(super) struct Builder<'a> {
-    flow: &'a Flow,
+    analyses: &'a CfgAnalyses,
     numbered: &'a [(PackedOption<InstId>, Block)],
     block_indices: &'a [Range<u32>],
     may_be_unwritten: bool,
@@ -43,13 +44,13 @@ pub(super) struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(
-        flow: &'a Flow,
+        analyses: &'a CfgAnalyses,
         numbered: &'a [(PackedOption<InstId>, Block)],
         block_indices: &'a [Range<u32>],
         may_be_unwritten: bool,
     ) -> Builder<'a> {
         Builder {
-            flow,
+            analyses,
             numbered,
             block_indices,
             may_be_unwritten,
@@ -81,14 +82,14 @@ impl<'a> Builder<'a> {
             self.mark_whole_stretch();
         }
         // If one block holds every write and lies on every path, other blocks see the value of its last write.
-        let is_always_written = self.marks[self.flow.cfg.entry().index()].live_in != self.stamp;
+        let is_always_written = self.marks[self.analyses.cfg.entry().index()].live_in != self.stamp;
         let mut next_written = self.value_count;
         self.value_count += write_count;
         let shared_value = (writing_blocks == 1 && is_always_written).then(|| self.value_count - 1);
 
         let (first, mut upcoming, mut previous_end) = (self.segments.len(), mentions, None);
         for nth in 0..self.touched.len() {
-            let block = self.flow.loops.order()[self.touched[nth] as usize];
+            let block = self.analyses.loops.order()[self.touched[nth] as usize];
             let (marks, Range { start, end }) = (self.marks[block.index()], self.block_indices[block.index()].clone());
             if let Some(gap) = previous_end.replace(end).filter(|&gap| !is_exact && gap < start) {
                 self.carry_over(first, gap..start, shared_value);
@@ -159,7 +160,7 @@ impl<'a> Builder<'a> {
 
     /// Returns false if it gave up.
     fn spread_backward(&mut self) -> bool {
-        let (cfg, stamp, mentioned) = (&*self.flow.cfg, self.stamp, self.touched.len());
+        let (cfg, stamp, mentioned) = (&*self.analyses.cfg, self.stamp, self.touched.len());
         let limit = SHORT_WALK * mentioned + self.visits_left;
         while let Some(block) = self.work.pop() {
             for &before in cfg.predecessors(block).iter().filter(|&&before| cfg.is_reachable(before)) {
@@ -196,7 +197,7 @@ impl<'a> Builder<'a> {
 
     /// Makes the lane live from the block that dominates its mentions to the last block that can lead back to one.
     fn mark_whole_stretch(&mut self) {
-        let (Flow { cfg, dominators, loops, .. }, stamp) = (self.flow, self.stamp);
+        let (CfgAnalyses { cfg, dominators, loops, .. }, stamp) = (self.analyses, self.stamp);
         let blocks = self.touched.iter().map(|&position| loops.order()[position as usize]);
         let mut start = blocks.reduce(|a, b| dominators.common(a, b)).unwrap_or(cfg.entry());
         let marks = self.marks[start.index()];
@@ -207,7 +208,7 @@ impl<'a> Builder<'a> {
             }
         }
         let mentioned = loops.position(start)..self.touched.last().copied().unwrap_or(0);
-        let last = self.returns.get_or_insert_with(|| Returns::new(self.flow)).last_way_back(mentioned);
+        let last = self.returns.get_or_insert_with(|| Returns::new(self.analyses)).last_way_back(mentioned);
         self.touch(start);
         self.touch(loops.order()[last as usize]);
         self.sort_touched();
@@ -225,7 +226,7 @@ impl<'a> Builder<'a> {
     fn touch(&mut self, block: Block) -> &mut Marks {
         let marks = &mut self.marks[block.index()];
         if std::mem::replace(&mut marks.touched, self.stamp) != self.stamp {
-            self.touched.push(self.flow.loops.position(block));
+            self.touched.push(self.analyses.loops.position(block));
         }
         marks
     }
@@ -235,7 +236,7 @@ impl<'a> Builder<'a> {
 struct Returns(Vec<u32>);
 
 impl Returns {
-    fn new(Flow { cfg, loops, .. }: &Flow) -> Returns {
+    fn new(CfgAnalyses { cfg, loops, .. }: &CfgAnalyses) -> Returns {
         let mut tree = vec![0; loops.order().len()];
         tree.extend(loops.order().iter().map(|&block| {
             let before = cfg.predecessors(block).iter().filter(|&&before| cfg.is_reachable(before));

@@ -15,8 +15,8 @@ use cranelift_entity::packed_option::PackedOption;
 
 use self::builder::Builder;
 use crate::codegen::lanes::{class_of, lane_count, lane_mask};
-use crate::graph::Lists;
-use crate::mir::{Block, Flow, Function, InstId, Isa, RegFlags, RegOperand, VReg};
+use crate::graph::{CfgAnalyses, Lists};
+use crate::mir::{Block, Function, InstId, Isa, RegFlags, RegOperand, VReg};
 
 pub(super) type Point = u32;
 
@@ -90,12 +90,12 @@ pub(super) enum Request<'a> {
 }
 
 impl Liveness {
-    pub fn new(func: &Function, flow: &Flow, request: Request<'_>) -> Liveness {
+    pub fn new(func: &Function, analyses: &CfgAnalyses, request: Request<'_>) -> Liveness {
         let mut numbered = Vec::with_capacity(func.inst_capacity() + func.layout.len());
         let mut block_indices = vec![0..0; func.blocks.len()];
         let mut mentions: Vec<(u32, Mention)> = Vec::with_capacity(3 * func.inst_capacity());
         let is_wanted = |reg: &VReg| !matches!(request, Request::Only(wanted) if !wanted[reg.index()]);
-        for &block in flow.loops.order() {
+        for &block in analyses.loops.order() {
             let start = numbered.len() as u32;
             numbered.push((None.into(), block));
             for id in func.insts(block) {
@@ -111,7 +111,7 @@ impl Liveness {
         }
         let mentions = Lists::group(func.vregs.len(), &mentions);
 
-        let mut builder = Builder::new(flow, &numbered, &block_indices, matches!(request, Request::Unwritten));
+        let mut builder = Builder::new(analyses, &numbered, &block_indices, matches!(request, Request::Unwritten));
         let mut first_lanes = Vec::with_capacity(func.vregs.len() + 1);
         let mut lane_starts = Vec::with_capacity(2 * func.vregs.len() + 1);
         lane_starts.push(0);

@@ -38,7 +38,7 @@ pub(crate) fn read_function(
     let mut reader = Reader {
         source,
         func: Function::new(dialect.isa, &text.name, text.origin),
-        notes: Notes::default(),
+        notes: Notes { has_loose_operands: dialect.loose_operands, ..Notes::default() },
         stated: Stated::default(),
         is_fragment: text.shape != Shape::Document,
         number_limit: text.span.bytes().len() + SPARE_NUMBERS,

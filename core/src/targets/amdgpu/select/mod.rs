@@ -150,7 +150,7 @@ impl Selector<'_> {
         match legal.op(node) {
             Op::Jump | Op::Branch => self.branch(node),
             Op::Return | Op::Unreachable => self.select_return(args),
-            Op::Hold | Op::Bitcast => {
+            Op::Materialize | Op::Bitcast => {
                 let (result, value) = (self.result(node), self.operand(args[0]));
                 self.emit_copy(result, value);
             }

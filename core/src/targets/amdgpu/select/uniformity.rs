@@ -283,5 +283,5 @@ fn has_scalar_form(op: Op) -> bool {
     use Op::*;
     matches!(op, Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | SMin | SMax | UMin | UMax | Abs | Select)
         || matches!(op, SMulHigh | UMulHigh | SMulWide | UMulWide | LeadingZeros | TrailingZeros | CountOnes)
-        || matches!(op, BitReverse | SignExtendLow(_) | ZExt | SExt | Pair | Low | High | Bitcast | Hold)
+        || matches!(op, BitReverse | SignExtendLow(_) | ZExt | SExt | Pair | Low | High | Bitcast | Materialize)
 }

@@ -6,7 +6,7 @@ use crate::codegen::{self, BranchKind, SpillSlot};
 use crate::diagnostics::Span;
 use crate::ir;
 use crate::ir::FunctionRef;
-use crate::lir::{self, Action, Effects, MathFn, Op, RmwOp, Traits, Type};
+use crate::lir::{self, Action, Effects, MathFn, Op, RmwOp, TargetProperties, Type};
 use crate::listing::Listing;
 use crate::mir::{Block, Function, Inst, InstId, OpFlags, Operand, PhysReg, RegClass};
 use crate::pass::Log;
@@ -55,7 +55,7 @@ fn is_usable_sgpr(func: &Function, dword: PhysReg) -> bool {
         && (PreloadedValues::of(func).contains(PreloadedValues::KERNEL) || !is_kept())
 }
 
-const TRAITS: Traits = Traits {
+const PROPERTIES: TargetProperties = TargetProperties {
     has_i64: true,
     has_library: false,
     has_jump_tables: false,
@@ -73,8 +73,8 @@ const TRAITS: Traits = Traits {
 };
 
 impl lir::TargetLowering for AmdgpuSubtarget {
-    fn traits(&self) -> &Traits {
-        &TRAITS
+    fn properties(&self) -> &TargetProperties {
+        &PROPERTIES
     }
 
     /// What `amdgpu-codegenprepare` expands counts as native.
@@ -177,7 +177,7 @@ impl codegen::Subtarget for AmdgpuSubtarget {
     }
 
     /// The selector and `si-lower-control-flow` must see the same graph.
-    fn may_reshape_edges(&self) -> bool {
+    fn can_split_edges(&self) -> bool {
         false
     }
 
@@ -206,7 +206,7 @@ impl codegen::Subtarget for AmdgpuSubtarget {
         }
     }
 
-    fn scheduling_allowance(&self) -> [u32; 2] {
+    fn pressure_limits(&self) -> [u32; 2] {
         [32, 0]
     }
 }

@@ -2,6 +2,7 @@
 
 pub(super) mod block_copy;
 pub(super) mod constant_islands;
+pub(super) mod cse;
 pub(super) mod execution_domain;
 pub(super) mod expand_pseudo;
 pub(super) mod frame;
@@ -9,7 +10,6 @@ pub(super) mod if_conversion;
 pub(super) mod indexing;
 pub(super) mod load_store_opt;
 pub(super) mod peephole;
-pub(super) mod same_value;
 pub(super) mod stack_protector;
 pub(super) mod stalls;
 pub(super) mod tail_calls;

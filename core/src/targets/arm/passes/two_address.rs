@@ -8,8 +8,9 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::codegen::MirPassCx;
 use crate::diagnostics::Remark;
+use crate::graph::CfgAnalyses;
 use crate::graph::{Loop, side_table};
-use crate::mir::{Flow, Function, Inst, InstId, Operand, PhysReg, Place, VReg};
+use crate::mir::{Function, Inst, InstId, Operand, PhysReg, Place, VReg};
 use crate::targets::arm::instr::{self, Alu, Indexing, LoadStore, Offset, Operand2};
 use crate::targets::arm::isa::op;
 
@@ -80,14 +81,14 @@ struct Value {
 
 /// An estimate of where values die, and of which should share a register.
 struct Values {
-    flow: Rc<Flow>,
+    analyses: Rc<CfgAnalyses>,
     list: SecondaryMap<VReg, Value>,
 }
 
 impl Values {
     fn new(func: &Function) -> Values {
-        let flow = func.flow();
-        let loops = &flow.loops;
+        let analyses = func.analyses();
+        let loops = &analyses.loops;
         let mut list: SecondaryMap<VReg, Value> = side_table(func.vregs.len());
         let mut leaving: Vec<Vec<VReg>> = vec![Vec::new(); func.blocks.len()];
         for phi in func.layout.iter().flat_map(|&block| func.phis(block)) {
@@ -112,11 +113,11 @@ impl Values {
             }
             leaving[block.index()].iter().for_each(|&value| list[value].last_reader = None);
         }
-        Values { flow, list }
+        Values { analyses, list }
     }
 
     fn is_killed_at(&self, func: &Function, operand: Operand, id: InstId) -> bool {
-        let here = func.block_of(id).and_then(|block| self.flow.loops.innermost(block));
+        let here = func.block_of(id).and_then(|block| self.analyses.loops.innermost(block));
         operand.virt().is_some_and(|reg| self.list[reg].last_reader == Some(id) && self.list[reg].home == here)
     }
 

@@ -136,7 +136,7 @@ impl Selector<'_> {
         use Op::*;
         let (op, args) = (self.legal.op(node), self.legal.args(node));
         match op {
-            Hold => self.hold(node),
+            Materialize => self.hold(node),
             Add => self.add(node),
             Sub => self.subtract(node),
             Mul => self.multiply(node),

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::Selector;
 use super::patterns::CONSTANT_EDGES;
-use crate::codegen::flow::retarget;
+use crate::codegen::branches::retarget;
 use crate::lir::{Op, Value};
 use crate::mir::{self, Block, Edge, Operand, Operands, Place};
 use crate::targets::arm::instr::{self, Cc};

@@ -136,7 +136,7 @@ impl Subtarget for ArmSubtarget {
         }
     }
 
-    fn scheduling_allowance(&self) -> [u32; 2] {
+    fn pressure_limits(&self) -> [u32; 2] {
         [3, 0]
     }
 

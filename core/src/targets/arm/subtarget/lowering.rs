@@ -1,11 +1,11 @@
 //! What the legalizer and the target-independent optimizations are told about ARM.
 
-use crate::lir::{Action, Op, TargetLowering, Traits, Type};
+use crate::lir::{Action, Op, TargetLowering, TargetProperties, Type};
 use crate::targets::arm::ArmSubtarget;
 use crate::targets::arm::instr::{Alu, Cc, Width, is_modified_imm};
 use crate::targets::arm::select::{is_bit_field_mask, multiplier_steps};
 
-const TRAITS: Traits = Traits {
+const PROPERTIES: TargetProperties = TargetProperties {
     has_i64: false,
     has_library: true,
     has_jump_tables: true,
@@ -33,8 +33,8 @@ fn width_of(ty: Type, size: u32) -> Width {
 }
 
 impl TargetLowering for ArmSubtarget {
-    fn traits(&self) -> &Traits {
-        &TRAITS
+    fn properties(&self) -> &TargetProperties {
+        &PROPERTIES
     }
 
     fn action(&self, op: Op, result: Type, operand: Type) -> Action {
@@ -60,7 +60,7 @@ impl TargetLowering for ArmSubtarget {
         if is_native { Action::Native } else { Action::Expand }
     }
 
-    fn kept_registers(&self) -> u32 {
+    fn callee_saved_count(&self) -> u32 {
         8
     }
 

@@ -144,7 +144,7 @@ impl Drawing {
         }
         if self.wanted {
             let lines = LineIndex::new(text);
-            let line = |offset: &mut u32| *offset = lines.line(Span { start: *offset, end: *offset });
+            let line = |offset: &mut u32| *offset = lines.line(Span::between(*offset, *offset));
             let targets: FxHashSet<String> = self
                 .packets
                 .iter()

@@ -112,7 +112,7 @@ impl Editor<'_> {
     }
 
     fn between(&self, start: u32, end: u32) -> &str {
-        self.slice(Span { start, end })
+        self.slice(Span::between(start, end))
     }
 
     /// A line break, and the indentation of the opening brace.
@@ -191,14 +191,14 @@ impl Editor<'_> {
         let braces_alone = self.between(self.syntax.span.start, self.syntax.parsed[0].span.start).contains('\n');
         let indent = gap.rsplit_once('\n').map(|(_, indent)| indent).filter(|indent| indent.trim().is_empty());
         let (line_break, brace_indent) = new_line.split_at(new_line.find('\n').map_or(0, |at| at + 1));
-        match indent.map(|indent| Span { start: next.start - indent.len() as u32, end: next.start }) {
+        match indent.map(|indent| Span::between(next.start - indent.len() as u32, next.start)) {
             Some(indent) if braces_alone => {
                 vec![before(indent, &format!("{brace_indent}{close}{new_line}{{{line_break}"))]
             }
             Some(indent) => vec![after(last, &format!(" {close}")), (indent, format!("{brace_indent}{{ "))],
             None => {
                 let kept = gap.trim_matches([' ', '\t', ';']);
-                vec![(Span { start: last.end, end: next.start }, format!(" {close}{kept}{new_line}{{ "))]
+                vec![(Span::between(last.end, next.start), format!(" {close}{kept}{new_line}{{ "))]
             }
         }
     }

@@ -44,7 +44,7 @@ pub(super) fn is_at(tokens: &[Token<'_>], at: usize, mark: u8) -> bool {
 
 /// What covers them all. Macros can put tokens in any order.
 pub(super) fn span_of(tokens: &[Token<'_>]) -> Span {
-    let cover = |a: Span, b: Span| Span { start: a.start.min(b.start), end: a.end.max(b.end) };
+    let cover = |a: Span, b: Span| Span::between(a.start.min(b.start), a.end.max(b.end));
     tokens.iter().map(|token| token.span).reduce(cover).unwrap_or(Span::NONE)
 }
 

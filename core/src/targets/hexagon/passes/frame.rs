@@ -29,7 +29,7 @@ pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     // The routines are reached by a call, which may clobber scratch registers, so none may be live yet.
     let shares_code = cx.patterns.has(SAVE_ROUTINES)
         && func.attributes.optimize_size
-        && func.frame.setup.is_none()
+        && func.frame.save_point.is_none()
         && pairs.len() > 1;
     if let (true, Some(&last)) = (shares_code, pairs.last()) {
         pairs = (reg::D8.0..=last.0).map(PhysReg).collect();
@@ -106,7 +106,7 @@ fn routine(func: &mut Function, verb: &str, saved: &[Saved], ending: &str) -> Op
 
 fn add_prologue(func: &mut Function, size: i64, saved: &[Saved], shares_code: bool) {
     let (place, origin, setup) =
-        (func.start_of(func.frame.setup.unwrap_or(func.entry())), func.origin, InstFlags::FRAME_SETUP);
+        (func.start_of(func.frame.save_point.unwrap_or(func.entry())), func.origin, InstFlags::FRAME_SETUP);
     let stack = [Operand::def(reg::R29), Operand::read(reg::R29)];
     let at_once = if fits(op::S2_allocframe, 2, size) { size } else { 0 };
     let allocate = emit(func, place, op::S2_allocframe, &[stack[0], stack[1], Operand::Imm(at_once)], setup, origin);

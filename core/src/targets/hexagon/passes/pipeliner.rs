@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::codegen::flow::retarget;
+use crate::codegen::branches::retarget;
 use crate::targets::hexagon::instructions::instr_of;
 use crate::targets::hexagon::isa::{self, Attrs, Core, class, op};
 

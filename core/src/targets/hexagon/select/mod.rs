@@ -174,7 +174,7 @@ impl<'a> Selector<'a> {
             And | Or | Xor if ty == Type::I1 => self.select_predicate_logic(node),
             Cmp(_) | FCmp(_) => self.select_compare(node),
             Select => self.select_conditional(node),
-            Hold => {
+            Materialize => {
                 let reg = self.vreg(node);
                 self.materialize(Operand::def(reg), self.legal.arg(node, 0));
             }

@@ -1,12 +1,12 @@
 //! What Hexagon does natively, for the legalizer and the optimizations on legal IR.
 
-use crate::lir::{self, Action, Effects, Op, Traits, Type};
+use crate::lir::{self, Action, Effects, Op, TargetProperties, Type};
 use crate::targets::hexagon::HexagonSubtarget;
 use crate::targets::hexagon::abi::STACK_ALIGN;
 use crate::targets::hexagon::instructions::fits;
 use crate::targets::hexagon::isa::op;
 
-static TRAITS: Traits = Traits {
+static PROPERTIES: TargetProperties = TargetProperties {
     has_i64: true,
     has_library: true,
     has_jump_tables: true,
@@ -24,8 +24,8 @@ static TRAITS: Traits = Traits {
 };
 
 impl lir::TargetLowering for HexagonSubtarget {
-    fn traits(&self) -> &Traits {
-        &TRAITS
+    fn properties(&self) -> &TargetProperties {
+        &PROPERTIES
     }
 
     fn action(&self, operation: Op, result: Type, operand: Type) -> Action {
@@ -89,7 +89,7 @@ impl lir::TargetLowering for HexagonSubtarget {
         step.is_some_and(|step| step % i64::from(size) == 0 && fits(op::L2_loadrb_pi, 3, step / i64::from(size)))
     }
 
-    fn kept_registers(&self) -> u32 {
+    fn callee_saved_count(&self) -> u32 {
         12
     }
 

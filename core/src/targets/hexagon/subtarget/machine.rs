@@ -88,7 +88,7 @@ impl Subtarget for HexagonSubtarget {
         }
     }
 
-    fn register_rest(&self) -> u32 {
+    fn register_reuse_distance(&self) -> u32 {
         3
     }
 
@@ -159,11 +159,11 @@ impl Subtarget for HexagonSubtarget {
         if inst.is_copy() { 0b1111 } else { isa::info(inst.opcode).slots(self.core).into() }
     }
 
-    fn scheduling_allowance(&self) -> [u32; 2] {
+    fn pressure_limits(&self) -> [u32; 2] {
         [10, 3]
     }
 
-    fn duplication_limit(&self) -> u32 {
+    fn tail_duplication_limit(&self) -> u32 {
         3
     }
 

@@ -5,7 +5,7 @@
 
 use super::{BlockOrder, Node, Position, ThreadFrontiers};
 use crate::codegen::MirPassCx;
-use crate::codegen::flow::remove_unreachable;
+use crate::codegen::branches::remove_unreachable;
 use crate::codegen::regalloc;
 use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::limits;

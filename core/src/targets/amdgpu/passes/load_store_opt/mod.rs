@@ -17,7 +17,7 @@ use self::access::{Access, Key};
 use self::forms::Family;
 use self::motion::MoveRange;
 use crate::codegen::MirPassCx;
-use crate::mir::{Block, DefUse, Function, InstId, RegFlags, VReg, Walk};
+use crate::mir::{Block, DefUse, Function, InstId, VReg, clear_kill_flags_of};
 use crate::targets::amdgpu::subtarget::gpu::Gpu;
 
 /// How many accesses with the next offsets are tried as partners for one.
@@ -251,16 +251,8 @@ impl Merger<'_, '_> {
     }
 
     fn clear_stale_kills(&mut self) {
-        if self.moved_reads.is_empty() {
-            return;
-        }
-        let mut walk = Walk::all();
-        while let Some(id) = walk.next(self.func) {
-            for operand in self.func[id].regs_mut() {
-                if operand.reg.virt().is_some_and(|reg| self.moved_reads.contains(&reg)) {
-                    operand.flags -= RegFlags::KILLED;
-                }
-            }
+        if !self.moved_reads.is_empty() {
+            clear_kill_flags_of(self.func, &|reg| self.moved_reads.contains(&reg));
         }
     }
 }

@@ -11,7 +11,9 @@ use rustc_hash::FxHashMap;
 use crate::ir::FunctionRef;
 use crate::ir::{FunctionHeader, GlobalKind};
 use crate::lir::LirPassCx;
-use crate::lir::{Bits, Builder, Call, CallId, Cond, Extension, Function, Op, Part, Signature, Type, Value, Values};
+use crate::lir::{
+    Builder, Call, CallId, Cond, Extension, Function, KnownBits, Op, Part, Signature, Type, Value, Values,
+};
 use crate::mir::{Access, MemAccess, MemFlags, MemObject};
 use crate::targets::amdgpu::abi::space;
 use crate::targets::amdgpu::abi::{self, KernargLayout};
@@ -95,7 +97,7 @@ impl Lowering<'_, '_> {
 
     fn aligned_pointer(&mut self, name: &'static str, align: u32) -> Value {
         let pointer = self.intrinsic(name, Type::I64, &[]);
-        self.b.func.set_bits(pointer, Bits { zero: u64::from(align) - 1, ..Bits::UNKNOWN });
+        self.b.func.set_bits(pointer, KnownBits { zero: u64::from(align) - 1, ..KnownBits::UNKNOWN });
         pointer
     }
 

@@ -1,7 +1,7 @@
 //! Where a work-item is in its launch: the hardware's ids, and the sizes that the runtime passes as hidden arguments.
 
 use super::{KERNARG_ALIGN, Lowering};
-use crate::lir::{Bits, Cond, Extension, Op, Type, Value};
+use crate::lir::{Cond, Extension, KnownBits, Op, Type, Value};
 use crate::targets::amdgpu::abi::{self, KernargLayout, PreloadedValue};
 
 /// Where the hidden arguments of the first dimension lie, and the size of each.
@@ -33,7 +33,7 @@ impl Lowering<'_, '_> {
             return self.b.word(0);
         }
         let id = self.intrinsic(["workitem.id.x", "workitem.id.y", "workitem.id.z"][dimension], Type::I32, &[]);
-        self.b.func.set_bits(id, Bits::extended(Type::I32, max.next_power_of_two().ilog2(), Extension::Zero));
+        self.b.func.set_bits(id, KnownBits::extended(Type::I32, max.next_power_of_two().ilog2(), Extension::Zero));
         id
     }
 

@@ -171,7 +171,7 @@ impl Layout {
                 add_constant(&mut code, BASE_POINTER, reg::SP, 0, origin);
             }
         }
-        insert_all(func, func.start_of(func.frame.setup.unwrap_or(func.entry())), code, InstFlags::FRAME_SETUP);
+        insert_all(func, func.start_of(func.frame.save_point.unwrap_or(func.entry())), code, InstFlags::FRAME_SETUP);
     }
 
     fn add_epilogue(&self, func: &mut Function, exit: InstId, padding: GprSet) {

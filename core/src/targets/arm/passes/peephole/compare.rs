@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::Peephole;
 use crate::diagnostics::Remark;
-use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Operand, Place, Reg, RegFlags};
+use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Operand, Place, Reg};
 use crate::targets::arm::instr::{self, Alu, Cc, Operand2};
 use crate::targets::arm::isa::{op, reg};
 
@@ -190,8 +190,7 @@ impl Peephole<'_> {
         instr::set_s_bit(&mut func[setter]);
         let mut between = Some(setter);
         while let Some(other) = between.filter(|&other| other != id) {
-            let flags = func[other].regs_mut().filter(|operand| instr::is_flags(operand));
-            flags.for_each(|flags| flags.flags -= RegFlags::KILLED | RegFlags::DEAD);
+            func[other].clear_liveness_flags(instr::is_flags);
             between = func.next(other);
         }
         conditions.into_iter().for_each(|(reader, cc)| instr::set_condition(&mut func[reader], cc));

@@ -20,9 +20,10 @@ use super::pasted::{debug_location, has_bundles};
 use crate::codegen::MirPassCx;
 use crate::codegen::dead_code::remove_dead_code;
 use crate::diagnostics::{Remark, Span, counted};
+use crate::graph::CfgAnalyses;
 use crate::graph::{Dominators, side_table};
 use crate::mir::{
-    Block, DefUse, Flow, Function, InstFlags, InstId, Operand, Operands, Place, Reg, RegFlags, SubReg, VReg, Walk,
+    Block, DefUse, Function, InstFlags, InstId, Operand, Operands, Place, Reg, RegFlags, SubReg, VReg, Walk,
     clear_kill_flags, op,
 };
 use crate::targets::hexagon::isa::class;
@@ -34,8 +35,8 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     if has_bundles(func, cx) {
         return;
     }
-    let flow = func.flow();
-    let Flow { cfg, dominators, loops, .. } = &*flow;
+    let analyses = func.analyses();
+    let CfgAnalyses { cfg, dominators, loops, .. } = &*analyses;
     let defs = DefUse::new(func);
     let tracker = BitTracker::new(func, cfg, loops, &defs);
     let registers = RegState::collect(func, &defs, &DemandedBits::new(func, cfg, &defs, &tracker));

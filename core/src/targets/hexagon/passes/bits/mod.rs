@@ -109,8 +109,8 @@ pub(crate) fn describe(func: &Function, lines: &[(InstId, u32)]) -> Vec<TrackedB
     if func.form != Form::Ssa {
         return Vec::new();
     }
-    let flow = func.flow();
-    let tracker = BitTracker::new(func, &flow.cfg, &flow.loops, &DefUse::new(func));
+    let analyses = func.analyses();
+    let tracker = BitTracker::new(func, &analyses.cfg, &analyses.loops, &DefUse::new(func));
     let describe_def = |(id, line): (InstId, u32)| {
         let reg = func[id].result()?;
         let bits = tracker.of(reg);

@@ -13,11 +13,10 @@ use super::pasted::{debug_location, has_bundles};
 use super::wording::part_name;
 use crate::codegen::MirPassCx;
 use crate::diagnostics::{Remark, counted};
+use crate::graph::CfgAnalyses;
 use crate::graph::{Dominators, Loops};
 use crate::mir::text::operand_text;
-use crate::mir::{
-    Block, Flow, Function, Inst, InstFlags, InstId, OpFlags, Operand, Place, VReg, Walk, clear_kill_flags,
-};
+use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Operand, Place, VReg, Walk, clear_kill_flags};
 use crate::targets::hexagon::isa::{self, class, op};
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
@@ -29,8 +28,8 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     if has_bundles(func, cx) {
         return;
     }
-    let flow = func.flow();
-    let Flow { dominators, loops, .. } = &*flow;
+    let analyses = func.analyses();
+    let CfgAnalyses { dominators, loops, .. } = &*analyses;
     let (uses, rewrites) = uses::find(func, dominators.preorder());
     let bases = choose::choose(&uses, &rewrites, cx.log.wants_remarks());
     for group in &bases.missed {

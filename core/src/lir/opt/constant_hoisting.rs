@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Flow;
+use super::loops::{add_preheaders, simple_loops};
 use super::pressure::{Pressure, registers_for};
 use crate::diagnostics::Remark;
 use crate::graph::Block;
@@ -25,24 +25,26 @@ struct Group {
 }
 
 pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
-    let flow = Flow::with_preheaders(func);
-    let loops = flow.simple_loops(func);
+    let analyses = add_preheaders(func);
+    let loops = simple_loops(func, &analyses.loops);
     if loops.is_empty() {
         return;
     }
-    let frequencies = flow.frequencies(func);
+    let frequencies = &analyses.frequencies;
     let (mut pressure, mut b) = (Pressure::default(), Builder::new(func, cx.subtarget));
     let mut has_moved_holds = false;
     for this in loops {
         let entries = frequencies.of(this.preheader);
-        let mut groups =
-            find_needs(&mut b, &mut flow.own_blocks(this.id).map(|block| (block, frequencies.of(block) / entries)));
+        let mut groups = find_needs(
+            &mut b,
+            &mut analyses.loops.own_blocks(this.id).map(|block| (block, frequencies.of(block) / entries)),
+        );
         groups.retain(|group| group.weight > 1.5);
         if groups.is_empty() {
             continue;
         }
         groups.sort_by(|first, second| second.weight.total_cmp(&first.weight));
-        let mut spare = pressure.spare(b.func, b.subtarget, &flow, this.id);
+        let mut spare = pressure.spare(b.func, b.subtarget, &analyses, this.id);
         for Group { leaf, needs, .. } in groups {
             b.span = b.func[needs[0].node].span;
             spare -= registers_for(b.subtarget, b.ty(leaf));
@@ -53,9 +55,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
                 continue;
             }
             cx.log.remark(|| Remark::done(b.span, "this constant is put in a register before the loop"));
-            let held = b.at_end_of(this.preheader, |b| b.emit(Op::Hold, b.ty(leaf), &[leaf]));
+            let held = b.at_end_of(this.preheader, |b| b.emit(Op::Materialize, b.ty(leaf), &[leaf]));
             for Need { node, index, offset } in needs {
-                if b.func.op(node) == Op::Hold {
+                if b.func.op(node) == Op::Materialize {
                     b.func.replace(node, held);
                     has_moved_holds = true;
                 } else {
@@ -122,7 +124,7 @@ fn needs_register(func: &Function, subtarget: &dyn TargetLowering, node: Value, 
     }
     match (func.op(leaf), op) {
         (Op::Undef, _) => false,
-        (_, Op::Hold) | (Op::Symbol(..), _) => true,
+        (_, Op::Materialize) | (Op::Symbol(..), _) => true,
         (Op::Slot(..), _) => accessed(func, node, index).is_none(),
         (_, Op::Shl | Op::LShr | Op::AShr | Op::RotL) => index == 0,
         (_, Op::FunnelL | Op::LoadStep(..) | Op::StoreStep(_)) if index + 1 == func.args(node).len() => false,

@@ -2,12 +2,11 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::Flow;
-use super::flow::SimpleLoop;
+use super::loops::{SimpleLoop, add_preheaders, is_invariant, simple_loops};
 use super::memory::{Location, may_write_anything};
 use super::pressure::{Pressure, is_folded_address, registers_for};
 use crate::diagnostics::Remark;
-use crate::graph::{Block, side_table};
+use crate::graph::{Block, CfgAnalyses, side_table};
 use crate::lir::LirPassCx;
 use crate::lir::builder::Builder;
 use crate::lir::{Effects, Function, Op, Type, Value};
@@ -18,8 +17,8 @@ use crate::pass::Log;
 const MAX_STORES: usize = 16;
 
 pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
-    let flow = Flow::with_preheaders(func);
-    let loops = flow.simple_loops(func);
+    let analyses = add_preheaders(func);
+    let loops = simple_loops(func, &analyses.loops);
     if loops.is_empty() {
         return;
     }
@@ -32,7 +31,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     }
     let mut hoister = Hoister {
         b: Builder::new(func, cx.subtarget),
-        flow: &flow,
+        analyses: &analyses,
         uses,
         pressure: Pressure::default(),
         has_replaced: false,
@@ -53,7 +52,7 @@ struct Uses {
 
 struct Hoister<'a> {
     b: Builder<'a>,
-    flow: &'a Flow,
+    analyses: &'a CfgAnalyses,
     uses: SecondaryMap<Value, Uses>,
     pressure: Pressure,
     has_replaced: bool,
@@ -62,7 +61,7 @@ struct Hoister<'a> {
 impl Hoister<'_> {
     fn hoist_from(&mut self, this: SimpleLoop, log: &mut Log) {
         let (mut spare, mut stores) = (None, None);
-        for block in self.flow.own_blocks(this.id) {
+        for block in self.analyses.loops.own_blocks(this.id) {
             let mut index = 0;
             let mut moved = false;
             while let Some(&node) = self.b.func[block].body.get(index) {
@@ -74,7 +73,7 @@ impl Hoister<'_> {
                 }
                 let func = &*self.b.func;
                 let spare =
-                    spare.get_or_insert_with(|| self.pressure.spare(func, self.b.subtarget, self.flow, this.id));
+                    spare.get_or_insert_with(|| self.pressure.spare(func, self.b.subtarget, self.analyses, this.id));
                 // An operand that nothing else uses gives up its register.
                 let registers = |value| registers_for(self.b.subtarget, func.ty(value));
                 let freed = func.args(node).iter().filter(|&&arg| self.uses[arg].all == 1 && !func.op(arg).is_leaf());
@@ -111,10 +110,10 @@ impl Hoister<'_> {
         stores: &mut Option<Option<Vec<Location>>>,
     ) -> bool {
         let func = &*self.b.func;
-        if !func.args(node).iter().all(|&arg| self.flow.is_invariant(func, this.id, arg)) {
+        if !func.args(node).iter().all(|&arg| is_invariant(func, &self.analyses.loops, this.id, arg)) {
             return false;
         }
-        let is_on_every_trip = this.latch.is_some_and(|latch| self.flow.dominators.dominates(block, latch));
+        let is_on_every_trip = this.latch.is_some_and(|latch| self.analyses.dominators.dominates(block, latch));
         match func.op(node) {
             // A comparison is as cheap to repeat as its result is to test.
             _ if func.ty(node) == Type::I1 => false,
@@ -135,7 +134,7 @@ impl Hoister<'_> {
     /// None if the loop may write anything.
     fn stores_of(&self, this: SimpleLoop) -> Option<Vec<Location>> {
         let func = &*self.b.func;
-        let nodes = self.flow.loops.blocks(this.id).iter().flat_map(|&block| &func[block].body);
+        let nodes = self.analyses.loops.blocks(this.id).iter().flat_map(|&block| &func[block].body);
         let writers = nodes.filter(|&&node| may_write_anything(func, node)).take(MAX_STORES + 1);
         writers
             .map(|&node| Location::of(func, node))
@@ -148,7 +147,7 @@ impl Hoister<'_> {
         let func = &*self.b.func;
         let split = |sum: Value| {
             let &[x, y] = func.args(sum) else { return None };
-            match [x, y].map(|arg| self.flow.is_invariant(func, this.id, arg)) {
+            match [x, y].map(|arg| is_invariant(func, &self.analyses.loops, this.id, arg)) {
                 _ if func.op(sum) != Op::Add => None,
                 [true, false] => Some((x, y)),
                 [false, true] => Some((y, x)),

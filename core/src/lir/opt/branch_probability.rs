@@ -3,7 +3,6 @@
 
 use cranelift_entity::EntitySet;
 
-use super::Flow;
 use crate::diagnostics::Remark;
 use crate::graph::Block;
 use crate::lir::LirPassCx;
@@ -13,9 +12,9 @@ const ALMOST_NEVER: f32 = 0.001;
 const LESS_OFTEN: f32 = 0.375;
 
 pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
-    let flow = Flow::of(func);
+    let analyses = func.analyses();
     let mut never_returns = EntitySet::<Block>::with_capacity(func.blocks.len());
-    for &block in flow.cfg.reverse_postorder().iter().rev() {
+    for &block in analyses.cfg.reverse_postorder().iter().rev() {
         let terminator = func.terminator(block);
         if func.op(terminator) != Op::Return && func.successors(block).all(|to| never_returns.contains(to)) {
             never_returns.insert(block);
@@ -24,7 +23,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
         if func.op(terminator) != Op::Branch || first.probability.is_some() {
             continue;
         }
-        let leaves_loop = |to| flow.loops.innermost(block).is_some_and(|this| !flow.loops.contains(this, to));
+        let leaves_loop = |to| analyses.loops.innermost(block).is_some_and(|this| !analyses.loops.contains(this, to));
         let probability = match [first, second].map(|edge| never_returns.contains(edge.block)) {
             [true, false] => ALMOST_NEVER,
             [false, true] => 1.0 - ALMOST_NEVER,

@@ -5,38 +5,38 @@ use super::{Extension, Function, Op, Type, Value};
 
 /// Facts about a value. The masks hold only bits within the value's type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Bits {
+pub(crate) struct KnownBits {
     pub zero: u64,
     pub one: u64,
     /// How many of the highest bits are equal: at least 1.
     pub signs: u8,
 }
 
-impl Bits {
-    pub const UNKNOWN: Bits = Bits { zero: 0, one: 0, signs: 1 };
+impl KnownBits {
+    pub const UNKNOWN: KnownBits = KnownBits { zero: 0, one: 0, signs: 1 };
 
-    fn new(ty: Type, zero: u64, one: u64, signs: u32) -> Bits {
+    fn new(ty: Type, zero: u64, one: u64, signs: u32) -> KnownBits {
         let (zero, one) = (zero & ty.mask(), one & ty.mask());
         let spare = 64 - ty.bits().max(1);
         let known_signs = (zero << spare).leading_ones().max((one << spare).leading_ones());
-        Bits { zero, one, signs: signs.max(known_signs).clamp(1, ty.bits().max(1)) as u8 }
+        KnownBits { zero, one, signs: signs.max(known_signs).clamp(1, ty.bits().max(1)) as u8 }
     }
 
-    pub fn constant(ty: Type, value: i64) -> Bits {
-        Bits::new(ty, !value as u64, value as u64, 1)
+    pub fn constant(ty: Type, value: i64) -> KnownBits {
+        KnownBits::new(ty, !value as u64, value as u64, 1)
     }
 
     /// A value of `width` bits, extended to `ty`.
-    pub fn extended(ty: Type, width: u32, extension: Extension) -> Bits {
+    pub fn extended(ty: Type, width: u32, extension: Extension) -> KnownBits {
         match extension {
-            Extension::Zero => Bits::new(ty, !low_bits(width), 0, 1),
-            Extension::Sign => Bits::new(ty, 0, 0, ty.bits() + 1 - width),
+            Extension::Zero => KnownBits::new(ty, !low_bits(width), 0, 1),
+            Extension::Sign => KnownBits::new(ty, 0, 0, ty.bits() + 1 - width),
         }
     }
 
     /// What holds of both.
-    pub fn common(self, other: Bits) -> Bits {
-        Bits { zero: self.zero & other.zero, one: self.one & other.one, signs: self.signs.min(other.signs) }
+    pub fn common(self, other: KnownBits) -> KnownBits {
+        KnownBits { zero: self.zero & other.zero, one: self.one & other.one, signs: self.signs.min(other.signs) }
     }
 
     pub fn value(self, ty: Type) -> Option<i64> {
@@ -74,25 +74,25 @@ impl Bits {
         self.zero.trailing_ones()
     }
 
-    fn inverted(self) -> Bits {
-        Bits { zero: self.one, one: self.zero, signs: self.signs }
+    fn inverted(self) -> KnownBits {
+        KnownBits { zero: self.one, one: self.zero, signs: self.signs }
     }
 }
 
 /// The facts that follow from a node's operands, or `None` if they never do, as for a parameter or a call.
-pub(super) fn infer(func: &Function, op: Op, ty: Type, args: &[Value]) -> Option<Bits> {
+pub(super) fn infer(func: &Function, op: Op, ty: Type, args: &[Value]) -> Option<KnownBits> {
     if ty.is_float() || ty == Type::Void {
         return None;
     }
     let arg = |index: usize| func.bits(args[index]);
     let width = ty.bits();
-    let fits = |count: u32| Bits::extended(ty, count, Extension::Zero);
+    let fits = |count: u32| KnownBits::extended(ty, count, Extension::Zero);
     Some(match op {
-        Op::Const(value) => Bits::constant(ty, value),
+        Op::Const(value) => KnownBits::constant(ty, value),
         Op::Symbol(symbol, offset) => aligned(ty, func.symbols[symbol].align, offset),
         Op::Slot(slot, offset) => aligned(ty, func.frame.objects[slot].align, offset),
-        Op::Hold => arg(0),
-        Op::Phi => args.iter().map(|&value| func.bits(value)).reduce(Bits::common).unwrap_or(Bits::UNKNOWN),
+        Op::Materialize => arg(0),
+        Op::Phi => args.iter().map(|&value| func.bits(value)).reduce(KnownBits::common).unwrap_or(KnownBits::UNKNOWN),
         Op::Add => sum(ty, arg(0), arg(1), 0),
         Op::Sub => sum(ty, arg(0), arg(1).inverted(), 1),
         Op::Mul => product(ty, arg(0), arg(1)),
@@ -113,74 +113,81 @@ pub(super) fn infer(func: &Function, op: Op, ty: Type, args: &[Value]) -> Option
         Op::UMulHigh => fits((arg(0).unsigned_width(ty) + arg(1).unsigned_width(ty)).saturating_sub(width)),
         Op::UMulWide if ty == Type::I64 => fits(arg(0).unsigned_width(Type::I32) + arg(1).unsigned_width(Type::I32)),
         Op::SMulWide if ty == Type::I64 => {
-            Bits::extended(ty, arg(0).signed_width(Type::I32) + arg(1).signed_width(Type::I32), Extension::Sign)
+            KnownBits::extended(ty, arg(0).signed_width(Type::I32) + arg(1).signed_width(Type::I32), Extension::Sign)
         }
         Op::LeadingZeros | Op::TrailingZeros | Op::CountOnes => fits(func.ty(args[0]).bits().ilog2() + 1),
         Op::SignExtendLow(count) => sign_extended(ty, arg(0), count.into()),
         Op::SExt => {
             let from = func.ty(args[0]).bits();
             let extended = sign_extended(ty, arg(0), from);
-            Bits::new(ty, extended.zero, extended.one, u32::from(arg(0).signs) + width - from)
+            KnownBits::new(ty, extended.zero, extended.one, u32::from(arg(0).signs) + width - from)
         }
-        Op::ZExt => Bits::new(ty, arg(0).zero | !func.ty(args[0]).mask(), arg(0).one, 1),
-        Op::Pair => Bits::new(ty, arg(0).zero | arg(1).zero << 32, arg(0).one | arg(1).one << 32, arg(1).signs.into()),
-        Op::Low => Bits::new(ty, arg(0).zero, arg(0).one, u32::from(arg(0).signs).saturating_sub(32)),
-        Op::High => Bits::new(ty, arg(0).zero >> 32, arg(0).one >> 32, arg(0).signs.into()),
+        Op::ZExt => KnownBits::new(ty, arg(0).zero | !func.ty(args[0]).mask(), arg(0).one, 1),
+        Op::Pair => {
+            KnownBits::new(ty, arg(0).zero | arg(1).zero << 32, arg(0).one | arg(1).one << 32, arg(1).signs.into())
+        }
+        Op::Low => KnownBits::new(ty, arg(0).zero, arg(0).one, u32::from(arg(0).signs).saturating_sub(32)),
+        Op::High => KnownBits::new(ty, arg(0).zero >> 32, arg(0).one >> 32, arg(0).signs.into()),
         Op::Load(access, extension) | Op::LoadStep(access, extension) => {
-            Bits::extended(ty, func.accesses[access].size * 8, extension)
+            KnownBits::extended(ty, func.accesses[access].size * 8, extension)
         }
         Op::Param(_) | Op::Result(_) | Op::Call(_) | Op::Intrinsic(_) => return None,
-        _ => Bits::UNKNOWN,
+        _ => KnownBits::UNKNOWN,
     })
 }
 
-fn aligned(ty: Type, align: u32, offset: i32) -> Bits {
+fn aligned(ty: Type, align: u32, offset: i32) -> KnownBits {
     let known = u64::from(align.max(1) - 1);
-    Bits::new(ty, !offset as u64 & known, offset as u64 & known, 1)
+    KnownBits::new(ty, !offset as u64 & known, offset as u64 & known, 1)
 }
 
 /// A bit of the sum is known where both operands' bits and the carry into it are.
-fn sum(ty: Type, a: Bits, b: Bits, carry: u64) -> Bits {
+fn sum(ty: Type, a: KnownBits, b: KnownBits, carry: u64) -> KnownBits {
     let greatest = (!a.zero).wrapping_add(!b.zero).wrapping_add(carry);
     let least = a.one.wrapping_add(b.one).wrapping_add(carry);
     let carry_known = !(greatest ^ a.zero ^ b.zero) | (least ^ a.one ^ b.one);
     let known = (a.zero | a.one) & (b.zero | b.one) & carry_known;
-    Bits::new(ty, !greatest & known, least & known, u32::from(a.signs.min(b.signs)) - 1)
+    KnownBits::new(ty, !greatest & known, least & known, u32::from(a.signs.min(b.signs)) - 1)
 }
 
-fn product(ty: Type, a: Bits, b: Bits) -> Bits {
+fn product(ty: Type, a: KnownBits, b: KnownBits) -> KnownBits {
     let low_zeros = low_bits(a.trailing_zeros() + b.trailing_zeros());
     let high_zeros = !low_bits(a.unsigned_width(ty) + b.unsigned_width(ty));
-    Bits::new(ty, low_zeros | high_zeros, 0, (ty.bits() + 1).saturating_sub(a.signed_width(ty) + b.signed_width(ty)))
+    KnownBits::new(
+        ty,
+        low_zeros | high_zeros,
+        0,
+        (ty.bits() + 1).saturating_sub(a.signed_width(ty) + b.signed_width(ty)),
+    )
 }
 
-fn logic(op: Op, ty: Type, a: Bits, b: Bits) -> Bits {
+fn logic(op: Op, ty: Type, a: KnownBits, b: KnownBits) -> KnownBits {
     let (zero, one) = match op {
         Op::And => (a.zero | b.zero, a.one & b.one),
         Op::Or => (a.zero & b.zero, a.one | b.one),
         _ => (a.zero & b.zero | a.one & b.one, a.zero & b.one | a.one & b.zero),
     };
-    Bits::new(ty, zero, one, a.signs.min(b.signs).into())
+    KnownBits::new(ty, zero, one, a.signs.min(b.signs).into())
 }
 
-fn shifted(op: Op, ty: Type, a: Bits, count: Option<i64>) -> Bits {
+fn shifted(op: Op, ty: Type, a: KnownBits, count: Option<i64>) -> KnownBits {
     let signs = u32::from(a.signs);
     let Some(count) = count.map(|count| count as u32).filter(|&count| count < ty.bits()) else {
         return match op {
-            Op::Shl => Bits::new(ty, low_bits(a.trailing_zeros()), 0, 1),
-            Op::LShr => Bits::extended(ty, a.unsigned_width(ty), Extension::Zero),
-            _ => Bits::new(ty, 0, 0, signs),
+            Op::Shl => KnownBits::new(ty, low_bits(a.trailing_zeros()), 0, 1),
+            Op::LShr => KnownBits::extended(ty, a.unsigned_width(ty), Extension::Zero),
+            _ => KnownBits::new(ty, 0, 0, signs),
         };
     };
     let signed = |mask: u64| (ty.normalize(mask as i64) >> count) as u64;
     match op {
-        Op::Shl => Bits::new(ty, a.zero << count | low_bits(count), a.one << count, signs.saturating_sub(count)),
-        Op::LShr => Bits::new(ty, a.zero >> count | !(ty.mask() >> count), a.one >> count, 1),
-        _ => Bits::new(ty, signed(a.zero), signed(a.one), signs + count),
+        Op::Shl => KnownBits::new(ty, a.zero << count | low_bits(count), a.one << count, signs.saturating_sub(count)),
+        Op::LShr => KnownBits::new(ty, a.zero >> count | !(ty.mask() >> count), a.one >> count, 1),
+        _ => KnownBits::new(ty, signed(a.zero), signed(a.one), signs + count),
     }
 }
 
-fn sign_extended(ty: Type, a: Bits, from: u32) -> Bits {
+fn sign_extended(ty: Type, a: KnownBits, from: u32) -> KnownBits {
     let extend = |mask: u64| (((mask << (64 - from)) as i64) >> (64 - from)) as u64;
-    Bits::new(ty, extend(a.zero), extend(a.one), ty.bits() + 1 - from)
+    KnownBits::new(ty, extend(a.zero), extend(a.one), ty.bits() + 1 - from)
 }

@@ -6,11 +6,11 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Flow;
-use super::flow::SimpleLoop;
 use super::induction::{Counter, Induction, Test};
+use super::loops::{SimpleLoop, add_preheaders, is_invariant, simple_loops};
 use super::pressure::Pressure;
 use crate::diagnostics::Remark;
+use crate::graph::CfgAnalyses;
 use crate::lir::LirPassCx;
 use crate::lir::builder::Builder;
 use crate::lir::{Cond, Flags, Function, Op, Type, Value};
@@ -49,27 +49,28 @@ struct Group {
 }
 
 pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
-    let flow = Flow::with_preheaders(func);
-    if flow.loops.count() == 0 {
+    let analyses = add_preheaders(func);
+    if analyses.loops.count() == 0 {
         return;
     }
     let (mut b, mut pressure) = (Builder::new(func, cx.subtarget), Pressure::default());
     let uses = b.func.use_counts();
     let mut has_changed = false;
-    for this in flow.simple_loops(b.func) {
+    for this in simple_loops(b.func, &analyses.loops) {
         if has_changed {
-            for &block in flow.loops.blocks(this.id) {
+            for &block in analyses.loops.blocks(this.id) {
                 b.func.nodes_of(block).collect::<Vec<_>>().into_iter().for_each(|node| b.func.resolve_args(node));
             }
         }
-        let Some(mut induction) = Induction::of(b.func, &flow, this).filter(|found| !found.counters.is_empty()) else {
+        let Some(mut induction) = Induction::of(b.func, &analyses, this).filter(|found| !found.counters.is_empty())
+        else {
             continue;
         };
         induction.test = induction.test.filter(|test| test.cond == Cond::Ne && uses[test.compare] == 1);
         b.span = this.span(b.func);
         let mut reducer = Reducer {
             b: &mut b,
-            flow: &flow,
+            analyses: &analyses,
             this,
             induction,
             forms: FxHashMap::default(),
@@ -86,7 +87,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
 
 struct Reducer<'r, 'a> {
     b: &'r mut Builder<'a>,
-    flow: &'r Flow,
+    analyses: &'r CfgAnalyses,
     this: SimpleLoop,
     induction: Induction,
     /// The values of the loop that depend on a counter.
@@ -132,7 +133,7 @@ impl Reducer<'_, '_> {
             Op::Slot(slot, offset) => (func.leaf(Op::Slot(slot, 0), Type::I32), offset),
             _ => match func.split_offset(value) {
                 _ if self.forms.contains_key(&value) => return self.forms.get(&value).cloned(),
-                (base, offset) if self.flow.is_invariant(func, self.this.id, base) => (base, offset as i32),
+                (base, offset) if is_invariant(func, &self.analyses.loops, self.this.id, base) => (base, offset as i32),
                 _ => return None,
             },
         };
@@ -156,9 +157,9 @@ impl Reducer<'_, '_> {
         for counter in &self.induction.counters {
             self.forms.insert(counter.phi, Affine { terms: Terms::from_slice(&[(counter.phi, 1)]), constant: 0 });
         }
-        let blocks = self.flow.loops.blocks(self.this.id);
+        let blocks = self.analyses.loops.blocks(self.this.id);
         for &block in blocks {
-            let is_own = self.flow.loops.innermost(block) == Some(self.this.id);
+            let is_own = self.analyses.loops.innermost(block) == Some(self.this.id);
             for position in 0..self.b.func[block].body.len() {
                 let node = self.b.func[block].body[position];
                 if let Some(form) = self.derive(node) {
@@ -192,7 +193,7 @@ impl Reducer<'_, '_> {
             _ => return false,
         };
         let Some(form) = self.forms.get(&func.arg(node, 0)) else { return false };
-        let is_on_every_trip = self.flow.dominators.dominates(block, self.induction.latch);
+        let is_on_every_trip = self.analyses.dominators.dominates(block, self.induction.latch);
         let member = Member { node, offset: form.constant, ty, size: func[access].size, is_on_every_trip };
         let reaches = |group: &Group| {
             self.b.subtarget.is_free_offset(
@@ -275,8 +276,11 @@ impl Reducer<'_, '_> {
         let groups = std::mem::take(&mut self.groups);
         let saving = |group: &Group| self.cost_as_it_is(group) - if self.stepper(group).is_some() { 0.0 } else { 1.0 };
         let is_own_pointer = |group: &Group| matches!(group.terms[..], [(_, 1)]) && self.cost_as_it_is(group) == 0.0;
-        let mut spare =
-            if groups.is_empty() { 0 } else { pressure.spare(self.b.func, self.b.subtarget, self.flow, self.this.id) };
+        let mut spare = if groups.is_empty() {
+            0
+        } else {
+            pressure.spare(self.b.func, self.b.subtarget, self.analyses, self.this.id)
+        };
         // A counter goes if that saves more, its own addition included, than the new pointers cost.
         let mut needed = self.needed;
         for (index, counter) in self.induction.counters.iter().enumerate() {
@@ -300,7 +304,7 @@ impl Reducer<'_, '_> {
             converts.push(pays);
         }
         let walking = groups.iter().filter(|group| group.members.iter().any(|member| member.is_on_every_trip));
-        let known = self.induction.safe_stride(self.b.func, self.flow, self.this);
+        let known = self.induction.safe_stride(self.b.func, self.analyses, self.this);
         let safe_stride = walking.map(|group| i64::from(group.stride).abs()).fold(known, i64::max);
         let promise = |step: i64| if step.abs() <= safe_stride { Flags::NO_FULL_CIRCLE } else { Flags::empty() };
         let mut has_changed = false;

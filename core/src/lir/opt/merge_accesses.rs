@@ -77,7 +77,7 @@ fn merge_with_earlier(
     log: &mut Log,
 ) -> Option<Seen> {
     let (size, stores) = (later.location.facts.size, is_store(b.func, later.node));
-    if size == 8 || !(stores || (size == 4 && b.subtarget.traits().has_i64)) {
+    if size == 8 || !(stores || (size == 4 && b.subtarget.properties().has_i64)) {
         return None;
     }
     for index in (0..window.len()).rev() {

@@ -1,0 +1,109 @@
+//! Keeps a function's control-flow graph and its analyses from pass to pass, while its edges stay the same.
+//!
+//! Comparing the edges costs little, and spares every pass from saying when it has changed them.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use cranelift_entity::EntityRef;
+
+use super::{Block, Cfg, Dominators, Frequencies, Loops};
+
+/// A function of any IR, seen as its blocks and edges.
+pub(crate) trait ControlFlow {
+    fn block_count(&self) -> usize;
+
+    fn entry_block(&self) -> Block;
+
+    /// The successors of a block, each with its probability where that is known.
+    fn edges(&self, from: Block) -> impl Iterator<Item = (Block, Option<f32>)>;
+}
+
+/// The analyses that most passes want together.
+#[derive(Clone)]
+pub(crate) struct CfgAnalyses {
+    pub cfg: Rc<Cfg>,
+    pub dominators: Dominators,
+    pub loops: Loops,
+    pub frequencies: Frequencies,
+}
+
+impl CfgAnalyses {
+    /// The probability that the block is left for its nth successor.
+    pub fn edge_probability(&self, from: Block, nth: usize) -> f32 {
+        self.frequencies.probabilities(&self.cfg, from)[nth]
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct CfgCache(RefCell<Cached>);
+
+#[derive(Clone, Default)]
+struct Cached {
+    /// Every edge, by its source block and in the order of that block's successors.
+    edges: Vec<(Block, Block)>,
+    /// One for each edge.
+    probabilities: Vec<Option<f32>>,
+    cfg: Option<Rc<Cfg>>,
+    analyses: Option<Rc<CfgAnalyses>>,
+    has_stale_frequencies: bool,
+}
+
+impl CfgCache {
+    pub fn cfg(&self, func: &impl ControlFlow) -> Rc<Cfg> {
+        let cached = &mut *self.0.borrow_mut();
+        cached.drop_what_changed(func);
+        let successors = |block, out: &mut Vec<Block>| out.extend(func.edges(block).map(|(to, _)| to));
+        cached.cfg.get_or_insert_with(|| Rc::new(Cfg::new(func.block_count(), func.entry_block(), successors))).clone()
+    }
+
+    pub fn analyses(&self, func: &impl ControlFlow) -> Rc<CfgAnalyses> {
+        let cfg = self.cfg(func);
+        self.0.borrow_mut().analyses(cfg)
+    }
+}
+
+impl Cached {
+    fn drop_what_changed(&mut self, func: &impl ControlFlow) {
+        let blocks = (func.block_count(), func.entry_block());
+        let mut is_same = self.cfg.as_ref().is_some_and(|cfg| (cfg.block_count(), cfg.entry()) == blocks);
+        let mut count = 0;
+        for from in (0..func.block_count()).map(Block::new) {
+            for (to, probability) in func.edges(from) {
+                if self.edges.get(count) != Some(&(from, to)) {
+                    is_same = false;
+                    self.truncate(count);
+                    self.edges.push((from, to));
+                    self.probabilities.push(probability);
+                } else if self.probabilities[count] != probability {
+                    self.probabilities[count] = probability;
+                    self.has_stale_frequencies = true;
+                }
+                count += 1;
+            }
+        }
+        if !is_same || count < self.edges.len() {
+            self.truncate(count);
+            (self.cfg, self.analyses) = (None, None);
+        }
+    }
+
+    fn truncate(&mut self, edge_count: usize) {
+        self.edges.truncate(edge_count);
+        self.probabilities.truncate(edge_count);
+    }
+
+    fn analyses(&mut self, cfg: Rc<Cfg>) -> Rc<CfgAnalyses> {
+        let has_stale_frequencies = std::mem::take(&mut self.has_stale_frequencies);
+        if let Some(analyses) = &mut self.analyses {
+            if has_stale_frequencies {
+                Rc::make_mut(analyses).frequencies = Frequencies::new(&cfg, &analyses.loops, &self.probabilities);
+            }
+            return analyses.clone();
+        }
+        let dominators = Dominators::new(&cfg);
+        let loops = Loops::new(&cfg, &dominators);
+        let frequencies = Frequencies::new(&cfg, &loops, &self.probabilities);
+        self.analyses.insert(Rc::new(CfgAnalyses { cfg, dominators, loops, frequencies })).clone()
+    }
+}
