@@ -1,6 +1,7 @@
 //! Tests through the public API. `docs/testing.md` describes the format of the files in `tests/files`.
 
 mod amdgpu;
+mod architecture;
 mod execute;
 mod filetest;
 mod packets;

@@ -39,6 +39,8 @@ pub(crate) fn place_objects(func: &mut Function, start: u64) -> Result<u64, Diag
     let all = &mut func.frame.objects;
     objects.retain(|&slot| !all[slot].fixed && all[slot].kind != ObjectKind::VariableSized);
     objects.sort_by_key(|&slot| (all[slot].size, slot));
+    // An overrun of any object must reach the stack guard.
+    objects.extend(func.frame.guard);
 
     let mut end = start;
     for slot in objects {

@@ -11,6 +11,8 @@ mod remarks;
 mod report_builder;
 mod runner;
 mod session;
+#[cfg(test)]
+mod settings_page;
 mod tracker;
 
 pub use self::assembly::{apply_fixes, check};

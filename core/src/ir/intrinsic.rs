@@ -31,6 +31,14 @@ keywords! {
         USubSat = "usub.sat",
         SShlSat = "sshl.sat",
         UShlSat = "ushl.sat",
+        SMulFix = "smul.fix",
+        UMulFix = "umul.fix",
+        SMulFixSat = "smul.fix.sat",
+        UMulFixSat = "umul.fix.sat",
+        SDivFix = "sdiv.fix",
+        UDivFix = "udiv.fix",
+        SDivFixSat = "sdiv.fix.sat",
+        UDivFixSat = "udiv.fix.sat",
         FpToSiSat = "fptosi.sat",
         FpToUiSat = "fptoui.sat",
         Fabs = "fabs",
@@ -116,6 +124,8 @@ keywords! {
         MaskedStore = "masked.store",
         MaskedGather = "masked.gather",
         MaskedScatter = "masked.scatter",
+        MaskedExpandLoad = "masked.expandload",
+        MaskedCompressStore = "masked.compressstore",
         LoadRelative = "load.relative",
         VaStart = "va_start",
         VaEnd = "va_end",
@@ -187,6 +197,10 @@ impl Intrinsic {
             | "codeview.annotation" => Intrinsic::Nothing,
             _ => return None,
         })
+    }
+
+    pub fn is_fixed_point(self) -> bool {
+        (Intrinsic::SMulFix as u8..=Intrinsic::UDivFixSat as u8).contains(&(self as u8))
     }
 
     /// Whether it does nothing but compute a value from its arguments.

@@ -44,24 +44,6 @@ pub(crate) enum SettingKind {
 }
 
 impl SettingKind {
-    pub const ALL: [SettingKind; 12] = {
-        use SettingKind::*;
-        [
-            Triple,
-            DataLayout,
-            Feature,
-            Attribute,
-            StringAttribute,
-            ParamAttribute,
-            CallingConvention,
-            Linkage,
-            Comdat,
-            ModuleFlag,
-            Metadata,
-            OperandBundle,
-        ]
-    };
-
     pub fn noun(self) -> &'static str {
         match self {
             SettingKind::Attribute => "function attribute",

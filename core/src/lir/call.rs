@@ -42,6 +42,7 @@ pub(crate) struct Part {
     pub variadic: bool,
     /// For a pointer, its address space.
     pub address_space: Option<u8>,
+    pub vector: Option<VectorPiece>,
 }
 
 impl Part {
@@ -60,7 +61,43 @@ impl Part {
             in_register: false,
             variadic: false,
             address_space: None,
+            vector: None,
         }
+    }
+}
+
+/// The place of a part in the vector that it is a piece of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct VectorPiece {
+    pub index: u16,
+    /// How many pieces the [`VectorLayout`] gives.
+    pub count: u16,
+    /// The ABI alignment of the vector, in bytes.
+    pub align: u16,
+}
+
+/// A vector type of LLVM IR.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct VectorType {
+    pub lanes: u32,
+    pub lane_bits: u32,
+    /// Whether the lanes are of any floating-point type.
+    pub is_float: bool,
+}
+
+/// How a calling convention cuts up a vector: it promotes the lanes, widens the vector with undefined lanes, and
+/// passes the bits in pieces, lowest first.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct VectorLayout {
+    /// The vector after it is promoted and widened.
+    pub vector: VectorType,
+    /// `I32`, `I64`, `F32` or `F64`. With None, each lane is passed as a scalar of its own.
+    pub piece: Option<Type>,
+}
+
+impl VectorLayout {
+    pub fn lane_by_lane(vector: VectorType) -> VectorLayout {
+        VectorLayout { vector, piece: None }
     }
 }
 

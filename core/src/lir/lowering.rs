@@ -2,7 +2,8 @@
 
 use std::any::Any;
 
-use super::{Effects, Op, Type};
+use super::{Effects, Op, Type, VectorLayout, VectorType};
+use crate::ir::CallingConvention;
 
 /// A subtarget, as the legalizer and the passes on legal IR see it.
 pub(crate) trait TargetLowering: Any {
@@ -63,6 +64,11 @@ pub(crate) trait TargetLowering: Any {
         true
     }
 
+    /// How a vector is passed and returned. An error says why it cannot be.
+    fn vector_layout(&self, vector: VectorType, _convention: CallingConvention) -> Result<VectorLayout, &'static str> {
+        Ok(VectorLayout::lane_by_lane(vector))
+    }
+
     /// What one of the target's own intrinsics does, or `None` if it cannot be compiled.
     fn intrinsic(&self, _name: &str) -> Option<Effects> {
         None
@@ -109,8 +115,6 @@ pub(crate) struct TargetProperties {
     pub result_bytes: u32,
     /// The most floats that are returned in registers of their own. With 0 they count as integers.
     pub float_results: u32,
-    /// Whether a vector of 32 or 64 bits is passed as one integer. Other vectors are passed lane by lane.
-    pub packs_vectors: bool,
     pub stack_align: u32,
     /// How many 32-bit values fit in registers.
     pub registers: u32,

@@ -30,12 +30,15 @@ mod print;
 mod routine;
 mod rules;
 mod simplify;
+pub(crate) mod stack_protector;
 mod sweep;
 mod verify;
 mod wide;
 
 pub(crate) use self::builder::{Builder, Values};
-pub(crate) use self::call::{AsmOperand, AsmRole, ByValue, Call, Effects, InlineAsm, Part, Signature};
+pub(crate) use self::call::{
+    AsmOperand, AsmRole, ByValue, Call, Effects, InlineAsm, Part, Signature, VectorLayout, VectorPiece, VectorType,
+};
 pub(crate) use self::function::{BlockData, Flags, Function, Successor, Value};
 pub(crate) use self::known_bits::KnownBits;
 pub(crate) use self::lowering::{Action, TargetLowering, TargetProperties, downcast};

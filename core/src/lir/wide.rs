@@ -296,9 +296,10 @@ impl Int {
         b.imm(Op::Add, total, if op == Op::LeadingZeros { -i64::from(spare) } else { 0 })
     }
 
-    /// The nearest float to an unsigned integer, by a conversion of only its leading bits.
-    pub fn to_float(&self, b: &mut Builder<'_>, ty: Type) -> Value {
-        let (kept, fraction_bits, bias) = if ty == Type::F32 { (32, 23, 127) } else { (64, 52, 1023) };
+    /// An unsigned integer as a float, by a conversion of only its leading `kept` bits, which are 32 or 64. With more
+    /// of them than `ty` has, that gives the nearest float. With fewer, it gives one that a narrower type rounds rightly.
+    pub fn to_float(&self, b: &mut Builder<'_>, ty: Type, kept: u32) -> Value {
+        let (fraction_bits, bias) = if ty == Type::F32 { (23, 127) } else { (52, 1023) };
         let x = self.resized(b, self.room(), Extension::Zero);
         let zeros = x.count(b, Op::LeadingZeros);
         let excess = b.subtract_from(i64::from(x.bits - kept), zeros);
@@ -306,7 +307,8 @@ impl Int {
         let leading = x.shift(b, Op::LShr, excess);
         // The lowest bit stands for all that were cut off, which is enough to round rightly.
         let is_inexact = leading.shift(b, Op::Shl, excess).compare(b, Cond::Ne, &x);
-        let (leading, sticky) = (leading.resized(b, kept, Extension::Zero).top(), b.zext(is_inexact, ty.as_int()));
+        let leading = leading.resized(b, kept, Extension::Zero).top();
+        let sticky = b.zext(is_inexact, b.ty(leading));
         let leading = b.binary(Op::Or, leading, sticky);
         let unscaled = b.op(Op::UnsignedToFloat, ty, &[leading]);
         let exponent = b.imm(Op::UMin, excess, bias);

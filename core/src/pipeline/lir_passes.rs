@@ -2,11 +2,12 @@
 
 use super::{Pass, Run};
 use crate::lir::opt::*;
-use crate::lir::{canonical, expand, legalize};
+use crate::lir::{canonical, expand, legalize, stack_protector};
 
 /// For a target that puts no pass of its own between them.
 pub(crate) const ALL: &[Pass] = &[
     LEGALIZE,
+    STACK_PROTECTOR,
     DIVIDE_BY_CONSTANT,
     MERGE_ACCESSES,
     EXPAND_OPS,
@@ -30,6 +31,12 @@ pub(crate) const LEGALIZE: Pass = Pass::required(
     "legalize",
     Run::Legalize(|func, source, cx| legalize::legalize(func, source.module, cx)),
     "Cuts every value into pieces that fit registers, and turns switches into tables and trees",
+);
+
+const STACK_PROTECTOR: Pass = Pass::required(
+    "stack-protector",
+    Run::Legal(stack_protector::run),
+    "Puts a guard word above the arrays of an `ssp` function, and checks it before returning",
 );
 
 pub(crate) const DIVIDE_BY_CONSTANT: Pass =

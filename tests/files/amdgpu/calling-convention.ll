@@ -1,6 +1,4 @@
 ; test: compile --target amdgpu
-; test: compile --target amdgpu --cpu gfx90a --prefix OLD
-; OLD-TARGET: amdgpu gfx1100
 define i32 @f(i32 %a, i32 %b) {
   %sum = add i32 %a, %b
   ret i32 %sum

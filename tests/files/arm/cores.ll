@@ -2,7 +2,7 @@
 ; test: compile --cpu cortex-a8 --prefix A8
 ; EXIT: 17
 target triple = "thumbv7-unknown-linux-gnueabi"
-; note[other-machine]: A32 replaces Thumb; floating-point arguments go in VFP registers
+; note[other-machine]: A32 replaces Thumb
 
 ; CHECK: .arm
 ; CHECK-LABEL: quotient:

@@ -38,7 +38,7 @@ define void @too_big() { ; error[unsupported]: a stack frame of more than 1 GiB
   ret void
 }
 
-define void @guarded() sspstrong { ; warning[unsupported]: no stack protector
+define void @guarded() sspstrong {
   %bytes = alloca [64 x i8]
   call void @use(ptr %bytes)
   ret void

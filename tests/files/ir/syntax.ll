@@ -34,7 +34,7 @@ define void @memory(ptr addrspace(1) %p, ptr %q) {
   %max = atomicrmw umax ptr %q, i64 1 seq_cst, align 8
   store atomic i8 1, ptr %q release, align 1, !nontemporal !1
   fence syncscope("singlethread") acquire
-  %r = notail call fastcc i8 (ptr, ...) @variadic(ptr %q, double 0.5) cold [ "note"(i32 1) ]
+  %r = notail call fastcc i8 (ptr, ...) @variadic(ptr %q, double 0.5) cold [ "ignore"(i32 1) ]
   %s = call i32 asm sideeffect "$0 = #1\0A", "=r,~{memory}"()
   ret void
 }

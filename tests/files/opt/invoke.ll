@@ -3,7 +3,7 @@ declare i32 @may_throw()
 declare i32 @personality(...)
 
 define i32 @guarded() personality ptr @personality {
-  %x = invoke i32 @may_throw() to label %done unwind label %pad ; warning[no-unwind]: no unwind tables
+  %x = invoke i32 @may_throw() to label %done unwind label %pad ; warning[no-unwind]: no exception tables
 pad:
   %caught = landingpad { ptr, i32 } catch ptr null
   br label %done

@@ -25,6 +25,10 @@ pub struct Command {
     #[arg(long, value_parser = ["asm", "mir"])]
     emit: Option<String>,
     #[arg(long)]
+    function_sections: bool,
+    #[arg(long)]
+    data_sections: bool,
+    #[arg(long)]
     no_hvx: bool,
     /// Directives that start with this and a `-` apply too.
     #[arg(long)]
@@ -60,6 +64,7 @@ impl Command {
         options.disable_pass.clone_from(&self.disable_pass);
         options.stop_after.clone_from(&self.stop_after);
         options.emit = self.emit.as_ref().map(|format| if format == "mir" { Emit::Mir } else { Emit::Asm });
+        (options.function_sections, options.data_sections) = (self.function_sections, self.data_sections);
         (options.remarks, options.packets, options.verify) = (true, true, true);
         Ok(backlit_core::compile(source, &options)?)
     }

@@ -44,6 +44,11 @@ fn forms(intrinsic: Intrinsic) -> &'static [&'static [Slot]] {
         Abs | Ctlz | Cttz => &[&[Ints, ConstantInt, Ints]],
         Ctpop | Bswap | BitReverse => &[&[Ints, Ints]],
         SMin | SMax | UMin | UMax | SAddSat | UAddSat | SSubSat | USubSat | SShlSat | UShlSat => &[&[Ints, Ints, Ints]],
+        SMulFix | UMulFix | SMulFixSat | UMulFixSat | SDivFix | UDivFix | SDivFixSat | UDivFixSat => {
+            &[&[Ints, Ints, ConstantInt, Ints]]
+        }
+        MaskedExpandLoad => &[&[Pointer, Mask, Value, Value]],
+        MaskedCompressStore => &[&[Value, Pointer, Mask, Void]],
         SCmp | UCmp => &[&[Ints, Ints, OtherInts]],
         Fshl | Fshr => &[&[Ints, Ints, Ints, Ints]],
         SAddOverflow | UAddOverflow | SSubOverflow | USubOverflow | SMulOverflow | UMulOverflow => {

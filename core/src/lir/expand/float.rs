@@ -115,7 +115,7 @@ fn i64_to_float(b: &mut Builder<'_>, x: Value, ty: Type, is_signed: bool) -> Val
         return b.binary(Op::FAdd, upper, lower);
     }
     let magnitude = if is_signed { b.unary(Op::Abs, x) } else { x };
-    let unsigned = Int::of(magnitude, b).to_float(b, ty);
+    let unsigned = Int::of(magnitude, b).to_float(b, ty, ty.bits());
     let (is_negative, negated) = (b.cmp_imm(Cond::Slt, x, 0), b.unary(Op::FNeg, unsigned));
     if is_signed { b.select(is_negative, negated, unsigned) } else { unsigned }
 }

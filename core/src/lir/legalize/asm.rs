@@ -1,5 +1,6 @@
 //! Inline assembly: matches its constraints with its operands and results.
 
+use super::passing::PassedForm;
 use super::{Legalizer, Lowered};
 use crate::ir;
 use crate::lir::builder::Values;
@@ -36,20 +37,20 @@ impl Legalizer<'_> {
             let Some(ty) = ty.filter(|_| is_tied_well) else {
                 return self.unsupported("inline assembly whose constraints do not match its operands");
             };
-            let (scalar, count) = self.passed_form(ty);
+            let form @ PassedForm { scalar, count, .. } = self.passed_form(ty, ir::CallingConvention::C)?;
             if scalar.count * count != 1 || scalar.part == Type::I1 {
                 return self
                     .unsupported(format_args!("the inline assembly operand `{written}`: no register fits its type"));
             }
             if let Some(arg) = arg {
                 let parts = self.value(arg)?;
-                let mut value = self.regroup(parts, self.scalar(ty), scalar, 1)[0];
+                let mut value = self.to_passed_form(parts, ty, form)[0];
                 if self.b.func.constant(value).is_some() && !scalar.part.is_float() {
                     value = self.b.extend_low(value, scalar.bits, crate::lir::Extension::Sign);
                 }
                 inputs.push(value);
             } else {
-                outputs.push((ty, scalar));
+                outputs.push((ty, form));
             }
             let parts = 1 + u8::from(self.b.is_passed_in_halves(scalar.part));
             made.operands.push(AsmOperand { role, constraint: constraint.to_owned(), parts });
@@ -58,10 +59,9 @@ impl Legalizer<'_> {
             return self.unsupported("inline assembly whose constraints do not match its operands");
         }
         let (op, types): (_, Vec<Type>) =
-            (Op::Asm(self.b.func.asms.push(made)), outputs.iter().map(|(_, scalar)| scalar.part).collect());
+            (Op::Asm(self.b.func.asms.push(made)), outputs.iter().map(|(_, form)| form.scalar.part).collect());
         let results = self.b.emit_split(op, &types, &inputs);
-        let unpack =
-            |(&result, (ty, scalar))| self.regroup([result][..].into(), scalar, self.scalar(ty), self.lane_count(ty));
+        let unpack = |(&result, (ty, form))| self.passed_form_to_parts([result][..].into(), ty, form);
         Ok(results.iter().zip(outputs).flat_map(unpack).collect())
     }
 }

@@ -2,12 +2,12 @@
 
 use smallvec::smallvec;
 
-use super::types::Scalar;
+use super::passing::PassedForm;
 use super::{Legalizer, Lowered, hooks};
 use crate::diagnostics::Diagnostic;
-use crate::ir::{self, Callee, ConstData, FunctionFlags, Inst, ParamFlags};
+use crate::ir::{self, Callee, CallingConvention, ConstData, FunctionFlags, Inst, ParamFlags};
 use crate::lir::builder::Values;
-use crate::lir::{ByValue, Call, Effects, Extension, KnownBits, Op, Part, Signature, Type, Value};
+use crate::lir::{ByValue, Call, Effects, Extension, KnownBits, Op, Part, Signature, Type, Value, VectorPiece};
 use crate::mir::{MemAccess, MemFlags};
 
 impl Legalizer<'_> {
@@ -27,7 +27,7 @@ impl Legalizer<'_> {
         self.result_address = values.first().copied().filter(|_| has_hidden);
         let mut rest = &values[usize::from(has_hidden)..];
         for param in &source.params {
-            let parts = self.received(param, &mut rest);
+            let parts = self.received(param, source.convention, &mut rest)?;
             self.of_param.push(parts);
         }
         Ok(())
@@ -40,7 +40,7 @@ impl Legalizer<'_> {
             convention: source.convention,
             ..Signature::default()
         };
-        self.describe(&source.result, 0, &mut signature.results)?;
+        self.describe(&source.result, source.convention, 0, &mut signature.results)?;
         let has_hidden = !self.fits_in_registers(&signature.results);
         if has_hidden {
             signature.results.clear();
@@ -50,7 +50,7 @@ impl Legalizer<'_> {
         }
         for (param, index) in source.params.iter().zip(0..) {
             let first = signature.params.len();
-            self.describe(param, index + u32::from(has_hidden), &mut signature.params)?;
+            self.describe(param, source.convention, index + u32::from(has_hidden), &mut signature.params)?;
             let variadic = source.variadic_from.is_some_and(|fixed| index >= fixed);
             signature.params[first..].iter_mut().for_each(|part| part.variadic = variadic);
         }
@@ -66,25 +66,13 @@ impl Legalizer<'_> {
             && results.iter().filter(has_own_register).count() as u32 <= properties.float_results
     }
 
-    /// The scalars that a scalar or vector is passed as, and how many.
-    pub fn passed_form(&self, ty: ir::Type) -> (Scalar, usize) {
-        let (lane, count) = (self.scalar(ty), self.lane_count(ty));
-        match lane.bits * count as u32 {
-            bits @ (32 | 64) if count > 1 && self.b.subtarget.properties().packs_vectors => (Scalar::int(bits), 1),
-            _ => (lane, count),
-        }
-    }
-
-    /// The type in which each part of a scalar is passed.
-    fn passed_type(&self, ty: ir::Type, scalar: Scalar) -> Type {
-        match scalar.part {
-            Type::I1 => Type::I32,
-            _ if ty == ir::Type::HALF && self.b.subtarget.properties().float_results > 0 => Type::F32,
-            part => part,
-        }
-    }
-
-    fn describe(&self, param: &ir::Param, source: u32, parts: &mut Vec<Part>) -> Lowered<()> {
+    fn describe(
+        &self,
+        param: &ir::Param,
+        convention: CallingConvention,
+        source: u32,
+        parts: &mut Vec<Part>,
+    ) -> Lowered<()> {
         self.check_type(param.ty)?;
         let mut by_value = None;
         if let Some(pointee) = param.pointee.filter(|_| param.flags.intersects(ParamFlags::BYVAL | ParamFlags::BYREF)) {
@@ -94,7 +82,8 @@ impl Legalizer<'_> {
             by_value = Some(ByValue { size, align: param.align.unwrap_or(self.pool.align_of(pointee)) });
         }
         for (field, start) in self.fields(param.ty) {
-            let (scalar, count) = self.passed_form(field);
+            let PassedForm { scalar, count, .. } = self.passed_form(field, convention)?;
+            let vector_align = self.pool.lanes(field).map(|_| self.pool.align_of(field).min(1 << 15) as u16);
             let ty = self.passed_type(field, scalar);
             let size = scalar.bits.div_ceil(8).next_power_of_two().min(ty.bytes());
             parts.extend((0..count * scalar.count).map(|index| Part {
@@ -107,6 +96,11 @@ impl Legalizer<'_> {
                 sret: param.flags.contains(ParamFlags::SRET),
                 in_register: param.flags.contains(ParamFlags::INREG),
                 address_space: self.pool.address_space(field).and_then(|space| space.try_into().ok()),
+                vector: vector_align.map(|align| VectorPiece {
+                    index: index as u16,
+                    count: (count * scalar.count) as u16,
+                    align,
+                }),
                 ..Part::plain(ty, source)
             }));
         }
@@ -122,14 +116,20 @@ impl Legalizer<'_> {
     }
 
     /// Appends the pieces in which a value is passed.
-    fn pass(&mut self, param: &ir::Param, value: ir::Value, pieces: &mut Values) -> Lowered<()> {
+    fn pass(
+        &mut self,
+        param: &ir::Param,
+        convention: CallingConvention,
+        value: ir::Value,
+        pieces: &mut Values,
+    ) -> Lowered<()> {
         let parts = self.value(value)?;
         let (mut rest, extension) = (&parts[..], self.extension(param));
         for (field, _) in self.fields(param.ty) {
-            let (scalar, count) = self.passed_form(field);
+            let form @ PassedForm { scalar, .. } = self.passed_form(field, convention)?;
             let own;
             (own, rest) = rest.split_at(self.part_count(field));
-            for part in self.regroup(own.into(), self.scalar(field), scalar, count) {
+            for part in self.to_passed_form(own.into(), field, form) {
                 pieces.push(match extension {
                     _ if scalar.part == Type::I1 => {
                         self.b.resize(part, Type::I32, extension.unwrap_or(Extension::Zero))
@@ -143,10 +143,10 @@ impl Legalizer<'_> {
     }
 
     /// Takes the pieces of one value from the front of `pieces`, and gives its parts.
-    fn received(&mut self, param: &ir::Param, pieces: &mut &[Value]) -> Values {
+    fn received(&mut self, param: &ir::Param, convention: CallingConvention, pieces: &mut &[Value]) -> Lowered {
         let mut parts = Values::new();
         for (field, _) in self.fields(param.ty) {
-            let (scalar, count) = self.passed_form(field);
+            let form @ PassedForm { scalar, count, .. } = self.passed_form(field, convention)?;
             let own;
             (own, *pieces) = pieces.split_at(count * scalar.count);
             if let Some(extension) = self.extension(param) {
@@ -157,9 +157,9 @@ impl Legalizer<'_> {
                 part => self.b.bitcast(piece, part),
             };
             let own = own.iter().map(convert).collect();
-            parts.extend(self.regroup(own, scalar, self.scalar(field), self.lane_count(field)));
+            parts.extend(self.passed_form_to_parts(own, field, form));
         }
-        parts
+        Ok(parts)
     }
 
     pub fn ret(&mut self, value: Option<ir::Value>) -> Lowered<()> {
@@ -178,7 +178,7 @@ impl Legalizer<'_> {
                     MemAccess { address_space: self.b.subtarget.stack_space(), ..facts },
                 );
             }
-            (Some(value), None) => self.pass(result, value, &mut pieces)?,
+            (Some(value), None) => self.pass(result, self.signature.convention, value, &mut pieces)?,
             (None, _) => {}
         }
         self.b.emit_split(Op::Return, &[], &pieces);
@@ -221,7 +221,7 @@ impl Legalizer<'_> {
         let room = has_hidden.then(|| self.temporary(self.pool.size_of(data.ty), self.pool.align_of(data.ty).min(8)));
         operands.extend(room.map(|(address, _)| address));
         for (param, &arg) in call.signature.params.iter().zip(&data.args) {
-            self.pass(param, arg, &mut operands)?;
+            self.pass(param, call.signature.convention, arg, &mut operands)?;
         }
         if made.intrinsic.is_empty() {
             made.effects = effects_of(call.attributes);
@@ -238,7 +238,7 @@ impl Legalizer<'_> {
         let pieces = self.b.call(made, &operands);
         Ok(match room {
             Some((address, facts)) => self.load(data.ty, address, facts, Extension::Zero),
-            None => self.received(&call.signature.result, &mut &pieces[..]),
+            None => self.received(&call.signature.result, call.signature.convention, &mut &pieces[..])?,
         })
     }
 

@@ -111,17 +111,19 @@ impl Legalizer<'_> {
         // Through `f32`, a `bfloat` could be rounded twice. A `half` is infinite before an `f32` is inexact.
         let ty = if matches!(kind, FloatKind::Double | FloatKind::BFloat) { Type::F64 } else { Type::F32 };
         let b = &mut self.b;
-        let value = if int.bits <= 64 {
+        // So could one through an `f64` that is inexact.
+        let (max_direct_bits, kept) = if kind == FloatKind::BFloat { (53, 32) } else { (64, ty.bits()) };
+        let value = if int.bits <= max_direct_bits {
             let word = int.extended(b, if is_signed { Extension::Sign } else { Extension::Zero }).top();
             b.op(if is_signed || int.bits < int.room() { Op::SignedToFloat } else { Op::UnsignedToFloat }, ty, &[word])
         } else if is_signed {
             let is_negative = int.is_negative(b);
             let magnitude = int.negated_if(b, is_negative);
-            let magnitude = magnitude.to_float(b, ty);
+            let magnitude = magnitude.to_float(b, ty, kept);
             let negated = b.unary(Op::FNeg, magnitude);
             b.select(is_negative, negated, magnitude)
         } else {
-            int.to_float(b, ty)
+            int.to_float(b, ty, kept)
         };
         self.parts_of_float(value, to)
     }

@@ -27,8 +27,8 @@ impl Legalizer<'_> {
                 self.value(args[0])?
             }
             Memcpy | Memmove | Memset => self.transfer(intrinsic, data, call).map(nothing)?,
-            MaskedLoad | MaskedGather => self.masked_access(data, call, false)?,
-            MaskedStore | MaskedScatter => self.masked_access(data, call, true)?,
+            MaskedLoad | MaskedGather | MaskedExpandLoad => self.masked_access(data, call, false)?,
+            MaskedStore | MaskedScatter | MaskedCompressStore => self.masked_access(data, call, true)?,
             LoadRelative => self.load_relative(args[0], args[1])?,
             VaStart | VaCopy => self.start_variadic(args).map(nothing)?,
             StackSave => smallvec![self.b.emit(Op::StackSave, result.part, &[])],
@@ -122,6 +122,9 @@ impl Legalizer<'_> {
     fn integer_lane(&mut self, intrinsic: Intrinsic, lanes: &[Lane<'_>], to: ir::Type) -> Lowered {
         use Extension::{Sign, Zero};
         use Intrinsic::*;
+        if intrinsic.is_fixed_point() {
+            return self.fixed_point(intrinsic, lanes, to);
+        }
         let (x, result) = (self.int_of(lanes[0]), self.scalar(to));
         let y = lanes.get(1).map_or(x.clone(), |&lane| self.int_of(lane));
         let overflowing = [(SAddOverflow, Op::Add), (SSubOverflow, Op::Sub), (SMulOverflow, Op::Mul)];

@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::alias::Pointee;
 use super::types::{Lane, Scalar};
 use super::{Legalizer, Lowered};
-use crate::ir::{self, Inst};
+use crate::ir::{self, Inst, Intrinsic};
 use crate::lir::builder::Values;
 use crate::lir::wide::Int;
 use crate::lir::{Cond, Extension, Op, Type, Value};
@@ -242,12 +242,31 @@ impl Legalizer<'_> {
         let kind = if is_store { MemFlags::STORE } else { MemFlags::LOAD };
         let align = given.filter(|align| align.is_power_of_two()).unwrap_or(1);
         let whole = self.access(kind, pointer, stride * self.lane_count(vector) as u64, &ir::Access::plain(align));
+        if matches!(data.op.intrinsic(), Some(Intrinsic::MaskedExpandLoad | Intrinsic::MaskedCompressStore)) {
+            let align = align.min(1 << stride.trailing_zeros());
+            return self.packed_access(
+                [value, pointer, mask],
+                MemAccess { size: stride as u32, align, offset: None, ..whole },
+            );
+        }
         let mut offset = 0;
         self.lane_by_lane(&[value, pointer, mask], self.lane_count(vector), &mut |this, lanes| {
             let &[value, pointer, mask] = lanes else { return Ok(Values::new()) };
             let (address, facts) = this.b.piece(pointer.parts[0], whole, offset, stride as u32);
             offset += if is_gather { 0 } else { stride };
             Ok(this.masked_lane(value, mask.parts[0], address, facts))
+        })
+    }
+
+    /// An expanding load or a compressing store: the address advances only for the lanes that are on.
+    fn packed_access(&mut self, [value, pointer, mask]: [ir::Value; 3], access: MemAccess) -> Lowered {
+        let mut address = self.single(pointer)?;
+        self.lane_by_lane(&[value, mask], self.lane_count(self.source.type_of(value)), &mut |this, lanes| {
+            let (value, enabled) = (lanes[0], lanes[1].parts[0]);
+            let parts = this.masked_lane(value, enabled, address, access);
+            let next = this.b.imm(Op::Add, address, access.size.into());
+            address = this.b.select(enabled, next, address);
+            Ok(parts)
         })
     }
 

@@ -2,7 +2,7 @@
 
 use super::passes::{
     block_copy, constant_islands, cse, execution_domain, expand_pseudo, frame, if_conversion, indexing, load_store_opt,
-    peephole, stack_protector, stalls, tail_calls, two_address,
+    peephole, stalls, tail_calls, two_address,
 };
 use super::select::{self, patterns};
 use crate::mir::Form::{Allocated, Ssa};
@@ -18,11 +18,6 @@ const BEFORE_ALLOCATION: &[Pass] = &[
     Pass::pattern(patterns::CONSTANT_EDGES, "Makes the constants of phis once, on the edges that need them"),
     Pass::required("arm-isel", Run::Select(select::run), "Chooses instructions, shifted operands and addressing modes"),
     Pass::optional("tail-calls", Run::Machine(Ssa, tail_calls::run), "Turns a call before a return into a jump"),
-    Pass::required(
-        "stack-protector",
-        Run::Machine(Ssa, stack_protector::run),
-        "Puts a guard word above the arrays of an `ssp` function, and checks it before returning",
-    ),
     Pass::optional("arm-block-copy", Run::Machine(Ssa, block_copy::run), "Turns a small `memcpy` into `ldm` and `stm`"),
     Pass::optional(
         "peephole-opt",

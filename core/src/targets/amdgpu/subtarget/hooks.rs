@@ -65,7 +65,6 @@ const PROPERTIES: TargetProperties = TargetProperties {
     inline_stores_for_size: 8,
     result_bytes: 128,
     float_results: 0,
-    packs_vectors: false,
     stack_align: abi::STACK_ALIGN,
     registers: 96,
     hardware_loops: 0,

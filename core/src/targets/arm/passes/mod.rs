@@ -10,7 +10,6 @@ pub(super) mod if_conversion;
 pub(super) mod indexing;
 pub(super) mod load_store_opt;
 pub(super) mod peephole;
-pub(super) mod stack_protector;
 pub(super) mod stalls;
 pub(super) mod tail_calls;
 pub(super) mod two_address;

@@ -15,7 +15,6 @@ const PROPERTIES: TargetProperties = TargetProperties {
     inline_stores_for_size: 4,
     result_bytes: 16,
     float_results: 4,
-    packs_vectors: false,
     stack_align: 8,
     registers: 14,
     hardware_loops: 0,

@@ -23,8 +23,7 @@ use super::instructions::form_of;
 use super::isa::{ISA, class, op, sub};
 use crate::codegen::MirPassCx;
 use crate::codegen::selection;
-use crate::diagnostics::{Diagnostic, Span};
-use crate::ir::FunctionFlags;
+use crate::diagnostics::Span;
 use crate::lir::{self, Op, Type, Value};
 use crate::mir::op as generic;
 use crate::mir::{
@@ -34,15 +33,6 @@ use crate::pass::{Log, Pattern, Patterns};
 
 pub(super) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function {
     let func = selection::empty_function(&ISA, &mut legal);
-    let header = cx.source.and_then(|source| source.module[source.id].function());
-    let guards = FunctionFlags::SSP | FunctionFlags::SSPSTRONG | FunctionFlags::SSPREQ;
-    if !func.frame.objects.is_empty() && header.is_some_and(|header| header.attributes.flags.intersects(guards)) {
-        cx.log.report(Diagnostic::warning(
-            "unsupported",
-            legal.span,
-            "this function gets no stack protector on Hexagon",
-        ));
-    }
     let mut selector = Selector {
         legal: &legal,
         subtarget: HexagonSubtarget::of(cx),

@@ -1,6 +1,7 @@
 //! What Hexagon does natively, for the legalizer and the optimizations on legal IR.
 
-use crate::lir::{self, Action, Effects, Op, TargetProperties, Type};
+use crate::ir::CallingConvention;
+use crate::lir::{self, Action, Effects, Op, TargetProperties, Type, VectorLayout, VectorType};
 use crate::targets::hexagon::HexagonSubtarget;
 use crate::targets::hexagon::abi::STACK_ALIGN;
 use crate::targets::hexagon::instructions::fits;
@@ -16,7 +17,6 @@ static PROPERTIES: TargetProperties = TargetProperties {
     inline_stores_for_size: 4,
     result_bytes: 8,
     float_results: 0,
-    packs_vectors: true,
     stack_align: STACK_ALIGN,
     registers: 28,
     hardware_loops: 2,
@@ -55,6 +55,15 @@ impl lir::TargetLowering for HexagonSubtarget {
             (AtomicRmw(..) | CompareSwap(_) | AddPair | SubPair | CmpPair(_), _) => Expand,
             _ => Native,
         }
+    }
+
+    fn vector_layout(&self, vector: VectorType, _: CallingConvention) -> Result<VectorLayout, &'static str> {
+        let piece = match vector.lanes * vector.lane_bits {
+            32 if vector.lanes > 1 => Some(Type::I32),
+            64 if vector.lanes > 1 => Some(Type::I64),
+            _ => None,
+        };
+        Ok(VectorLayout { vector, piece })
     }
 
     fn is_free_immediate(&self, operation: Op, ty: Type, value: i64) -> bool {

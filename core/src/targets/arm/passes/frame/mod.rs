@@ -212,11 +212,7 @@ fn place_objects(func: &mut Function) -> Result<u32, Diagnostic> {
     } else {
         0
     };
-    let mut end = frame_layout::place_objects(func, outgoing)?.next_multiple_of(4);
-    if let Some(guard) = func.frame.guard {
-        func.frame.objects[guard].offset = end as i64;
-        end += 4;
-    }
+    let end = frame_layout::place_objects(func, outgoing)?.next_multiple_of(4);
     u32::try_from(end)
         .ok()
         .filter(|&end| end <= 1 << 30)
