@@ -44,16 +44,25 @@ pub(crate) fn propagate(func: &mut Function, subtarget: &dyn Subtarget, block: B
         }
         if let Some((to, from)) = plain_copy(func, subtarget, id) {
             first_copy.get_or_insert(id);
-            equal.extend((!isa.overlap(to, from) && subtarget.is_plain_move(to, from)).then_some((to, from)));
+            if !isa.overlap(to, from) && subtarget.is_plain_move(to, from) {
+                equal.push((to, from));
+            }
         }
     }
-    (forwarded, first_copy.map_or(0, |first| remove_dead_copies(func, subtarget, block, first)))
+    let Some(first_copy) = first_copy else { return (forwarded, 0) };
+    let is_dead = |func: &Function, id, live: &UnitSet| {
+        plain_copy(func, subtarget, id).is_some_and(|(to, from)| to == from || !live.overlaps(isa, to))
+    };
+    (forwarded, live_regs::remove_dead(func, block, first_copy, is_dead))
 }
 
 /// The result and source of a copy between registers that can be allocated.
 #[inline]
 pub(crate) fn plain_copy(func: &Function, subtarget: &dyn Subtarget, id: InstId) -> Option<(PhysReg, PhysReg)> {
-    let inst = Some(&func[id]).filter(|inst| inst.is_copy())?;
+    let inst = &func[id];
+    if !inst.is_copy() {
+        return None;
+    }
     let is_tracked = |&reg: &PhysReg| live_regs::is_tracked(func.isa, subtarget, reg);
     inst.operands[0].phys().filter(is_tracked).zip(inst.operands[1].phys().filter(is_tracked))
 }
@@ -70,7 +79,10 @@ fn forward(func: &mut Function, id: InstId, equal: &[(PhysReg, PhysReg)]) -> u32
     }
     for (index, desc) in declared.iter().enumerate() {
         let Operand::Reg(read) = func[id].operands[index] else { continue };
-        let Some(reg) = read.reg.phys().filter(|_| !read.is_def() && desc.tied.is_none()) else { continue };
+        let Some(reg) = read.reg.phys() else { continue };
+        if read.is_def() || desc.tied.is_some() {
+            continue;
+        }
         let source = equal.iter().find_map(|&(to, from)| {
             let part = || isa.sub_regs(to).find(|&(_, part)| part == reg).and_then(|(sub, _)| isa.sub_reg(from, sub));
             if to == reg { Some(from) } else { part() }
@@ -82,20 +94,4 @@ fn forward(func: &mut Function, id: InstId, equal: &[(PhysReg, PhysReg)]) -> u32
         }
     }
     changed
-}
-
-fn remove_dead_copies(func: &mut Function, subtarget: &dyn Subtarget, block: Block, first_copy: InstId) -> u32 {
-    let (mut live, mut removed, mut walk) = (UnitSet::live_out(func, block), 0, Walk::backward(func, block));
-    while let Some(id) = walk.next(func) {
-        if plain_copy(func, subtarget, id).is_some_and(|(to, from)| to == from || !live.overlaps(func.isa, to)) {
-            func.remove(id);
-            removed += 1;
-        } else {
-            live.step_back(func.isa, &func[id]);
-        }
-        if id == first_copy {
-            break;
-        }
-    }
-    removed
 }

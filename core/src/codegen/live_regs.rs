@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::Subtarget;
-use crate::mir::{Block, Function, Inst, Isa, PhysReg};
+use crate::mir::{Block, Function, Inst, InstId, Isa, PhysReg, Walk};
 
 /// A set of register units.
 #[derive(Clone, Debug, PartialEq)]
@@ -80,7 +80,10 @@ pub(crate) fn record_live_in(func: &mut Function, subtarget: &dyn Subtarget) {
             has_grown |= after & !written & !*live != 0;
             *live |= after & !written;
         }
-        for &before in cfg.predecessors(block).iter().filter(|_| has_grown) {
+        if !has_grown {
+            continue;
+        }
+        for &before in cfg.predecessors(block) {
             if !std::mem::replace(&mut is_queued[before.index()], true) {
                 work.push_back(before);
             }
@@ -97,6 +100,29 @@ pub(crate) fn record_for_block(func: &mut Function, subtarget: &dyn Subtarget, b
     let mut live = UnitSet::live_out(func, block);
     func.insts_backward(block).for_each(|id| live.step_back(func.isa, &func[id]));
     Owners::new(func.isa, subtarget).list(&live, &mut func[block].live_in);
+}
+
+/// Goes back from the end of the block as far as `first`, and removes the instructions that `is_dead` picks, given the
+/// registers that are live after them. Needs the `live_in` of the block's successors. Returns how many it removed.
+pub(crate) fn remove_dead(
+    func: &mut Function,
+    block: Block,
+    first: InstId,
+    is_dead: impl Fn(&Function, InstId, &UnitSet) -> bool,
+) -> u32 {
+    let (mut live, mut removed, mut walk) = (UnitSet::live_out(func, block), 0, Walk::backward(func, block));
+    while let Some(id) = walk.next(func) {
+        if is_dead(func, id, &live) {
+            func.remove(id);
+            removed += 1;
+        } else {
+            live.step_back(func.isa, &func[id]);
+        }
+        if id == first {
+            break;
+        }
+    }
+    removed
 }
 
 /// Whether `live_in` lists the register, or its parts, where it is live.

@@ -1,4 +1,4 @@
-//! Finds a later place for the prologue, so that a function's quick way out needs no frame.
+//! Finds a later place for the prologue, so that a function's early exit needs no frame.
 //! Needs physical registers, explicit jumps, and copies that are still `COPY`.
 //!
 //! It leaves the block for the prologue in [`Frame::save_point`](crate::mir::Frame). That block dominates all that it
@@ -6,17 +6,18 @@
 
 use cranelift_entity::EntityRef;
 
+use super::Subtarget;
 use super::branches::{exit_of, retarget, split_edge};
 use super::copy_propagation::{plain_copy, propagate};
-use super::{Subtarget, live_regs};
+use super::live_regs::{self, UnitSet};
 use crate::codegen::MirPassCx;
 use crate::diagnostics::Remark;
 use crate::graph::Cfg;
-use crate::mir::{Block, Function, InstId, OpFlags, Operand, Place, Walk};
+use crate::mir::{Block, Function, InstId, OpFlags, Operand, Place};
 
-/// The most instructions in a returning block that is copied for the way without a frame.
+/// The most instructions in a returning block that is copied for the path without a frame.
 const MAX_EXIT_LENGTH: usize = 5;
-/// How many early ways out are looked for.
+/// How many early exits are looked for.
 const MAX_GUARDS: usize = 4;
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
@@ -24,7 +25,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     if func.layout.len() < 3 || func.frame.needs_frame_pointer || func.frame.has_variable_sized_objects() {
         return;
     }
-    let Some(needy) = func.all_insts().find(|&id| needs_frame(func, subtarget, id)) else { return };
+    let Some(frame_user) = func.all_insts().find(|&id| needs_frame(func, subtarget, id)) else { return };
     let mut start = func.entry();
     for _ in 0..MAX_GUARDS {
         match skip_guard(func, subtarget, start, &func.cfg()) {
@@ -37,7 +38,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
         live_regs::record_live_in(func, subtarget);
         let origin = func.first(start).map_or(func.origin, |id| func[id].origin);
         let reason = || Remark::done(origin, "the frame is made only here, so the ways out before need none");
-        cx.log.remark(|| reason().label(func[needy].origin, "this needs it"));
+        cx.log.remark(|| reason().label(func[frame_user].origin, "this needs it"));
     }
 }
 
@@ -52,7 +53,7 @@ fn needs_frame(func: &Function, subtarget: &dyn Subtarget, id: InstId) -> bool {
     calls || writes_saved || func[id].operands.iter().any(uses_frame)
 }
 
-/// If `guard` can branch to a short way out, separates that from the rest and returns the block where the rest starts.
+/// If `guard` can branch to a short early exit, separates that from the rest and returns the block where the rest starts.
 fn skip_guard(func: &mut Function, subtarget: &dyn Subtarget, guard: Block, cfg: &Cfg) -> Option<Block> {
     let (Some(_), &[first, second], ..=1) =
         (exit_of(func, subtarget, guard), cfg.successors(guard), cfg.predecessors(guard).len())
@@ -60,14 +61,14 @@ fn skip_guard(func: &mut Function, subtarget: &dyn Subtarget, guard: Block, cfg:
         return None;
     };
     let postponed = postponable(func, subtarget, guard)?;
-    let (quick, rest) = [(first, second), (second, first)].into_iter().find(|&(exit, _)| {
-        let code = way_out(func, subtarget, exit);
+    let (early_exit, rest) = [(first, second), (second, first)].into_iter().find(|&(exit, _)| {
+        let code = path_to_return(func, subtarget, exit);
         code.is_some_and(|code| code.iter().all(|&id| !needs_frame(func, subtarget, id)))
     })?;
 
-    // The way out becomes a block of its own, which reads the registers that the postponed instructions would have.
+    // The early exit becomes a block of its own, which reads the registers that the postponed instructions would have.
     let exit = func.new_block();
-    for id in postponed.iter().copied().chain(way_out(func, subtarget, quick)?) {
+    for id in postponed.iter().copied().chain(path_to_return(func, subtarget, early_exit)?) {
         func.insert(Place::End(exit), func[id].clone());
     }
     propagate(func, subtarget, exit);
@@ -76,13 +77,13 @@ fn skip_guard(func: &mut Function, subtarget: &dyn Subtarget, guard: Block, cfg:
         return None;
     }
     func.layout.push(exit);
-    retarget(func, guard, quick, exit);
+    retarget(func, guard, early_exit, exit);
     let is_private =
         cfg.predecessors(rest).len() == 1 && !super::branch_folding::pinned_blocks(func, subtarget)[rest.index()];
     let start = if is_private { rest } else { split_edge(func, subtarget, guard, rest) };
     let place = func.start_of(start);
     postponed.into_iter().for_each(|id| func.move_to(id, place));
-    // Now the next guard can read the arguments where they came.
+    // Now the next guard can read the arguments in the registers that they arrived in.
     remove_unread_constants(func, subtarget, start);
     propagate(func, subtarget, start);
     super::branches::remove_unreachable(func);
@@ -90,11 +91,14 @@ fn skip_guard(func: &mut Function, subtarget: &dyn Subtarget, guard: Block, cfg:
 }
 
 /// The instructions from `block` to a return, if they are few and in a straight line.
-fn way_out(func: &Function, subtarget: &dyn Subtarget, mut block: Block) -> Option<Vec<InstId>> {
+fn path_to_return(func: &Function, subtarget: &dyn Subtarget, mut block: Block) -> Option<Vec<InstId>> {
     let mut code = Vec::new();
     for _ in 0..MAX_EXIT_LENGTH {
         code.extend(func.insts(block).take(MAX_EXIT_LENGTH + 2));
-        let last = *code.last().filter(|_| code.len() <= MAX_EXIT_LENGTH + 1)?;
+        if code.len() > MAX_EXIT_LENGTH + 1 {
+            return None;
+        }
+        let last = *code.last()?;
         if func.effects(last).contains(OpFlags::RETURN) && func[block].successors.is_empty() {
             return code.iter().all(|&id| !func.effects(id).contains(OpFlags::NOT_DUPLICABLE)).then_some(code);
         }
@@ -105,27 +109,39 @@ fn way_out(func: &Function, subtarget: &dyn Subtarget, mut block: Block) -> Opti
 }
 
 /// The guard's instructions that need the frame, if all are copies or constants that can wait until after it.
-/// A constant that overwrites what one of them reads, such as the result of the way out, waits with them.
+/// A constant that overwrites what one of them reads, such as the result of the early exit, waits with them.
 fn postponable(func: &Function, subtarget: &dyn Subtarget, guard: Block) -> Option<Vec<InstId>> {
     let isa = func.isa;
-    let (mut mentioned, mut written) = (live_regs::UnitSet::new(isa), live_regs::UnitSet::new(isa));
-    let (mut postponed, mut sources) = (Vec::new(), live_regs::UnitSet::new(isa));
-    for id in func.insts(guard).filter(|&id| needs_frame(func, subtarget, id)) {
-        func[id].reads().filter_map(|read| read.reg.phys()).for_each(|reg| sources.insert(isa, reg));
-    }
-    for id in func.insts_backward(guard) {
-        let regs = || func[id].regs().filter_map(|operand| Some((operand.reg.phys()?, operand.is_def())));
-        let is_free = |(reg, is_def)| !if is_def { &mentioned } else { &written }.overlaps(isa, reg);
-        if needs_frame(func, subtarget, id) {
-            let is_simple = plain_copy(func, subtarget, id).is_some() || is_constant(func, id);
-            (is_simple && regs().all(is_free)).then(|| postponed.insert(0, id))?;
-        } else if is_constant(func, id) && regs().all(|reg| sources.overlaps(isa, reg.0) && is_free(reg)) {
-            postponed.insert(0, id);
-        } else {
-            regs().for_each(|(reg, _)| mentioned.insert(isa, reg));
-            regs().filter(|(_, is_def)| *is_def).for_each(|(reg, _)| written.insert(isa, reg));
+    let insts: Vec<(InstId, bool)> = func.insts(guard).map(|id| (id, needs_frame(func, subtarget, id))).collect();
+    let mut sources = UnitSet::new(isa);
+    for &(id, _) in insts.iter().filter(|(_, needs_frame)| *needs_frame) {
+        for reg in func[id].reads().filter_map(|read| read.reg.phys()) {
+            sources.insert(isa, reg);
         }
     }
+    // What the later instructions that stay in the guard read or write, and what they write.
+    let (mut referenced, mut written) = (UnitSet::new(isa), UnitSet::new(isa));
+    let mut postponed = Vec::new();
+    for &(id, needs_frame) in insts.iter().rev() {
+        let regs = || func[id].regs().filter_map(|operand| Some((operand.reg.phys()?, operand.is_def())));
+        let can_move = regs().all(|(reg, is_def)| !if is_def { &referenced } else { &written }.overlaps(isa, reg));
+        if needs_frame {
+            if !can_move || !(plain_copy(func, subtarget, id).is_some() || is_constant(func, id)) {
+                return None;
+            }
+            postponed.push(id);
+        } else if can_move && is_constant(func, id) && regs().all(|(reg, _)| sources.overlaps(isa, reg)) {
+            postponed.push(id);
+        } else {
+            for (reg, is_def) in regs() {
+                referenced.insert(isa, reg);
+                if is_def {
+                    written.insert(isa, reg);
+                }
+            }
+        }
+    }
+    postponed.reverse();
     Some(postponed)
 }
 
@@ -136,15 +152,11 @@ fn is_constant(func: &Function, id: InstId) -> bool {
 
 /// Needs the `live_in` of the block's successors.
 fn remove_unread_constants(func: &mut Function, subtarget: &dyn Subtarget, block: Block) {
-    let (mut live, mut walk) = (live_regs::UnitSet::live_out(func, block), Walk::backward(func, block));
-    while let Some(id) = walk.next(func) {
+    let Some(first) = func.first(block) else { return };
+    live_regs::remove_dead(func, block, first, |func, id, live| {
         let is_dead = |reg| !live.overlaps(func.isa, reg) && live_regs::is_tracked(func.isa, subtarget, reg);
-        if is_constant(func, id) && func[id].operands[0].phys().is_some_and(is_dead) {
-            func.remove(id);
-        } else {
-            live.step_back(func.isa, &func[id]);
-        }
-    }
+        is_constant(func, id) && func[id].operands[0].phys().is_some_and(is_dead)
+    });
 }
 
 /// The returns and tail calls before which the frame must be given up.

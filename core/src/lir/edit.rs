@@ -6,6 +6,9 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use super::{BlockData, Function, Op, Successor, Value};
 use crate::graph::Block;
 
+/// The predecessors of a block with more than these are looked up in an index.
+const MAX_SEARCHED_PREDECESSORS: usize = 32;
+
 /// For a value, another that takes its place.
 #[derive(Clone, Default)]
 pub(super) struct Replacements(SecondaryMap<Value, PackedOption<Value>>);
@@ -41,11 +44,18 @@ impl Function {
         self[to].predecessors.push(from);
     }
 
-    pub(super) fn predecessor_index(&self, block: Block, from: Block) -> usize {
-        let (known, start) = (&self[block].predecessors, self[block].last_renamed as usize);
-        let mut outward =
-            (0..known.len().max(start + 1)).flat_map(|distance| [start + distance, start.wrapping_sub(distance)]);
-        outward.find(|&index| known.get(index) == Some(&from)).expect("the edge exists")
+    /// Which operand of the block's phis comes from `from`.
+    pub fn predecessor_index(&self, block: Block, from: Block) -> usize {
+        let predecessors = &self[block].predecessors;
+        if predecessors.len() <= MAX_SEARCHED_PREDECESSORS {
+            return predecessors.iter().position(|&other| other == from).expect("the edge exists");
+        }
+        // Edits leave the index stale, so each answer is checked, and a wrong one has the block indexed again.
+        let mut index = self.edge_index.borrow_mut();
+        if index.get(&(from, block)).is_none_or(|&position| predecessors.get(position) != Some(&from)) {
+            index.extend(predecessors.iter().enumerate().map(|(position, &other)| ((other, block), position)));
+        }
+        index[&(from, block)]
     }
 
     /// Drops the predecessors for which `keep` is false, and their operands of the block's phis.
@@ -62,7 +72,10 @@ impl Function {
     /// Makes the edges that came to `block` from `old` come from `new`.
     pub(super) fn rename_predecessor(&mut self, block: Block, old: Block, new: Block) {
         let index = self.predecessor_index(block, old);
-        (self[block].predecessors[index], self[block].last_renamed) = (new, index as u32);
+        self[block].predecessors[index] = new;
+        if self[block].predecessors.len() > MAX_SEARCHED_PREDECESSORS {
+            self.edge_index.get_mut().insert((new, block), index);
+        }
     }
 
     /// Makes the terminator of `block` go to `new` in the place of `old`. Predecessor lists are left to the caller.
@@ -118,13 +131,16 @@ impl Function {
             }
         }
         order.reverse();
-        for block in self.blocks.keys().filter(|_| order.len() < self.blocks.len()).collect::<Vec<_>>() {
+        self.order = order;
+        if self.order.len() == self.blocks.len() {
+            return;
+        }
+        for block in self.blocks.keys() {
             if !reached.contains(block) {
                 self[block] = BlockData { address: self[block].address, ..BlockData::default() };
             } else if self[block].predecessors.iter().any(|&from| !reached.contains(from)) {
                 self.retain_predecessors(block, |from| reached.contains(from));
             }
         }
-        self.order = order;
     }
 }

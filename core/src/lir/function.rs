@@ -1,5 +1,6 @@
 //! A function of the legal IR.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use bitflags::bitflags;
@@ -21,7 +22,7 @@ pub(crate) struct Value(u32);
 entity_impl!(Value, "v");
 
 bitflags! {
-    /// What the input promises of an operation.
+    /// What the input guarantees of an operation.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub(crate) struct Flags: u8 {
         const NO_SIGNED_WRAP = 1 << 0;
@@ -70,8 +71,6 @@ pub(crate) struct BlockData {
     pub name: Option<Text>,
     /// The symbol by which the program takes its address. It must be defined even if nothing jumps to the block.
     pub address: Option<Symbol>,
-    /// The position of the predecessor that was last renamed. The next one is mostly near it.
-    pub(super) last_renamed: u32,
 }
 
 /// A function. `func[id]` gives the data of a value, block or memory access.
@@ -97,6 +96,8 @@ pub(crate) struct Function {
     pub(super) replacements: Replacements,
     /// Whether some operand may not be resolved yet.
     pub(super) has_replacements: bool,
+    /// For [`Function::predecessor_index`]: the position of an edge among those into a block that has many.
+    pub(super) edge_index: RefCell<FxHashMap<(Block, Block), usize>>,
     cfg_cache: CfgCache,
     nodes: PrimaryMap<Value, Node>,
     known: Vec<KnownBits>,
@@ -198,7 +199,9 @@ impl Function {
     pub fn use_counts(&self) -> SecondaryMap<Value, u32> {
         let mut counts: SecondaryMap<Value, u32> = side_table(self.value_count());
         for &block in &self.order {
-            self.nodes_of(block).for_each(|node| self.args(node).iter().for_each(|&arg| counts[arg] += 1));
+            for &arg in self.nodes_of(block).flat_map(|node| self.args(node)) {
+                counts[arg] += 1;
+            }
         }
         counts
     }
@@ -226,7 +229,7 @@ impl Function {
     pub(super) fn add(&mut self, op: Op, ty: Type, args: &[Value], block: Option<Block>, span: Span) -> Value {
         let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
         self.known.push(known_bits::infer(self, op, ty, args).unwrap_or(KnownBits::UNKNOWN));
-        args.iter().for_each(|&arg| self.args.push(arg));
+        self.args.extend_from_slice(args);
         self.nodes.push(Node { op, ty, flags: Flags::empty(), span, block: block.into(), first_arg, arg_count })
     }
 
@@ -284,8 +287,7 @@ impl Function {
     }
 
     pub(super) fn args_mut(&mut self, value: Value) -> &mut [Value] {
-        let node = &self.nodes[value];
-        &mut self.args[node.first_arg as usize..][..node.arg_count as usize]
+        self.args_and_replacements(value).0
     }
 
     /// The operands of a node, with the table that they are resolved by.

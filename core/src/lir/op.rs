@@ -36,12 +36,7 @@ impl Type {
 
     /// All of the type's bits set.
     pub fn mask(self) -> u64 {
-        match self {
-            Type::Void => 0,
-            Type::I1 => 1,
-            Type::I32 | Type::F32 => u32::MAX.into(),
-            Type::I64 | Type::F64 => u64::MAX,
-        }
+        low_bits(self.bits())
     }
 
     /// The integer type of the same width.

@@ -283,12 +283,8 @@ impl Function {
 
     /// Every instruction, in layout order.
     pub fn all_insts(&self) -> impl Iterator<Item = InstId> {
-        let (mut blocks, mut upcoming) = (self.layout.iter(), None);
-        std::iter::from_fn(move || {
-            let id = upcoming.or_else(|| blocks.find_map(|&block| self.first(block)))?;
-            upcoming = self.next(id);
-            Some(id)
-        })
+        let mut walk = Walk::all();
+        std::iter::from_fn(move || walk.next(self))
     }
 
     pub fn phis(&self, block: Block) -> impl Iterator<Item = InstId> {
@@ -444,10 +440,13 @@ impl Walk {
 
     fn enter_next_block(&mut self, func: &Function) -> Option<InstId> {
         let Direction::ThroughLayout(position) = &mut self.direction else { return None };
-        func.layout.get(*position..)?.iter().find_map(|&block| {
+        while let Some(&block) = func.layout.get(*position) {
             *position += 1;
-            func.first(block)
-        })
+            if let Some(first) = func.first(block) {
+                return Some(first);
+            }
+        }
+        None
     }
 }
 

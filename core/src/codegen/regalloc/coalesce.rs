@@ -10,7 +10,7 @@ use super::rematerializable_def;
 use super::runs::Runs;
 use crate::codegen::MirPassCx;
 use crate::codegen::Subtarget;
-use crate::codegen::lanes::{class_of, lane_count, lanes_of, sub_lanes, sub_reg_for};
+use crate::codegen::lanes::{class_of, lane_count, lanes_of, sub_reg_for};
 use crate::diagnostics::Remark;
 use crate::graph::CfgAnalyses;
 use crate::mir::{Function, InstId, Isa, OpFlags, Operand, RegClass, RegFlags, RegOperand, SubReg, VReg, Walk};
@@ -35,21 +35,23 @@ pub(crate) fn run_on(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(
     let mut copies = find_copies(func, &analyses, &liveness);
     trace_copies(&mut liveness, &copies);
     let mut webs = Webs::new(func, &liveness);
-    copies.sort_by(|a, b| b.heat.total_cmp(&a.heat));
+    copies.sort_by(|a, b| b.frequency.total_cmp(&a.frequency));
 
-    let total = copies.len();
-    copies.retain(|copy| {
-        let merged = webs.merge(func, copy.to, copy.from);
-        if merged {
-            func.remove(copy.id);
-        }
-        !merged
-    });
-    if total > copies.len() {
-        cx.log.remark(|| Remark::done(func.origin, format!("{} of {total} copies removed", total - copies.len())));
-    }
+    let mut kept = Vec::new();
     for copy in &copies {
-        if !repeat_source(func, cx.subtarget, &liveness, copy)
+        if webs.merge(func, copy.to, copy.from) {
+            func.remove(copy.id);
+        } else {
+            kept.push(copy);
+        }
+    }
+    if kept.len() < copies.len() {
+        cx.log.remark(|| {
+            Remark::done(func.origin, format!("{} of {} copies removed", copies.len() - kept.len(), copies.len()))
+        });
+    }
+    for copy in kept {
+        if !rematerialize_source(func, cx.subtarget, &liveness, copy)
             && analyses.loops.depth(liveness.block_at(copy.index)) > 0
         {
             let message = "a copy stays in this loop: the old and the new value are needed at the same time";
@@ -68,15 +70,15 @@ struct Part {
 }
 
 #[derive(Clone, Copy)]
-struct Move {
+struct CopyInst {
     id: InstId,
     index: u32,
-    heat: f32,
+    frequency: f32,
     to: Part,
     from: Part,
 }
 
-fn find_copies(func: &Function, analyses: &CfgAnalyses, liveness: &Liveness) -> Vec<Move> {
+fn find_copies(func: &Function, analyses: &CfgAnalyses, liveness: &Liveness) -> Vec<CopyInst> {
     let part = |operand: &Operand| {
         let (reg, sub) = (operand.virt().filter(|&reg| liveness.lane_count(reg) > 0)?, operand.as_reg()?.sub);
         let lanes = lanes_of(func, reg, sub);
@@ -85,17 +87,17 @@ fn find_copies(func: &Function, analyses: &CfgAnalyses, liveness: &Liveness) -> 
     let copy = |index| {
         let id = liveness.inst_at(index).filter(|&id| func[id].is_copy())?;
         let (to, from) = (part(&func[id].operands[0])?, part(&func[id].operands[1])?);
-        let heat = analyses.frequencies.of(liveness.block_at(index));
-        (to.lanes == from.lanes).then_some(Move { id, index, heat, to, from })
+        let frequency = analyses.frequencies.of(liveness.block_at(index));
+        (to.lanes == from.lanes).then_some(CopyInst { id, index, frequency, to, from })
     };
     (0..liveness.index_count()).filter_map(copy).collect()
 }
 
 /// Gives each value the number of the earliest one that it is a copy of. `copies` are in the order of the numbering,
 /// where a value's source comes before it.
-fn trace_copies(liveness: &mut Liveness, copies: &[Move]) {
+fn trace_copies(liveness: &mut Liveness, copies: &[CopyInst]) {
     let mut originals: Vec<u32> = (0..liveness.value_count()).collect();
-    for Move { index, to, from, .. } in copies {
+    for CopyInst { index, to, from, .. } in copies {
         for lane in 0..to.lanes {
             let written = segment_at(liveness.segments(to.reg, to.first_lane + lane), write_point(*index));
             let read = segment_at(liveness.segments(from.reg, from.first_lane + lane), read_point(*index));
@@ -108,7 +110,7 @@ fn trace_copies(liveness: &mut Liveness, copies: &[Move]) {
 }
 
 /// Replaces a copy of a cheap constant by the constant.
-fn repeat_source(func: &mut Function, subtarget: &dyn Subtarget, liveness: &Liveness, copy: &Move) -> bool {
+fn rematerialize_source(func: &mut Function, subtarget: &dyn Subtarget, liveness: &Liveness, copy: &CopyInst) -> bool {
     let [to, from] = [0, 1].map(|index| func[copy.id].operands[index]);
     let def = from.whole_virt().and_then(|from| rematerializable_def(func, subtarget, liveness, from));
     let Some(def) = def.filter(|&def| func.effects(def).contains(OpFlags::CHEAP_AS_MOVE)) else { return false };
@@ -189,28 +191,30 @@ impl<'a> Webs<'a> {
             let sub = sub_reg_for(isa, outer, offset..offset + lanes);
             sub.is_some_and(|sub| isa.members(outer).iter().all(|&reg| part_fits(reg, sub)))
         });
-        fits.then_some(outer)
+        if *fits { Some(outer) } else { None }
     }
 
     fn rename(&mut self, func: &mut Function) {
-        let (isa, mut walk) = (func.isa, Walk::all());
-        let classes: Vec<Option<RegClass>> = func.vregs.values().map(|data| data.class).collect();
+        let mut walk = Walk::all();
         while let Some(id) = walk.next(func) {
-            for operand in func[id].regs_mut() {
-                let Some(reg) = operand.reg.virt() else { continue };
-                if operand.sub != SubReg(0) || self.parents[reg.index()].0 != reg {
-                    *operand = self.renamed(isa, &classes, reg, *operand);
+            for index in 0..func[id].operands.len() {
+                if let Operand::Reg(operand) = func[id].operands[index]
+                    && let Some(reg) = operand.reg.virt()
+                    && (operand.sub != SubReg(0) || self.parents[reg.index()].0 != reg)
+                {
+                    let renamed = self.renamed(func, reg, operand);
+                    func[id].operands.set(index, Operand::Reg(renamed));
                 }
             }
         }
     }
 
-    fn renamed(&mut self, isa: &Isa, classes: &[Option<RegClass>], reg: VReg, mut operand: RegOperand) -> RegOperand {
-        let ((web, offset), count) = (self.find(reg), self.liveness.lane_count(reg));
-        if self.liveness.lane_count(web) != count {
-            let lanes = if operand.sub == SubReg(0) { 0..count } else { sub_lanes(isa, operand.sub) };
-            let sub = classes[web.index()]
-                .and_then(|class| sub_reg_for(isa, class, lanes.start + offset..lanes.end + offset));
+    fn renamed(&mut self, func: &Function, reg: VReg, mut operand: RegOperand) -> RegOperand {
+        let (web, offset) = self.find(reg);
+        // The class of `reg` is still that of its own lanes, since only the name of a web gets a new class.
+        if self.liveness.lane_count(web) != self.liveness.lane_count(reg) {
+            let lanes = lanes_of(func, reg, operand.sub);
+            let sub = sub_reg_for(func.isa, class_of(func, web), lanes.start + offset..lanes.end + offset);
             operand.sub = sub.expect("a part of a part has an index");
         }
         if operand.is_def() && operand.sub != SubReg(0) {

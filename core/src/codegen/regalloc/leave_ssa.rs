@@ -2,6 +2,7 @@
 //! Needs SSA form with explicit jumps. May split edges that leave a loop.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::codegen::MirPassCx;
 use crate::codegen::lanes::class_of;
@@ -29,7 +30,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
 }
 
 /// A copy, or a mere def where the source is undefined.
-fn transfer(func: &mut Function, place: Place, to: Operand, from: Operand, origin: Span) {
+fn emit_copy(func: &mut Function, place: Place, to: Operand, from: Operand, origin: Span) {
     if from.as_reg().is_some_and(|from| from.flags.contains(RegFlags::UNDEF)) {
         func.emit(place, op::IMPLICIT_DEF, &[to], origin);
     } else {
@@ -43,12 +44,12 @@ fn expand_parts(func: &mut Function, id: InstId) {
     let mut flags = RegFlags::DEF | RegFlags::UNDEF;
     let mut parts = &operands[1..];
     if opcode == op::INSERT_SUBREG {
-        transfer(func, Place::Before(id), Operand::def(whole), parts[0], origin);
+        emit_copy(func, Place::Before(id), Operand::def(whole), parts[0], origin);
         (flags, parts) = (RegFlags::DEF, &parts[1..]);
     }
     for pair in parts.chunks_exact(2) {
         let Operand::SubReg(sub) = pair[1] else { continue };
-        transfer(func, Place::Before(id), Operand::Reg(RegOperand::new(whole, sub, flags)), pair[0], origin);
+        emit_copy(func, Place::Before(id), Operand::Reg(RegOperand::new(whole, sub, flags)), pair[0], origin);
         flags = RegFlags::DEF;
     }
     func.remove(id);
@@ -77,21 +78,21 @@ fn remove_phis(func: &mut Function, subtarget: &dyn Subtarget, block: Block, cfg
         return;
     }
     // A copy on an edge that leaves a loop should not run on every trip.
-    let mut detours = FxHashMap::default();
+    let mut split_edges = FxHashMap::default();
     for &from in cfg.predecessors(block) {
-        let leaves_loop = loops.innermost(from).is_some_and(|this| !loops.contains(this, block));
-        if leaves_loop && subtarget.can_split_edges() && branches::exit_of(func, subtarget, from).is_some() {
-            detours.insert(from, branches::split_edge(func, subtarget, from, block));
+        if loops.is_exit_edge(from, block)
+            && subtarget.can_split_edges()
+            && branches::exit_of(func, subtarget, from).is_some()
+        {
+            split_edges.insert(from, branches::split_edge(func, subtarget, from, block));
         }
     }
 
     let set_in_predecessors = |func: &mut Function, phi: InstId, reg: VReg| {
-        let Inst { operands, origin, .. } = &mut func[phi];
-        let (operands, origin) = (std::mem::take(operands), *origin);
-        for pair in operands[1..].chunks_exact(2) {
-            let Some(from) = pair[1].block() else { continue };
-            let place = func.exit_of(detours.get(&from).copied().unwrap_or(from));
-            transfer(func, place, Operand::def(reg), pair[0], origin);
+        let (incoming, origin): (SmallVec<[_; 4]>, _) = (func[phi].incoming().collect(), func[phi].origin);
+        for (value, from) in incoming {
+            let place = func.exit_of(split_edges.get(&from).copied().unwrap_or(from));
+            emit_copy(func, place, Operand::def(reg), value, origin);
         }
     };
     if cfg.predecessors(block).iter().all(|&from| cfg.rank(from) < cfg.rank(block)) {
@@ -105,9 +106,9 @@ fn remove_phis(func: &mut Function, subtarget: &dyn Subtarget, block: Block, cfg
     let positions: FxHashMap<_, _> = phis.iter().enumerate().map(|(nth, &phi)| (func[phi].result(), nth)).collect();
     for phi in readers_first(func, &phis, |operand| positions.get(&operand.virt()).copied()) {
         let Some(result) = func[phi].result() else { continue };
-        let carrier = func.new_vreg(class_of(func, result));
-        set_in_predecessors(func, phi, carrier);
-        func[phi] = Inst::copy(Operand::def(result), Operand::read(carrier), func[phi].origin);
+        let incoming = func.new_vreg(class_of(func, result));
+        set_in_predecessors(func, phi, incoming);
+        func[phi] = Inst::copy(Operand::def(result), Operand::read(incoming), func[phi].origin);
     }
 }
 
@@ -115,7 +116,11 @@ fn remove_phis(func: &mut Function, subtarget: &dyn Subtarget, block: Block, cfg
 fn readers_first(func: &Function, phis: &[InstId], position: impl Fn(Operand) -> Option<usize>) -> Vec<InstId> {
     let sources = |nth: usize| func[phis[nth]].incoming().filter_map(|(value, _)| position(value));
     let mut readers = vec![0u32; phis.len()];
-    (0..phis.len()).for_each(|nth| sources(nth).filter(|&other| other != nth).for_each(|other| readers[other] += 1));
+    for nth in 0..phis.len() {
+        for other in sources(nth).filter(|&other| other != nth) {
+            readers[other] += 1;
+        }
+    }
     let mut order: Vec<usize> = (0..phis.len()).filter(|&nth| readers[nth] == 0).collect();
     let mut next = 0;
     while let Some(&nth) = order.get(next) {

@@ -52,10 +52,9 @@ fn simplified(b: &mut Builder<'_>, node: Value) -> Option<Value> {
         return None;
     }
     b.func.update_bits(node);
-    match b.func.bits(node).value(ty).filter(|_| ty != Type::Void) {
-        Some(known) => Some(b.int(ty, known)),
-        None if let &[left, right] = b.func.args(node) => b.simplified(op, ty, &[left, right]),
-        None => b.simplified(op, ty, &Values::from_slice(b.func.args(node))),
+    match b.func.bits(node).value(ty) {
+        Some(known) if ty != Type::Void => Some(b.int(ty, known)),
+        _ => b.simplified(op, ty, &Values::from_slice(b.func.args(node))),
     }
 }
 

@@ -63,12 +63,12 @@ fn key(func: &Function, node: Value) -> Option<Key> {
             let same = func.calls.iter().take(64).find(|(_, other)| other.intrinsic == func.calls[call].intrinsic);
             same.map_or(op, |(first, _)| Op::Intrinsic(first))
         }
-        op => Some(op).filter(|op| op.is_pure())?,
+        op if op.is_pure() => op,
+        _ => return None,
     };
     let mut args = [Value::reserved_value(); 5];
-    match func.args(node) {
-        &[left, right] => (args[0], args[1]) = (left, right),
-        others => args.get_mut(..others.len())?.copy_from_slice(others),
+    for (index, &arg) in func.args(node).iter().enumerate() {
+        *args.get_mut(index)? = arg;
     }
     if op.is_commutative() && args[0] > args[1] {
         args.swap(0, 1);

@@ -120,8 +120,10 @@ impl Liveness {
             first_lanes.push(lane_starts.len() as u32 - 1);
             let mentions = mentions.get(reg.index());
             let mut writes = mentions.iter().filter(|mention| mention.writes != 0);
-            let only_write = writes.next().filter(|_| writes.next().is_none());
-            only_writers.push(only_write.map_or(None.into(), |write| numbered[write.index as usize].0));
+            only_writers.push(match (writes.next(), writes.next()) {
+                (Some(write), None) => numbered[write.index as usize].0,
+                _ => None.into(),
+            });
             let lanes = if mentions.is_empty() { 0 } else { lane_count(func.isa, class_of(func, reg)) };
             for lane in 0..lanes {
                 builder.add_lane(mentions, 1 << lane);
@@ -166,12 +168,12 @@ impl Liveness {
 
     /// 0 for a register that is never mentioned.
     pub fn lane_count(&self, reg: VReg) -> u32 {
-        self.first_lanes[reg.index() + 1] - self.first_lanes[reg.index()]
+        self.lane_places(reg).len() as u32
     }
 
     /// Sorted, and apart from each other.
     pub fn segments(&self, reg: VReg, lane: u32) -> &[Segment] {
-        let lane = (self.first_lanes[reg.index()] + lane) as usize;
+        let lane = self.lane_places(reg).start + lane as usize;
         &self.segments[self.lane_starts[lane] as usize..self.lane_starts[lane + 1] as usize]
     }
 
