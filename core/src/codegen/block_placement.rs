@@ -3,7 +3,7 @@
 
 use cranelift_entity::EntityRef;
 
-use super::branches::{Exit, exit_of};
+use super::branches::{Branches, analyze_branches};
 use super::{BranchKind, Subtarget};
 use crate::codegen::MirPassCx;
 use crate::diagnostics::{Remark, counted};
@@ -44,7 +44,7 @@ pub(crate) fn place_blocks(func: &mut Function, cx: &mut MirPassCx<'_>) {
 fn edges_by_gain(func: &Function, subtarget: &dyn Subtarget, analyses: &CfgAnalyses) -> Vec<(f32, Block, Block)> {
     let mut edges = Vec::new();
     for &from in analyses.loops.order() {
-        let Some(Exit { branch, jump: Some(_) }) = exit_of(func, subtarget, from) else { continue };
+        let Some(Branches { branch, jump: Some(_) }) = analyze_branches(func, subtarget, from) else { continue };
         let loop_end = branch.filter(|&branch| subtarget.branch_kind(&func[branch]) != Some(BranchKind::Conditional));
         for (nth, to) in func.successors(from).enumerate() {
             if to == from || to == func.entry() || loop_end.is_some_and(|end| func[end].target() == Some(to)) {
@@ -94,16 +94,15 @@ impl Chains {
 pub(crate) fn use_fallthrough(func: &mut Function, cx: &mut MirPassCx<'_>) {
     for position in 0..func.layout.len() {
         let (block, next) = (func.layout[position], func.layout.get(position + 1).copied());
-        let Some(Exit { branch, jump: Some(jump) }) = exit_of(func, cx.subtarget, block) else { continue };
+        let Some(Branches { branch, jump: Some(jump) }) = analyze_branches(func, cx.subtarget, block) else { continue };
         let Some(far) = func[jump].target() else { continue };
         let is_invertible = |&branch: &_| cx.subtarget.branch_kind(&func[branch]) == Some(BranchKind::Conditional);
         let probability = |to: Block| func[block].successors.iter().find(|edge| edge.to == to)?.probability();
-        let Some(branch) = branch.filter(is_invertible).filter(|_| Some(far) != next) else {
-            if Some(far) == next {
-                func.remove(jump);
-            }
+        if Some(far) == next {
+            func.remove(jump);
             continue;
-        };
+        }
+        let Some(branch) = branch.filter(is_invertible) else { continue };
         let Some(near) = func[branch].target() else { continue };
         // Where both must be taken, the likelier target goes first.
         if Some(near) == next || far == block || (near != block && probability(far) > probability(near)) {
@@ -118,9 +117,7 @@ pub(crate) fn use_fallthrough(func: &mut Function, cx: &mut MirPassCx<'_>) {
 }
 
 fn set_target(branch: &mut Inst, to: Block) {
-    branch
-        .operands
-        .iter_mut()
-        .filter(|operand| operand.block().is_some())
-        .for_each(|target| *target = Operand::Block(to));
+    for target in branch.operands.iter_mut().filter(|operand| operand.block().is_some()) {
+        *target = Operand::Block(to);
+    }
 }

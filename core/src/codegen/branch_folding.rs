@@ -3,7 +3,7 @@
 
 use cranelift_entity::EntityRef;
 
-use super::branches::{Exit, exit_of, remove_unreachable, retarget};
+use super::branches::{Branches, analyze_branches, remove_unreachable, retarget};
 use super::{BranchKind, Subtarget};
 use crate::codegen::MirPassCx;
 use crate::diagnostics::{Remark, counted};
@@ -30,13 +30,19 @@ pub(crate) fn tidy(func: &mut Function, subtarget: &dyn Subtarget) {
 pub(crate) fn pinned_blocks(func: &Function, subtarget: &dyn Subtarget) -> Vec<bool> {
     let mut is_pinned = vec![false; func.blocks.len()];
     is_pinned[func.entry().index()] = true;
-    is_pinned[func.frame.save_point.unwrap_or(func.entry()).index()] = true;
-    func.jump_tables.iter().flatten().for_each(|block| is_pinned[block.index()] = true);
+    if let Some(save_point) = func.frame.save_point {
+        is_pinned[save_point.index()] = true;
+    }
+    for block in func.jump_tables.iter().flatten() {
+        is_pinned[block.index()] = true;
+    }
     for &block in &func.layout {
         is_pinned[block.index()] |= func[block].address.is_some();
         let end = func.first_terminator(block).map(|id| &func[id]);
         if let Some(end) = end.filter(|end| subtarget.branch_kind(end) == Some(BranchKind::LoopEnd)) {
-            end.operands.iter().filter_map(Operand::block).for_each(|header| is_pinned[header.index()] = true);
+            for header in end.operands.iter().filter_map(Operand::block) {
+                is_pinned[header.index()] = true;
+            }
         }
     }
     is_pinned
@@ -54,13 +60,13 @@ fn bypass_empty_blocks(func: &mut Function, subtarget: &dyn Subtarget) {
     }
     for position in 0..func.layout.len() {
         let block = func.layout[position];
-        let Some(exit) = exit_of(func, subtarget, block) else { continue };
+        let Some(exit) = analyze_branches(func, subtarget, block) else { continue };
         for id in [exit.branch, exit.jump].into_iter().flatten() {
             if let Some(old) = func[id].target().filter(|old| destinations[old.index()] != *old) {
                 retarget(func, block, old, destinations[old.index()]);
             }
         }
-        if let Exit { branch: Some(branch), jump: Some(jump) } = exit
+        if let Branches { branch: Some(branch), jump: Some(jump) } = exit
             && func[branch].target() == func[jump].target()
             && subtarget.branch_kind(&func[branch]) == Some(BranchKind::Conditional)
         {
@@ -73,7 +79,7 @@ fn join_blocks(func: &mut Function, subtarget: &dyn Subtarget) {
     let (cfg, is_pinned) = (func.cfg(), pinned_blocks(func, subtarget));
     let mut is_joined = vec![false; func.blocks.len()];
     for &block in cfg.reverse_postorder() {
-        while let Some(Exit { branch: None, jump: Some(jump) }) = exit_of(func, subtarget, block) {
+        while let Some(Branches { branch: None, jump: Some(jump) }) = analyze_branches(func, subtarget, block) {
             let is_private = |next: &Block| cfg.predecessors(*next).len() == 1 && !is_pinned[next.index()];
             let Some(next) = func[jump].target().filter(is_private) else { break };
             func.remove(jump);

@@ -7,7 +7,7 @@ use crate::mir::{Block, Edge, Function, InstId, Operand, Walk};
 
 /// How a block ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Exit {
+pub(crate) struct Branches {
     /// A conditional branch, or the end of a hardware loop.
     pub branch: Option<InstId>,
     /// The final jump. Without one, the block falls through.
@@ -15,14 +15,14 @@ pub(crate) struct Exit {
 }
 
 /// None if the block ends in something other than direct branches.
-pub(crate) fn exit_of(func: &Function, subtarget: &dyn Subtarget, block: Block) -> Option<Exit> {
+pub(crate) fn analyze_branches(func: &Function, subtarget: &dyn Subtarget, block: Block) -> Option<Branches> {
     use super::BranchKind::Always;
-    let mut exit = Exit { branch: None, jump: None };
+    let mut exit = Branches { branch: None, jump: None };
     let terminators = std::iter::successors(func.first_terminator(block), |&id| func.next(id));
     for id in terminators.filter(|&id| !func[id].is_debug()) {
         match (subtarget.branch_kind(&func[id])?, exit) {
-            (Always, Exit { jump: None, .. }) => exit.jump = Some(id),
-            (_, Exit { branch: None, jump: None }) => exit.branch = Some(id),
+            (Always, Branches { jump: None, .. }) => exit.jump = Some(id),
+            (_, Branches { branch: None, jump: None }) => exit.branch = Some(id),
             _ => return None,
         }
     }
@@ -33,9 +33,9 @@ pub(crate) fn exit_of(func: &Function, subtarget: &dyn Subtarget, block: Block) 
 pub(crate) fn retarget(func: &mut Function, from: Block, old: Block, new: Block) {
     let mut cursor = func.first_terminator(from);
     while let Some(id) = cursor {
-        func[id].operands.iter_mut().filter(|operand| **operand == Operand::Block(old)).for_each(|operand| {
+        for operand in func[id].operands.iter_mut().filter(|operand| **operand == Operand::Block(old)) {
             *operand = Operand::Block(new);
-        });
+        }
         cursor = func.next(id);
     }
     let edges = &mut func[from].successors;

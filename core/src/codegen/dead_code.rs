@@ -24,7 +24,9 @@ pub(crate) fn remove_dead_code(func: &mut Function, subtarget: &dyn Subtarget) -
     let (mut work, mut unneeded) = (Vec::with_capacity(func.inst_capacity()), 0);
     for id in func.all_insts() {
         unneeded += 1;
-        func[id].defs().filter_map(|def| def.reg.virt()).for_each(|reg| defs[reg.index()] = Some(id));
+        for reg in func[id].defs().filter_map(|def| def.reg.virt()) {
+            defs[reg.index()] = Some(id);
+        }
         if has_effects(func, subtarget, id) {
             is_needed[id.index()] = true;
             work.push(id);
@@ -32,11 +34,17 @@ pub(crate) fn remove_dead_code(func: &mut Function, subtarget: &dyn Subtarget) -
     }
     while let Some(id) = work.pop() {
         unneeded -= 1;
-        let sources = func[id].reads().filter_map(|read| defs[read.reg.virt()?.index()]);
-        work.extend(sources.filter(|source| !std::mem::replace(&mut is_needed[source.index()], true)));
+        for source in func[id].reads().filter_map(|read| defs[read.reg.virt()?.index()]) {
+            if !is_needed[source.index()] {
+                is_needed[source.index()] = true;
+                work.push(source);
+            }
+        }
     }
     let (mut removed, mut walk) = (0, Walk::all());
-    while let Some(id) = walk.next(func).filter(|_| removed < unneeded) {
+    while removed < unneeded
+        && let Some(id) = walk.next(func)
+    {
         if !is_needed[id.index()] {
             func.remove(id);
             removed += 1;

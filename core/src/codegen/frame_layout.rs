@@ -25,7 +25,7 @@ pub(crate) fn registers_to_save(func: &Function, subtarget: &dyn Subtarget) -> V
     tracked.filter(|&reg| written.overlaps(func.isa, reg) && subtarget.is_callee_saved(reg)).collect()
 }
 
-/// Places the objects that the code mentions upwards from `start`, and returns the end. The smallest come first, where
+/// Places the objects that the code refers to upwards from `start`, and returns the end. The smallest come first, where
 /// short offsets reach them. Each `offset` is left relative to the bottom of the frame, until [`set_size`].
 pub(crate) fn place_objects(func: &mut Function, start: u64) -> Result<u64, Diagnostic> {
     let mut objects: Vec<FrameIndex> = Vec::new();
@@ -57,6 +57,8 @@ pub(crate) fn place_objects(func: &mut Function, start: u64) -> Result<u64, Diag
 /// Fixes the size of the whole frame, which makes the offsets relative to the stack pointer at entry.
 pub(crate) fn set_size(func: &mut Function, size: u64) {
     (func.frame.stack_size, func.frame.is_laid_out) = (size, true);
-    func.frame.objects.values_mut().filter(|object| !object.fixed).for_each(|object| object.offset -= size as i64);
+    for object in func.frame.objects.values_mut().filter(|object| !object.fixed) {
+        object.offset -= size as i64;
+    }
     func.resources.push(("stack bytes", size));
 }

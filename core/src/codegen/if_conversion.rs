@@ -7,7 +7,7 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::block_placement::use_fallthrough;
-use super::branches::{Exit, exit_of};
+use super::branches::{Branches, analyze_branches};
 use super::live_regs::UnitSet;
 use super::{BranchKind, Subtarget};
 use crate::codegen::MirPassCx;
@@ -18,7 +18,7 @@ use crate::mir::{Block, Edge, Function, Inst, InstId, OpFlags, Operand, PhysReg,
 const MAX_SIDE: usize = 8;
 /// For one head. A jump into a cycle of empty blocks could be followed for ever.
 const MAX_CONVERSIONS: usize = 16;
-/// How often a branch is mispredicted for each time that it goes its less likely way.
+/// How often a branch is mispredicted for each time that it goes to its less likely target.
 const MISPREDICTED_SHARE: f32 = 0.2;
 
 /// When an instruction runs. Only the target knows what the number means.
@@ -76,7 +76,7 @@ fn make_jumps_explicit(func: &mut Function, subtarget: &dyn Subtarget) -> bool {
     let mut has_added = false;
     for position in 1..func.layout.len() {
         let (block, next) = (func.layout[position - 1], func.layout[position]);
-        let falls_through = exit_of(func, subtarget, block).is_some_and(|exit| exit.jump.is_none());
+        let falls_through = analyze_branches(func, subtarget, block).is_some_and(|exit| exit.jump.is_none());
         if falls_through && func.successors(block).any(|to| to == next) {
             let origin = func.last(block).map_or(func.origin, |last| func[last].origin);
             func.append(block, subtarget.jump(func, next, origin));
@@ -100,7 +100,7 @@ enum Shape {
     /// The side goes on to the other side, unless this second condition sends it to a third block.
     Chain(Condition, Block, f32),
     /// The side returns, or jumps elsewhere, by this instruction.
-    Leaves(InstId),
+    Exits(InstId),
     /// Both sides end alike, from these instructions of theirs on.
     Diamond(Side, [InstId; 2]),
 }
@@ -140,48 +140,55 @@ impl<'a> Converter<'a> {
         let count = func.blocks.len();
         let (mut predecessors, mut following) = (vec![0; count], vec![None; count]);
         for &block in &func.layout {
-            func.successors(block).for_each(|next| predecessors[next.index()] += 1);
+            for next in func.successors(block) {
+                predecessors[next.index()] += 1;
+            }
             predecessors[block.index()] += u32::from(func[block].address.is_some() || block == func.entry());
         }
-        func.layout.windows(2).for_each(|pair| following[pair[0].index()] = Some(pair[1]));
-        estimate_chances(func);
+        for pair in func.layout.windows(2) {
+            following[pair[0].index()] = Some(pair[1]);
+        }
+        estimate_probabilities(func);
         Converter { func, subtarget, target, predecessors, following, is_gone: vec![false; count] }
     }
 
     /// The targets of a block that ends in a two-way branch, each with its condition and probability.
-    fn ways(&self, block: Block) -> Option<[(Block, Condition, f32); 2]> {
-        let Exit { branch: Some(branch), jump: Some(jump) } = exit_of(self.func, self.subtarget, block)? else {
+    fn branch_targets(&self, block: Block) -> Option<[(Block, Condition, f32); 2]> {
+        let Branches { branch: Some(branch), jump: Some(jump) } = analyze_branches(self.func, self.subtarget, block)?
+        else {
             return None;
         };
         let (branch, jump) = (&self.func[branch], &self.func[jump]);
         let [first, second] = self.func[block].successors[..] else { return None };
         let (taken, other) = (branch.target()?, jump.target()?);
         let probability = (if first.to == taken { first } else { second }).probability().unwrap_or(0.5);
-        (self.subtarget.branch_kind(branch) == Some(BranchKind::Conditional) && taken != other).then(|| {
-            let condition = self.target.condition(branch);
-            [(taken, condition, probability), (other, self.target.inverse(condition), 1.0 - probability)]
-        })
+        if self.subtarget.branch_kind(branch) != Some(BranchKind::Conditional) || taken == other {
+            return None;
+        }
+        let condition = self.target.condition(branch);
+        Some([(taken, condition, probability), (other, self.target.inverse(condition), 1.0 - probability)])
     }
 
     /// The conversion that gains most, or the reason why there is none. None if there is nothing to say.
     fn plan(&self, head: Block) -> Option<Result<Plan, Blocker>> {
-        let [first, second] = self.ways(head).filter(|ways| ways.iter().all(|way| way.0 != head))?;
+        let [first, second] =
+            self.branch_targets(head).filter(|branch_targets| branch_targets.iter().all(|target| target.0 != head))?;
         let outcomes = [
             self.diamond(first, second),
             self.diamond(second, first),
             self.single(first, second.0),
             self.single(second, first.0),
         ];
-        let worth = |outcome: &Result<Plan, Blocker>| match outcome {
-            Ok(plan) => (if matches!(plan.shape, Shape::Leaves(_)) { 4 } else { 5 }, plan.before - plan.after),
+        let score = |outcome: &Result<Plan, Blocker>| match outcome {
+            Ok(plan) => (if matches!(plan.shape, Shape::Exits(_)) { 4 } else { 5 }, plan.before - plan.after),
             Err(Blocker::TooCostly { before, after }) => (3, before - after),
             // What blocks the body of a side says more than what blocks its return.
             Err(Blocker::Instruction(id, _)) => (2, if self.func.next(*id).is_some() { 1.0 } else { 0.0 }),
             Err(Blocker::Shared(_)) => (1, 0.0),
             Err(Blocker::NoShape) => (0, 0.0),
         };
-        let best = outcomes.into_iter().reduce(|best, next| if worth(&next) > worth(&best) { next } else { best })?;
-        (!matches!(best, Err(Blocker::NoShape))).then_some(best)
+        let best = outcomes.into_iter().reduce(|best, next| if score(&next) > score(&best) { next } else { best })?;
+        if matches!(best, Err(Blocker::NoShape)) { None } else { Some(best) }
     }
 
     /// The side's instructions before `end`. With `is_last`, the last of them may change the condition.
@@ -220,7 +227,7 @@ impl<'a> Converter<'a> {
         f32::from(u8::from(later.find(|block| !self.is_gone[block.index()]) != Some(to)))
     }
 
-    fn if_it_pays(&self, plan: Plan) -> Result<Plan, Blocker> {
+    fn if_profitable(&self, plan: Plan) -> Result<Plan, Blocker> {
         let shrinks = self.func.attributes.optimize_size && self.predecessors[plan.side.block.index()] == 1;
         if plan.after <= plan.before || shrinks {
             Ok(plan)
@@ -230,32 +237,32 @@ impl<'a> Converter<'a> {
     }
 
     /// A plan that makes one side conditional.
-    fn single(&self, way: (Block, Condition, f32), other: Block) -> Result<Plan, Blocker> {
-        let (func, block) = (&*self.func, way.0);
+    fn single(&self, target: (Block, Condition, f32), other: Block) -> Result<Plan, Blocker> {
+        let (func, block) = (&*self.func, target.0);
         let end = func.first_terminator(block).ok_or(Blocker::NoShape)?;
         let is_jump = self.subtarget.branch_kind(&func[end]) == Some(BranchKind::Always);
         let is_return = func.effects(end).contains(OpFlags::RETURN) && func.successors(block).next().is_none();
         // The shape, and what the side's last branch costs now and then.
-        let (shape, end_before, end_after) = match (func[end].target(), self.ways(block)) {
+        let (shape, end_before, end_after) = match (func[end].target(), self.branch_targets(block)) {
             (Some(next), _) if is_jump && next == other => (Shape::Triangle, self.jump_cycles(block, other), 0.0),
-            (Some(next), _) if is_jump && self.jump_cycles(block, next) > 0.0 => (Shape::Leaves(end), 1.0, 1.0),
+            (Some(next), _) if is_jump && self.jump_cycles(block, next) > 0.0 => (Shape::Exits(end), 1.0, 1.0),
             (_, Some([first, second])) if first.0 == other || second.0 == other => {
                 let (third, condition, probability) = if first.0 == other { second } else { first };
-                if !self.target.implies(condition, way.1) {
+                if !self.target.implies(condition, target.1) {
                     return Err(Blocker::NoShape);
                 }
                 (Shape::Chain(condition, third, probability), 1.0, 1.0)
             }
-            _ if is_return => (Shape::Leaves(end), 1.0, 1.0),
+            _ if is_return => (Shape::Exits(end), 1.0, 1.0),
             _ => return Err(Blocker::NoShape),
         };
-        let side = self.side(way, end, !matches!(shape, Shape::Leaves(_)))?;
-        if let Some(why) = self.target.obstacle(func, end).filter(|_| is_return) {
+        let side = self.side(target, end, !matches!(shape, Shape::Exits(_)))?;
+        if is_return && let Some(why) = self.target.obstacle(func, end) {
             return Err(Blocker::Instruction(end, why));
         }
         // A copy of one instruction takes no more room than the branch did.
         let is_cheap_to_copy = match (&shape, &side.body[..]) {
-            (Shape::Leaves(_), []) => true,
+            (Shape::Exits(_), []) => true,
             (Shape::Triangle, &[only]) => !func.effects(only).intersects(OpFlags::NOT_DUPLICABLE | OpFlags::CALL),
             _ => false,
         };
@@ -264,7 +271,7 @@ impl<'a> Converter<'a> {
         }
         let cycles = self.cycles(&side);
         let before = self.branch_cycles(side.probability) + side.probability * (cycles + end_before);
-        self.if_it_pays(Plan { side, other, shape, before, after: cycles + end_after })
+        self.if_profitable(Plan { side, other, shape, before, after: cycles + end_after })
     }
 
     /// A plan that makes both sides conditional, `first` before `second`.
@@ -291,7 +298,7 @@ impl<'a> Converter<'a> {
         };
         let paths: f32 = [&side, &other].iter().map(|side| side.probability * (self.cycles(side) + jump(side))).sum();
         let (before, after) = (self.branch_cycles(side.probability) + paths, self.cycles(&side) + self.cycles(&other));
-        self.if_it_pays(Plan { side, other: other.block, shape: Shape::Diamond(other, ends), before, after })
+        self.if_profitable(Plan { side, other: other.block, shape: Shape::Diamond(other, ends), before, after })
     }
 
     fn apply(&mut self, head: Block, Plan { side, other, shape, .. }: &Plan) {
@@ -299,8 +306,8 @@ impl<'a> Converter<'a> {
         while let Some(terminator) = self.func.first_terminator(head) {
             self.func.remove(terminator);
         }
-        let mut held = UnitSet::live_out(self.func, head);
-        self.append_conditional(head, &side.body, side.condition, &mut held);
+        let mut live = UnitSet::live_out(self.func, head);
+        self.append_conditional(head, &side.body, side.condition, &mut live);
         let mut edges: SmallVec<[Edge; 2]> = SmallVec::new();
         match *shape {
             Shape::Triangle => {}
@@ -310,12 +317,12 @@ impl<'a> Converter<'a> {
                 self.func.append(head, branch);
                 edges.push(Edge::with_probability(third, Some(side.probability * probability)));
             }
-            Shape::Leaves(end) => {
-                self.append_conditional(head, &[end], side.condition, &mut held);
+            Shape::Exits(end) => {
+                self.append_conditional(head, &[end], side.condition, &mut live);
                 edges.extend(self.func[end].target().map(|next| Edge::with_probability(next, Some(side.probability))));
             }
             Shape::Diamond(ref second, ends) => {
-                self.append_conditional(head, &second.body, second.condition, &mut held);
+                self.append_conditional(head, &second.body, second.condition, &mut live);
                 self.append_common_end(head, ends);
                 edges = self.func[second.block].successors.clone();
             }
@@ -327,18 +334,24 @@ impl<'a> Converter<'a> {
                 Some(1.0 - edges.first().and_then(Edge::probability).unwrap_or(0.0)),
             ));
         }
-        edges.iter().for_each(|edge| self.predecessors[edge.to.index()] += 1);
-        std::mem::replace(&mut self.func[head].successors, edges).iter().for_each(|edge| self.drop_edge_to(edge.to));
+        for edge in edges.iter() {
+            self.predecessors[edge.to.index()] += 1;
+        }
+        for edge in std::mem::replace(&mut self.func[head].successors, edges).iter() {
+            self.drop_edge_to(edge.to);
+        }
     }
 
-    /// `held` has the registers that hold a value on some path.
-    fn append_conditional(&mut self, head: Block, code: &[InstId], condition: Condition, held: &mut UnitSet) {
+    /// `live` has the registers that hold a value on some path.
+    fn append_conditional(&mut self, head: Block, code: &[InstId], condition: Condition, live: &mut UnitSet) {
         let isa = self.func.isa;
         for &id in code {
             let mut inst = self.func[id].clone();
-            self.target.predicate(&mut inst, condition, &|reg| held.overlaps(isa, reg));
+            self.target.predicate(&mut inst, condition, &|reg| live.overlaps(isa, reg));
             inst.clear_liveness_flags(|_| true);
-            inst.defs().filter_map(|def| def.reg.phys()).for_each(|reg| held.insert(isa, reg));
+            for reg in inst.defs().filter_map(|def| def.reg.phys()) {
+                live.insert(isa, reg);
+            }
             self.func.append(head, inst);
         }
     }
@@ -366,7 +379,9 @@ impl<'a> Converter<'a> {
             }
             // The head has taken over these edges, so none of them is the last to its block.
             let edges = std::mem::take(&mut self.func[block].successors);
-            edges.iter().for_each(|edge| self.predecessors[edge.to.index()] -= 1);
+            for edge in edges.iter() {
+                self.predecessors[edge.to.index()] -= 1;
+            }
         }
     }
 
@@ -379,7 +394,7 @@ impl<'a> Converter<'a> {
                 let (what, more) = match shape {
                     Shape::Triangle => ("a triangle", 0),
                     Shape::Chain(..) => ("a second test", 0),
-                    Shape::Leaves(_) => ("a way out", 1),
+                    Shape::Exits(_) => ("a way out", 1),
                     Shape::Diamond(second, _) => ("a diamond", second.body.len()),
                 };
                 let count = counted((side.body.len() + more) as u32, "conditional instruction");
@@ -400,13 +415,13 @@ impl<'a> Converter<'a> {
 }
 
 /// Gives every two-way branch the probabilities that the block frequencies rest on.
-fn estimate_chances(func: &mut Function) {
-    let lacks_chances =
+fn estimate_probabilities(func: &mut Function) {
+    let lacks_probabilities =
         |func: &Function, block: Block| matches!(func[block].successors[..], [Edge { probability: None, .. }, _]);
-    if func.layout.iter().any(|&block| lacks_chances(func, block)) {
+    if func.layout.iter().any(|&block| lacks_probabilities(func, block)) {
         let analyses = func.analyses();
         for &block in analyses.cfg.reverse_postorder() {
-            if lacks_chances(func, block) {
+            if lacks_probabilities(func, block) {
                 let probability = analyses.edge_probability(block, 0);
                 for (edge, probability) in func[block].successors.iter_mut().zip([probability, 1.0 - probability]) {
                     *edge = Edge::with_probability(edge.to, Some(probability));

@@ -20,7 +20,9 @@ impl UnitSet {
     /// The registers that are live where `block` ends, by the `live_in` of its successors.
     pub fn live_out(func: &Function, block: Block) -> UnitSet {
         let mut live = UnitSet::new(func.isa);
-        func.successors(block).flat_map(|next| &func[next].live_in).for_each(|&reg| live.insert(func.isa, reg));
+        for &reg in func.successors(block).flat_map(|next| &func[next].live_in) {
+            live.insert(func.isa, reg);
+        }
         live
     }
 
@@ -98,7 +100,9 @@ pub(crate) fn record_live_in(func: &mut Function, subtarget: &dyn Subtarget) {
 /// Sets the `live_in` of one block, given those of its successors.
 pub(crate) fn record_for_block(func: &mut Function, subtarget: &dyn Subtarget, block: Block) {
     let mut live = UnitSet::live_out(func, block);
-    func.insts_backward(block).for_each(|id| live.step_back(func.isa, &func[id]));
+    for id in func.insts_backward(block) {
+        live.step_back(func.isa, &func[id]);
+    }
     Owners::new(func.isa, subtarget).list(&live, &mut func[block].live_in);
 }
 
@@ -146,7 +150,9 @@ pub(crate) fn add_live_in(func: &mut Function, subtarget: &dyn Subtarget, block:
 /// For each unit of a physical register, its word in a set and its bit there.
 #[inline(always)]
 fn for_each_bit(isa: &Isa, reg: PhysReg, mut visit: impl FnMut(usize, u64)) {
-    isa.units(reg).iter().for_each(|unit| visit(usize::from(unit.0 / 64), 1 << (unit.0 % 64)));
+    for unit in isa.units(reg).iter() {
+        visit(usize::from(unit.0 / 64), 1 << (unit.0 % 64));
+    }
 }
 
 /// For each unit, the tracked register that it belongs to.
@@ -156,7 +162,9 @@ impl Owners {
     fn new(isa: &Isa, subtarget: &dyn Subtarget) -> Owners {
         let mut owners = vec![None; isa.unit_count()];
         for &reg in subtarget.tracked_registers() {
-            isa.units(reg).iter().for_each(|unit| owners[usize::from(unit.0)] = Some(reg));
+            for unit in isa.units(reg).iter() {
+                owners[usize::from(unit.0)] = Some(reg);
+            }
         }
         Owners(owners)
     }

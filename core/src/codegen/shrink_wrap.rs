@@ -7,7 +7,7 @@
 use cranelift_entity::EntityRef;
 
 use super::Subtarget;
-use super::branches::{exit_of, retarget, split_edge};
+use super::branches::{analyze_branches, retarget, split_edge};
 use super::copy_propagation::{plain_copy, propagate};
 use super::live_regs::{self, UnitSet};
 use crate::codegen::MirPassCx;
@@ -56,7 +56,7 @@ fn needs_frame(func: &Function, subtarget: &dyn Subtarget, id: InstId) -> bool {
 /// If `guard` can branch to a short early exit, separates that from the rest and returns the block where the rest starts.
 fn skip_guard(func: &mut Function, subtarget: &dyn Subtarget, guard: Block, cfg: &Cfg) -> Option<Block> {
     let (Some(_), &[first, second], ..=1) =
-        (exit_of(func, subtarget, guard), cfg.successors(guard), cfg.predecessors(guard).len())
+        (analyze_branches(func, subtarget, guard), cfg.successors(guard), cfg.predecessors(guard).len())
     else {
         return None;
     };
@@ -82,7 +82,9 @@ fn skip_guard(func: &mut Function, subtarget: &dyn Subtarget, guard: Block, cfg:
         cfg.predecessors(rest).len() == 1 && !super::branch_folding::pinned_blocks(func, subtarget)[rest.index()];
     let start = if is_private { rest } else { split_edge(func, subtarget, guard, rest) };
     let place = func.start_of(start);
-    postponed.into_iter().for_each(|id| func.move_to(id, place));
+    for id in postponed {
+        func.move_to(id, place);
+    }
     // Now the next guard can read the arguments in the registers that they arrived in.
     remove_unread_constants(func, subtarget, start);
     propagate(func, subtarget, start);
@@ -100,9 +102,13 @@ fn path_to_return(func: &Function, subtarget: &dyn Subtarget, mut block: Block) 
         }
         let last = *code.last()?;
         if func.effects(last).contains(OpFlags::RETURN) && func[block].successors.is_empty() {
-            return code.iter().all(|&id| !func.effects(id).contains(OpFlags::NOT_DUPLICABLE)).then_some(code);
+            return if code.iter().all(|&id| !func.effects(id).contains(OpFlags::NOT_DUPLICABLE)) {
+                Some(code)
+            } else {
+                None
+            };
         }
-        exit_of(func, subtarget, block).filter(|exit| exit.branch.is_none() && exit.jump == Some(last))?;
+        analyze_branches(func, subtarget, block).filter(|exit| exit.branch.is_none() && exit.jump == Some(last))?;
         block = func[code.pop()?].target()?;
     }
     None

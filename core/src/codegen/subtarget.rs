@@ -118,7 +118,7 @@ pub(crate) trait Subtarget: TargetLowering {
         false
     }
 
-    /// Whether an instruction that mentions the register, other than a return, needs the frame to be set up.
+    /// Whether an instruction that refers to the register, other than a return, needs the frame to be set up.
     fn is_frame_register(&self, _reg: PhysReg) -> bool {
         true
     }

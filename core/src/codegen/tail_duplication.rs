@@ -4,7 +4,7 @@
 use cranelift_entity::EntityRef;
 
 use super::branch_folding::pinned_blocks;
-use super::branches::{Exit, exit_of, remove_unreachable};
+use super::branches::{Branches, analyze_branches, remove_unreachable};
 use super::{BranchKind, Subtarget};
 use crate::codegen::MirPassCx;
 use crate::diagnostics::{Remark, counted};
@@ -21,14 +21,19 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let mut has_changed = false;
     for &block in analyses.cfg.reverse_postorder().iter().rev() {
         let predecessors = analyses.cfg.predecessors(block);
-        let is_candidate = predecessors.len() > 1 && !is_pinned[block.index()] && !analyses.loops.is_header(block);
-        let Some(size) = is_candidate.then(|| copied_size(func, cx.subtarget, block)).flatten() else { continue };
-        let pays = |from: Block| {
+        if predecessors.len() < 2 || is_pinned[block.index()] || analyses.loops.is_header(block) {
+            continue;
+        }
+        let Some(size) = copied_size(func, cx.subtarget, block) else { continue };
+        let is_profitable = |from: Block| {
             size <= 1 || (!func.attributes.optimize_size && analyses.frequencies.of(from) >= MIN_FREQUENCY)
         };
         let origin = func.first(block).map_or(func.origin, |id| func[id].origin);
-        let chosen: Vec<Block> = predecessors.iter().copied().filter(|&from| pays(from)).collect();
-        let copies = chosen.into_iter().filter(|&from| duplicate_into(func, cx.subtarget, block, from)).count() as u32;
+        let chosen: Vec<Block> = predecessors.iter().copied().filter(|&from| is_profitable(from)).collect();
+        let mut copies = 0;
+        for from in chosen {
+            copies += u32::from(duplicate_into(func, cx.subtarget, block, from));
+        }
         if copies > 0 {
             has_changed = true;
             let message =
@@ -58,12 +63,14 @@ fn copied_size(func: &Function, subtarget: &dyn Subtarget, block: Block) -> Opti
             return None;
         }
     }
-    Some(size).filter(|_| func[block].successors.len() <= 2)
+    if func[block].successors.len() <= 2 { Some(size) } else { None }
 }
 
 /// Replaces the jump from `from` to `block`, if that is all that ends `from`, by a copy of `block`.
 pub(crate) fn duplicate_into(func: &mut Function, subtarget: &dyn Subtarget, block: Block, from: Block) -> bool {
-    let Some(Exit { branch: None, jump: Some(jump) }) = exit_of(func, subtarget, from) else { return false };
+    let Some(Branches { branch: None, jump: Some(jump) }) = analyze_branches(func, subtarget, from) else {
+        return false;
+    };
     if from == block || func[jump].target() != Some(block) {
         return false;
     }

@@ -1,34 +1,38 @@
-//! Where blocks end in the same instructions and then go to the same place, keeps one copy of that ending.
+//! Where blocks end in the same instructions and then go to the same place, keeps one copy of that tail.
 //! Needs physical registers and explicit jumps.
 
 use rustc_hash::FxHashMap;
 
-use super::branches::{Exit, exit_of};
+use super::branches::{Branches, analyze_branches};
 use super::{Subtarget, live_regs};
 use crate::codegen::MirPassCx;
 use crate::diagnostics::{Remark, counted};
 use crate::mir::{Block, Edge, Function, InstId, OpFlags, Opcode, Operand, Place};
 
-/// A shorter ending does not pay for the jump to it, unless size is all that counts or the code seldom runs.
-const SHORTEST_TAIL: usize = 4;
-/// A block that runs more often than this, for each run of the function, keeps its ending.
-const HOT: f32 = 4.0;
-const COLD: f32 = 0.1;
+/// A shorter tail does not pay for the jump to it, unless size is all that counts or the code seldom runs.
+const MIN_TAIL_LENGTH: usize = 4;
+/// A block that runs more often than this, for each run of the function, keeps its tail.
+const MAX_FREQUENCY: f32 = 4.0;
+/// A block that runs less often than this counts as running seldom.
+const MAX_COLD_FREQUENCY: f32 = 0.1;
 
 /// A block's last instructions, to be compared from the end.
-struct Ending {
+struct Tail {
     block: Block,
     last: InstId,
 }
 
-/// What endings must share to be worth comparing: where they lead, their last two opcodes and their last result.
-type Likeness = (Option<Block>, Opcode, Option<Opcode>, Option<Operand>);
+/// What tails must share to be worth comparing: where they lead, their last two opcodes and their last result.
+type TailKey = (Option<Block>, Opcode, Option<Opcode>, Option<Operand>);
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
-    let mut groups: Vec<Vec<Ending>> = Vec::new();
-    let mut numbers: FxHashMap<Likeness, usize> = FxHashMap::default();
-    for &block in func.layout.iter().skip(if func.layout.len() > 2 { 0 } else { usize::MAX }) {
-        let Some((next, last)) = ending_of(func, cx.subtarget, block) else { continue };
+    if func.layout.len() <= 2 {
+        return;
+    }
+    let mut groups: Vec<Vec<Tail>> = Vec::new();
+    let mut numbers: FxHashMap<TailKey, usize> = FxHashMap::default();
+    for &block in &func.layout {
+        let Some((next, last)) = tail_of(func, cx.subtarget, block) else { continue };
         let key = (
             next,
             func[last].opcode,
@@ -37,7 +41,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
         );
         let number = *numbers.entry(key).or_insert(groups.len());
         groups.resize_with(groups.len().max(number + 1), Vec::new);
-        groups[number].push(Ending { block, last });
+        groups[number].push(Tail { block, last });
     }
     groups.retain(|group| group.len() > 1);
     if groups.is_empty() {
@@ -45,18 +49,25 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     }
     let analyses = func.analyses();
     for mut group in groups {
-        let is_small = func.attributes.optimize_size;
-        group.retain(|ending| is_small || analyses.frequencies.of(ending.block) <= HOT);
+        let optimizes_size = func.attributes.optimize_size;
+        group.retain(|tail| optimizes_size || analyses.frequencies.of(tail.block) <= MAX_FREQUENCY);
         let Some((leader, others)) = group.split_first() else { continue };
-        let pays = |ending: &Ending, length| {
-            length >= if is_small || analyses.frequencies.of(ending.block) < COLD { 2 } else { SHORTEST_TAIL }
+        let is_profitable = |tail: &Tail, length| {
+            length
+                >= if optimizes_size || analyses.frequencies.of(tail.block) < MAX_COLD_FREQUENCY {
+                    2
+                } else {
+                    MIN_TAIL_LENGTH
+                }
         };
         let lengths = others.iter().map(|other| (other, common_length(func, leader.last, other.last)));
-        let sharers: Vec<(&Ending, usize)> = lengths.filter(|&(other, length)| pays(other, length)).collect();
+        let sharers: Vec<(&Tail, usize)> = lengths.filter(|&(other, length)| is_profitable(other, length)).collect();
         let Some(length) = sharers.iter().map(|&(_, length)| length).min() else { continue };
         let shared = split_off(func, cx.subtarget, leader, length);
         live_regs::record_for_block(func, cx.subtarget, shared);
-        sharers.iter().for_each(|(other, _)| replace_ending(func, cx.subtarget, other, leader, length, shared));
+        for (other, _) in sharers.iter() {
+            replace_tail(func, cx.subtarget, other, leader, length, shared);
+        }
         let message = || {
             format!(
                 "{} blocks share one copy of their last {}",
@@ -69,10 +80,11 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
 }
 
 /// Where the block goes (nowhere if it returns), and its last instruction apart from a jump.
-fn ending_of(func: &Function, subtarget: &dyn Subtarget, block: Block) -> Option<(Option<Block>, InstId)> {
-    match exit_of(func, subtarget, block) {
-        Some(Exit { branch: None, jump: Some(jump) }) => Some((func[jump].target(), func.previous(jump)?)),
-        _ => func.last(block).filter(|_| func[block].successors.is_empty()).map(|last| (None, last)),
+fn tail_of(func: &Function, subtarget: &dyn Subtarget, block: Block) -> Option<(Option<Block>, InstId)> {
+    match analyze_branches(func, subtarget, block) {
+        Some(Branches { branch: None, jump: Some(jump) }) => Some((func[jump].target(), func.previous(jump)?)),
+        _ if func[block].successors.is_empty() => Some((None, func.last(block)?)),
+        _ => None,
     }
 }
 
@@ -88,31 +100,30 @@ fn common_length(func: &Function, first: InstId, second: InstId) -> usize {
     backward(func, first).zip(backward(func, second)).take_while(are_equal).count()
 }
 
-/// Moves the ending into a block of its own.
-fn split_off(func: &mut Function, subtarget: &dyn Subtarget, ending: &Ending, length: usize) -> Block {
+/// Moves the tail into a block of its own.
+fn split_off(func: &mut Function, subtarget: &dyn Subtarget, tail: &Tail, length: usize) -> Block {
     let shared = func.new_block();
     func.layout.push(shared);
-    let mut cursor = backward(func, ending.last).nth(length - 1);
+    let mut cursor = backward(func, tail.last).nth(length - 1);
     while let Some(id) = cursor {
         cursor = func.next(id);
         func.move_to(id, Place::End(shared));
     }
-    func[shared].successors = std::mem::take(&mut func[ending.block].successors);
-    go_to(func, subtarget, ending, shared);
+    func[shared].successors = std::mem::take(&mut func[tail.block].successors);
+    go_to(func, subtarget, tail, shared);
     shared
 }
 
-fn replace_ending(
+fn replace_tail(
     func: &mut Function,
     subtarget: &dyn Subtarget,
-    ending: &Ending,
-    kept: &Ending,
+    tail: &Tail,
+    kept: &Tail,
     length: usize,
     shared: Block,
 ) {
-    let pairs: Vec<(InstId, InstId)> =
-        backward(func, ending.last).zip(backward(func, kept.last)).take(length).collect();
-    if let Some(jump) = func.next(ending.last) {
+    let pairs: Vec<(InstId, InstId)> = backward(func, tail.last).zip(backward(func, kept.last)).take(length).collect();
+    if let Some(jump) = func.next(tail.last) {
         func.remove(jump);
     }
     for (dropped, kept) in pairs {
@@ -122,10 +133,10 @@ fn replace_ending(
         }
         func.remove(dropped);
     }
-    go_to(func, subtarget, ending, shared);
+    go_to(func, subtarget, tail, shared);
 }
 
-fn go_to(func: &mut Function, subtarget: &dyn Subtarget, ending: &Ending, shared: Block) {
-    func.append(ending.block, subtarget.jump(func, shared, func[ending.last].origin));
-    func[ending.block].successors = [Edge::to(shared)].into_iter().collect();
+fn go_to(func: &mut Function, subtarget: &dyn Subtarget, tail: &Tail, shared: Block) {
+    func.append(tail.block, subtarget.jump(func, shared, func[tail.last].origin));
+    func[tail.block].successors = [Edge::to(shared)].into_iter().collect();
 }

@@ -14,7 +14,9 @@ use crate::mir::{Block, Form, Function, InstFlags, InstId, OpFlags, Operand, Reg
 
 pub(crate) fn verify(func: &Function) -> Result<(), Diagnostic> {
     let mut is_placed = vec![false; func.blocks.len()];
-    func.layout.iter().for_each(|block| is_placed[block.index()] = true);
+    for block in func.layout.iter() {
+        is_placed[block.index()] = true;
+    }
     for &block in &func.layout {
         if let Some(gone) = func.successors(block).find(|next| !is_placed[next.index()]) {
             return Err(Diagnostic::internal(
@@ -46,8 +48,8 @@ fn check_place(func: &Function, block: Block, id: InstId) -> Result<(), String> 
     if !is_terminator(id) && !is_bundled && before.is_some_and(is_terminator) {
         return Err("follows a terminator".to_owned());
     }
-    match func[id].target().filter(|_| is_terminator(id)) {
-        Some(target) if !func.successors(block).any(|next| next == target) => {
+    match func[id].target() {
+        Some(target) if is_terminator(id) && !func.successors(block).any(|next| next == target) => {
             Err(format!("goes to {target}, which is not a successor"))
         }
         _ => Ok(()),
@@ -109,10 +111,11 @@ fn check_ssa(func: &Function, cfg: &Cfg) -> Result<(), Diagnostic> {
     for &block in cfg.reverse_postorder() {
         for (position, id) in func.insts(block).enumerate() {
             let check = |read: &RegOperand, block: Block, position: usize| {
-                let Some(reg) = read.reg.virt().filter(|_| read.reads()) else { return Ok(()) };
-                let reaches =
-                    |(home, at)| if home == block { at < position } else { dominators.dominates(home, block) };
-                if defs[reg.index()].is_some_and(reaches) {
+                let Some(reg) = read.reg.virt() else { return Ok(()) };
+                let reaches = |(def_block, at)| {
+                    if def_block == block { at < position } else { dominators.dominates(def_block, block) }
+                };
+                if !read.reads() || defs[reg.index()].is_some_and(reaches) {
                     return Ok(());
                 }
                 Err(fault(func, id, format!("reads {reg}, whose def does not dominate it")))

@@ -69,7 +69,9 @@ impl<'a> Builder<'a> {
             }
         }
         if self.block != block {
-            successors.iter().for_each(|edge| self.func.rename_predecessor(edge.block, block, self.block));
+            for edge in successors.iter() {
+                self.func.rename_predecessor(edge.block, block, self.block);
+            }
         }
         self.func[self.block].successors = successors;
         self.old_body = body;
@@ -118,7 +120,10 @@ impl<'a> Builder<'a> {
             return expanded;
         }
         let node = self.emit(op, ty, args);
-        self.func.bits(node).value(ty).filter(|_| op.is_pure()).map_or(node, |known| self.int(ty, known))
+        match self.func.bits(node).value(ty) {
+            Some(known) if op.is_pure() => self.int(ty, known),
+            _ => node,
+        }
     }
 
     /// A better way to the same value, if there is one.
@@ -133,7 +138,7 @@ impl<'a> Builder<'a> {
         simpler
     }
 
-    /// As [`Builder::op`]. The promises are kept only if the operation is made as it was asked for.
+    /// As [`Builder::op`]. The flags are kept only if the operation is made as it was asked for.
     pub fn flagged(&mut self, op: Op, args: [Value; 2], flags: Flags) -> Value {
         let first_new = self.func.value_count();
         let value = self.op(op, self.ty(args[0]), &args);
@@ -299,7 +304,7 @@ impl<'a> Builder<'a> {
         MemAccess { align: access.align.max(1 << self.func.bits(address).trailing_zeros().min(4)), ..access }
     }
 
-    /// The address and the facts of `size` bytes at `offset` within a wider access.
+    /// The address and the memory operand of `size` bytes at `offset` within a wider access.
     pub fn piece(&mut self, address: Value, whole: MemAccess, offset: u64, size: u32) -> (Value, MemAccess) {
         let align = whole.align.min(1 << offset.trailing_zeros().min(31));
         let within = whole.offset.and_then(|start| start.checked_add(i32::try_from(offset).ok()?));

@@ -11,10 +11,13 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     let mut b = Builder::new(func, cx.subtarget);
     for block in b.func.order.clone() {
         b.rewrite_block(block, &mut |b, node| {
+            if is_canonical(b.func, node) {
+                return true;
+            }
             let args = Values::from_slice(b.func.args(node));
-            let simpler =
-                if is_canonical(b.func, node) { None } else { b.simplified(b.func.op(node), b.ty(node), &args) };
-            simpler.map(|simpler| b.func.replace(node, simpler)).is_none()
+            let Some(simpler) = b.simplified(b.func.op(node), b.ty(node), &args) else { return true };
+            b.func.replace(node, simpler);
+            false
         });
     }
     func.sweep();

@@ -80,9 +80,13 @@ impl Function {
 
     /// Makes the terminator of `block` go to `new` in the place of `old`. Predecessor lists are left to the caller.
     pub(crate) fn rename_successor(&mut self, block: Block, old: Block, new: Block) {
-        self[block].successors.iter_mut().filter(|edge| edge.block == old).for_each(|edge| edge.block = new);
+        for edge in self[block].successors.iter_mut().filter(|edge| edge.block == old) {
+            edge.block = new;
+        }
         if let Op::JumpTable(table) = self.op(self.terminator(block)) {
-            self.tables[table].iter_mut().filter(|to| **to == old).for_each(|to| *to = new);
+            for to in self.tables[table].iter_mut().filter(|to| **to == old) {
+                *to = new;
+            }
         }
     }
 
@@ -106,7 +110,9 @@ impl Function {
         // A later result stays with its node, even if the first one is replaced.
         if self.has_replacements && !matches!(self.op(node), Op::Result(_)) {
             let (args, replacements) = self.args_and_replacements(node);
-            args.iter_mut().for_each(|arg| *arg = replacements.resolve(*arg));
+            for arg in args.iter_mut() {
+                *arg = replacements.resolve(*arg);
+            }
         }
     }
 

@@ -50,7 +50,7 @@ pub(crate) struct Node {
     arg_count: u32,
 }
 
-/// A way out of a block.
+/// An edge out of a block.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Successor {
     pub block: Block,
@@ -283,7 +283,9 @@ impl Function {
 
     pub(super) fn refresh_bits(&mut self) {
         let nodes: Vec<Value> = self.order.iter().flat_map(|&block| self.nodes_of(block)).collect();
-        nodes.into_iter().for_each(|node| self.update_bits(node));
+        for node in nodes {
+            self.update_bits(node);
+        }
     }
 
     pub(super) fn args_mut(&mut self, value: Value) -> &mut [Value] {

@@ -40,7 +40,7 @@ impl KnownBits {
     }
 
     pub fn value(self, ty: Type) -> Option<i64> {
-        (self.zero | self.one == ty.mask()).then(|| ty.normalize(self.one as i64))
+        if self.zero | self.one == ty.mask() { Some(ty.normalize(self.one as i64)) } else { None }
     }
 
     pub fn unsigned_max(self, ty: Type) -> u64 {

@@ -42,7 +42,9 @@ impl Function {
                 }
             }
             self.revive(&mut revived, &mut states);
-            blocks_with_dead.extend(has_dead.then_some(block));
+            if has_dead {
+                blocks_with_dead.push(block);
+            }
         }
         for block in blocks_with_dead {
             self[block].phis.retain(|phi| states[phi.index()] != State::Dead);

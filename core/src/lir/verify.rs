@@ -15,13 +15,17 @@ pub(crate) fn verify(func: &Function) -> Result<(), Diagnostic> {
     let dominators = Dominators::new(&func.cfg());
     // From 1, so that 0 is a node that stands nowhere.
     let mut position = SecondaryMap::<Value, u32>::new();
-    func.params.iter().for_each(|&param| position[param] = 1);
+    for &param in func.params.iter() {
+        position[param] = 1;
+    }
     for &block in &func.order {
         let fault = |what| Diagnostic::internal(func.span, format!("in the legal IR, {block} {what}"));
         check_edges(func, block).map_err(fault)?;
         for (index, node) in func.nodes_of(block).enumerate() {
             position[node] = index as u32 + 2;
-            func.results(node).for_each(|result| position[result] = index as u32 + 2);
+            for result in func.results(node) {
+                position[result] = index as u32 + 2;
+            }
         }
     }
     for &block in &func.order {
@@ -37,11 +41,11 @@ pub(crate) fn verify(func: &Function) -> Result<(), Diagnostic> {
                 return fault("has the wrong types");
             }
             for (index, &arg) in func.args(node).iter().enumerate() {
-                let Some(home) = func.block_of(arg) else { continue };
+                let Some(def_block) = func.block_of(arg) else { continue };
                 let is_available = match func.op(node) {
-                    Op::Phi => dominators.dominates(home, func[block].predecessors[index]),
-                    _ if home == block => position[arg] < position[node],
-                    _ => dominators.dominates(home, block),
+                    Op::Phi => dominators.dominates(def_block, func[block].predecessors[index]),
+                    _ if def_block == block => position[arg] < position[node],
+                    _ => dominators.dominates(def_block, block),
                 };
                 if position[arg] == 0 || !is_available {
                     return fault(&format!("uses {arg}, which is not defined there"));

@@ -36,7 +36,7 @@ impl Int {
 
     /// The one value that holds it, if it has the exact width of a legal type.
     pub fn whole(&self) -> Option<Value> {
-        matches!(self.bits, 32 | 64).then(|| self.limbs[0])
+        if matches!(self.bits, 32 | 64) { Some(self.limbs[0]) } else { None }
     }
 
     pub fn top(&self) -> Value {
@@ -242,7 +242,7 @@ impl Int {
         self.shift(b, op, count)
     }
 
-    /// Long division, in a loop that makes one bit of the quotient on each trip.
+    /// Long division, in a loop that makes one bit of the quotient in each iteration.
     pub fn divide_bit_by_bit(&self, b: &mut Builder<'_>, op: Op, divisor: &Int) -> Int {
         let is_quotient = matches!(op, Op::SDiv | Op::UDiv);
         if matches!(op, Op::SDiv | Op::SRem) {

@@ -20,7 +20,9 @@ impl DefUse {
     pub fn new(func: &Function) -> DefUse {
         let mut found = DefUse(side_table(func.vregs.len()));
 
-        func.all_insts().for_each(|id| found.add(func, id));
+        for id in func.all_insts() {
+            found.add(func, id);
+        }
         found
     }
 

@@ -26,7 +26,7 @@ pub(crate) enum Form {
     Allocated,
 }
 
-/// A way out of a block.
+/// An edge out of a block.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Edge {
     pub to: Block,

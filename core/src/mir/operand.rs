@@ -20,11 +20,11 @@ impl Reg {
     pub const NONE: Reg = Reg(0);
 
     pub fn virt(self) -> Option<VReg> {
-        (self.0 & VIRTUAL != 0).then_some(VReg(self.0 & !VIRTUAL))
+        if self.0 & VIRTUAL != 0 { Some(VReg(self.0 & !VIRTUAL)) } else { None }
     }
 
     pub fn phys(self) -> Option<PhysReg> {
-        (self.0 & VIRTUAL == 0 && self != Reg::NONE).then_some(PhysReg(self.0 as u16))
+        if self.0 & VIRTUAL == 0 && self != Reg::NONE { Some(PhysReg(self.0 as u16)) } else { None }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The names that one function mentions. Each function has its own, so that it can be compiled and cached alone.
+//! The names that one function refers to. Each function has its own, so that it can be compiled and cached alone.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;

@@ -11,7 +11,9 @@ pub(crate) fn run(func: &mut Function, _: FunctionRef<'_>, cx: &mut IrPassCx<'_>
     let log = &mut *cx.log;
     let mut needed = vec![false; func.insts.len()];
     let mut pending: Vec<_> = func.instructions().filter(|&inst| has_effect(&func[inst].op)).collect();
-    pending.iter().for_each(|inst| needed[inst.index()] = true);
+    for inst in pending.iter() {
+        needed[inst.index()] = true;
+    }
     while let Some(inst) = pending.pop() {
         for &arg in &func[inst].args {
             if let Value::Inst(source) = arg

@@ -41,7 +41,9 @@ impl Replacements {
 
     pub fn resolve_args(&mut self, inst: &mut InstData) {
         if self.any {
-            inst.args.iter_mut().for_each(|arg| *arg = self.resolve(*arg));
+            for arg in inst.args.iter_mut() {
+                *arg = self.resolve(*arg);
+            }
         }
     }
 
@@ -52,7 +54,9 @@ impl Replacements {
         }
         for block in func.blocks.values_mut() {
             block.insts.retain(|&inst| !self.is_replaced(inst));
-            block.insts.iter().for_each(|&inst| self.resolve_args(&mut func.insts[inst]));
+            for &inst in block.insts.iter() {
+                self.resolve_args(&mut func.insts[inst]);
+            }
         }
     }
 }
@@ -104,7 +108,9 @@ pub(super) fn tidy_blocks(func: &mut Function) {
     for incoming in edges.chunk_by(|first, second| first.0 == second.0) {
         for &phi in &func.blocks[incoming[0].0].insts {
             let InstData { op: Op::Phi(sources), args, .. } = &mut func.insts[phi] else { break };
-            incoming.iter().for_each(|&(_, from)| unmatched[from.index()] += 1);
+            for &(_, from) in incoming.iter() {
+                unmatched[from.index()] += 1;
+            }
             let mut length = 0;
             for index in 0..sources.len() {
                 if let Some(left) = unmatched[sources[index].index()].checked_sub(1) {
@@ -131,7 +137,9 @@ pub(super) fn reorder_blocks(func: &mut Function, order: &[Block]) {
     }
     func.blocks = blocks;
     for &inst in func.blocks.values().flat_map(|block| &block.insts) {
-        func.insts[inst].op.blocks_mut().iter_mut().for_each(|block| *block = renamed[block.index()]);
+        for block in func.insts[inst].op.blocks_mut().iter_mut() {
+            *block = renamed[block.index()];
+        }
     }
 }
 
@@ -140,7 +148,9 @@ pub(super) fn rename_phi_sources(func: &mut Function, renamed: &SecondaryMap<Blo
     for block in func.blocks.values() {
         for &phi in &block.insts {
             let Op::Phi(sources) = &mut func.insts[phi].op else { break };
-            sources.iter_mut().for_each(|source| *source = renamed[*source].unwrap_or(*source));
+            for source in sources.iter_mut() {
+                *source = renamed[*source].unwrap_or(*source);
+            }
         }
     }
 }
@@ -159,7 +169,7 @@ pub(super) fn add_incoming(phi: &mut InstData, source: Block, value: Value) {
 }
 
 /// For a remark: "`%name`", or `fallback` for an instruction that a pass made.
-pub(super) fn mention(func: &Function, inst: Inst, fallback: &str) -> String {
+pub(super) fn name_or(func: &Function, inst: Inst, fallback: &str) -> String {
     match func.name(func[inst].name) {
         "" => fallback.to_owned(),
         name => format!("`%{name}`"),

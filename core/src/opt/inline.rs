@@ -52,7 +52,9 @@ fn run(func: &mut Function, callees: &Callees<'_>, log: &mut Log) {
         last_part: SecondaryMap::new(),
         slots: Vec::new(),
     };
-    func.blocks.keys().zip(func.blocks.keys().skip(1)).for_each(|(block, next)| inliner.next[block] = Some(next));
+    for (block, next) in func.blocks.keys().zip(func.blocks.keys().skip(1)) {
+        inliner.next[block] = Some(next);
+    }
     while let Some((block, frame)) = inliner.pending.pop() {
         inliner.inline_calls(func, block, frame);
     }
@@ -67,7 +69,7 @@ fn wanted_callee(inst: &InstData, callees: &Callees<'_>) -> Option<GlobalId> {
     let Callee::Direct(id) = call.callee else { return None };
     let is_wanted = callees.all
         || (call.attributes.contains(FunctionFlags::ALWAYSINLINE) && !callees.module[id].linkage.is_replaceable());
-    (is_wanted && callees.module[id].function()?.body.is_some()).then_some(id)
+    if is_wanted && callees.module[id].function()?.body.is_some() { Some(id) } else { None }
 }
 
 /// Why a call stays.
@@ -181,7 +183,9 @@ impl Inliner<'_> {
         for original in body.insts.values() {
             let mut copy = InstData { name: func.add_name(body.name(original.name)), ..original.clone() };
             copy.flags -= Flags::TAIL | Flags::MUSTTAIL;
-            copy.op.blocks_mut().iter_mut().for_each(|block| *block = moved(*block));
+            for block in copy.op.blocks_mut().iter_mut() {
+                *block = moved(*block);
+            }
             for arg in &mut copy.args {
                 match *arg {
                     Value::Inst(inst) => *arg = Value::Inst(Inst::new(first_inst + inst.index())),
@@ -211,7 +215,7 @@ impl Inliner<'_> {
         }
         func.blocks.push(BlockData {
             span,
-            insts: Vec::from_iter((ty != Type::VOID).then_some(call)),
+            insts: if ty == Type::VOID { Vec::new() } else { vec![call] },
             ..BlockData::default()
         });
         self.next[after] = self.next[before].replace(moved(Block::ENTRY));
@@ -241,5 +245,5 @@ impl Inliner<'_> {
 }
 
 fn copied_type(param: &ir::Param) -> Option<Type> {
-    param.pointee.filter(|_| param.flags.contains(ParamFlags::BYVAL))
+    if param.flags.contains(ParamFlags::BYVAL) { param.pointee } else { None }
 }

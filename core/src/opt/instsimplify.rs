@@ -2,7 +2,7 @@
 
 use smallvec::smallvec;
 
-use super::edit::{Replacements, mention};
+use super::edit::{Replacements, name_or};
 use crate::diagnostics::Remark;
 use crate::ir::FunctionRef;
 use crate::ir::{
@@ -64,7 +64,7 @@ fn explain(func: &Function, inst: Inst, value: Value) -> Remark {
         }
         Value::Const(_) => func.as_signed(value).map_or("a constant".to_owned(), |number| number.to_string()),
         Value::Param(index) => format!("`%{}`", func.name(func.params[index as usize].1)),
-        Value::Inst(other) => mention(func, other, "an earlier value"),
+        Value::Inst(other) => name_or(func, other, "an earlier value"),
     };
     Remark::done(func[inst].span, format!("this `{}` always gives {replacement}", func[inst].op.name()))
 }
@@ -101,7 +101,11 @@ impl Rules<'_> {
             (Op::ExtractValue(_), &[aggregate]) => self.extract(aggregate),
             (Op::Freeze, &[value]) => self.func.as_unsigned(value).map(|_| Is(value)),
             (Op::Call(_), &[value, ..]) => {
-                matches!(data.op.intrinsic()?, Intrinsic::Identity | Intrinsic::Expect).then_some(Is(value))
+                if matches!(data.op.intrinsic()?, Intrinsic::Identity | Intrinsic::Expect) {
+                    Some(Is(value))
+                } else {
+                    None
+                }
             }
             (&Op::CondBr { targets: [if_true, if_false], weights }, &[condition]) => {
                 let positive = self.negated(condition)?;
@@ -140,7 +144,7 @@ impl Rules<'_> {
     fn negated(&self, value: Value) -> Option<Value> {
         let xor =
             self.func.definition(value).filter(|data| data.op == Op::Binary(BinaryOp::Xor) && data.ty == Type::I1)?;
-        (self.func.as_unsigned(xor.args[1])? == 1).then_some(xor.args[0])
+        if self.func.as_unsigned(xor.args[1])? == 1 { Some(xor.args[0]) } else { None }
     }
 
     /// The operation and the operand of a cast.
@@ -278,7 +282,7 @@ impl Rules<'_> {
         let only = others.clone().find(|value| !is_undef(value)).or_else(|| others.clone().next())?;
         // An instruction need not be defined on the paths that bring `undef`.
         let agrees = |value: Value| value == only || (is_undef(&value) && !matches!(only, Value::Inst(_)));
-        others.clone().all(agrees).then_some(Is(only))
+        if others.clone().all(agrees) { Some(Is(only)) } else { None }
     }
 
     fn address(&mut self, source: Type, base: Value) -> Option<Outcome> {
@@ -301,12 +305,15 @@ impl Rules<'_> {
         let GlobalKind::Variable(variable) = &self.module[id].kind else { return None };
         let is_fixed =
             variable.constant && !variable.externally_initialized && !self.module[id].linkage.is_replaceable();
-        let (mut constant, mut offset) = (variable.initializer.filter(|_| is_fixed)?, u64::try_from(offset).ok()?);
+        if !is_fixed {
+            return None;
+        }
+        let (mut constant, mut offset) = (variable.initializer?, u64::try_from(offset).ok()?);
         while pool.is_aggregate(pool.const_type(constant)) {
             let (index, start) = pool.member_holding(pool.const_type(constant), offset)?;
             (constant, offset) = (pool.const_member(constant, index)?, offset - start);
         }
-        (offset == 0 && pool.const_type(constant) == ty).then_some(Is(constant.into()))
+        if offset == 0 && pool.const_type(constant) == ty { Some(Is(constant.into())) } else { None }
     }
 
     fn extract(&mut self, mut aggregate: Value) -> Option<Outcome> {

@@ -65,19 +65,21 @@ fn latches_to_redirect(func: &Function, cfg: &Cfg, loops: &Loops, this: Loop) ->
         && next.iter().any(|&block| !loops.contains(this, block))
         && next.iter().all(|&block| func.phis(block).next().is_none() && !loops.is_header(block))
         && latches.iter().all(|&latch| matches!(func[func.terminator(latch)].op, Op::Br(_)));
-    suits.then_some(latches)
+    if suits { Some(latches) } else { None }
 }
 
 fn blocks_that_share_values(func: &Function) -> Vec<bool> {
-    let mut home = vec![Block::ENTRY; func.insts.len()];
+    let mut def_blocks = vec![Block::ENTRY; func.insts.len()];
     for (block, data) in &func.blocks {
-        data.insts.iter().for_each(|inst| home[inst.index()] = block);
+        for inst in data.insts.iter() {
+            def_blocks[inst.index()] = block;
+        }
     }
     let mut shares = vec![false; func.blocks.len()];
     for user in func.instructions() {
         for &arg in &func[user].args {
             if let Value::Inst(source) = arg {
-                shares[home[source.index()].index()] |= home[source.index()] != home[user.index()];
+                shares[def_blocks[source.index()].index()] |= def_blocks[source.index()] != def_blocks[user.index()];
             }
         }
     }

@@ -25,7 +25,10 @@ pub(crate) fn optnone_note(module: &Module, level: OptLevel) -> Option<Diagnosti
     let is_marked = |id: &GlobalId| {
         module[*id].function().is_some_and(|header| header.attributes.flags.contains(FunctionFlags::OPTNONE))
     };
-    let first = module.definitions().find(is_marked).filter(|_| level != OptLevel::O0)?;
+    if level == OptLevel::O0 {
+        return None;
+    }
+    let first = module.definitions().find(is_marked)?;
     let note = Diagnostic::note(
         "optnone",
         module[first].span,

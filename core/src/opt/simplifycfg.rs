@@ -59,11 +59,13 @@ struct Edges(Vec<u32>);
 impl Edges {
     fn count(func: &Function) -> Edges {
         let mut counts = vec![0; func.blocks.len()];
-        func.blocks.keys().flat_map(|block| func.successors(block)).for_each(|next| counts[next.index()] += 1);
+        for next in func.blocks.keys().flat_map(|block| func.successors(block)) {
+            counts[next.index()] += 1;
+        }
         Edges(counts)
     }
 
-    fn has_one_way_in(&self, func: &Function, block: Block) -> bool {
+    fn has_single_predecessor(&self, func: &Function, block: Block) -> bool {
         self.0[block.index()] == 1 && func[block].address.is_none()
     }
 }
@@ -110,26 +112,36 @@ fn skip_empty_blocks(func: &mut Function, _: &Edges, _: &mut Log) -> bool {
             changed = true;
         }
     }
-    for block in func.blocks.keys().filter(|_| changed) {
+    if !changed {
+        return false;
+    }
+    for block in func.blocks.keys() {
         let branch = func.terminator(block);
         if !matches!(func[branch].op, Op::IndirectBr(_)) {
-            func[branch].op.blocks_mut().iter_mut().for_each(|target| *target = onward[*target].unwrap_or(*target));
+            for target in func[branch].op.blocks_mut().iter_mut() {
+                *target = onward[*target].unwrap_or(*target);
+            }
         }
     }
-    changed
+    true
 }
 
 fn merge_blocks(func: &mut Function, edges: &Edges, _: &mut Log) -> bool {
-    let follower = |func: &Function, block| jump_target(func, block).filter(|&next| edges.has_one_way_in(func, next));
-    let mut is_follower = vec![false; func.blocks.len()];
-    func.blocks.keys().filter_map(|block| follower(func, block)).for_each(|next| is_follower[next.index()] = true);
-    if !is_follower.contains(&true) {
+    let sole_successor =
+        |func: &Function, block| jump_target(func, block).filter(|&next| edges.has_single_predecessor(func, next));
+    let mut is_merged = vec![false; func.blocks.len()];
+    for next in func.blocks.keys().filter_map(|block| sole_successor(func, block)) {
+        is_merged[next.index()] = true;
+    }
+    if !is_merged.contains(&true) {
         return false;
     }
     let (mut merged_into, mut replacements) = (SecondaryMap::new(), Replacements::default());
-    for head in func.blocks.keys().filter(|block| !is_follower[block.index()]) {
-        while let Some(next) = follower(func, head) {
-            func.phis(next).for_each(|phi| replacements.replace(phi, func[phi].args[0]));
+    for head in func.blocks.keys().filter(|block| !is_merged[block.index()]) {
+        while let Some(next) = sole_successor(func, head) {
+            for phi in func.phis(next) {
+                replacements.replace(phi, func[phi].args[0]);
+            }
             let insts = std::mem::take(&mut func[next].insts);
             func[head].insts.pop();
             func[head].insts.extend(insts);
@@ -143,20 +155,20 @@ fn merge_blocks(func: &mut Function, edges: &Edges, _: &mut Log) -> bool {
 
 /// Where a block only branches on a phi, the edges that bring a constant go straight to its outcome.
 fn thread_jumps(func: &mut Function, _: &Edges, log: &mut Log) -> bool {
-    let as_decision = |func: &Function, block: Block| match func[block].insts[..] {
+    let as_branch_on_phi = |func: &Function, block: Block| match func[block].insts[..] {
         [phi, branch] if func[branch].args[..] == [Value::Inst(phi)] => match (&func[phi].op, &func[branch].op) {
             (Op::Phi(_), &Op::CondBr { targets, .. }) => Some((phi, targets)),
             _ => None,
         },
         _ => None,
     };
-    if !func.blocks.keys().any(|block| as_decision(func, block).is_some()) {
+    if !func.blocks.keys().any(|block| as_branch_on_phi(func, block).is_some()) {
         return false;
     }
     let (cfg, uses) = (func.cfg(), use_counts(func));
     let mut touched = vec![false; func.blocks.len()];
     for block in func.blocks.keys() {
-        let Some((phi, targets)) = as_decision(func, block) else { continue };
+        let Some((phi, targets)) = as_branch_on_phi(func, block) else { continue };
         // Jumping past the header of a loop would give the loop a second entry.
         let is_header = cfg.predecessors(block).iter().any(|&source| cfg.rank(source) >= cfg.rank(block));
         if uses[phi.index()] > 1 || is_header || touched[block.index()] || !has_short_phis(func, block) {
@@ -207,47 +219,54 @@ fn redirect(func: &mut Function, source: Block, skipped: Block, target: Block) -
     true
 }
 
-/// A branch whose two ways meet again after next to nothing.
-struct Fork {
-    /// For each way, the last block before `join`: a short one of its own, or the branching block.
-    ways: [Block; 2],
+/// A branch whose two sides meet again after next to nothing. In a triangle, one side is empty.
+struct Diamond {
+    /// For each side, the last block before `join`: a short one of its own, or the branching block.
+    sides: [Block; 2],
     join: Block,
 }
 
 fn form_selects(func: &mut Function, edges: &Edges, log: &mut Log) -> bool {
     let mut touched = vec![false; func.blocks.len()];
     for head in func.blocks.keys() {
-        let Some(fork) = find_fork(func, edges, head).filter(|fork| fork.ways.iter().all(|way| !touched[way.index()]))
+        let Some(diamond) =
+            find_diamond(func, edges, head).filter(|diamond| diamond.sides.iter().all(|side| !touched[side.index()]))
         else {
             continue;
         };
-        fork.ways.iter().chain([&head]).for_each(|block| touched[block.index()] = true);
+        for block in diamond.sides.iter().chain([&head]) {
+            touched[block.index()] = true;
+        }
         log.remark(|| Remark::done(func[func.terminator(head)].span, "replaced this branch by `select`"));
-        flatten(func, head, &fork);
+        flatten(func, head, &diamond);
     }
     touched.contains(&true)
 }
 
-fn find_fork(func: &Function, edges: &Edges, head: Block) -> Option<Fork> {
+fn find_diamond(func: &Function, edges: &Edges, head: Block) -> Option<Diamond> {
     // A branch that is known to go mostly one way is cheap.
     let Op::CondBr { targets, weights: None } = func[func.terminator(head)].op else { return None };
-    let short_way = |block: Block| {
+    let short_side = |block: Block| {
         let (_, work) = func[block].insts.split_last()?;
         let is_short = work.len() <= MAX_SPECULATED && work.iter().all(|&inst| is_cheap_and_safe(func, inst));
-        jump_target(func, block).filter(|_| is_short && edges.has_one_way_in(func, block))
+        if is_short && edges.has_single_predecessor(func, block) { jump_target(func, block) } else { None }
     };
-    let fork = match targets.map(short_way) {
-        [Some(first), Some(second)] if first == second => Fork { ways: targets, join: first },
-        [Some(join), _] if join == targets[1] => Fork { ways: [targets[0], head], join },
-        [_, Some(join)] if join == targets[0] => Fork { ways: [head, targets[1]], join },
+    let diamond = match targets.map(short_side) {
+        [Some(first), Some(second)] if first == second => Diamond { sides: targets, join: first },
+        [Some(join), _] if join == targets[1] => Diamond { sides: [targets[0], head], join },
+        [_, Some(join)] if join == targets[0] => Diamond { sides: [head, targets[1]], join },
         _ => return None,
     };
-    if fork.join == head || !has_short_phis(func, fork.join) {
+    if diamond.join == head || !has_short_phis(func, diamond.join) {
         return None;
     }
-    let differs = |&phi: &Inst| incoming(&func[phi], fork.ways[0]) != incoming(&func[phi], fork.ways[1]);
-    let selects: Vec<_> = func.phis(fork.join).filter(differs).take(MAX_SELECTS + 1).collect();
-    (selects.len() <= MAX_SELECTS && selects.iter().all(|&phi| fits_a_register(func, func[phi].ty))).then_some(fork)
+    let differs = |&phi: &Inst| incoming(&func[phi], diamond.sides[0]) != incoming(&func[phi], diamond.sides[1]);
+    let selects: Vec<_> = func.phis(diamond.join).filter(differs).take(MAX_SELECTS + 1).collect();
+    if selects.len() <= MAX_SELECTS && selects.iter().all(|&phi| fits_a_register(func, func[phi].ty)) {
+        Some(diamond)
+    } else {
+        None
+    }
 }
 
 fn fits_a_register(func: &Function, ty: Type) -> bool {
@@ -265,17 +284,17 @@ fn is_cheap_and_safe(func: &Function, inst: Inst) -> bool {
     is_cheap && fits_a_register(func, func[inst].ty)
 }
 
-fn flatten(func: &mut Function, head: Block, fork: &Fork) {
+fn flatten(func: &mut Function, head: Block, diamond: &Diamond) {
     let branch = func.terminator(head);
     let (condition, span) = (func[branch].args[0], func[branch].span);
     let mut insts = std::mem::take(&mut func[head].insts);
     insts.pop();
-    for way in fork.ways.into_iter().filter(|&way| way != head) {
-        let work = func[way].insts.len() - 1;
-        insts.extend(func[way].insts.drain(..work));
+    for side in diamond.sides.into_iter().filter(|&side| side != head) {
+        let work = func[side].insts.len() - 1;
+        insts.extend(func[side].insts.drain(..work));
     }
-    for phi in func.phis(fork.join).collect::<Vec<_>>() {
-        let [Some(if_true), Some(if_false)] = fork.ways.map(|way| incoming(&func[phi], way)) else { continue };
+    for phi in func.phis(diamond.join).collect::<Vec<_>>() {
+        let [Some(if_true), Some(if_false)] = diamond.sides.map(|side| incoming(&func[phi], side)) else { continue };
         let ty = func[phi].ty;
         let mut builder = Builder { func, insts: &mut insts, span };
         let value =
@@ -287,5 +306,5 @@ fn flatten(func: &mut Function, head: Block, fork: &Fork) {
     }
     insts.push(branch);
     func[head].insts = insts;
-    jump_instead(func, head, fork.join);
+    jump_instead(func, head, diamond.join);
 }

@@ -69,11 +69,10 @@ pub(crate) const CSE: Pass =
 pub(crate) const PHI_OFFSETS: Pass =
     Pass::optional("phi-offsets", Run::Legal(phi_offsets::run), "Keeps one of the phis that differ by a constant");
 
-pub(crate) const LICM: Pass =
-    Pass::optional("licm", Run::Legal(licm::run), "Moves what is the same on every trip out of a loop");
+pub(crate) const LICM: Pass = Pass::optional("licm", Run::Legal(licm::run), "Hoists loop-invariant code out of loops");
 
 pub(crate) const BRANCH_PROB: Pass =
-    Pass::optional("branch-prob", Run::Legal(branch_probability::run), "Guesses which way each branch goes");
+    Pass::optional("branch-prob", Run::Legal(branch_probability::run), "Estimates the probability of each branch");
 
 pub(crate) const LOOP_REDUCE: Pass = Pass::optional(
     "loop-reduce",

@@ -39,7 +39,7 @@ pub(crate) const SCHEDULE: Pass = Pass::optional(
 
 pub(crate) const SPLIT_LIVE_RANGES: Pass = Pass::pattern(
     regalloc::SPLITTING,
-    "Lets the allocator give a spilled value a register for a loop or a run of uses",
+    "Lets the allocator give a spilled value a register for a loop or a series of uses",
 );
 
 pub(crate) const COMPACT_REGISTERS: Pass =
@@ -67,7 +67,7 @@ pub(crate) const PROPAGATE_COPIES: Pass = Pass::optional(
 pub(crate) const SHRINK_WRAP: Pass = Pass::optional(
     "shrink-wrap",
     Run::Machine(Form::Allocated, shrink_wrap::run),
-    "Makes the frame only after the early ways out",
+    "Moves the prologue past the early exits, which then need no frame",
 );
 
 pub(crate) const MERGE_TAILS: Pass = Pass::optional(

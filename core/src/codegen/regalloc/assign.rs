@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::interval::{Interval, Intervals, Scope, Stretch};
+use super::interval::{Interval, Intervals, LaneRange, Scope};
 use super::liveness::{Point, read_point};
 use super::occupancy::{Fixed, Grid, Row, Rows};
 use super::{COMPACT_REGISTERS, SPLITTING, rematerializable_def};
@@ -16,7 +16,7 @@ use crate::diagnostics::Diagnostic;
 use crate::mir::{Function, PhysReg, RegClass, RegOperand, SubReg, VReg};
 use crate::pass::Patterns;
 
-/// Assigns `regs`. The intervals that end up with a register cover every mention of them.
+/// Assigns `regs`. The intervals that end up with a register cover every reference to them.
 pub(super) fn assign(
     func: &Function,
     subtarget: &dyn Subtarget,
@@ -25,35 +25,35 @@ pub(super) fn assign(
     regs: &[VReg],
 ) -> Result<(), Diagnostic> {
     let mut rows = Rows::new(func.isa.unit_count());
-    let mut choices: Vec<Choices> = Vec::new();
+    let mut orders: Vec<AllocationOrder> = Vec::new();
     intervals.list.reserve(2 * regs.len());
     for &reg in regs {
         let class = class_of(func, reg);
-        if !choices.iter().any(|known| known.class == class) {
-            choices.push(Choices::new(func, subtarget, patterns, class, &mut rows));
+        if !orders.iter().any(|known| known.class == class) {
+            orders.push(AllocationOrder::new(func, subtarget, patterns, class, &mut rows));
         }
         intervals.add_whole(reg, rematerializable_def(func, subtarget, intervals.liveness, reg).is_some());
     }
     let fixed = Fixed::new(func, intervals.analyses, intervals.liveness, &rows);
-    let mut assigner = Assigner {
+    let mut allocator = Allocator {
         func,
         subtarget,
         splits: patterns.has(SPLITTING),
-        choices: &choices,
+        orders: &orders,
         taken: fixed.taken.clone(),
         fixed,
-        owners: None,
+        interval_map: None,
         last_huge_weight: 0.0,
         is_used: vec![false; rows.count()],
         latest: vec![None; func.vregs.len()],
         queue: BinaryHeap::with_capacity(regs.len()),
         intervals,
     };
-    assigner.run()
+    allocator.run()
 }
 
 /// The registers that a class may get, best first.
-struct Choices {
+struct AllocationOrder {
     class: RegClass,
     lanes: usize,
     regs: Vec<PhysReg>,
@@ -64,14 +64,14 @@ struct Choices {
     rows: Vec<Row>,
 }
 
-impl Choices {
+impl AllocationOrder {
     fn new(
         func: &Function,
         subtarget: &dyn Subtarget,
         patterns: &Patterns,
         class: RegClass,
         all_rows: &mut Rows,
-    ) -> Choices {
+    ) -> AllocationOrder {
         let (mut regs, lanes) = (subtarget.allocation_order(func, class), lane_count(func.isa, class));
         let is_preferred = |reg| patterns.has(COMPACT_REGISTERS) && subtarget.is_compact(reg);
         regs.sort_by_key(|&reg| !is_preferred(reg));
@@ -81,11 +81,11 @@ impl Choices {
             rows.extend((0..lanes).map(|lane| all_rows.add(lane_unit(func.isa, reg, lane, lanes), reg)));
         }
         let is_callee_saved = regs.iter().map(|&reg| subtarget.is_callee_saved(reg)).collect();
-        Choices { class, lanes: lanes as usize, regs, preferred, is_callee_saved, rows }
+        AllocationOrder { class, lanes: lanes as usize, regs, preferred, is_callee_saved, rows }
     }
 
-    fn rows(&self, choice: usize) -> &[Row] {
-        &self.rows[choice * self.lanes..][..self.lanes]
+    fn rows(&self, candidate: usize) -> &[Row] {
+        &self.rows[candidate * self.lanes..][..self.lanes]
     }
 
     fn position(&self, reg: PhysReg) -> Option<usize> {
@@ -94,30 +94,30 @@ impl Choices {
 }
 
 /// Finds the interval that holds a row at a point. Most functions never need it, so it is made on demand.
-struct Owners {
+struct IntervalMap {
     starts: Grid,
-    /// The interval and the end of the stretch that starts at a point of a row.
-    stretches: FxHashMap<(Row, Point), (u32, Point)>,
+    /// The interval and the end of the range that starts at a point of a row.
+    ranges: FxHashMap<(Row, Point), (u32, Point)>,
 }
 
 /// The low bits of a priority.
-const LAST_ORDER: u32 = u32::MAX >> 3;
-/// How many free registers are looked at in search of one that has rested.
-const RESTED_CANDIDATES: usize = 4;
+const MAX_ORDER: u32 = u32::MAX >> 3;
+/// How many free registers are looked at in search of one that is idle around the interval.
+const MAX_FREE_CANDIDATES: usize = 4;
 /// Eviction takes time for each point. So an interval of more points tries it only if it weighs twice as much as the
 /// last such one, and is split otherwise.
-const HUGE_INTERVAL: u32 = 1 << 14;
+const MAX_ORDINARY_SIZE: u32 = 1 << 14;
 
-struct Assigner<'a, 'b> {
+struct Allocator<'a, 'b> {
     func: &'a Function,
     subtarget: &'a dyn Subtarget,
-    /// Whether a spilled value may keep a register for a loop or a run of instructions.
+    /// Whether a spilled value may keep a register for a loop or a part of a block.
     splits: bool,
-    choices: &'a [Choices],
+    orders: &'a [AllocationOrder],
     intervals: &'a mut Intervals<'b>,
     fixed: Fixed,
     taken: Grid,
-    owners: Option<Owners>,
+    interval_map: Option<IntervalMap>,
     /// That of the last huge interval that tried to evict others.
     last_huge_weight: f32,
     is_used: Vec<bool>,
@@ -127,13 +127,15 @@ struct Assigner<'a, 'b> {
     queue: BinaryHeap<u64>,
 }
 
-impl<'a> Assigner<'a, '_> {
+impl<'a> Allocator<'a, '_> {
     fn run(&mut self) -> Result<(), Diagnostic> {
-        (0..self.intervals.list.len()).for_each(|id| self.enqueue(id));
+        for id in 0..self.intervals.list.len() {
+            self.enqueue(id);
+        }
         while let Some(entry) = self.queue.pop() {
             let id = !(entry as u32) as usize;
-            if let Some(choice) = self.free_choice(id).or_else(|| self.evict_for(id)) {
-                self.take(id, choice);
+            if let Some(candidate) = self.free_candidate(id).or_else(|| self.evict_for(id)) {
+                self.occupy(id, candidate);
             } else {
                 self.split(id)?;
             }
@@ -147,183 +149,185 @@ impl<'a> Assigner<'a, '_> {
         let liveness = self.intervals.liveness;
         let leaves_block = !interval.extent.is_empty()
             && liveness.block_at(interval.extent.start / 2) != liveness.block_at((interval.extent.end - 1) / 2);
-        let is_global = leaves_block || interval.size > HUGE_INTERVAL;
+        let is_global = leaves_block || interval.size > MAX_ORDINARY_SIZE;
         let is_hinted = self.copies(interval).any(|(_, _, other)| other.reg.phys().is_some());
         let rank = [is_hinted, is_global, liveness.lane_count(interval.reg) > 1];
         let rank = rank.iter().fold(0, |rank, &flag| 2 * rank + u64::from(flag));
         let order =
-            if is_global { interval.size.min(LAST_ORDER) } else { LAST_ORDER.saturating_sub(interval.extent.start) };
-        self.queue.push((rank << LAST_ORDER.count_ones() | u64::from(order)) << 32 | u64::from(!(id as u32)));
+            if is_global { interval.size.min(MAX_ORDER) } else { MAX_ORDER.saturating_sub(interval.extent.start) };
+        self.queue.push((rank << MAX_ORDER.count_ones() | u64::from(order)) << 32 | u64::from(!(id as u32)));
     }
 
-    fn choices_of(&self, interval: &Interval) -> &'a Choices {
+    fn order_of(&self, interval: &Interval) -> &'a AllocationOrder {
         let class = class_of(self.func, interval.reg);
-        self.choices.iter().find(|choices| choices.class == class).expect("every class has its choices")
+        self.orders.iter().find(|order| order.class == class).expect("every class has its allocation order")
     }
 
-    /// The copies that mention the interval: the number of each, the interval's own operand and the other one.
+    /// The copies that refer to the interval: the number of each, the interval's own operand and the other one.
     fn copies(&self, interval: &Interval) -> impl Iterator<Item = (u32, &'a RegOperand, &'a RegOperand)> {
         let (func, liveness, reg) = (self.func, self.intervals.liveness, interval.reg);
-        self.intervals.mentions(interval).iter().filter(|mention| mention.is_copy).filter_map(move |mention| {
-            let inst = &func[liveness.inst_at(mention.index)?];
+        self.intervals.references(interval).iter().filter(|reference| reference.is_copy).filter_map(move |reference| {
+            let inst = &func[liveness.inst_at(reference.index)?];
             let (to, from) = (inst.operands[0].as_reg()?, inst.operands[1].as_reg()?);
-            Some(if to.reg == reg.into() { (mention.index, to, from) } else { (mention.index, from, to) })
+            Some(if to.reg == reg.into() { (reference.index, to, from) } else { (reference.index, from, to) })
         })
     }
 
-    /// The choices that would make copies vanish, the most valuable first.
-    fn hints(&self, interval: &Interval, choices: &Choices) -> SmallVec<[(usize, f32); 4]> {
+    /// The positions in the order that would make copies vanish, the most valuable first.
+    fn hints(&self, interval: &Interval, order: &AllocationOrder) -> SmallVec<[(usize, f32); 4]> {
         let isa = self.func.isa;
         let mut hints: SmallVec<[(usize, f32); 4]> = SmallVec::new();
         for (index, own, other) in self.copies(interval) {
             let whole = other.reg.phys().or_else(|| self.latest[other.reg.virt()?.index()]);
             let Some(wanted) = whole.and_then(|whole| isa.sub_reg(whole, other.sub)) else { continue };
-            let choice = match own.sub {
-                SubReg(0) => choices.position(wanted),
-                sub => choices.regs.iter().position(|&reg| isa.sub_reg(reg, sub) == Some(wanted)),
+            let candidate = match own.sub {
+                SubReg(0) => order.position(wanted),
+                sub => order.regs.iter().position(|&reg| isa.sub_reg(reg, sub) == Some(wanted)),
             };
-            let Some(choice) = choice else { continue };
-            match hints.iter_mut().find(|hint| hint.0 == choice) {
+            let Some(candidate) = candidate else { continue };
+            match hints.iter_mut().find(|hint| hint.0 == candidate) {
                 Some(hint) => hint.1 += self.intervals.frequency(index),
-                None => hints.push((choice, self.intervals.frequency(index))),
+                None => hints.push((candidate, self.intervals.frequency(index))),
             }
         }
         hints.sort_by(|a, b| b.1.total_cmp(&a.1));
         hints
     }
 
-    fn free_choice(&self, id: usize) -> Option<usize> {
+    fn free_candidate(&self, id: usize) -> Option<usize> {
         let interval = &self.intervals.list[id];
-        let (choices, stretches) = (self.choices_of(interval), self.intervals.stretches(interval));
-        let is_free = |&choice: &usize| !collides(&self.taken, stretches, choices.rows(choice));
-        if let Some(hinted) = self.hints(interval, choices).iter().map(|hint| hint.0).find(is_free) {
+        let (order, ranges) = (self.order_of(interval), self.intervals.ranges(interval));
+        let is_free = |&candidate: &usize| !collides(&self.taken, ranges, order.rows(candidate));
+        if let Some(hinted) = self.hints(interval, order).iter().map(|hint| hint.0).find(is_free) {
             return Some(hinted);
         }
-        let needs_saving = |&choice: &usize| {
-            choices.is_callee_saved[choice] && !choices.rows(choice).iter().all(|&row| self.is_used[usize::from(row)])
+        let needs_saving = |&candidate: &usize| {
+            order.is_callee_saved[candidate] && !order.rows(candidate).iter().all(|&row| self.is_used[usize::from(row)])
         };
         let (mut first_free, mut first_unsaved, mut tried) = (None, None, 0);
-        for choice in 0..choices.regs.len() {
-            if !is_free(&choice) {
+        for candidate in 0..order.regs.len() {
+            if !is_free(&candidate) {
                 continue;
-            } else if needs_saving(&choice) {
-                first_unsaved.get_or_insert(choice);
+            } else if needs_saving(&candidate) {
+                first_unsaved.get_or_insert(candidate);
                 continue;
             }
             tried += 1;
-            if tried > RESTED_CANDIDATES
-                || first_free.is_some_and(|first| first < choices.preferred && choice >= choices.preferred)
+            if tried > MAX_FREE_CANDIDATES
+                || first_free.is_some_and(|first| first < order.preferred && candidate >= order.preferred)
             {
                 break;
             }
-            if self.has_rested(interval, choices.rows(choice)) {
-                return Some(choice);
+            if self.is_idle_around(interval, order.rows(candidate)) {
+                return Some(candidate);
             }
-            first_free.get_or_insert(choice);
+            first_free.get_or_insert(candidate);
         }
         first_free.or(first_unsaved)
     }
 
     /// Whether no other value is in the register shortly before or after the interval.
-    fn has_rested(&self, interval: &Interval, rows: &[Row]) -> bool {
-        let rest = read_point(self.subtarget.register_reuse_distance());
-        if rest == 0 || interval.extent.is_empty() {
+    fn is_idle_around(&self, interval: &Interval, rows: &[Row]) -> bool {
+        let distance = read_point(self.subtarget.register_reuse_distance());
+        if distance == 0 || interval.extent.is_empty() {
             return true;
         }
         let limit = read_point(self.intervals.liveness.index_count());
         let (start, end) = (interval.extent.start, interval.extent.end);
-        let margins = [start.saturating_sub(rest)..start, end..limit.min(end + rest)];
+        let margins = [start.saturating_sub(distance)..start, end..limit.min(end + distance)];
         rows.iter().all(|&row| margins.iter().all(|margin| !self.taken.any(row, margin.clone())))
     }
 
-    /// Frees the register whose holders weigh least, if they all weigh less than the interval.
+    /// Frees the register whose intervals weigh least, if they all weigh less than the interval.
     fn evict_for(&mut self, id: usize) -> Option<usize> {
         let Interval { size, weight, .. } = self.intervals.list[id];
-        if size > HUGE_INTERVAL {
+        if size > MAX_ORDINARY_SIZE {
             if weight <= 2.0 * self.last_huge_weight {
                 return None;
             }
             self.last_huge_weight = weight;
         }
-        self.ensure_owners();
+        self.ensure_interval_map();
         let interval = &self.intervals.list[id];
-        let choices = self.choices_of(interval);
-        let (mut best, mut limit, stretches) = (None, interval.weight, self.intervals.stretches(interval));
-        for choice in 0..choices.regs.len() {
-            if let Some((holders, heaviest)) = self.holders_below(stretches, choices.rows(choice), limit) {
-                (best, limit) = (Some((choice, holders)), heaviest);
+        let order = self.order_of(interval);
+        let (mut best, mut limit, ranges) = (None, interval.weight, self.intervals.ranges(interval));
+        for candidate in 0..order.regs.len() {
+            if let Some((interfering, heaviest)) = self.interference_below(ranges, order.rows(candidate), limit) {
+                (best, limit) = (Some((candidate, interfering)), heaviest);
             }
         }
-        let (choice, holders) = best?;
-        holders.into_iter().for_each(|holder| self.release(holder as usize));
-        Some(choice)
+        let (candidate, interfering) = best?;
+        for other in interfering {
+            self.evict(other as usize);
+        }
+        Some(candidate)
     }
 
     /// The intervals that are in the way, and their greatest weight, if that is below `limit`.
-    fn holders_below(&self, stretches: &[Stretch], rows: &[Row], limit: f32) -> Option<(SmallVec<[u32; 8]>, f32)> {
-        let owners = self.owners.as_ref()?;
-        let (mut holders, mut heaviest) = (SmallVec::new(), 0f32);
-        for stretch in stretches {
-            let (row, mut from) = (rows[stretch.lane as usize], stretch.start);
-            while let Some(point) = self.taken.first(row, from..stretch.end) {
+    fn interference_below(&self, ranges: &[LaneRange], rows: &[Row], limit: f32) -> Option<(SmallVec<[u32; 8]>, f32)> {
+        let interval_map = self.interval_map.as_ref()?;
+        let (mut interfering, mut heaviest) = (SmallVec::new(), 0f32);
+        for range in ranges {
+            let (row, mut from) = (rows[range.lane as usize], range.start);
+            while let Some(point) = self.taken.first(row, from..range.end) {
                 if self.fixed.taken.any(row, point..point + 1) {
                     return None;
                 }
-                let (holder, end) = owners.stretches[&(row, owners.starts.last(row, point)?)];
-                heaviest = heaviest.max(self.intervals.list[holder as usize].weight);
+                let (other, end) = interval_map.ranges[&(row, interval_map.starts.last(row, point)?)];
+                heaviest = heaviest.max(self.intervals.list[other as usize].weight);
                 if heaviest >= limit {
                     return None;
                 }
-                holders.push(holder);
+                interfering.push(other);
                 from = end;
             }
         }
-        Some((holders, heaviest))
+        Some((interfering, heaviest))
     }
 
-    fn ensure_owners(&mut self) {
-        if self.owners.is_none() {
+    fn ensure_interval_map(&mut self) {
+        if self.interval_map.is_none() {
             let starts = Grid::new(self.is_used.len(), read_point(self.intervals.liveness.index_count()));
-            let stretches = FxHashMap::with_capacity_and_hasher(2 * self.intervals.list.len(), Default::default());
-            self.owners = Some(Owners { starts, stretches });
+            let ranges = FxHashMap::with_capacity_and_hasher(2 * self.intervals.list.len(), Default::default());
+            self.interval_map = Some(IntervalMap { starts, ranges });
             for id in 0..self.intervals.list.len() {
-                if let Some(choice) = self.choice_of(id) {
-                    self.take(id, choice);
+                if let Some(candidate) = self.assigned_candidate(id) {
+                    self.occupy(id, candidate);
                 }
             }
         }
     }
 
-    fn choice_of(&self, id: usize) -> Option<usize> {
+    fn assigned_candidate(&self, id: usize) -> Option<usize> {
         let interval = &self.intervals.list[id];
-        self.choices_of(interval).position(interval.assigned?)
+        self.order_of(interval).position(interval.assigned?)
     }
 
-    fn take(&mut self, id: usize, choice: usize) {
+    fn occupy(&mut self, id: usize, candidate: usize) {
         let interval = &self.intervals.list[id];
-        let choices = self.choices_of(interval);
-        for stretch in self.intervals.stretches(interval) {
-            let row = choices.rows(choice)[stretch.lane as usize];
-            self.taken.set(row, stretch.start..stretch.end);
+        let order = self.order_of(interval);
+        for range in self.intervals.ranges(interval) {
+            let row = order.rows(candidate)[range.lane as usize];
+            self.taken.set(row, range.start..range.end);
             self.is_used[usize::from(row)] = true;
-            if let Some(owners) = &mut self.owners {
-                owners.starts.set(row, stretch.start..stretch.start + 1);
-                owners.stretches.insert((row, stretch.start), (id as u32, stretch.end));
+            if let Some(interval_map) = &mut self.interval_map {
+                interval_map.starts.set(row, range.start..range.start + 1);
+                interval_map.ranges.insert((row, range.start), (id as u32, range.end));
             }
         }
-        self.latest[interval.reg.index()] = Some(choices.regs[choice]);
-        self.intervals.list[id].assigned = Some(choices.regs[choice]);
+        self.latest[interval.reg.index()] = Some(order.regs[candidate]);
+        self.intervals.list[id].assigned = Some(order.regs[candidate]);
     }
 
-    fn release(&mut self, id: usize) {
-        let Some(choice) = self.choice_of(id) else { return };
+    fn evict(&mut self, id: usize) {
+        let Some(candidate) = self.assigned_candidate(id) else { return };
         let interval = &self.intervals.list[id];
-        let rows = self.choices_of(interval).rows(choice);
-        for stretch in self.intervals.stretches(interval) {
-            let row = rows[stretch.lane as usize];
-            self.taken.clear(row, stretch.start..stretch.end);
-            if let Some(owners) = &mut self.owners {
-                owners.starts.clear(row, stretch.start..stretch.start + 1);
+        let rows = self.order_of(interval).rows(candidate);
+        for range in self.intervals.ranges(interval) {
+            let row = rows[range.lane as usize];
+            self.taken.clear(row, range.start..range.end);
+            if let Some(interval_map) = &mut self.interval_map {
+                interval_map.starts.clear(row, range.start..range.start + 1);
             }
         }
         self.intervals.list[id].assigned = None;
@@ -333,7 +337,7 @@ impl<'a> Assigner<'a, '_> {
     fn split(&mut self, id: usize) -> Result<(), Diagnostic> {
         let (func, interval) = (self.func, &self.intervals.list[id]);
         let class = class_of(func, interval.reg);
-        if let (Scope::Run, [only]) = (interval.scope, self.intervals.mentions(interval)) {
+        if let (Scope::Local, [only]) = (interval.scope, self.intervals.references(interval)) {
             let origin = self.intervals.liveness.inst_at(only.index).map_or(func.origin, |id| func[id].origin);
             let class = func.isa.class_name(class);
             return Err(Diagnostic::unsupported(
@@ -341,18 +345,21 @@ impl<'a> Assigner<'a, '_> {
                 format!("an instruction that needs more `{class}` than exist"),
             ));
         }
-        let is_cheap = rematerializable_def(func, self.subtarget, self.intervals.liveness, interval.reg).is_some();
+        let is_rematerializable =
+            rematerializable_def(func, self.subtarget, self.intervals.liveness, interval.reg).is_some();
         let first_new = self.intervals.list.len();
-        self.intervals.split(func, id, &self.fixed.calls, !self.splits, is_cheap);
-        (first_new..self.intervals.list.len()).for_each(|id| self.enqueue(id));
+        self.intervals.split(func, id, &self.fixed.calls, !self.splits, is_rematerializable);
+        for id in first_new..self.intervals.list.len() {
+            self.enqueue(id);
+        }
         Ok(())
     }
 }
 
 #[inline(always)]
-fn collides(grid: &Grid, stretches: &[Stretch], rows: &[Row]) -> bool {
-    for stretch in stretches {
-        if grid.any(rows[stretch.lane as usize], stretch.start..stretch.end) {
+fn collides(grid: &Grid, ranges: &[LaneRange], rows: &[Row]) -> bool {
+    for range in ranges {
+        if grid.any(rows[range.lane as usize], range.start..range.end) {
             return true;
         }
     }

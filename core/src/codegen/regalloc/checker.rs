@@ -1,7 +1,7 @@
 //! Proves an allocation right without trusting anything that the allocator computed.
 //!
 //! It runs the code symbolically, to a fixed point, noting which lane of which original register each register unit
-//! and each home holds. Every read must then find what the code before allocation read there.
+//! and each spill slot holds. Every read must then find what the code before allocation read there.
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
@@ -14,9 +14,9 @@ use crate::mir::{Block, Function, InstId, Operand, PhysReg, RegFlags, RegOperand
 /// An instruction that the allocator added.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Move {
-    Store { reg: PhysReg, home: SpillSlot, value: VReg },
-    Load { reg: PhysReg, home: SpillSlot, value: VReg },
-    Repeat { reg: PhysReg, value: VReg },
+    Store { reg: PhysReg, slot: SpillSlot, value: VReg },
+    Load { reg: PhysReg, slot: SpillSlot, value: VReg },
+    Rematerialize { reg: PhysReg, value: VReg },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -72,14 +72,15 @@ impl Checker<'_> {
     }
 
     fn run_move(&self, added: Move, state: &mut State) {
-        let (Move::Store { reg, value, .. } | Move::Load { reg, value, .. } | Move::Repeat { reg, value }) = added;
+        let (Move::Store { reg, value, .. } | Move::Load { reg, value, .. } | Move::Rematerialize { reg, value }) =
+            added;
         let lanes = lane_count(self.after.isa, class_of(self.before, value));
         for lane in 0..lanes {
             let unit = Location::Unit(lane_unit(self.after.isa, reg, lane, lanes));
             let (to, held) = match added {
-                Move::Store { home, .. } => (Location::SpillSlot(home, lane), state.get(&unit).copied()),
-                Move::Load { home, .. } => (unit, state.get(&Location::SpillSlot(home, lane)).copied()),
-                Move::Repeat { .. } => (unit, Some((value, lane))),
+                Move::Store { slot, .. } => (Location::SpillSlot(slot, lane), state.get(&unit).copied()),
+                Move::Load { slot, .. } => (unit, state.get(&Location::SpillSlot(slot, lane)).copied()),
+                Move::Rematerialize { .. } => (unit, Some((value, lane))),
             };
             match held {
                 Some(held) => state.insert(to, held),
@@ -135,7 +136,9 @@ impl Checker<'_> {
         for (old, new) in pairs().filter(|(old, _)| old.is_def()) {
             let written = self.lanes(old, new);
             state.retain(|_, held| !written.iter().any(|(_, lane)| lane == held));
-            units(new).iter().for_each(|&unit| _ = state.remove(&Location::Unit(unit)));
+            for &unit in units(new).iter() {
+                state.remove(&Location::Unit(unit));
+            }
             state.extend(written);
         }
         Ok(())

@@ -88,7 +88,7 @@ fn find_copies(func: &Function, analyses: &CfgAnalyses, liveness: &Liveness) -> 
         let id = liveness.inst_at(index).filter(|&id| func[id].is_copy())?;
         let (to, from) = (part(&func[id].operands[0])?, part(&func[id].operands[1])?);
         let frequency = analyses.frequencies.of(liveness.block_at(index));
-        (to.lanes == from.lanes).then_some(CopyInst { id, index, frequency, to, from })
+        if to.lanes == from.lanes { Some(CopyInst { id, index, frequency, to, from }) } else { None }
     };
     (0..liveness.index_count()).filter_map(copy).collect()
 }

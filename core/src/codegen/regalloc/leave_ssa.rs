@@ -77,12 +77,12 @@ fn remove_phis(func: &mut Function, subtarget: &dyn Subtarget, block: Block, cfg
     if phis.is_empty() {
         return;
     }
-    // A copy on an edge that leaves a loop should not run on every trip.
+    // A copy on an edge that leaves a loop should not run in every iteration.
     let mut split_edges = FxHashMap::default();
     for &from in cfg.predecessors(block) {
         if loops.is_exit_edge(from, block)
             && subtarget.can_split_edges()
-            && branches::exit_of(func, subtarget, from).is_some()
+            && branches::analyze_branches(func, subtarget, from).is_some()
         {
             split_edges.insert(from, branches::split_edge(func, subtarget, from, block));
         }

@@ -80,7 +80,7 @@ fn allocate(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(RegClass)
         if cx.patterns.has(COMPACT_REGISTERS) && !spills_to_registers {
             cx.log.remark(|| compact_share(func, cx.subtarget, &intervals));
         }
-        let before = cx.verify.then(|| func.clone());
+        let before = if cx.verify { Some(func.clone()) } else { None };
         let moves = rewrite::rewrite(func, cx.subtarget, &intervals, cx.log);
         if let Some(before) = before {
             checker::check(&before, func, &moves.into_iter().collect())?;
@@ -92,13 +92,13 @@ fn allocate(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(RegClass)
     Ok(())
 }
 
-/// The only def of a register, if it can be repeated anywhere.
+/// The only def of a register, if it can be rematerialized anywhere.
 fn rematerializable_def(func: &Function, subtarget: &dyn Subtarget, liveness: &Liveness, reg: VReg) -> Option<InstId> {
     let id = liveness.only_writer(reg)?;
     let inst = &func[id];
-    let is_repeatable = inst.opcode == op::IMPLICIT_DEF || subtarget.is_rematerializable(func, id);
+    let is_rematerializable = inst.opcode == op::IMPLICIT_DEF || subtarget.is_rematerializable(func, id);
     let stands_alone = || inst.regs().skip(1).all(|other| other.reg.virt().is_none() && !other.is_def());
-    (is_repeatable && inst.result() == Some(reg) && stands_alone()).then_some(id)
+    if is_rematerializable && inst.result() == Some(reg) && stands_alone() { Some(id) } else { None }
 }
 
 fn compact_share(func: &Function, subtarget: &dyn Subtarget, intervals: &Intervals<'_>) -> Remark {

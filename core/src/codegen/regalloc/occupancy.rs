@@ -13,7 +13,7 @@ pub(super) type Row = u16;
 pub(super) struct Grid {
     words_per_row: usize,
     words: Vec<u64>,
-    /// A bit for each word that is not zero, so that a search crosses a long empty stretch quickly.
+    /// A bit for each word that is not zero, so that a search crosses a long empty range quickly.
     filled: Vec<u64>,
 }
 
@@ -96,7 +96,7 @@ impl Grid {
             }
             onward => first + onward.trailing_zeros() as usize,
         };
-        (found <= last).then(|| points.start + (found - first) as Point)
+        if found <= last { Some(points.start + (found - first) as Point) } else { None }
     }
 
     /// The last set point up to and including `point`.
@@ -196,7 +196,9 @@ impl Fixed {
                             if clobbered.0 != Some(mask) {
                                 clobbered = (Some(mask), rows.clobbered_by(func, mask));
                             }
-                            clobbered.1.iter().for_each(|&row| taken.set(row, point..point + 1));
+                            for &row in clobbered.1.iter() {
+                                taken.set(row, point..point + 1);
+                            }
                             calls.push(index);
                         }
                         _ => {}

@@ -9,7 +9,7 @@ use crate::diagnostics::Remark;
 use crate::mir::{Function, InstId, OpFlags, Operand, Place, VReg, Walk};
 
 /// How far an instruction is moved at most.
-const REACH: usize = 48;
+const MAX_DISTANCE: usize = 48;
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     // For a value that a phi takes, the number of that phi's result. Values with one number would like one register.
@@ -17,10 +17,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     for phi in func.layout.iter().flat_map(|&block| func.phis(block)) {
         let Some(result) = func[phi].result() else { continue };
         let web = *webs[result.index()].get_or_insert(result);
-        func[phi]
-            .incoming()
-            .filter_map(|(value, _)| value.virt())
-            .for_each(|value| _ = webs[value.index()].get_or_insert(web));
+        for value in func[phi].incoming().filter_map(|(value, _)| value.virt()) {
+            webs[value.index()].get_or_insert(web);
+        }
     }
     for position in 0..func.layout.len() {
         let mut walk = Walk::backward(func, func.layout[position]);
@@ -37,7 +36,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
             let Some(old) = inputs.find_map(|(index, operand)| operand.virt().filter(|&reg| is_old(index, reg))) else {
                 continue;
             };
-            if let Some(reader) = last_reader(func, id, old).filter(|_| is_movable(func, cx, id)) {
+            if let Some(reader) = last_reader(func, id, old)
+                && is_movable(func, cx, id)
+            {
                 func.move_to(id, Place::After(reader));
                 let message = || format!("{new} is made after the last read of {old}, so they can share a register");
                 cx.log.remark(|| Remark::done(func[id].origin, message()));
@@ -56,7 +57,7 @@ fn is_movable(func: &Function, cx: &MirPassCx<'_>, id: InstId) -> bool {
 /// The last instruction that reads `old` after `update`, before anything reads what `update` makes.
 fn last_reader(func: &Function, update: InstId, old: VReg) -> Option<InstId> {
     let reads = |id: InstId, reg| func[id].reads().any(|read| read.reg == reg);
-    let later = std::iter::successors(func.next(update), |&id| func.next(id)).take(REACH);
+    let later = std::iter::successors(func.next(update), |&id| func.next(id)).take(MAX_DISTANCE);
     let is_passable = |&id: &InstId| {
         !func.effects(id).contains(OpFlags::TERMINATOR)
             && !func[update].defs().any(|def| def.reg.virt().is_some() && reads(id, def.reg))

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::liveness::Segment;
 
 /// A run of this length or less always takes in the next.
-const SHORT_RUN: usize = 32;
+const MAX_SHORT_RUN: usize = 32;
 
 /// Sorted lists, each less than half as long as the one before. Segments that overlap have one value.
 #[derive(Default)]
@@ -28,7 +28,7 @@ impl<'a> Runs<'a> {
             std::mem::swap(self, &mut other);
         }
         for mut run in other.0 {
-            while let Some(last) = self.0.last().filter(|last| last.len() <= SHORT_RUN.max(2 * run.len())) {
+            while let Some(last) = self.0.last().filter(|last| last.len() <= MAX_SHORT_RUN.max(2 * run.len())) {
                 run = merged(last, &run).into();
                 self.0.pop();
             }

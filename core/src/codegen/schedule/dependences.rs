@@ -9,7 +9,7 @@ use crate::mir::{Access, Function, InstId, MemFlags, OpFlags, Operand, Reg, RegO
 /// Longer code is cut into regions of this size, which keeps scheduling linear.
 const MAX_REGION: usize = 400;
 /// How many memory accesses are compared pair by pair before one is ordered after them all.
-const MEMORY_WINDOW: usize = 48;
+const MAX_COMPARED_ACCESSES: usize = 48;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum DependenceKind {
@@ -41,10 +41,10 @@ struct History {
     readers: Option<u32>,
 }
 
-struct Accessor {
+struct MemoryNode {
     position: usize,
     stores: bool,
-    facts: Option<Access>,
+    access: Option<Access>,
     /// Whether it is known to be a plain load, which no other load need wait for.
     is_plain_load: bool,
     /// The base, the instruction that last wrote it, and the offset.
@@ -54,19 +54,19 @@ struct Accessor {
 /// Instructions that a scheduler may reorder, with their dependences. One value serves all regions of a function.
 ///
 /// A region ends with the block, or after a call or an instruction with unknown effects. Such instructions and
-/// terminators are its *closers*: they stay last and in order, though no dependence says so.
+/// terminators are its *scheduling boundaries*: they stay last and in order, though no dependence says so.
 #[derive(Default)]
 pub(crate) struct Region {
     pub insts: Vec<InstId>,
-    /// The position of the first closer, or the region's length.
-    pub first_closer: usize,
+    /// The position of the first boundary, or the region's length.
+    pub first_boundary: usize,
     starts: Vec<u32>,
     dependences: Vec<Dependence>,
     number: u32,
     histories: Vec<History>,
     /// A reader's position, and the next entry of its list.
     readers: Vec<(u16, Option<u32>)>,
-    accessors: Vec<Accessor>,
+    memory_nodes: Vec<MemoryNode>,
     /// The access that all later ones follow.
     memory_fence: Option<usize>,
 }
@@ -81,9 +81,9 @@ impl Region {
         self.starts.push(0);
         self.dependences.clear();
         self.readers.clear();
-        self.accessors.clear();
+        self.memory_nodes.clear();
         self.memory_fence = None;
-        self.first_closer = 0;
+        self.first_boundary = 0;
 
         let mut upcoming = Some(first);
         while let Some(id) = upcoming {
@@ -97,7 +97,7 @@ impl Region {
             if !is_terminator && effects.intersects(OpFlags::CALL | OpFlags::SIDE_EFFECTS) {
                 break;
             }
-            self.first_closer += usize::from(!is_terminator);
+            self.first_boundary += usize::from(!is_terminator);
         }
         upcoming
     }
@@ -180,30 +180,30 @@ impl Region {
             let version = keys.filter_map(|key| self.history(key).writer).map(|writer| writer.0).max();
             (base.as_read(), version, offset)
         });
-        let facts = if let [only] = func[id].accesses[..] { Some(only) } else { None };
-        let is_plain_load = !stores && facts.is_some_and(|facts| !func[facts].is_ordered());
-        let this = Accessor { position, stores, facts, is_plain_load, address };
-        let is_full = self.accessors.len() >= MEMORY_WINDOW;
+        let access = if let [only] = func[id].accesses[..] { Some(only) } else { None };
+        let is_plain_load = !stores && access.is_some_and(|access| !func[access].is_ordered());
+        let this = MemoryNode { position, stores, access, is_plain_load, address };
+        let is_full = self.memory_nodes.len() >= MAX_COMPARED_ACCESSES;
         if let Some(fence) = self.memory_fence {
             self.depend(fence, DependenceKind::Memory);
         }
-        for nth in 0..self.accessors.len() {
-            let earlier = &self.accessors[nth];
+        for nth in 0..self.memory_nodes.len() {
+            let earlier = &self.memory_nodes[nth];
             if is_full || (!(earlier.is_plain_load && this.is_plain_load) && must_keep_order(func, earlier, &this)) {
-                self.depend(self.accessors[nth].position, DependenceKind::Memory);
+                self.depend(self.memory_nodes[nth].position, DependenceKind::Memory);
             }
         }
         if is_full {
-            self.accessors.clear();
+            self.memory_nodes.clear();
             self.memory_fence = Some(position);
         } else {
-            self.accessors.push(this);
+            self.memory_nodes.push(this);
         }
     }
 }
 
-fn must_keep_order(func: &Function, earlier: &Accessor, later: &Accessor) -> bool {
-    let (Some(first), Some(second)) = (earlier.facts, later.facts) else { return true };
+fn must_keep_order(func: &Function, earlier: &MemoryNode, later: &MemoryNode) -> bool {
+    let (Some(first), Some(second)) = (earlier.access, later.access) else { return true };
     let (first, second) = (&func[first], &func[second]);
     if first.is_ordered() && second.is_ordered() {
         return true;

@@ -12,11 +12,11 @@ use crate::graph::Lists;
 use crate::mir::{Function, Inst, OpFlags, Place};
 
 /// Shorter regions have nothing to gain.
-const SHORTEST_REGION: usize = 3;
+const MIN_REGION_LENGTH: usize = 3;
 /// How many ready instructions are weighed at each step.
-const WINDOW: usize = 24;
+const MAX_CANDIDATES: usize = 24;
 /// A block that runs less often than this share of the hottest one is left as it is: its cycles do not show.
-const COLD: f32 = 1.0 / 32.0;
+const MIN_RELATIVE_FREQUENCY: f32 = 1.0 / 32.0;
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let (mut region, mut pressure) = (Region::default(), None);
@@ -25,16 +25,21 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let hottest = func.layout.iter().map(|&block| analyses.frequencies.of(block)).fold(0.0, f32::max);
     for position in 0..func.layout.len() {
         let block = func.layout[position];
-        let is_short =
-            func.insts(block).nth(SHORTEST_REGION - 1).is_none_or(|id| func.effects(id).contains(OpFlags::TERMINATOR));
-        let mut upcoming = func.first(block).filter(|_| !is_short && analyses.frequencies.of(block) >= COLD * hottest);
+        let is_short = func
+            .insts(block)
+            .nth(MIN_REGION_LENGTH - 1)
+            .is_none_or(|id| func.effects(id).contains(OpFlags::TERMINATOR));
+        if is_short || analyses.frequencies.of(block) < MIN_RELATIVE_FREQUENCY * hottest {
+            continue;
+        }
+        let mut upcoming = func.first(block);
         while let Some(first) = upcoming {
             upcoming = region.fill(func, cx.subtarget, first);
             let movable = movable_part(func, &region);
-            if movable.len() < SHORTEST_REGION {
+            if movable.len() < MIN_REGION_LENGTH {
                 continue;
             }
-            let before = scheduler.study(func, cx.subtarget, &region, movable.clone());
+            let before = scheduler.analyze(func, cx.subtarget, &region, movable.clone());
             if before <= scheduler.least_cycles() {
                 continue;
             }
@@ -44,14 +49,16 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
             let saved = || format!("reordered: {} instead of {before}", counted(after, "cycle"));
             cx.log.remark(|| Remark::done(func[region.insts[movable.start]].origin, saved()));
             let end = func.next(region.insts[movable.end - 1]).map_or(Place::End(block), Place::Before);
-            scheduler.order.iter().for_each(|&position| func.move_to(region.insts[position], end));
+            for &position in scheduler.order.iter() {
+                func.move_to(region.insts[position], end);
+            }
         }
     }
 }
 
 /// What takes values from fixed registers stays first and what puts them there stays last.
 fn movable_part(func: &Function, region: &Region) -> Range<usize> {
-    let body = &region.insts[..region.first_closer];
+    let body = &region.insts[..region.first_boundary];
 
     let start = body.iter().take_while(|&&id| func[id].is_copy() && func[id].operands[1].phys().is_some()).count();
     let sets_fixed = |inst: &Inst| inst.defs().next().is_some_and(|def| !def.is_implicit() && def.reg.phys().is_some());
@@ -84,7 +91,7 @@ struct Scheduler {
 
 impl Scheduler {
     /// Takes a region, and returns how long that takes as it stands.
-    fn study(&mut self, func: &Function, subtarget: &dyn Subtarget, region: &Region, movable: Range<usize>) -> u32 {
+    fn analyze(&mut self, func: &Function, subtarget: &dyn Subtarget, region: &Region, movable: Range<usize>) -> u32 {
         self.nodes.clear();
         self.nodes.resize(movable.start, Node::default());
         self.edges.clear();
@@ -129,14 +136,16 @@ impl Scheduler {
     /// Leaves a new order in `order`, and returns how long it takes, if that is below `limit`.
     fn reorder(&mut self, pressure: &mut Pressure, limit: u32) -> Option<u32> {
         let Scheduler { movable, nodes, ready, order, .. } = self;
-        let (followers, mut clock) = (Lists::group(nodes.len(), &self.edges), Clock::new(self.width));
-        nodes.iter_mut().for_each(|node| node.start = 0);
+        let (successors, mut clock) = (Lists::group(nodes.len(), &self.edges), Clock::new(self.width));
+        for node in nodes.iter_mut() {
+            node.start = 0;
+        }
         order.clear();
         ready.clear();
         ready.extend(movable.clone().filter(|&position| nodes[position].waiting == 0));
         while !ready.is_empty() {
             let (mut best, mut best_rank) = (0, u64::MAX);
-            for (nth, &position) in ready.iter().take(WINDOW).enumerate() {
+            for (nth, &position) in ready.iter().take(MAX_CANDIDATES).enumerate() {
                 let rank = u64::from(clock.start_of(&nodes[position])) << 32 | u64::from(!nodes[position].height);
                 if nth == 0 || (rank < best_rank && pressure.allows(position)) {
                     (best, best_rank) = (nth, rank);
@@ -149,17 +158,17 @@ impl Scheduler {
             }
             pressure.step(position);
             order.push(position);
-            for &(follower, wait) in followers.get(position) {
-                let (follower, node) = (follower as usize, &mut nodes[follower as usize]);
+            for &(successor, wait) in successors.get(position) {
+                let (successor, node) = (successor as usize, &mut nodes[successor as usize]);
                 node.start = node.start.max(start + wait);
                 node.waiting -= 1;
-                if node.waiting == 0 && follower < movable.end {
-                    ready.insert(ready.partition_point(|&other| other < follower), follower);
+                if node.waiting == 0 && successor < movable.end {
+                    ready.insert(ready.partition_point(|&other| other < successor), successor);
                 }
             }
         }
-        Some(nodes[movable.end..].iter().fold(clock.cycle, |end, node| end.max(node.start)) + 1)
-            .filter(|&all| all < limit)
+        let cycles = nodes[movable.end..].iter().fold(clock.cycle, |end, node| end.max(node.start)) + 1;
+        if cycles < limit { Some(cycles) } else { None }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Instruction scheduling: the dependences within a stretch of code, on which each scheduler builds.
+//! Instruction scheduling: the dependences within a region of code, on which each scheduler builds.
 
 mod dependences;
 pub(crate) mod list;

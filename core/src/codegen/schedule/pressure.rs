@@ -15,8 +15,8 @@ pub(super) struct Pressure {
     /// For each position, where its operands start.
     starts: Vec<u32>,
     live: [u32; 2],
-    allowance: [u32; 2],
-    /// The most that the old order needs, or the target's allowance if that is more.
+    target_limits: [u32; 2],
+    /// The most that the old order needs, or the target's limit if that is more.
     limits: [u32; 2],
 }
 
@@ -46,8 +46,15 @@ impl Pressure {
                 }
             }
         }
-        let allowance = subtarget.pressure_limits();
-        Pressure { values, operands: Vec::new(), starts: Vec::new(), live: [0; 2], allowance, limits: allowance }
+        let target_limits = subtarget.pressure_limits();
+        Pressure {
+            values,
+            operands: Vec::new(),
+            starts: Vec::new(),
+            live: [0; 2],
+            target_limits,
+            limits: target_limits,
+        }
     }
 
     /// Starts counting for some positions of a region.
@@ -56,7 +63,7 @@ impl Pressure {
         self.operands.clear();
         self.starts.clear();
         self.starts.resize(positions.start + 1, 0);
-        self.limits = self.allowance;
+        self.limits = self.target_limits;
         for position in positions {
             for operand in func[insts[position]].regs() {
                 if let Some(reg) = operand.reg.virt() {

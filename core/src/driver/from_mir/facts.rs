@@ -100,7 +100,7 @@ impl Finder<'_> {
         let global = &self.module[id];
         // Variables of no size, as AMDGPU has for shared memory that is sized at launch, all have one address.
         let is_distinct = matches!(&global.kind, GlobalKind::Variable(it) if self.module.pool.size_of(it.ty) != 0);
-        is_distinct.then(|| MemObject::Global(self.symbols.intern(SymbolKind::Global, &global.name)))
+        if is_distinct { Some(MemObject::Global(self.symbols.intern(SymbolKind::Global, &global.name))) } else { None }
     }
 
     fn place_of_value(&mut self, mut value: Value) -> Option<Place> {
@@ -128,7 +128,8 @@ impl Finder<'_> {
                 Op::Alloca { .. } => return Some((MemObject::Stack(*self.allocas.get(body.name(inst.name))?), offset)),
                 Op::GetElementPtr(ty) => {
                     let step = body.gep_offset(ty, &inst.args[1..])?;
-                    offset = offset.filter(|_| step.scaled.is_empty()).and_then(|at| at.checked_add(step.constant));
+                    offset =
+                        if step.scaled.is_empty() { offset.and_then(|at| at.checked_add(step.constant)) } else { None };
                 }
                 Op::Cast(ir::CastOp::Bitcast) => {}
                 _ => return None,
@@ -146,5 +147,6 @@ fn constant_address(pointer: &str) -> Option<(&str, Option<i64>)> {
     let (name, indices) = rest.split_once(", ").filter(|(name, _)| !name.contains([' ', ')']))?;
     let counts_bytes = before.split_once('(').is_some_and(|(_, types)| types.starts_with("i8, "));
     let is_simple = counts_bytes && !before.contains("getelementptr");
-    Some((name, indices.split_once(' ').filter(|_| is_simple).and_then(|(_, bytes)| bytes.parse().ok())))
+    let offset = if is_simple { indices.split_once(' ').and_then(|(_, bytes)| bytes.parse().ok()) } else { None };
+    Some((name, offset))
 }

@@ -23,19 +23,14 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
         if func.op(terminator) != Op::Branch || first.probability.is_some() {
             continue;
         }
-        let leaves_loop = |to| analyses.loops.innermost(block).is_some_and(|this| !analyses.loops.contains(this, to));
+        let leaves_loop = |to| analyses.loops.is_exit_edge(block, to);
         let probability = match [first, second].map(|edge| never_returns.contains(edge.block)) {
             [true, false] => ALMOST_NEVER,
             [false, true] => 1.0 - ALMOST_NEVER,
             _ if leaves_loop(first.block) != leaves_loop(second.block) => continue,
             _ => match is_likely(func, func.arg(terminator, 0)) {
-                Some(is_likely) => {
-                    if is_likely {
-                        1.0 - LESS_OFTEN
-                    } else {
-                        LESS_OFTEN
-                    }
-                }
+                Some(true) => 1.0 - LESS_OFTEN,
+                Some(false) => LESS_OFTEN,
                 None => continue,
             },
         };

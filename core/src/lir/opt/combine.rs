@@ -61,9 +61,9 @@ fn simplified(b: &mut Builder<'_>, node: Value) -> Option<Value> {
 fn joined(b: &mut Builder<'_>, node: Value, uses: &SecondaryMap<Value, u32>) -> Option<Value> {
     let (op, ty) = (b.func.op(node), b.ty(node));
     if let (Op::Store(access), &[address, value]) = (op, b.func.args(node)) {
-        let original = (b.func.op(value) == Op::Bitcast).then(|| b.func.arg(value, 0))?;
+        let (Op::Bitcast, &[original]) = (b.func.op(value), b.func.args(value)) else { return None };
         let fits = b.func[access].size == b.ty(value).bytes() && expand::is_whole(b, b.ty(original), &b.func[access]);
-        return fits.then(|| b.emit(op, ty, &[address, original]));
+        return if fits { Some(b.emit(op, ty, &[address, original])) } else { None };
     } else if matches!(op, Op::AddPair | Op::SubPair) && uses[b.func.result(node, 1)] == 0 {
         return Some(b.binary(
             if op == Op::AddPair { Op::Add } else { Op::Sub },
@@ -81,7 +81,7 @@ fn joined(b: &mut Builder<'_>, node: Value, uses: &SecondaryMap<Value, u32>) -> 
         (Op::Xor, Op::Cmp(cond)) if constant == Some(1) => Some(b.cmp(cond.inverse(), inner[0], inner[1])),
         (Op::High, wide @ (Op::SMulWide | Op::UMulWide)) => {
             let high = if wide == Op::SMulWide { Op::SMulHigh } else { Op::UMulHigh };
-            b.is_native(high, ty, ty).then(|| b.op(high, ty, &inner))
+            if b.is_native(high, ty, ty) { Some(b.op(high, ty, &inner)) } else { None }
         }
         (Op::Add, Op::Add) if matches!(b.func.op(inner[1]), Op::Symbol(..)) => {
             let moved = b.imm(Op::Add, inner[1], constant?);
@@ -90,7 +90,11 @@ fn joined(b: &mut Builder<'_>, node: Value, uses: &SecondaryMap<Value, u32>) -> 
         (Op::Cmp(cond), Op::Add) if cond.is_equality() => {
             let (before, added) = with_constant(b.func, operand, Op::Add)?;
             let moved = b.ty(before).normalize(constant?.wrapping_sub(added));
-            b.subtarget.is_free_immediate(op, b.ty(before), moved).then(|| b.cmp_imm(cond, before, moved))
+            if b.subtarget.is_free_immediate(op, b.ty(before), moved) {
+                Some(b.cmp_imm(cond, before, moved))
+            } else {
+                None
+            }
         }
         _ => None,
     }
@@ -99,23 +103,23 @@ fn joined(b: &mut Builder<'_>, node: Value, uses: &SecondaryMap<Value, u32>) -> 
 /// Changes a load, where it stands, to give what its only user makes of it.
 fn with_load(b: &mut Builder<'_>, node: Value, load: Value, constant: Option<i64>) -> Option<Value> {
     let Op::Load(access, old) = b.func.op(load) else { return None };
-    let (facts, ty) = (b.func[access], b.ty(node));
+    let (memory, ty) = (b.func[access], b.ty(node));
     let (bits, extension) = match b.func.op(node) {
         Op::SignExtendLow(bits) => (u32::from(bits), Extension::Sign),
         Op::And => {
             (constant.filter(|&mask| mask as u64 == low_bits(mask.trailing_ones()))?.trailing_ones(), Extension::Zero)
         }
-        Op::Bitcast if facts.size == ty.bytes() && expand::is_whole(b, ty, &facts) => (ty.bits(), old),
+        Op::Bitcast if memory.size == ty.bytes() && expand::is_whole(b, ty, &memory) => (ty.bits(), old),
         _ => return None,
     };
-    let is_narrowed = bits < 8 * facts.size;
+    let is_narrowed = bits < 8 * memory.size;
     if !(bits == ty.bits() || (ty == Type::I32 && matches!(bits, 8 | 16)))
-        || bits > 8 * facts.size
-        || (is_narrowed && facts.is_ordered())
+        || bits > 8 * memory.size
+        || (is_narrowed && memory.is_ordered())
     {
         return None;
     }
-    let access = b.func.accesses.push(MemAccess { size: bits / 8, ..facts });
+    let access = b.func.accesses.push(MemAccess { size: bits / 8, ..memory });
     (b.func[load].op, b.func[load].ty) = (Op::Load(access, extension), ty);
     b.func.set_bits(load, crate::lir::KnownBits::UNKNOWN);
     b.func.update_bits(load);

@@ -11,16 +11,16 @@ use crate::lir::builder::Builder;
 use crate::lir::{Function, Op, TargetLowering, Type, Value};
 
 /// An operand that needs a register, and how far it is from the leaf that will be in that register.
-struct Need {
+struct ConstantUse {
     node: Value,
     index: usize,
     offset: i32,
 }
 
-/// The needs for one leaf, and how often they arise for each time that the loop is entered.
+/// The uses of one leaf, and how often they run for each time that the loop is entered.
 struct Group {
     leaf: Value,
-    needs: Vec<Need>,
+    uses: Vec<ConstantUse>,
     weight: f32,
 }
 
@@ -32,10 +32,10 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     }
     let frequencies = &analyses.frequencies;
     let (mut pressure, mut b) = (Pressure::default(), Builder::new(func, cx.subtarget));
-    let mut has_moved_holds = false;
+    let mut has_replaced = false;
     for this in loops {
         let entries = frequencies.of(this.preheader);
-        let mut groups = find_needs(
+        let mut groups = find_uses(
             &mut b,
             &mut analyses.loops.own_blocks(this.id).map(|block| (block, frequencies.of(block) / entries)),
         );
@@ -45,8 +45,8 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
         }
         groups.sort_by(|first, second| second.weight.total_cmp(&first.weight));
         let mut spare = pressure.spare(b.func, b.subtarget, &analyses, this.id);
-        for Group { leaf, needs, .. } in groups {
-            b.span = b.func[needs[0].node].span;
+        for Group { leaf, uses, .. } in groups {
+            b.span = b.func[uses[0].node].span;
             spare -= registers_for(b.subtarget, b.ty(leaf));
             if spare < 0 && registers_for(b.subtarget, b.ty(leaf)) > 0 {
                 cx.log.remark(|| {
@@ -55,24 +55,25 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
                 continue;
             }
             cx.log.remark(|| Remark::done(b.span, "this constant is put in a register before the loop"));
-            let held = b.at_end_of(this.preheader, |b| b.emit(Op::Materialize, b.ty(leaf), &[leaf]));
-            for Need { node, index, offset } in needs {
+            let hoisted = b.at_end_of(this.preheader, |b| b.emit(Op::Materialize, b.ty(leaf), &[leaf]));
+            for ConstantUse { node, index, offset } in uses {
                 if b.func.op(node) == Op::Materialize {
-                    b.func.replace(node, held);
-                    has_moved_holds = true;
+                    b.func.replace(node, hoisted);
+                    has_replaced = true;
                 } else {
                     // The access adds the offset at no cost, wherever the sum stands.
-                    b.func.args_mut(node)[index] = b.at_end_of(this.preheader, |b| b.imm(Op::Add, held, offset.into()));
+                    b.func.args_mut(node)[index] =
+                        b.at_end_of(this.preheader, |b| b.imm(Op::Add, hoisted, offset.into()));
                 }
             }
         }
     }
-    if has_moved_holds {
+    if has_replaced {
         func.sweep();
     }
 }
 
-fn find_needs(b: &mut Builder<'_>, blocks: &mut dyn Iterator<Item = (Block, f32)>) -> Vec<Group> {
+fn find_uses(b: &mut Builder<'_>, blocks: &mut dyn Iterator<Item = (Block, f32)>) -> Vec<Group> {
     let (mut groups, mut group_of) = (Vec::<Group>::new(), FxHashMap::default());
     for (block, weight) in blocks {
         for position in 0..b.func[block].body.len() {
@@ -92,9 +93,9 @@ fn find_needs(b: &mut Builder<'_>, blocks: &mut dyn Iterator<Item = (Block, f32)
                 };
                 let number = *group_of.entry(leaf).or_insert(groups.len());
                 if number == groups.len() {
-                    groups.push(Group { leaf, needs: Vec::new(), weight: 0.0 });
+                    groups.push(Group { leaf, uses: Vec::new(), weight: 0.0 });
                 }
-                groups[number].needs.push(Need { node, index, offset });
+                groups[number].uses.push(ConstantUse { node, index, offset });
                 groups[number].weight += weight;
             }
         }

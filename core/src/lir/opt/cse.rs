@@ -89,8 +89,8 @@ fn same_operation(
         *earlier = node;
         return None;
     }
-    let promised = func[node].flags;
-    func[*earlier].flags &= promised;
+    let flags = func[node].flags;
+    func[*earlier].flags &= flags;
     Some(*earlier)
 }
 
@@ -104,10 +104,10 @@ fn same_bytes(b: &mut Builder<'_>, accesses: &mut Vec<(Value, Location)>, node: 
     };
     if let Op::Load(_, extension) = b.func.op(node) {
         let is_same = |(_, other): &&(Value, Location)| {
-            other.distance_to(&location) == Some(0) && other.facts.size == location.facts.size
+            other.distance_to(&location) == Some(0) && other.memory.size == location.memory.size
         };
         if let Some(&(earlier, _)) = accesses.iter().find(is_same)
-            && let Some(value) = value_of(b, earlier, b.ty(node), location.facts.size, extension)
+            && let Some(value) = value_of(b, earlier, b.ty(node), location.memory.size, extension)
         {
             return Some((earlier, value));
         }
@@ -123,5 +123,5 @@ fn same_bytes(b: &mut Builder<'_>, accesses: &mut Vec<(Value, Location)>, node: 
 
 fn value_of(b: &mut Builder<'_>, access: Value, ty: Type, size: u32, extension: Extension) -> Option<Value> {
     let value = if matches!(b.func.op(access), Op::Store(_)) { b.func.arg(access, 1) } else { access };
-    (b.ty(value) == ty).then(|| b.extend_low(value, 8 * size, extension))
+    if b.ty(value) == ty { Some(b.extend_low(value, 8 * size, extension)) } else { None }
 }

@@ -18,7 +18,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     {
         return;
     }
-    // Bits that nothing looks at are about to change, and with them what is known and promised.
+    // Bits that nothing looks at are about to change, and with them what is known and flagged.
     func.forget_bits();
     let mut b = Builder::new(func, cx.subtarget);
     for block in b.func.order.clone() {
@@ -118,8 +118,8 @@ fn can_narrow(func: &Function, node: Value, wanted: u64) -> bool {
 fn narrowed(b: &mut Builder<'_>, node: Value) -> Value {
     let low = match b.func.op(node) {
         Op::Load(access, _) => {
-            let (address, facts) = b.piece(b.func.arg(node, 0), b.func[access], 0, 4);
-            b.load(Type::I32, address, facts, Extension::Zero)
+            let (address, memory) = b.piece(b.func.arg(node, 0), b.func[access], 0, 4);
+            b.load(Type::I32, address, memory, Extension::Zero)
         }
         op => {
             let mut args = crate::lir::builder::Values::from_slice(b.func.args(node));

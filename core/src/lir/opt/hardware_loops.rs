@@ -1,7 +1,7 @@
 //! Lets the hardware count the trips of a loop, where their number is known when it starts.
 
 use super::divide;
-use super::induction::{Induction, Test};
+use super::induction::{ExitTest, Induction};
 use super::loops::{SimpleLoop, add_preheaders, simple_loops};
 use crate::diagnostics::{Remark, Span};
 use crate::graph::{Block, CfgAnalyses};
@@ -91,7 +91,7 @@ fn trips_to_equal(
     analyses: &CfgAnalyses,
     this: SimpleLoop,
     induction: &Induction,
-    test: Test,
+    test: ExitTest,
 ) -> Result<Value, Blocker> {
     let (distance, stride) = (test.distance(b), test.counter.step.abs());
     let twos = stride.trailing_zeros();
@@ -132,8 +132,8 @@ fn is_not_zero(func: &Function, analyses: &CfgAnalyses, block: Block, value: Val
 }
 
 /// For a loop that goes on while its counter is short of the bound.
-fn trips_to_pass(b: &mut Builder<'_>, test: Test) -> Result<Value, Blocker> {
-    let Test { counter, cond, bound, offset, .. } = test;
+fn trips_to_pass(b: &mut Builder<'_>, test: ExitTest) -> Result<Value, Blocker> {
+    let ExitTest { counter, cond, bound, offset, .. } = test;
     let (rises, stride) = (counter.step > 0, counter.step.abs());
     let is_inclusive = cond.holds(0, 0);
     if cond == Cond::Eq || cond.holds(0, 1) != rises {
@@ -145,11 +145,11 @@ fn trips_to_pass(b: &mut Builder<'_>, test: Test) -> Result<Value, Blocker> {
         false => ((bits.one as i64, bits.unsigned_max(Type::I32) as i64), (0, u32::MAX.into())),
     };
     let room: i64 = if rises { ceiling - greatest } else { least - floor };
-    let promise = if cond.is_signed() { Flags::NO_SIGNED_WRAP } else { Flags::NO_UNSIGNED_WRAP };
-    let is_promised =
-        offset == counter.step && (rises || cond.is_signed()) && b.func[counter.next].flags.contains(promise);
+    let no_wrap = if cond.is_signed() { Flags::NO_SIGNED_WRAP } else { Flags::NO_UNSIGNED_WRAP };
+    let is_flagged =
+        offset == counter.step && (rises || cond.is_signed()) && b.func[counter.next].flags.contains(no_wrap);
     // The counter must not jump over the end of its range, nor take every value in it.
-    if !is_promised && room < (stride - 1 + i64::from(is_inclusive)).max(1) {
+    if !is_flagged && room < (stride - 1 + i64::from(is_inclusive)).max(1) {
         return Err(Blocker::MayWrap);
     }
     let first = b.imm(Op::Add, counter.start, offset);

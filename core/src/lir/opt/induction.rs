@@ -9,9 +9,9 @@ use crate::lir::{Cond, Flags, Function, Op, Type, Value};
 /// How many counters of one loop are looked at.
 const MAX_COUNTERS: usize = 16;
 
-/// An `i32` phi of the header that grows by a constant on each trip.
+/// An `i32` phi of the header that grows by a constant in each iteration.
 #[derive(Clone, Copy)]
-pub(super) struct Counter {
+pub(super) struct InductionVariable {
     pub phi: Value,
     pub start: Value,
     /// `phi + step`.
@@ -21,9 +21,9 @@ pub(super) struct Counter {
 
 /// The loop goes round again while `counter + offset` compares with `bound` as `cond` says.
 #[derive(Clone, Copy)]
-pub(super) struct Test {
+pub(super) struct ExitTest {
     pub compare: Value,
-    pub counter: Counter,
+    pub counter: InductionVariable,
     pub offset: i64,
     pub cond: Cond,
     pub bound: Value,
@@ -31,9 +31,9 @@ pub(super) struct Test {
 
 pub(super) struct Induction {
     pub latch: Block,
-    pub counters: SmallVec<[Counter; 4]>,
+    pub counters: SmallVec<[InductionVariable; 4]>,
     /// The test at the end of the latch, if it is of a counter.
-    pub test: Option<Test>,
+    pub test: Option<ExitTest>,
     /// Whether the loop can be left only at the latch.
     pub has_one_exit: bool,
 }
@@ -45,7 +45,11 @@ impl Induction {
         let counter = |&phi: &Value| {
             let (start, next) = (func.arg(phi, 1 - back), func.arg(phi, back));
             let (base, step) = func.split_offset(next);
-            (func.ty(phi) == Type::I32 && base == phi && step != 0).then_some(Counter { phi, start, next, step })
+            if func.ty(phi) == Type::I32 && base == phi && step != 0 {
+                Some(InductionVariable { phi, start, next, step })
+            } else {
+                None
+            }
         };
         let counters: SmallVec<_> = func[this.header].phis.iter().filter_map(counter).take(MAX_COUNTERS).collect();
         let stays =
@@ -57,16 +61,16 @@ impl Induction {
     /// The longest step with which a counter is known not to come all the way round to its start, or 0.
     pub fn safe_stride(&self, func: &Function, analyses: &CfgAnalyses, this: SimpleLoop) -> i64 {
         let never_wraps = Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP | Flags::NO_FULL_CIRCLE;
-        let promised = self.counters.iter().filter(|counter| func[counter.next].flags.intersects(never_wraps));
+        let flagged = self.counters.iter().filter(|counter| func[counter.next].flags.intersects(never_wraps));
         // No object is as big as the address space.
         let walking_memory = |&node: &Value| {
-            let address = matches!(func.op(node), Op::Load(..) | Op::Store(_)).then(|| func.arg(node, 0))?;
+            let (Op::Load(..) | Op::Store(_), &[address, ..]) = (func.op(node), func.args(node)) else { return None };
             self.counters.iter().find(|counter| counter.phi == func.split_offset(address).0)
         };
-        let every_trip =
+        let every_iteration =
             analyses.loops.own_blocks(this.id).filter(|&block| analyses.dominators.dominates(block, self.latch));
-        let pointers = every_trip.flat_map(|block| &func[block].body).filter_map(walking_memory);
-        promised.chain(pointers).map(|counter| counter.step.abs()).max().unwrap_or(0)
+        let pointers = every_iteration.flat_map(|block| &func[block].body).filter_map(walking_memory);
+        flagged.chain(pointers).map(|counter| counter.step.abs()).max().unwrap_or(0)
     }
 }
 
@@ -75,8 +79,8 @@ fn find_test(
     analyses: &CfgAnalyses,
     this: SimpleLoop,
     latch: Block,
-    counters: &[Counter],
-) -> Option<Test> {
+    counters: &[InductionVariable],
+) -> Option<ExitTest> {
     let branch = func.terminator(latch);
     if func.op(branch) != Op::Branch || func.successors(latch).all(|to| analyses.loops.contains(this.id, to)) {
         return None;
@@ -87,11 +91,15 @@ fn find_test(
     [(left, cond, right), (right, cond.swapped(), left)].into_iter().find_map(|(tested, cond, bound)| {
         let (base, offset) = func.split_offset(tested);
         let counter = *counters.iter().find(|counter| counter.phi == base)?;
-        is_invariant(func, &analyses.loops, this.id, bound).then_some(Test { compare, counter, offset, cond, bound })
+        if is_invariant(func, &analyses.loops, this.id, bound) {
+            Some(ExitTest { compare, counter, offset, cond, bound })
+        } else {
+            None
+        }
     })
 }
 
-impl Test {
+impl ExitTest {
     /// For a test of inequality, how far the counter goes in all: the trips times the step.
     pub fn distance(&self, b: &mut crate::lir::builder::Builder<'_>) -> Value {
         let (end, start) =

@@ -1,4 +1,4 @@
-//! Moves what is the same on every trip out of a loop, for as long as there are registers to keep it in.
+//! Moves what is the same in every iteration out of a loop, for as long as there are registers to keep it in.
 
 use cranelift_entity::SecondaryMap;
 
@@ -67,8 +67,8 @@ impl Hoister<'_> {
             while let Some(&node) = self.b.func[block].body.get(index) {
                 index += 1;
                 self.b.func.resolve_args(node);
-                let regroups = self.operands_to_regroup(this, node).is_some();
-                if !regroups && !self.is_hoistable(this, block, node, &mut stores) {
+                let reassociates = self.operands_to_reassociate(this, node).is_some();
+                if !reassociates && !self.is_hoistable(this, block, node, &mut stores) {
                     continue;
                 }
                 let func = &*self.b.func;
@@ -77,7 +77,7 @@ impl Hoister<'_> {
                 // An operand that nothing else uses gives up its register.
                 let registers = |value| registers_for(self.b.subtarget, func.ty(value));
                 let freed = func.args(node).iter().filter(|&&arg| self.uses[arg].all == 1 && !func.op(arg).is_leaf());
-                let needed = registers(node) - if regroups { 0 } else { freed.map(|&arg| registers(arg)).sum() };
+                let needed = registers(node) - if reassociates { 0 } else { freed.map(|&arg| registers(arg)).sum() };
                 let span = func[node].span;
                 if needed > 0 && needed > *spare {
                     log.remark(|| {
@@ -87,8 +87,8 @@ impl Hoister<'_> {
                 }
                 *spare -= needed;
                 log.remark(|| Remark::done(span, "this is the same on every trip, and moved out of the loop"));
-                if regroups {
-                    self.regroup(this, node);
+                if reassociates {
+                    self.reassociate(this, node);
                 } else {
                     self.b.at_end_of(this.preheader, |b| b.place(node));
                     moved = true;
@@ -113,18 +113,18 @@ impl Hoister<'_> {
         if !func.args(node).iter().all(|&arg| is_invariant(func, &self.analyses.loops, this.id, arg)) {
             return false;
         }
-        let is_on_every_trip = this.latch.is_some_and(|latch| self.analyses.dominators.dominates(block, latch));
+        let runs_every_iteration = this.latch.is_some_and(|latch| self.analyses.dominators.dominates(block, latch));
         match func.op(node) {
             // A comparison is as cheap to repeat as its result is to test.
             _ if func.ty(node) == Type::I1 => false,
             Op::Add if self.uses[node].all == self.uses[node].as_address && self.uses[node].all > 0 => false,
             Op::Load(..) => Location::of(func, node).is_some_and(|load| {
-                let flags = load.facts.flags;
+                let flags = load.memory.flags;
                 let stores = stores.get_or_insert_with(|| self.stores_of(this));
                 let is_safe = flags.contains(MemFlags::DEREFERENCEABLE) || (block == this.header && stores.is_some());
                 let is_unchanged =
                     stores.as_ref().is_some_and(|stores| stores.iter().all(|store| !store.may_overlap(&load)));
-                is_safe && is_on_every_trip && (is_unchanged || flags.contains(MemFlags::INVARIANT))
+                is_safe && runs_every_iteration && (is_unchanged || flags.contains(MemFlags::INVARIANT))
             }),
             Op::Intrinsic(call) => func.calls[call].effects == Effects::None,
             op => op.is_pure() && !op.is_division(),
@@ -143,7 +143,7 @@ impl Hoister<'_> {
     }
 
     /// The operands of `(fixed + varying) + fixed`, which takes one addition less as `(fixed + fixed) + varying`.
-    fn operands_to_regroup(&self, this: SimpleLoop, node: Value) -> Option<[Value; 3]> {
+    fn operands_to_reassociate(&self, this: SimpleLoop, node: Value) -> Option<[Value; 3]> {
         let func = &*self.b.func;
         let split = |sum: Value| {
             let &[x, y] = func.args(sum) else { return None };
@@ -159,12 +159,15 @@ impl Hoister<'_> {
         // An access that adds the constant for free gains only if it can add the index instead.
         let is_address = self.uses[node].as_address > 0;
         let shift = crate::lir::simplify::with_constant(func, varying, Op::Shl).map_or(0, |(_, count)| count as u32);
-        (!is_address || self.b.subtarget.is_free_index(Type::I32, 1 << shift.min(2), shift))
-            .then_some([fixed, outer, varying])
+        if !is_address || self.b.subtarget.is_free_index(Type::I32, 1 << shift.min(2), shift) {
+            Some([fixed, outer, varying])
+        } else {
+            None
+        }
     }
 
-    fn regroup(&mut self, this: SimpleLoop, node: Value) {
-        let Some([first, second, varying]) = self.operands_to_regroup(this, node) else { return };
+    fn reassociate(&mut self, this: SimpleLoop, node: Value) {
+        let Some([first, second, varying]) = self.operands_to_reassociate(this, node) else { return };
         self.b.span = self.b.func[node].span;
         let fixed = self.b.at_end_of(this.preheader, |b| b.binary(Op::Add, first, second));
         let is_leaf = self.b.func.op(fixed).is_leaf();

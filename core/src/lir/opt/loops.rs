@@ -86,7 +86,9 @@ fn add_preheader(func: &mut Function, header: Block, enters: impl Fn(Block) -> b
         }
         func.set_args(phi, &inner);
     }
-    entries().for_each(|from| func.rename_successor(from, header, preheader));
+    for from in entries() {
+        func.rename_successor(from, header, preheader);
+    }
     func[preheader].predecessors = entries().collect();
     func[header].predecessors.retain(|from| !enters(*from));
     let jump = func.add(Op::Jump, Type::Void, &[], Some(preheader), Span::NONE);

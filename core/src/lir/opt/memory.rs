@@ -16,7 +16,7 @@ pub(super) enum Base {
 pub(super) struct Location {
     pub base: Base,
     pub offset: i64,
-    pub facts: MemAccess,
+    pub memory: MemAccess,
 }
 
 impl Location {
@@ -32,19 +32,22 @@ impl Location {
         // Far offsets wrap around, and could not be compared as numbers.
         let (base, offset) =
             if offset.unsigned_abs() < 1 << 30 { (base, offset) } else { (Base::Value(func.arg(node, 0)), 0) };
-        (!func[access].is_ordered()).then_some(Location { base, offset, facts: func[access] })
+        if func[access].is_ordered() { None } else { Some(Location { base, offset, memory: func[access] }) }
     }
 
     /// How many bytes `other` starts after `self`, if that is known.
     pub fn distance_to(&self, other: &Location) -> Option<i64> {
-        (self.base == other.base && self.facts.address_space == other.facts.address_space)
-            .then(|| other.offset - self.offset)
+        if self.base == other.base && self.memory.address_space == other.memory.address_space {
+            Some(other.offset - self.offset)
+        } else {
+            None
+        }
     }
 
     pub fn may_overlap(&self, other: &Location) -> bool {
         match self.distance_to(other) {
-            Some(distance) => !bytes_are_apart(0, self.facts.size, distance, other.facts.size),
-            None => self.facts.may_alias(&other.facts),
+            Some(distance) => !bytes_are_apart(0, self.memory.size, distance, other.memory.size),
+            None => self.memory.may_alias(&other.memory),
         }
     }
 }

@@ -76,7 +76,7 @@ fn merge_with_earlier(
     later: Seen,
     log: &mut Log,
 ) -> Option<Seen> {
-    let (size, stores) = (later.location.facts.size, is_store(b.func, later.node));
+    let (size, stores) = (later.location.memory.size, is_store(b.func, later.node));
     if size == 8 || !(stores || (size == 4 && b.subtarget.properties().has_i64)) {
         return None;
     }
@@ -84,16 +84,17 @@ fn merge_with_earlier(
         let earlier = window[index];
         let Some(distance) = earlier.location.distance_to(&later.location) else { continue };
         if distance.abs() != size.into()
-            || earlier.location.facts.size != size
+            || earlier.location.memory.size != size
             || is_store(b.func, earlier.node) != stores
         {
             continue;
         }
         let (low, high) = if distance > 0 { (earlier, later) } else { (later, earlier) };
-        let facts = b.with_known_align(b.func.arg(low.node, 0), joined_facts(low.location.facts, high.location.facts));
+        let memory =
+            b.with_known_align(b.func.arg(low.node, 0), joined_facts(low.location.memory, high.location.memory));
         let ty = if size == 4 { Type::I64 } else { Type::I32 };
         // A wider access that is not aligned would be slow, and would keep an aligned pair from forming.
-        if !expand::is_whole(b, ty, &facts) || (facts.align < facts.size && size == 4) {
+        if !expand::is_whole(b, ty, &memory) || (memory.align < memory.size && size == 4) {
             continue;
         }
         // A load moves up to its partner, and a store down.
@@ -106,9 +107,9 @@ fn merge_with_earlier(
             continue;
         }
         let merged =
-            if stores { join_stores(b, [low, high], facts) } else { join_loads(b, earlier, [low, high], facts) };
+            if stores { join_stores(b, [low, high], memory) } else { join_loads(b, earlier, [low, high], memory) };
         let Some(merged) = merged else { continue };
-        let message = || format!("two accesses became one of {} bytes", facts.size);
+        let message = || format!("two accesses became one of {} bytes", memory.size);
         log.remark(|| Remark::done(b.span, message()).label(b.func[earlier.node].span, "joined with this"));
         window.remove(index);
         return Some(merged);
@@ -116,7 +117,7 @@ fn merge_with_earlier(
     None
 }
 
-/// The facts of an access to the bytes of `first` and those of `second`, which follow them.
+/// The memory operand of an access to the bytes of `first` and those of `second`, which follow them.
 fn joined_facts(first: MemAccess, second: MemAccess) -> MemAccess {
     let alias_type = if first.alias_type == second.alias_type { first.alias_type } else { AliasType::ANY };
     MemAccess { size: first.size + second.size, flags: first.flags & second.flags, alias_type, ..first }
@@ -129,26 +130,26 @@ fn discard(b: &mut Builder<'_>, node: Value) {
 }
 
 /// The earlier load becomes the wide one, where it stands.
-fn join_loads(b: &mut Builder<'_>, earlier: Seen, [low, high]: [Seen; 2], facts: MemAccess) -> Option<Seen> {
-    if b.ty(low.node).is_float() || b.ty(high.node).is_float() || !facts.flags.contains(MemFlags::LOAD) {
+fn join_loads(b: &mut Builder<'_>, earlier: Seen, [low, high]: [Seen; 2], memory: MemAccess) -> Option<Seen> {
+    if b.ty(low.node).is_float() || b.ty(high.node).is_float() || !memory.flags.contains(MemFlags::LOAD) {
         return None;
     }
     let block = b.block;
     let further = b.func[block].body[earlier.position..].iter().position(|&node| node == earlier.node)?;
     let after = b.func[block].body.split_off(earlier.position + further);
     let address = b.imm(Op::Add, b.func.arg(earlier.node, 0), low.location.offset - earlier.location.offset);
-    let wide = b.load(Type::I64, address, facts, Extension::Zero);
+    let wide = b.load(Type::I64, address, memory, Extension::Zero);
     for (half, op) in [(low, Op::Low), (high, Op::High)] {
         // Nodes in between already use the earlier load, so each load turns into its half.
         b.func[half.node].op = op;
         b.func.set_args(half.node, &[wide]);
     }
     b.func[block].body.extend(after);
-    Some(Seen { node: wide, location: Location { facts, ..low.location }, position: earlier.position })
+    Some(Seen { node: wide, location: Location { memory, ..low.location }, position: earlier.position })
 }
 
-fn join_stores(b: &mut Builder<'_>, [low, high]: [Seen; 2], facts: MemAccess) -> Option<Seen> {
-    let (bits, address) = (4 * facts.size, b.func.arg(low.node, 0));
+fn join_stores(b: &mut Builder<'_>, [low, high]: [Seen; 2], memory: MemAccess) -> Option<Seen> {
+    let (bits, address) = (4 * memory.size, b.func.arg(low.node, 0));
     let [lower, upper] = [low, high].map(|half| b.func.arg(half.node, 1));
     let is_free =
         |b: &Builder<'_>, seen: Seen, value: i64| b.subtarget.is_free_immediate(b.func.op(seen.node), Type::I32, value);
@@ -177,9 +178,9 @@ fn join_stores(b: &mut Builder<'_>, [low, high]: [Seen; 2], facts: MemAccess) ->
     };
     discard(b, low.node);
     discard(b, high.node);
-    let (access, position) = (b.func.accesses.push(facts), b.func[b.block].body.len());
+    let (access, position) = (b.func.accesses.push(memory), b.func[b.block].body.len());
     let node = b.emit(Op::Store(access), Type::Void, &[address, value]);
-    Some(Seen { node, location: Location { facts, ..low.location }, position })
+    Some(Seen { node, location: Location { memory, ..low.location }, position })
 }
 
 /// For an `Or` of shifted loads that lie side by side, one load of them all.
@@ -190,25 +191,25 @@ fn assembled(b: &mut Builder<'_>, window: &mut SmallVec<[Seen; WINDOW]>, node: V
     let mut pieces = loaded_pieces(b.func, window, node)?;
     pieces.sort_by_key(|(piece, _)| piece.location.offset);
     let first = pieces[0].0;
-    let (mut facts, mut is_little, mut is_big) =
-        (MemAccess { size: 0, ..first.location.facts }, true, pieces.len() == 4);
+    let (mut memory, mut is_little, mut is_big) =
+        (MemAccess { size: 0, ..first.location.memory }, true, pieces.len() == 4);
     for (piece, shift) in &pieces {
-        let start = i64::from(facts.size);
+        let start = i64::from(memory.size);
         first.location.distance_to(&piece.location).filter(|&distance| distance == start)?;
         (is_little, is_big) = (is_little && *shift == 8 * start, is_big && *shift == 24 - 8 * start);
-        facts = joined_facts(facts, piece.location.facts);
+        memory = joined_facts(memory, piece.location.memory);
     }
     let address = b.func.arg(first.node, 0);
-    let facts = b.with_known_align(address, facts);
-    if !(is_little || is_big) || !matches!(facts.size, 2 | 4) || !expand::is_whole(b, Type::I32, &facts) {
+    let memory = b.with_known_align(address, memory);
+    if !(is_little || is_big) || !matches!(memory.size, 2 | 4) || !expand::is_whole(b, Type::I32, &memory) {
         return None;
     }
     let position = b.func[b.block].body.len();
-    let whole = b.load(Type::I32, address, facts, Extension::Zero);
+    let whole = b.load(Type::I32, address, memory, Extension::Zero);
     if window.len() == WINDOW {
         window.remove(0);
     }
-    window.push(Seen { node: whole, location: Location { facts, ..first.location }, position });
+    window.push(Seen { node: whole, location: Location { memory, ..first.location }, position });
     Some(if is_little { whole } else { b.unary(Op::ByteSwap, whole) })
 }
 

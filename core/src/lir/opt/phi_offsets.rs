@@ -77,6 +77,9 @@ fn shape(func: &Function, phi: Value) -> Option<(Shape, i32)> {
         };
         (root, own.wrapping_add(offset as i32))
     };
-    let (_, first) = split(func.args(phi).first().filter(|_| func.ty(phi) == Type::I32)?);
+    if func.ty(phi) != Type::I32 {
+        return None;
+    }
+    let (_, first) = split(func.args(phi).first()?);
     Some((func.args(phi).iter().map(split).map(|(root, offset)| (root, offset.wrapping_sub(first))).collect(), first))
 }

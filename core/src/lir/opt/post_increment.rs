@@ -45,7 +45,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     for block in b.func.order.clone() {
         let body = b.func[block].body.clone();
         for (position, &node) in body.iter().enumerate() {
-            b.func.args(node).iter().for_each(|&arg| values[arg].passed += 1);
+            for &arg in b.func.args(node).iter() {
+                values[arg].passed += 1;
+            }
             values[node].is_passed = true;
             let Some(sum) = partner(&b, &analyses, &values, node) else { continue };
             let mut args = Values::from_slice(b.func.args(node));
@@ -91,12 +93,12 @@ fn partner(
     let is_last_use = values[pointer].uses == values[pointer].passed + u32::from(!values[sum].is_passed);
     let comes_first = analyses.dominators.dominates(block, sum_block) && values[sum].passed == 0;
     let has_step = match func.block_of(step) {
-        Some(home) => home != block && analyses.dominators.dominates(home, block),
+        Some(def_block) => def_block != block && analyses.dominators.dominates(def_block, block),
         None => func.constant(step).is_some(),
     };
-    // A pointer from outside the loop is needed again on the next trip.
+    // A pointer from outside the loop is needed again in the next iteration.
     let is_local = analyses.loops.innermost(func.block_of(pointer)?) == analyses.loops.innermost(block);
     let exists =
         !func[access].is_ordered() && b.subtarget.has_post_increment(ty, func[access].size, func.constant(step));
-    (is_last_use && comes_first && has_step && is_local && exists).then_some(sum)
+    if is_last_use && comes_first && has_step && is_local && exists { Some(sum) } else { None }
 }

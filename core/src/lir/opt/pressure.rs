@@ -6,7 +6,7 @@ use crate::graph::{CfgAnalyses, Loop};
 use crate::lir::{Function, Op, TargetLowering, Type, Value};
 
 /// Registers that are left for what the selector makes on its own.
-const RESERVE: i32 = 1;
+const RESERVED_REGISTERS: i32 = 1;
 
 /// Scratch space that serves all loops of a function.
 #[derive(Default)]
@@ -69,9 +69,9 @@ impl Pressure {
                 }
                 for (index, &arg) in func.args(node).iter().enumerate() {
                     let arg = if is_folded_address(func, subtarget, node, index) { func.arg(arg, 0) } else { arg };
-                    let Some(home) = func.block_of(arg) else { continue };
-                    let (round, count) = match analyses.loops.contains(this, home) {
-                        true if func.op(arg) == Op::Phi && home == analyses.loops.header(this) => continue,
+                    let Some(def_block) = func.block_of(arg) else { continue };
+                    let (round, count) = match analyses.loops.contains(this, def_block) {
+                        true if func.op(arg) == Op::Phi && def_block == analyses.loops.header(this) => continue,
                         true => (self.round, &mut live),
                         false => (whole_loop, &mut invariants),
                     };
@@ -82,7 +82,7 @@ impl Pressure {
                 busiest = busiest.max(live);
             }
         }
-        let anywhere = subtarget.properties().registers as i32 - RESERVE - busiest;
+        let anywhere = subtarget.properties().registers as i32 - RESERVED_REGISTERS - busiest;
         let room = across_calls.map_or(anywhere, |live| anywhere.min(subtarget.callee_saved_count() as i32 - live));
         room - invariants - carried
     }

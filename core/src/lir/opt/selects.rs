@@ -1,4 +1,4 @@
-//! Replaces a branch around a few harmless operations by choices, folds branches on constants, and joins blocks that
+//! Replaces a branch around a few harmless operations by selects, folds branches on constants, and joins blocks that
 //! always run together.
 
 use crate::diagnostics::Remark;
@@ -8,7 +8,7 @@ use crate::lir::builder::Builder;
 use crate::lir::{Function, Op, Type, Value};
 
 /// A branch that goes one way this often is predicted well, and stays.
-const PREDICTABLE: f32 = 0.95;
+const MIN_PREDICTABLE_PROBABILITY: f32 = 0.95;
 
 pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     let mut b = Builder::new(func, cx.subtarget);
@@ -26,7 +26,8 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
             has_changed = true;
         } else if let Some(shape) = Shape::of(b.func, block) {
             let (cost, budget) = (shape.cost(&b), b.subtarget.properties().speculation_budget);
-            let is_predictable = b.func[block].successors.iter().any(|edge| edge.probability >= Some(PREDICTABLE));
+            let is_predictable =
+                b.func[block].successors.iter().any(|edge| edge.probability >= Some(MIN_PREDICTABLE_PROBABILITY));
             if cost <= budget && !is_predictable {
                 shape.convert(&mut b, block, branch);
                 cx.log.remark(|| Remark::done(b.span, "this branch became a choice between two values"));
@@ -43,7 +44,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     }
     if has_changed {
         func.reorder();
-        func.order.clone().into_iter().for_each(|block| absorb_successors(func, block));
+        for block in func.order.clone() {
+            absorb_successors(func, block);
+        }
         func.reorder();
         func.sweep();
     }
@@ -64,9 +67,15 @@ fn absorb_successors(func: &mut Function, block: Block) {
         && edge.block != block
     {
         let next = std::mem::take(&mut func[edge.block]);
-        next.phis.iter().for_each(|&phi| func.replace(phi, func.arg(phi, 0)));
-        next.body.iter().for_each(|&node| func[node].block = block.into());
-        next.successors.iter().for_each(|after| func.rename_predecessor(after.block, edge.block, block));
+        for &phi in next.phis.iter() {
+            func.replace(phi, func.arg(phi, 0));
+        }
+        for &node in next.body.iter() {
+            func[node].block = block.into();
+        }
+        for after in next.successors.iter() {
+            func.rename_predecessor(after.block, edge.block, block);
+        }
         func[block].body.pop();
         func[block].body.extend(next.body);
         func[block].successors = next.successors;
@@ -75,11 +84,11 @@ fn absorb_successors(func: &mut Function, block: Block) {
 
 /// A triangle or a diamond.
 struct Shape {
-    /// For each way of the branch, the block that it passes through, if any.
+    /// For each target of the branch, the block that it passes through, if any.
     sides: [Option<Block>; 2],
     join: Block,
     /// For each way, its place among the predecessors of `join`.
-    ways: [usize; 2],
+    positions: [usize; 2],
 }
 
 /// Joins of more blocks than this are not searched, which keeps the work linear.
@@ -92,8 +101,11 @@ impl Shape {
             let (&last, others) = data.body.split_last()?;
             let is_plain = data.predecessors.len() == 1 && data.phis.is_empty() && data.address.is_none();
             let is_harmless = |&node: &Value| func.op(node).is_pure() && !func.op(node).is_division();
-            (is_plain && func.op(last) == Op::Jump && others.len() <= 16 && others.iter().all(is_harmless))
-                .then(|| data.successors[0].block)
+            if is_plain && func.op(last) == Op::Jump && others.len() <= 16 && others.iter().all(is_harmless) {
+                Some(data.successors[0].block)
+            } else {
+                None
+            }
         };
         let [first, second] = [0, 1].map(|way| func[block].successors[way].block);
         let (sides, join) = match (passes_on(first), passes_on(second)) {
@@ -102,12 +114,10 @@ impl Shape {
             (_, Some(join)) if join == first => ([None, Some(second)], join),
             _ => return None,
         };
-        let ways = || sides.map(|side| func.predecessor_index(join, side.unwrap_or(block)));
-        (func[join].predecessors.len() <= MAX_PREDECESSORS && join != block).then(|| Shape {
-            sides,
-            join,
-            ways: ways(),
-        })
+        if func[join].predecessors.len() > MAX_PREDECESSORS || join == block {
+            return None;
+        }
+        Some(Shape { sides, join, positions: sides.map(|side| func.predecessor_index(join, side.unwrap_or(block))) })
     }
 
     fn cost(&self, b: &Builder<'_>) -> u32 {
@@ -117,10 +127,10 @@ impl Shape {
             Op::FDiv | Op::Sqrt | Op::Math(_) => 16,
             _ => 1 + u32::from(func.ty(node) == Type::F64),
         };
-        let differs = |&&phi: &&Value| func.arg(phi, self.ways[0]) != func.arg(phi, self.ways[1]);
-        let choices: u32 =
+        let differs = |&&phi: &&Value| func.arg(phi, self.positions[0]) != func.arg(phi, self.positions[1]);
+        let selects: u32 =
             func[self.join].phis.iter().filter(differs).map(|&phi| if func.ty(phi).bits() == 32 { 1 } else { 2 }).sum();
-        choices + self.sides.iter().flatten().flat_map(|&side| &func[side].body).map(of_node).sum::<u32>()
+        selects + self.sides.iter().flatten().flat_map(|&side| &func[side].body).map(of_node).sum::<u32>()
     }
 
     fn convert(&self, b: &mut Builder<'_>, block: Block, branch: Value) {
@@ -129,15 +139,18 @@ impl Shape {
             for &side in self.sides.iter().flatten() {
                 let mut body = std::mem::take(&mut b.func[side]).body;
                 body.pop();
-                body.into_iter().for_each(|node| b.place(node));
+                for node in body {
+                    b.place(node);
+                }
             }
             for phi in b.func[self.join].phis.clone() {
                 b.func.resolve_args(phi);
-                let chosen = b.select(condition, b.func.arg(phi, self.ways[0]), b.func.arg(phi, self.ways[1]));
-                b.func.args_mut(phi)[self.ways[0]] = chosen;
+                let chosen =
+                    b.select(condition, b.func.arg(phi, self.positions[0]), b.func.arg(phi, self.positions[1]));
+                b.func.args_mut(phi)[self.positions[0]] = chosen;
             }
         });
-        let [kept, dropped] = self.ways.map(|way| b.func[self.join].predecessors[way]);
+        let [kept, dropped] = self.positions.map(|way| b.func[self.join].predecessors[way]);
         b.func.retain_predecessors(self.join, |from| from != dropped);
         b.func.rename_predecessor(self.join, kept, block);
         b.func[block].successors.truncate(1);

@@ -27,7 +27,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     let mut above_uses = side_table::<Value, PackedOption<Block>>(func.value_count());
     let note_use =
         |above_uses: &mut SecondaryMap<Value, PackedOption<Block>>, func: &Function, value: Value, block: Block| {
-            let Some(home) = func.block_of(value) else { return };
+            let Some(def_block) = func.block_of(value) else { return };
             let node = if let Op::Result(_) = func.op(value) { func.arg(value, 0) } else { value };
             if above_uses[node].expand().is_none_or(|above| above == block) {
                 above_uses[node] = block.into();
@@ -35,14 +35,13 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
             }
             let climb = std::iter::successors(above_uses[node].expand(), |&at| analyses.dominators.parent(at));
             above_uses[node] =
-                climb.take(MAX_CLIMB).find(|&at| analyses.dominators.dominates(at, block)).unwrap_or(home).into();
+                climb.take(MAX_CLIMB).find(|&at| analyses.dominators.dominates(at, block)).unwrap_or(def_block).into();
         };
     for &block in &func.order {
         for &phi in &func[block].phis {
-            func.args(phi)
-                .iter()
-                .zip(&func[block].predecessors)
-                .for_each(|(&arg, &from)| note_use(&mut above_uses, func, arg, from));
+            for (&arg, &from) in func.args(phi).iter().zip(&func[block].predecessors) {
+                note_use(&mut above_uses, func, arg, from);
+            }
         }
     }
     let mut arrivals = SecondaryMap::<Block, Vec<Value>>::new();
@@ -52,7 +51,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
             let wanted = above_uses[node]
                 .expand()
                 .filter(|&to| to != block && func.op(node).is_pure() && func.op(node) != Op::Materialize);
-            let to = wanted.and_then(|to| rarest_between(&analyses, frequencies, block, to)).unwrap_or(block);
+            let to = wanted.and_then(|to| coldest_between(&analyses, frequencies, block, to)).unwrap_or(block);
             if to != block {
                 cx.log.remark(|| {
                     Remark::done(func[node].span, "this moved down to where it is used, which runs less often")
@@ -60,7 +59,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
                 func[node].block = to.into();
                 arrivals[to].push(node);
             }
-            func.args(node).iter().for_each(|&arg| note_use(&mut above_uses, func, arg, to));
+            for &arg in func.args(node).iter() {
+                note_use(&mut above_uses, func, arg, to);
+            }
         }
         body.retain(|&node| func.block_of(node) == Some(block));
         func[block].body = body;
@@ -71,15 +72,15 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
 }
 
 /// The block that runs least often on the way from `to` up to `from`, if it is clearly rarer and in no other loop.
-fn rarest_between(analyses: &CfgAnalyses, frequencies: &Frequencies, from: Block, to: Block) -> Option<Block> {
+fn coldest_between(analyses: &CfgAnalyses, frequencies: &Frequencies, from: Block, to: Block) -> Option<Block> {
     let climb = std::iter::successors(Some(to), |&at| analyses.dominators.parent(at)).take_while(|&at| at != from);
     let stays_out_of_loops =
         |&at: &Block| analyses.loops.innermost(at).is_none_or(|this| analyses.loops.contains(this, from));
-    let rarest = climb
+    let coldest = climb
         .take(MAX_CLIMB)
         .filter(stays_out_of_loops)
         .min_by(|&x, &y| frequencies.of(x).total_cmp(&frequencies.of(y)));
-    rarest.filter(|&at| frequencies.of(at) < 0.9 * frequencies.of(from))
+    coldest.filter(|&at| frequencies.of(at) < 0.9 * frequencies.of(from))
 }
 
 fn repeat_comparisons(func: &mut Function) -> bool {

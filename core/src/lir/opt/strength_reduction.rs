@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::induction::{Counter, Induction, Test};
+use super::induction::{ExitTest, Induction, InductionVariable};
 use super::loops::{SimpleLoop, add_preheaders, is_invariant, simple_loops};
 use super::pressure::Pressure;
 use crate::diagnostics::Remark;
@@ -36,7 +36,7 @@ struct Member {
     offset: i32,
     ty: Type,
     size: u32,
-    is_on_every_trip: bool,
+    runs_every_iteration: bool,
 }
 
 /// The accesses that one pointer could serve.
@@ -59,7 +59,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     for this in simple_loops(b.func, &analyses.loops) {
         if has_changed {
             for &block in analyses.loops.blocks(this.id) {
-                b.func.nodes_of(block).collect::<Vec<_>>().into_iter().for_each(|node| b.func.resolve_args(node));
+                for node in b.func.nodes_of(block).collect::<Vec<_>>() {
+                    b.func.resolve_args(node);
+                }
             }
         }
         let Some(mut induction) = Induction::of(b.func, &analyses, this).filter(|found| !found.counters.is_empty())
@@ -77,7 +79,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
             groups: Vec::new(),
             needed: 0,
         };
-        reducer.survey();
+        reducer.collect_uses();
         has_changed |= reducer.rewrite(&mut pressure, cx.log);
     }
     if has_changed {
@@ -107,13 +109,13 @@ impl Affine {
             }
         }
         self.terms.retain(|term| term.1 != 0);
-        (self.terms.len() <= MAX_TERMS).then_some(self)
+        if self.terms.len() <= MAX_TERMS { Some(self) } else { None }
     }
 }
 
 impl Reducer<'_, '_> {
-    fn counters_in(&self, terms: &Terms) -> impl Iterator<Item = (usize, &Counter, i32)> {
-        let factor = |counter: &Counter| terms.iter().find(|term| term.0 == counter.phi).map(|term| term.1);
+    fn counters_in(&self, terms: &Terms) -> impl Iterator<Item = (usize, &InductionVariable, i32)> {
+        let factor = |counter: &InductionVariable| terms.iter().find(|term| term.0 == counter.phi).map(|term| term.1);
         self.induction
             .counters
             .iter()
@@ -153,7 +155,7 @@ impl Reducer<'_, '_> {
     }
 
     /// Finds the groups, and the counters that have other uses.
-    fn survey(&mut self) {
+    fn collect_uses(&mut self) {
         for counter in &self.induction.counters {
             self.forms.insert(counter.phi, Affine { terms: Terms::from_slice(&[(counter.phi, 1)]), constant: 0 });
         }
@@ -166,7 +168,7 @@ impl Reducer<'_, '_> {
                     self.forms.insert(node, form);
                 } else if self.induction.test.is_none_or(|test| test.compare != node) {
                     let is_member = is_own && self.add_member(node, block);
-                    self.note_needs(node, usize::from(is_member));
+                    self.note_other_uses(node, usize::from(is_member));
                 }
             }
         }
@@ -174,13 +176,13 @@ impl Reducer<'_, '_> {
             for index in 0..self.b.func[block].phis.len() {
                 let phi = self.b.func[block].phis[index];
                 if !self.forms.contains_key(&phi) {
-                    self.note_needs(phi, 0);
+                    self.note_other_uses(phi, 0);
                 }
             }
         }
     }
 
-    fn note_needs(&mut self, node: Value, skipped: usize) {
+    fn note_other_uses(&mut self, node: Value, skipped: usize) {
         let forms = self.b.func.args(node)[skipped..].iter().filter_map(|arg| self.forms.get(arg));
         self.needed |= forms.fold(0, |bits, form| bits | self.counter_bits(&form.terms));
     }
@@ -193,8 +195,8 @@ impl Reducer<'_, '_> {
             _ => return false,
         };
         let Some(form) = self.forms.get(&func.arg(node, 0)) else { return false };
-        let is_on_every_trip = self.analyses.dominators.dominates(block, self.induction.latch);
-        let member = Member { node, offset: form.constant, ty, size: func[access].size, is_on_every_trip };
+        let runs_every_iteration = self.analyses.dominators.dominates(block, self.induction.latch);
+        let member = Member { node, offset: form.constant, ty, size: func[access].size, runs_every_iteration };
         let reaches = |group: &Group| {
             self.b.subtarget.is_free_offset(
                 ty,
@@ -225,7 +227,7 @@ impl Reducer<'_, '_> {
     }
 
     /// The member that can advance the pointer: the last one.
-    fn stepper(&self, group: &Group) -> Option<Member> {
+    fn post_increment_member(&self, group: &Group) -> Option<Member> {
         let (subtarget, last) = (self.b.subtarget, *group.members.last()?);
         // Where an addition runs beside the accesses, it is better that their offsets stay small and positive.
         let suits = !subtarget.has_packets() || group.members.iter().all(|member| member.offset >= last.offset);
@@ -233,11 +235,11 @@ impl Reducer<'_, '_> {
             subtarget.is_free_offset(member.ty, member.size, i64::from(member.offset) - i64::from(last.offset))
         };
         let steps =
-            last.is_on_every_trip && subtarget.has_post_increment(last.ty, last.size, Some(group.stride.into()));
-        (steps && suits && group.members.iter().all(reaches)).then_some(last)
+            last.runs_every_iteration && subtarget.has_post_increment(last.ty, last.size, Some(group.stride.into()));
+        if steps && suits && group.members.iter().all(reaches) { Some(last) } else { None }
     }
 
-    /// The operations on each trip that the addresses take as they are, if their counters are there anyway.
+    /// The operations in each iteration that the addresses take as they are, if their counters are there anyway.
     fn cost_as_it_is(&self, group: &Group) -> f32 {
         let (subtarget, first) = (self.b.subtarget, group.members[0]);
         let scaled = |&(_, factor): &(Value, i32)| (factor as u32).is_power_of_two();
@@ -261,7 +263,7 @@ impl Reducer<'_, '_> {
                     + usize::from(!self.is_plain_sum(first.node) && group.terms.len() > 2)
             }
         };
-        operations as f32 * if group.members.iter().any(|member| member.is_on_every_trip) { 1.0 } else { 0.5 }
+        operations as f32 * if group.members.iter().any(|member| member.runs_every_iteration) { 1.0 } else { 0.5 }
     }
 
     /// Whether the address is computed as something from outside the loop plus a multiple of a counter.
@@ -274,7 +276,9 @@ impl Reducer<'_, '_> {
 
     fn rewrite(&mut self, pressure: &mut Pressure, log: &mut Log) -> bool {
         let groups = std::mem::take(&mut self.groups);
-        let saving = |group: &Group| self.cost_as_it_is(group) - if self.stepper(group).is_some() { 0.0 } else { 1.0 };
+        let saving = |group: &Group| {
+            self.cost_as_it_is(group) - if self.post_increment_member(group).is_some() { 0.0 } else { 1.0 }
+        };
         let is_own_pointer = |group: &Group| matches!(group.terms[..], [(_, 1)]) && self.cost_as_it_is(group) == 0.0;
         let mut spare = if groups.is_empty() {
             0
@@ -287,7 +291,9 @@ impl Reducer<'_, '_> {
             let served = || groups.iter().filter(move |group| group.counters & 1 << index != 0);
             let is_tested = self.induction.test.is_some_and(|test| test.counter.phi == counter.phi);
             let own = match served().find(|group| is_own_pointer(group)) {
-                Some(group) => self.stepper(group).map_or(1.0, |last| if last.offset == 0 { 0.0 } else { 1.0 }),
+                Some(group) => {
+                    self.post_increment_member(group).map_or(1.0, |last| if last.offset == 0 { 0.0 } else { 1.0 })
+                }
                 None => 1.0,
             };
             let gain = own + served().map(saving).sum::<f32>();
@@ -298,18 +304,19 @@ impl Reducer<'_, '_> {
         }
         let mut converts: SmallVec<[bool; MAX_GROUPS]> = SmallVec::new();
         for group in &groups {
-            let pays = group.stride != 0 && (group.counters & needed == 0 || (saving(group) > 0.0 && spare > 0));
-            spare -= i32::from(pays);
-            needed |= if pays { 0 } else { group.counters };
-            converts.push(pays);
+            let is_profitable =
+                group.stride != 0 && (group.counters & needed == 0 || (saving(group) > 0.0 && spare > 0));
+            spare -= i32::from(is_profitable);
+            needed |= if is_profitable { 0 } else { group.counters };
+            converts.push(is_profitable);
         }
-        let walking = groups.iter().filter(|group| group.members.iter().any(|member| member.is_on_every_trip));
+        let walking = groups.iter().filter(|group| group.members.iter().any(|member| member.runs_every_iteration));
         let known = self.induction.safe_stride(self.b.func, self.analyses, self.this);
         let safe_stride = walking.map(|group| i64::from(group.stride).abs()).fold(known, i64::max);
-        let promise = |step: i64| if step.abs() <= safe_stride { Flags::NO_FULL_CIRCLE } else { Flags::empty() };
+        let no_wrap = |step: i64| if step.abs() <= safe_stride { Flags::NO_FULL_CIRCLE } else { Flags::empty() };
         let mut has_changed = false;
         for (group, _) in groups.iter().zip(converts).filter(|(_, converts)| *converts) {
-            self.give_pointer(group, promise(group.stride.into()));
+            self.give_pointer(group, no_wrap(group.stride.into()));
             let span = self.b.func[group.members[0].node].span;
             log.remark(|| {
                 Remark::done(
@@ -320,18 +327,18 @@ impl Reducer<'_, '_> {
             has_changed = true;
         }
         if let Some(test) = self.induction.test {
-            has_changed |= self.retire_counters(test, needed, promise(test.counter.step), log);
+            has_changed |= self.remove_counters(test, needed, no_wrap(test.counter.step), log);
         }
         has_changed
     }
 
     /// Adds a counter, and gives its phi and its next value.
-    fn new_counter(&mut self, start: Value, step: i64, promise: Flags) -> (Value, Value) {
+    fn new_counter(&mut self, start: Value, step: i64, no_wrap: Flags) -> (Value, Value) {
         let (b, latch) = (&mut *self.b, self.induction.latch);
         b.block = self.this.header;
         let (phi, step) = (b.phi(Type::I32), b.word(step));
         let next = b.at_end_of(latch, |b| b.emit(Op::Add, Type::I32, &[phi, step]));
-        b.func[next].flags = promise;
+        b.func[next].flags = no_wrap;
         b.func.set_args(
             phi,
             &if b.func[self.this.header].predecessors[0] == latch { [next, start] } else { [start, next] },
@@ -339,13 +346,13 @@ impl Reducer<'_, '_> {
         (phi, next)
     }
 
-    fn give_pointer(&mut self, group: &Group, promise: Flags) {
+    fn give_pointer(&mut self, group: &Group, no_wrap: Flags) {
         let lowest = group.members.iter().map(|member| member.offset).min().unwrap_or(0);
         let reaches = |member: &Member| {
             self.b.subtarget.is_free_offset(member.ty, member.size, i64::from(member.offset) - i64::from(lowest))
         };
         let plain = if group.members.iter().all(reaches) { lowest } else { group.members[0].offset };
-        let anchor = self.stepper(group).map_or(plain, |last| last.offset);
+        let anchor = self.post_increment_member(group).map_or(plain, |last| last.offset);
         let counters = &self.induction.counters;
         let start = self.b.at_end_of(self.this.preheader, |b| {
             let mut constant = i64::from(anchor);
@@ -360,7 +367,7 @@ impl Reducer<'_, '_> {
             }
             b.imm(Op::Add, sum, constant)
         });
-        let (pointer, _) = self.new_counter(start, group.stride.into(), promise);
+        let (pointer, _) = self.new_counter(start, group.stride.into(), no_wrap);
         // Members come in the order of their blocks, so each block is rewritten once.
         let mut members = group.members.iter().peekable();
         while let Some(block) = members.peek().and_then(|member| self.b.func.block_of(member.node)) {
@@ -374,25 +381,25 @@ impl Reducer<'_, '_> {
     }
 
     /// Takes their last uses from the counters that are not `needed`: the test, and what comes after the loop.
-    fn retire_counters(&mut self, test: Test, needed: u32, promise: Flags, log: &mut Log) -> bool {
+    fn remove_counters(&mut self, test: ExitTest, needed: u32, no_wrap: Flags, log: &mut Log) -> bool {
         let counters = self.induction.counters.clone();
         let unneeded =
             || counters.iter().enumerate().filter(|(index, _)| needed & 1 << index == 0).map(|(_, counter)| counter);
         let counts_down_already = test.offset == test.counter.step && self.b.func.constant(test.bound) == Some(0);
-        let is_replaced = |counter: &Counter| counter.phi == test.counter.phi && !counts_down_already;
+        let is_replaced = |counter: &InductionVariable| counter.phi == test.counter.phi && !counts_down_already;
         let stride = test.counter.step.abs();
-        let has_known_end = |counter: &&Counter| {
+        let has_known_end = |counter: &&InductionVariable| {
             self.induction.has_one_exit
                 && counter.step % stride == 0
                 && (counter.phi != test.counter.phi || !counts_down_already)
         };
-        let ended: SmallVec<[Counter; 4]> = unneeded().filter(has_known_end).copied().collect();
+        let ended: SmallVec<[InductionVariable; 4]> = unneeded().filter(has_known_end).copied().collect();
         if ended.is_empty() && !unneeded().any(is_replaced) {
             return false;
         }
         let distance = self.b.at_end_of(self.this.preheader, |b| test.distance(b));
         if unneeded().any(is_replaced) {
-            let (_, left) = self.new_counter(distance, -stride, promise);
+            let (_, left) = self.new_counter(distance, -stride, no_wrap);
             let latch = self.induction.latch;
             let cond = if self.b.func[latch].successors[0].block == self.this.header { Cond::Ne } else { Cond::Eq };
             let compare = self.b.at_end_of(latch, |b| b.cmp_imm(cond, left, 0));

@@ -37,7 +37,11 @@ pub(super) fn add(b: &mut Builder<'_>, x: Value, y: Value) -> Option<Value> {
 }
 
 fn negated(b: &Builder<'_>, value: Value) -> Option<Value> {
-    (b.func.op(value) == Op::Sub && b.func.constant(b.func.arg(value, 0)) == Some(0)).then(|| b.func.arg(value, 1))
+    if b.func.op(value) == Op::Sub && b.func.constant(b.func.arg(value, 0)) == Some(0) {
+        Some(b.func.arg(value, 1))
+    } else {
+        None
+    }
 }
 
 pub(super) fn sub(b: &mut Builder<'_>, x: Value, y: Value) -> Option<Value> {

@@ -10,7 +10,7 @@ fn settled(func: &Function, cond: Cond, x: Value, y: Value) -> Option<bool> {
     if x == y {
         return Some(cond.holds(0, 0));
     } else if cond.is_equality() {
-        return (of_x.zero & of_y.one | of_x.one & of_y.zero != 0).then_some(cond == Cond::Ne);
+        return if of_x.zero & of_y.one | of_x.one & of_y.zero != 0 { Some(cond == Cond::Ne) } else { None };
     }
     let range = |bits: crate::lir::KnownBits| match cond.is_signed() {
         true => bits.signed_range(ty),
@@ -18,7 +18,7 @@ fn settled(func: &Function, cond: Cond, x: Value, y: Value) -> Option<bool> {
     };
     let ((x_least, x_most), (y_least, y_most)) = (range(of_x), range(of_y));
     let outcome = cond.holds(x_least, y_most);
-    (outcome == cond.holds(x_most, y_least)).then_some(outcome)
+    if outcome == cond.holds(x_most, y_least) { Some(outcome) } else { None }
 }
 
 pub(super) fn compare(b: &mut Builder<'_>, cond: Cond, x: Value, y: Value) -> Option<Value> {

@@ -87,5 +87,5 @@ fn fold_float(op: Op, ty: Type, from: Type, a: i64, b: i64) -> Option<i64> {
         _ => return None,
     };
     let bits = if ty == Type::F32 { (result as f32).to_bits().into() } else { result.to_bits() as i64 };
-    (!result.is_nan()).then(|| ty.normalize(bits))
+    if result.is_nan() { None } else { Some(ty.normalize(bits)) }
 }

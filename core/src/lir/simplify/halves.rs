@@ -13,7 +13,7 @@ pub(super) fn common_extension(b: &Builder<'_>, x: Value, y: Value) -> Option<Ex
     if both.unsigned_width(Type::I64) <= 32 {
         Some(Extension::Zero)
     } else {
-        (both.signs > 32).then_some(Extension::Sign)
+        if both.signs > 32 { Some(Extension::Sign) } else { None }
     }
 }
 
@@ -43,7 +43,7 @@ pub(super) fn half(b: &mut Builder<'_>, op: Op, x: Value) -> Option<Value> {
 pub(super) fn pair(b: &mut Builder<'_>, ty: Type, low: Value, high: Value) -> Option<Value> {
     if b.func.op(low) == Op::Low && b.func.op(high) == Op::High {
         let whole = b.func.arg(low, 0);
-        return (whole == b.func.arg(high, 0) && b.ty(whole) == ty).then_some(whole);
+        return if whole == b.func.arg(high, 0) && b.ty(whole) == ty { Some(whole) } else { None };
     }
     if ty != Type::I64 || b.splits_i64() {
         return None;
@@ -51,14 +51,18 @@ pub(super) fn pair(b: &mut Builder<'_>, ty: Type, low: Value, high: Value) -> Op
     if b.func.constant(high) == Some(0) {
         return Some(b.op(Op::ZExt, ty, &[low]));
     }
-    (with_constant(b.func, high, Op::AShr) == Some((low, 31))).then(|| b.op(Op::SExt, ty, &[low]))
+    if with_constant(b.func, high, Op::AShr) == Some((low, 31)) { Some(b.op(Op::SExt, ty, &[low])) } else { None }
 }
 
 pub(super) fn extend(b: &mut Builder<'_>, op: Op, ty: Type, x: Value) -> Option<Value> {
     if ty == Type::I32 {
         // The test of a value that is already 0 or 1.
         let (tested, _) = with_constant(b.func, x, Op::Cmp(crate::lir::Cond::Ne)).filter(|&(_, other)| other == 0)?;
-        return (op == Op::ZExt && b.ty(tested) == ty && b.func.bits(tested).unsigned_max(ty) == 1).then_some(tested);
+        return if op == Op::ZExt && b.ty(tested) == ty && b.func.bits(tested).unsigned_max(ty) == 1 {
+            Some(tested)
+        } else {
+            None
+        };
     }
     if b.func.op(x) == Op::Low && b.ty(b.func.arg(x, 0)) == ty {
         let whole = b.func.arg(x, 0);

@@ -86,15 +86,18 @@ pub(super) fn funnel(b: &mut Builder<'_>, op: Op, high: Value, low: Value, count
     };
     let Some(given) = b.func.constant(count) else {
         let unmasked = with_constant(b.func, count, Op::And).filter(|&(_, mask)| !mask & (width - 1) == 0);
-        return (unmasked.is_some() || is_rotate != (high == low))
-            .then(|| make(b, is_left, unmasked.map_or(count, |(inner, _)| inner)));
+        return if unmasked.is_some() || is_rotate != (high == low) {
+            Some(make(b, is_left, unmasked.map_or(count, |(inner, _)| inner)))
+        } else {
+            None
+        };
     };
     let amount = given & (width - 1);
     if amount == 0 {
         return Some(if is_left { high } else { low });
     }
     let left = b.word(if is_left { amount } else { width - amount });
-    (!is_left || left != count || is_rotate != (high == low)).then(|| make(b, true, left))
+    if !is_left || left != count || is_rotate != (high == low) { Some(make(b, true, left)) } else { None }
 }
 
 pub(super) fn sign_extend(b: &mut Builder<'_>, x: Value, width: u8) -> Option<Value> {

@@ -85,7 +85,7 @@ fn narrow_store(b: &mut Builder<'_>, op: Op, args: &[Value]) -> Option<Value> {
         Op::SignExtendLow(kept) => u32::from(kept) >= width,
         _ => with_constant(b.func, value, Op::And).is_some_and(|(_, mask)| mask.trailing_ones() >= width),
     };
-    is_extension.then(|| b.op(op, Type::Void, &[address, b.func.arg(value, 0)]))
+    if is_extension { Some(b.op(op, Type::Void, &[address, b.func.arg(value, 0)])) } else { None }
 }
 
 /// The left operand and the constant on the right, if `value` is such an `op`.

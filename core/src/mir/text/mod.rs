@@ -62,5 +62,5 @@ fn implied_successors(func: &Function, block: Block, next: Option<Block>) -> imp
     let stops = code.clone().fold(false, |stops, inst| {
         func.isa.flags(inst.opcode).contains(OpFlags::BARRIER) || (stops && inst.flags.contains(InstFlags::BUNDLED))
     });
-    code.flat_map(|inst| inst.operands.iter().filter_map(Operand::block)).chain(next.filter(|_| !stops))
+    code.flat_map(|inst| inst.operands.iter().filter_map(Operand::block)).chain(if stops { None } else { next })
 }

@@ -198,7 +198,11 @@ impl<'a> Scanner<'a> {
 
     /// The next of a list of items with commas between them.
     pub fn item(&mut self) -> Option<Scanner<'a>> {
-        (!self.is_empty()).then(|| self.before(",").unwrap_or_else(|| self.take(self.end - self.at).trimmed()))
+        if self.is_empty() {
+            None
+        } else {
+            Some(self.before(",").unwrap_or_else(|| self.take(self.end - self.at).trimmed()))
+        }
     }
 
     /// What stands between the `(` that has just been read and its `)`.
@@ -208,6 +212,6 @@ impl<'a> Scanner<'a> {
 
     pub fn without_comment(mut self) -> Self {
         let has_semicolon = memchr::memchr(b';', self.rest().as_bytes()).is_some();
-        has_semicolon.then(|| self.before(";")).flatten().unwrap_or(self.trimmed())
+        if has_semicolon && let Some(code) = self.before(";") { code } else { self.trimmed() }
     }
 }

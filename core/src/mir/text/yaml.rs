@@ -192,7 +192,7 @@ impl<'a> Reader<'a> {
         let key = ahead.word();
         ahead.take_while(|byte| byte == b' ');
         let has_colon = ahead.eat_tight(":") && ahead.peek().is_none_or(|next| next.is_ascii_whitespace());
-        (has_colon && !key.is_empty()).then_some(key)
+        if has_colon && !key.is_empty() { Some(key) } else { None }
     }
 
     fn skip_key(&mut self) {
@@ -223,7 +223,9 @@ impl<'a> Reader<'a> {
             Kind::Sequence(items, Style::Block)
         } else if self.key().is_some() {
             let mut fields = Vec::new();
-            while let Some(key) = self.key().filter(|_| self.column() == column) {
+            while let Some(key) = self.key()
+                && self.column() == column
+            {
                 self.skip_key();
                 fields.push(Field::new(key, self.value(key, column, depth + 1)?));
                 self.skip_space();
@@ -361,7 +363,9 @@ fn print_node(node: &Node, indent: usize, out: &mut Listing) {
         }
         Kind::Literal(lines) => {
             out.line("|");
-            lines.lines().for_each(|line| out.line(format_args!("{:indent$}{line}", "")));
+            for line in lines.lines() {
+                out.line(format_args!("{:indent$}{line}", ""));
+            }
         }
         _ => {
             print_flow(node, out);

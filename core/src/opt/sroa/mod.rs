@@ -9,7 +9,7 @@ mod slots;
 mod split;
 
 use self::slots::{Blocker, Slots};
-use super::edit::mention;
+use super::edit::name_or;
 use crate::diagnostics::Remark;
 use crate::ir::FunctionRef;
 use crate::ir::{Function, Inst};
@@ -39,7 +39,7 @@ pub(crate) fn run(func: &mut Function, _: FunctionRef<'_>, cx: &mut IrPassCx<'_>
 }
 
 fn promoted(func: &Function, slot: Inst, pieces: usize) -> Remark {
-    let name = mention(func, slot, "this slot");
+    let name = name_or(func, slot, "this slot");
     let message = match pieces {
         0 => format!("removed {name}, which is never accessed"),
         1 => format!("{name} lives in a register instead of on the stack"),
@@ -59,7 +59,7 @@ fn explain_remaining(func: &Function, slots: &Slots, log: &mut Log) {
             Blocker::LongCopy => "this covers too many bytes, or a number that is not known",
         };
         log.remark(|| {
-            let message = format!("{} stays on the stack", mention(func, slot.alloca, "this slot"));
+            let message = format!("{} stays on the stack", name_or(func, slot.alloca, "this slot"));
             Remark::missed(func[slot.alloca].span, message).label(func[user].span, why)
         });
     }

@@ -22,7 +22,9 @@ pub(crate) fn run(func: &mut Function, slots: &Slots) -> Vec<(Inst, usize)> {
     let mut path: Vec<(Block, usize)> = Vec::new();
     for &block in dominators.preorder() {
         while let Some((_, mark)) = path.pop_if(|(above, _)| Some(*above) != dominators.parent(block)) {
-            renamer.undo.drain(mark..).rev().for_each(|(piece, value)| renamer.current[piece] = value);
+            for (piece, value) in renamer.undo.drain(mark..).rev() {
+                renamer.current[piece] = value;
+            }
         }
         path.push((block, renamer.undo.len()));
         renamer.rewrite(func, block, phis.get(block.index()));
@@ -125,7 +127,8 @@ fn frontiers(cfg: &Cfg, dominators: &Dominators) -> Lists<Block> {
     for &join in cfg.reverse_postorder() {
         for &source in cfg.predecessors(join) {
             let mut runner = Some(source);
-            while let Some(block) = runner.filter(|_| runner != dominators.parent(join))
+            while let Some(block) = runner
+                && runner != dominators.parent(join)
                 && std::mem::replace(&mut latest[block.index()], join) != join
             {
                 pairs.push((block.as_u32(), join));

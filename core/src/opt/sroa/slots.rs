@@ -57,7 +57,9 @@ impl Slots {
             return slots;
         }
         slots.follow_pointers(func);
-        func.instructions().for_each(|inst| slots.note_uses(func, inst));
+        for inst in func.instructions() {
+            slots.note_uses(func, inst);
+        }
         for slot in &mut slots.list {
             slot.accesses.sort_unstable();
             slot.accesses.dedup();
@@ -158,7 +160,9 @@ impl Slot {
                 return match func.as_unsigned(user.args[2]) {
                     _ if func.as_unsigned(user.args[3]) != Some(0) => Err(Blocker::Volatile),
                     Some(length) if is_known && length <= MAX_BULK.into() => {
-                        self.longest_copy = self.longest_copy.max((position == 1).then_some((length as u64, inst)));
+                        if position == 1 {
+                            self.longest_copy = self.longest_copy.max(Some((length as u64, inst)));
+                        }
                         self.holds(offset, length as u64)
                     }
                     _ => Err(Blocker::LongCopy),

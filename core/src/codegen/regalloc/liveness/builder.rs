@@ -5,7 +5,7 @@ use std::ops::Range;
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 
-use super::{Mention, Segment, read_point, write_point};
+use super::{Reference, Segment, read_point, write_point};
 use crate::graph::CfgAnalyses;
 use crate::mir::{Block, InstId};
 
@@ -13,7 +13,7 @@ use crate::mir::{Block, InstId};
 const MIN_VISITS: usize = 1 << 16;
 const VISITS_PER_INSTRUCTION: usize = 8;
 /// How many blocks a walk may visit once those are used up.
-const SHORT_WALK: usize = 16;
+const MAX_SHORT_WALK: usize = 16;
 
 /// What is known of a block for the lane in hand. A field holds if it equals the builder's stamp.
 #[derive(Clone, Copy, Default)]
@@ -31,13 +31,13 @@ pub(super) struct Builder<'a> {
     may_be_unwritten: bool,
     marks: Vec<Marks>,
     stamp: u32,
-    /// The blocks where the lane is mentioned or live, as positions in the order of the numbering.
+    /// The blocks where the lane is referenced or live, as positions in the order of the numbering.
     touched: Vec<u32>,
     work: Vec<Block>,
     /// A bit for each position, all clear between two lanes.
     sorting_bits: Vec<u64>,
     visits_left: usize,
-    returns: Option<Returns>,
+    back_edges: Option<BackEdges>,
     pub segments: Vec<Segment>,
     pub value_count: u32,
 }
@@ -60,34 +60,36 @@ impl<'a> Builder<'a> {
             work: Vec::with_capacity(block_indices.len()),
             sorting_bits: vec![0; block_indices.len().div_ceil(64)],
             visits_left: MIN_VISITS.max(VISITS_PER_INSTRUCTION * numbered.len()),
-            returns: None,
+            back_edges: None,
             segments: Vec::with_capacity(numbered.len()),
             value_count: 0,
         }
     }
 
-    pub fn add_lane(&mut self, mentions: &[Mention], lane: u32) {
-        let (first, last) = (&mentions[0], &mentions[mentions.len() - 1]);
+    pub fn add_lane(&mut self, references: &[Reference], lane: u32) {
+        let (first, last) = (&references[0], &references[references.len() - 1]);
         if first.writes & !first.reads & lane != 0 && self.block_of(first) == self.block_of(last) {
             let mut next_written = self.value_count;
-            mentions.iter().for_each(|mention| self.add_mention(mention, lane, &mut next_written));
+            for reference in references.iter() {
+                self.add_reference(reference, lane, &mut next_written);
+            }
             self.value_count = next_written;
             return;
         }
 
-        let (write_count, writing_blocks) = self.mark_mentions(mentions, lane);
+        let (write_count, writing_blocks) = self.mark_references(references, lane);
         let is_exact = self.spread_backward();
         if !is_exact {
-            self.mark_mentions(mentions, lane);
-            self.mark_whole_stretch();
+            self.mark_references(references, lane);
+            self.mark_conservatively();
         }
         // If one block holds every write and lies on every path, other blocks see the value of its last write.
         let is_always_written = self.marks[self.analyses.cfg.entry().index()].live_in != self.stamp;
         let mut next_written = self.value_count;
         self.value_count += write_count;
-        let shared_value = (writing_blocks == 1 && is_always_written).then(|| self.value_count - 1);
+        let shared_value = if writing_blocks == 1 && is_always_written { Some(self.value_count - 1) } else { None };
 
-        let (first, mut upcoming, mut previous_end) = (self.segments.len(), mentions, None);
+        let (first, mut upcoming, mut previous_end) = (self.segments.len(), references, None);
         for nth in 0..self.touched.len() {
             let block = self.analyses.loops.order()[self.touched[nth] as usize];
             let (marks, Range { start, end }) = (self.marks[block.index()], self.block_indices[block.index()].clone());
@@ -97,30 +99,34 @@ impl<'a> Builder<'a> {
             if marks.live_in == self.stamp {
                 self.carry_over(first, start..start, shared_value);
             }
-            while let [mention, later @ ..] = upcoming
-                && mention.index < end
+            while let [reference, later @ ..] = upcoming
+                && reference.index < end
             {
-                self.add_mention(mention, lane, &mut next_written);
+                self.add_reference(reference, lane, &mut next_written);
                 upcoming = later;
             }
-            if let Some(current) = self.segments.last_mut().filter(|_| marks.live_out == self.stamp) {
+            if marks.live_out == self.stamp
+                && let Some(current) = self.segments.last_mut()
+            {
                 current.end = read_point(end);
             }
         }
     }
 
-    fn block_of(&self, mention: &Mention) -> Block {
-        self.numbered[mention.index as usize].1
+    fn block_of(&self, reference: &Reference) -> Block {
+        self.numbered[reference.index as usize].1
     }
 
-    fn add_mention(&mut self, mention: &Mention, lane: u32, next_written: &mut u32) {
-        let mut start = mention.first_write_point();
-        if let Some(current) = self.segments.last_mut().filter(|_| mention.reads & lane != 0) {
-            current.end = write_point(mention.index);
+    fn add_reference(&mut self, reference: &Reference, lane: u32, next_written: &mut u32) {
+        let mut start = reference.first_write_point();
+        if reference.reads & lane != 0
+            && let Some(current) = self.segments.last_mut()
+        {
+            current.end = write_point(reference.index);
             start = current.end;
         }
-        if mention.writes & lane != 0 {
-            self.segments.push(Segment { start, end: write_point(mention.index) + 1, value: *next_written });
+        if reference.writes & lane != 0 {
+            self.segments.push(Segment { start, end: write_point(reference.index) + 1, value: *next_written });
             *next_written += 1;
         }
     }
@@ -137,16 +143,16 @@ impl<'a> Builder<'a> {
     }
 
     /// Starts afresh. Returns how many instructions write the lane, and in how many blocks.
-    fn mark_mentions(&mut self, mentions: &[Mention], lane: u32) -> (u32, u32) {
+    fn mark_references(&mut self, references: &[Reference], lane: u32) -> (u32, u32) {
         self.stamp += 1;
         self.touched.clear();
         self.work.clear();
         let (mut write_count, mut writing_blocks) = (0, 0);
-        for mention in mentions.iter().filter(|mention| (mention.reads | mention.writes) & lane != 0) {
-            let (block, stamp) = (self.block_of(mention), self.stamp);
+        for reference in references.iter().filter(|reference| (reference.reads | reference.writes) & lane != 0) {
+            let (block, stamp) = (self.block_of(reference), self.stamp);
             let marks = self.touch(block);
-            let is_exposed = mention.reads & lane != 0 && marks.writes != stamp && marks.live_in != stamp;
-            if mention.writes & lane != 0 {
+            let is_exposed = reference.reads & lane != 0 && marks.writes != stamp && marks.live_in != stamp;
+            if reference.writes & lane != 0 {
                 write_count += 1;
                 writing_blocks += u32::from(std::mem::replace(&mut marks.writes, stamp) != stamp);
             }
@@ -160,8 +166,8 @@ impl<'a> Builder<'a> {
 
     /// Returns false if it gave up.
     fn spread_backward(&mut self) -> bool {
-        let (cfg, stamp, mentioned) = (&*self.analyses.cfg, self.stamp, self.touched.len());
-        let limit = SHORT_WALK * mentioned + self.visits_left;
+        let (cfg, stamp, referenced) = (&*self.analyses.cfg, self.stamp, self.touched.len());
+        let limit = MAX_SHORT_WALK * referenced + self.visits_left;
         while let Some(block) = self.work.pop() {
             for &before in cfg.predecessors(block).iter().filter(|&&before| cfg.is_reachable(before)) {
                 let marks = self.touch(before);
@@ -175,8 +181,8 @@ impl<'a> Builder<'a> {
                 }
             }
         }
-        self.visits_left = self.visits_left.saturating_sub(self.touched.len() - mentioned);
-        if self.touched.len() > mentioned {
+        self.visits_left = self.visits_left.saturating_sub(self.touched.len() - referenced);
+        if self.touched.len() > referenced {
             self.sort_touched();
         }
         true
@@ -186,7 +192,9 @@ impl<'a> Builder<'a> {
         if self.sorting_bits.len() > 4 * self.touched.len() {
             return self.touched.sort_unstable();
         }
-        self.touched.drain(..).for_each(|position| self.sorting_bits[position as usize / 64] |= 1 << (position % 64));
+        for position in self.touched.drain(..) {
+            self.sorting_bits[position as usize / 64] |= 1 << (position % 64);
+        }
         for (nth, word) in (0..).zip(&mut self.sorting_bits) {
             while *word != 0 {
                 self.touched.push(64 * nth + word.trailing_zeros());
@@ -195,8 +203,8 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Makes the lane live from the block that dominates its mentions to the last block that can lead back to one.
-    fn mark_whole_stretch(&mut self) {
+    /// Makes the lane live from the block that dominates its references to the last block that can lead back to one.
+    fn mark_conservatively(&mut self) {
         let (CfgAnalyses { cfg, dominators, loops, .. }, stamp) = (self.analyses, self.stamp);
         let blocks = self.touched.iter().map(|&position| loops.order()[position as usize]);
         let mut start = blocks.reduce(|a, b| dominators.common(a, b)).unwrap_or(cfg.entry());
@@ -207,8 +215,8 @@ impl<'a> Builder<'a> {
                 self.marks[start.index()].live_in = stamp;
             }
         }
-        let mentioned = loops.position(start)..self.touched.last().copied().unwrap_or(0);
-        let last = self.returns.get_or_insert_with(|| Returns::new(self.analyses)).last_way_back(mentioned);
+        let referenced = loops.position(start)..self.touched.last().copied().unwrap_or(0);
+        let last = self.back_edges.get_or_insert_with(|| BackEdges::new(self.analyses)).last_reaching(referenced);
         self.touch(start);
         self.touch(loops.order()[last as usize]);
         self.sort_touched();
@@ -233,25 +241,27 @@ impl<'a> Builder<'a> {
 }
 
 /// A tree of maxima over the positions of blocks, whose leaves are the last predecessor of each.
-struct Returns(Vec<u32>);
+struct BackEdges(Vec<u32>);
 
-impl Returns {
-    fn new(CfgAnalyses { cfg, loops, .. }: &CfgAnalyses) -> Returns {
+impl BackEdges {
+    fn new(CfgAnalyses { cfg, loops, .. }: &CfgAnalyses) -> BackEdges {
         let mut tree = vec![0; loops.order().len()];
         tree.extend(loops.order().iter().map(|&block| {
             let before = cfg.predecessors(block).iter().filter(|&&before| cfg.is_reachable(before));
             before.map(|&before| loops.position(before)).max().unwrap_or(0)
         }));
-        (1..loops.order().len()).rev().for_each(|node| tree[node] = tree[2 * node].max(tree[2 * node + 1]));
-        Returns(tree)
+        for node in (1..loops.order().len()).rev() {
+            tree[node] = tree[2 * node].max(tree[2 * node + 1]);
+        }
+        BackEdges(tree)
     }
 
     /// The last position from which a path leads to one of `start + 1..=end` without passing `start`.
-    fn last_way_back(&self, Range { start, mut end }: Range<u32>) -> u32 {
+    fn last_reaching(&self, Range { start, mut end }: Range<u32>) -> u32 {
         /// Loops nest, so one round does for them. Only cycles with several entries can form chains.
-        const ROUNDS: usize = 4;
+        const MAX_ROUNDS: usize = 4;
         let count = self.0.len() / 2;
-        for _ in 0..ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             let (mut low, mut high, mut last) = (count + start as usize + 1, count + end as usize + 1, end);
             while low < high {
                 last = last.max(self.0[low] * (low % 2) as u32).max(self.0[high - 1] * (high % 2) as u32);

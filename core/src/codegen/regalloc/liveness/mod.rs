@@ -4,7 +4,7 @@
 //! block is empty, and the blocks of each loop have adjacent numbers.
 //!
 //! Exact answers take time for each value in each block that it lives through. Where that would outgrow the size of the
-//! function, the remaining long-lived values count as live over a whole stretch of the numbering.
+//! function, the remaining long-lived values count as live over a whole range of the numbering.
 
 mod builder;
 
@@ -39,7 +39,7 @@ pub(super) struct Segment {
 
 /// What one instruction does with a register. The masks have a bit for each lane.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Mention {
+pub(super) struct Reference {
     pub index: u32,
     pub reads: u32,
     pub writes: u32,
@@ -47,12 +47,12 @@ pub(super) struct Mention {
     pub is_copy: bool,
 }
 
-impl Mention {
-    fn of(isa: &Isa, operand: &RegOperand, index: u32, is_copy: bool) -> Mention {
+impl Reference {
+    fn of(isa: &Isa, operand: &RegOperand, index: u32, is_copy: bool) -> Reference {
         let lanes = lane_mask(isa, operand);
         let writes = if operand.is_def() { lanes } else { 0 };
         let reads = if !operand.is_def() && operand.reads() { lanes } else { 0 };
-        Mention {
+        Reference {
             index,
             reads,
             writes,
@@ -70,7 +70,7 @@ pub(super) struct Liveness {
     /// For each number, the instruction (none for a label) and its block.
     numbered: Vec<(PackedOption<InstId>, Block)>,
     block_indices: Vec<Range<u32>>,
-    mentions: Lists<Mention>,
+    references: Lists<Reference>,
     /// For each register, the only instruction that writes it.
     only_writers: Vec<PackedOption<InstId>>,
     first_lanes: Vec<u32>,
@@ -83,7 +83,7 @@ pub(super) struct Liveness {
 #[derive(Clone, Copy)]
 pub(super) enum Request<'a> {
     All,
-    /// The others count as never mentioned.
+    /// The others count as never referenced.
     Only(&'a [bool]),
     /// All, though some may be read before they are written.
     Unwritten,
@@ -93,23 +93,23 @@ impl Liveness {
     pub fn new(func: &Function, analyses: &CfgAnalyses, request: Request<'_>) -> Liveness {
         let mut numbered = Vec::with_capacity(func.inst_capacity() + func.layout.len());
         let mut block_indices = vec![0..0; func.blocks.len()];
-        let mut mentions: Vec<(u32, Mention)> = Vec::with_capacity(3 * func.inst_capacity());
+        let mut references: Vec<(u32, Reference)> = Vec::with_capacity(3 * func.inst_capacity());
         let is_wanted = |reg: &VReg| !matches!(request, Request::Only(wanted) if !wanted[reg.index()]);
         for &block in analyses.loops.order() {
             let start = numbered.len() as u32;
             numbered.push((None.into(), block));
             for id in func.insts(block) {
-                let (first, index, is_copy) = (mentions.len(), numbered.len() as u32, func[id].is_copy());
+                let (first, index, is_copy) = (references.len(), numbered.len() as u32, func[id].is_copy());
                 for operand in func[id].regs() {
                     if let Some(reg) = operand.reg.virt().filter(is_wanted) {
-                        add_mention(&mut mentions, first, reg, Mention::of(func.isa, operand, index, is_copy));
+                        add_reference(&mut references, first, reg, Reference::of(func.isa, operand, index, is_copy));
                     }
                 }
                 numbered.push((id.into(), block));
             }
             block_indices[block.index()] = start..numbered.len() as u32;
         }
-        let mentions = Lists::group(func.vregs.len(), &mentions);
+        let references = Lists::group(func.vregs.len(), &references);
 
         let mut builder = Builder::new(analyses, &numbered, &block_indices, matches!(request, Request::Unwritten));
         let mut first_lanes = Vec::with_capacity(func.vregs.len() + 1);
@@ -118,21 +118,21 @@ impl Liveness {
         let mut only_writers = Vec::with_capacity(func.vregs.len());
         for reg in func.vregs.keys() {
             first_lanes.push(lane_starts.len() as u32 - 1);
-            let mentions = mentions.get(reg.index());
-            let mut writes = mentions.iter().filter(|mention| mention.writes != 0);
+            let references = references.get(reg.index());
+            let mut writes = references.iter().filter(|reference| reference.writes != 0);
             only_writers.push(match (writes.next(), writes.next()) {
                 (Some(write), None) => numbered[write.index as usize].0,
                 _ => None.into(),
             });
-            let lanes = if mentions.is_empty() { 0 } else { lane_count(func.isa, class_of(func, reg)) };
+            let lanes = if references.is_empty() { 0 } else { lane_count(func.isa, class_of(func, reg)) };
             for lane in 0..lanes {
-                builder.add_lane(mentions, 1 << lane);
+                builder.add_lane(references, 1 << lane);
                 lane_starts.push(builder.segments.len() as u32);
             }
         }
         first_lanes.push(lane_starts.len() as u32 - 1);
         let Builder { segments, value_count, .. } = builder;
-        Liveness { numbered, block_indices, mentions, only_writers, first_lanes, lane_starts, segments, value_count }
+        Liveness { numbered, block_indices, references, only_writers, first_lanes, lane_starts, segments, value_count }
     }
 
     pub fn index_count(&self) -> u32 {
@@ -158,15 +158,15 @@ impl Liveness {
     }
 
     /// In the order of the numbering.
-    pub fn mentions(&self, reg: VReg) -> &[Mention] {
-        self.mentions.get(reg.index())
+    pub fn references(&self, reg: VReg) -> &[Reference] {
+        self.references.get(reg.index())
     }
 
     pub fn only_writer(&self, reg: VReg) -> Option<InstId> {
         self.only_writers[reg.index()].expand()
     }
 
-    /// 0 for a register that is never mentioned.
+    /// 0 for a register that is never referenced.
     pub fn lane_count(&self, reg: VReg) -> u32 {
         self.lane_places(reg).len() as u32
     }
@@ -179,7 +179,9 @@ impl Liveness {
 
     /// Gives each value the number at its place in `numbers`.
     pub fn renumber_values(&mut self, numbers: &[u32]) {
-        self.segments.iter_mut().for_each(|segment| segment.value = numbers[segment.value as usize]);
+        for segment in self.segments.iter_mut() {
+            segment.value = numbers[segment.value as usize];
+        }
     }
 
     /// The places of the register's lanes among those of all registers.
@@ -202,14 +204,14 @@ pub(super) fn segment_at(segments: &[Segment], point: Point) -> Option<&Segment>
     segments.get(segments.partition_point(|segment| segment.end <= point)).filter(|segment| segment.start <= point)
 }
 
-/// An instruction has one mention of each register. Its own start at `first`.
-fn add_mention(mentions: &mut Vec<(u32, Mention)>, first: usize, reg: VReg, added: Mention) {
-    match mentions[first..].iter_mut().find(|(other, _)| *other == reg.as_u32()) {
+/// An instruction has one reference to each register. Its own start at `first`.
+fn add_reference(references: &mut Vec<(u32, Reference)>, first: usize, reg: VReg, added: Reference) {
+    match references[first..].iter_mut().find(|(other, _)| *other == reg.as_u32()) {
         Some((_, known)) => {
             known.reads |= added.reads;
             known.writes |= added.writes;
             known.early_clobber |= added.early_clobber;
         }
-        None => mentions.push((reg.as_u32(), added)),
+        None => references.push((reg.as_u32(), added)),
     }
 }

@@ -96,7 +96,11 @@ fn stack_object(func: &Function, object: &FrameObject) -> Vec<Field> {
     let text = |text| func.symbols.text(text);
     let mut fields = vec![Field::plain("id", object.id)];
     // LLVM looks a name up among the allocas of the IR.
-    fields.extend(object.name.filter(|_| func.notes.is_some()).map(|name| Field::text("name", text(name))));
+    if func.notes.is_some()
+        && let Some(name) = object.name
+    {
+        fields.push(Field::text("name", text(name)));
+    }
     let kind = OBJECT_KINDS.iter().find(|(_, kind)| *kind == object.kind);
     fields.extend(kind.map(|(word, _)| Field::plain("type", word)));
     fields.push(Field::plain("offset", object.offset));
@@ -123,7 +127,9 @@ fn constants(func: &Function) -> Vec<Vec<Field>> {
             PoolValue::Written(text) => func.symbols.text(text).into(),
         };
         let mut fields = vec![Field::plain("id", id), Field::text("value", &value)];
-        fields.extend((entry.align != 0).then(|| Field::plain("alignment", entry.align)));
+        if entry.align != 0 {
+            fields.push(Field::plain("alignment", entry.align));
+        }
         fields.extend(func.notes.iter().filter_map(|notes| notes.constants.get(id)).flatten().cloned());
         entries.push(fields);
     }
@@ -149,7 +155,9 @@ fn calls(func: &Function, key: &str) -> Vec<Vec<Field>> {
     let Some(notes) = func.notes.as_ref().filter(|notes| !notes.calls.is_empty()) else { return Vec::new() };
     let mut positions = SecondaryMap::new();
     for &block in &func.layout {
-        func.insts(block).enumerate().for_each(|(offset, id)| positions[id] = Some((block.index(), offset)));
+        for (offset, id) in func.insts(block).enumerate() {
+            positions[id] = Some((block.index(), offset));
+        }
     }
     let placed = notes.calls.iter().filter(|call| call.list == key).filter_map(|call| {
         let (block, offset) = positions[call.inst]?;

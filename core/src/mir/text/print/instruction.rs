@@ -71,8 +71,7 @@ impl Printer<'_> {
             Operand::Imm(value) => {
                 self.out.push_number(value);
                 let is_predicate = isa.operands(inst.opcode).get(position).is_some_and(|desc| desc.predicate);
-                if let Some(name) = usize::try_from(value).ok().filter(|_| is_predicate).and_then(|n| CONDITIONS.get(n))
-                {
+                if is_predicate && let Some(name) = usize::try_from(value).ok().and_then(|n| CONDITIONS.get(n)) {
                     write!(self.out, " /* CC::{name} */");
                 }
             }
@@ -109,8 +108,8 @@ impl Printer<'_> {
             if operand.sub != SubReg(0) {
                 write!(self.out, ".{}", isa.sub_reg_name(operand.sub));
             }
-            if let Some(class) =
-                class_name(func, reg).filter(|_| operand.is_def() || self.defined.get(reg.index()) == Some(&false))
+            if let Some(class) = class_name(func, reg)
+                && (operand.is_def() || self.defined.get(reg.index()) == Some(&false))
             {
                 self.out.push(":");
                 self.out.push(class);
@@ -130,7 +129,7 @@ impl Printer<'_> {
     pub(super) fn stack_object(&mut self, index: FrameIndex) {
         let (func, object) = (self.func, &self.func.frame.objects[index]);
         write!(self.out, "%{}stack.{}", if object.fixed { "fixed-" } else { "" }, object.id);
-        let name = object.name.filter(|_| func.notes.is_some()).map(|name| func.symbols.text(name));
+        let name = if func.notes.is_some() { object.name.map(|name| func.symbols.text(name)) } else { None };
         if let Some(name) = name.filter(|name| !name.is_empty() && name.bytes().all(is_name_byte)) {
             write!(self.out, ".{name}");
         }

@@ -44,10 +44,13 @@ pub(crate) fn print_body(func: &Function) -> (Listing, Vec<(InstId, u32)>) {
 fn read_on_entry(func: &Function) -> Vec<PhysReg> {
     let (mut read, mut written) = (Vec::new(), Vec::new());
     for inst in func.insts(func.entry()).map(|id| &func[id]) {
-        let source = inst.operands.get(1).filter(|_| inst.is_copy()).and_then(Operand::phys);
-        let is_new = |reg: &PhysReg| !read.contains(reg) && !written.iter().any(|&other| func.isa.overlap(*reg, other));
-        let found = source.filter(is_new);
-        read.extend(found);
+        if inst.is_copy()
+            && let Some(source) = inst.operands.get(1).and_then(Operand::phys)
+            && !read.contains(&source)
+            && !written.iter().any(|&other| func.isa.overlap(source, other))
+        {
+            read.push(source);
+        }
         for def in inst.defs().filter_map(|def| def.reg.phys()) {
             if !written.contains(&def) {
                 written.push(def);
@@ -142,7 +145,7 @@ impl<'a> Printer<'a> {
         let all_known = edges.iter().all(|edge| edge.probability.is_some());
         for (nth, edge) in edges.iter().enumerate() {
             write!(self.out, "{} %{}", if nth == 0 { "" } else { "," }, edge.to);
-            if let Some(probability) = edge.probability.filter(|_| all_known) {
+            if all_known && let Some(probability) = edge.probability {
                 write!(self.out, "({probability:#010x})");
             }
         }

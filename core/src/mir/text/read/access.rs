@@ -56,7 +56,7 @@ impl<'a> Reader<'a> {
     }
 
     fn optional_text(&mut self, text: &str) -> Option<Text> {
-        (!text.is_empty()).then(|| self.text(text))
+        if text.is_empty() { None } else { Some(self.text(text)) }
     }
 
     /// Everything before the size.

@@ -87,7 +87,7 @@ impl<'a> Reader<'a> {
         if self.func.layout.is_empty() {
             return Err(invalid(self.func.origin, format!("function `{}` has no blocks", self.func.name)));
         }
-        if let Some((block, span)) = self.block_mentions.iter().find(|&&(block, _)| !defined.contains(block)) {
+        if let Some((block, span)) = self.block_references.iter().find(|&&(block, _)| !defined.contains(block)) {
             return Err(invalid(*span, format!("there is no block `bb.{}`", block.index())));
         }
         self.settle_successors(&lists_successors);

@@ -74,7 +74,7 @@ fn check_operands(func: &Function, inst: &Inst, dialect: Dialect) -> Result<bool
     let (isa, given) = (func.isa, inst.explicit());
     let (name, declared) = (isa.opcode_name(inst.opcode), isa.operands(inst.opcode));
     let is_variadic = isa.flags(inst.opcode).contains(OpFlags::VARIADIC);
-    let extra = given.get(declared.len()..).filter(|_| !is_variadic).unwrap_or_default();
+    let extra = if is_variadic { &[] } else { given.get(declared.len()..).unwrap_or_default() };
     if given.len() < declared.len() || extra.iter().any(|extra| extra.virt().is_some() || extra.imm().is_some()) {
         let (least, wanted) = (if is_variadic { "at least " } else { "" }, declared.len());
         let message = format!("`{name}` takes {least}{wanted} operands, results included, but has {}", given.len());
@@ -118,14 +118,18 @@ fn generic_mismatch(inst: &Inst, position: usize) -> Option<&'static str> {
         (op::COPY | op::REG_SEQUENCE | op::INSERT_SUBREG | op::SUBREG_TO_REG, _) => (is_register, "a register"),
         _ => (true, ""),
     };
-    (!fits).then_some(wanted)
+    if fits { None } else { Some(wanted) }
 }
 
 /// What the operand should have been, if it is something else.
 fn mismatch(func: &Function, desc: &OperandDesc, operand: &Operand) -> Option<String> {
     let isa = func.isa;
     let Some(class) = desc.class else {
-        return (operand.virt().is_some() && !desc.predicate).then(|| "a constant, an address or a block".into());
+        return if operand.virt().is_some() && !desc.predicate {
+            Some("a constant, an address or a block".into())
+        } else {
+            None
+        };
     };
     let fits = match *operand {
         Operand::Reg(RegOperand { reg, sub, .. }) => match (reg.virt().and_then(|reg| func[reg].class), reg.phys()) {
@@ -141,7 +145,7 @@ fn mismatch(func: &Function, desc: &OperandDesc, operand: &Operand) -> Option<St
         Operand::Frame(_) | Operand::Address(_) | Operand::Opaque(_) => true,
         _ => false,
     };
-    (!fits).then(|| format!("a register of class `{}`", isa.class_name(class)))
+    if fits { None } else { Some(format!("a register of class `{}`", isa.class_name(class))) }
 }
 
 /// Adds missing implicit operands, and drops the ties that the opcode declares anyway.
@@ -183,7 +187,9 @@ fn settle_form(func: &mut Function, stated: Stated) -> Result<Defs, Diagnostic> 
         }
     }
     let has_phis = || func.all_insts().any(|id| func[id].is_phi());
-    if let Some((id, reg)) = not_ssa.filter(|_| stated.is_ssa == Some(true)) {
+    if let Some((id, reg)) = not_ssa
+        && stated.is_ssa == Some(true)
+    {
         let message = format!("`{}` is not written once and as a whole", register_name(func, reg));
         return Err(invalid(func[id].origin, message).with_note("the function says that it is in SSA form"));
     }
@@ -207,7 +213,9 @@ struct Marks {
 impl Marks {
     fn reset_to(&mut self, blocks: impl Iterator<Item = Block>) {
         self.current += 1;
-        blocks.for_each(|block| self.stamps[block.index()] = self.current);
+        for block in blocks {
+            self.stamps[block.index()] = self.current;
+        }
     }
 
     fn lacks(&self, block: Block) -> bool {
@@ -244,7 +252,9 @@ fn check_block(func: &Function, cfg: &Cfg, block: Block, marks: &mut Marks) -> R
         let may_follow = func.form == Form::Allocated || inst.opcode == op::UNKNOWN || inst.is_debug();
         if flags.contains(OpFlags::TERMINATOR) {
             terminator = terminator.or(Some(inst));
-        } else if let Some(terminator) = terminator.filter(|_| !may_follow) {
+        } else if let Some(terminator) = terminator
+            && !may_follow
+        {
             let diagnostic = invalid(inst.origin, "this instruction comes after the end of its block");
             return Err(diagnostic.label(terminator.origin, "the block ends here"));
         }
@@ -259,13 +269,13 @@ fn check_dominance(func: &mut Function, cfg: &Cfg, defs: &Defs) -> Result<(), Di
         let (inst, Some(block)) = (&func[id], func.block_of(id)) else { continue };
         let mut may_be_circular = false;
         for (position, operand) in inst.operands.iter().enumerate() {
-            let Some(reg) = operand.virt().filter(|_| operand.as_reg().is_some_and(RegOperand::reads)) else {
+            let Some(reg) = operand.as_reg().filter(|operand| operand.reads()).and_then(|read| read.reg.virt()) else {
                 continue;
             };
             let Some(def) = defs[reg] else {
                 return Err(invalid(inst.origin, format!("`{}` is never defined", register_name(func, reg))));
             };
-            let from = inst.operands.get(position + 1).and_then(Operand::block).filter(|_| inst.is_phi());
+            let from = if inst.is_phi() { inst.operands.get(position + 1).and_then(Operand::block) } else { None };
             let def_block = func.block_of(def).unwrap_or(block);
             // The reader numbers instructions in the order of the text.
             let is_late = def_block == block && from.is_none() && def >= id;

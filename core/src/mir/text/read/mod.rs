@@ -45,7 +45,7 @@ pub(crate) fn read_function(
         named_regs: FxHashMap::default(),
         objects: FxHashMap::default(),
         table_numbers: [FxHashMap::default(), FxHashMap::default()],
-        block_mentions: Vec::new(),
+        block_references: Vec::new(),
         class_names: FxHashMap::default(),
         unknown_opcodes: Vec::new(),
     };
@@ -92,7 +92,7 @@ struct Reader<'a> {
     objects: FxHashMap<(bool, u32), FrameIndex>,
     /// For each [`Table`], the position of the entry with an id.
     table_numbers: [FxHashMap<u32, u32>; 2],
-    block_mentions: Vec<(Block, Span)>,
+    block_references: Vec<(Block, Span)>,
     class_names: FxHashMap<Text, Option<RegClass>>,
     unknown_opcodes: Vec<Scanner<'a>>,
 }
@@ -138,7 +138,7 @@ impl<'a> Reader<'a> {
         while self.func.blocks.len() <= number {
             self.func.new_block();
         }
-        self.block_mentions.push((block, span));
+        self.block_references.push((block, span));
         Ok(block)
     }
 
