@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use super::branches::{Branches, analyze_branches};
 use super::{BranchKind, Subtarget};
 use crate::codegen::MirPassCx;
-use crate::diagnostics::{Remark, counted};
+use crate::diagnostics::Remark;
 use crate::graph::CfgAnalyses;
 use crate::mir::{Block, Function, Inst, Operand};
 
@@ -32,10 +32,10 @@ pub(crate) fn place_blocks(func: &mut Function, cx: &mut MirPassCx<'_>) {
             layout.extend(std::iter::successors(Some(head), |block| chains.next[block.index()]));
         }
     }
-    let moved = layout.iter().zip(&func.layout).filter(|(new, old)| new != old).count() as u32;
-    if moved > 0 {
-        let message = || format!("{} moved, so that the likelier paths fall through", counted(moved, "block"));
-        cx.log.remark(|| Remark::done(func.origin, message()));
+    if layout != func.layout {
+        cx.log.remark(|| {
+            Remark::done(func.origin, "reordered the blocks, so that the likelier paths fall through").routine()
+        });
     }
     func.layout = layout;
 }

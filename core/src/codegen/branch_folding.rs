@@ -14,7 +14,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     tidy(func, cx.subtarget);
     let removed = (before - func.layout.len()) as u32;
     if removed > 0 {
-        cx.log.remark(|| Remark::done(func.origin, format!("{} bypassed or joined", counted(removed, "block"))));
+        cx.log.remark(|| {
+            Remark::done(func.origin, format!("bypassed or merged {}", counted(removed, "block"))).routine()
+        });
     }
 }
 

@@ -16,13 +16,14 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
         (forwarded, removed) = (forwarded + in_block, removed + dead);
     }
     if forwarded + removed > 0 {
-        let message = || {
-            format!(
-                "{} now read the source of a copy; {removed} of the copies became dead",
-                counted(forwarded, "operand")
+        cx.log.remark(|| {
+            let operands = counted(forwarded, "operand");
+            Remark::done(
+                func.origin,
+                format!("forwarded the source of a copy to {operands}, and removed {removed} of the copies"),
             )
-        };
-        cx.log.remark(|| Remark::done(func.origin, message()));
+            .routine()
+        });
     }
 }
 

@@ -13,7 +13,9 @@ const EFFECTS: OpFlags =
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let removed = remove_dead_code(func, cx.subtarget);
     if removed > 0 {
-        cx.log.remark(|| Remark::done(func.origin, format!("{} removed", counted(removed, "unused instruction"))));
+        cx.log.remark(|| {
+            Remark::done(func.origin, format!("removed {}", counted(removed, "dead instruction"))).routine()
+        });
     }
 }
 

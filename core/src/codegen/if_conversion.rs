@@ -116,7 +116,8 @@ struct Plan {
 
 enum Blocker {
     Instruction(InstId, &'static str),
-    Shared(Block),
+    /// A side has other predecessors.
+    Shared,
     TooCostly {
         before: f32,
         after: f32,
@@ -184,7 +185,7 @@ impl<'a> Converter<'a> {
             Err(Blocker::TooCostly { before, after }) => (3, before - after),
             // What blocks the body of a side says more than what blocks its return.
             Err(Blocker::Instruction(id, _)) => (2, if self.func.next(*id).is_some() { 1.0 } else { 0.0 }),
-            Err(Blocker::Shared(_)) => (1, 0.0),
+            Err(Blocker::Shared) => (1, 0.0),
             Err(Blocker::NoShape) => (0, 0.0),
         };
         let best = outcomes.into_iter().reduce(|best, next| if score(&next) > score(&best) { next } else { best })?;
@@ -267,7 +268,7 @@ impl<'a> Converter<'a> {
             _ => false,
         };
         if self.predecessors[block.index()] > 1 && !is_cheap_to_copy {
-            return Err(Blocker::Shared(block));
+            return Err(Blocker::Shared);
         }
         let cycles = self.cycles(&side);
         let before = self.branch_cycles(side.probability) + side.probability * (cycles + end_before);
@@ -287,9 +288,8 @@ impl<'a> Converter<'a> {
             && func[first.0].successors.len() == func[second.0].successors.len();
         if ends.into_iter().any(follows_terminator) || !is_closed || !has_same_edges {
             return Err(Blocker::NoShape);
-        } else if let Some(shared) = [first.0, second.0].into_iter().find(|block| self.predecessors[block.index()] > 1)
-        {
-            return Err(Blocker::Shared(shared));
+        } else if [first.0, second.0].into_iter().any(|block| self.predecessors[block.index()] > 1) {
+            return Err(Blocker::Shared);
         }
         let (side, other) = (self.side(first, ends[0], false)?, self.side(second, ends[1], true)?);
         let jump = |side: &Side| {
@@ -388,13 +388,13 @@ impl<'a> Converter<'a> {
     fn explain(&self, head: Block, outcome: &Result<Plan, Blocker>) -> Remark {
         let func = &*self.func;
         let origin = func.first_terminator(head).map_or(func.origin, |branch| func[branch].origin);
-        let stays = |why: String| Remark::missed(origin, format!("the branch stays: {why}"));
+        let stays = |why: String| Remark::missed(origin, format!("the branch stays: {why}")).routine_outside_loops();
         match *outcome {
             Ok(Plan { ref side, ref shape, before, after, .. }) => {
                 let (what, more) = match shape {
                     Shape::Triangle => ("a triangle", 0),
                     Shape::Chain(..) => ("a second test", 0),
-                    Shape::Exits(_) => ("a way out", 1),
+                    Shape::Exits(_) => ("an exit", 1),
                     Shape::Diamond(second, _) => ("a diamond", second.body.len()),
                 };
                 let count = counted((side.body.len() + more) as u32, "conditional instruction");
@@ -402,10 +402,11 @@ impl<'a> Converter<'a> {
                     origin,
                     format!("{what} became {count}: {after:.1} cycles, against {before:.1} with the branch"),
                 )
+                .routine_outside_loops()
             }
             Err(Blocker::Instruction(id, why)) => stays(format!("`{}` {why}", func.isa.opcode_name(func[id].opcode)))
                 .label(func[id].origin, "this instruction"),
-            Err(Blocker::Shared(block)) => stays(format!("other paths lead to {block} too")),
+            Err(Blocker::Shared) => stays("the block that it skips has other predecessors".to_owned()).routine(),
             Err(Blocker::TooCostly { before, after }) => {
                 stays(format!("conditional instructions would take {after:.1} cycles, against {before:.1} with it"))
             }

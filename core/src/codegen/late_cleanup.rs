@@ -60,14 +60,13 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
             if let Some(fact) =
                 available.and_then(|available| facts.iter().find(|fact| are_equal(func, fact.available, available)))
             {
-                let what = if matches!(fact.available, Available::Result(_)) {
-                    "its result is"
-                } else {
-                    "the spilled value is"
+                let message = match fact.available {
+                    Available::Result(_) => "removed a constant or a compare: its result is still in place",
+                    Available::Spilled(..) => {
+                        "removed a spill or a reload: the register and the slot hold the same value"
+                    }
                 };
-                cx.log.remark(|| {
-                    Remark::done(func[id].origin, format!("this instruction is removed: {what} still in place"))
-                });
+                cx.log.remark(|| Remark::done(func[id].origin, message).routine());
                 func.remove(id);
                 if fact.block != block {
                     inherited.push((block, fact.available));

@@ -37,8 +37,8 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
         func.frame.save_point = Some(start);
         live_regs::record_live_in(func, subtarget);
         let origin = func.first(start).map_or(func.origin, |id| func[id].origin);
-        let reason = || Remark::done(origin, "the frame is made only here, so the ways out before need none");
-        cx.log.remark(|| reason().label(func[frame_user].origin, "this needs it"));
+        let reason = || Remark::done(origin, "moved the prologue here, so that the early exits need no frame");
+        cx.log.remark(|| reason().label(func[frame_user].origin, "this needs the frame"));
     }
 }
 

@@ -25,7 +25,8 @@ pub(crate) fn convert(func: &mut Function, cx: &mut MirPassCx<'_>, jump: &dyn Fn
         let is_argument = |reg| !always_read.iter().any(|&always| reg == always.into());
         let arguments = func[call].reads().filter(|read| read.is_implicit() && is_argument(read.reg));
         jump.operands.extend(arguments.map(|&read| Operand::Reg(read)));
-        cx.log.remark(|| Remark::done(jump.origin, "this call is a jump: the callee returns straight to our caller"));
+        cx.log
+            .remark(|| Remark::done(jump.origin, "this became a tail call: the callee returns straight to the caller"));
         func[call] = jump;
     }
 }

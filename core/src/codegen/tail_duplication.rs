@@ -7,7 +7,7 @@ use super::branch_folding::pinned_blocks;
 use super::branches::{Branches, analyze_branches, remove_unreachable};
 use super::{BranchKind, Subtarget};
 use crate::codegen::MirPassCx;
-use crate::diagnostics::{Remark, counted};
+use crate::diagnostics::Remark;
 use crate::mir::{Block, Function, OpFlags, Place};
 
 /// A predecessor that runs less often than this, for each run of the function, is not worth any growth.
@@ -36,9 +36,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
         }
         if copies > 0 {
             has_changed = true;
-            let message =
-                || format!("this short block is copied into {}, which saves a jump", counted(copies, "predecessor"));
-            cx.log.remark(|| Remark::done(origin, message()));
+            cx.log.remark(|| Remark::done(origin, "duplicated a short block, which saves a jump to it").routine());
         }
     }
     if has_changed {

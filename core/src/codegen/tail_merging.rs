@@ -75,7 +75,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
                 counted(length as u32, "instruction")
             )
         };
-        cx.log.remark(|| Remark::done(func[leader.last].origin, message()));
+        cx.log.remark(|| Remark::done(func[leader.last].origin, message()).routine());
     }
 }
 

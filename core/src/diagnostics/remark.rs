@@ -11,7 +11,15 @@ pub(crate) struct Remark {
     message: Message,
     /// The pattern that decided, if not the running pass itself.
     pattern: Option<&'static str>,
-    is_routine: bool,
+    routine: Routine,
+}
+
+/// Where a remark counts as routine.
+#[derive(Clone, Copy, Debug)]
+enum Routine {
+    Nowhere,
+    OutsideLoops,
+    Everywhere,
 }
 
 impl Remark {
@@ -28,7 +36,7 @@ impl Remark {
     }
 
     fn new(kind: RemarkKind, span: Span, message: String) -> Remark {
-        Remark { kind, message: Message::new(span, message), pattern: None, is_routine: false }
+        Remark { kind, message: Message::new(span, message), pattern: None, routine: Routine::Nowhere }
     }
 
     pub fn label(mut self, span: Span, message: impl Into<String>) -> Remark {
@@ -47,7 +55,20 @@ impl Remark {
     }
 
     pub fn routine_if(self, is_routine: bool) -> Remark {
-        Remark { is_routine, ..self }
+        Remark { routine: if is_routine { Routine::Everywhere } else { Routine::Nowhere }, ..self }
+    }
+
+    /// Marks a remark that is of note only if its instruction is in a loop.
+    pub fn routine_outside_loops(self) -> Remark {
+        Remark { routine: Routine::OutsideLoops, ..self }
+    }
+
+    pub fn is_routine(&self, loop_depth: u32) -> bool {
+        match self.routine {
+            Routine::Nowhere => false,
+            Routine::OutsideLoops => loop_depth == 0,
+            Routine::Everywhere => true,
+        }
     }
 
     pub fn by(self, pattern: &'static str) -> Remark {
@@ -64,11 +85,11 @@ impl Remark {
 
     /// A remark without a place of its own is put at `fallback`.
     pub fn locate(self, pass: &str, function: &str, fallback: Span, lines: &LineIndex<'_>) -> report::Remark {
-        let Remark { kind, mut message, pattern, is_routine } = self;
+        let Remark { kind, mut message, pattern, .. } = self;
         let range = lines.range(message.span.or(fallback));
         let mut located = report::Remark::new(kind, pattern.unwrap_or(pass), function, range);
         located.labels = message.located_labels(lines);
-        (located.message, located.help, located.routine) = (message.text, message.help, is_routine);
+        (located.message, located.help) = (message.text, message.help);
         located
     }
 }

@@ -74,7 +74,9 @@ impl RemarkCollector {
 impl PlacedRemark {
     /// `span` is the function's place in the input, and `first_line` its first line in the output.
     pub fn locate(self, function: &str, span: Span, first_line: u32, lines: &LineIndex<'_>) -> report::Remark {
+        let is_routine = self.remark.is_routine(self.subject.hotness.loop_depth);
         let mut located = self.remark.locate(self.pass, function, span, lines);
+        located.routine = is_routine;
         located.hotness = self.subject.hotness.frequency.round() as u32;
         located.loop_depth = self.subject.hotness.loop_depth;
         located.stage = self.pass.to_owned();

@@ -153,7 +153,12 @@ impl<'a> Compilation<'a> {
             self.code = None;
         }
         if let Some(remarks) = &mut self.remarks {
-            remarks.add_pass(pass, std::mem::take(&mut self.log.remarks), self.code.as_mut());
+            let mut logged = std::mem::take(&mut self.log.remarks);
+            // Whoever pastes MIR has come to see what these passes do.
+            if self.source.is_none() {
+                logged = logged.into_iter().map(|remark| remark.routine_if(false)).collect();
+            }
+            remarks.add_pass(pass, logged, self.code.as_mut());
         }
         self.result.diagnostics.append(&mut self.log.diagnostics);
     }

@@ -39,6 +39,11 @@ pub(crate) trait TargetLowering: Any {
         self.properties().registers / 2
     }
 
+    /// The machine pass that merges accesses of a word or more, if there is one. Remarks refer to it.
+    fn later_merging_pass(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Whether instructions run together in packets.
     fn has_packets(&self) -> bool {
         false

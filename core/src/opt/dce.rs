@@ -27,10 +27,10 @@ pub(crate) fn run(func: &mut Function, _: FunctionRef<'_>, cx: &mut IrPassCx<'_>
         let mut unused = func.instructions().filter(|inst| !needed[inst.index()]);
         if let Some(first) = unused.next() {
             let message = match unused.count() {
-                0 => format!("removed this `{}`, which nothing needs", func[first].op.name()),
-                more => format!("removed this `{}` and {more} more that nothing needs", func[first].op.name()),
+                0 => format!("removed this dead `{}`", func[first].op.name()),
+                more => format!("removed this `{}` and {more} more that are dead", func[first].op.name()),
             };
-            log.remark(|| Remark::done(func[first].span, message));
+            log.remark(|| Remark::done(func[first].span, message).routine());
         }
     }
     for block in func.blocks.values_mut() {

@@ -107,7 +107,7 @@ impl Inliner<'_> {
                     self.frames.push((callee, Some(frame)));
                     part = self.splice(func, part, inst, &body);
                     self.bodies.insert(callee, Ok(body));
-                    self.log.remark(|| Remark::done(span, format!("inlined `@{name}`")));
+                    self.log.remark(|| Remark::done(span, format!("inlined `@{name}`")).routine());
                 }
                 Err(blocker) => {
                     func[part].insts.push(inst);

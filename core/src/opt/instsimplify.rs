@@ -66,7 +66,7 @@ fn explain(func: &Function, inst: Inst, value: Value) -> Remark {
         Value::Param(index) => format!("`%{}`", func.name(func.params[index as usize].1)),
         Value::Inst(other) => name_or(func, other, "an earlier value"),
     };
-    Remark::done(func[inst].span, format!("this `{}` always gives {replacement}", func[inst].op.name()))
+    Remark::done(func[inst].span, format!("this `{}` always gives {replacement}", func[inst].op.name())).routine()
 }
 
 enum Outcome {

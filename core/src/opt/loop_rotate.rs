@@ -40,7 +40,7 @@ pub(crate) fn run(func: &mut Function, source: FunctionRef<'_>, cx: &mut IrPassC
             }
             order.extend(latches.last().map(|&latch| (latch, test)));
             cx.log.remark(|| {
-                Remark::done(func[func.terminator(header)].span, "moved the test of this loop to its bottom")
+                Remark::done(func[func.terminator(header)].span, "moved the test of this loop to its bottom").routine()
             });
         }
     }

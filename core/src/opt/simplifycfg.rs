@@ -42,13 +42,15 @@ pub(crate) fn run(func: &mut Function, source: FunctionRef<'_>, cx: &mut IrPassC
         instsimplify::run(func, source, cx);
     }
     if func.blocks.len() < blocks_before {
-        cx.log.remark(|| Remark::done(func.span, format!("{blocks_before} blocks became {}", func.blocks.len())));
+        cx.log.remark(|| {
+            Remark::done(func.span, format!("{blocks_before} blocks became {}", func.blocks.len())).routine()
+        });
     }
 }
 
 pub(crate) fn remove_unreachable(func: &mut Function, _: FunctionRef<'_>, cx: &mut IrPassCx<'_>) {
     if let Some(first) = reachable_blocks(func).iter().position(|reached| !reached) {
-        cx.log.remark(|| Remark::done(func[Block::new(first)].span, "removed this block, which nothing reaches"));
+        cx.log.remark(|| Remark::done(func[Block::new(first)].span, "removed this unreachable block").routine());
         tidy_blocks(func);
     }
 }
@@ -92,7 +94,8 @@ fn fold_branches(func: &mut Function, _: &Edges, log: &mut Log) -> bool {
             }
             _ => continue,
         };
-        log.remark(|| Remark::done(branch.span, format!("this always goes to `%{}`", func.name(func[target].name))));
+        let name = func.name(func[target].name);
+        log.remark(|| Remark::done(branch.span, format!("this always goes to `%{name}`")).routine());
         jump_instead(func, block, target);
         changed = true;
     }
@@ -180,7 +183,8 @@ fn thread_jumps(func: &mut Function, _: &Edges, log: &mut Log) -> bool {
             if has_short_phis(func, target) && redirect(func, source, block, target) {
                 touched[target.index()] = true;
                 let span = func[func.terminator(source)].span;
-                log.remark(|| Remark::done(span, format!("this goes straight to `%{}`", func.name(func[target].name))));
+                let name = func.name(func[target].name);
+                log.remark(|| Remark::done(span, format!("this goes straight to `%{name}`")).routine());
             }
         }
     }
@@ -237,7 +241,7 @@ fn form_selects(func: &mut Function, edges: &Edges, log: &mut Log) -> bool {
         for block in diamond.sides.iter().chain([&head]) {
             touched[block.index()] = true;
         }
-        log.remark(|| Remark::done(func[func.terminator(head)].span, "replaced this branch by `select`"));
+        log.remark(|| Remark::done(func[func.terminator(head)].span, "replaced this branch by `select`").routine());
         flatten(func, head, &diamond);
     }
     touched.contains(&true)

@@ -1,7 +1,9 @@
 //! What a pass may use while it runs.
 
+mod names;
 mod patterns;
 
+pub(crate) use self::names::InputNames;
 pub(crate) use self::patterns::{Pattern, Patterns};
 use crate::diagnostics::{Diagnostic, Remark};
 use crate::ir::FunctionRef;
@@ -17,7 +19,11 @@ pub(crate) struct PassCx<'a, S: ?Sized> {
     pub log: &'a mut Log,
 }
 
-impl<S: ?Sized> PassCx<'_, S> {
+impl<'a, S: ?Sized> PassCx<'a, S> {
+    pub fn names(&self) -> InputNames<'a> {
+        InputNames { text: self.source.map_or("", |source| source.text) }
+    }
+
     /// Whether the function was pasted as MIR, so that LLVM's passes, not ours, come before and after this one.
     pub fn is_pasted(&self) -> bool {
         self.source.is_none()

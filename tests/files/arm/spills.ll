@@ -10,7 +10,7 @@ define i32 @core(i32 %x) noinline {
   call void asm sideeffect "mov r0, #0", "~{r0},~{r1},~{r2},~{r3},~{r4},~{r5},~{r6},~{r7},~{r8},~{r9},~{r10},~{r11},~{r12},~{lr}"()
   ret i32 %x
 }
-; REMARK: missed regalloc: {{.*}}it lives on the stack
+; REMARK: missed regalloc: {{.*}}on the stack: the
 
 ; CHECK-LABEL: floats:
 ; CHECK-DAG: vstr s0, [sp
@@ -46,7 +46,7 @@ define void @made_again() noinline {
   store volatile i32 305419896, ptr @word
   ret void
 }
-; REMARK: missed regalloc: {{.*}}it is computed again
+; REMARK: done regalloc: rematerialized
 
 define i32 @main() {
   %a = call i32 @core(i32 9)

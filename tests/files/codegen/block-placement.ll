@@ -4,7 +4,7 @@ declare void @rare()
 declare void @usual()
 
 ; The unlikely call moves out of the way, so that the usual path takes no branch.
-; ON-REMARK: done block-placement: 2 blocks moved
+; ON-REMARK: done block-placement: reordered the blocks
 ; ON-CHECK: call usual
 ; ON-CHECK: call rare
 ; OFF-CHECK: call rare

@@ -3,7 +3,7 @@
 declare void @pause()
 
 ; The registers that the first half had to save serve the second half too, where they allow duplexes.
-; REMARK: values are in registers that short encodings can name
+; REMARK: live intervals are in registers that short encodings can name
 define void @f(ptr %p) {
   %v0 = load volatile i32, ptr %p
   %v1 = load volatile i32, ptr %p

@@ -3,8 +3,8 @@
 declare void @pause()
 
 ; Fourteen values live across a call, which keeps only twelve registers. Each is then used three times.
-; REMARK: it lives on the stack
-; REMARK: is spilled, but has a register for
+; REMARK: on the stack: the
+; REMARK: keeps a register for a series of uses
 define void @f(ptr %p) {
   %v0 = load volatile i32, ptr %p
   %v1 = load volatile i32, ptr %p

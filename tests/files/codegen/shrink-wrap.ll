@@ -5,7 +5,7 @@ declare i32 @work(ptr)
 ; PLAIN-CHECK-COUNT-1: dealloc_return
 ; PLAIN-CHECK-COUNT-1: jumpr
 ; OFF-CHECK-NOT: jumpr
-; PLAIN-REMARK: done shrink-wrap: the frame is made only here
+; PLAIN-REMARK: done shrink-wrap: moved the prologue here
 define i32 @unless_null(ptr %p, i32 %x) {
 entry:
   %none = icmp eq ptr %p, null

@@ -20,7 +20,7 @@ define i32 @big_endian(ptr %p) noinline {
   %s2 = shl i32 %w2, 8
   %upper = or i32 %s0, %s1
   %lower = or i32 %s2, %w3
-  %all = or i32 %upper, %lower ; REMARK: done merge-accesses: the pieces that this puts together
+  %all = or i32 %upper, %lower ; REMARK: done merge-accesses: merged the loads of the pieces
   ret i32 %all
 }
 ; CHECK: ldr r0, [r0]

@@ -4,7 +4,7 @@ define i32 @forwarded(ptr noalias %p, ptr %q, i32 %x) {
   %byte = trunc i32 %x to i8
   store i8 %byte, ptr %p
   store i32 1, ptr %q
-  %back = load i8, ptr %p ; REMARK: done cse: this value is already at hand
+  %back = load i8, ptr %p ; REMARK: done cse: {{removed|forwarded}}
   %word = sext i8 %back to i32
   ret i32 %word
 }

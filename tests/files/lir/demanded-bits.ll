@@ -7,7 +7,7 @@ loop:
   %value = phi i32 [ %start, %entry ], [ %masked, %loop ]
   %left = phi i32 [ %count, %entry ], [ %fewer, %loop ]
   %tripled = mul i32 %value, 3
-  %masked = and i32 %tripled, 65535 ; REMARK: done demanded-bits: this is dropped
+  %masked = and i32 %tripled, 65535 ; REMARK: done demanded-bits: removed a mask
   %fewer = add i32 %left, -1
   %more = icmp ne i32 %fewer, 0
   br i1 %more, label %loop, label %done

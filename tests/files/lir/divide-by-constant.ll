@@ -1,7 +1,7 @@
 ; test: compile
 ; IMPROVES: divide-by-constant instructions
 define i32 @tenths(i32 %x, i32 %y) {
-  %signed = sdiv i32 %x, -10 ; REMARK: done divide-by-constant: the division by -10
+  %signed = sdiv i32 %x, -10 ; REMARK: done divide-by-constant: replaced the division by -10
   %exact = sdiv exact i32 %y, 12
   %sum = add i32 %signed, %exact
   ret i32 %sum

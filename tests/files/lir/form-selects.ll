@@ -3,7 +3,7 @@
 define i32 @triangle(i32 %x, i32 %y) {
 entry:
   %big = icmp sgt i32 %x, 99
-  br i1 %big, label %reduce, label %done ; REMARK: done form-selects: this branch became a choice
+  br i1 %big, label %reduce, label %done ; REMARK: done form-selects: replaced a branch by a select
 reduce:
   %less = sub i32 %x, %y
   br label %done

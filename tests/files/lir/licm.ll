@@ -4,8 +4,8 @@ entry:
   br label %loop
 loop:
   %i = phi i32 [ 0, %entry ], [ %next, %latch ]
-  %end = load i32, ptr %limit ; REMARK: done licm: this is the same on every trip
-  %product = mul i32 %x, %y ; REMARK: done licm: this is the same on every trip
+  %end = load i32, ptr %limit ; REMARK: done licm: hoisted
+  %product = mul i32 %x, %y ; REMARK: done licm: hoisted
   %odd = trunc i32 %i to i1
   br i1 %odd, label %guarded, label %latch
 guarded:

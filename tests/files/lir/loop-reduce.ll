@@ -10,12 +10,12 @@ loop:
   %i = phi i32 [ 0, %entry ], [ %next, %loop ]
   %sum = phi i32 [ 0, %entry ], [ %more, %loop ]
   %cell = getelementptr [3 x i32], ptr %rows, i32 %i, i32 2
-  %value = load i32, ptr %cell ; REMARK: done loop-reduce: this address is now a pointer that moves by 12 bytes
+  %value = load i32, ptr %cell ; REMARK: done loop-reduce: replaced an index by a pointer that steps by 12 bytes
   ; ^ REMARK: done post-increment
   %more = xor i32 %sum, %value
   %next = add nuw i32 %i, 1
   %done = icmp eq i32 %next, %count
-  br i1 %done, label %end, label %loop ; REMARK: done hardware-loops: this became hardware loop 0
+  br i1 %done, label %end, label %loop ; REMARK: done hardware-loops: this loop became hardware loop 0
 end:
   ret i32 %more
 }

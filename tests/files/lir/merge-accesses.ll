@@ -6,7 +6,7 @@ define void @slices(ptr %p, i32 %x) {
   %second = trunc i32 %high to i16
   %next = getelementptr i16, ptr %p, i32 1
   store i16 %first, ptr %p, align 4
-  store i16 %second, ptr %next ; REMARK: done merge-accesses: two accesses became one of 4 bytes
+  store i16 %second, ptr %next ; REMARK: done merge-accesses: merged two 16-bit stores into one of 32 bits
   ret void
 }
 ; CHECK: memw(r0+#0) = r1
@@ -15,7 +15,7 @@ define i32 @store_between(ptr %p, ptr %other) {
   %next = getelementptr i32, ptr %p, i32 1
   %first = load i32, ptr %p, align 8
   store i32 0, ptr %other
-  %second = load i32, ptr %next ; REMARK: missed merge-accesses: neighbouring accesses were not joined
+  %second = load i32, ptr %next ; REMARK: missed merge-accesses: 2 adjacent 32-bit loads were not merged: an access between them may alias
   %sum = add i32 %first, %second
   ret i32 %sum
 }

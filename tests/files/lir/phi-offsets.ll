@@ -16,7 +16,7 @@ fall_back:
 read:
   %first = phi ptr [ %p, %entry ], [ @default, %fall_back ]
   %second = phi ptr [ %p4, %entry ], [ getelementptr (i8, ptr @default, i32 4), %fall_back ]
-  ; ^ REMARK: done phi-offsets: this phi is always another one plus 4
+  ; ^ REMARK: done phi-offsets: replaced a phi by another one plus 4
   %unlike = phi ptr [ %p8, %entry ], [ getelementptr (i8, ptr @default, i32 4), %fall_back ]
   %a = load i32, ptr %first
   %b = load i32, ptr %second

@@ -47,15 +47,16 @@ pub(crate) fn run_on(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(
     }
     if kept.len() < copies.len() {
         cx.log.remark(|| {
-            Remark::done(func.origin, format!("{} of {} copies removed", copies.len() - kept.len(), copies.len()))
+            Remark::done(func.origin, format!("coalesced {} of {} copies", copies.len() - kept.len(), copies.len()))
+                .routine()
         });
     }
     for copy in kept {
         if !rematerialize_source(func, cx.subtarget, &liveness, copy)
             && analyses.loops.depth(liveness.block_at(copy.index)) > 0
         {
-            let message = "a copy stays in this loop: the old and the new value are needed at the same time";
-            cx.log.remark(|| Remark::missed(func[copy.id].origin, message));
+            let message = "a copy stays in this loop: its two registers interfere, or their classes do not fit";
+            cx.log.remark(|| Remark::missed(func[copy.id].origin, message).routine());
         }
     }
     webs.rename(func);

@@ -9,6 +9,7 @@
 mod assign;
 mod checker;
 pub(crate) mod coalesce;
+mod explain;
 mod interval;
 pub(crate) mod leave_ssa;
 mod liveness;
@@ -22,7 +23,7 @@ use self::liveness::{Liveness, Request};
 use super::Subtarget;
 use super::lanes::class_of;
 use crate::codegen::MirPassCx;
-use crate::diagnostics::{Diagnostic, Remark};
+use crate::diagnostics::Diagnostic;
 use crate::mir::{Form, Function, InstId, Operand, RegClass, VReg, Walk, op};
 use crate::pass::Pattern;
 
@@ -78,10 +79,13 @@ fn allocate(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(RegClass)
         let mut intervals = Intervals::new(&analyses, &liveness);
         assign::assign(func, cx.subtarget, cx.patterns, &mut intervals, &regs)?;
         if cx.patterns.has(COMPACT_REGISTERS) && !spills_to_registers {
-            cx.log.remark(|| compact_share(func, cx.subtarget, &intervals));
+            cx.log.remark(|| explain::compact_share(func, cx.subtarget, &intervals));
         }
         let before = if cx.verify { Some(func.clone()) } else { None };
-        let moves = rewrite::rewrite(func, cx.subtarget, &intervals, cx.log);
+        let moves = rewrite::rewrite(func, cx.subtarget, &intervals);
+        if cx.log.wants_remarks() {
+            explain::spill_code(func, cx, &intervals, &moves);
+        }
         if let Some(before) = before {
             checker::check(&before, func, &moves.into_iter().collect())?;
         }
@@ -99,11 +103,4 @@ fn rematerializable_def(func: &Function, subtarget: &dyn Subtarget, liveness: &L
     let is_rematerializable = inst.opcode == op::IMPLICIT_DEF || subtarget.is_rematerializable(func, id);
     let stands_alone = || inst.regs().skip(1).all(|other| other.reg.virt().is_none() && !other.is_def());
     if is_rematerializable && inst.result() == Some(reg) && stands_alone() { Some(id) } else { None }
-}
-
-fn compact_share(func: &Function, subtarget: &dyn Subtarget, intervals: &Intervals<'_>) -> Remark {
-    let assigned = intervals.list.iter().filter_map(|interval| interval.assigned);
-    let (compact, all) = (assigned.clone().filter(|&reg| subtarget.is_compact(reg)).count(), assigned.count());
-    COMPACT_REGISTERS
-        .done(func.origin, format!("{compact} of {all} values are in registers that short encodings can name"))
 }

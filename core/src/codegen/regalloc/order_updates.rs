@@ -40,8 +40,8 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
                 && is_movable(func, cx, id)
             {
                 func.move_to(id, Place::After(reader));
-                let message = || format!("{new} is made after the last read of {old}, so they can share a register");
-                cx.log.remark(|| Remark::done(func[id].origin, message()));
+                let message = "moved an update below the last read of the old value, so they can share a register";
+                cx.log.remark(|| Remark::done(func[id].origin, message).routine());
             }
         }
     }

@@ -8,23 +8,21 @@ use super::liveness::{Reference, read_point, write_point};
 use super::rematerializable_def;
 use crate::codegen::lanes::class_of;
 use crate::codegen::{SpillSlot, Subtarget};
-use crate::diagnostics::{Remark, Span, counted};
+use crate::diagnostics::Span;
 use crate::graph::{CfgAnalyses, Loop};
 use crate::mir::{
     Block, Function, Inst, InstId, MemAccess, MemFlags, MemObject, ObjectKind, Operand, PhysReg, Place, RegFlags,
     SubReg, VReg,
 };
-use crate::pass::Log;
 
 /// Returns the instructions that it added.
 pub(super) fn rewrite(
     func: &mut Function,
     subtarget: &dyn Subtarget,
     intervals: &Intervals<'_>,
-    log: &mut Log,
 ) -> Vec<(InstId, Move)> {
     let assigned = || intervals.list.iter().filter_map(|interval| Some((interval, interval.assigned?)));
-    let mut rewriter = Rewriter { func, subtarget, intervals, spills: FxHashMap::default(), moves: Vec::new() };
+    let mut rewriter = Rewriter { func, subtarget, intervals, strategies: FxHashMap::default(), moves: Vec::new() };
     // Loads go in first, so that a store at the start of a block comes before them.
     let split = || assigned().filter(|(interval, _)| interval.scope != Scope::Whole);
     for (interval, reg) in split() {
@@ -33,22 +31,14 @@ pub(super) fn rewrite(
     for (interval, reg) in split() {
         rewriter.add_stores(interval, reg);
     }
-    if log.wants_remarks() {
-        rewriter.explain(log);
-    }
+
     for (interval, reg) in assigned() {
         rewriter.rename(interval, reg);
     }
     rewriter.moves
 }
 
-/// What became of a register that was split.
-struct Spill {
-    strategy: Strategy,
-    loads: u32,
-    stores: u32,
-}
-
+/// How a register that was split gets its value back.
 #[derive(Clone)]
 enum Strategy {
     SpillSlot(SpillSlot),
@@ -60,7 +50,7 @@ struct Rewriter<'a> {
     func: &'a mut Function,
     subtarget: &'a dyn Subtarget,
     intervals: &'a Intervals<'a>,
-    spills: FxHashMap<VReg, Spill>,
+    strategies: FxHashMap<VReg, Strategy>,
     moves: Vec<(InstId, Move)>,
 }
 
@@ -69,22 +59,19 @@ impl Rewriter<'_> {
         self.intervals.liveness.inst_at(reference.index).expect("a reference is an instruction")
     }
 
-    fn spill_of(&mut self, value: VReg) -> &mut Spill {
-        let Rewriter { func, subtarget, intervals, spills, .. } = self;
-        spills.entry(value).or_insert_with(|| {
+    fn strategy_for(&mut self, value: VReg) -> &Strategy {
+        let Rewriter { func, subtarget, intervals, strategies, .. } = self;
+        strategies.entry(value).or_insert_with(|| {
             let class = class_of(func, value);
-            let strategy =
-                match (rematerializable_def(func, *subtarget, intervals.liveness, value), subtarget.spill_class(class))
-                {
-                    (Some(def), _) => Strategy::Rematerialize(func[def].clone()),
-                    (None, Some(slot_class)) => Strategy::SpillSlot(SpillSlot::Reg(func.new_vreg(slot_class))),
-                    (None, None) => {
-                        let size = func.isa.class_bits(class).div_ceil(8).max(4);
-                        let align = if size.is_multiple_of(8) { 8 } else { 4 };
-                        Strategy::SpillSlot(SpillSlot::Stack(func.frame.add(ObjectKind::SpillSlot, size.into(), align)))
-                    }
-                };
-            Spill { strategy, loads: 0, stores: 0 }
+            match (rematerializable_def(func, *subtarget, intervals.liveness, value), subtarget.spill_class(class)) {
+                (Some(def), _) => Strategy::Rematerialize(func[def].clone()),
+                (None, Some(slot_class)) => Strategy::SpillSlot(SpillSlot::Reg(func.new_vreg(slot_class))),
+                (None, None) => {
+                    let size = func.isa.class_bits(class).div_ceil(8).max(4);
+                    let align = if size.is_multiple_of(8) { 8 } else { 4 };
+                    Strategy::SpillSlot(SpillSlot::Stack(func.frame.add(ObjectKind::SpillSlot, size.into(), align)))
+                }
+            }
         })
     }
 
@@ -105,7 +92,7 @@ impl Rewriter<'_> {
         let mut writes = references.iter().filter(|reference| reference.writes != 0);
         let Some(last_write) = writes.clone().next_back().map(|reference| self.inst(reference)) else { return };
         let origin = self.func[last_write].origin;
-        let Strategy::SpillSlot(slot) = self.spill_of(value).strategy else {
+        let Strategy::SpillSlot(slot) = *self.strategy_for(value) else {
             if references.len() == 1 {
                 self.func.remove(last_write);
             }
@@ -124,7 +111,6 @@ impl Rewriter<'_> {
         for place in places {
             let store = self.subtarget.spill(self.func, reg, class_of(self.func, value), slot);
             self.insert(place, Inst { origin, ..store }, Move::Store { reg, slot, value });
-            self.spill_of(value).stores += 1;
         }
     }
 
@@ -144,9 +130,7 @@ impl Rewriter<'_> {
     }
 
     fn load(&mut self, value: VReg, reg: PhysReg, place: Place, origin: Span) {
-        let spill = self.spill_of(value);
-        spill.loads += 1;
-        match spill.strategy.clone() {
+        match self.strategy_for(value).clone() {
             Strategy::Rematerialize(mut def) => {
                 def.operands.set(0, Operand::def(reg));
                 self.insert(place, def, Move::Rematerialize { reg, value });
@@ -182,37 +166,6 @@ impl Rewriter<'_> {
                     operand.flags -= RegFlags::UNDEF;
                 }
             }
-        }
-    }
-
-    fn explain(&self, log: &mut Log) {
-        for interval in self.intervals.list.iter().filter(|interval| interval.assigned.is_some()) {
-            let (value, references) = (interval.reg, self.intervals.references(interval));
-            let extent = match interval.scope {
-                Scope::Loop(_) => "throughout this loop".to_owned(),
-                Scope::Local if references.len() > 1 => format!("for {} instructions that use it", references.len()),
-                _ => continue,
-            };
-            let origin = self.func[self.inst(&references[0])].origin;
-            log.remark(|| super::SPLITTING.done(origin, format!("{value} is spilled, but has a register {extent}")));
-        }
-        let mut spills: Vec<_> = self.spills.iter().collect();
-        spills.sort_by_key(|(value, _)| **value);
-        for (&value, Spill { strategy, loads, stores }) in spills {
-            let origin = self.func[self.inst(&self.intervals.liveness.references(value)[0])].origin;
-            let class = self.func.isa.class_name(class_of(self.func, value));
-            let fate = match strategy {
-                Strategy::Rematerialize(_) => format!("it is computed again in {}", counted(*loads, "place")),
-                Strategy::SpillSlot(slot) => {
-                    let slot = if matches!(slot, SpillSlot::Stack(_)) {
-                        "on the stack"
-                    } else {
-                        "in another kind of register"
-                    };
-                    format!("it lives {slot}, with {} and {}", counted(*stores, "store"), counted(*loads, "load"))
-                }
-            };
-            log.remark(|| Remark::missed(origin, format!("no `{class}` register is free for all of {value}: {fate}")));
         }
     }
 }

@@ -46,8 +46,14 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
             let pressure = pressure.get_or_insert_with(|| Pressure::new(func, cx.subtarget));
             pressure.start(func, &region.insts, movable.clone());
             let Some(after) = scheduler.reorder(pressure, before) else { continue };
-            let saved = || format!("reordered: {} instead of {before}", counted(after, "cycle"));
-            cx.log.remark(|| Remark::done(func[region.insts[movable.start]].origin, saved()));
+            cx.log.remark(|| {
+                let message = format!(
+                    "reordered {} instructions, which take an estimated {} instead of {before}",
+                    movable.len(),
+                    counted(after, "cycle")
+                );
+                Remark::done(func[region.insts[movable.start]].origin, message).routine()
+            });
             let end = func.next(region.insts[movable.end - 1]).map_or(Place::End(block), Place::Before);
             for &position in scheduler.order.iter() {
                 func.move_to(region.insts[position], end);

@@ -36,10 +36,8 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
         };
         if probability.min(1.0 - probability) < LESS_OFTEN / 2.0 {
             cx.log.remark(|| {
-                Remark::analysis(
-                    func[terminator].span,
-                    "one way of this branch never returns, so it is taken to be rare",
-                )
+                Remark::analysis(func[terminator].span, "one side of this branch never returns, so it counts as cold")
+                    .routine()
             });
         }
         (func[block].successors[0].probability, func[block].successors[1].probability) =

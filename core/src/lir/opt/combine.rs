@@ -28,7 +28,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
         }
         b.rewrite_block(block, &mut |b, node| {
             let Some(simpler) = simplified(b, node).or_else(|| joined(b, node, &uses)) else { return true };
-            cx.log.remark(|| Remark::done(b.span, "this has a simpler form"));
+            cx.log.remark(|| Remark::done(b.span, "simplified an operation").routine());
             uses[simpler] += uses[node];
             b.func.replace(node, simpler);
             has_changed = true;

@@ -50,11 +50,12 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
             spare -= registers_for(b.subtarget, b.ty(leaf));
             if spare < 0 && registers_for(b.subtarget, b.ty(leaf)) > 0 {
                 cx.log.remark(|| {
-                    Remark::missed(b.span, "this constant is made on every trip: no register is left to keep it in")
+                    Remark::missed(b.span, "a constant is materialized inside its loop: no register is left to hold it")
+                        .routine()
                 });
                 continue;
             }
-            cx.log.remark(|| Remark::done(b.span, "this constant is put in a register before the loop"));
+            cx.log.remark(|| Remark::done(b.span, "hoisted a constant into a register before its loop").routine());
             let hoisted = b.at_end_of(this.preheader, |b| b.emit(Op::Materialize, b.ty(leaf), &[leaf]));
             for ConstantUse { node, index, offset } in uses {
                 if b.func.op(node) == Op::Materialize {

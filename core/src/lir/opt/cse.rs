@@ -37,7 +37,12 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
             };
             let Some((earlier, value)) = found else { return true };
             cx.log.remark(|| {
-                Remark::done(b.span, "this value is already at hand").label(b.func[earlier].span, "from here")
+                let message = match (b.func.op(node), b.func.op(earlier)) {
+                    (Op::Load(..), Op::Store(_)) => "forwarded a stored value to its load",
+                    (Op::Load(..), _) => "removed a redundant load",
+                    _ => "removed a common subexpression",
+                };
+                Remark::done(b.span, message).label(b.func[earlier].span, "the value comes from here").routine()
             });
             for (index, result) in b.func.results(node).enumerate() {
                 b.func.replace(result, b.func.result(value, index));

@@ -24,16 +24,16 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     for block in b.func.order.clone() {
         b.rewrite_block(block, &mut |b, node| {
             let (simpler, message) = if needless(b.func, node) {
-                (b.func.arg(node, 0), "this is dropped: nothing looks at the bits that it changes")
+                (b.func.arg(node, 0), "removed a mask or an extension: the bits that it changes are not used")
             } else if narrows(b.func, node) {
-                (narrowed(b, node), "only the low half of this is used, so it is done in 32 bits")
+                (narrowed(b, node), "narrowed a 64-bit operation to 32 bits: only its low half is used")
             } else {
                 if demanded[node.index()] != b.ty(node).mask() {
                     b.func[node].flags -= Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP | Flags::EXACT;
                 }
                 return true;
             };
-            cx.log.remark(|| Remark::done(b.span, message));
+            cx.log.remark(|| Remark::done(b.span, message).routine());
             b.func.replace(node, simpler);
             false
         });

@@ -2,7 +2,7 @@
 //!
 //! The factor is `2^p / divisor`, rounded up, for the least `p` at which its error cannot reach the quotient.
 
-use crate::diagnostics::Remark;
+use crate::diagnostics::{Remark, Span};
 use crate::lir::LirPassCx;
 use crate::lir::builder::Builder;
 use crate::lir::op::low_bits;
@@ -27,7 +27,11 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
             let is_signed = matches!(op, Op::SDiv | Op::SRem);
             if b.func.attributes.minimize_size && !(is_signed && divisor.unsigned_abs().is_power_of_two()) {
                 cx.log.remark(|| {
-                    Remark::missed(b.span, "the division stays: that is shorter, and the function is `minsize`")
+                    Remark::missed(
+                        b.span,
+                        "the division stays: the function is `minsize`, and multiplying would take more code",
+                    )
+                    .routine_outside_loops()
                 });
                 return true;
             }
@@ -41,9 +45,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
                 let multiple = b.imm(Op::Mul, quotient, divisor);
                 result = b.binary(Op::Sub, x, multiple);
             }
-            cx.log.remark(|| {
-                Remark::done(b.span, format!("the division by {divisor} became multiplications and shifts"))
-            });
+            cx.log.remark(|| explain(b.span, op, ty, divisor));
             b.func.replace(node, result);
             false
         });
@@ -51,6 +53,13 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     if !blocks.is_empty() {
         func.sweep();
     }
+}
+
+fn explain(span: Span, op: Op, ty: Type, divisor: i64) -> Remark {
+    let divisor =
+        if matches!(op, Op::SDiv | Op::SRem) { i128::from(divisor) } else { (divisor as u64 & ty.mask()).into() };
+    let what = if matches!(op, Op::SRem | Op::URem) { "remainder" } else { "division" };
+    Remark::done(span, format!("replaced the {what} by {divisor} with cheaper arithmetic")).routine_outside_loops()
 }
 
 /// Without a remainder, dividing by an odd number is multiplying by its inverse.

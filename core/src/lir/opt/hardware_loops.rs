@@ -14,6 +14,7 @@ const MAX_GUARD_DISTANCE: usize = 8;
 
 enum Blocker {
     Call(Span),
+    InlineAsm(Span),
     NoCounter,
     /// The count may be one that the hardware cannot hold.
     MayWrap,
@@ -31,9 +32,10 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
         b.span = this.span(b.func);
         let outcome = convert(&mut b, &analyses, this);
         cx.log.remark(|| match outcome {
-            Ok(level) => {
-                Remark::done(b.span, format!("this became hardware loop {level}, which needs no compare and no branch"))
-            }
+            Ok(level) => Remark::done(
+                b.span,
+                format!("this loop became hardware loop {level}, which needs no compare and no branch"),
+            ),
             Err(blocker) => explain(b.span, blocker),
         });
     }
@@ -45,12 +47,13 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
 fn explain(span: Span, blocker: Blocker) -> Remark {
     let missed = |why: &str| Remark::missed(span, format!("this is not a hardware loop: {why}"));
     match blocker {
-        Blocker::Call(call) => missed("it makes a call").label(call, "this may use the loop registers"),
-        Blocker::NoCounter => missed("its trips cannot be counted beforehand"),
-        Blocker::MayWrap => {
-            missed("its counter may wrap around").help("test before the loop that it makes at least one trip")
-        }
-        Blocker::TooDeep => missed("the loops inside it take all of the loop registers"),
+        Blocker::Call(call) => missed("it makes a call").label(call, "the callee may use the loop registers"),
+        Blocker::InlineAsm(asm) => missed("it holds inline assembly").label(asm, "this may use the loop registers"),
+        Blocker::NoCounter => missed("its trip count is not known when it starts")
+            .help("end the loop by comparing a 32-bit counter that has a constant step with a loop-invariant bound"),
+        Blocker::MayWrap => missed("its counter may wrap around")
+            .help("use a signed counter, or test before the loop that it runs at least once"),
+        Blocker::TooDeep => missed("the loops inside it take all of the loop registers").routine(),
     }
 }
 
@@ -58,7 +61,8 @@ fn convert(b: &mut Builder<'_>, analyses: &CfgAnalyses, this: SimpleLoop) -> Res
     let mut level = 0;
     for &node in analyses.loops.blocks(this.id).iter().flat_map(|&block| &b.func[block].body) {
         match b.func.op(node) {
-            Op::Call(_) | Op::Asm(_) => return Err(Blocker::Call(b.func[node].span)),
+            Op::Call(_) => return Err(Blocker::Call(b.func[node].span)),
+            Op::Asm(_) => return Err(Blocker::InlineAsm(b.func[node].span)),
             Op::LoopStart(inner) => level = level.max(inner + 1),
             _ => {}
         }

@@ -22,6 +22,11 @@ pub(super) struct Location {
 impl Location {
     /// None unless `node` is a load or store that is neither volatile nor atomic.
     pub fn of(func: &Function, node: Value) -> Option<Location> {
+        Location::of_any(func, node).filter(|location| !location.memory.is_ordered())
+    }
+
+    /// The same, for a volatile or atomic one too.
+    pub fn of_any(func: &Function, node: Value) -> Option<Location> {
         let (Op::Load(access, _) | Op::Store(access)) = func.op(node) else { return None };
         let (base, offset) = func.split_offset(func.arg(node, 0));
         let (base, offset) = match func.op(base) {
@@ -32,7 +37,7 @@ impl Location {
         // Far offsets wrap around, and could not be compared as numbers.
         let (base, offset) =
             if offset.unsigned_abs() < 1 << 30 { (base, offset) } else { (Base::Value(func.arg(node, 0)), 0) };
-        if func[access].is_ordered() { None } else { Some(Location { base, offset, memory: func[access] }) }
+        Some(Location { base, offset, memory: func[access] })
     }
 
     /// How many bytes `other` starts after `self`, if that is known.

@@ -34,8 +34,10 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
             for (phi, base, offset) in sums.drain(..) {
                 let sum = b.imm(Op::Add, base, offset.into());
                 b.func.replace(phi, sum);
-                cx.log
-                    .remark(|| Remark::done(b.func[phi].span, format!("this phi is always another one plus {offset}")));
+                cx.log.remark(|| {
+                    let message = format!("replaced a phi by another one plus {offset}");
+                    Remark::done(b.func[phi].span, message).label(b.func[base].span, "this phi stays").routine()
+                });
             }
             true
         });

@@ -65,7 +65,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
                 b.func.replace(node, stepping);
             }
             b.func.replace(sum, advanced);
-            cx.log.remark(|| Remark::done(b.func[node].span, "this access also advances its pointer"));
+            cx.log.remark(|| {
+                Remark::done(b.func[node].span, "folded the step of a pointer into a post-increment access").routine()
+            });
             has_changed = true;
         }
     }

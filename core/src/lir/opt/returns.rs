@@ -29,8 +29,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
                 func.set_args(jump, &results);
                 func[from].successors.clear();
                 let call = func[from].body[func[from].body.len() - 2];
-                cx.log
-                    .remark(|| Remark::done(func[call].span, "the return was copied here, so this can be a tail call"));
+                cx.log.remark(|| {
+                    Remark::done(func[call].span, "duplicated the return, so that this can be a tail call").routine()
+                });
                 has_lost_edges = true;
             }
         }

@@ -22,7 +22,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
             let dropped = b.func[block].successors.remove(holds as usize).block;
             b.func.retain_predecessors(dropped, |from| from != block);
             end_with_jump(b.func, block);
-            cx.log.remark(|| Remark::done(b.span, "this branch always goes the same way"));
+            cx.log.remark(|| Remark::done(b.span, "folded a branch whose condition is constant").routine());
             has_changed = true;
         } else if let Some(shape) = Shape::of(b.func, block) {
             let (cost, budget) = (shape.cost(&b), b.subtarget.properties().speculation_budget);
@@ -30,14 +30,15 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
                 b.func[block].successors.iter().any(|edge| edge.probability >= Some(MIN_PREDICTABLE_PROBABILITY));
             if cost <= budget && !is_predictable {
                 shape.convert(&mut b, block, branch);
-                cx.log.remark(|| Remark::done(b.span, "this branch became a choice between two values"));
+                cx.log.remark(|| Remark::done(b.span, "replaced a branch by a select").routine());
                 has_changed = true;
             } else if cost > budget {
                 cx.log.remark(|| {
                     Remark::missed(
                         b.span,
-                        format!("this branch stays: doing both sides takes {cost} operations, and {budget} would pay"),
+                        format!("no select was formed: running both sides costs {cost}, and the limit is {budget}"),
                     )
+                    .routine()
                 });
             }
         }

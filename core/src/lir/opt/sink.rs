@@ -54,7 +54,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
             let to = wanted.and_then(|to| coldest_between(&analyses, frequencies, block, to)).unwrap_or(block);
             if to != block {
                 cx.log.remark(|| {
-                    Remark::done(func[node].span, "this moved down to where it is used, which runs less often")
+                    Remark::done(func[node].span, "sank an operation into a colder block, where it is used").routine()
                 });
                 func[node].block = to.into();
                 arrivals[to].push(node);

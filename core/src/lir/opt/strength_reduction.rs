@@ -319,10 +319,8 @@ impl Reducer<'_, '_> {
             self.give_pointer(group, no_wrap(group.stride.into()));
             let span = self.b.func[group.members[0].node].span;
             log.remark(|| {
-                Remark::done(
-                    span,
-                    format!("this address is now a pointer that moves by {} bytes on each trip", group.stride),
-                )
+                Remark::done(span, format!("replaced an index by a pointer that steps by {} bytes", group.stride))
+                    .routine()
             });
             has_changed = true;
         }
@@ -405,7 +403,7 @@ impl Reducer<'_, '_> {
             let compare = self.b.at_end_of(latch, |b| b.cmp_imm(cond, left, 0));
             let branch = self.b.func.terminator(latch);
             self.b.func.set_args(branch, &[compare]);
-            log.remark(|| Remark::done(self.b.span, "this loop now counts down to zero"));
+            log.remark(|| Remark::done(self.b.span, "this loop now counts down to zero").routine());
         }
         for counter in ended {
             let (last, end) = self.b.at_end_of(self.this.preheader, |b| {

@@ -45,22 +45,24 @@ fn promoted(func: &Function, slot: Inst, pieces: usize) -> Remark {
         1 => format!("{name} lives in a register instead of on the stack"),
         _ => format!("split {name} into {pieces} values that live in registers"),
     };
-    Remark::done(func[slot].span, message)
+    Remark::done(func[slot].span, message).routine()
 }
 
 fn explain_remaining(func: &Function, slots: &Slots, log: &mut Log) {
     for slot in &slots.list {
         let Some((blocker, user)) = slot.blocker else { continue };
-        let why = match blocker {
-            Blocker::Escapes => "its address is needed here",
-            Blocker::VariableOffset => "it is indexed by a variable here",
-            Blocker::Volatile => "this access is volatile or atomic",
-            Blocker::OutOfBounds => "this access reaches outside of it",
-            Blocker::LongCopy => "this covers too many bytes, or a number that is not known",
+        let (why, label) = match blocker {
+            Blocker::Escapes => ("its address escapes", "its address is needed here"),
+            Blocker::VariableOffset => ("it has a variable index", "it is indexed by a variable here"),
+            Blocker::Volatile => ("it has a volatile or atomic access", "this access"),
+            Blocker::OutOfBounds => ("an access reaches outside of it", "this access"),
+            Blocker::LongCopy => ("it is copied or filled in bulk", "this covers too many bytes, or an unknown number"),
         };
         log.remark(|| {
-            let message = format!("{} stays on the stack", name_or(func, slot.alloca, "this slot"));
-            Remark::missed(func[slot.alloca].span, message).label(func[user].span, why)
+            let message = format!("{} stays on the stack: {why}", name_or(func, slot.alloca, "this slot"));
+            let remark = Remark::missed(func[slot.alloca].span, message).label(func[user].span, label);
+            // Most slots that an optimizer has left are there to be passed by address.
+            remark.routine_if(matches!(blocker, Blocker::Escapes))
         });
     }
 }

@@ -104,6 +104,10 @@ impl lir::TargetLowering for AmdgpuSubtarget {
         Gpu::Gfx1100.global_offsets().contains(&offset)
     }
 
+    fn later_merging_pass(&self) -> Option<&'static str> {
+        Some("si-load-store-opt")
+    }
+
     fn is_free_index(&self, _ty: Type, _size: u32, _shift: u32) -> bool {
         false
     }

@@ -88,6 +88,10 @@ impl TargetLowering for ArmSubtarget {
         width_of(ty, size).reaches(offset)
     }
 
+    fn later_merging_pass(&self) -> Option<&'static str> {
+        Some("arm-ldst-opt")
+    }
+
     fn is_free_index(&self, ty: Type, size: u32, shift: u32) -> bool {
         !ty.is_float() && (shift == 0 || width_of(ty, size).scales_index())
     }
