@@ -9,7 +9,8 @@ const MAX_RETURN_LENGTH: usize = 12;
 
 /// `jump` gives the instruction that takes the place of a call, without the registers of the arguments.
 pub(crate) fn convert(func: &mut Function, cx: &mut MirPassCx<'_>, jump: &dyn Fn(&mut Function, InstId) -> Inst) {
-    if func.frame.has_variable_sized_objects() {
+    // The callee might `longjmp` back into the frame that a tail call would have given up.
+    if func.frame.has_variable_sized_objects() || func.attributes.exposes_returns_twice {
         return;
     }
     for position in 0..func.layout.len() {

@@ -98,7 +98,7 @@ pub(crate) struct Attributes {
     pub optimize_size: bool,
     pub minimize_size: bool,
     pub no_return: bool,
-    /// It calls `setjmp` or the like, so spill slots must not be shared.
+    /// It calls `setjmp` or the like. Then a spill slot holds one value only, and the frame outlasts every call.
     pub exposes_returns_twice: bool,
     /// It gets no prologue and no epilogue.
     pub is_naked: bool,

@@ -1,11 +1,14 @@
 //! Removes copies by making their two registers one, or one a part of the other. The hottest copies go first.
 //!
 //! Two registers can merge if, lane by lane, they hold the same value wherever both are live.
+//!
+//! After `setjmp`, a value that looks dead may be read again when the call returns for the second time. Its spill slot
+//! must then still hold it, so in such a function a register that lives across a call merges with no other.
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use super::liveness::{Liveness, Request, read_point, segment_at, write_point};
+use super::liveness::{Liveness, Request, Segment, read_point, segment_at, write_point};
 use super::rematerializable_def;
 use super::runs::Runs;
 use crate::codegen::MirPassCx;
@@ -34,6 +37,10 @@ pub(crate) fn run_on(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(
     let mut liveness = Liveness::new(func, &analyses, Request::Only(&is_copied));
     let mut copies = find_copies(func, &analyses, &liveness);
     trace_copies(&mut liveness, &copies);
+    if func.attributes.exposes_returns_twice {
+        let crosses_call = live_across_calls(func, &liveness);
+        copies.retain(|copy| !crosses_call[copy.to.reg.index()] && !crosses_call[copy.from.reg.index()]);
+    }
     let mut webs = Webs::new(func, &liveness);
     copies.sort_by(|a, b| b.frequency.total_cmp(&a.frequency));
 
@@ -92,6 +99,18 @@ fn find_copies(func: &Function, analyses: &CfgAnalyses, liveness: &Liveness) -> 
         if to.lanes == from.lanes { Some(CopyInst { id, index, frequency, to, from }) } else { None }
     };
     (0..liveness.index_count()).filter_map(copy).collect()
+}
+
+/// For each register, whether it is live both before and after some call.
+fn live_across_calls(func: &Function, liveness: &Liveness) -> Vec<bool> {
+    let is_call = |&index: &u32| liveness.inst_at(index).is_some_and(|id| func.effects(id).contains(OpFlags::CALL));
+    let calls: Vec<u32> = (0..liveness.index_count()).filter(is_call).collect();
+    let holds_call = |segment: &Segment| {
+        let next_call = calls.get(calls.partition_point(|&call| read_point(call) < segment.start));
+        next_call.is_some_and(|&call| write_point(call) < segment.end)
+    };
+    let crosses = |reg| (0..liveness.lane_count(reg)).any(|lane| liveness.segments(reg, lane).iter().any(holds_call));
+    func.vregs.keys().map(crosses).collect()
 }
 
 /// Gives each value the number of the earliest one that it is a copy of. `copies` are in the order of the numbering,

@@ -95,7 +95,9 @@ fn remove_phis(func: &mut Function, subtarget: &dyn Subtarget, block: Block, cfg
             emit_copy(func, place, Operand::def(reg), value, origin);
         }
     };
-    if cfg.predecessors(block).iter().all(|&from| cfg.rank(from) < cfg.rank(block)) {
+    // With `setjmp`, any later call can lead back to where the old result is needed.
+    let is_outside_cycles = cfg.predecessors(block).iter().all(|&from| cfg.rank(from) < cfg.rank(block));
+    if is_outside_cycles && !func.attributes.exposes_returns_twice {
         for phi in phis {
             let Some(result) = func[phi].result() else { continue };
             set_in_predecessors(func, phi, result);
