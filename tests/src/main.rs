@@ -5,6 +5,7 @@ mod architecture;
 mod execute;
 mod filetest;
 mod packets;
+mod remarks;
 mod reuse;
 mod robustness;
 mod threads;

@@ -4,7 +4,7 @@
 ; CHECK: r[[HOME:[0-9]+]] = p{{[0-3]}}
 ; CHECK: call pause
 ; CHECK: p{{[0-3]}} = r[[HOME]]
-; REMARK: it lives in another kind of register
+; REMARK: in registers of another class
 declare void @pause()
 
 define i32 @f(float %a, float %b, i1 %go) {

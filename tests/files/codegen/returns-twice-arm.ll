@@ -22,7 +22,7 @@ module asm "bx lr"
 declare i32 @save(ptr) returns_twice
 declare void @restore(ptr) noreturn
 
-define void @leave() noinline {
+define void @jump_back() noinline {
   call void @restore(ptr @buffer)
   unreachable
 }
@@ -77,7 +77,7 @@ entry:
   %is_second = icmp ne i32 %returned, 0
   br i1 %is_second, label %done, label %call
 call:
-  tail call void @leave() ; REMARK-NOT: tail-calls
+  tail call void @jump_back() ; REMARK-NOT: tail-calls
   ret void
 done:
   ret void

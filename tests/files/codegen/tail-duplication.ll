@@ -4,7 +4,7 @@ declare i32 @first()
 declare i32 @second()
 
 ; CHECK-COUNT-2: dealloc_return
-; REMARK: is copied into 2 predecessors
+; REMARK: duplicated a short block
 define i32 @f(i1 %which) {
 entry:
   br i1 %which, label %a, label %b

@@ -43,7 +43,7 @@ impl<'a> Checker<'a> {
         let (output, pattern) = (self.output, &directive.text);
         if let Some(wanted) = kind.strip_prefix("-COUNT-") {
             let count = self.patterns.compile(pattern)?.find_iter(output).count();
-            ensure!(count == wanted.parse()?, "the output has it {count} times");
+            ensure!(count == wanted.parse::<usize>()?, "the output has it {count} times");
             return Ok(());
         }
         let from = match kind {

@@ -27,7 +27,7 @@ pub fn check(case: &Case, command: &Command, report: &Report) -> Result<()> {
             ),
             "PACKETS" => {
                 let legal = report.packets.iter().filter(|packet| packet.legal).count();
-                ensure!(legal == text.parse()?, "there are {legal} legal packets");
+                ensure!(legal == text.parse::<usize>()?, "there are {legal} legal packets");
             }
             "EXIT" => crate::execute::check_exit(report, text).with_context(|| format!("line {line}"))?,
             "IMPROVES" => check_gain(case, command, report, text).with_context(|| format!("line {line}"))?,
