@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use super::types::Shape;
+use super::types::TypeLayout;
 use super::{Const, ConstData, DataLayout, Type, TypeData};
 
 /// Types and constants: `pool[ty]` is a [`TypeData`], and `pool[constant]` a [`ConstData`].
@@ -18,7 +18,7 @@ pub(crate) struct Pool {
     layout: Arc<DataLayout>,
     parent: Option<Arc<Pool>>,
     first_type: usize,
-    types: Vec<(TypeData, Shape)>,
+    types: Vec<(TypeData, TypeLayout)>,
     type_ids: FxHashMap<TypeData, Type>,
     first_const: usize,
     consts: Vec<(Type, ConstData)>,
@@ -63,7 +63,7 @@ impl Pool {
         }
         let ty = Type::new(self.first_type + self.types.len());
         self.type_ids.insert(data.clone(), ty);
-        self.types.push((data, Shape::default()));
+        self.types.push((data, TypeLayout::default()));
         self.types[ty.index() - self.first_type].1 = self.compute_shape(ty);
         ty
     }
@@ -88,11 +88,11 @@ impl Pool {
         self.const_entry(constant).0
     }
 
-    pub(super) fn shape(&self, ty: Type) -> &Shape {
+    pub(super) fn shape(&self, ty: Type) -> &TypeLayout {
         &self.type_entry(ty).1
     }
 
-    fn type_entry(&self, ty: Type) -> &(TypeData, Shape) {
+    fn type_entry(&self, ty: Type) -> &(TypeData, TypeLayout) {
         match &self.parent {
             Some(parent) if ty.index() < self.first_type => &parent.types[ty.index()],
             _ => &self.types[ty.index() - self.first_type],

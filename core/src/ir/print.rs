@@ -174,7 +174,9 @@ impl Printer<'_> {
                 self.word(ordering.name());
             }
             Op::ExtractValue(path) | Op::InsertValue(path) => {
-                path.iter().for_each(|index| write!(self.out, ", {index}"))
+                for index in path {
+                    write!(self.out, ", {index}");
+                }
             }
             Op::ShuffleVector(mask) => {
                 let lane = |lane: &Option<u32>| lane.map_or("i32 poison".to_owned(), |lane| format!("i32 {lane}"));
@@ -182,14 +184,20 @@ impl Printer<'_> {
             }
             Op::LandingPad => self.word("cleanup"),
             Op::Br(target) => self.target("", *target),
-            Op::CondBr { targets, .. } => targets.iter().for_each(|&target| self.target(",", target)),
+            Op::CondBr { targets, .. } => {
+                for &target in targets {
+                    self.target(",", target);
+                }
+            }
             Op::Invoke(_, [normal, unwind]) => {
                 self.target(" to", *normal);
                 self.target(" unwind", *unwind);
             }
             Op::IndirectBr(targets) => {
                 self.out.push(", [");
-                targets.iter().enumerate().for_each(|(index, &target)| self.target(comma(index), target));
+                for (index, &target) in targets.iter().enumerate() {
+                    self.target(comma(index), target);
+                }
                 self.word("]");
             }
             Op::Switch(switch) => {
@@ -271,7 +279,9 @@ impl Printer<'_> {
 
     fn access(&mut self, access: &Access, on_failure: Option<&str>) {
         self.scope(access.scope);
-        access.ordering.map(|ordering| ordering.name()).into_iter().chain(on_failure).for_each(|word| self.word(word));
+        for word in access.ordering.map(|ordering| ordering.name()).into_iter().chain(on_failure) {
+            self.word(word);
+        }
         write!(self.out, ", align {}", access.align);
     }
 
@@ -282,7 +292,9 @@ impl Printer<'_> {
     }
 
     fn flags<F>(&mut self, flags: impl Iterator<Item = (&'static str, F)>) {
-        flags.for_each(|(name, _)| self.word(&name.to_ascii_lowercase()));
+        for (name, _) in flags {
+            self.word(&name.to_ascii_lowercase());
+        }
     }
 
     fn target(&mut self, before: &str, block: Block) {

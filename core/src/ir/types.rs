@@ -90,7 +90,7 @@ impl FloatKind {
 
 /// How values of one type lie in memory.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Shape {
+pub(super) struct TypeLayout {
     pub sized: bool,
     /// In bytes, with tail padding. Saturates.
     pub size: u64,
@@ -192,7 +192,10 @@ impl Pool {
     /// The type and byte offset of what `extractvalue` finds at `path`.
     pub fn member_at(&self, aggregate: Type, path: &[u32]) -> Option<(Type, u64)> {
         path.iter().try_fold((aggregate, 0u64), |(ty, start), &index| {
-            let (member, offset) = self.member(ty, index.into()).filter(|_| self.is_aggregate(ty))?;
+            if !self.is_aggregate(ty) {
+                return None;
+            }
+            let (member, offset) = self.member(ty, index.into())?;
             Some((member, start.saturating_add(offset)))
         })
     }
@@ -228,11 +231,11 @@ impl Pool {
     }
 
     /// The members of `ty` must have their shapes already.
-    pub(super) fn compute_shape(&self, ty: Type) -> Shape {
+    pub(super) fn compute_shape(&self, ty: Type) -> TypeLayout {
         let layout = self.layout();
         let plain = |align: u32| {
             let size = self.store_size(ty).next_multiple_of(u64::from(align));
-            Shape { sized: true, size, align, members: self.member_count(ty), ..Shape::default() }
+            TypeLayout { sized: true, size, align, members: self.member_count(ty), ..TypeLayout::default() }
         };
         match self[ty] {
             TypeData::Int(bits) => plain(layout.int_align(bits)),
@@ -240,18 +243,27 @@ impl Pool {
             TypeData::Ptr(space) => plain(layout.pointer_align(space)),
             TypeData::Vector(..) => plain(layout.vector_align(self.bits(ty) as u32)),
             TypeData::Array(element, length) => {
-                let &Shape { sized, size, align, depth, members, .. } = self.shape(element);
+                let &TypeLayout { sized, size, align, depth, members, .. } = self.shape(element);
                 let members = members.saturating_add(1).saturating_mul(length);
-                Shape { sized, size: size.saturating_mul(length), align, depth: depth + 1, members, ..Shape::default() }
+                TypeLayout {
+                    sized,
+                    size: size.saturating_mul(length),
+                    align,
+                    depth: depth + 1,
+                    members,
+                    ..TypeLayout::default()
+                }
             }
             TypeData::Struct { ref fields, packed, .. } => self.struct_shape(fields, packed),
-            TypeData::Void | TypeData::Metadata | TypeData::Opaque(_) => Shape { align: 1, ..Shape::default() },
+            TypeData::Void | TypeData::Metadata | TypeData::Opaque(_) => {
+                TypeLayout { align: 1, ..TypeLayout::default() }
+            }
         }
     }
 
-    fn struct_shape(&self, fields: &[Type], packed: bool) -> Shape {
+    fn struct_shape(&self, fields: &[Type], packed: bool) -> TypeLayout {
         let aligned = |offset: u64, align: u32| offset.checked_next_multiple_of(align.into()).unwrap_or(u64::MAX);
-        let mut whole = Shape { sized: true, align: 1, depth: 1, ..Shape::default() };
+        let mut whole = TypeLayout { sized: true, align: 1, depth: 1, ..TypeLayout::default() };
         let mut offsets = Vec::with_capacity(fields.len());
         for &field in fields {
             let field = self.shape(field);
@@ -264,6 +276,6 @@ impl Pool {
             whole.sized &= field.sized;
             whole.depth = whole.depth.max(field.depth + 1);
         }
-        Shape { size: aligned(whole.size, whole.align), offsets: offsets.into(), ..whole }
+        TypeLayout { size: aligned(whole.size, whole.align), offsets: offsets.into(), ..whole }
     }
 }

@@ -14,7 +14,7 @@ use crate::ir::{
 /// Sizes the tables from the length of the text.
 const BYTES_PER_INSTRUCTION: usize = 28;
 
-pub(super) struct Body<'a, 'p> {
+pub(super) struct BodyReader<'a, 'p> {
     pub parser: Parser<'a, 'p>,
     pub module: &'a Module,
     pub locals: Locals<'a>,
@@ -32,7 +32,7 @@ pub(super) fn read(module: &Module, text: &str, id: GlobalId, pool: &mut Pool) -
         return Err(Diagnostic::internal(span, "this function has no body to read"));
     };
     let expected = part.bytes().len() / BYTES_PER_INSTRUCTION;
-    let mut body = Body {
+    let mut body = BodyReader {
         parser: Parser::new(text, part, pool, &module.symbols),
         module,
         locals: Locals::new(text, expected),
@@ -49,14 +49,14 @@ pub(super) fn read(module: &Module, text: &str, id: GlobalId, pool: &mut Pool) -
         return Err(syntax_error(span, "this function has no instructions").help("end it with `ret`"));
     }
     body.mark_addressed_blocks(id)?;
-    let Body { parser: Parser { settings, .. }, locals, blocks, insts, names, .. } = body;
+    let BodyReader { parser: Parser { settings, .. }, locals, blocks, insts, names, .. } = body;
     let mut function =
         Function { id, span, pool: Pool::extending(&module.pool), params, blocks, insts, settings, names };
     locals.resolve(&mut function, pool)?;
     Ok(function)
 }
 
-impl<'a> Body<'a, '_> {
+impl<'a> BodyReader<'a, '_> {
     fn params(&mut self, text: &'a str, header: &FunctionHeader) -> Parsed<Vec<(Type, Name)>> {
         let mut params = Vec::with_capacity(header.param_names.len());
         for (param, &span) in header.signature.params.iter().zip(&header.param_names) {
@@ -230,7 +230,10 @@ impl<'a> Body<'a, '_> {
 
 fn branch_weights(items: &[MetadataItem]) -> Vec<u32> {
     let [MetadataItem::Text(kind), weights @ ..] = items else { return Vec::new() };
+    if **kind != *"branch_weights" {
+        return Vec::new();
+    }
     let weight =
         |item: &MetadataItem| if let MetadataItem::Int(_, weight) = *item { Some(weight as u32) } else { None };
-    weights.iter().filter_map(weight).filter(|_| **kind == *"branch_weights").collect()
+    weights.iter().filter_map(weight).collect()
 }

@@ -1,6 +1,6 @@
 //! The grammar of calls and of exception handling.
 
-use super::body::Body;
+use super::body::BodyReader;
 use super::lexer::Kind;
 use super::parser::Parsed;
 use crate::diagnostics::{Diagnostic, Span};
@@ -9,7 +9,7 @@ use crate::ir::{
     Value,
 };
 
-impl Body<'_, '_> {
+impl BodyReader<'_, '_> {
     /// From the calling convention on. `None` for a call that only carries debug information.
     pub fn call(&mut self, start: Span) -> Parsed<Option<Box<Call>>> {
         let convention = self.parser.calling_convention()?;

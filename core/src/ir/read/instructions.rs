@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::body::Body;
+use super::body::BodyReader;
 use super::constants::cast_op;
 use super::lexer::Kind;
 use super::parser::{Parsed, Parser, syntax_error};
@@ -27,7 +27,7 @@ impl Parser<'_, '_> {
     }
 }
 
-impl Body<'_, '_> {
+impl BodyReader<'_, '_> {
     /// Leaves the operands in `args`. `None` for an instruction that only carries debug information.
     pub fn instruction(&mut self) -> Parsed<Option<(Op, Type, Flags)>> {
         let mut flags = self.parser.flags();
@@ -186,7 +186,7 @@ impl Body<'_, '_> {
             let case_start = self.parser.token.span;
             let case = self.parser.typed_constant()?;
             let pool = &self.parser.pool;
-            let Some(value) = pool.as_unsigned(case).filter(|_| pool.const_type(case) == ty) else {
+            let (Some(value), true) = (pool.as_unsigned(case), pool.const_type(case) == ty) else {
                 return Err(
                     self.type_error(case_start, format!("a case must be an integer of type `{}`", pool.show(ty)))
                 );

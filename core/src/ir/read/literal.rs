@@ -19,7 +19,9 @@ pub(super) fn integer(text: &str, bits: u32) -> Option<ConstData> {
         multiply_add(&mut words, radix.into(), digit.to_digit(radix)?.into());
     }
     if text.starts_with('-') {
-        words.iter_mut().for_each(|word| *word = !*word);
+        for word in &mut words {
+            *word = !*word;
+        }
         multiply_add(&mut words, 1, 1);
     }
     if bits <= 128 {

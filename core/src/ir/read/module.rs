@@ -31,14 +31,14 @@ pub(crate) fn read(text: &str, default_layout: &str) -> (Module, Vec<Diagnostic>
         settings: Vec::new(),
         symbols: Symbols::default(),
     };
-    let mut reader = Reader { text, pool, module, tuple_spans: FxHashMap::default(), diagnostics: Vec::new() };
-    reader.each(&outline, EntityKind::ModuleHeader, Reader::module_header);
+    let mut reader = ModuleReader { text, pool, module, tuple_spans: FxHashMap::default(), diagnostics: Vec::new() };
+    reader.each(&outline, EntityKind::ModuleHeader, ModuleReader::module_header);
     reader.types(&outline);
-    reader.each(&outline, EntityKind::Attributes, Reader::attribute_group);
-    reader.each(&outline, EntityKind::MetadataTuple, Reader::metadata_tuple);
-    reader.each(&outline, EntityKind::NamedMetadata, Reader::named_metadata);
-    reader.each(&outline, EntityKind::Comdat, Reader::comdat);
-    reader.each(&outline, EntityKind::Stray, Reader::stray);
+    reader.each(&outline, EntityKind::Attributes, ModuleReader::attribute_group);
+    reader.each(&outline, EntityKind::MetadataTuple, ModuleReader::metadata_tuple);
+    reader.each(&outline, EntityKind::NamedMetadata, ModuleReader::named_metadata);
+    reader.each(&outline, EntityKind::Comdat, ModuleReader::comdat);
+    reader.each(&outline, EntityKind::Stray, ModuleReader::stray);
     let definitions = reader.name_globals(&outline);
     reader.complete_fragment(&outline);
     reader.name_block_addresses(&outline);
@@ -53,7 +53,7 @@ pub(crate) fn read(text: &str, default_layout: &str) -> (Module, Vec<Diagnostic>
     (Module { pool: Arc::new(reader.pool), ..reader.module }, reader.diagnostics)
 }
 
-struct Reader<'a> {
+struct ModuleReader<'a> {
     text: &'a str,
     pool: Pool,
     module: Module,
@@ -61,7 +61,7 @@ struct Reader<'a> {
     diagnostics: Vec<Diagnostic>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ModuleReader<'a> {
     fn each(&mut self, outline: &Outline<'a>, kind: EntityKind, read: fn(&mut Self, Entity<'a>) -> Parsed<()>) {
         for &entity in outline.entities.iter().filter(|entity| entity.kind == kind) {
             if let Err(diagnostic) = read(self, entity) {
@@ -243,7 +243,9 @@ impl<'a> Reader<'a> {
             let is_intrinsic = name.text.starts_with("llvm.");
             if (is_intrinsic || !shows_its_globals) && self.module.find(name.text).is_none() {
                 self.declare(name, self.text[name.span.end as usize..].starts_with('('));
-                globals.extend((!is_intrinsic).then_some(name.span));
+                if !is_intrinsic {
+                    globals.push(name.span);
+                }
             }
         }
         let groups = &self.module.symbols.attribute_groups;

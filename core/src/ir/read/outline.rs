@@ -213,7 +213,9 @@ impl<'a> Scanner<'a> {
                 b'}' => {
                     depth = depth.saturating_sub(1);
                     // A brace at the start of a line ends the function even after a stray opening one.
-                    if let Some(start) = body_start.filter(|_| depth == 0 || bytes[here - 1] == b'\n') {
+                    if let Some(start) = body_start
+                        && (depth == 0 || bytes[here - 1] == b'\n')
+                    {
                         entity.kind = EntityKind::Definition(Span::new(start, here));
                         entity.span.end = start as u32 - 1;
                         return;

@@ -28,7 +28,7 @@ pub(super) struct Parser<'a, 'p> {
 }
 
 /// The parameters of a function type.
-pub(super) struct Parameters {
+pub(super) struct ParamTypes {
     pub types: Vec<Type>,
     pub variadic: bool,
 }
@@ -314,7 +314,7 @@ impl<'a, 'p> Parser<'a, 'p> {
     }
 
     /// A type; or the result and the parameters of a function type.
-    pub fn result_type(&mut self) -> Parsed<(Type, Option<Parameters>)> {
+    pub fn result_type(&mut self) -> Parsed<(Type, Option<ParamTypes>)> {
         let missing_before = self.missing_types.len();
         let (mut ty, mut parameters) = (self.type_without_suffix()?, None);
         loop {
@@ -331,17 +331,17 @@ impl<'a, 'p> Parser<'a, 'p> {
         }
     }
 
-    fn parameter_types(&mut self) -> Parsed<Parameters> {
+    fn parameter_types(&mut self) -> Parsed<ParamTypes> {
         self.expect(b'(')?;
         let mut types = Vec::new();
         while self.list_goes_on(types.is_empty(), b')')? {
             if self.eat_word("...") {
                 self.expect(b')')?;
-                return Ok(Parameters { types, variadic: true });
+                return Ok(ParamTypes { types, variadic: true });
             }
             types.push(self.member_type()?);
         }
-        Ok(Parameters { types, variadic: false })
+        Ok(ParamTypes { types, variadic: false })
     }
 
     fn type_without_suffix(&mut self) -> Parsed<Type> {

@@ -4,7 +4,7 @@ use crate::ir::{Function, InstData, Intrinsic, Pool, Type, TypeData};
 
 /// What an argument or a result must be. The first `Ints`, `Floats` or `Value` of a signature sets its main type.
 #[derive(Clone, Copy, PartialEq)]
-enum Slot {
+enum TypeRule {
     /// The main type, which holds integers.
     Ints,
     /// The main type, which holds floating-point values.
@@ -37,9 +37,9 @@ pub(super) fn fits(intrinsic: Intrinsic, func: &Function, call: &InstData) -> bo
 }
 
 /// The arguments and then the result, for each form that LLVM 14 to 22 have. None if anything goes.
-fn forms(intrinsic: Intrinsic) -> &'static [&'static [Slot]] {
+fn forms(intrinsic: Intrinsic) -> &'static [&'static [TypeRule]] {
     use Intrinsic::*;
-    use Slot::*;
+    use TypeRule::*;
     match intrinsic {
         Abs | Ctlz | Cttz => &[&[Ints, ConstantInt, Ints]],
         Ctpop | Bswap | BitReverse => &[&[Ints, Ints]],
@@ -106,39 +106,39 @@ fn forms(intrinsic: Intrinsic) -> &'static [&'static [Slot]] {
     }
 }
 
-fn fits_form(form: &[Slot], func: &Function, call: &InstData) -> bool {
+fn fits_form(form: &[TypeRule], func: &Function, call: &InstData) -> bool {
     let pool = &func.pool;
     let types = || call.args.iter().map(|&arg| func.type_of(arg)).chain([call.ty]);
-    let is_main = |slot: &Slot| matches!(slot, Slot::Ints | Slot::Floats | Slot::Value);
-    let main = form.iter().zip(types()).find(|(slot, _)| is_main(slot)).map_or(Type::VOID, |(_, ty)| ty);
+    let is_main = |rule: &TypeRule| matches!(rule, TypeRule::Ints | TypeRule::Floats | TypeRule::Value);
+    let main = form.iter().zip(types()).find(|(rule, _)| is_main(rule)).map_or(Type::VOID, |(_, ty)| ty);
     let is_constant = |index: usize| call.args.get(index).is_some_and(|&arg| func.as_unsigned(arg).is_some());
-    let mut slots = form.iter().zip(types()).enumerate();
-    slots.all(|(index, (&slot, ty))| {
-        fits_slot(slot, ty, main, pool) && (slot != Slot::ConstantInt || is_constant(index))
+    let mut rules = form.iter().zip(types()).enumerate();
+    rules.all(|(index, (&rule, ty))| {
+        fits_rule(rule, ty, main, pool) && (rule != TypeRule::ConstantInt || is_constant(index))
     })
 }
 
-fn fits_slot(slot: Slot, ty: Type, main: Type, pool: &Pool) -> bool {
+fn fits_rule(rule: TypeRule, ty: Type, main: Type, pool: &Pool) -> bool {
     let same_lanes = |ty| pool.lanes(ty) == pool.lanes(main) && !pool.is_aggregate(ty);
-    match slot {
-        Slot::Ints => ty == main && pool.has_ints(ty),
-        Slot::Floats => ty == main && pool.has_floats(ty),
-        Slot::Value => ty == main && pool.is_sized(ty),
-        Slot::Element => pool.lanes(main).is_some() && ty == pool.scalar(main),
-        Slot::OtherInts => pool.has_ints(ty) && same_lanes(ty),
-        Slot::Mask => pool.scalar(ty) == Type::I1 && same_lanes(ty),
-        Slot::Pair => match &pool[ty] {
+    match rule {
+        TypeRule::Ints => ty == main && pool.has_ints(ty),
+        TypeRule::Floats => ty == main && pool.has_floats(ty),
+        TypeRule::Value => ty == main && pool.is_sized(ty),
+        TypeRule::Element => pool.lanes(main).is_some() && ty == pool.scalar(main),
+        TypeRule::OtherInts => pool.has_ints(ty) && same_lanes(ty),
+        TypeRule::Mask => pool.scalar(ty) == Type::I1 && same_lanes(ty),
+        TypeRule::Pair => match &pool[ty] {
             TypeData::Struct { fields, .. } => {
                 matches!(**fields, [first, second] if first == main && same_lanes(second))
             }
             _ => false,
         },
-        Slot::Int | Slot::ConstantInt => pool.int_bits(ty).is_some(),
-        Slot::Float => pool.float_kind(ty).is_some(),
-        Slot::Vector => pool.lanes(ty).is_some(),
-        Slot::Pointer => pool.address_space(ty).is_some(),
-        Slot::Pointers => pool.has_pointers(ty) && same_lanes(ty),
-        Slot::Metadata => ty == Type::METADATA,
-        Slot::Void => ty == Type::VOID,
+        TypeRule::Int | TypeRule::ConstantInt => pool.int_bits(ty).is_some(),
+        TypeRule::Float => pool.float_kind(ty).is_some(),
+        TypeRule::Vector => pool.lanes(ty).is_some(),
+        TypeRule::Pointer => pool.address_space(ty).is_some(),
+        TypeRule::Pointers => pool.has_pointers(ty) && same_lanes(ty),
+        TypeRule::Metadata => ty == Type::METADATA,
+        TypeRule::Void => ty == Type::VOID,
     }
 }

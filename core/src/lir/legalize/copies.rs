@@ -13,14 +13,14 @@ const LOADS_AT_ONCE: usize = 4;
 
 /// One end of a transfer.
 #[derive(Clone, Copy)]
-struct Region {
+struct Buffer {
     address: Value,
-    facts: MemAccess,
+    access: MemAccess,
 }
 
 #[derive(Clone, Copy)]
-enum Source {
-    Memory(Region),
+enum Contents {
+    Memory(Buffer),
     Byte(Value),
 }
 
@@ -30,12 +30,12 @@ impl Legalizer<'_> {
         let bits = self.b.pointer_type(0).bits();
         let length = length.resized(&mut self.b, bits, Extension::Zero).top();
         let size = self.b.func.constant(length).map(|size| size as u64 & self.b.ty(length).mask());
-        let to = self.region(MemFlags::STORE, data, call, 0, size)?;
+        let to = self.buffer(MemFlags::STORE, data, call, 0, size)?;
         let (from, align) = if intrinsic == Intrinsic::Memset {
-            (Source::Byte(self.single(data.args[1])?), to.facts.align)
+            (Contents::Byte(self.single(data.args[1])?), to.access.align)
         } else {
-            let from = self.region(MemFlags::LOAD, data, call, 1, size)?;
-            (Source::Memory(from), from.facts.align.min(to.facts.align))
+            let from = self.buffer(MemFlags::LOAD, data, call, 1, size)?;
+            (Contents::Memory(from), from.access.align.min(to.access.align))
         };
         let properties = self.b.subtarget.properties();
         let widest = match align {
@@ -61,9 +61,9 @@ impl Legalizer<'_> {
             }
             _ => {
                 let (name, second) = match from {
-                    Source::Byte(byte) => ("memset", byte),
-                    Source::Memory(from) if may_overlap => ("memmove", from.address),
-                    Source::Memory(from) => (self.b.subtarget.copy_routine(size, align), from.address),
+                    Contents::Byte(byte) => ("memset", byte),
+                    Contents::Memory(from) if may_overlap => ("memmove", from.address),
+                    Contents::Memory(from) => (self.b.subtarget.copy_routine(size, align), from.address),
                 };
                 self.b.call_routine(name, &[to.address, second, length], &[], Effects::Any);
                 if let Some((_, made)) = self.b.func.calls.last_mut() {
@@ -74,28 +74,28 @@ impl Legalizer<'_> {
         Ok(())
     }
 
-    fn region(
+    fn buffer(
         &mut self,
         kind: MemFlags,
         data: &ir::InstData,
         call: &ir::Call,
         index: usize,
         size: Option<u64>,
-    ) -> Lowered<Region> {
+    ) -> Lowered<Buffer> {
         let address = self.single(data.args[index])?;
         let volatile = data.args.get(3).and_then(|&flag| self.source.as_unsigned(flag)) == Some(1);
         let access = ir::Access { volatile, ..ir::Access::plain(call.signature.params[index].align.unwrap_or(1)) };
-        let facts = self.access(kind, data.args[index], size.unwrap_or(u64::MAX), &access);
-        let mut facts = self.b.with_known_align(address, facts);
+        let access = self.access(kind, data.args[index], size.unwrap_or(u64::MAX), &access);
+        let mut access = self.b.with_known_align(address, access);
         // A slot of our own can be given the alignment that lets it be moved in the widest pieces.
-        if let (MemObject::Stack(slot), Some(offset), Some(size @ 2..)) = (facts.object, facts.offset, size) {
+        if let (MemObject::Stack(slot), Some(offset), Some(size @ 2..)) = (access.object, access.offset, size) {
             let widest = if self.b.subtarget.properties().has_i64 { 3 } else { 2 };
             let wanted = 1 << size.ilog2().min(widest).min(offset.trailing_zeros());
             let object = &mut self.b.func.frame.objects[slot];
             object.align = object.align.max(wanted);
-            facts.align = facts.align.max(wanted);
+            access.align = access.align.max(wanted);
         }
-        Ok(Region { address, facts })
+        Ok(Buffer { address, access })
     }
 }
 
@@ -114,30 +114,30 @@ fn repeated(b: &mut Builder<'_>, byte: Value, size: u32) -> Value {
     }
 }
 
-fn unrolled(b: &mut Builder<'_>, to: Region, from: Source, size: u32, widest: u32, may_overlap: bool) {
+fn unrolled(b: &mut Builder<'_>, to: Buffer, from: Contents, size: u32, widest: u32, may_overlap: bool) {
     let piece_at = |offset: u32| (offset < size).then(|| (offset, widest.min(1 << (size - offset).ilog2())));
     let pieces: SmallVec<[_; 16]> =
         std::iter::successors(piece_at(0), |(offset, size)| piece_at(offset + size)).collect();
     for group in pieces.chunks(if may_overlap { usize::MAX } else { LOADS_AT_ONCE }) {
         let fetch = |&(offset, size): &(u32, u32)| match from {
-            Source::Byte(byte) => repeated(b, byte, size),
-            Source::Memory(from) => {
-                let (address, facts) = b.piece(from.address, from.facts, offset.into(), size);
-                b.load(type_of_size(size), address, facts, Extension::Zero)
+            Contents::Byte(byte) => repeated(b, byte, size),
+            Contents::Memory(from) => {
+                let (address, access) = b.piece(from.address, from.access, offset.into(), size);
+                b.load(type_of_size(size), address, access, Extension::Zero)
             }
         };
         let values: Values = group.iter().map(fetch).collect();
         for (&(offset, size), value) in group.iter().zip(values) {
-            let (address, facts) = b.piece(to.address, to.facts, offset.into(), size);
-            b.store(address, value, facts);
+            let (address, access) = b.piece(to.address, to.access, offset.into(), size);
+            b.store(address, value, access);
         }
     }
 }
 
-fn looped(b: &mut Builder<'_>, to: Region, from: Source, length: Value, unit: u32, may_overlap: bool) {
+fn looped(b: &mut Builder<'_>, to: Buffer, from: Contents, length: Value, unit: u32, may_overlap: bool) {
     let ty = b.ty(length);
     let (mut first, mut step) = (b.int(ty, 0), b.int(ty, unit.into()));
-    if let Source::Memory(from) = from
+    if let Contents::Memory(from) = from
         && may_overlap
     {
         let ends = [b.zext(from.address, ty), b.zext(to.address, ty)];
@@ -145,26 +145,26 @@ fn looped(b: &mut Builder<'_>, to: Region, from: Source, length: Value, unit: u3
         first = b.select(backwards, last, first);
         step = b.select_imm(backwards, -i64::from(unit), step);
     }
-    let at = |b: &mut Builder<'_>, region: Region, offset: Value| {
-        let offset = b.zext(offset, b.ty(region.address));
-        let facts = MemAccess { size: unit, align: region.facts.align.min(unit), offset: None, ..region.facts };
+    let at = |b: &mut Builder<'_>, buffer: Buffer, offset: Value| {
+        let offset = b.zext(offset, b.ty(buffer.address));
+        let access = MemAccess { size: unit, align: buffer.access.align.min(unit), offset: None, ..buffer.access };
         (
-            b.binary(Op::Add, region.address, offset),
-            MemAccess { flags: facts.flags - MemFlags::DEREFERENCEABLE, ..facts },
+            b.binary(Op::Add, buffer.address, offset),
+            MemAccess { flags: access.flags - MemFlags::DEREFERENCEABLE, ..access },
         )
     };
     let has_bytes = b.cmp_imm(Cond::Ne, length, 0);
     let after = b.skip_unless(has_bytes);
     b.repeat(&[first, length], &mut |b, state| {
         let value = match from {
-            Source::Byte(byte) => repeated(b, byte, unit),
-            Source::Memory(from) => {
-                let (address, facts) = at(b, from, state[0]);
-                b.load(type_of_size(unit), address, facts, Extension::Zero)
+            Contents::Byte(byte) => repeated(b, byte, unit),
+            Contents::Memory(from) => {
+                let (address, access) = at(b, from, state[0]);
+                b.load(type_of_size(unit), address, access, Extension::Zero)
             }
         };
-        let (address, facts) = at(b, to, state[0]);
-        b.store(address, value, facts);
+        let (address, access) = at(b, to, state[0]);
+        b.store(address, value, access);
         let left = b.imm(Op::Add, state[1], -i64::from(unit));
         (smallvec![b.binary(Op::Add, state[0], step), left], b.cmp_imm(Cond::Ne, left, 0))
     });

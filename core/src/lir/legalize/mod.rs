@@ -107,7 +107,7 @@ impl<'a> Legalizer<'a> {
                 self.b.span = source[inst].span;
                 let parts = self.instruction(inst, block)?;
                 self.of_inst[inst] = (self.parts.len() as u32, (self.parts.len() + parts.len()) as u32);
-                parts.iter().for_each(|&part| self.parts.push(part));
+                self.parts.extend_from_slice(&parts);
             }
             self.origins.resize(self.b.func.blocks.len(), block);
         }
@@ -247,7 +247,9 @@ impl<'a> Legalizer<'a> {
     fn fill_phi(&mut self, phi: Inst, block: Block, position: &mut [u32]) -> Lowered<()> {
         let data = &self.source[phi];
         let ir::Op::Phi(from) = &data.op else { return Ok(()) };
-        from.iter().zip(0..).for_each(|(from, index)| position[from.index()] = index);
+        for (from, index) in from.iter().zip(0..) {
+            position[from.index()] = index;
+        }
         self.b.span = data.span;
         let count = self.parts_of(phi).len();
         let mut incoming = smallvec::SmallVec::<[Value; 8]>::new();

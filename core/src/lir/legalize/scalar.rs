@@ -1,4 +1,4 @@
-//! Arithmetic, comparisons, casts and choices, one lane at a time.
+//! Arithmetic, comparisons, casts and selects, one lane at a time.
 
 use cranelift_entity::EntitySet;
 use smallvec::{SmallVec, smallvec};
@@ -28,7 +28,10 @@ pub(super) fn used_signed(source: &ir::Function) -> EntitySet<ir::Inst> {
                 Some(Intrinsic::SMin | Intrinsic::SMax | Intrinsic::Abs | Intrinsic::SAddSat | Intrinsic::SSubSat)
             ),
         };
-        for arg in data.args.iter().filter(|_| is_signed) {
+        if !is_signed {
+            continue;
+        }
+        for arg in &data.args {
             if let &ir::Value::Inst(operand) = arg {
                 found.insert(operand);
             }

@@ -186,7 +186,9 @@ impl Switch<'_, '_> {
     /// Leaves for the default unless the value is in `first..=last`, and gives its distance from `first`.
     fn index_within(&mut self, first: i64, last: i64, search: &Search<'_>) -> Value {
         let offset = self.b.imm(Op::Add, self.value, first.wrapping_neg());
-        if let Some(default) = self.default.filter(|_| first > search.bounds.0 || last < search.bounds.1) {
+        if let Some(default) = self.default
+            && (first > search.bounds.0 || last < search.bounds.1)
+        {
             let (within, inside) = (self.b.cmp_imm(Cond::Ule, offset, last - first), self.b.func.new_block());
             let weight = total_weight(search.clusters);
             self.b.branch(within, [inside, default], Some(weight / (weight + search.default_weight)));

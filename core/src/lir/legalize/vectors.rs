@@ -27,7 +27,7 @@ impl Legalizer<'_> {
         Ok(parts)
     }
 
-    /// `extractelement` and `insertelement`. A variable index picks its lane by a chain of choices.
+    /// `extractelement` and `insertelement`. A variable index picks its lane by a chain of selects.
     pub fn lane_access(&mut self, args: &[ir::Value]) -> Lowered {
         let mut parts = self.value(args[0])?;
         let each = self.scalar(self.source.type_of(args[0])).count;

@@ -27,7 +27,10 @@ impl<'a> Relations<'a> {
     /// Whether the reader of assembly needs this opcode: it does not if another one reads the same text.
     pub fn is_written(&self, op: &Op) -> bool {
         let signature = signature(op);
-        let Some(alike) = self.by_signature.get(&signature).filter(|_| !signature.contains(';')) else { return false };
+        if signature.contains(';') {
+            return false;
+        }
+        let Some(alike) = self.by_signature.get(&signature) else { return false };
         // `r1:0 = #n` has one opcode for small numbers and one for the others.
         let distinct = self.probed[&op.number].becomes.is_empty() || op.name == "TFRI64_V4" || op.name == "A2_tfrpi";
         self.probed[&op.number].assembles && (alike[0].number == op.number || distinct)
@@ -67,7 +70,8 @@ impl<'a> Relations<'a> {
         ];
         // A return is a `jumpr` to the assembler, but not to the compiler.
         let same_family = |other: &&&Op| other.has("return") == op.has("return") && type_name(other) != "MAPPING";
-        let find = |text: &String| self.by_signature.get(text).filter(|_| *text != own)?.iter().find(same_family);
+        let find =
+            |text: &String| if *text == own { None } else { self.by_signature.get(text)?.iter().find(same_family) };
         wanted
             .iter()
             .filter_map(|(relation, texts)| Some((*relation, texts.iter().find_map(find)?.name.as_str())))
