@@ -2,18 +2,18 @@
 
 use backlit_core::{CompileOptions, Target, compile};
 
-/// Functions of many sizes, with enough text for several batches. Every ninth has an error.
+/// Functions of many sizes. Every ninth has an error.
 fn module() -> String {
     let function = |nth: usize| {
         let step = |at: usize| {
             let operation = ["add", "mul", "xor", "udiv"][(nth + at) % 4];
             format!("  %x{} = {operation} i32 %x{at}, {}\n", at + 1, 3 + nth * 7 + at)
         };
-        let (count, note) = (1 + nth % 11, " ; makes the text longer, and so the batches more".repeat(120));
+        let count = 1 + nth % 11;
         let steps: String = (0..count).map(step).collect();
         let result = if nth % 9 == 8 { "%missing".to_owned() } else { format!("%x{count}") };
         format!(
-            "define i32 @f{nth}(i32 %n) {{\nentry:{note}\n  br label %loop\nloop:\n  \
+            "define i32 @f{nth}(i32 %n) {{\nentry:\n  br label %loop\nloop:\n  \
              %x0 = phi i32 [ {nth}, %entry ], [ %x{count}, %loop ]\n{steps}  %more = icmp ult i32 %x{count}, %n\n  \
              br i1 %more, label %loop, label %done\ndone:\n  ret i32 {result}\n}}\n"
         )

@@ -4,7 +4,7 @@ use super::Session;
 use super::cache::Cache;
 use super::code::Code;
 use super::report_builder::ReportBuilder;
-use super::runner::{self, Compilation, FunctionResult};
+use super::runner::{Compilation, FunctionResult};
 use crate::diagnostics::Diagnostic;
 use crate::ir::FunctionRef;
 use crate::listing::Listing;
@@ -46,7 +46,7 @@ pub(super) fn compile(
         known = cache.take().map(|before| before.results_for(&now, &wants_stages)).unwrap_or_default();
         cache.insert(now)
     });
-    let start = |&nth: &usize| {
+    let results = session.results(functions.len(), known, &|nth| {
         let (id, global) = (functions[nth], &module[functions[nth]]);
         let mut log = Log::new(options.remarks);
         table.check_definition(global, &mut log);
@@ -57,15 +57,10 @@ pub(super) fn compile(
         }
         let result = FunctionResult::new(&global.name, global.span);
         let source = FunctionRef { module: &module, text, id };
-        Compilation::new(result, code.ok().map(Code::Ir), subtarget, Some(source), log, wants_stages(nth))
-    };
-    let body_bytes =
-        |&id: &ir::GlobalId| module[id].function().and_then(|header| header.body).map_or(0, |body| body.bytes().len());
-    let sizes: Vec<usize> = functions.iter().map(body_bytes).collect();
-    let results = session.results(&sizes, known, &|batch| {
-        let mut functions: Vec<Compilation<'_>> = batch.iter().map(start).collect();
-        runner::run(&mut functions, &passes, options.verify);
-        functions.into_iter().map(|function| finish(function, emits_assembly.then_some(&object))).collect()
+        let mut function =
+            Compilation::new(result, code.ok().map(Code::Ir), subtarget, Some(source), log, wants_stages(nth));
+        function.run(&passes, options.verify);
+        finish(function, emits_assembly.then_some(&object))
     });
     if let Some(cache) = cache {
         cache.keep(&results);

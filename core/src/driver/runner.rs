@@ -1,4 +1,4 @@
-//! Takes functions through a list of passes. It alone verifies, and records stages and remarks.
+//! Takes a function through a list of passes. It alone verifies, and records stages and remarks.
 
 use super::code::Code;
 use super::remarks::{PlacedRemark, RemarkCollector};
@@ -65,29 +65,6 @@ pub(crate) struct Compilation<'a> {
     remarks: Option<RemarkCollector>,
 }
 
-/// Leaves each function's code as it is after the last pass. The caller prints that, and finishes the function.
-///
-/// Each pass takes all functions in turn, so that its own code is still in the processor's caches for the next.
-pub(crate) fn run(functions: &mut [Compilation<'_>], passes: &[&Pass], verify: bool) {
-    let patterns: Patterns = passes.iter().filter_map(|pass| pass.as_pattern()).collect();
-    for function in &mut *functions {
-        function.collect_log("input");
-        function.record_stage("input");
-    }
-    for pass in passes {
-        for function in &mut *functions {
-            function.run_pass(pass, &patterns, verify);
-        }
-    }
-    for function in functions {
-        function.result.stats = function.measure();
-        function.result.read_other_bodies = function.log.read_other_bodies;
-        if let Some(Code::Machine(func)) = &function.code {
-            function.result.resources.clone_from(&func.resources);
-        }
-    }
-}
-
 impl<'a> Compilation<'a> {
     pub fn new(
         result: FunctionResult,
@@ -99,6 +76,21 @@ impl<'a> Compilation<'a> {
     ) -> Compilation<'a> {
         let remarks = log.wants_remarks().then(RemarkCollector::new);
         Compilation { result, code, subtarget, source, log, records_stages, remarks }
+    }
+
+    /// Leaves the code as it is after the last pass. The caller prints that, and finishes the function.
+    pub fn run(&mut self, passes: &[&Pass], verify: bool) {
+        let patterns: Patterns = passes.iter().filter_map(|pass| pass.as_pattern()).collect();
+        self.collect_log("input");
+        self.record_stage("input");
+        for pass in passes {
+            self.run_pass(pass, &patterns, verify);
+        }
+        self.result.stats = self.measure();
+        self.result.read_other_bodies = self.log.read_other_bodies;
+        if let Some(Code::Machine(func)) = &self.code {
+            self.result.resources.clone_from(&func.resources);
+        }
     }
 
     /// `output` is None if the function was refused.

@@ -10,14 +10,6 @@ use crate::report::InputKind;
 use crate::targets::{AsmPrinter, SubtargetSpec};
 use crate::{CompileOptions, Stages, ir};
 
-/// Small functions go through the passes together, up to this much text. More would not fit the processor's caches.
-pub(super) const BATCH_BYTES: usize = 96_000;
-/// Even an empty function takes as much memory as this much text.
-const MIN_FUNCTION_BYTES: usize = 500;
-
-/// Compiles the functions at some positions.
-type Batch<'a> = dyn Fn(&[usize]) -> Vec<FunctionResult> + Sync + 'a;
-
 pub(super) struct Session<'a> {
     /// The input without what surrounded it, at its original offsets.
     pub text: &'a str,
@@ -28,32 +20,22 @@ pub(super) struct Session<'a> {
 }
 
 impl Session<'_> {
-    /// The results of functions with so many bytes of text, in order. `compile` makes those that `known` lacks, a
-    /// batch at a time.
+    /// The results of `count` functions, in order. `compile` makes those that `known` lacks, given their positions.
     pub fn results(
         &self,
-        sizes: &[usize],
+        count: usize,
         mut known: Vec<Option<FunctionResult>>,
-        compile: &Batch<'_>,
+        compile: &(dyn Fn(usize) -> FunctionResult + Sync),
     ) -> Vec<FunctionResult> {
-        known.resize_with(sizes.len(), || None);
-        let lacking: Vec<usize> = (0..sizes.len()).filter(|&nth| known[nth].is_none()).collect();
-        let (mut batches, mut rest) = (Vec::new(), &lacking[..]);
-        while !rest.is_empty() {
-            let mut bytes = 0;
-            let fitting = rest.iter().take_while(|&&nth| {
-                bytes += sizes[nth].max(MIN_FUNCTION_BYTES);
-                bytes <= BATCH_BYTES
-            });
-            batches.extend(rest.split_off(..fitting.count().max(1)));
-        }
+        known.resize_with(count, || None);
+        let lacking: Vec<usize> = (0..count).filter(|&nth| known[nth].is_none()).collect();
         let done = AtomicUsize::new(0);
-        let compiled = parallel::map(batches.len(), self.options.threads, &|index| {
-            let results = compile(batches[index]);
-            (self.progress)(done.fetch_add(results.len(), Ordering::Relaxed) + results.len(), lacking.len());
-            results
+        let compiled = parallel::map(lacking.len(), self.options.threads, &|index| {
+            let result = compile(lacking[index]);
+            (self.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, lacking.len());
+            result
         });
-        let mut compiled = compiled.into_iter().flatten();
+        let mut compiled = compiled.into_iter();
         known.into_iter().filter_map(|result| result.or_else(|| compiled.next())).collect()
     }
 
@@ -69,18 +51,8 @@ impl Session<'_> {
             Some(function) if self.kind == InputKind::Ir => self.machine.cpu_of(function, log),
             _ => cpu,
         };
-        (backend.subtarget)(
-            &SubtargetSpec {
-                triple,
-                cpu,
-                cpu_is_asked,
-                is_foreign,
-                is_mir: self.kind == InputKind::Mir,
-                module,
-                function,
-            },
-            log,
-        )
+        let is_mir = self.kind == InputKind::Mir;
+        (backend.subtarget)(&SubtargetSpec { triple, cpu, cpu_is_asked, is_foreign, is_mir, module, function }, log)
     }
 
     /// Given the names of all functions, says by position whether one's stages are wanted.

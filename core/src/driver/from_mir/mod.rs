@@ -6,8 +6,8 @@ mod selection;
 use self::selection::PassSelection;
 use super::code::Code;
 use super::report_builder::ReportBuilder;
-use super::runner::{self, Compilation, FunctionResult};
-use super::session::{BATCH_BYTES, Session};
+use super::runner::{Compilation, FunctionResult};
+use super::session::Session;
 use crate::listing::Listing;
 use crate::mir::text::{self, Dialect};
 use crate::pass::Log;
@@ -37,7 +37,7 @@ pub(super) fn compile(session: &Session<'_>, report: &mut ReportBuilder<'_>) -> 
     let dialect = Dialect { isa: backend.isa, loose_operands: backend.has_loose_operands };
     let wants_stages = session.stage_filter(outline.functions.iter().map(|function| &*function.name));
 
-    let compile = |&nth: &usize| {
+    let compile = |nth: usize| {
         let written = &outline.functions[nth];
         let mut result = FunctionResult::new(&written.name, written.origin);
         let Some(mut func) = text::read_function(dialect, text, written, &mut result.diagnostics) else {
@@ -48,17 +48,14 @@ pub(super) fn compile(session: &Session<'_>, report: &mut ReportBuilder<'_>) -> 
         let subtarget = session.subtarget(module.as_ref().map(|(module, _)| module), global, &mut log);
         let passes = selection.passes_for(&mut func, &*subtarget, &mut log);
         let mut function = Compilation::new(result, Some(Code::Machine(func)), subtarget, None, log, wants_stages(nth));
-        runner::run(std::slice::from_mut(&mut function), &passes, options.verify);
+        function.run(&passes, options.verify);
         let mut output = None;
         if let Some(Code::Machine(func)) = &function.code {
             text::print_function(func, output.insert(Listing::default()));
         }
         function.finish(output)
     };
-    // Each function has passes of its own, so none is batched.
-    let sizes = vec![BATCH_BYTES; outline.functions.len()];
-    let results = session.results(&sizes, Vec::new(), &|batch| batch.iter().map(compile).collect());
-    for result in results {
+    for result in session.results(outline.functions.len(), Vec::new(), &compile) {
         report.add_function(result);
     }
     Ok(())
