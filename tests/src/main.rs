@@ -3,6 +3,7 @@
 mod amdgpu;
 mod architecture;
 mod execute;
+mod features;
 mod filetest;
 mod packets;
 mod remarks;
