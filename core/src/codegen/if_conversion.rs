@@ -398,11 +398,11 @@ impl<'a> Converter<'a> {
                     Shape::Diamond(second, _) => ("a diamond", second.body.len()),
                 };
                 let count = counted((side.body.len() + more) as u32, "conditional instruction");
-                Remark::done(
-                    origin,
-                    format!("{what} became {count}: {after:.1} cycles, against {before:.1} with the branch"),
-                )
-                .routine_outside_loops()
+                let message = format!("{what} became {count}: {after:.1} cycles, against {before:.1} with the branch");
+                let first = side.body.first().copied().or_else(|| func.first_terminator(side.block));
+                Remark::done(origin, message)
+                    .following(first.map_or(origin, |id| func[id].origin))
+                    .routine_outside_loops()
             }
             Err(Blocker::Instruction(id, why)) => stays(format!("`{}` {why}", func.isa.opcode_name(func[id].opcode)))
                 .label(func[id].origin, "this instruction"),

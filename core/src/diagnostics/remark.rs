@@ -71,6 +71,12 @@ impl Remark {
         }
     }
 
+    /// Keeps its place in the input, but follows another instruction through the passes, since its own is removed.
+    pub fn following(mut self, origin: Span) -> Remark {
+        self.message.span.discriminator = origin.discriminator;
+        self
+    }
+
     pub fn by(self, pattern: &'static str) -> Remark {
         Remark { pattern: Some(pattern), ..self }
     }

@@ -44,6 +44,12 @@ pub(crate) trait TargetLowering: Any {
         None
     }
 
+    /// Whether a machine pass gives the reason for every pair of accesses that stays apart, so that `merge-accesses`
+    /// need not.
+    fn explains_unmerged_accesses(&self) -> bool {
+        false
+    }
+
     /// Whether instructions run together in packets.
     fn has_packets(&self) -> bool {
         false
@@ -100,7 +106,7 @@ pub(crate) enum Action {
     DivRemRoutine(&'static str),
 }
 
-/// The plain facts of a target.
+/// The properties of a target that need no computing.
 #[derive(Clone, Debug)]
 pub(crate) struct TargetProperties {
     /// Whether `i64` values live in registers. If not, none is left for the selector.

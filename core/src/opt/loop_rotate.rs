@@ -1,5 +1,5 @@
 //! Copies the test at the top of a loop to its bottom: `while (c) s` becomes `if (c) do s while (c)`. That saves a
-//! jump on each trip, and gives the loop the shape that a hardware loop needs.
+//! jump in each iteration, and gives the loop the shape that a hardware loop needs.
 //!
 //! It runs before `sroa`, while variables are still in memory. A test then shares no values with other blocks, so a
 //! copy needs no phis. A loop whose header has phis has been through an optimizer, and is left alone.

@@ -1,6 +1,5 @@
 ; test: compile --target hexagon --prefix DSP
 ; test: compile --target arm --prefix ARM
-; test: compile --target amdgpu --prefix GPU
 ; Accesses that look adjacent and stay apart get a reason.
 define i16 @halves(ptr %p) {
   %q = getelementptr i16, ptr %p, i32 1
@@ -10,6 +9,7 @@ define i16 @halves(ptr %p) {
   ret i16 %sum
 }
 
+; Here the index wraps just as the address does, so the reason is another.
 define i32 @unsigned_index(ptr %p, i32 %i) {
   %j = add i32 %i, 1
   %wide_i = zext i32 %i to i64
@@ -17,7 +17,7 @@ define i32 @unsigned_index(ptr %p, i32 %i) {
   %at_i = getelementptr i32, ptr %p, i64 %wide_i
   %at_j = getelementptr i32, ptr %p, i64 %wide_j
   %a = load i32, ptr %at_i
-  %b = load i32, ptr %at_j ; GPU-REMARK: the unsigned 32-bit index may wrap around in `%j`
+  %b = load i32, ptr %at_j ; REMARK: 2 adjacent 32-bit loads were not merged
   %sum = add i32 %a, %b
   ret i32 %sum
 }
@@ -52,7 +52,6 @@ define i32 @unaligned(ptr %p) {
   %a = load i32, ptr %p, align 4
   %b = load i32, ptr %q ; DSP-REMARK: known to be aligned to 4 bytes, and the wide access needs 8
   ; ^ ARM-REMARK: that is left to `arm-ldst-opt`
-  ; ^ GPU-REMARK: that is left to `si-load-store-opt`
   %sum = add i32 %a, %b
   ret i32 %sum
 }

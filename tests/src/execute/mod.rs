@@ -1,6 +1,6 @@
 //! Runs compiled code under QEMU, and compares what it prints with what the same program prints on the host.
 
-mod crowded;
+mod inexact_liveness;
 mod languages;
 pub mod machine;
 mod random_ir;

@@ -25,7 +25,9 @@ struct Generator {
 pub fn program(seed: u64) -> String {
     let state = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1;
     let mut generator = Generator { state, text: String::new(), values: Vec::new(), names: 0 };
-    (0..FUNCTIONS).for_each(|index| generator.function(index));
+    for index in 0..FUNCTIONS {
+        generator.function(index);
+    }
     let mut text = generator.text;
     text += "@input = global [256 x i8] zeroinitializer, align 16\n@output = global [1024 x i8] zeroinitializer, align 16\n";
     text += "declare void @draw_bytes(ptr, i32)\ndeclare void @note_bytes(ptr, i32)\ndeclare void @checkpoint(ptr)\n";

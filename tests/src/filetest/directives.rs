@@ -28,7 +28,7 @@ impl Case {
     pub fn parse(text: &str) -> Case {
         let (mut lines, mut directives, mut last_code) = (Vec::new(), Vec::new(), 0);
         for (content, line) in text.split('\n').zip(1..) {
-            let found = content.contains(':').then(|| DIRECTIVE.captures(content)).flatten();
+            let found = if content.contains(':') { DIRECTIVE.captures(content) } else { None };
             let code = found.as_ref().map_or(content, |found| &content[..found.get(0).unwrap().start()]);
             let has_code = !code.trim().is_empty();
             if has_code {

@@ -82,7 +82,9 @@ fn mutate(text: &str, random: &mut Random) -> String {
         // A type or a name that changes everywhere often leaves the input valid, and reaches the later passes.
         _ => {
             let old = parts[first];
-            parts.iter_mut().filter(|part| **part == old).for_each(|part| *part = odd);
+            for part in parts.iter_mut().filter(|part| **part == old) {
+                *part = odd;
+            }
         }
     }
     parts.concat()

@@ -57,5 +57,9 @@ fn fault(report: &Report) -> Option<String> {
     let mut assembler = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     assembler.stdin.take().unwrap().write_all(report.output.as_bytes()).unwrap();
     let outcome = assembler.wait_with_output().unwrap();
-    (!outcome.status.success()).then(|| String::from_utf8_lossy(&outcome.stderr).lines().take(3).collect())
+    if outcome.status.success() {
+        None
+    } else {
+        Some(String::from_utf8_lossy(&outcome.stderr).lines().take(3).collect())
+    }
 }

@@ -52,7 +52,7 @@ pub(super) fn assign(
     allocator.run()
 }
 
-/// The registers that a class may get, best first.
+/// The registers that a class may get, best first. A *candidate* is a position in this order.
 struct AllocationOrder {
     class: RegClass,
     lanes: usize,

@@ -1,49 +1,56 @@
 //! The allocator's remarks. Spill code is summed up for each loop, since that is where a programmer can avoid it.
 
-use std::collections::BTreeMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::checker::Move;
 use super::interval::{Intervals, Scope};
 use super::{COMPACT_REGISTERS, SPLITTING};
 use crate::codegen::lanes::class_of;
-use crate::codegen::{MirPassCx, SpillSlot, Subtarget};
+use crate::codegen::{MirPassCx, Subtarget};
 use crate::diagnostics::{Remark, Span, counted};
 use crate::graph::{CfgAnalyses, Loop};
-use crate::mir::{Function, InstId, VReg};
+use crate::mir::{Function, InstId, RegClass, VReg};
 
 /// How many of the spilled values a remark points at.
 const MAX_LABELS: usize = 4;
 
 /// The spill code of one register class in one loop, without that of its inner loops, or outside all loops.
-#[derive(Default)]
 struct SpillCode {
+    innermost: Option<Loop>,
+    class: RegClass,
     spills: u32,
     reloads: u32,
+    /// Each once.
     values: Vec<VReg>,
-    is_on_stack: bool,
 }
 
 /// Takes the function once `moves` are in it.
 pub(super) fn spill_code(func: &Function, cx: &mut MirPassCx<'_>, intervals: &Intervals<'_>, moves: &[(InstId, Move)]) {
-    let mut sums: BTreeMap<(Option<Loop>, &str), SpillCode> = BTreeMap::new();
+    let (mut sums, mut positions, mut listed) = (Vec::new(), FxHashMap::default(), FxHashSet::default());
     for &(id, added) in moves {
-        let (Move::Store { slot, value, .. } | Move::Load { slot, value, .. }) = added else {
+        let (Move::Store { value, .. } | Move::Load { value, .. }) = added else {
             let message = "rematerialized a constant: no register is free for its whole live range";
             cx.log.remark(|| Remark::done(func[id].origin, message).routine());
             continue;
         };
         let innermost = func.block_of(id).and_then(|block| intervals.analyses.loops.innermost(block));
-        let sum = sums.entry((innermost, func.isa.class_name(class_of(func, value)))).or_default();
+        let class = class_of(func, value);
+        let position = *positions.entry((innermost, class)).or_insert(sums.len());
+        if position == sums.len() {
+            sums.push(SpillCode { innermost, class, spills: 0, reloads: 0, values: Vec::new() });
+        }
+        let sum = &mut sums[position];
         if matches!(added, Move::Store { .. }) {
             sum.spills += 1
         } else {
             sum.reloads += 1
         }
-        sum.values.push(value);
-        sum.is_on_stack = matches!(slot, SpillSlot::Stack(_));
+        if listed.insert((position, value)) {
+            sum.values.push(value);
+        }
     }
-    for ((innermost, _), sum) in sums {
-        let remark = summarize(func, cx, intervals, innermost, sum);
+    for sum in &sums {
+        let remark = summarize(func, cx, intervals, sum);
         cx.log.remark(|| remark);
     }
     for interval in intervals.list.iter().filter(|interval| interval.assigned.is_some()) {
@@ -57,46 +64,42 @@ pub(super) fn spill_code(func: &Function, cx: &mut MirPassCx<'_>, intervals: &In
     }
 }
 
-fn summarize(
-    func: &Function,
-    cx: &MirPassCx<'_>,
-    intervals: &Intervals<'_>,
-    innermost: Option<Loop>,
-    mut sum: SpillCode,
-) -> Remark {
-    sum.values.sort_unstable();
-    sum.values.dedup();
-    let class = class_of(func, sum.values[0]);
-    let (origin, place) = match innermost {
+fn summarize(func: &Function, cx: &MirPassCx<'_>, intervals: &Intervals<'_>, sum: &SpillCode) -> Remark {
+    let has_loops = intervals.analyses.loops.count() > 0;
+    let (origin, place) = match sum.innermost {
         Some(this) => (back_branch(func, intervals.analyses, this), "this loop has"),
-        None if intervals.analyses.loops.count() > 0 => (func.origin, "outside its loops, this function has"),
+        None if has_loops => (func.origin, "outside its loops, this function has"),
         None => (func.origin, "this function has"),
     };
     let message = format!(
-        "{place} {} and {} of {} {}: the {} of class `{}` are not enough",
+        "{place} {} and {} of {} {}: {} are not enough",
         counted(sum.spills, "spill"),
         counted(sum.reloads, "reload"),
         counted(sum.values.len() as u32, "value"),
-        if sum.is_on_stack { "on the stack" } else { "in registers of another class" },
-        counted(cx.subtarget.allocation_order(func, class).len() as u32, "register"),
-        func.isa.class_name(class),
+        if cx.subtarget.spill_class(sum.class).is_some() { "in registers of another class" } else { "on the stack" },
+        describe_registers(func, cx.subtarget, sum.class),
     );
-    let mut remark = Remark::missed(origin, message);
-    let mut defs: Vec<Span> = sum
-        .values
-        .iter()
-        .map(|&value| origin_at(func, intervals, intervals.liveness.references(value)[0].index))
-        .collect();
-    defs.retain(|&def| def != func.origin && def != origin);
-    defs.sort_unstable();
-    defs.dedup();
-    for def in defs.into_iter().take(MAX_LABELS) {
-        remark = remark.label(def, format!("{} is spilled", cx.names().of(def, "this value")));
+    let (mut remark, mut labelled) = (Remark::missed(origin, message), Vec::new());
+    for &value in &sum.values {
+        let def = origin_at(func, intervals, intervals.liveness.references(value)[0].index);
+        if labelled.len() < MAX_LABELS && def != func.origin && def != origin && !labelled.contains(&def) {
+            labelled.push(def);
+            remark = remark.label(def, format!("{} is spilled", cx.names().of(def, "this value")));
+        }
     }
-    match innermost {
+    match sum.innermost {
         Some(_) => remark.help("keep fewer values live at once or across calls: split the loop, or unroll it less"),
-        None => remark,
+        None => remark.routine_if(has_loops),
     }
+}
+
+fn describe_registers(func: &Function, subtarget: &dyn Subtarget, class: RegClass) -> String {
+    let order = subtarget.allocation_order(func, class);
+    let all = format!("the {} of class `{}`", counted(order.len() as u32, "register"), func.isa.class_name(class));
+    if !func.frame.has_calls {
+        return all;
+    }
+    format!("{all}, of which a call keeps {},", order.iter().filter(|&&reg| subtarget.is_callee_saved(reg)).count())
 }
 
 fn origin_at(func: &Function, intervals: &Intervals<'_>, index: u32) -> Span {

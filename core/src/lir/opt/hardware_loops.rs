@@ -99,7 +99,7 @@ fn trips_to_equal(
 ) -> Result<Value, Blocker> {
     let (distance, stride) = (test.distance(b), test.counter.step.abs());
     let twos = stride.trailing_zeros();
-    // A loop that must end, and has no other way out, has to hit its bound exactly.
+    // A loop that must end, and has no other exit, has to hit its bound exactly.
     let safe_stride = if induction.has_one_exit { induction.safe_stride(b.func, analyses, this) } else { 0 };
     let must_arrive = safe_stride > 0 || b.func.bits(distance).trailing_zeros() >= twos;
     let is_short = safe_stride >= if twos == 0 { 1 } else { stride };

@@ -1,4 +1,4 @@
-//! Rules for comparisons and choices.
+//! Rules for comparisons and selects.
 
 use super::{halves, with_constant};
 use crate::lir::builder::Builder;

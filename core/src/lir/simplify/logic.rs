@@ -110,9 +110,10 @@ pub(super) fn sign_extend(b: &mut Builder<'_>, x: Value, width: u8) -> Option<Va
     if keeps_low_bits {
         return Some(b.unary(Op::SignExtendLow(width), b.func.arg(x, 0)));
     }
-    (ty.bits() == 64 && width <= 32).then(|| {
-        let low = b.low(x);
-        let low = b.extend_low(low, width.into(), crate::lir::Extension::Sign);
-        b.op(Op::SExt, ty, &[low])
-    })
+    if ty.bits() != 64 || width > 32 {
+        return None;
+    }
+    let low = b.low(x);
+    let low = b.extend_low(low, width.into(), crate::lir::Extension::Sign);
+    Some(b.op(Op::SExt, ty, &[low]))
 }

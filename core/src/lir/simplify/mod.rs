@@ -72,7 +72,8 @@ fn with_leaf_first(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> Opt
     match op {
         _ if rank(x) <= rank(y) => None,
         Op::Cmp(cond) => Some(b.cmp(cond.swapped(), y, x)),
-        _ => op.is_commutative().then(|| b.op(op, ty, &[y, x])),
+        _ if op.is_commutative() => Some(b.op(op, ty, &[y, x])),
+        _ => None,
     }
 }
 

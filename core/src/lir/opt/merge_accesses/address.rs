@@ -77,9 +77,6 @@ impl LooseAddress {
             }
             (Op::Shl, Some(count @ 0..32)) => self.add(func, args[0], times(1 << count)),
             (Op::Mul, Some(factor)) => self.add(func, args[0], times(factor)),
-            (op @ (Op::UMulWide | Op::SMulWide), Some(factor)) => {
-                self.add(func, args[0], Context { narrowed: Some((32, op == Op::SMulWide)), ..times(factor) });
-            }
             (op @ (Op::ZExt | Op::SExt), _) => {
                 let bits = func.ty(args[0]).bits();
                 self.add(func, args[0], narrowed(bits, op == Op::SExt));

@@ -81,7 +81,7 @@ fn groups(func: &Function) -> Vec<Vec<Access>> {
         }
     }
     for group in &mut groups {
-        group.sort_by_key(|access| access.offset);
+        group.sort_unstable_by_key(|access| (access.offset, access.number));
     }
     groups
 }

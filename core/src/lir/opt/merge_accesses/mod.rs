@@ -50,7 +50,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     if has_changed {
         b.func.sweep();
     }
-    if cx.log.wants_remarks() {
+    if cx.log.wants_remarks() && !cx.subtarget.explains_unmerged_accesses() {
         let names = cx.names();
         explain::missed_merges(&b, names, cx.log);
     }

@@ -1,4 +1,4 @@
-//! Memory operands. One that a pass has made or resized is printed from its facts alone.
+//! Memory operands. One that a pass has made or resized is printed from its fields alone.
 
 use super::super::notes::AccessNote;
 use super::super::words::MEM_FLAGS;

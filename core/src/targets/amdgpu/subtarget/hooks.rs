@@ -104,8 +104,8 @@ impl lir::TargetLowering for AmdgpuSubtarget {
         Gpu::Gfx1100.global_offsets().contains(&offset)
     }
 
-    fn later_merging_pass(&self) -> Option<&'static str> {
-        Some("si-load-store-opt")
+    fn explains_unmerged_accesses(&self) -> bool {
+        true
     }
 
     fn is_free_index(&self, _ty: Type, _size: u32, _shift: u32) -> bool {
