@@ -43,7 +43,7 @@ fn kernels_link() {
     });
 }
 
-fn clang(scratch: &Scratch, path: &Path, level: &str) -> Result<String> {
+pub fn clang(scratch: &Scratch, path: &Path, level: &str) -> Result<String> {
     let language: &[&str] = match path.extension().is_some_and(|extension| extension == "hip") {
         true => &["-x", "hip", "--offload-arch=gfx1100", "--cuda-device-only", "-nogpuinc"],
         false => &["--target=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-cl-std=CL2.0"],

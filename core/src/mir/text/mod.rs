@@ -64,3 +64,23 @@ fn implied_successors(func: &Function, block: Block, next: Option<Block>) -> imp
     });
     code.flat_map(|inst| inst.operands.iter().filter_map(Operand::block)).chain(if stops { None } else { next })
 }
+
+#[cfg(test)]
+mod tests {
+    use backlit_isa::hexagon::ISA;
+
+    use super::*;
+
+    #[test]
+    fn verification_finds_a_use_whose_def_a_pass_has_removed() {
+        let text = "bb.0:\n  %0:intregs = A2_tfrsi 1\n  %1:intregs = A2_addi %0, 2\n";
+        let (dialect, mut diagnostics) = (Dialect { isa: &ISA, loose_operands: false }, Vec::new());
+        let functions = outline(text, &mut diagnostics).functions;
+        let mut func = read_function(dialect, text, &functions[0], &mut diagnostics).unwrap();
+        assert!(verify(&func).is_ok());
+
+        func.remove(func.first(func.entry()).unwrap());
+        let error = verify(&func).unwrap_err().locate(&LineIndex::new(text));
+        assert_eq!((&*error.code, error.range.line), ("internal", 3));
+    }
+}

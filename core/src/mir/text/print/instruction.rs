@@ -28,6 +28,19 @@ pub(crate) fn operand_text(func: &Function, operand: Operand) -> String {
     out.text
 }
 
+/// LLVM reads an implicit operand only as the opcode declares it, so a part such as `$vcc_lo` is printed as the whole.
+fn as_declared(func: &Function, inst: &Inst, operand: RegOperand) -> RegOperand {
+    let isa = func.isa;
+    let declared = if operand.is_def() { isa.implicit_defs(inst.opcode) } else { isa.implicit_uses(inst.opcode) };
+    let holds_operand = |&&whole: &&PhysReg| isa.sub_regs(whole).any(|(_, part)| operand.reg == part.into());
+    let is_lacking =
+        |&&whole: &&PhysReg| !inst.regs().any(|other| other.reg == whole.into() && other.is_def() == operand.is_def());
+    match declared.iter().filter(is_lacking).find(holds_operand) {
+        Some(&whole) if operand.is_implicit() => RegOperand { reg: whole.into(), ..operand },
+        _ => operand,
+    }
+}
+
 impl Printer<'_> {
     pub(super) fn instruction(&mut self, inst: &Inst) {
         let func = self.func;
@@ -66,6 +79,7 @@ impl Printer<'_> {
         let (func, isa) = (self.func, self.func.isa);
         match inst.operands[position] {
             Operand::Reg(reg) => {
+                let reg = if func.notes.is_none() { as_declared(func, inst, reg) } else { reg };
                 self.register(&reg, if inst.is_debug() { RegFlags::DEBUG_USE } else { RegFlags::empty() });
             }
             Operand::Imm(value) => {

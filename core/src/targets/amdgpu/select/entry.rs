@@ -7,7 +7,7 @@ use super::intrinsics::Intrinsic;
 use crate::diagnostics::{Diagnostic, Remark};
 use crate::ir::{CallingConvention, ConstData, FunctionHeader, GlobalKind, ParamFlags};
 use crate::lir::{Op, Part, Value};
-use crate::mir::{Inst, MemAccess, MemFlags, MemObject, Operand, Operands, PhysReg, Symbol};
+use crate::mir::{Inst, MemAccess, MemFlags, MemObject, Operand, Operands, PhysReg, RegFlags, Symbol};
 use crate::pass::Log;
 use crate::targets::amdgpu::abi::space;
 use crate::targets::amdgpu::abi::{self, ArgLocation, KernargLayout, PreloadedValue, PreloadedValues};
@@ -216,7 +216,7 @@ impl<'a> Selector<'a> {
         let read = (0..dwords.len() as u32).map(|number| Operand::implicit_read(vgpr(number)));
         self.emit(
             S_SETPC_B64_return,
-            &[Operand::read(abi::RETURN_ADDRESS)].into_iter().chain(read).collect::<Operands>(),
+            &[Operand::flagged(abi::RETURN_ADDRESS, RegFlags::UNDEF)].into_iter().chain(read).collect::<Operands>(),
         );
     }
 }

@@ -1,0 +1,58 @@
+//! LLVM's machine verifier accepts our MIR after every pass that changes it, on every target.
+
+use anyhow::{Context, Result, ensure};
+use backlit_core::{CompileOptions, Emit, Stages, Target, compile, passes};
+
+use crate::execute::machine::{MACHINES, Scratch};
+use crate::filetest::{files_under, for_each};
+
+/// Between them they have loops, switches, calls, frames, divergent branches and shared memory.
+const PROGRAMS: [&str; 2] = ["control.c", "loops.c"];
+const KERNELS: [&str; 2] = ["compact.cl", "mandelbrot.cl"];
+
+#[test]
+fn hexagon_and_arm() {
+    let mut paths = files_under("programs");
+    paths.retain(|path| PROGRAMS.iter().any(|name| path.ends_with(name)));
+    for_each(&paths, |path| {
+        let scratch = Scratch::new()?;
+        for machine in &MACHINES {
+            let flags = ["-O1", "-S", "-emit-llvm", &path.to_string_lossy(), "-o", "-"];
+            verify_stages(&scratch, &machine.clang(&scratch, &flags)?, machine.target)?;
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn amdgpu() {
+    let mut paths = files_under("kernels");
+    paths.retain(|path| KERNELS.iter().any(|name| path.ends_with(name)));
+    for_each(&paths, |path| {
+        let scratch = Scratch::new()?;
+        verify_stages(&scratch, &crate::amdgpu::clang(&scratch, path, "-O2")?, Target::Amdgpu)
+    });
+}
+
+fn verify_stages(scratch: &Scratch, ir: &str, target: Target) -> Result<()> {
+    let mut options = CompileOptions::default();
+    (options.target, options.stages) = (Some(target), Stages::All);
+    let stages = compile(ir, &options)?.stages;
+    (options.stages, options.emit) = (Stages::None, Some(Emit::Mir));
+    let mut verified = 0;
+    for pass in passes(target).into_iter().skip_while(|pass| !pass.name.ends_with("-isel")) {
+        if !stages.iter().any(|stage| stage.pass == pass.name && stage.changed) {
+            continue;
+        }
+        options.stop_after = Some(pass.name.clone());
+        let report = compile(ir, &options)?;
+        ensure!(!report.has_errors(), "{:?}", report.diagnostics);
+        scratch.write("stage.mir", &report.output)?;
+        scratch
+            .call("llc-22", ["-run-pass=none", "-verify-machineinstrs", "stage.mir", "-o", "verified.mir"])
+            .with_context(|| format!("{target}, after `{}`", pass.name))?;
+        verified += 1;
+    }
+    ensure!(verified >= 8, "only {verified} passes changed the code");
+    Ok(())
+}
