@@ -90,7 +90,7 @@ fn forward(func: &mut Function, id: InstId, equal: &[(PhysReg, PhysReg)]) -> u32
         });
         let is_allowed = |&source: &PhysReg| desc.class.map_or(func[id].is_copy(), |class| isa.contains(class, source));
         if let Some(source) = source.filter(is_allowed) {
-            func[id].operands.set(index, Operand::read(source));
+            func[id].operands[index] = Operand::read(source);
             changed += 1;
         }
     }

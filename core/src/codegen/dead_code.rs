@@ -5,7 +5,7 @@ use cranelift_entity::EntityRef;
 use super::Subtarget;
 use crate::codegen::MirPassCx;
 use crate::diagnostics::{Remark, counted};
-use crate::mir::{Function, InstId, OpFlags, Operand, RegFlags, RegOperand, Walk};
+use crate::mir::{Function, InstId, OpFlags, RegFlags, RegOperand, Walk};
 
 const EFFECTS: OpFlags =
     OpFlags::MAY_STORE.union(OpFlags::SIDE_EFFECTS).union(OpFlags::CALL).union(OpFlags::TERMINATOR);
@@ -58,14 +58,6 @@ pub(crate) fn remove_dead_code(func: &mut Function, subtarget: &dyn Subtarget) -
 /// Whether an instruction does more than write virtual registers.
 pub(crate) fn has_effects(func: &Function, subtarget: &dyn Subtarget, id: InstId) -> bool {
     let (inst, effects) = (&func[id], func.effects(id));
-    // Most instructions make one value, and that is all.
-    if let [Operand::Reg(only)] = inst.operands.up_to_last_def()
-        && only.is_def()
-        && only.reg.virt().is_some()
-        && !effects.intersects(EFFECTS | OpFlags::MAY_LOAD)
-    {
-        return false;
-    }
     let matters = |def: &RegOperand| {
         !def.flags.contains(RegFlags::DEAD) && def.reg.phys().is_some_and(|reg| !subtarget.is_unordered(reg))
     };

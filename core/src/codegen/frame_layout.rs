@@ -30,7 +30,7 @@ pub(crate) fn registers_to_save(func: &Function, subtarget: &dyn Subtarget) -> V
 pub(crate) fn place_objects(func: &mut Function, start: u64) -> Result<u64, Diagnostic> {
     let mut objects: Vec<FrameIndex> = Vec::new();
     if !func.frame.objects.is_empty() {
-        let operands = func.all_insts().flat_map(|id| func[id].operands.unusual());
+        let operands = func.all_insts().flat_map(|id| &func[id].operands);
         objects
             .extend(operands.filter_map(|operand| if let Operand::Frame(slot) = *operand { Some(slot) } else { None }));
     }

@@ -62,9 +62,6 @@ fn check_operands(func: &Function, id: InstId) -> Result<(), String> {
     if given < declared.len() || (given > declared.len() && !func.effects(id).contains(OpFlags::VARIADIC)) {
         return Err(format!("has {given} operands instead of {}", declared.len()));
     }
-    if !inst.operands.outline_holds() {
-        return Err("has an operand that passes would overlook".to_owned());
-    }
     if func.form == Form::Allocated && inst.regs().any(|operand| operand.reg.virt().is_some()) {
         return Err("has a virtual register after allocation".to_owned());
     }

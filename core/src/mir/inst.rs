@@ -4,9 +4,7 @@ use bitflags::bitflags;
 use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 
-use super::{
-    Access, Block, Isa, OpFlags, Opcode, Operand, OperandList, Operands, RegFlags, RegOperand, Text, VReg, op,
-};
+use super::{Access, Block, Isa, OpFlags, Opcode, Operand, RegFlags, RegOperand, Text, VReg, op};
 use crate::diagnostics::Span;
 
 /// An instruction of a [`Function`](super::Function). It stays valid when the instruction moves.
@@ -53,12 +51,15 @@ bitflags! {
     }
 }
 
+/// Six hold nearly every ARM instruction, with its condition and its `s` bit.
+pub(crate) type Operands = SmallVec<[Operand; 6]>;
+
 /// An opcode with its operands, in LLVM's order: defs, explicit uses, then implicit registers.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Inst {
     pub opcode: Opcode,
     pub flags: InstFlags,
-    pub operands: OperandList,
+    pub operands: Operands,
     /// Its memory operands. An instruction that touches memory and has none may touch anything.
     pub accesses: SmallVec<[Access; 2]>,
     /// Its place in the input.
@@ -79,7 +80,6 @@ impl Inst {
     /// Adds no operands to those given.
     #[inline]
     pub fn with_operands(opcode: Opcode, operands: Operands, origin: Span) -> Inst {
-        let operands = operands.into();
         Inst { opcode, flags: InstFlags::empty(), operands, accesses: SmallVec::new(), origin, written: None }
     }
 
@@ -94,15 +94,15 @@ impl Inst {
     }
 
     pub fn regs(&self) -> impl Iterator<Item = &RegOperand> {
-        self.operands.regs()
+        self.operands.iter().filter_map(Operand::as_reg)
     }
 
     pub fn regs_mut(&mut self) -> impl Iterator<Item = &mut RegOperand> {
-        self.operands.regs_mut()
+        self.operands.iter_mut().filter_map(Operand::as_reg_mut)
     }
 
     pub fn defs(&self) -> impl Iterator<Item = &RegOperand> {
-        self.operands.defs()
+        self.regs().filter(|reg| reg.is_def())
     }
 
     /// The register operands whose old value matters.
@@ -126,7 +126,7 @@ impl Inst {
 
     /// The first block among the operands.
     pub fn target(&self) -> Option<Block> {
-        self.operands.unusual().iter().find_map(Operand::block)
+        self.operands.iter().find_map(Operand::block)
     }
 
     pub fn is_phi(&self) -> bool {
@@ -157,8 +157,7 @@ impl Inst {
 
     /// Whether some use must get the register of a def.
     pub fn has_ties(&self, isa: &Isa) -> bool {
-        let mut regs = self.operands.unusual().iter().filter_map(Operand::as_reg);
-        isa.flags(self.opcode).contains(OpFlags::TIED) || regs.any(|reg| reg.tied.is_some())
+        isa.flags(self.opcode).contains(OpFlags::TIED) || self.regs().any(|reg| reg.tied.is_some())
     }
 
     /// For the use at `index`, the def that must get the same register.

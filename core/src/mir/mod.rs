@@ -8,7 +8,6 @@ mod isa;
 mod kill_flags;
 mod memory;
 mod operand;
-mod operand_list;
 mod symbols;
 pub(crate) mod text;
 
@@ -20,6 +19,5 @@ pub(crate) use self::isa::*;
 pub(crate) use self::kill_flags::*;
 pub(crate) use self::memory::*;
 pub(crate) use self::operand::*;
-pub(crate) use self::operand_list::*;
 pub(crate) use self::symbols::*;
 pub(crate) use crate::graph::Block;

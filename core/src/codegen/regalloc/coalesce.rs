@@ -138,7 +138,7 @@ fn rematerialize_source(func: &mut Function, subtarget: &dyn Subtarget, liveness
         return false;
     }
     func[copy.id] = func[def].clone();
-    func[copy.id].operands.set(0, to);
+    func[copy.id].operands[0] = to;
     true
 }
 
@@ -223,7 +223,7 @@ impl<'a> Webs<'a> {
                     && (operand.sub != SubReg(0) || self.parents[reg.index()].0 != reg)
                 {
                     let renamed = self.renamed(func, reg, operand);
-                    func[id].operands.set(index, Operand::Reg(renamed));
+                    func[id].operands[index] = Operand::Reg(renamed);
                 }
             }
         }

@@ -66,7 +66,7 @@ fn untie(func: &mut Function, id: InstId) {
             func.insert(Place::Before(id), Inst::copy(Operand::def(result), source.as_read(), func[id].origin));
         }
         let flags = tied.flags & RegFlags::IMPLICIT | undefined;
-        func[id].operands.set(index, Operand::Reg(RegOperand { reg: result.into(), sub: SubReg(0), flags, ..tied }));
+        func[id].operands[index] = Operand::Reg(RegOperand { reg: result.into(), sub: SubReg(0), flags, ..tied });
     }
 }
 

@@ -175,8 +175,7 @@ impl Fixed {
             };
             for (index, id) in (indices.start + 1..).zip(func.insts(block)) {
                 let point = write_point(index);
-                let has_mask =
-                    || func[id].operands.unusual().iter().any(|operand| matches!(operand, Operand::RegMask(_)));
+                let has_mask = || func[id].operands.iter().any(|operand| matches!(operand, Operand::RegMask(_)));
                 if !func[id].regs().any(|operand| operand.reg.phys().is_some()) && !has_mask() {
                     continue;
                 }

@@ -32,7 +32,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
                 func[id].tied_def(func.isa, index).is_some()
                     || (webs[new.index()].is_some() && webs[reg.index()].is_some())
             };
-            let mut inputs = func[id].operands.up_to_last_reg().iter().enumerate().skip(1);
+            let mut inputs = func[id].operands.iter().enumerate().skip(1);
             let Some(old) = inputs.find_map(|(index, operand)| operand.virt().filter(|&reg| is_old(index, reg))) else {
                 continue;
             };

@@ -132,7 +132,7 @@ impl Rewriter<'_> {
     fn load(&mut self, value: VReg, reg: PhysReg, place: Place, origin: Span) {
         match self.strategy_for(value).clone() {
             Strategy::Rematerialize(mut def) => {
-                def.operands.set(0, Operand::def(reg));
+                def.operands[0] = Operand::def(reg);
                 self.insert(place, def, Move::Rematerialize { reg, value });
             }
             Strategy::SpillSlot(slot) => {

@@ -115,7 +115,7 @@ impl Region {
             self.add_access(func, subtarget, position);
         }
         let operands = &func[id].operands;
-        for (read, operand) in operands.up_to_last_reg().iter().enumerate() {
+        for (read, operand) in operands.iter().enumerate() {
             let Operand::Reg(operand) = operand else { continue };
             if operand.is_def() || !operand.reads() || operand.reg == Reg::NONE {
                 continue;
@@ -131,7 +131,7 @@ impl Region {
                 self.readers.push((position as u16, readers));
             }
         }
-        for (written, operand) in operands.up_to_last_def().iter().enumerate() {
+        for (written, operand) in operands.iter().enumerate() {
             let Operand::Reg(operand) = operand else { continue };
             if !operand.is_def() || operand.reg.phys().is_some_and(|reg| subtarget.is_unordered(reg)) {
                 continue;

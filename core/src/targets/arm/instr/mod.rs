@@ -145,8 +145,8 @@ pub(super) fn is_conditional(inst: &Inst) -> bool {
 
 pub(super) fn set_condition(inst: &mut Inst, cc: Cc) {
     if let Some(index) = condition_index(inst.opcode).filter(|index| index + 1 < inst.operands.len()) {
-        inst.operands.set(index, Operand::Imm(cc as i64));
-        inst.operands.set(index + 1, if cc == Cc::Al { Operand::NO_REG } else { Operand::read(reg::CPSR) });
+        inst.operands[index] = Operand::Imm(cc as i64);
+        inst.operands[index + 1] = if cc == Cc::Al { Operand::NO_REG } else { Operand::read(reg::CPSR) };
     }
 }
 
@@ -214,10 +214,7 @@ fn overlaps(operand: &RegOperand, reg: PhysReg) -> bool {
 }
 
 fn clobbers(inst: &Inst, reg: PhysReg) -> bool {
-    inst.operands
-        .unusual()
-        .iter()
-        .any(|operand| matches!(*operand, Operand::RegMask(mask) if !ISA.mask_keeps(mask, reg)))
+    inst.operands.iter().any(|operand| matches!(*operand, Operand::RegMask(mask) if !ISA.mask_keeps(mask, reg)))
 }
 
 /// What to call an instruction in a remark.

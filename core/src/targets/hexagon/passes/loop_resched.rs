@@ -351,7 +351,7 @@ impl Plan {
         let operands: Operands = [Operand::def(first)].iter().chain(&self.first_value.operands).copied().collect();
         func.emit(func.exit_of(from), self.first_value.opcode, &operands, origin);
 
-        *func[carried.phi].operands = Operands::from_slice(&[
+        func[carried.phi].operands = Operands::from_slice(&[
             Operand::def(unshuffled),
             Operand::read(first),
             Operand::Block(from),

@@ -38,8 +38,8 @@ pub(super) fn eliminate(func: &mut Function, subtarget: &dyn Subtarget, layout: 
         {
             let (base, offset) = locate(func, layout, slot);
             if Width::Word.reaches(i64::from(offset) + extra) {
-                func[id].operands.set(1, Operand::read(base));
-                func[id].operands.set(2, Operand::Imm(i64::from(offset) + extra));
+                func[id].operands[1] = Operand::read(base);
+                func[id].operands[2] = Operand::Imm(i64::from(offset) + extra);
             } else {
                 has_far = true;
             }
