@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::diagnostics::Span;
-use crate::report::{StageBlock, TrackedBits};
+use crate::report::{Packet, StageBlock, TrackedBits};
 
 /// Text under construction. Write a line's text with `write!` or [`Listing::push`], then call [`Listing::end_line`].
 #[derive(Clone, Debug, Default)]
@@ -15,6 +15,8 @@ pub(crate) struct Listing {
     pub blocks: Vec<StageBlock>,
     /// What is known of the registers that its lines write.
     pub bits: Vec<TrackedBits>,
+    /// The packets, where the text is assembly for a target that has them.
+    pub packets: Vec<Packet>,
 }
 
 impl Listing {

@@ -27,6 +27,17 @@ pub struct Packet {
     pub instructions: Vec<PacketInstruction>,
 }
 
+impl Packet {
+    #[doc(hidden)]
+    pub fn move_down(&mut self, lines: u32) {
+        self.line += lines;
+        self.end_line += lines;
+        for instruction in &mut self.instructions {
+            instruction.line += lines;
+        }
+    }
+}
+
 /// One instruction of a [`Packet`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

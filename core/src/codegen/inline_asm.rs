@@ -90,6 +90,12 @@ fn text_of<'a>(func: &'a Function, inst: &Inst) -> &'a str {
     }
 }
 
+/// Each mention of an operand in the text: its number, and its modifier or `""`.
+pub(crate) fn modifiers(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    pieces(text)
+        .filter_map(|piece| if let Piece::Operand(number, modifier) = piece { Some((number, modifier)) } else { None })
+}
+
 /// The instructions, directives and labels of the text.
 pub(crate) fn statements<'a>(func: &'a Function, inst: &Inst) -> impl Iterator<Item = &'a str> + use<'a> {
     text_of(func, inst).split(['\n', ';']).filter(|statement| !statement.trim().is_empty())

@@ -10,7 +10,7 @@ use crate::ir::FunctionRef;
 use crate::listing::Listing;
 use crate::pass::Log;
 use crate::pipeline::Run;
-use crate::{Emit, OptionError, ir, mc, mir};
+use crate::{CompileOptions, Emit, OptionError, ir, mc, mir};
 
 pub(super) fn compile(
     session: &Session<'_>,
@@ -60,7 +60,7 @@ pub(super) fn compile(
         let mut function =
             Compilation::new(result, code.ok().map(Code::Ir), subtarget, Some(source), log, wants_stages(nth));
         function.run(&passes, options.verify);
-        finish(function, emits_assembly.then_some(&object))
+        finish(function, emits_assembly.then_some(&object), options)
     });
     if let Some(cache) = cache {
         cache.keep(&results);
@@ -70,7 +70,7 @@ pub(super) fn compile(
     if emits_assembly {
         let compiled = functions.iter().zip(&results).filter(|(_, result)| result.output.is_some());
         let compiled: Vec<_> = compiled.map(|(&id, result)| (id, &result.resources[..])).collect();
-        subtarget.print_opening_of(&object, &mut opening);
+        subtarget.print_opening_of(&object, options, &mut opening);
         subtarget.print_closing_of(&object, &compiled, &mut closing, &mut log);
     } else if passes.iter().any(|pass| matches!(pass.run, Run::Select(_))) {
         mir::text::print_module(text, Some(backend.triple), &mut opening);
@@ -81,19 +81,21 @@ pub(super) fn compile(
     }
     report.add_output(&closing);
     report.add_diagnostics(log.diagnostics);
-    if emits_assembly {
-        subtarget.review(&mut report.report, options);
-    }
+
     Ok(())
 }
 
 /// Prints the function, as assembly if there is an object file to put it in.
-fn finish(mut function: Compilation<'_>, object: Option<&mc::ObjectFile<'_>>) -> FunctionResult {
+fn finish(
+    mut function: Compilation<'_>,
+    object: Option<&mc::ObjectFile<'_>>,
+    options: &CompileOptions,
+) -> FunctionResult {
     warn_of_large_frame(&mut function);
     let output = match (&function.code, function.source) {
         (None, _) => None,
         (Some(Code::Machine(func)), Some(source)) if let Some(object) = object => {
-            Some(function.subtarget.print_function_of(func, source, object))
+            Some(function.subtarget.print_function_of(func, source, object, options, &mut function.result.diagnostics))
         }
         (Some(Code::Machine(func)), _) => {
             let mut document = Listing::default();

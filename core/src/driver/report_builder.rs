@@ -26,6 +26,10 @@ impl<'a> ReportBuilder<'a> {
     }
 
     pub fn add_output(&mut self, listing: &Listing) {
+        for mut packet in listing.packets.iter().cloned() {
+            packet.move_down(self.report.origins.len() as u32);
+            self.report.packets.push(packet);
+        }
         self.report.output.push_str(&listing.text);
         self.report.origins.extend(self.lines.lines(&listing.origins));
     }
@@ -43,7 +47,7 @@ impl<'a> ReportBuilder<'a> {
         self.report.remarks.extend(remarks::merge_repeats(located.collect()));
         self.report.stages.extend(snapshots.into_iter().map(|Snapshot { pass, stats, listing }| {
             let changed = listing.is_some();
-            let Listing { text, origins, blocks, bits } = listing.unwrap_or_default();
+            let Listing { text, origins, blocks, bits, .. } = listing.unwrap_or_default();
             let origins = lines.lines(&origins).collect();
             let mut stage = Stage::default();
             (stage.pass, stage.function, stage.changed, stage.stats) = (pass.to_owned(), name.clone(), changed, stats);

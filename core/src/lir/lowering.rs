@@ -80,6 +80,13 @@ pub(crate) trait TargetLowering: Any {
         Ok(VectorLayout::lane_by_lane(vector))
     }
 
+    /// Whether a `va_list` is more than a pointer, because a variadic function saves its argument registers. The
+    /// selector then gets `llvm.va_start` and `llvm.va_copy`, and for a `va_arg` the intrinsic
+    /// `llvm.va_arg(list, size, alignment)`, which gives the argument's address.
+    fn has_register_save_area(&self) -> bool {
+        false
+    }
+
     /// What one of the target's own intrinsics does, or `None` if it cannot be compiled.
     fn intrinsic(&self, _name: &str) -> Option<Effects> {
         None

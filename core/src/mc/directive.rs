@@ -71,6 +71,8 @@ pub(crate) enum Cfi {
     DefCfaOffset(i64),
     /// The register is saved at this offset from the canonical frame address.
     Offset(u16, i64),
+    /// The register has the value again that it had at the entry.
+    Restore(u16),
     RememberState,
     RestoreState,
 }

@@ -11,7 +11,7 @@ use crate::pass::Log;
 use crate::pipeline::Pipeline;
 use crate::report::{InstructionFacts, Packet, Stats};
 use crate::support::Row;
-use crate::{CheckOptions, CompileOptions, Report};
+use crate::{CheckOptions, CompileOptions};
 
 /// What holds for every subtarget of a target.
 pub(crate) struct Backend {
@@ -87,6 +87,16 @@ pub(crate) trait AsmPrinter: Subtarget {
         object.emit_globals(out, log);
     }
 
+    /// What the report says of the stream's packets. `lines` has the line on which each item is printed.
+    fn packets(&self, _stream: &mc::Stream, _lines: &[u32]) -> Vec<Packet> {
+        Vec::new()
+    }
+
+    /// Checks what the verifier of MIR cannot: that an assembler would accept the code.
+    fn verify_stream(&self, _stream: &mc::Stream) -> Result<(), Diagnostic> {
+        Ok(())
+    }
+
     // The methods below serve the targets that do not have an `inst_printer` yet.
 
     fn print_function(&self, _func: &Function, _source: FunctionRef<'_>) -> Listing {
@@ -97,20 +107,36 @@ pub(crate) trait AsmPrinter: Subtarget {
 
     fn print_closing(&self, _: &ir::Module, _: &[(ir::GlobalId, Resources<'_>)], _: &mut Listing, _: &mut Log) {}
 
-    fn review(&self, _report: &mut Report, _options: &CompileOptions) {}
+    fn print_stream(&self, stream: &mc::Stream, printer: &dyn mc::InstPrinter, options: &CompileOptions) -> Listing {
+        let mc::Printed { mut listing, lines } = mc::print(stream, self.asm_info(), printer);
+        if options.packets {
+            listing.packets = self.packets(stream, &lines);
+        }
+        listing
+    }
 
-    fn print_function_of(&self, func: &Function, source: FunctionRef<'_>, object: &mc::ObjectFile<'_>) -> Listing {
+    fn print_function_of(
+        &self,
+        func: &Function,
+        source: FunctionRef<'_>,
+        object: &mc::ObjectFile<'_>,
+        options: &CompileOptions,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Listing {
         let Some(printer) = self.inst_printer() else { return self.print_function(func, source) };
         let mut emitter = mc::FunctionEmitter::new(func, source.id, object);
         self.emit_function(&mut emitter);
-        mc::print(&emitter.out, object.info, printer).listing
+        if options.verify {
+            diagnostics.extend(self.verify_stream(&emitter.out).err());
+        }
+        self.print_stream(&emitter.out, printer, options)
     }
 
-    fn print_opening_of(&self, object: &mc::ObjectFile<'_>, out: &mut Listing) {
+    fn print_opening_of(&self, object: &mc::ObjectFile<'_>, options: &CompileOptions, out: &mut Listing) {
         let Some(printer) = self.inst_printer() else { return self.print_opening(object.module, out) };
         let mut stream = mc::Stream::default();
         self.emit_start(object, &mut stream);
-        *out = mc::print(&stream, object.info, printer).listing;
+        *out = self.print_stream(&stream, printer, options);
     }
 
     fn print_closing_of(

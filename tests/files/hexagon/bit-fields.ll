@@ -5,7 +5,7 @@
 ; CHECK: r0 = extract(r0,#5,#7)
 define i32 @get(i32 %x) {
   %up = shl i32 %x, 20
-  %r = ashr i32 %up, 27 ; REMARK: `Rd = extract(Rs,#n,#n)`
+  %r = ashr i32 %up, 27 ; REMARK: `Rd = extract(Rs,#u5,#u5)`
   ret i32 %r
 }
 

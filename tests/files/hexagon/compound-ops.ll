@@ -5,7 +5,7 @@
 ; CHECK: r0 += mpyi(r1,r2)
 define i32 @mac(i32 %sum, i32 %a, i32 %b) {
   %product = mul i32 %a, %b
-  %r = add i32 %sum, %product ; REMARK: `Rd += mpyi(Rs,Rt)`
+  %r = add i32 %sum, %product ; REMARK: `Rx += mpyi(Rs,Rt)`
   ret i32 %r
 }
 

@@ -20,7 +20,7 @@ loop:
   %total = add i32 %sum, %square
   %next = add nuw i32 %i, 1
   %more = icmp ult i32 %next, 100
-  br i1 %more, label %loop, label %done ; REMARK: done pipeliner: iterations overlap: a trip takes about 1 packet instead of 2
+  br i1 %more, label %loop, label %done ; REMARK: done pipeliner: pipelined in two stages: the first has 2 of the loop's 3 instructions
 done:
   ret i32 %total
 }
@@ -35,7 +35,7 @@ loop:
   %cube = mul i32 %square, %value
   %next = add nuw i32 %i, 1
   %more = icmp ult i32 %next, 100
-  br i1 %more, label %loop, label %done ; REMARK: not pipelined: its slots, or the chain from one iteration to the next
+  br i1 %more, label %loop, label %done ; REMARK: not pipelined: a recurrence
 done:
   ret i32 %cube
 }

@@ -30,6 +30,12 @@ impl Legalizer<'_> {
             MaskedLoad | MaskedGather | MaskedExpandLoad => self.masked_access(data, call, false)?,
             MaskedStore | MaskedScatter | MaskedCompressStore => self.masked_access(data, call, true)?,
             LoadRelative => self.load_relative(args[0], args[1])?,
+            VaStart | VaCopy
+                if self.b.subtarget.has_register_save_area()
+                    && (intrinsic == VaCopy || self.signature.variadic_from.is_some()) =>
+            {
+                return Ok(None);
+            }
             VaStart | VaCopy => self.start_variadic(args).map(nothing)?,
             StackSave => smallvec![self.b.emit(Op::StackSave, result.part, &[])],
             StackRestore | Prefetch => {

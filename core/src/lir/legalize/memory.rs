@@ -8,7 +8,7 @@ use super::{Legalizer, Lowered};
 use crate::ir::{self, Inst, Intrinsic};
 use crate::lir::builder::Values;
 use crate::lir::wide::Int;
-use crate::lir::{Cond, Extension, Op, Type, Value};
+use crate::lir::{Call, Cond, Extension, Op, Part, Signature, Type, Value};
 use crate::mir::{MemAccess, MemFlags, MemObject, ObjectKind};
 
 const MAX_SLOT_BYTES: u64 = 1 << 30;
@@ -209,13 +209,23 @@ impl Legalizer<'_> {
     pub fn next_variadic(&mut self, list: ir::Value, ty: ir::Type) -> Lowered {
         let (list, align) = (self.single(list)?, self.pool.align_of(ty).clamp(4, 8));
         let pointer = self.b.pointer_type(self.b.subtarget.stack_space());
+        let size = if self.pool.address_space(ty).is_some() { self.scalar(ty).bits.into() } else { self.pool.bits(ty) };
+        if self.b.subtarget.has_register_save_area() {
+            if size > 64 {
+                return self.unsupported("a `va_arg` of more than 64 bits, which may lie partly in registers");
+            }
+            let args = [list, self.b.word(size.div_ceil(32) as i64 * 4), self.b.word(align.into())];
+            let signature = Signature { results: vec![Part::plain(pointer, 0)], ..Signature::default() };
+            let address = self.b.call(Call { intrinsic: "llvm.va_arg".into(), signature, ..Call::default() }, &args)[0];
+            return Ok(self.load(ty, address, MemAccess::new(MemFlags::LOAD, 0, align), Extension::Zero));
+        }
         let cursor = |flags| MemAccess::new(flags, pointer.bytes(), 4);
         let mut address = self.b.load(pointer, list, cursor(MemFlags::LOAD), Extension::Zero);
         if align > 4 {
             address = self.b.imm(Op::Add, address, i64::from(align) - 1);
             address = self.b.imm(Op::And, address, -i64::from(align));
         }
-        let size = if self.pool.address_space(ty).is_some() { self.scalar(ty).bits.into() } else { self.pool.bits(ty) };
+
         let next = self.b.imm(Op::Add, address, size.div_ceil(32) as i64 * 4);
         self.b.store(list, next, cursor(MemFlags::STORE));
         Ok(self.load(ty, address, MemAccess::new(MemFlags::LOAD, 0, align), Extension::Zero))

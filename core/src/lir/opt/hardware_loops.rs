@@ -5,6 +5,7 @@ use super::induction::{ExitTest, Induction};
 use super::loops::{SimpleLoop, add_preheaders, simple_loops};
 use crate::diagnostics::{Remark, Span};
 use crate::graph::{Block, CfgAnalyses};
+use crate::ir::TlsModel;
 use crate::lir::LirPassCx;
 use crate::lir::builder::Builder;
 use crate::lir::{Cond, Flags, Function, Op, Type, Value};
@@ -63,6 +64,10 @@ fn convert(b: &mut Builder<'_>, analyses: &CfgAnalyses, this: SimpleLoop) -> Res
         match b.func.op(node) {
             Op::Call(_) => return Err(Blocker::Call(b.func[node].span)),
             Op::Asm(_) => return Err(Blocker::InlineAsm(b.func[node].span)),
+            // The dynamic models call `__tls_get_addr`.
+            Op::ThreadLocal(symbol) if b.func.symbols[symbol].tls_model < Some(TlsModel::InitialExec) => {
+                return Err(Blocker::Call(b.func[node].span));
+            }
             Op::LoopStart(inner) => level = level.max(inner + 1),
             _ => {}
         }

@@ -1,10 +1,11 @@
 //! The C calling convention.
 //!
-//! Arguments go in `r0` to `r5`, a pair starting at an even register, and then on the stack. Variadic arguments and
-//! those passed by value always go on the stack. Results come in `r1:0`.
+//! Arguments go in `r0` to `r5`, a pair starting at an even register, and then on the stack. Those passed by value
+//! always go on the stack, and so do variadic ones, except with musl. Results come in `r1:0`.
 
+use super::HexagonSubtarget;
 use super::isa::reg;
-use crate::lir::{ByValue, Part};
+use crate::lir::{ByValue, Part, Type, VectorLayout, VectorType};
 use crate::mir::PhysReg;
 
 pub(super) const STACK_ALIGN: u32 = 8;
@@ -14,6 +15,9 @@ pub(super) const LINK_BYTES: i64 = 8;
 pub(super) const WORD_REGS: [PhysReg; 6] = [reg::R0, reg::R1, reg::R2, reg::R3, reg::R4, reg::R5];
 const PAIR_REGS: [PhysReg; 3] = [reg::D0, reg::D1, reg::D2];
 
+/// No frame is larger, so a call that reaches this is refused when its frame is laid out.
+const MAX_STACK_BYTES: u32 = 1 << 30;
+
 /// Where one part of an argument or result is passed.
 #[derive(Clone, Copy)]
 pub(super) enum ArgLocation {
@@ -22,29 +26,80 @@ pub(super) enum ArgLocation {
     Stack(u32),
 }
 
-/// The place of each part, and the bytes of stack that they take.
-pub(super) fn assign(parts: &[Part]) -> (Vec<ArgLocation>, u32) {
-    let (mut next_word, mut stack) = (0usize, 0u32);
-    let place = |part: &Part| {
-        let words = part.ty.bits() as usize / 32;
-        if part.by_value.is_none() && !part.variadic {
-            let first = next_word.next_multiple_of(words);
-            next_word = first + words;
-            if let Some(&reg) = if words == 2 { PAIR_REGS.get(first / 2) } else { WORD_REGS.get(first) } {
-                return ArgLocation::Reg(reg);
-            }
+/// Where the arguments or the results of a call go.
+#[derive(Default)]
+pub(super) struct Assignment {
+    /// One for each part.
+    pub locations: Vec<ArgLocation>,
+    /// How many of [`WORD_REGS`] are taken or skipped.
+    pub used_regs: usize,
+    pub stack_bytes: u32,
+}
+
+impl HexagonSubtarget {
+    pub(super) fn assign(&self, parts: &[Part]) -> Assignment {
+        let mut assignment = Assignment::default();
+        for part in parts {
+            let may_use_register = part.by_value.is_none() && (!part.variadic || self.is_musl);
+            let register = if may_use_register { assignment.take_register(part.ty) } else { None };
+            let location = register.map_or_else(|| assignment.take_stack(part), ArgLocation::Reg);
+            assignment.locations.push(location);
         }
+        assignment
+    }
+
+    /// The legalizer returns through memory what does not fit in registers.
+    pub(super) fn result_regs(&self, parts: &[Part]) -> Vec<PhysReg> {
+        let mut assignment = Assignment::default();
+        parts.iter().filter_map(|part| assignment.take_register(part.ty)).collect()
+    }
+
+    /// Integer lanes are packed wherever the vector, or each of its halves in turn, fills a register or a pair.
+    pub(super) fn pass_vector(&self, vector: VectorType) -> Result<VectorLayout, &'static str> {
+        let VectorType { lanes, lane_bits, is_float } = vector;
+        let widened = lanes.next_power_of_two();
+        // LLVM widens a vector of half the size of an HVX register to a whole one.
+        if let Some(bytes) = self.hvx_bytes
+            && (u64::from(widened) * u64::from(lane_bits) >= u64::from(4 * bytes) || (lane_bits == 1 && lanes > 8))
+        {
+            return Err("with HVX it goes in vector registers, for which no code is generated");
+        }
+        let promoted_bits = match lane_bits {
+            _ if is_float || lanes == 1 || lane_bits > 32 => return Ok(VectorLayout::lane_by_lane(vector)),
+            // The lanes of a predicate spread over a pair.
+            1 => (64 / widened).max(8),
+            8 | 16 | 32 => lane_bits,
+            _ => lane_bits.next_power_of_two().max(8).max(32 / widened),
+        };
+        let piece = match widened * promoted_bits {
+            32 => Type::I32,
+            64 => Type::I64,
+            65.. if lanes == widened => Type::I64,
+            _ => return Ok(VectorLayout::lane_by_lane(vector)),
+        };
+        Ok(VectorLayout {
+            vector: VectorType { lanes: widened, lane_bits: promoted_bits, is_float },
+            piece: Some(piece),
+        })
+    }
+}
+
+impl Assignment {
+    /// A register that a pair skips stays unused.
+    fn take_register(&mut self, ty: Type) -> Option<PhysReg> {
+        let words = ty.bits() as usize / 32;
+        let first = self.used_regs.next_multiple_of(words);
+        self.used_regs = (first + words).min(WORD_REGS.len());
+        if words == 2 { PAIR_REGS.get(first / 2).copied() } else { WORD_REGS.get(first).copied() }
+    }
+
+    fn take_stack(&mut self, part: &Part) -> ArgLocation {
         let (size, align) = match part.by_value {
             Some(ByValue { size, align }) => (size.max(8), align.max(1)),
             None => (part.ty.bytes(), part.ty.bytes()),
         };
-        let offset = stack.next_multiple_of(align);
-        stack = offset.saturating_add(size).min(1 << 30);
+        let offset = self.stack_bytes.next_multiple_of(align);
+        self.stack_bytes = offset.saturating_add(size).min(MAX_STACK_BYTES);
         ArgLocation::Stack(offset)
-    };
-    (parts.iter().map(place).collect(), stack)
-}
-
-pub(super) fn result_regs(parts: &[Part]) -> impl Iterator<Item = PhysReg> + use<> {
-    assign(parts).0.into_iter().filter_map(|place| if let ArgLocation::Reg(reg) = place { Some(reg) } else { None })
+    }
 }

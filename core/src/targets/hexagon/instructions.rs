@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::isa::{self, Core, ISA, Reach, op, sub};
+use super::isa::{self, Core, ISA, Reach, op, reg, sub};
 use super::packet::{self, Arg, Instr, Layout, MAX_INSTRS, PacketFlags, Violation};
-use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Opcode, Operand, Operands, PhysReg};
+use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Opcode, Operand, Operands, PhysReg, Place, Text};
 
 /// Whether `value` can be that operand without a constant extender.
 pub(super) fn fits(opcode: Opcode, operand: usize, value: i64) -> bool {
@@ -14,6 +14,11 @@ pub(super) fn fits(opcode: Opcode, operand: usize, value: i64) -> bool {
 /// The low and the high register of a pair.
 pub(super) fn halves(pair: PhysReg) -> Option<[PhysReg; 2]> {
     Some([ISA.sub_reg(pair, sub::isub_lo)?, ISA.sub_reg(pair, sub::isub_hi)?])
+}
+
+/// The pair of which a general register is a half.
+pub(super) fn pair_of(half: PhysReg) -> PhysReg {
+    PhysReg(reg::D0.0 + ISA.encoding(half) / 2)
 }
 
 /// The shortest way to put a constant in a register pair: an opcode and its inputs.
@@ -29,19 +34,38 @@ pub(super) fn pair_constant(value: i64) -> (Opcode, Operands) {
     }
 }
 
+/// A tail call is a jump, and has no syntax of its own.
+pub(super) fn printed_opcode(opcode: Opcode) -> Opcode {
+    if opcode == op::PS_tailcall_i { op::J2_jump } else { opcode }
+}
+
 /// The instruction as the packet model sees it. Virtual registers and stack objects count as symbols.
 pub(super) fn instr_of(inst: &Inst) -> Instr {
     let arg = |operand: &Operand| match *operand {
         Operand::Imm(value) => Arg::Imm(value as i32),
         _ => operand.phys().map_or(Arg::Symbol, Arg::Reg),
     };
-    let opcode = match inst.opcode {
-        op::PS_tailcall_i => op::J2_jump,
-        other => other,
-    };
+    let opcode = printed_opcode(inst.opcode);
     let mut instr = Instr::new(opcode, inst.operands.iter().take(ISA.operands(opcode).len()).map(arg));
     instr.extended |= inst.flags.contains(InstFlags::FAR);
     instr
+}
+
+/// The jump that takes the place of a call, without the registers of the arguments.
+pub(super) fn tail_call_for(func: &mut Function, call: InstId) -> Inst {
+    let (callee, origin) = (func[call].operands[0], func[call].origin);
+    if func[call].opcode == op::J2_callr {
+        // The epilogue comes between, so the target must be in a register that it does not restore.
+        func.insert(Place::Before(call), Inst::copy(Operand::def(reg::R28), callee, origin));
+        return func.make(op::PS_tailcall_r, &[Operand::read(reg::R28)], origin);
+    }
+    Inst { flags: func[call].flags & InstFlags::FAR, ..func.make(op::PS_tailcall_i, &[callee], origin) }
+}
+
+/// The register of a name such as `r7`, `sp` or `r1:0`, in either case and with or without braces.
+pub(super) fn register_named(name: &str) -> Option<PhysReg> {
+    let name = name.trim_matches(['{', '}']).to_ascii_lowercase();
+    isa::reg_spellings().find(|(text, _)| *text == name).map(|(_, reg)| reg).or_else(|| ISA.reg_named(&name))
 }
 
 /// One packet of a function: an instruction with those that are bundled to it.
@@ -94,6 +118,10 @@ impl Bundle {
 /// The instruction under `if (predicate)` or `if (!predicate)`, if there is such a form that is no longer.
 pub(super) fn predicated(inst: &Inst, predicate: PhysReg, sense: bool) -> Option<Inst> {
     let (opcode, defs) = (isa::predicated(inst.opcode, sense)?, ISA.num_defs(inst.opcode));
+    // The linker knows a special relocation only in the fields of certain instructions.
+    if inst.operands.iter().any(|operand| matches!(operand, Operand::Address(address) if address.flags != 0)) {
+        return None;
+    }
     let mut operands = Operands::from_slice(inst.explicit());
     operands.insert(defs, Operand::read(predicate));
     let is_in_range = |field: &isa::Immediate| {
@@ -111,23 +139,7 @@ pub(super) fn predicated(inst: &Inst, predicate: PhysReg, sense: bool) -> Option
     (instr_of(&guarded).extended <= instr_of(inst).extended).then_some(guarded)
 }
 
-/// An opcode's syntax for people, such as `Rd += mpyi(Rs,#n)`.
-pub(super) fn form_of(opcode: Opcode) -> String {
-    let (mut form, operands) = (String::new(), ISA.operands(opcode));
-    for (text, operand) in isa::pieces(opcode) {
-        form.push_str(text);
-        let Some(nth) = operand else { break };
-        let letter = if nth < ISA.num_defs(opcode) {
-            "d"
-        } else {
-            ["s", "t", "u"][form.matches(['R', 'P']).count().saturating_sub(ISA.num_defs(opcode)) % 3]
-        };
-        form.extend(match operands[nth].class {
-            Some(isa::class::PredRegs) => ["P", letter, ""],
-            Some(isa::class::DoubleRegs) => ["R", letter, letter],
-            Some(_) => ["R", letter, ""],
-            None => ["n", "", ""],
-        });
-    }
-    form
+/// The instruction's debug location, for a new instruction that does part of its work.
+pub(super) fn debug_location(func: &Function, id: InstId) -> Option<Text> {
+    func[id].written.filter(|&text| func.symbols.text(text).starts_with("debug-location"))
 }

@@ -7,9 +7,12 @@ mod instructions;
 mod mc;
 pub(crate) mod packet;
 mod passes;
+mod relocation;
+mod report;
 mod select;
 mod settings;
 mod subtarget;
+mod words;
 
 pub(crate) use backlit_isa::hexagon as isa;
 
@@ -30,7 +33,7 @@ pub(crate) static BACKEND: Backend = Backend {
     compiles_ir: |_| true,
     knows_cpu: |_| false,
     has_loose_operands: false,
-    subtarget: |spec, log| Box::new(HexagonSubtarget::new(spec, log)),
+    subtarget: |spec, _| Box::new(HexagonSubtarget::new(spec)),
     instruction_facts,
     check_assembly: Some(asm::check),
 };

@@ -1,17 +1,18 @@
-//! Collects what the report says of each packet.
+//! Collects the lines, labels and texts of pasted packets for the report.
 
 use rustc_hash::FxHashSet;
 
+use super::AsmReview;
 use super::expr::Value;
 use super::forms::{OperandKind, ScannedInstr};
 use super::lexer::{Token, span_of, spell};
 use super::parse::ParsedInstr;
 use super::reader::ParsedPacket;
-use super::{AsmReview, words};
 use crate::diagnostics::{Diagnostic, LineIndex, Span};
 use crate::report::{self, PacketInstruction, Stats};
-use crate::targets::hexagon::isa::{self, Attrs, Core, op};
-use crate::targets::hexagon::packet::{Layout, MAX_INSTRS, PACKET_SIZE, Packet, Pairing, Violation};
+use crate::targets::hexagon::isa::{self, Core, op};
+use crate::targets::hexagon::packet::{Layout, PACKET_SIZE, Packet, Violation};
+use crate::targets::hexagon::report::PacketList;
 
 #[derive(Default)]
 pub(super) struct Drawing {
@@ -19,7 +20,7 @@ pub(super) struct Drawing {
     wanted: bool,
     stats: Stats,
     /// Until `finish`, lines are byte offsets.
-    packets: Vec<report::Packet>,
+    list: PacketList,
     next: report::Packet,
     function: Option<String>,
     labels: FxHashSet<String>,
@@ -120,15 +121,7 @@ impl Drawing {
         let mut drawn = std::mem::take(&mut self.next);
         (drawn.line, drawn.end_line) = (syntax.span.start, syntax.span.end.saturating_sub(1).max(syntax.span.start));
         drawn.function.clone_from(&self.function);
-        drawn.ends_loops = [(0, syntax.flags.endloop0), (1, syntax.flags.endloop1)]
-            .iter()
-            .filter(|end| end.1)
-            .map(|end| end.0)
-            .collect();
-        if let Some(verdict) = verdict {
-            seat(&mut drawn, &Packet::new(&syntax.instrs, syntax.flags, core), verdict);
-        }
-        self.packets.push(drawn);
+        self.list.push(drawn, Packet::new(&syntax.instrs, syntax.flags, core), verdict);
     }
 
     pub fn finish(mut self, text: &str, diagnostics: Vec<Diagnostic>) -> AsmReview {
@@ -136,7 +129,7 @@ impl Drawing {
             let far = branches.iter().filter(|branch| !self.labels.contains(&branch.target));
             for branch in far.take(PACKET_SIZE - branches[0].words as usize) {
                 self.stats.words += 1;
-                if let Some(packet) = self.packets.get_mut(branch.packet) {
+                if let Some(packet) = self.list.packets.get_mut(branch.packet) {
                     packet.words += 1;
                     packet.instructions[branch.instruction].extended = true;
                 }
@@ -146,44 +139,18 @@ impl Drawing {
             let lines = LineIndex::new(text);
             let line = |offset: &mut u32| *offset = lines.line(Span::between(*offset, *offset));
             let targets: FxHashSet<String> = self
+                .list
                 .packets
                 .iter()
                 .flat_map(|packet| &packet.instructions)
                 .filter_map(|instruction| instruction.target.clone())
                 .collect();
-            for packet in &mut self.packets {
+            for packet in &mut self.list.packets {
                 packet.labels.retain(|label| !label.starts_with("0x") || targets.contains(label));
                 [&mut packet.line, &mut packet.end_line].into_iter().for_each(line);
                 packet.instructions.iter_mut().for_each(|instruction| line(&mut instruction.line));
             }
         }
-        AsmReview { packets: self.packets, diagnostics, stats: self.stats }
-    }
-}
-
-fn seat(drawn: &mut report::Packet, packet: &Packet, verdict: Result<Layout, Violation>) {
-    let layout = verdict.unwrap_or_else(|_| packet.arrange().0);
-    let count = drawn.instructions.len();
-    let conflict = verdict.err().map(|violation| violation.members(count)).unwrap_or_default();
-    (drawn.legal, drawn.padding) = (verdict.is_ok(), layout.padding.into());
-    drawn.words = u32::from(layout.words) + count.saturating_sub(MAX_INSTRS) as u32;
-    let writes = packet.writes();
-    for (at, instruction) in drawn.instructions.iter_mut().enumerate() {
-        let (Some(info), Some(seat)) = (packet.infos.get(at), layout.assignments.get(at)) else {
-            instruction.conflict = true;
-            continue;
-        };
-        let partner = |kind| seat.partner.filter(|partner| partner.0 == kind).map(|partner| partner.1);
-        let predicate = packet.predicate_producer(&writes, at).ok().filter(|_| info.has(Attrs::PREDICATE_NEW));
-        let producers = predicate.into_iter().chain(packet.value_producer(&writes, at).ok());
-        instruction.producers = producers.map(|write| write.instr).collect();
-        instruction.slot = seat.slot;
-        instruction.slots =
-            words::bits_of(if seat.partner.is_some() { seat.allowed } else { info.slots(packet.core) }).collect();
-        instruction.extended = packet.instrs[at].extended;
-        (instruction.duplex, instruction.compound) = (partner(Pairing::Duplex), partner(Pairing::Compound));
-        instruction.lanes =
-            words::bits_of(seat.lanes).map(|lane| words::LANE_NAMES[usize::from(lane)].to_owned()).collect();
-        instruction.conflict = conflict.contains(at as u8);
+        AsmReview { packets: self.list.finish(), diagnostics, stats: self.stats }
     }
 }

@@ -23,13 +23,13 @@ mod preprocess;
 mod reader;
 mod split;
 mod statements;
-mod words;
 
 pub(crate) use self::describe::{describe, describe_opcode};
 use self::draw::Drawing;
 use self::pasted::Prepared;
 use super::isa::Core;
-use crate::diagnostics::Diagnostic;
+use super::words;
+
 use crate::report::Packet;
 use crate::targets::{AsmInput, AsmReview};
 
@@ -39,8 +39,7 @@ pub(crate) fn check(input: &AsmInput<'_>) -> AsmReview {
     reader::read(input.source, Prepared::recognise(input.text), core, Drawing::new(input.options.packets))
 }
 
-/// Checks and describes the packets of the compiler's own output.
-pub(crate) fn review(text: &str, core: Core) -> (Vec<Packet>, Vec<Diagnostic>) {
-    let review = reader::read(text, Prepared::plain(text), core, Drawing::new(true));
-    (review.packets, review.diagnostics)
+/// Describes the packets in the text of inline assembly.
+pub(crate) fn inline_packets(text: &str, core: Core) -> Vec<Packet> {
+    reader::read(text, Prepared::plain(text), core, Drawing::new(true)).packets
 }

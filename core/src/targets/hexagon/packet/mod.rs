@@ -3,6 +3,7 @@
 //! [`lay_out`] gives the verdict that llvm-mc gives on the packet's text. It answers with plain values and allocates
 //! nothing; `asm::explain` turns a [`Violation`] into words.
 
+mod hazard;
 mod instr;
 mod new_values;
 mod pairing;
@@ -13,6 +14,7 @@ mod writes;
 
 use smallvec::SmallVec;
 
+pub(crate) use self::hazard::{Hazard, hazard};
 pub(crate) use self::instr::{Arg, Instr};
 pub(crate) use self::pairing::{breaks_duplex, slot_count};
 pub(crate) use self::slots::SlotRestriction;

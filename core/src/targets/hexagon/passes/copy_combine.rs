@@ -3,8 +3,8 @@
 
 use crate::codegen::MirPassCx;
 use crate::diagnostics::Remark;
-use crate::mir::{Function, Inst, InstId, OpFlags, Opcode, Operand, PhysReg, Walk};
-use crate::targets::hexagon::instructions::fits;
+use crate::mir::{Function, Inst, InstFlags, InstId, OpFlags, Opcode, Operand, PhysReg, Walk};
+use crate::targets::hexagon::instructions::{fits, pair_of};
 use crate::targets::hexagon::isa::{ISA, op, reg};
 
 /// How many instructions back the other half is looked for.
@@ -20,6 +20,7 @@ pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
                 combined.origin.or(func[first].origin),
                 format!("both halves of `{pair}` are set by one `combine`"),
             )
+            .routine()
         });
         func.remove(first);
         func[second] = combined;
@@ -28,7 +29,7 @@ pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
 
 /// The register that a plain transfer sets, and its source.
 fn transfer(inst: &Inst) -> Option<(PhysReg, Operand)> {
-    if !matches!(inst.opcode, op::A2_tfr | op::A2_tfrsi) {
+    if !matches!(inst.opcode, op::A2_tfr | op::A2_tfrsi) || inst.flags.contains(InstFlags::UNKNOWN_EFFECTS) {
         return None;
     }
     let to = inst.operands[0].phys()?;
@@ -39,7 +40,7 @@ fn transfer(inst: &Inst) -> Option<(PhysReg, Operand)> {
 fn plan(func: &Function, second: InstId) -> Option<(InstId, Inst)> {
     let (own, own_source) = transfer(&func[second])?;
     let number = ISA.encoding(own);
-    let (other, pair) = (PhysReg(reg::R0.0 + (number ^ 1)), PhysReg(reg::D0.0 + number / 2));
+    let (other, pair) = (PhysReg(reg::R0.0 + (number ^ 1)), pair_of(own));
     let mentions =
         |id: InstId| func[id].regs().filter_map(|operand| operand.reg.phys()).any(|reg| ISA.overlap(reg, other));
     let mut earlier = std::iter::successors(func.previous(second), |&id| func.previous(id)).take(MAX_DISTANCE);

@@ -1,63 +1,50 @@
 //! Lays out the stack frame, adds prologue and epilogues, and gives stack objects their addresses.
 //!
 //! From the top: the caller's arguments; `r31` and `r30`, which `allocframe` saves and points `r30` at; callee-saved
-//! pairs; objects; and the arguments of calls, at `r29`. Memory from `alloca` goes in just above those arguments.
+//! registers; objects; and the arguments of calls, at `r29`. Memory from `alloca` goes in just above those arguments.
 //! While there is a frame `r31` is free, and serves for offsets that do not fit.
 
 use super::patterns::SAVE_ROUTINES;
 use crate::codegen::MirPassCx;
 use crate::codegen::frame_layout::{place_objects, registers_to_save, set_size};
 use crate::codegen::shrink_wrap::framed_exits;
-use crate::diagnostics::{Remark, Span, counted};
+use crate::diagnostics::{Diagnostic, Remark, Span};
+use crate::lir::Extension;
 use crate::mir::{
     Address, Base, FrameIndex, Function, InstFlags, InstId, MemAccess, MemFlags, MemObject, Opcode, Operand, PhysReg,
     Place, SymbolKind, Walk,
 };
 use crate::targets::hexagon::abi::{LINK_BYTES, STACK_ALIGN};
-use crate::targets::hexagon::instructions::fits;
+use crate::targets::hexagon::forms::{Family, Mode};
+use crate::targets::hexagon::instructions::{fits, halves, pair_of};
 use crate::targets::hexagon::isa::{self, ISA, Reach, op, reg};
+use crate::targets::hexagon::{HexagonSubtarget, words};
 
-/// A callee-saved pair and its slot.
+/// A callee-saved register or pair, and its slot.
 type Saved = (PhysReg, FrameIndex);
 
+/// How the callee-saved registers are saved and restored.
+#[derive(Clone, Copy, PartialEq)]
+enum SaveMethod {
+    Inline,
+    /// By calling shared routines. The call has these flags.
+    Routines(InstFlags),
+}
+
 pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
-    let mut pairs: Vec<PhysReg> = registers_to_save(func, cx.subtarget)
-        .into_iter()
-        .map(|reg| PhysReg(reg::D0.0 + ISA.encoding(reg) / 2))
-        .collect();
-    pairs.dedup();
-    // The routines are reached by a call, which may clobber scratch registers, so none may be live yet.
-    let shares_code = cx.patterns.has(SAVE_ROUTINES)
-        && func.attributes.optimize_size
-        && func.frame.save_point.is_none()
-        && pairs.len() > 1;
-    if let (true, Some(&last)) = (shares_code, pairs.last()) {
-        pairs = (reg::D8.0..=last.0).map(PhysReg).collect();
-        let message =
-            || format!("{} are saved and restored by shared routines", counted(pairs.len() as u32, "register pair"));
-        cx.log.remark(|| SAVE_ROUTINES.done(func.origin, message()));
-    }
     let outgoing = func.frame.max_call_frame_size.next_multiple_of(STACK_ALIGN.into());
     let objects = match place_objects(func, outgoing) {
         Ok(end) => end.next_multiple_of(STACK_ALIGN.into()),
         Err(diagnostic) => return cx.log.report(diagnostic),
     };
-    let size = objects + 8 * pairs.len() as u64;
-    let needs_frame = size > 0 || func.frame.needs_frame_pointer || func.all_insts().any(|id| needs_link(func, id));
-    set_size(func, if needs_frame { size + LINK_BYTES as u64 } else { 0 });
-
-    if needs_frame {
-        let slot = |func: &mut Function, nth: usize| func.frame.add_fixed(8, 8, -LINK_BYTES - 8 * (nth as i64 + 1));
-        let saved: Vec<Saved> = pairs.iter().enumerate().map(|(nth, &pair)| (pair, slot(func, nth))).collect();
-        add_prologue(func, size as i64, &saved, shares_code);
-        for exit in framed_exits(func) {
-            add_epilogue(func, exit, &saved, shares_code);
-        }
-        let summary =
-            || format!("the frame takes {} bytes and saves {}", size + 8, counted(saved.len() as u32, "register pair"));
-        cx.log.remark(|| Remark::analysis(func.origin, summary()));
-    }
     let is_dynamic = func.frame.has_variable_sized_objects();
+    if !func.attributes.is_naked {
+        build_frame(func, cx, objects);
+    } else if objects > 0 || is_dynamic {
+        return cx.log.report(Diagnostic::unsupported(func.origin, "a `naked` function that needs a stack frame"));
+    } else {
+        set_size(func, 0);
+    }
     let mut walk = Walk::all();
     while let Some(id) = walk.next(func) {
         if func[id].opcode == op::PS_alloca {
@@ -67,6 +54,61 @@ pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
             address_object(func, id, position, is_dynamic);
         }
     }
+}
+
+/// Adds the prologue and the epilogues, if the function needs a frame. Its objects take `object_bytes`.
+fn build_frame(func: &mut Function, cx: &mut MirPassCx<'_>, object_bytes: u64) {
+    let (registers, method) = plan_saves(func, cx);
+    let size = object_bytes + 8 * registers.len() as u64;
+    if size == 0 && !func.frame.needs_frame_pointer && !func.all_insts().any(|id| needs_link(func, id)) {
+        return set_size(func, 0);
+    }
+    set_size(func, size + LINK_BYTES as u64);
+    let saved: Vec<Saved> = registers.iter().zip(1..).map(|(&reg, nth)| (reg, add_slot(func, reg, nth))).collect();
+    let allocate = add_prologue(func, size as i64, &saved, method);
+    for exit in framed_exits(func) {
+        add_epilogue(func, exit, &saved, method);
+    }
+    let names = || words::list(registers.iter().map(|&reg| format!("`{}`", isa::reg_text(reg))), "and");
+    cx.log.remark(|| {
+        let saves = if registers.is_empty() { String::new() } else { format!(", and saves {}", names()) };
+        Remark::analysis(func[allocate].origin, format!("the frame takes {} bytes{saves}", func.frame.stack_size))
+            .routine()
+    });
+    if method != SaveMethod::Inline {
+        cx.log.remark(|| {
+            SAVE_ROUTINES.done(func[allocate].origin, format!("shared routines save and restore {}", names())).routine()
+        });
+    }
+}
+
+/// Registers are saved in pairs, except where the other half is reserved.
+fn plan_saves(func: &Function, cx: &MirPassCx<'_>) -> (Vec<PhysReg>, SaveMethod) {
+    let subtarget = HexagonSubtarget::of(cx);
+    let with_other_half = |reg| if subtarget.is_reserved(pair_of(reg)) { reg } else { pair_of(reg) };
+    let mut registers: Vec<PhysReg> = registers_to_save(func, subtarget).into_iter().map(with_other_half).collect();
+    registers.dedup();
+    // The routines are reached by a call, which may clobber scratch registers, so none may be live yet.
+    if cx.patterns.has(SAVE_ROUTINES)
+        && func.attributes.optimize_size
+        && func.frame.save_point.is_none()
+        && let [_, .., last] = registers[..]
+    {
+        let covered: Vec<PhysReg> = (reg::D8.0..=pair_of(last).0).map(PhysReg).collect();
+        if !covered.iter().any(|&pair| subtarget.is_reserved(pair)) {
+            let flags = if subtarget.uses_long_calls { InstFlags::FAR } else { InstFlags::empty() };
+            return (covered, SaveMethod::Routines(flags));
+        }
+    }
+    (registers, SaveMethod::Inline)
+}
+
+/// The slot that is `nth` below that of `r31:30`.
+fn add_slot(func: &mut Function, reg: PhysReg, nth: i64) -> FrameIndex {
+    let size = if halves(reg).is_some() { 8 } else { 4 };
+    let slot = func.frame.add_fixed(size.into(), size, -LINK_BYTES - 8 * nth);
+    func.frame.objects[slot].saved_register = Some(reg);
+    slot
 }
 
 /// Whether an instruction overwrites `r31`, moves `r29`, or may need `r31` for an offset.
@@ -95,7 +137,8 @@ fn emit(
 }
 
 fn add_access(func: &mut Function, id: InstId, flags: MemFlags, slot: FrameIndex) {
-    func.add_access(id, MemAccess::new(flags, 8, 8).at(MemObject::Private(slot), 0));
+    let size = func.frame.objects[slot].size as u32;
+    func.add_access(id, MemAccess::new(flags, size, size).at(MemObject::Private(slot), 0));
 }
 
 /// The support routine that saves or restores all of `saved`, which start at `r17:16`.
@@ -104,40 +147,47 @@ fn routine(func: &mut Function, verb: &str, saved: &[Saved], ending: &str) -> Op
     Operand::Address(Address::new(Base::Symbol(func.symbols.intern(SymbolKind::External, &name)), 0))
 }
 
-fn add_prologue(func: &mut Function, size: i64, saved: &[Saved], shares_code: bool) {
+/// Returns the `allocframe`.
+fn add_prologue(func: &mut Function, size: i64, saved: &[Saved], method: SaveMethod) -> InstId {
     let (place, origin, setup) =
         (func.start_of(func.frame.save_point.unwrap_or(func.entry())), func.origin, InstFlags::FRAME_SETUP);
     let stack = [Operand::def(reg::R29), Operand::read(reg::R29)];
     let at_once = if fits(op::S2_allocframe, 2, size) { size } else { 0 };
     let allocate = emit(func, place, op::S2_allocframe, &[stack[0], stack[1], Operand::Imm(at_once)], setup, origin);
-    let link = func.frame.add_fixed(8, 8, -LINK_BYTES);
+    let link = add_slot(func, reg::D15, 0);
     add_access(func, allocate, MemFlags::STORE, link);
     if at_once != size {
         emit(func, place, op::A2_addi, &[stack[0], stack[1], Operand::Imm(-size)], setup, origin);
     }
-    if shares_code {
+    if let SaveMethod::Routines(flags) = method {
         let routine = routine(func, "save", saved, "");
-        let call = emit(func, place, op::SAVE_REGISTERS_CALL_V4, &[routine], setup, origin);
-        return func[call].operands.extend(saved.iter().map(|&(pair, _)| Operand::implicit_read(pair)));
+        let call = emit(func, place, op::SAVE_REGISTERS_CALL_V4, &[routine], setup | flags, origin);
+        func[call].operands.extend(saved.iter().map(|&(reg, _)| Operand::implicit_read(reg)));
+        return allocate;
     }
-    for &(pair, slot) in saved {
-        let operands = [Operand::Frame(slot), Operand::Imm(0), Operand::read(pair)];
-        let store = emit(func, place, op::S2_storerd_io, &operands, setup, origin);
+    for &(reg, slot) in saved {
+        let operands = [Operand::Frame(slot), Operand::Imm(0), Operand::read(reg)];
+        let opcode = Family::store(func.frame.objects[slot].size as u32).opcode(Mode::Offset);
+        let store = emit(func, place, opcode, &operands, setup, origin);
         add_access(func, store, MemFlags::STORE, slot);
     }
+    allocate
 }
 
 /// `exit` is a return or a tail call.
-fn add_epilogue(func: &mut Function, exit: InstId, saved: &[Saved], shares_code: bool) {
+fn add_epilogue(func: &mut Function, exit: InstId, saved: &[Saved], method: SaveMethod) {
     let (place, origin, destroy) = (Place::Before(exit), func[exit].origin, InstFlags::FRAME_DESTROY);
     let returns = func[exit].opcode == op::PS_jmpret;
-    if returns && shares_code {
+    if returns && let SaveMethod::Routines(flags) = method {
         let routine = routine(func, "restore", saved, "_and_deallocframe");
-        return return_by(func, exit, op::RESTORE_DEALLOC_RET_JMP_V4, &[routine]);
+        return_by(func, exit, op::RESTORE_DEALLOC_RET_JMP_V4, &[routine]);
+        func[exit].flags |= flags;
+        return;
     }
-    for &(pair, slot) in saved {
-        let operands = [Operand::def(pair), Operand::Frame(slot), Operand::Imm(0)];
-        let load = emit(func, place, op::L2_loadrd_io, &operands, destroy, origin);
+    for &(reg, slot) in saved {
+        let operands = [Operand::def(reg), Operand::Frame(slot), Operand::Imm(0)];
+        let opcode = Family::load(func.frame.objects[slot].size as u32, Extension::Zero).opcode(Mode::Offset);
+        let load = emit(func, place, opcode, &operands, destroy, origin);
         add_access(func, load, MemFlags::LOAD, slot);
     }
     let link = [Operand::def(reg::D15), Operand::read(reg::R30)];
@@ -146,7 +196,7 @@ fn add_epilogue(func: &mut Function, exit: InstId, saved: &[Saved], shares_code:
     } else {
         emit(func, place, op::L2_deallocframe, &link, destroy, origin);
     }
-    func[exit].operands.extend(saved.iter().map(|&(pair, _)| Operand::implicit_read(pair)));
+    func[exit].operands.extend(saved.iter().map(|&(reg, _)| Operand::implicit_read(reg)));
 }
 
 /// Replaces a return by another kind, which reads the same results.

@@ -10,7 +10,6 @@ use super::bits::{
     AvailableReg, AvailableRegs, Bits, DemandedValue, HALVES, Inputs, RegRef, Replacement, formula, formula_of,
     low_mask, search, stored_bits, trace_operands, width_of,
 };
-use super::pasted::has_bundles;
 use super::wording::{operation, part_name, show};
 use crate::codegen::MirPassCx;
 use crate::diagnostics::Remark;
@@ -30,7 +29,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let is_loop = |block: &Block| func.successors(*block).any(|to| to == *block) && func[*block].address.is_none();
     let loops: Vec<Block> = func.layout.iter().copied().filter(is_loop).collect();
     let may_shuffle = |id: InstId| is_shuffle(func, &func[id]) && !func[id].is_copy();
-    if !loops.iter().any(|&block| func.insts(block).any(may_shuffle)) || has_bundles(func, cx) {
+    if !loops.iter().any(|&block| func.insts(block).any(may_shuffle)) {
         return;
     }
     let defs = DefUse::new(func);
@@ -196,7 +195,7 @@ impl CarriedShuffle {
         let (name, new) = (operation(self.last_shuffle(func).opcode), show(func, &func[moved]));
         let message = format!("`{name}` moved to the next iteration as `{new}`, where it can merge with what reads it");
         let carries = format!("this now carries {}", part_name(func, self.input.part));
-        Remark::done(func[moved].origin, message).label(func[self.phi].origin, carries)
+        Remark::done(func[moved].origin, message).label(func[self.phi].origin, carries).routine()
     }
 
     fn remark_kept(&self, func: &Function, blocker: Blocker) -> Remark {
@@ -214,7 +213,7 @@ impl CarriedShuffle {
             }
         };
         let message = format!("`{}` not moved to the next iteration: {reason}", operation(shuffle.opcode));
-        Remark::missed(shuffle.origin, message).label(func[cause].origin, label)
+        Remark::missed(shuffle.origin, message).label(func[cause].origin, label).routine()
     }
 }
 

@@ -10,7 +10,7 @@ mod frame;
 mod if_conversion;
 mod loop_resched;
 pub(super) mod packetize;
-mod pasted;
+
 pub(super) mod patterns;
 mod pipeliner;
 mod tail_calls;

@@ -44,7 +44,7 @@ impl Selector<'_> {
         let (inner_op, &[x, y]) = self.folded(inner)? else { return None };
         let is_short = |opcode, nth| constant.imm().is_some_and(|number| fits(opcode, nth, number));
         match (inner_op, self.constant(y)) {
-            (Op::Shl | Op::LShr, Some(count)) if self.use_counts[x] == 1 => {
+            (Op::Shl | Op::LShr, Some(count)) if self.cx.use_count(x) == 1 => {
                 let (opcode, x) =
                     (if inner_op == Op::Shl { op::S4_addi_asl_ri } else { op::S4_addi_lsr_ri }, self.reg(x));
                 self.define(node, opcode, &[constant, x, imm(count)])
@@ -83,7 +83,7 @@ impl Selector<'_> {
     fn accumulate_add(&mut self, node: Value, total: Value, term: Value) -> Option<()> {
         let (term_op, &[x, y]) = self.folded(term)? else { return None };
         let is_word = self.legal.ty(node) == Type::I32;
-        let total_dies = self.use_counts[total] == 1 && self.legal.block_of(total) == Some(self.block);
+        let total_dies = self.cx.use_count(total) == 1 && self.legal.block_of(total) == Some(self.cx.block);
         let is_plain = |this: &Self| is_word && !this.has_foldable_term(term) && !this.has_foldable_term(node);
         let (opcode, second) = match (term_op, self.constant(y)) {
             (Op::Shl, Some(count)) if is_word && fits(op::S2_addasl_rrri, 3, count) => (op::S2_addasl_rrri, imm(count)),
@@ -130,7 +130,7 @@ impl Selector<'_> {
             (Op::Mul, None) if self.subtarget.core.has(op::M2_mnaci) => (op::M2_mnaci, self.reg(y)),
             (Op::SMulWide, _) => (op::M2_dpmpyss_nac_s0, self.reg(y)),
             (Op::UMulWide, _) => (op::M2_dpmpyuu_nac_s0, self.reg(y)),
-            (Op::Add, None) if self.legal.ty(node) == Type::I32 && self.use_counts[total] == 1 => {
+            (Op::Add, None) if self.legal.ty(node) == Type::I32 && self.cx.use_count(total) == 1 => {
                 (op::M2_nacci, self.reg(y))
             }
             _ => return self.accumulate_shift(node, Op::Sub, total, term),

@@ -147,8 +147,8 @@ impl Selector<'_> {
         }
         if let (Op::And | Op::Or, Some((shift @ (Op::Shl | Op::LShr), &[x, count]))) = (logic, self.folded(value))
             && let Some(count) = self.constant(count)
-            && self.use_counts[x] == 1
-            && self.patterns.has(COMPOUND_OPERATIONS)
+            && self.cx.use_count(x) == 1
+            && self.cx.patterns.has(COMPOUND_OPERATIONS)
         {
             let forms = [[op::S4_andi_asl_ri, op::S4_andi_lsr_ri], [op::S4_ori_asl_ri, op::S4_ori_lsr_ri]];
             let x = self.reg(x);
@@ -190,7 +190,7 @@ impl Selector<'_> {
             [(words[0], sub::isub_lo), (words[1], sub::isub_hi)].map(|(word, part)| {
                 match word_logic_form(logic, word) {
                     Some(form) if !is_trivial(word) => {
-                        let result = self.func.new_vreg(super::class_for(Type::I32));
+                        let result = self.cx.func.new_vreg(super::class_for(Type::I32));
                         self.emit_word_logic(Operand::def(result), form, half(value, part));
                         Operand::read(result)
                     }
@@ -252,7 +252,7 @@ impl Selector<'_> {
 
         let holds_shift =
             |&value: &Value| matches!(self.folded(value), Some((Op::Shl | Op::LShr | Op::AShr | Op::RotL, _)));
-        if self.use_counts[a] != 1 || [a, x, y].iter().any(holds_shift) {
+        if self.cx.use_count(a) != 1 || [a, x, y].iter().any(holds_shift) {
             return None;
         }
         let (opcode, second) = match (ty, logic, inner, self.constant(y)) {

@@ -1,60 +1,92 @@
-//! Calls, parameters, results and the other uses of the frame.
+//! Calls, parameters and results.
 
-use cranelift_entity::EntityRef;
-
-use super::constants::symbol_address;
+use super::addresses::symbol_address;
 use super::memory::AddressMode;
 use super::{Selector, imm};
-use crate::lir::{ByValue, Call, Extension, Op, Value};
+use crate::diagnostics::Diagnostic;
+use crate::lir::{ByValue, Call, Extension, Op, Part, Value};
 use crate::mir::{
-    InstFlags, InstId, MemAccess, MemFlags, MemObject, ObjectKind, Operand, PhysReg, SymbolKind, op as generic,
+    FrameIndex, InstFlags, InstId, MemAccess, MemFlags, MemObject, Operand, PhysReg, RegOperand, SymbolKind,
+    op as generic,
 };
-use crate::targets::hexagon::abi::{ArgLocation, STACK_ALIGN, WORD_REGS, assign, result_regs};
+use crate::targets::hexagon::abi::{ArgLocation, Assignment, WORD_REGS};
 use crate::targets::hexagon::forms::{Family, Mode};
+use crate::targets::hexagon::instructions::tail_call_for;
 use crate::targets::hexagon::isa::{class, mask, op, reg};
 
 /// An argument that takes more loads than this is copied by `memcpy`.
 const MAX_INLINE_COPIES: u32 = 12;
 
-impl Selector<'_> {
-    pub(super) fn place_parameters(&mut self) -> Vec<ArgLocation> {
-        let (places, stack) = assign(&self.legal.signature.params);
-        if self.legal.signature.variadic {
-            self.var_args = Some(self.func.frame.add_fixed(4, 4, stack.next_multiple_of(4).into()));
-        }
-        places
+/// The function's own parameters.
+#[derive(Default)]
+pub(super) struct Incoming {
+    pub assignment: Assignment,
+    /// For each part that is passed on the stack, its object.
+    slots: Vec<Option<FrameIndex>>,
+    /// Whether a `musttail` call puts its arguments in their place.
+    are_overwritten: bool,
+}
+
+/// An address as a register or stack object and an offset, with what is known of the memory there.
+#[derive(Clone, Copy)]
+struct Location {
+    base: Operand,
+    offset: i32,
+    object: MemObject,
+}
+
+impl Location {
+    fn outgoing(offset: u32) -> Location {
+        Location { base: Operand::read(reg::R29), offset: offset as i32, object: MemObject::Outgoing }
     }
 
-    pub(super) fn receive_parameters(&mut self, places: &[ArgLocation]) {
-        for ((&param, part), &place) in self.legal.params.iter().zip(&self.legal.signature.params).zip(places) {
-            if self.regs[param.index()].is_none() {
+    fn access(self, flags: MemFlags, size: u32, within: u32) -> MemAccess {
+        let access = MemAccess::new(flags, size, size);
+        if self.object == MemObject::Unknown {
+            access
+        } else {
+            access.at(self.object, self.offset.wrapping_add_unsigned(within))
+        }
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn place_parameters(&mut self) {
+        let params = &self.legal.signature.params;
+        self.incoming.assignment = self.subtarget.assign(params);
+        for (part, &location) in params.iter().zip(&self.incoming.assignment.locations) {
+            let (size, align) = part.by_value.map_or((part.ty.bytes(), part.ty.bytes()), |bytes| (bytes.size, 1));
+            self.incoming.slots.push(match location {
+                ArgLocation::Reg(_) => None,
+                ArgLocation::Stack(offset) => Some(self.cx.func.frame.add_fixed(size.into(), align, offset.into())),
+            });
+        }
+    }
+
+    pub(super) fn receive_parameters(&mut self) {
+        for (nth, (&param, part)) in self.legal.params.iter().zip(&self.legal.signature.params).enumerate() {
+            if self.cx.known_vreg(param).is_none() {
                 continue;
             }
-            match (place, part.by_value) {
-                (ArgLocation::Reg(reg), _) => {
-                    self.func[self.block].live_in.push(reg);
-                    self.define_copy(param, Operand::read(reg));
+            if let ArgLocation::Reg(reg) = self.incoming.assignment.locations[nth] {
+                self.cx.func[self.cx.block].live_in.push(reg);
+                self.define_copy(param, Operand::read(reg));
+            } else if let Some(slot) = self.incoming.slots[nth] {
+                let (size, address) = (part.ty.bytes(), [Operand::Frame(slot), imm(0)]);
+                if part.by_value.is_some() {
+                    self.define(param, op::PS_fi, &address);
+                    continue;
                 }
-                (ArgLocation::Stack(offset), Some(ByValue { size, .. })) => {
-                    let slot = self.func.frame.add_fixed(size.into(), 1, offset.into());
-                    self.define(param, op::PS_fi, &[Operand::Frame(slot), imm(0)]);
-                }
-                (ArgLocation::Stack(offset), None) => {
-                    let size = part.ty.bytes();
-                    let slot = self.func.frame.add_fixed(size.into(), size, offset.into());
-                    let load = self.define(
-                        param,
-                        Family::load(size, Extension::Zero).opcode(Mode::Offset),
-                        &[Operand::Frame(slot), imm(0)],
-                    );
-                    let flags = MemFlags::LOAD | MemFlags::INVARIANT | MemFlags::DEREFERENCEABLE;
-                    self.func.add_access(load, MemAccess::new(flags, size, size).at(MemObject::Private(slot), 0));
-                }
+                let load = self.define(param, Family::load(size, Extension::Zero).opcode(Mode::Offset), &address);
+                let mut flags = MemFlags::LOAD | MemFlags::DEREFERENCEABLE;
+                flags.set(MemFlags::INVARIANT, !self.incoming.are_overwritten);
+                self.cx.func.add_access(load, MemAccess::new(flags, size, size).at(MemObject::Private(slot), 0));
             }
         }
+        self.receive_variadic_registers();
     }
 
-    fn copy_to_phys(&mut self, reg: PhysReg, value: Value) {
+    pub(super) fn copy_to_phys(&mut self, reg: PhysReg, value: Value) {
         if self.legal.op(value).is_leaf() {
             self.materialize(Operand::def(reg), value);
         } else {
@@ -64,119 +96,179 @@ impl Selector<'_> {
     }
 
     pub(super) fn select_return(&mut self, node: Value) {
-        let mut reads = Vec::new();
-        for (reg, &value) in result_regs(&self.legal.signature.results).zip(self.legal.args(node)) {
+        let regs = self.subtarget.result_regs(&self.legal.signature.results);
+        for (&reg, &value) in regs.iter().zip(self.legal.args(node)) {
             self.copy_to_phys(reg, value);
-            reads.push(Operand::implicit_read(reg));
         }
         let id = self.emit(op::PS_jmpret, &[Operand::read(reg::R31)]);
-        self.func[id].operands.extend(reads);
+        self.cx.func[id]
+            .operands
+            .extend(regs.into_iter().take(self.legal.args(node).len()).map(Operand::implicit_read));
     }
 
     pub(super) fn select_call(&mut self, node: Value, call: &Call) {
-        let (callee, args) = (self.legal.arg(node, 0), &self.legal.args(node)[1..]);
-        let (places, stack) = assign(&call.signature.params);
-        self.func.frame.max_call_frame_size = self.func.frame.max_call_frame_size.max(stack.into());
-        let mut in_regs = Vec::new();
-        for ((&value, part), &place) in args.iter().zip(&call.signature.params).zip(&places) {
-            match (place, part.by_value) {
-                (ArgLocation::Reg(reg), _) => in_regs.push((reg, value)),
-                (ArgLocation::Stack(offset), Some(bytes)) => self.copy_argument(value, bytes, offset),
-                (ArgLocation::Stack(offset), None) => {
-                    let store =
-                        self.store(AddressMode::Offset(Operand::read(reg::R29), imm(offset)), value, part.ty.bytes());
-                    self.mark_outgoing(store, part.ty.bytes(), offset);
-                }
+        if call.must_be_tail {
+            if let Err(what) = self.select_guaranteed_tail_call(node, call) {
+                self.cx.log.report(Diagnostic::unsupported(self.cx.origin, format!("a `musttail` call {what}")));
+            }
+            return;
+        }
+        let (args, assignment) = (&self.legal.args(node)[1..], self.subtarget.assign(&call.signature.params));
+        self.reserve_outgoing(assignment.stack_bytes);
+        for ((&value, part), &location) in args.iter().zip(&call.signature.params).zip(&assignment.locations) {
+            let ArgLocation::Stack(offset) = location else { continue };
+            match part.by_value {
+                Some(bytes) => self.copy_by_value(value, bytes, offset),
+                None => self.store_argument(value, part.ty.bytes(), Location::outgoing(offset)),
             }
         }
-        for &(reg, value) in &in_regs {
-            self.copy_to_phys(reg, value);
+        let id = self.call_with_registers(node, &assignment, &[]);
+        if assignment.stack_bytes == 0 && self.legal.is_tail_call(node) {
+            self.cx.func[id].flags |= InstFlags::MAY_BE_TAIL_CALL;
         }
-        let target = match self.legal.op(callee) {
-            Op::Symbol(symbol, offset) => symbol_address(symbol, offset),
-            _ => self.reg(callee),
-        };
-        let id = self.call(target, in_regs.iter().map(|&(reg, _)| reg));
-        if stack == 0 && self.legal.is_tail_call(node) {
-            self.func[id].flags |= InstFlags::MAY_BE_TAIL_CALL;
-        }
-        for (reg, result) in result_regs(&call.signature.results).zip(self.legal.results(node)) {
-            self.func[id].operands.push(Operand::implicit_def(reg));
-            if self.regs[result.index()].is_some() {
+        for (reg, result) in
+            self.subtarget.result_regs(&call.signature.results).into_iter().zip(self.legal.results(node))
+        {
+            self.cx.func[id].operands.push(Operand::implicit_def(reg));
+            if self.cx.known_vreg(result).is_some() {
                 self.define_copy(result, Operand::read(reg));
             }
         }
     }
 
-    fn call(&mut self, target: Operand, arguments: impl Iterator<Item = PhysReg>) -> InstId {
-        self.func.frame.has_calls = true;
+    /// The callee has the function's own signature, so its stack arguments take the places of the function's own.
+    fn select_guaranteed_tail_call(&mut self, node: Value, call: &Call) -> Result<(), &'static str> {
+        let (legal, params) = (self.legal, &call.signature.params);
+        let (args, assignment) = (&legal.args(node)[1..], self.subtarget.assign(params));
+        let shape = |part: &Part| (part.ty, part.by_value);
+        if !params.iter().map(shape).eq(legal.signature.params.iter().map(shape)) {
+            return Err("whose arguments do not match the function's parameters");
+        } else if !legal[self.cx.block].successors.is_empty() {
+            return Err("that no `ret` follows");
+        } else if params.first().is_some_and(|part| part.sret) && matches!(legal.op(args[0]), Op::Slot(..)) {
+            return Err("whose result is returned in this function's frame");
+        }
+        // Selection runs backwards, so the block holds just the return.
+        while let Some(id) = self.cx.func.first(self.cx.block) {
+            self.cx.func.remove(id);
+        }
+        self.cx.start_at_top(self.cx.origin);
+
+        let mut moved = Vec::new();
+        for (nth, (&location, &slot)) in assignment.locations.iter().zip(&self.incoming.slots).enumerate() {
+            if let (ArgLocation::Stack(offset), Some(slot)) = (location, slot)
+                && args[nth] != legal.params[nth]
+            {
+                moved.push((args[nth], params[nth], offset, slot));
+            }
+        }
+        self.incoming.are_overwritten |= !moved.is_empty();
+        // The bytes may come from another parameter, so all are copied aside before any is overwritten.
+        for &(value, part, offset, _) in &moved {
+            if let Some(bytes) = part.by_value {
+                self.reserve_outgoing(assignment.stack_bytes);
+                self.copy_by_value(value, bytes, offset);
+            }
+        }
+        for (value, part, offset, slot) in moved {
+            let to = |object| Location { base: Operand::Frame(slot), offset: 0, object };
+            match part.by_value {
+                Some(bytes) => self.copy_bytes(Location::outgoing(offset), to(MemObject::Unknown), bytes),
+                None => self.store_argument(value, part.ty.bytes(), to(MemObject::Private(slot))),
+            }
+        }
+        let forwarded = self.variadic_registers();
+        let id = self.call_with_registers(node, &assignment, &forwarded);
+        let mut jump = tail_call_for(&mut self.cx.func, id);
+        let is_argument = |read: &&RegOperand| read.is_implicit() && read.reg != reg::R29.into();
+        jump.operands.extend(self.cx.func[id].reads().filter(is_argument).map(|&read| Operand::Reg(read)));
+        self.cx.func[id] = jump;
+        Ok(())
+    }
+
+    fn reserve_outgoing(&mut self, bytes: u32) {
+        self.cx.func.frame.max_call_frame_size = self.cx.func.frame.max_call_frame_size.max(bytes.into());
+    }
+
+    /// Fills the registers of the arguments and those in `forwarded`, and calls.
+    fn call_with_registers(
+        &mut self,
+        node: Value,
+        assignment: &Assignment,
+        forwarded: &[(PhysReg, Operand)],
+    ) -> InstId {
+        let (callee, args) = (self.legal.arg(node, 0), &self.legal.args(node)[1..]);
+        let mut regs = Vec::new();
+        for (&value, &location) in args.iter().zip(&assignment.locations) {
+            if let ArgLocation::Reg(reg) = location {
+                self.copy_to_phys(reg, value);
+                regs.push(reg);
+            }
+        }
+        for &(reg, value) in forwarded {
+            self.emit(generic::COPY, &[Operand::def(reg), value]);
+            regs.push(reg);
+        }
+        // The linker sends a call through the PLT where that is needed, so it is the same in all relocation models.
+        let target = match self.legal.op(callee) {
+            Op::Symbol(symbol, offset) => symbol_address(symbol, offset),
+            _ => self.reg(callee),
+        };
+        self.call(target, &regs)
+    }
+
+    pub(super) fn call(&mut self, target: Operand, arguments: &[PhysReg]) -> InstId {
+        self.cx.func.frame.has_calls = true;
         let opcode = if target.as_reg().is_some() { op::J2_callr } else { op::J2_call };
         let id = self.emit(opcode, &[target, Operand::RegMask(mask::HexagonCSR)]);
-        self.func[id].operands.extend(arguments.map(Operand::implicit_read));
+        self.cx.func[id].operands.extend(arguments.iter().copied().map(Operand::implicit_read));
+        self.cx.func[id].flags.set(InstFlags::FAR, opcode == op::J2_call && self.subtarget.uses_long_calls);
         id
     }
 
-    fn mark_outgoing(&mut self, store: InstId, size: u32, offset: u32) {
-        self.func.add_access(store, MemAccess::new(MemFlags::STORE, size, size).at(MemObject::Outgoing, offset as i32));
+    fn store_argument(&mut self, value: Value, size: u32, to: Location) {
+        let store = self.store(AddressMode::Offset(to.base, imm(to.offset)), value, size);
+        self.cx.func.add_access(store, to.access(MemFlags::STORE, size, 0));
     }
 
-    fn copy_argument(&mut self, source: Value, ByValue { size, align }: ByValue, offset: u32) {
-        let (stack, widest) = (Operand::read(reg::R29), align.clamp(1, 8));
+    fn copy_by_value(&mut self, source: Value, bytes: ByValue, outgoing_offset: u32) {
+        let (base, offset) = self.base(source);
+        self.copy_bytes(
+            Location { base, offset, object: MemObject::Unknown },
+            Location::outgoing(outgoing_offset),
+            bytes,
+        );
+    }
+
+    fn copy_bytes(&mut self, from: Location, to: Location, ByValue { size, align }: ByValue) {
+        let widest = align.clamp(1, 8);
         if size / widest > MAX_INLINE_COPIES {
-            let source = self.reg(source);
-            self.emit(op::A2_addi, &[Operand::def(reg::R0), stack, imm(offset)]);
-            self.emit(generic::COPY, &[Operand::def(reg::R1), source]);
+            for (reg, Location { base, offset, .. }) in [(reg::R0, to), (reg::R1, from)] {
+                match (base, offset) {
+                    (Operand::Frame(_), _) => self.emit(op::PS_fi, &[Operand::def(reg), base, imm(offset)]),
+                    (_, 0) if base.virt().is_some() => self.emit(generic::COPY, &[Operand::def(reg), base]),
+                    _ => self.emit(op::A2_addi, &[Operand::def(reg), base, imm(offset)]),
+                };
+            }
             self.emit(op::A2_tfrsi, &[Operand::def(reg::R2), imm(size)]);
-            let memcpy = self.func.symbols.intern(SymbolKind::External, "memcpy");
-            self.call(symbol_address(memcpy, 0), WORD_REGS[..3].iter().copied());
+            let memcpy = self.cx.func.symbols.intern(SymbolKind::External, "memcpy");
+            self.call(symbol_address(memcpy, 0), &WORD_REGS[..3]);
             return;
         }
-        let ((base, start), mut done) = (self.base(source), 0);
+        let mut done = 0;
         while done < size {
             let step = widest.min(1 << (size - done).ilog2());
-            let piece = self.func.new_vreg(if step == 8 { class::DoubleRegs } else { class::IntRegs });
-            let from = imm(start.wrapping_add_unsigned(done));
-            let load =
-                self.emit(Family::load(step, Extension::Zero).opcode(Mode::Offset), &[Operand::def(piece), base, from]);
-            self.func.add_access(load, MemAccess::new(MemFlags::LOAD, step, step));
+            let piece = self.cx.func.new_vreg(if step == 8 { class::DoubleRegs } else { class::IntRegs });
+            let [from_offset, to_offset] = [from, to].map(|location| imm(location.offset.wrapping_add_unsigned(done)));
+            let load = self.emit(
+                Family::load(step, Extension::Zero).opcode(Mode::Offset),
+                &[Operand::def(piece), from.base, from_offset],
+            );
+            self.cx.func.add_access(load, from.access(MemFlags::LOAD, step, done));
             let store =
-                self.emit(Family::store(step).opcode(Mode::Offset), &[stack, imm(offset + done), Operand::read(piece)]);
-            self.mark_outgoing(store, step, offset + done);
+                self.emit(Family::store(step).opcode(Mode::Offset), &[to.base, to_offset, Operand::read(piece)]);
+            self.cx.func.add_access(store, to.access(MemFlags::STORE, step, done));
             done += step;
         }
-    }
-
-    pub(super) fn select_frame_use(&mut self, node: Value) {
-        match self.legal.op(node) {
-            Op::Alloca(log_align) => self.allocate_dynamically(node, 1 << log_align),
-            Op::StackSave => self.define_copy(node, Operand::read(reg::R29)),
-            Op::StackRestore => self.copy_to_phys(reg::R29, self.legal.arg(node, 0)),
-            Op::VarArgs => {
-                let start = *self.var_args.get_or_insert_with(|| self.func.frame.add_fixed(4, 4, 0));
-                self.define(node, op::PS_fi, &[Operand::Frame(start), imm(0)]);
-            }
-            Op::FrameAddress => {
-                self.func.frame.needs_frame_pointer = true;
-                self.define_copy(node, Operand::read(reg::R30));
-            }
-            _ => {
-                self.func.frame.needs_frame_pointer = true;
-                let load = self.define(node, op::L2_loadri_io, &[Operand::read(reg::R30), imm(4)]);
-                self.func.add_access(load, MemAccess::new(MemFlags::LOAD, 4, 4));
-            }
-        }
-    }
-
-    fn allocate_dynamically(&mut self, node: Value, align: u32) {
-        self.func.frame.add(ObjectKind::VariableSized, 0, 1);
-        let [size] = self.regs(self.args(node));
-        if align <= STACK_ALIGN {
-            self.define(node, op::PS_alloca, &[size, imm(0)]);
-            return;
-        }
-        let padded = self.compute(op::A2_addi, &[size, imm(align - STACK_ALIGN)]);
-        let start = self.compute(op::PS_alloca, &[padded, imm(0)]);
-        let beyond = self.compute(op::A2_addi, &[start, imm(align - STACK_ALIGN)]);
-        self.define(node, op::A2_andir, &[beyond, imm(-i64::from(align))]);
     }
 }

@@ -1,70 +1,84 @@
 //! Puts constants and addresses in registers.
 
-use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
 
+use super::addresses::symbol_address;
 use super::{Selector, class_for, imm};
 use crate::lir::{Op, Type, Value};
-use crate::mir::{Address, Base, FrameIndex, Operand, Place, Symbol, VReg, op as generic};
-use crate::targets::hexagon::abi::STACK_ALIGN;
+use crate::mir::{Operand, Place, Symbol, VReg, op as generic};
 use crate::targets::hexagon::instructions::pair_constant;
 use crate::targets::hexagon::isa::op;
-
-/// The constants that instructions of the current block read, and that are not yet in their registers.
-/// One def serves all reads up to the next call; it would need a callee-saved register to last longer.
-#[derive(Default)]
-pub(super) struct PendingConstants {
-    /// In the order of the registers.
-    leaves: Vec<(Value, VReg)>,
-}
 
 /// With more constants in registers than this, a long block would spill.
 const MAX_PENDING: usize = 8;
 
-pub(super) fn symbol_address(symbol: Symbol, offset: i32) -> Operand {
-    Operand::Address(Address::new(Base::Symbol(symbol), offset))
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Constant {
+    Leaf(Value),
+    /// The address of a symbol, which the leaves with different offsets from it can share.
+    Symbol(Symbol),
+    GlobalOffsetTable,
 }
 
+/// The constants that instructions of the current block read and that are not yet in their registers, in the order of
+/// the registers. One def serves all reads up to the next call; it would need a callee-saved register to last longer.
+pub(super) type PendingConstants = Vec<(Constant, VReg)>;
+
 impl Selector<'_> {
-    /// A register that will hold the leaf.
-    pub(super) fn constant_reg(&mut self, leaf: Value) -> VReg {
-        if let Some(&(_, reg)) =
-            self.constants.leaves.iter().rev().take(4 * MAX_PENDING).find(|(known, _)| *known == leaf)
+    /// A register that will hold the constant.
+    pub(super) fn constant_reg(&mut self, constant: Constant) -> VReg {
+        let (constant, ty) = match constant {
+            Constant::Leaf(leaf) if let Op::Symbol(symbol, 0) = self.legal.op(leaf) => {
+                (Constant::Symbol(symbol), Type::I32)
+            }
+            Constant::Leaf(leaf) => (constant, self.legal.ty(leaf)),
+            _ => (constant, Type::I32),
+        };
+        if let Some(&(_, reg)) = self.constants.iter().rev().take(4 * MAX_PENDING).find(|(known, _)| *known == constant)
         {
             return reg;
         }
-        let reg = self.func.new_vreg(class_for(self.legal.ty(leaf)));
-        self.constants.leaves.push((leaf, reg));
+        let reg = self.cx.func.new_vreg(class_for(ty));
+        self.constants.push((constant, reg));
         reg
     }
 
     /// Emits each pending constant just before its first reader. Between nodes only.
     pub(super) fn flush_constants(&mut self) {
-        let mut leaves = std::mem::take(&mut self.constants.leaves);
-        let mut is_emitted: SmallVec<[bool; 4 * MAX_PENDING]> = smallvec![false; leaves.len()];
-        let (mut cursor, mut left) = (self.func.first(self.block), leaves.len());
+        // An address may in turn need that of its symbol, and that the address of the GOT.
+        while !self.constants.is_empty() {
+            let pending = std::mem::take(&mut self.constants);
+            self.emit_before_readers(&pending);
+        }
+    }
+
+    fn emit_before_readers(&mut self, pending: &[(Constant, VReg)]) {
+        let mut is_emitted: SmallVec<[bool; 4 * MAX_PENDING]> = smallvec![false; pending.len()];
+        let (mut cursor, mut left) = (self.cx.func.first(self.cx.block), pending.len());
         while left > 0
             && let Some(id) = cursor
         {
-            for index in 0..self.func[id].operands.len() {
-                let read = self.func[id].operands[index].as_reg().filter(|operand| operand.reads());
-                let find = |reg| leaves.binary_search_by_key(&reg, |&(_, own)| own).ok();
-                if let Some(nth) = read.and_then(|read| read.reg.virt()).and_then(find)
-                    && !std::mem::replace(&mut is_emitted[nth], true)
-                {
-                    (self.place, self.origin) = (Place::Before(id), self.func[id].origin);
-                    self.materialize(Operand::def(leaves[nth].1), leaves[nth].0);
-                    left -= 1;
+            for index in 0..self.cx.func[id].operands.len() {
+                let read = self.cx.func[id].operands[index].as_reg().filter(|operand| operand.reads());
+                let Some(reg) = read.and_then(|read| read.reg.virt()) else { continue };
+                let Ok(nth) = pending.binary_search_by_key(&reg, |&(_, own)| own) else { continue };
+                if std::mem::replace(&mut is_emitted[nth], true) {
+                    continue;
                 }
+                (self.cx.place, self.cx.origin) = (Place::Before(id), self.cx.func[id].origin);
+                match pending[nth].0 {
+                    Constant::Leaf(leaf) => self.materialize(Operand::def(reg), leaf),
+                    Constant::Symbol(symbol) => self.materialize_symbol(Operand::def(reg), symbol, 0),
+                    Constant::GlobalOffsetTable => self.materialize_got(Operand::def(reg)),
+                }
+                left -= 1;
             }
-            cursor = self.func.next(id);
+            cursor = self.cx.func.next(id);
         }
-        leaves.clear();
-        self.constants.leaves = leaves;
     }
 
     pub(super) fn limit_pending_constants(&mut self, is_at_call: bool) {
-        if is_at_call || self.constants.leaves.len() > MAX_PENDING {
+        if is_at_call || self.constants.len() > MAX_PENDING {
             self.flush_constants();
         }
     }
@@ -73,7 +87,9 @@ impl Selector<'_> {
     pub(super) fn immediate(&self, value: Value) -> Option<Operand> {
         match self.legal.op(value) {
             Op::Const(number) if self.legal.ty(value).bits() == 32 => Some(imm(number)),
-            Op::Symbol(symbol, offset) => Some(symbol_address(symbol, offset)),
+            Op::Symbol(symbol, offset) if !self.subtarget.is_position_independent => {
+                Some(symbol_address(symbol, offset))
+            }
             _ => None,
         }
     }
@@ -86,36 +102,9 @@ impl Selector<'_> {
                 self.emit_into(to, opcode, &inputs)
             }
             (Op::Const(number), _) => self.emit(op::A2_tfrsi, &[to, imm(number)]),
-            (Op::Symbol(symbol, offset), _) => self.emit(op::A2_tfrsi, &[to, symbol_address(symbol, offset)]),
-            (Op::Slot(slot, offset), _) => match self.extra_alignment(slot) {
-                None => self.emit(op::PS_fi, &[to, Operand::Frame(slot), imm(offset)]),
-                Some(align) => {
-                    let beyond = self.compute(op::PS_fi, &[Operand::Frame(slot), imm(align - STACK_ALIGN)]);
-                    let rounding = [beyond, imm(-i64::from(align))];
-                    if offset == 0 {
-                        self.emit_into(to, op::A2_andir, &rounding);
-                        return;
-                    }
-                    let start = self.compute(op::A2_andir, &rounding);
-                    self.emit(op::A2_addi, &[to, start, imm(offset)])
-                }
-            },
+            (Op::Symbol(symbol, offset), _) => return self.materialize_symbol(to, symbol, offset),
+            (Op::Slot(slot, offset), _) => return self.materialize_slot(to, slot, offset),
             _ => self.emit(generic::IMPLICIT_DEF, &[to]),
         };
-    }
-
-    /// An object that needs more alignment than the stack has gets room to spare, and its address is rounded.
-    /// That costs two instructions, where aligning the stack would cost a register and a frame pointer.
-    pub(super) fn pad_overaligned_objects(&mut self) {
-        for (slot, object) in self.func.frame.objects.iter_mut().filter(|(_, object)| object.align > STACK_ALIGN) {
-            self.overaligned.push((slot, object.align));
-            object.size += u64::from(object.align - STACK_ALIGN);
-            object.align = STACK_ALIGN;
-        }
-    }
-
-    pub(super) fn extra_alignment(&self, slot: FrameIndex) -> Option<u32> {
-        let found = self.overaligned.binary_search_by_key(&slot.index(), |(strict, _)| strict.index());
-        found.ok().map(|nth| self.overaligned[nth].1)
     }
 }

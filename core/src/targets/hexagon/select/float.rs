@@ -43,7 +43,10 @@ impl Selector<'_> {
                 by_types([[op::F2_conv_uw2sf, op::F2_conv_uw2df], [op::F2_conv_ud2sf, op::F2_conv_ud2df]])
             }
             _ => {
-                return self.log.report(Diagnostic::internal(self.origin, format!("no instruction for {operation:?}")));
+                return self
+                    .cx
+                    .log
+                    .report(Diagnostic::internal(self.cx.origin, format!("no instruction for {operation:?}")));
             }
         };
         self.define_direct(node, opcode);
@@ -94,7 +97,7 @@ impl Selector<'_> {
     /// Two Newton steps on the core's estimate of the reciprocal, and two on the quotient, give the rounded result.
     fn divide_floats(&mut self, node: Value) {
         let operands: [Operand; 2] = self.regs(self.args(node));
-        let (estimate, scale) = (self.func.new_vreg(class::IntRegs), self.func.new_vreg(class::PredRegs));
+        let (estimate, scale) = (self.cx.func.new_vreg(class::IntRegs), self.cx.func.new_vreg(class::PredRegs));
         self.emit(op::F2_sfrecipa, &[Operand::def(estimate), Operand::def(scale), operands[0], operands[1]]);
         let [numerator, denominator] = [op::F2_sffixupn, op::F2_sffixupd].map(|opcode| self.compute(opcode, &operands));
         let refine = |this: &mut Self, guess: Operand, goal: Operand, slope: Operand| {

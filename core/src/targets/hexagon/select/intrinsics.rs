@@ -1,14 +1,54 @@
-//! The scalar `llvm.hexagon.*` intrinsics. Each is named after its opcode, and takes that opcode's inputs in order.
+//! The intrinsics that Hexagon selects itself. Most of the scalar `llvm.hexagon.*` are named after their opcode, and
+//! take that opcode's inputs in order.
 
+use super::circular::CircularAccess;
 use super::{Selector, imm};
 use crate::diagnostics::Diagnostic;
-use crate::lir::{Call, Effects, Value};
+use crate::lir::{Call, Effects, Type, Value};
 use crate::mir::{OpFlags, Opcode, Operand, Operands};
+use crate::targets::hexagon::HexagonSubtarget;
 use crate::targets::hexagon::isa::{self, Attrs, ISA, Reach, class, op};
 
-fn opcode_of(intrinsic: &str) -> Option<Opcode> {
-    let name = intrinsic.strip_prefix("llvm.hexagon.")?.replace('.', "_");
-    let opcode = ISA.opcode_named(&name).filter(|&opcode| !isa::syntax(opcode).is_empty())?;
+pub(super) const WRONG_TYPE: &str = "its type is not that of its instruction";
+
+#[derive(Clone, Copy)]
+enum Intrinsic {
+    Instruction(Opcode),
+    Circular(CircularAccess),
+    /// The register is named by the intrinsic itself, or else by its metadata.
+    ReadRegister(Option<&'static str>),
+    WriteRegister,
+    VaStart,
+    VaCopy,
+    VaArg,
+}
+
+impl Intrinsic {
+    fn named(subtarget: &HexagonSubtarget, name: &str) -> Option<Intrinsic> {
+        if let Some(own) = name.strip_prefix("llvm.hexagon.") {
+            let own = if own == "prefetch" { "Y2_dcfetch".to_owned() } else { own.replace('.', "_") };
+            return CircularAccess::named(&own)
+                .map(Intrinsic::Circular)
+                .or_else(|| scalar_opcode(&own).map(Intrinsic::Instruction));
+        }
+        // The names of overloaded intrinsics end in their types.
+        let mut words = name.strip_prefix("llvm.")?.split('.');
+        Some(match (words.next()?, words.next()) {
+            ("read_register" | "read_volatile_register", _) => Intrinsic::ReadRegister(None),
+            ("write_register", _) => Intrinsic::WriteRegister,
+            ("readcyclecounter", None) => Intrinsic::ReadRegister(Some("upcycle")),
+            ("readsteadycounter", None) if subtarget.core.version() >= 62 => Intrinsic::ReadRegister(Some("utimer")),
+            ("thread", Some("pointer")) => Intrinsic::ReadRegister(Some("ugp")),
+            ("va_start", _) => Intrinsic::VaStart,
+            ("va_copy", _) => Intrinsic::VaCopy,
+            ("va_arg", None) => Intrinsic::VaArg,
+            _ => return None,
+        })
+    }
+}
+
+fn scalar_opcode(name: &str) -> Option<Opcode> {
+    let opcode = ISA.opcode_named(name).filter(|&opcode| !isa::syntax(opcode).is_empty())?;
     let scalar = [class::IntRegs, class::DoubleRegs, class::PredRegs];
     let is_scalar =
         ISA.operands(opcode).iter().all(|operand| operand.class.is_none_or(|class| scalar.contains(&class)));
@@ -17,20 +57,45 @@ fn opcode_of(intrinsic: &str) -> Option<Opcode> {
 }
 
 /// What an intrinsic does besides giving its result, if it can be compiled.
-pub(crate) fn effects_of_intrinsic(name: &str) -> Option<Effects> {
+pub(crate) fn effects_of_intrinsic(subtarget: &HexagonSubtarget, name: &str) -> Option<Effects> {
     let touches = OpFlags::MAY_LOAD | OpFlags::MAY_STORE | OpFlags::SIDE_EFFECTS;
-    opcode_of(name).map(|opcode| if ISA.flags(opcode).intersects(touches) { Effects::Any } else { Effects::None })
+    Some(match Intrinsic::named(subtarget, name)? {
+        Intrinsic::Instruction(opcode) if !ISA.flags(opcode).intersects(touches) => Effects::None,
+        _ => Effects::Any,
+    })
 }
 
 impl Selector<'_> {
     pub(super) fn select_intrinsic(&mut self, node: Value, call: &Call) {
         if let Err(why) = self.emit_intrinsic(node, call) {
-            self.log.report(Diagnostic::unsupported(self.origin, format!("`{}`: {why}", call.intrinsic)));
+            self.cx.log.report(Diagnostic::unsupported(self.cx.origin, format!("`{}`: {why}", call.intrinsic)));
         }
     }
 
     fn emit_intrinsic(&mut self, node: Value, call: &Call) -> Result<(), String> {
-        let opcode = opcode_of(&call.intrinsic).ok_or("it is not a scalar instruction")?;
+        match (Intrinsic::named(self.subtarget, &call.intrinsic), self.legal.args(node)) {
+            (Some(Intrinsic::Instruction(opcode)), _) => self.emit_instruction(node, opcode)?,
+            (Some(Intrinsic::Circular(access)), _) => self.select_circular(node, access)?,
+            (Some(Intrinsic::ReadRegister(name)), _) if self.legal.results(node).count() == 1 => {
+                self.select_read_register(node, name.unwrap_or(&call.metadata))?
+            }
+            (Some(Intrinsic::WriteRegister), &[.., value]) if self.legal.ty(node) == Type::Void => {
+                self.select_write_register(value, &call.metadata)?
+            }
+            (Some(Intrinsic::VaStart), &[list]) => self.select_va_start(list),
+            (Some(Intrinsic::VaCopy), &[to, from]) => self.select_va_copy(to, from),
+            (Some(Intrinsic::VaArg), &[list, size, align])
+                if self.legal.ty(node) == Type::I32
+                    && let (Some(size), Some(align)) = (self.constant(size), self.constant(align)) =>
+            {
+                self.select_va_arg(node, list, size, align)
+            }
+            _ => return Err("it has the wrong type".to_owned()),
+        }
+        Ok(())
+    }
+
+    fn emit_instruction(&mut self, node: Value, opcode: Opcode) -> Result<(), String> {
         if !self.subtarget.core.has(opcode) {
             return Err(format!("{} does not have it", self.subtarget.core.name()));
         }
@@ -43,7 +108,7 @@ impl Selector<'_> {
             || values.len() != declared.len()
             || !(0..values.len()).all(bits_fit)
         {
-            return Err("its type is not that of its instruction".to_owned());
+            return Err(WRONG_TYPE.to_owned());
         }
 
         // C has no predicates, so they are passed as integers.
@@ -51,7 +116,7 @@ impl Selector<'_> {
         for (nth, (&value, operand)) in values.iter().zip(declared).enumerate() {
             operands.push(match (nth < def_count, operand.class) {
                 (true, Some(class::PredRegs)) => {
-                    let predicate = self.func.new_vreg(class::PredRegs);
+                    let predicate = self.cx.func.new_vreg(class::PredRegs);
                     predicate_results.push((value, predicate));
                     Operand::def(predicate)
                 }

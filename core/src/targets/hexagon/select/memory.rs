@@ -2,12 +2,13 @@
 
 use cranelift_entity::EntityRef;
 
+use super::constants::Constant;
 use super::{Selector, by_width, half, imm};
 use crate::lir::{Extension, Op, Scope, Type, Value};
-use crate::mir::{Access, Address, Base, InstId, Opcode, Operand, Operands, Symbol, op as generic};
+use crate::mir::{Access, InstId, Opcode, Operand, Operands, op as generic};
 use crate::targets::hexagon::forms::{Family, Mode, STORE_HIGH_HALF};
 use crate::targets::hexagon::instructions::fits;
-use crate::targets::hexagon::isa::{class, op, reg, sub};
+use crate::targets::hexagon::isa::{class, op, sub};
 use crate::targets::hexagon::passes::patterns::MEMOPS;
 
 /// How many nodes may stand between a load and the store that it is folded into.
@@ -52,7 +53,7 @@ impl Selector<'_> {
             return AddressMode::Offset(base, imm(offset));
         }
         let [a, b] = self.args(address);
-        let is_here = self.legal.block_of(address) == Some(self.block);
+        let is_here = self.legal.block_of(address) == Some(self.cx.block);
         match self.commuted(a, b, |this, other, value| Some((other, this.immediate(value)?))) {
             Some((other, Operand::Imm(number))) => {
                 let (base, offset) = self.base(other);
@@ -75,18 +76,21 @@ impl Selector<'_> {
     pub(super) fn base(&mut self, value: Value) -> (Operand, i32) {
         match self.legal.op(value) {
             Op::Slot(slot, offset) if self.extra_alignment(slot).is_none() => (Operand::Frame(slot), offset),
+            Op::Symbol(symbol, offset) if self.subtarget.is_position_independent => {
+                (Operand::read(self.constant_reg(Constant::Symbol(symbol))), offset)
+            }
             _ => (self.reg(value), 0),
         }
     }
 
     fn scaled_index(&self, value: Value) -> Option<(Value, i64)> {
         let (Op::Shl, &[index, shift]) = (self.legal.op(value), self.legal.args(value)) else { return None };
-        let is_here = self.legal.block_of(value) == Some(self.block);
+        let is_here = self.legal.block_of(value) == Some(self.cx.block);
         self.constant(shift).filter(|shift| is_here && (0..4).contains(shift)).map(|shift| (index, shift))
     }
 
     fn attach(&mut self, id: InstId, access: Access) {
-        self.func[id].accesses.push(access);
+        self.cx.func[id].accesses.push(access);
     }
 
     pub(super) fn select_load(&mut self, node: Value) {
@@ -94,7 +98,7 @@ impl Selector<'_> {
         let size = self.legal[access].size;
         let forms = Family::load(size, extension);
         let is_widened = self.legal.ty(node).bits() == 64 && size < 8;
-        let loaded = if is_widened { self.func.new_vreg(class::IntRegs) } else { self.vreg(node) };
+        let loaded = if is_widened { self.cx.func.new_vreg(class::IntRegs) } else { self.vreg(node) };
         let id = if let [address, step] = *self.legal.args(node) {
             let (next, address) = (self.vreg(self.legal.result(node, 1)), self.reg(address));
             let step = imm(self.constant(step).unwrap_or_default());
@@ -137,7 +141,7 @@ impl Selector<'_> {
             let opcode = [op::S4_storeirb_io, op::S4_storeirh_io, op::S4_storeiri_io][size.ilog2() as usize];
             let spare = 64 - 8 * size;
             let constant = constant.imm().map_or(constant, |number| imm(number << spare >> spare));
-            let is_near = |slot| self.func.frame.objects[slot].size <= u64::from(32 * size);
+            let is_near = |slot| self.cx.func.frame.objects[slot].size <= u64::from(32 * size);
             if fits(opcode, 1, offset) && if let Operand::Frame(slot) = base { is_near(slot) } else { true } {
                 return self.emit(opcode, &[base, imm(offset), constant]);
             }
@@ -165,7 +169,7 @@ impl Selector<'_> {
         let (operation @ (Op::Add | Op::Sub | Op::And | Op::Or), &[a, b]) = self.folded(value)? else { return None };
         let is_old_value = |this: &Self, load: Value| {
             let Some((Op::Load(access, _), &[from])) = this.folded(load) else { return false };
-            let before = this.legal[this.block].body[..position].iter().rev().take(MAX_MEMOP_DISTANCE);
+            let before = this.legal[this.cx.block].body[..position].iter().rev().take(MAX_MEMOP_DISTANCE);
             let mut quiet = before.take_while(|&&node| !this.legal.has_effects(node));
             from == address && this.legal[access].size == size && quiet.any(|&node| node == load)
         };
@@ -197,7 +201,7 @@ impl Selector<'_> {
             }
             Op::StoreConditional(access) => {
                 let opcode = if self.legal[access].size == 8 { op::S4_stored_locked } else { op::S2_storew_locked };
-                let stored = self.func.new_vreg(class::PredRegs);
+                let stored = self.cx.func.new_vreg(class::PredRegs);
                 let id = self.emit_into(Operand::def(stored), opcode, &inputs);
                 self.attach(id, access);
                 self.define(node, op::C2_muxii, &[Operand::read(stored), imm(0), imm(1)]);
@@ -206,16 +210,6 @@ impl Selector<'_> {
             Op::Fence(..) => _ = self.emit(op::Y2_barrier, &[]),
             _ => _ = self.emit(op::Y2_dcfetchbo, &[inputs[0], imm(0)]),
         }
-    }
-
-    pub(super) fn select_thread_local(&mut self, node: Value, symbol: Symbol) {
-        let flags = self.func.symbols.intern_target_flags("hexagon-tprel").unwrap_or_default();
-        let thread = self.compute(op::A2_tfrcrr, &[Operand::read(reg::UGP)]);
-        self.define(
-            node,
-            op::A2_addi,
-            &[thread, Operand::Address(Address { flags, ..Address::new(Base::Symbol(symbol), 0) })],
-        );
     }
 }
 

@@ -1,11 +1,10 @@
 //! Chooses Hexagon instructions for the legal IR.
-//!
-//! Selection runs backwards, so that a node is met after all its users. A user that folds a node into its own
-//! instruction never asks for that node's register, and a node whose register nobody asked for is skipped.
 
+mod addresses;
 mod arithmetic;
 mod bitwise;
 mod calls;
+mod circular;
 mod constants;
 mod control;
 mod float;
@@ -13,71 +12,63 @@ mod inline_asm;
 mod intrinsics;
 mod memory;
 mod predicates;
+mod registers;
+mod stack;
+mod variadic;
 
-use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
 
+use self::calls::Incoming;
+use self::constants::{Constant, PendingConstants};
 pub(super) use self::intrinsics::effects_of_intrinsic;
-use super::HexagonSubtarget;
-use super::instructions::form_of;
+use self::variadic::VariadicArgs;
 use super::isa::{ISA, class, op, sub};
+use super::{HexagonSubtarget, words};
 use crate::codegen::MirPassCx;
-use crate::codegen::selection;
-use crate::diagnostics::Span;
+use crate::codegen::selection::SelectionCx;
 use crate::lir::{self, Op, Type, Value};
 use crate::mir::op as generic;
 use crate::mir::{
     Block, FrameIndex, Function, Inst, InstId, Opcode, Operand, Operands, Place, RegClass, RegFlags, SubReg, VReg,
 };
-use crate::pass::{Log, Pattern, Patterns};
+use crate::pass::Pattern;
 
 pub(super) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function {
-    let func = selection::empty_function(&ISA, &mut legal);
+    let subtarget = HexagonSubtarget::of(cx);
+    let cx = SelectionCx::new(&ISA, &mut legal, cx);
     let mut selector = Selector {
-        legal: &legal,
-        subtarget: HexagonSubtarget::of(cx),
-        patterns: cx.patterns,
-        log: cx.log,
-        use_counts: legal.use_counts(),
-        regs: vec![None.into(); legal.value_count()],
-        is_inverted: vec![false; legal.value_count()],
-        feeds_phi: vec![false; legal.value_count()],
-        block: legal.entry(),
-        place: Place::End(legal.entry()),
-        origin: legal.span,
-        constants: constants::PendingConstants::default(),
+        legal: cx.legal,
+        subtarget,
+        is_inverted: vec![false; cx.legal.value_count()],
+        feeds_phi: vec![false; cx.legal.value_count()],
+        constants: PendingConstants::new(),
         phi_inputs: SecondaryMap::new(),
         overaligned: Vec::new(),
-        var_args: None,
-        func,
+        incoming: Incoming::default(),
+        variadic: VariadicArgs::default(),
+        used_m0_last: false,
+        cx,
     };
     selector.select_function();
-    selector.func
+    selector.cx.func
 }
 
 struct Selector<'a> {
+    cx: SelectionCx<'a>,
     legal: &'a lir::Function,
-    func: Function,
     subtarget: &'a HexagonSubtarget,
-    patterns: &'a Patterns,
-    log: &'a mut Log,
-    use_counts: SecondaryMap<Value, u32>,
-    /// The register of each value that some instruction needs.
-    regs: Vec<PackedOption<VReg>>,
     /// Whether the register of an `i1` holds its opposite, because that is the compare that Hexagon has.
     is_inverted: Vec<bool>,
     feeds_phi: Vec<bool>,
-    block: Block,
-    /// Where the instructions of the current node go.
-    place: Place,
-    origin: Span,
-    constants: constants::PendingConstants,
+    constants: PendingConstants,
     /// For each block, the values that it must still compute for phis, each with its register.
     phi_inputs: SecondaryMap<Block, Vec<(Value, VReg)>>,
     /// The stack objects that need more alignment than the stack has, with that alignment.
     overaligned: Vec<(FrameIndex, u32)>,
-    /// Where the variadic arguments start.
-    var_args: Option<FrameIndex>,
+    incoming: Incoming,
+    variadic: VariadicArgs,
+    /// Which modifier register the last circular or bit-reversed access took.
+    used_m0_last: bool,
 }
 
 fn class_for(ty: Type) -> RegClass {
@@ -107,33 +98,26 @@ impl<'a> Selector<'a> {
         let legal = self.legal;
         self.pad_overaligned_objects();
         self.find_inverted_predicates();
-        let places = self.place_parameters();
+        self.place_parameters();
         let phis: Vec<Vec<Inst>> = legal.order.iter().map(|&block| self.make_phis(block)).collect();
         for (&block, phis) in legal.order.iter().zip(phis).rev() {
-            self.block = block;
+            self.cx.block = block;
             for (position, &node) in legal[block].body.iter().enumerate().rev() {
-                let is_needed = legal.results(node).any(|result| self.regs[result.index()].is_some());
-                if is_needed || legal.has_effects(node) {
+                if self.cx.is_needed(node) {
                     self.limit_pending_constants(matches!(legal.op(node), Op::Call(_)));
-                    self.start_at_top(legal[node].span);
+                    self.cx.start_at_top(legal[node].span);
                     self.select(node, position);
                 }
             }
             self.flush_constants();
-            self.start_at_top(legal.span);
+            self.cx.start_at_top(legal.span);
             if block == legal.entry() {
-                self.receive_parameters(&places);
+                self.receive_parameters();
             }
             for phi in phis {
-                self.func.insert(self.place, phi);
+                self.cx.insert(phi);
             }
         }
-    }
-
-    /// What is emitted next goes before all that the block holds so far.
-    fn start_at_top(&mut self, origin: Span) {
-        self.place = self.func.first(self.block).map_or(Place::End(self.block), Place::Before);
-        self.origin = origin;
     }
 
     fn make_phis(&mut self, block: Block) -> Vec<Inst> {
@@ -143,7 +127,7 @@ impl<'a> Selector<'a> {
             for (&value, &from) in legal.args(phi).iter().zip(&legal[block].predecessors) {
                 self.feeds_phi[value.index()] = true;
                 let input = if legal.op(value).is_leaf() || legal.ty(value) == Type::I1 {
-                    let reg = self.func.new_vreg(class_for(legal.ty(value)));
+                    let reg = self.cx.func.new_vreg(class_for(legal.ty(value)));
                     self.phi_inputs[from].push((value, reg));
                     Operand::read(reg)
                 } else {
@@ -151,7 +135,7 @@ impl<'a> Selector<'a> {
                 };
                 operands.extend([input, Operand::Block(from)]);
             }
-            self.func.make(generic::PHI, &operands, legal[phi].span)
+            self.cx.func.make(generic::PHI, &operands, legal[phi].span)
         };
         legal[block].phis.iter().map(make).collect()
     }
@@ -195,10 +179,7 @@ impl<'a> Selector<'a> {
 
     /// The value's own register.
     fn vreg(&mut self, value: Value) -> VReg {
-        let known = self.regs[value.index()].expand();
-        let reg = known.unwrap_or_else(|| self.func.new_vreg(class_for(self.legal.ty(value))));
-        self.regs[value.index()] = reg.into();
-        reg
+        self.cx.vreg(value, class_for(self.legal.ty(value)))
     }
 
     /// An operand that reads the value from a register. Predicates go through [`Selector::predicate`].
@@ -211,7 +192,7 @@ impl<'a> Selector<'a> {
                     part = if self.legal.op(value) == Op::Low { sub::isub_lo } else { sub::isub_hi };
                     None
                 }
-                op if op.is_leaf() => Some(self.constant_reg(value)),
+                op if op.is_leaf() => Some(self.constant_reg(Constant::Leaf(value))),
                 _ => Some(self.vreg(value)),
             };
             match whole {
@@ -235,8 +216,7 @@ impl<'a> Selector<'a> {
 
     /// The operation and operands of a value that the current node may compute itself, at no loss to others.
     fn folded(&self, value: Value) -> Option<(Op, &'a [Value])> {
-        let is_private = self.use_counts[value] == 1 && self.legal.block_of(value) == Some(self.block);
-        is_private.then_some((self.legal.op(value), self.legal.args(value)))
+        self.cx.is_foldable(value).then_some((self.legal.op(value), self.legal.args(value)))
     }
 
     /// The same, for an operation with two operands.
@@ -246,23 +226,23 @@ impl<'a> Selector<'a> {
 
     /// Tries a rule that belongs to a pattern, if that is on. The instruction that the rule emits last is its result.
     fn try_pattern(&mut self, pattern: Pattern, rule: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
-        if !self.patterns.has(pattern) {
+        if !self.cx.patterns.has(pattern) {
             return None;
         }
         rule(self)?;
-        let made = match self.place {
-            Place::Before(next) => self.func.previous(next),
-            _ => self.func.last(self.block),
+        let made = match self.cx.place {
+            Place::Before(next) => self.cx.func.previous(next),
+            _ => self.cx.func.last(self.cx.block),
         };
-        let form = || made.map_or(String::new(), |id| form_of(self.func[id].opcode));
-        self.log.remark(|| {
-            pattern.done(self.origin, format!("one instruction does this with its operands' work: `{}`", form()))
-        });
+        let form = || made.map_or(String::new(), |id| words::syntax(self.cx.func[id].opcode));
+        self.cx
+            .log
+            .remark(|| pattern.done(self.cx.origin, format!("selected as one instruction: `{}`", form())).routine());
         Some(())
     }
 
     fn emit(&mut self, opcode: Opcode, operands: &[Operand]) -> InstId {
-        self.func.emit(self.place, opcode, operands, self.origin)
+        self.cx.emit(opcode, operands)
     }
 
     fn emit_into(&mut self, result: Operand, opcode: Opcode, inputs: &[Operand]) -> InstId {
@@ -286,7 +266,7 @@ impl<'a> Selector<'a> {
     /// Emits an instruction whose result goes to a new register.
     fn compute(&mut self, opcode: Opcode, inputs: &[Operand]) -> Operand {
         let class = ISA.operands(opcode)[0].class.unwrap_or(class::DoubleRegs);
-        let reg = self.func.new_vreg(class);
+        let reg = self.cx.func.new_vreg(class);
         self.emit_into(Operand::def(reg), opcode, inputs);
         Operand::read(reg)
     }
@@ -308,7 +288,7 @@ impl<'a> Selector<'a> {
         if let Operand::Reg(kept) = &mut otherwise {
             (kept.flags, kept.tied) = (kept.flags | RegFlags::IMPLICIT, Some(0));
         }
-        self.func[id].operands.push(otherwise);
+        self.cx.func[id].operands.push(otherwise);
     }
 }
 

@@ -29,7 +29,7 @@ impl Selector<'_> {
     pub(super) fn find_inverted_predicates(&mut self) {
         let legal = self.legal;
         for &block in &legal.order {
-            self.block = block;
+            self.cx.block = block;
             for &node in legal[block].body.iter().filter(|&&node| legal.ty(node) == Type::I1) {
                 let inverted = |nth| self.is_inverted[legal.arg(node, nth).index()];
                 self.is_inverted[node.index()] = match legal.op(node) {
@@ -255,9 +255,9 @@ impl Selector<'_> {
         let own_reads = operation.iter().flat_map(|(_, inputs)| inputs);
         let own_reads =
             own_reads.filter(|input| matches!(input, PlannedOperand::Reg(value) if *value == otherwise)).count();
-        let is_local = self.legal.block_of(otherwise) == Some(self.block);
+        let is_local = self.legal.block_of(otherwise) == Some(self.cx.block);
         let is_carried = self.legal.op(otherwise) == Op::Phi && self.feeds_phi[node.index()];
-        let dies = is_carried || (is_local && self.use_counts[otherwise] as usize == 1 + own_reads);
+        let dies = is_carried || (is_local && self.cx.use_count(otherwise) as usize == 1 + own_reads);
         let (opcode, inputs): (Opcode, &[Operand]) = match (operation, self.immediate(chosen)) {
             (Some((opcode, inputs)), _) if dies || own_reads > 0 => (opcode, &self.inputs(inputs)),
             _ if wants_operation || !dies => return None,
@@ -303,7 +303,7 @@ impl Selector<'_> {
 
     /// Computes the constants and predicates that the phis of the block's successors take from it.
     pub(super) fn emit_phi_inputs(&mut self) {
-        for (value, reg) in std::mem::take(&mut self.phi_inputs[self.block]) {
+        for (value, reg) in std::mem::take(&mut self.phi_inputs[self.cx.block]) {
             if self.legal.op(value).is_leaf() {
                 self.materialize(Operand::def(reg), value);
             } else {

@@ -58,12 +58,7 @@ impl lir::TargetLowering for HexagonSubtarget {
     }
 
     fn vector_layout(&self, vector: VectorType, _: CallingConvention) -> Result<VectorLayout, &'static str> {
-        let piece = match vector.lanes * vector.lane_bits {
-            32 if vector.lanes > 1 => Some(Type::I32),
-            64 if vector.lanes > 1 => Some(Type::I64),
-            _ => None,
-        };
-        Ok(VectorLayout { vector, piece })
+        self.pass_vector(vector)
     }
 
     fn is_free_immediate(&self, operation: Op, ty: Type, value: i64) -> bool {
@@ -99,7 +94,7 @@ impl lir::TargetLowering for HexagonSubtarget {
     }
 
     fn callee_saved_count(&self) -> u32 {
-        12
+        12 - self.reserved.len() as u32
     }
 
     fn has_packets(&self) -> bool {
@@ -114,7 +109,11 @@ impl lir::TargetLowering for HexagonSubtarget {
         }
     }
 
+    fn has_register_save_area(&self) -> bool {
+        self.is_musl
+    }
+
     fn intrinsic(&self, name: &str) -> Option<Effects> {
-        crate::targets::hexagon::select::effects_of_intrinsic(name)
+        crate::targets::hexagon::select::effects_of_intrinsic(self, name)
     }
 }

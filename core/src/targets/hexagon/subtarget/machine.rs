@@ -25,16 +25,15 @@ const PAIRS: [PhysReg; 14] = {
 
 const PREDICATES: [PhysReg; 4] = [reg::P0, reg::P1, reg::P2, reg::P3];
 
-#[rustfmt::skip]
-const TRACKED: [PhysReg; 33] = {
-    use reg::*;
-    [R0, R1, R2, R3, R4, R5, R6, R7, R8, R9, R10, R11, R12, R13, R14, R15, R16, R17, R18, R19, R20, R21, R22, R23,
-     R24, R25, R26, R27, R28, P0, P1, P2, P3]
-};
-
 impl Subtarget for HexagonSubtarget {
     fn tracked_bits(&self, func: &Function, lines: &[(InstId, u32)]) -> Vec<TrackedBits> {
         crate::targets::hexagon::passes::bits::describe(func, lines)
+    }
+
+    /// None of the passes for pasted MIR can put an instruction into a bundle.
+    fn unsupported_instruction(&self, func: &Function, _pass: &str) -> Option<(InstId, &'static str)> {
+        let bundled = func.all_insts().find(|&id| func[id].flags.contains(InstFlags::BUNDLED))?;
+        Some((bundled, "a bundled instruction"))
     }
 
     fn measure(&self, func: &Function) -> Stats {
@@ -53,15 +52,20 @@ impl Subtarget for HexagonSubtarget {
     }
 
     fn allocation_order(&self, _func: &Function, class: RegClass) -> Vec<PhysReg> {
-        WORDS.into_iter().chain(PAIRS).chain(PREDICATES).filter(|&reg| ISA.contains(class, reg)).collect()
+        WORDS
+            .into_iter()
+            .chain(PAIRS)
+            .chain(PREDICATES)
+            .filter(|&reg| ISA.contains(class, reg) && !self.is_reserved(reg))
+            .collect()
     }
 
     fn tracked_registers(&self) -> &[PhysReg] {
-        &TRACKED
+        &self.allocatable
     }
 
     fn is_callee_saved(&self, reg: PhysReg) -> bool {
-        ISA.mask_keeps(mask::HexagonCSR, reg)
+        ISA.mask_keeps(mask::HexagonCSR, reg) && (!self.is_reserved(reg) || self.is_allocatable(reg))
     }
 
     fn spill_class(&self, class: RegClass) -> Option<RegClass> {
@@ -95,7 +99,7 @@ impl Subtarget for HexagonSubtarget {
     fn is_rematerializable(&self, func: &Function, id: InstId) -> bool {
         match func[id].opcode {
             op::A2_tfrsi | op::A2_tfrpi | op::A2_combineii | op::A4_combineii | op::CONST32 | op::CONST64 => true,
-            op::PS_fi | op::PS_true | op::PS_false => true,
+            op::C4_addipc | op::PS_fi | op::PS_true | op::PS_false => true,
             // An argument on the stack is its own spill slot.
             op::L2_loadri_io | op::L2_loadrd_io if matches!(func[id].operands[1], Operand::Frame(_)) => {
                 func.access(id).is_some_and(|access| access.flags.contains(MemFlags::INVARIANT) && !access.is_ordered())

@@ -3,16 +3,17 @@
 mod lowering;
 mod machine;
 
-use super::isa::Core;
+use super::isa::{Core, ISA, reg};
 use super::packet::{Layout, Pairing, SlotAssignment};
 use crate::codegen::MirPassCx;
-use crate::diagnostics::Diagnostic;
 use crate::lir;
-use crate::pass::Log;
-use crate::targets::SubtargetSpec;
+use crate::mir::PhysReg;
+use crate::targets::{Features, SubtargetSpec};
 
 pub(super) struct HexagonSubtarget {
     pub core: Core,
+    /// The size of an HVX register, if the function may use them.
+    pub hvx_bytes: Option<u32>,
     /// Without this, each instruction is a packet of its own.
     pub has_packets: bool,
     pub has_memops: bool,
@@ -20,25 +21,52 @@ pub(super) struct HexagonSubtarget {
     pub has_new_value_stores: bool,
     has_duplexes: bool,
     has_compounds: bool,
+    /// Every direct call takes a constant extender.
+    pub uses_long_calls: bool,
+    pub is_position_independent: bool,
+    /// Variadic arguments are passed like named ones, and a `va_list` has three pointers.
+    pub is_musl: bool,
+    /// Only the program itself writes these. They are neither allocated nor saved.
+    reserved: Vec<PhysReg>,
+    /// The single registers that can be allocated.
+    allocatable: Vec<PhysReg>,
 }
 
 impl HexagonSubtarget {
-    pub fn new(spec: &SubtargetSpec<'_>, log: &mut Log) -> HexagonSubtarget {
-        if spec.triple.has("musl") && spec.module.is_some() && spec.function.is_none() {
-            let message = "variadic arguments go on the stack, as for `hexagon-unknown-elf`, which this IR's `va_list` does not fit";
-            log.report(Diagnostic::note("other-machine", spec.triple.span, message));
-        }
+    pub fn new(spec: &SubtargetSpec<'_>) -> HexagonSubtarget {
         let features = spec.features();
         let is_left_on = |name| features.get(name) != Some(false);
+        let reserved = reserved_registers(features);
+        let all = (reg::R0.0..=reg::R28.0).chain(reg::P0.0..=reg::P3.0).map(PhysReg);
         HexagonSubtarget {
             core: Core::named(spec.cpu, true).expect("the table has every core that can be chosen"),
+            hvx_bytes: hvx_bytes(features),
             has_packets: is_left_on("packets"),
             has_memops: is_left_on("memops"),
             has_new_value_jumps: is_left_on("nvj"),
             has_new_value_stores: is_left_on("nvs"),
             has_duplexes: is_left_on("duplex"),
             has_compounds: is_left_on("compound"),
+            uses_long_calls: features.has("long-calls"),
+            is_position_independent: spec.relocation_model().is_position_independent(),
+            is_musl: spec.triple.has("musl"),
+            allocatable: all.filter(|reg| !reserved.contains(reg)).collect(),
+            reserved,
         }
+    }
+
+    pub fn of<'a>(cx: &MirPassCx<'a>) -> &'a HexagonSubtarget {
+        lir::downcast(cx.subtarget)
+    }
+
+    /// Whether the register, or a half of it, is reserved by a feature.
+    pub fn is_reserved(&self, reg: PhysReg) -> bool {
+        self.reserved.iter().any(|&reserved| ISA.overlap(reserved, reg))
+    }
+
+    /// Whether the register, or a part of it, may hold the compiler's own values.
+    pub fn is_allocatable(&self, reg: PhysReg) -> bool {
+        self.allocatable.iter().any(|&allocatable| ISA.overlap(allocatable, reg))
     }
 
     /// Whether a packet that the assembler accepts needs nothing that this subtarget lacks.
@@ -50,8 +78,35 @@ impl HexagonSubtarget {
         };
         !layout.needs_full_core && layout.assignments.iter().all(has_pairing)
     }
+}
 
-    pub fn of<'a>(cx: &MirPassCx<'a>) -> &'a HexagonSubtarget {
-        lir::downcast(cx.subtarget)
+/// Only a callee-saved register keeps its value through code that was compiled without the feature.
+fn reserved_registers(features: Features<'_>) -> Vec<PhysReg> {
+    let mut reserved = Vec::new();
+    for (feature, is_on) in features.iter() {
+        if let Some(named) = feature.strip_prefix("reserved-").and_then(|name| ISA.reg_named(name))
+            && (reg::R16..=reg::R27).contains(&named)
+        {
+            reserved.retain(|&other| other != named);
+            if is_on {
+                reserved.push(named);
+            }
+        }
     }
+    reserved
+}
+
+/// Every HVX feature implies `hvx`.
+fn hvx_bytes(features: Features<'_>) -> Option<u32> {
+    let mut bytes = None;
+    for (feature, is_on) in features.iter() {
+        match (feature, is_on) {
+            ("hvx", false) => bytes = None,
+            ("hvx-length64b", true) => bytes = Some(64),
+            ("hvx-length128b", true) => bytes = Some(128),
+            (_, true) if feature.starts_with("hvx") => bytes = bytes.or(Some(128)),
+            _ => {}
+        }
+    }
+    bytes
 }

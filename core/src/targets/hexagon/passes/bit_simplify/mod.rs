@@ -16,7 +16,6 @@ use super::bits::{
     AvailableReg, AvailableRegs, BitTracker, Bits, DemandedBits, HALVES, RegRef, Replacement, formula_of, low_mask,
     width_of,
 };
-use super::pasted::{debug_location, has_bundles};
 use crate::codegen::MirPassCx;
 use crate::codegen::dead_code::remove_dead_code;
 use crate::diagnostics::{Remark, Span, counted};
@@ -26,15 +25,13 @@ use crate::mir::{
     Block, DefUse, Function, InstFlags, InstId, Operand, Operands, Place, Reg, RegFlags, SubReg, VReg, Walk,
     clear_kill_flags, op,
 };
+use crate::targets::hexagon::instructions::debug_location;
 use crate::targets::hexagon::isa::class;
 
 /// More registers than this are not considered as inputs of one rewrite.
 const MAX_AVAILABLE: usize = 12;
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
-    if has_bundles(func, cx) {
-        return;
-    }
     let analyses = func.analyses();
     let CfgAnalyses { cfg, dominators, loops, .. } = &*analyses;
     let defs = DefUse::new(func);
@@ -65,7 +62,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
         cx.log.remark(|| remark);
     }
     if removed > 0 {
-        cx.log.remark(|| Remark::done(func.origin, format!("{} removed", counted(removed, "unused instruction"))));
+        cx.log.remark(|| {
+            Remark::done(func.origin, format!("{} removed", counted(removed, "unused instruction"))).routine()
+        });
     }
     let is_split = split::join_splits(func, cx.log);
     if is_pasted && (is_changed || is_split || removed > 0) {
@@ -150,7 +149,7 @@ impl Simplifier<'_> {
     /// Says what became of the code at `origin`, which is now `outcome` unless it is gone.
     fn remark(&mut self, origin: Span, outcome: Option<InstId>, message: impl FnOnce(&Function) -> String) {
         if let Some(remarks) = &mut self.remarks {
-            remarks.push((outcome, Remark::done(origin, message(self.func))));
+            remarks.push((outcome, Remark::done(origin, message(self.func)).routine()));
         }
     }
 

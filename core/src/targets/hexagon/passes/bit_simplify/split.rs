@@ -5,9 +5,9 @@ use smallvec::SmallVec;
 use crate::diagnostics::Remark;
 use crate::mir::{Function, Inst, InstId, Operand, Place, Walk};
 use crate::pass::Log;
+use crate::targets::hexagon::instructions::debug_location;
 use crate::targets::hexagon::isa::{class, op};
 use crate::targets::hexagon::passes::bits::{HALVES, RegRef};
-use crate::targets::hexagon::passes::pasted::debug_location;
 use crate::targets::hexagon::passes::wording::{operation, show};
 
 /// How many unmatched parts are remembered. One from further back would tie up a pair of registers for long.
@@ -72,7 +72,9 @@ fn join(func: &mut Function, fields: [Field; 2], log: &mut Log) {
     log.remark(|| {
         let [one, other] = fields.map(|field| operation(func[field.id].opcode));
         let message = format!("`{one}` and `{other}` became one `{}`", show(func, &func[split]));
-        Remark::done(func[first.id].origin, message).label(func[second.id].origin, "this takes the other bits")
+        Remark::done(func[first.id].origin, message)
+            .label(func[second.id].origin, "this takes the other bits")
+            .routine()
     });
     for Field { id, is_upper, .. } in fields {
         let half = Operand::read_part(pair, HALVES[usize::from(is_upper)]);

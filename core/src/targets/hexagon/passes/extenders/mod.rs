@@ -9,7 +9,6 @@ mod uses;
 
 use self::choose::Group;
 use self::uses::{ExtenderUse, Root, Term};
-use super::pasted::{debug_location, has_bundles};
 use super::wording::part_name;
 use crate::codegen::MirPassCx;
 use crate::diagnostics::{Remark, counted};
@@ -17,6 +16,7 @@ use crate::graph::CfgAnalyses;
 use crate::graph::{Dominators, Loops};
 use crate::mir::text::operand_text;
 use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Operand, Place, VReg, Walk, clear_kill_flags};
+use crate::targets::hexagon::instructions::debug_location;
 use crate::targets::hexagon::isa::{self, class, op};
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
@@ -25,9 +25,6 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
         return;
     }
     drop(extended);
-    if has_bundles(func, cx) {
-        return;
-    }
     let analyses = func.analyses();
     let CfgAnalyses { dominators, loops, .. } = &*analyses;
     let (uses, rewrites) = uses::find(func, dominators.preorder());
@@ -233,11 +230,11 @@ fn with_users(remark: Remark, func: &Function, uses: &[ExtenderUse], group: &Gro
 fn remark_shared(func: &Function, uses: &[ExtenderUse], group: &Group) -> Remark {
     let (count, base) = (group.rewrites.len(), base_name(func, group.root, group.value));
     let message = format!("{count} extenders share `{base}`: {} saved", counted(group.saving as u32, "word"));
-    with_users(Remark::done(func[uses[group.rewrites[0].user].id].origin, message), func, uses, group)
+    with_users(Remark::done(func[uses[group.rewrites[0].user].id].origin, message).routine(), func, uses, group)
 }
 
 fn remark_missed(func: &Function, uses: &[ExtenderUse], group: &Group) -> Remark {
     let (count, base) = (group.rewrites.len(), base_name(func, group.root, group.value));
     let message = format!("not shared: only {count} uses are in range of `{base}`, and a base takes as many words");
-    with_users(Remark::missed(func[uses[group.rewrites[0].user].id].origin, message), func, uses, group)
+    with_users(Remark::missed(func[uses[group.rewrites[0].user].id].origin, message).routine(), func, uses, group)
 }

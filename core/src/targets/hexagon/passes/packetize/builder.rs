@@ -14,7 +14,9 @@ use crate::pass::Patterns;
 use crate::targets::hexagon::abi::LINK_BYTES;
 use crate::targets::hexagon::instructions::{fits, instr_of};
 use crate::targets::hexagon::isa::{self, Addressing, Attrs, Core, op, reg};
-use crate::targets::hexagon::packet::{self, Arg, Instr, MAX_INSTRS, PACKET_SIZE, PacketFlags};
+use crate::targets::hexagon::packet::{
+    self, Arg, Instr, Layout, MAX_INSTRS, PACKET_SIZE, PacketFlags, Pairing, SlotAssignment,
+};
 use crate::targets::hexagon::passes::patterns::{NEW_PREDICATES, NEW_VALUE_STORES};
 
 /// The sets of slots that the instructions could take, one bit for each set, like the state of LLVM's DFA packetizer.
@@ -53,6 +55,8 @@ pub(super) struct PacketBuilder<'a> {
     flags: PacketFlags,
     slot_state: SlotState,
     is_closed: bool,
+    /// The instruction that is being added jumps to a symbol that only the linker knows.
+    jumps_to_symbol: bool,
     rejected: SmallVec<[usize; 16]>,
 }
 
@@ -74,6 +78,7 @@ impl<'a> PacketBuilder<'a> {
             flags: PacketFlags::default(),
             slot_state: SlotState::EMPTY,
             is_closed: false,
+            jumps_to_symbol: false,
             rejected,
         }
     }
@@ -135,6 +140,7 @@ impl<'a> PacketBuilder<'a> {
         if self.is_closed || is_solo(func, id) {
             return false;
         }
+        self.jumps_to_symbol = matches!(func[id].opcode, op::PS_tailcall_i | op::RESTORE_DEALLOC_RET_JMP_V4);
         let Some(promotion) = self.resolve_dependences(func, region, position) else {
             return self.split_mux(func, region, position, is_critical);
         };
@@ -173,7 +179,7 @@ impl<'a> PacketBuilder<'a> {
         let mut instrs = SmallVec::<[Instr; MAX_INSTRS]>::from_slice(&self.instrs);
         instrs.insert_from_slice(at.min(instrs.len()), added);
         match packet::lay_out(&instrs, flags, self.subtarget.core) {
-            Ok(layout) if self.subtarget.accepts(&layout) => {
+            Ok(layout) if self.subtarget.accepts(&layout) && !(self.jumps_to_symbol && lacks_reach(&layout)) => {
                 (self.instrs, self.flags, self.slot_state) = (instrs, flags, slot_state);
                 true
             }
@@ -288,19 +294,25 @@ impl<'a> PacketBuilder<'a> {
         true
     }
 
-    /// Moves the members to `end` as one bundle, and starts afresh. Returns how many there were.
-    pub fn commit(&mut self, func: &mut Function, end: Place) -> u32 {
+    /// Moves the members to `end` as one bundle, and starts afresh.
+    pub fn commit(&mut self, func: &mut Function, end: Place) {
         for (nth, member) in self.members.iter().enumerate() {
             func.move_to(member.id, end);
             func[member.id].flags.set(InstFlags::BUNDLED, nth > 0);
         }
-        let count = self.instrs.len() as u32;
+
         self.members.clear();
         self.instrs.clear();
         self.rejected.clear();
+        self.jumps_to_symbol = false;
         (self.flags, self.slot_state, self.is_closed) = (PacketFlags::default(), SlotState::EMPTY, false);
-        count
     }
+}
+
+/// A compound reaches only 1 KiB, unless the assembler finds a free word for an extender.
+fn lacks_reach(layout: &Layout) -> bool {
+    let is_compound = |assignment: &SlotAssignment| matches!(assignment.partner, Some((Pairing::Compound, _)));
+    usize::from(layout.words) == PACKET_SIZE && layout.assignments.iter().any(is_compound)
 }
 
 fn loop_end(flags: PacketFlags, opcode: Opcode) -> Option<PacketFlags> {

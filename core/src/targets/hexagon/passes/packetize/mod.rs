@@ -21,9 +21,10 @@ use crate::codegen::schedule::{DependenceKind, Region};
 use crate::codegen::{Subtarget, live_regs};
 use crate::diagnostics::{Remark, counted};
 use crate::graph::Lists;
-use crate::mir::{Block, Function, Place};
+use crate::mir::{Block, Function, Place, op as generic};
 use crate::pass::{Log, Patterns};
 use crate::targets::hexagon::HexagonSubtarget;
+use crate::targets::hexagon::instructions::Bundle;
 use crate::targets::hexagon::isa::{self, Attrs};
 
 /// How many ready instructions are tried for a packet before it is closed.
@@ -55,7 +56,6 @@ pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
         successors: Lists::group(0, &[]),
         ready: Vec::new(),
         own_count: 0,
-        counts: (0, 0),
     };
     for position in 0..func.layout.len() {
         let block = func.layout[position];
@@ -72,9 +72,36 @@ pub(super) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
             scheduler.schedule(func, &region, hoisting.as_ref(), upcoming.map_or(Place::End(block), Place::Before));
         }
     }
-    let (instructions, packets) = scheduler.counts;
-    let summary = || format!("{} in {}", counted(instructions, "instruction"), counted(packets, "packet"));
-    cx.log.remark(|| Remark::done(func.origin, summary()));
+    if cx.log.wants_remarks() {
+        report_loops(func, cx.log);
+    }
+}
+
+/// Gives the length of each loop that has one block.
+fn report_loops(func: &Function, log: &mut Log) {
+    for &block in &func.layout {
+        let Some(latch) = func.insts_backward(block).find(|&id| func[id].target() == Some(block)) else { continue };
+        let (mut packets, mut instructions) = (0, 0);
+        for bundle in Bundle::all(func, block) {
+            packets += 1;
+            instructions += bundle.ids.len() as u32;
+            // What follows runs only when the loop is left.
+            if bundle.flags.ends_loop() || bundle.ids.contains(&latch) {
+                break;
+            }
+        }
+        let has_unknown_length = func.insts(block).any(|id| func[id].opcode == generic::INLINEASM);
+        let message = || {
+            format!(
+                "an iteration of this loop takes {} for {}",
+                counted(packets, "packet"),
+                counted(instructions, "instruction")
+            )
+        };
+        if !has_unknown_length {
+            log.remark(|| Remark::analysis(func[latch].origin, message()));
+        }
+    }
 }
 
 /// Tells the core which way the block's branch is likely to go.
@@ -108,8 +135,6 @@ struct Scheduler<'a> {
     ready: Vec<(u64, usize)>,
     /// The region's instructions from here on belong to the successor, and may be hoisted.
     own_count: usize,
-    /// Instructions and packets so far.
-    counts: (u32, u32),
 }
 
 impl Scheduler<'_> {
@@ -256,6 +281,7 @@ impl Scheduler<'_> {
                 self.log.remark(|| {
                     GLOBAL_SCHEDULING
                         .done(func[id].origin, format!("hoisted into a free slot before the branch: {how}"))
+                        .routine()
                 });
             }
         }
@@ -265,8 +291,7 @@ impl Scheduler<'_> {
         if self.log.wants_remarks() {
             self.explain(func);
         }
-        let members = self.packet.commit(func, end);
-        self.counts = (self.counts.0 + members, self.counts.1 + u32::from(members > 0));
+        self.packet.commit(func, end);
     }
 
     /// Tells of the `.new` operands. Why an instruction is not in an earlier packet is in the report's packets.
@@ -282,7 +307,7 @@ impl Scheduler<'_> {
             } else {
                 continue;
             };
-            self.log.remark(|| pattern.done(func[id].origin, message));
+            self.log.remark(|| pattern.done(func[id].origin, message).routine());
         }
     }
 }
