@@ -59,7 +59,7 @@ const NAMES: [Names; Target::ALL.len()] = [
         default_cpu: "hexagonv68",
     },
     Names { target: "arm", cpus: &["cortex-a7", "cortex-a8", "cortex-a9", "cortex-a15"], default_cpu: "cortex-a15" },
-    Names { target: "amdgpu", cpus: &["gfx900", "gfx90a", "gfx1030", "gfx1100"], default_cpu: "gfx1100" },
+    Names { target: "amdgpu", cpus: &["gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100"], default_cpu: "gfx1100" },
 ];
 
 impl FromStr for Target {

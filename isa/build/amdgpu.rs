@@ -5,7 +5,7 @@ use crate::emit::{distinct, lists, slice, strings};
 use crate::table::{Row, Table};
 
 /// In the order of the bits of `Traits`.
-const TRAITS: &str = "vop3 vop3p sdwa dpp transcendental mfma dot wmma";
+const TRAITS: &str = "vop3 vop3p sdwa dpp transcendental mfma dot wmma gfx12";
 /// In the order of `Encoding`.
 const GPUS: [&str; 3] = ["gfx1100", "gfx90a", "gfx942"];
 /// The endings that tell the encodings of one instruction apart. There are at most eight.
@@ -32,7 +32,7 @@ fn kinds(table: &Table<'_>) -> String {
     let (kinds, rows) = distinct(table.ops.rows.iter().map(kind));
     let names: Vec<Vec<String>> = kinds.iter().map(|(.., names)| names.clone()).collect();
     format!(
-        "static KINDS: &[u16] = {};\nstatic UNITS: &[Unit] = {};\nstatic TRAITS: &[u8] = {};\n\
+        "static KINDS: &[u16] = {};\nstatic UNITS: &[Unit] = {};\nstatic TRAITS: &[u16] = {};\n\
          static OPERAND_NAMES: crate::pool::Lists<OperandName> = {};\n",
         slice(rows),
         slice(kinds.iter().map(|(unit, ..)| format!("Unit::{unit}"))),

@@ -220,15 +220,31 @@ pub(crate) struct Access {
     pub scope: SyncScope,
     /// `!invariant.load`: nothing ever changes this memory.
     pub invariant: bool,
+    pub hints: AccessHints,
     pub tbaa: Option<Tbaa>,
     /// `!range`, where it is one interval.
     pub range: Option<ValueRange>,
 }
 
+bitflags! {
+    /// What the metadata of an access says about its memory.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub(crate) struct AccessHints: u8 {
+        /// `!nontemporal`
+        const NON_TEMPORAL = 1 << 0;
+        /// `!amdgpu.no.fine.grained.memory`
+        const NOT_FINE_GRAINED = 1 << 1;
+        /// `!amdgpu.no.remote.memory`
+        const NOT_REMOTE = 1 << 2;
+        /// `!noalias.addrspace` rules out address space 5, where a GPU has its stack.
+        const NOT_PRIVATE = 1 << 3;
+    }
+}
+
 impl Access {
     pub fn plain(align: u32) -> Access {
-        let scope = SyncScope::System;
-        Access { align, volatile: false, ordering: None, scope, invariant: false, tbaa: None, range: None }
+        let (scope, hints) = (SyncScope::System, AccessHints::empty());
+        Access { align, volatile: false, ordering: None, scope, invariant: false, hints, tbaa: None, range: None }
     }
 
     /// Neither volatile nor atomic.

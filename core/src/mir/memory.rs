@@ -12,7 +12,7 @@ entity_impl!(Access, "access");
 
 bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub(crate) struct MemFlags: u8 {
+    pub(crate) struct MemFlags: u16 {
         const LOAD = 1 << 0;
         const STORE = 1 << 1;
         const VOLATILE = 1 << 2;
@@ -23,6 +23,12 @@ bitflags! {
         /// Cannot fault, so it may run where the program would not have run it.
         const DEREFERENCEABLE = 1 << 5;
         const NON_TEMPORAL = 1 << 6;
+        /// For a GPU's atomics: the memory is not shared with the host while the kernel runs.
+        const NOT_FINE_GRAINED = 1 << 7;
+        /// For a GPU's atomics: the memory is the GPU's own.
+        const NOT_REMOTE = 1 << 8;
+        /// For a GPU's atomics: a flat address does not lie in the stack.
+        const NOT_PRIVATE = 1 << 9;
     }
 }
 

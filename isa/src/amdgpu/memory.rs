@@ -38,6 +38,9 @@ pub enum Action {
     /// Less than a dword is extended with zeros.
     Load,
     LoadSigned,
+    /// Into one half of a register, leaving the other as it is.
+    LoadLow16,
+    LoadHigh16,
     /// The buffer's descriptor says how the data is converted.
     LoadFormat,
     /// From two addresses in LDS.
@@ -45,6 +48,7 @@ pub enum Action {
     /// The same, with offsets that count 64 elements.
     Load2Stride64,
     Store,
+    StoreHigh16,
     StoreFormat,
     Store2,
     Store2Stride64,
@@ -103,6 +107,8 @@ pub enum Variant {
     ReadsM0,
     /// A buffer access that a pixel shader's helper lanes must not run.
     Exact,
+    /// The data is in a 16-bit register.
+    True16,
 }
 
 impl MemoryOp {
@@ -123,7 +129,8 @@ impl MemoryOp {
     }
 
     pub fn is_store(self) -> bool {
-        matches!(self.action, Action::Store | Action::StoreFormat | Action::Store2 | Action::Store2Stride64)
+        use Action::*;
+        matches!(self.action, Store | StoreHigh16 | StoreFormat | Store2 | Store2Stride64)
     }
 }
 

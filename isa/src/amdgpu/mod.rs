@@ -36,7 +36,7 @@ impl Unit {
 bitflags! {
     /// The encoding of a vector instruction, and the classes of instruction that hazards are about.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Traits: u8 {
+    pub struct Traits: u16 {
         const VOP3 = 1 << 0;
         const VOP3P = 1 << 1;
         const SDWA = 1 << 2;
@@ -45,6 +45,8 @@ bitflags! {
         const MFMA = 1 << 5;
         const DOT = 1 << 6;
         const WMMA = 1 << 7;
+        /// A form that only gfx12 and later have, where older GPUs have another.
+        const GFX12 = 1 << 8;
     }
 }
 
@@ -115,7 +117,7 @@ fn kind(op: Opcode) -> u16 {
     KINDS[usize::from(op.0)]
 }
 
-/// The names of the declared operands. Empty for an opcode that has no [`mnemonic`] in any encoding.
+/// The names of the declared operands. Empty for an opcode that is no [`MemoryOp`] and has no [`mnemonic`].
 #[inline]
 pub fn operand_names(op: Opcode) -> &'static [OperandName] {
     OPERAND_NAMES.get(kind(op))

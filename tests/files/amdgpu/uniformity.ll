@@ -24,7 +24,7 @@ done:
 }
 ; REMARK: uniform: the same in all lanes
 ; REMARK: divergent: each lane has its own
-; REMARK: 16 of 16 waves fit in a SIMD
+; REMARK: occupancy is 16 of 16 waves per SIMD
 ; The counter is scalar, but each lane keeps the value with which it left.
 ; CHECK: s_cbranch_scc
 ; CHECK: s_add_i32 [[NEXT:s[0-9]+]],

@@ -58,7 +58,8 @@ pub fn clang(scratch: &Scratch, path: &Path, level: &str) -> Result<String> {
 #[test]
 fn file_tests_assemble() {
     let mut paths = filetest::files_under("files/amdgpu");
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "ll") && !path.ends_with("refusals.ll"));
+    let is_refused = |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("refus"));
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "ll") && !is_refused(path));
     filetest::for_each(&paths, |path| {
         let ir = filetest::source_of(&std::fs::read_to_string(path)?);
         [OptLevel::O0, OptLevel::O2]
@@ -73,6 +74,21 @@ fn a_line_of_assembly_leads_to_its_opcode() {
     assert_eq!(opcode("\tv_add_nc_u32_e32 v0, v1, v2").as_deref(), Some("V_ADD_U32_e32"));
     assert_eq!(opcode("\tglobal_load_b64 v[0:1], v[2:3], off").as_deref(), Some("GLOBAL_LOAD_DWORDX2"));
     assert_eq!(opcode("kernel_name:"), None);
+}
+
+/// Each store takes 20 bytes with its constant and its wait, so the loop is longer than a branch can reach.
+#[test]
+fn long_branches_assemble() -> Result<()> {
+    let stores: String =
+        (100..7100).map(|value| format!("store volatile i32 {value}, ptr addrspace(1) %p\n")).collect();
+    let ir = format!(
+        "define void @long(ptr addrspace(1) %p, i1 inreg %skips, i1 inreg %repeats) {{\n\
+         br i1 %skips, label %done, label %body\nbody:\n{stores}br i1 %repeats, label %body, label %done\n\
+         done:\nret void\n}}"
+    );
+    let assembly = compile(&ir, OptLevel::O0)?.output;
+    ensure!(assembly.contains("s_add_u32 s94, s94, .LBB") && assembly.contains("s_sub_u32 s94, s94, .Lpc"));
+    link(&Scratch::new()?, &assembly).map(drop)
 }
 
 /// `SEEDS=n` tries more.

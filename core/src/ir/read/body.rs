@@ -7,8 +7,8 @@ use super::locals::Locals;
 use super::parser::{Parsed, Parser, syntax_error};
 use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::{
-    Args, Block, BlockData, ConstData, Function, FunctionHeader, GlobalId, Inst, InstData, MetadataItem, Module, Name,
-    Op, Pool, SettingKind, Tbaa, Type, Value, ValueRange,
+    AccessHints, Args, Block, BlockData, ConstData, Function, FunctionHeader, GlobalId, Inst, InstData, MetadataItem,
+    Module, Name, Op, Pool, SettingKind, Tbaa, Type, Value, ValueRange,
 };
 
 /// Sizes the tables from the length of the text.
@@ -144,6 +144,11 @@ impl<'a> BodyReader<'a, '_> {
         while self.parser.eat(b',') {
             let kind = self.parser.expect_kind(Kind::Metadata, "metadata such as `!dbg`, or the end of the line")?.text;
             self.parser.note_setting(SettingKind::Metadata, kind, self.parser.previous);
+            if let Op::Load(access) | Op::Store(access) | Op::AtomicRmw(_, access) | Op::CmpXchg(access, _) =
+                &mut inst.op
+            {
+                access.hints |= hint_named(kind);
+            }
             let node = match self.parser.metadata_item()? {
                 MetadataItem::Node(node) if kind != "dbg" => node,
                 _ => continue,
@@ -152,6 +157,11 @@ impl<'a> BodyReader<'a, '_> {
             match (kind, &mut inst.op, items) {
                 ("tbaa", Op::Load(access) | Op::Store(access), [_, ..]) => access.tbaa = Some(Tbaa(node)),
                 ("invariant.load", Op::Load(access), _) => access.invariant = true,
+                ("noalias.addrspace", Op::AtomicRmw(_, access) | Op::CmpXchg(access, _), _)
+                    if items.chunks(2).any(holds_private) =>
+                {
+                    access.hints |= AccessHints::NOT_PRIVATE
+                }
                 ("range", op, &[MetadataItem::Int(low, _), MetadataItem::Int(high, _)])
                     if [low, high].iter().all(|&bound| self.parser.pool.const_type(bound) == inst.ty) =>
                 {
@@ -236,4 +246,19 @@ fn branch_weights(items: &[MetadataItem]) -> Vec<u32> {
     let weight =
         |item: &MetadataItem| if let MetadataItem::Int(_, weight) = *item { Some(weight as u32) } else { None };
     weights.iter().filter_map(weight).collect()
+}
+
+/// The hint that an attachment gives whatever its node holds.
+fn hint_named(kind: &str) -> AccessHints {
+    match kind {
+        "nontemporal" => AccessHints::NON_TEMPORAL,
+        "amdgpu.no.fine.grained.memory" => AccessHints::NOT_FINE_GRAINED,
+        "amdgpu.no.remote.memory" => AccessHints::NOT_REMOTE,
+        _ => AccessHints::empty(),
+    }
+}
+
+/// Whether a range of address spaces holds number 5.
+fn holds_private(range: &[MetadataItem]) -> bool {
+    matches!(*range, [MetadataItem::Int(_, ..=5), MetadataItem::Int(_, 6..)])
 }

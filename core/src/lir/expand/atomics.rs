@@ -7,16 +7,31 @@ use crate::lir::wide::Int;
 use crate::lir::{Cond, Extension, Op, RmwOp, Type, Value};
 use crate::mir::{MemAccess, MemFlags, MemObject};
 
-pub(super) fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> Value {
+/// An update of memory that no other thread can reach, as a load and a store.
+#[cfg(feature = "amdgpu")]
+pub(crate) fn without_atomicity(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> Value {
+    let Some(facts) = op.access().map(|access| b.func[access]) else { return super::refuse(b, op, ty) };
+    let plain = |kind| MemAccess { flags: kind | (facts.flags & MemFlags::VOLATILE), ..facts };
+    let old = b.load(ty, args[0], plain(MemFlags::LOAD), Extension::Zero);
+    let new = new_value(b, op, old, args, 8 * facts.size);
+    let store = b.func.accesses.push(plain(MemFlags::STORE));
+    b.op(Op::Store(store), Type::Void, &[args[0], new]);
+    old
+}
+
+/// What an update or a compare and swap leaves in the place of `old`.
+fn new_value(b: &mut Builder<'_>, op: Op, old: Value, args: &[Value], bits: u32) -> Value {
+    if let Op::AtomicRmw(_, operation) = op {
+        return updated(b, operation, old, args[1], bits);
+    }
+    let matches = b.cmp(Cond::Eq, old, args[1]);
+    b.select(matches, args[2], old)
+}
+
+pub(crate) fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> Value {
     let Some(facts) = op.access().map(|access| b.func[access]) else { return super::refuse(b, op, ty) };
     let width = 8 * facts.size;
-    let update = |b: &mut Builder<'_>, old: Value| match op {
-        Op::AtomicRmw(_, operation) => updated(b, operation, old, args[1], width),
-        _ => {
-            let matches = b.cmp(Cond::Eq, old, args[1]);
-            b.select(matches, args[2], old)
-        }
-    };
+    let update = |b: &mut Builder<'_>, old: Value| new_value(b, op, old, args, width);
     if width >= 32 {
         let old = retry(b, ty.as_int(), args[0], facts, &mut |b, old| {
             let old = b.bitcast(old, ty);

@@ -9,6 +9,8 @@ mod halves;
 mod integer;
 mod memory;
 
+#[cfg(feature = "amdgpu")]
+pub(crate) use self::atomics::{expand as atomic_as_loop, without_atomicity};
 pub(super) use self::memory::is_whole;
 use super::builder::{Builder, Values};
 use super::{Action, Effects, Function, Op, Type, Value};

@@ -112,6 +112,14 @@ impl Legalizer<'_> {
             MemFlags::INVARIANT,
             kind == MemFlags::LOAD && access.is_simple() && (access.invariant || pointee.is_constant),
         );
+        for (hint, flag) in [
+            (ir::AccessHints::NON_TEMPORAL, MemFlags::NON_TEMPORAL),
+            (ir::AccessHints::NOT_FINE_GRAINED, MemFlags::NOT_FINE_GRAINED),
+            (ir::AccessHints::NOT_REMOTE, MemFlags::NOT_REMOTE),
+            (ir::AccessHints::NOT_PRIVATE, MemFlags::NOT_PRIVATE),
+        ] {
+            flags.set(flag, access.hints.contains(hint));
+        }
         let end = pointee.offset.and_then(|offset| u64::try_from(offset).ok()?.checked_add(size));
         flags.set(MemFlags::DEREFERENCEABLE, end.is_some_and(|end| end <= pointee.readable.into()));
         MemAccess {

@@ -12,10 +12,10 @@ mod subtarget;
 
 pub(crate) use backlit_isa::amdgpu as isa;
 
-use self::mc::opcode_of_mnemonic;
-use self::subtarget::AmdgpuSubtarget;
+use self::subtarget::{AmdgpuSubtarget, Gpu};
 use super::Backend;
 use super::facts;
+use crate::mir::Opcode;
 use crate::pipeline::Pipeline;
 use crate::report::InstructionFacts;
 
@@ -27,10 +27,10 @@ pub(crate) static BACKEND: Backend = Backend {
         v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9",
     pipeline: Pipeline(pipeline::PIPELINE),
     settings: settings::ROWS,
-    compiles_ir: |cpu| cpu == "gfx1100",
+    compiles_ir: |cpu| Gpu::named(cpu).encoding.is_some(),
     knows_cpu: |_| false,
     has_loose_operands: true,
-    subtarget: |spec, _| Box::new(AmdgpuSubtarget::new(spec)),
+    subtarget: |spec, log| Box::new(AmdgpuSubtarget::new(spec, log)),
     instruction_facts,
     check_assembly: None,
 };
@@ -39,4 +39,13 @@ fn instruction_facts(line: &str, _cpu: &str) -> Option<InstructionFacts> {
     let opcode =
         facts::opcode_of_mir(&isa::ISA, line).or_else(|| opcode_of_mnemonic(line.split_whitespace().next()?))?;
     Some(facts::from_table(&isa::ISA, opcode))
+}
+
+/// The first opcode that is printed with this mnemonic.
+fn opcode_of_mnemonic(word: &str) -> Option<Opcode> {
+    let has_it = |&opcode: &Opcode| {
+        let mnemonic = isa::mnemonic(opcode, isa::Encoding::Gfx1100);
+        mnemonic.is_some_and(|[stem, suffix]| word.strip_prefix(stem) == Some(suffix))
+    };
+    (0..isa::ISA.opcode_count() as u16).map(Opcode).find(has_it)
 }

@@ -1,11 +1,11 @@
 //! AMDGPU's passes, in order.
 
 use super::passes::{
-    control_flow, cse, expand_pseudos, frame, hazards, load_store_opt, pre_emit_peephole, prepare, resource_usage,
-    shrink, waitcnt,
+    branch_relaxation, control_flow, cse, expand_pseudos, frame, hazards, load_store_opt, pre_emit_peephole, prepare,
+    resource_usage, shrink, waitcnt,
 };
 use super::registers::RegFile;
-use super::{mc, select};
+use super::select;
 use crate::codegen::regalloc;
 use crate::mir::{Form, RegClass};
 use crate::pipeline::{Pass, Run, ir_passes, lir_passes, shared};
@@ -17,7 +17,7 @@ const LIR_PASSES: &[Pass] = &[
     Pass::required(
         "amdgpu-lower-intrinsics",
         Run::Legal(prepare::lower_intrinsics),
-        "Turns kernel arguments into loads, and built-in functions into plain operations",
+        "Turns kernel arguments into loads, built-in functions into plain operations, and some atomics into loops",
     ),
     lir_passes::DIVIDE_BY_CONSTANT,
     lir_passes::MERGE_ACCESSES,
@@ -112,7 +112,7 @@ const MACHINE_PASSES: &[Pass] = &[
     ),
     Pass::required(
         "branch-relaxation",
-        Run::Machine(Form::Allocated, mc::mark_far_branches),
+        Run::Machine(Form::Allocated, branch_relaxation::run),
         "Lets branches over more than 128 KiB compute their target",
     ),
     Pass::required(

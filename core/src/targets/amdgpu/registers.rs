@@ -1,14 +1,14 @@
 //! The three register files, their classes, and the parts of tuples.
 
 use crate::codegen::lanes::sub_reg_for;
-use crate::mir::{Function, Operand, PhysReg, RegClass, RegOperand, SubReg};
-use crate::targets::amdgpu::isa::{ISA, class, reg, sub};
+use crate::mir::{Function, Opcode, Operand, PhysReg, RegClass, RegOperand, SubReg};
+use crate::targets::amdgpu::isa::{self, ISA, OperandName, class, reg, sub};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum RegFile {
     Scalar,
     Vector,
-    /// gfx90a's registers for matrix instructions.
+    /// AGPRs, which CDNA has for its matrix instructions.
     Accumulator,
 }
 
@@ -37,7 +37,7 @@ impl RegFile {
         }
     }
 
-    /// The class of tuples of this many dwords. `aligned` asks for gfx90a's even-numbered ones.
+    /// The class of tuples of this many dwords. `aligned` asks for those that start at even numbers.
     pub fn class(self, dwords: u32, aligned: bool) -> RegClass {
         use class::*;
         let narrow = match (self, aligned) {
@@ -93,4 +93,13 @@ pub(crate) fn hardware_number(dword: PhysReg) -> Option<(RegFile, u32)> {
         .into_iter()
         .find(|&(_, class, _)| ISA.contains(class, dword))
         .map(|(file, _, first)| (file, u32::from(dword.0 - first.0)))
+}
+
+/// Whether an operand of a vector instruction is a lane mask: a compare's result, a carry or a select's condition.
+pub(crate) fn is_lane_mask(opcode: Opcode, position: usize) -> bool {
+    match isa::operand_names(opcode)[position] {
+        OperandName::Sdst => true,
+        OperandName::Src2 => ISA.operands(opcode)[position].class == Some(class::SReg_32_XM0_XEXEC),
+        _ => false,
+    }
 }

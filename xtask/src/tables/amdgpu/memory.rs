@@ -26,7 +26,8 @@ type Suffixes = &'static [(&'static str, &'static str)];
 const POINTER: Suffixes = &[("", "vaddr"), ("_SADDR", "saddr"), ("_SVS", "svs"), ("_ST", "offset")];
 const SCALAR: Suffixes = &[("_IMM", "offset"), ("_SGPR_IMM", "soffset")];
 const BUFFER: Suffixes = &[("_OFFSET", "offset"), ("_OFFEN", "offen"), ("_IDXEN", "idxen"), ("_BOTHEN", "bothen")];
-const PLAIN: Suffixes = &[("", "plain")];
+const FLAT_VARIANTS: Suffixes = &[("", "plain"), ("_t16", "true16")];
+const LDS_VARIANTS: Suffixes = &[("", "reads_m0"), ("_gfx9", "plain"), ("_t16", "true16")];
 
 /// Each operation, with its spelling for memory, its spelling for LDS, and the type that LDS gives it.
 const ATOMICS: [(&str, &str, &str, char); 16] = [
@@ -76,15 +77,16 @@ pub fn by_name() -> HashMap<String, MemoryOp> {
     };
     let (vector, scalar, exact) = (vector_stems(), scalar_stems(), &[("", "plain"), ("_exact", "exact")]);
     let early_clobber = &[("", "plain"), ("_ec", "early_clobber")];
-    add("global", "GLOBAL_", &vector, POINTER, PLAIN);
-    add("flat", "FLAT_", &vector, POINTER, PLAIN);
-    add("scratch", "SCRATCH_", &vector, POINTER, PLAIN);
+    add("global", "GLOBAL_", &vector, POINTER, FLAT_VARIANTS);
+    add("flat", "FLAT_", &vector, POINTER, FLAT_VARIANTS);
+    add("scratch", "SCRATCH_", &vector, POINTER, FLAT_VARIANTS);
     add("buffer", "BUFFER_", &vector, BUFFER, exact);
     add("buffer", "BUFFER_", &format_stems("load_format", "store_format"), BUFFER, exact);
     add("typed_buffer", "TBUFFER_", &format_stems("load", "store"), BUFFER, exact);
     add("scalar", "S_", &scalar, SCALAR, early_clobber);
     add("scalar_buffer", "S_BUFFER_", &scalar, SCALAR, early_clobber);
-    add("lds", "DS_", &lds_stems(), &[("", "vaddr")], &[("", "reads_m0"), ("_gfx9", "plain")]);
+    add("lds", "DS_", &lds_stems(), &[("", "vaddr")], LDS_VARIANTS);
+    add("lds", "DS_", &lds_d16_stems(), &[("", "vaddr")], &[("", "plain")]);
     all
 }
 
@@ -104,6 +106,11 @@ fn vector_stems() -> Vec<Stem> {
         stems.push(stem(format!("LOAD_U{width}"), "load", bytes));
         stems.push(stem(format!("LOAD_S{width}"), "load_signed", bytes));
         stems.push(stem(format!("STORE_{width}"), "store", bytes));
+        stems.push(stem(format!("STORE_{width}_D16_HI"), "store_high16", bytes));
+    }
+    for (width, bytes) in [("UBYTE", 1), ("SHORT", 2)] {
+        stems.push(stem(format!("LOAD_{width}_D16"), "load_low16", bytes));
+        stems.push(stem(format!("LOAD_{width}_D16_HI"), "load_high16", bytes));
     }
     for dwords in 1..=4 {
         stems.extend([dword_stem("load", dwords), dword_stem("store", dwords)]);
@@ -123,6 +130,17 @@ fn format_stems(load: &str, store: &str) -> Vec<Stem> {
     for (components, bytes) in [("X", 4), ("XY", 8), ("XYZ", 12), ("XYZW", 16)] {
         stems.push(stem(format!("LOAD_FORMAT_{components}"), load, bytes));
         stems.push(stem(format!("STORE_FORMAT_{components}"), store, bytes));
+    }
+    stems
+}
+
+/// These came with gfx9, so none of them reads `m0`.
+fn lds_d16_stems() -> Vec<Stem> {
+    let mut stems = Vec::new();
+    for bytes in [1, 2] {
+        stems.push(stem(format!("READ_U{}_D16", 8 * bytes), "load_low16", bytes));
+        stems.push(stem(format!("READ_U{}_D16_HI", 8 * bytes), "load_high16", bytes));
+        stems.push(stem(format!("WRITE_B{}_D16_HI", 8 * bytes), "store_high16", bytes));
     }
     stems
 }

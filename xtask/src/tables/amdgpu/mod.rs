@@ -115,13 +115,16 @@ impl Columns for Amdgpu {
 
     fn op_cells(&self, op: &Op, row: &mut Row) {
         row.cell("latency", op.latency.unwrap_or(0)).cell("unit", unit(op));
-        row.list("traits", TRAITS.iter().filter(|(_, bit)| op.tsflags >> bit & 1 != 0).map(|(name, _)| name));
-        if let Some(memory_op) = self.memory_ops.get(&op.name) {
+        let traits = TRAITS.iter().filter(|(_, bit)| op.tsflags >> bit & 1 != 0).map(|&(name, _)| name);
+        let is_gfx12 = op.name.contains("_VBUFFER") || op.name.contains("_gfx12");
+        row.list("traits", traits.chain(is_gfx12.then_some("gfx12")));
+        let memory_op = self.memory_ops.get(&op.name);
+        if let Some(memory_op) = memory_op {
             memory_op.write_cells(row);
         }
         let Some(encoding) = self.encodings.get(&op.name) else { return };
-        // The remaining cells are of use only to a back end that can print the instruction.
-        if encoding.mnemonics.iter().all(String::is_empty) {
+        // The remaining cells serve only the instructions that can be printed or merged.
+        if memory_op.is_none() && encoding.mnemonics.iter().all(String::is_empty) {
             return;
         }
         let name_of = |number| self.operand_names.get(number).copied().unwrap_or("other");

@@ -1,27 +1,24 @@
-//! `prologepilog`: places stack objects in scratch memory, and spilled scalar registers in lanes of vector ones.
+//! `prologepilog`: places stack objects in scratch memory, and spilled SGPRs in the lanes of VGPRs.
 //!
 //! A kernel's stack starts at address 0. A function's grows upward from the stack pointer, after its arguments; it
 //! calls nothing, so it need not move the pointer.
 
 use rustc_hash::FxHashMap;
 
-use crate::codegen::MirPassCx;
 use crate::codegen::live_regs::UnitSet;
-use crate::codegen::{SpillSlot, frame_layout};
+use crate::codegen::{MirPassCx, SpillSlot, frame_layout};
 use crate::diagnostics::{Diagnostic, Span};
 use crate::mir::{FrameIndex, Function, Inst, InstId, Opcode, Operand, Operands, PhysReg, Place, Walk};
-use crate::targets::amdgpu::abi::{self, FRAME_POINTER, PreloadedValues, STACK_POINTER, TEMP_SGPR};
+use crate::targets::amdgpu::abi::{self, FRAME_POINTER, STACK_POINTER};
 use crate::targets::amdgpu::instructions::make;
 use crate::targets::amdgpu::isa::op::*;
-use crate::targets::amdgpu::isa::{ISA, reg};
+use crate::targets::amdgpu::isa::{Action, Addressing, ISA, MemoryKind, MemoryOp, Variant};
 use crate::targets::amdgpu::passes::resource_usage;
 use crate::targets::amdgpu::registers::{RegFile, dwords};
-use crate::targets::amdgpu::subtarget::gpu::Gpu;
-use crate::targets::amdgpu::subtarget::hooks::usable_vgprs;
+use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
 use Operand::Imm;
 
-const LANES: usize = 32;
 /// The most scratch memory that a work-item can have.
 const MAX_SCRATCH_BYTES: u64 = 262_136;
 
@@ -41,25 +38,24 @@ pub(crate) fn spill_code(operand: Operand, slot: SpillSlot) -> Inst {
         let opcodes = if restores { SCALAR_RESTORES } else { SCALAR_SAVES };
         return make(opcodes[count.ilog2() as usize], &[operand, Operand::Frame(slot)], Span::NONE);
     }
-    let opcodes = match restores {
-        true => [
-            SCRATCH_LOAD_DWORD_SADDR,
-            SCRATCH_LOAD_DWORDX2_SADDR,
-            SCRATCH_LOAD_DWORDX3_SADDR,
-            SCRATCH_LOAD_DWORDX4_SADDR,
-        ],
-        false => [
-            SCRATCH_STORE_DWORD_SADDR,
-            SCRATCH_STORE_DWORDX2_SADDR,
-            SCRATCH_STORE_DWORDX3_SADDR,
-            SCRATCH_STORE_DWORDX4_SADDR,
-        ],
+    scratch_access(operand, Operand::Frame(slot), 0, Span::NONE)
+}
+
+/// Stores VGPRs that are read, or loads those that are written.
+fn scratch_access(data: Operand, base: Operand, offset: i64, origin: Span) -> Inst {
+    let memory_op = MemoryOp {
+        kind: MemoryKind::Scratch,
+        action: if data.as_reg().is_some_and(|reg| reg.is_def()) { Action::Load } else { Action::Store },
+        bytes: 4 * data.phys().map_or(1, |reg| dwords(reg).count() as u8),
+        addressing: Addressing::Saddr,
+        variant: Variant::Plain,
     };
-    make(opcodes[count - 1], &[operand, Operand::Frame(slot), Imm(0), Imm(0)], Span::NONE)
+    let opcode = memory_op.opcode().expect("no tuple of VGPRs has more than four dwords");
+    make(opcode, &[data, base, Imm(offset), Imm(0)], origin)
 }
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
-    match lay_out(func) {
+    match (FrameLowering { func, subtarget: AmdgpuSubtarget::of(cx) }).run() {
         Ok(bytes) => {
             func.frame.stack_size = bytes;
             func.resources.push((resource_usage::SCRATCH, bytes));
@@ -68,149 +64,165 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     }
 }
 
-fn lay_out(func: &mut Function) -> Result<u64, Diagnostic> {
-    if func.frame.objects.is_empty() {
-        return Ok(0);
-    }
-    let is_kernel = PreloadedValues::of(func).contains(PreloadedValues::KERNEL);
-    let spill_vgprs = spill_sgprs_to_lanes(func)?;
-    // The selector has left the size of the arguments here.
-    let mut start = func.frame.max_call_frame_size;
-    if !is_kernel && !spill_vgprs.is_empty() {
-        save_inactive_lanes(func, &spill_vgprs, start)?;
-        start += 4 * spill_vgprs.len() as u64;
-    }
-    let align = u64::from(func.frame.max_align());
-    let realigns = !is_kernel && align > abi::STACK_ALIGN.into();
-    let mut end = frame_layout::place_objects(func, if realigns { 0 } else { start })?;
-    if realigns {
-        if func[func.entry()].live_in.contains(&FRAME_POINTER) {
-            return Err(Diagnostic::unsupported(
-                func.origin,
-                "so many `inreg` arguments beside an over-aligned stack object",
-            ));
-        }
-        let (place, frame) = (func.start_of(func.entry()), Operand::def(FRAME_POINTER));
-        emit(func, place, S_ADD_I32, &[frame, Operand::read(STACK_POINTER), Imm((start + align - 1) as i64)]);
-        emit(func, place, S_AND_B32, &[frame, frame.as_read(), Imm(-(align as i64))]);
-        end += start + align;
-    }
-    if end > MAX_SCRATCH_BYTES {
-        return Err(Diagnostic::unsupported(
-            func.origin,
-            format_args!("a stack of more than {MAX_SCRATCH_BYTES} bytes for each work-item"),
-        ));
-    }
-    let mut walk = Walk::all();
-    while let Some(id) = walk.next(func) {
-        if let Some(&Operand::Frame(slot)) = func[id].operands.get(1) {
-            let is_aligned = realigns && !func.frame.objects[slot].fixed;
-            eliminate_frame_index(
-                func,
-                id,
-                slot,
-                (!is_kernel).then_some(if is_aligned { FRAME_POINTER } else { STACK_POINTER }),
-            );
-        }
-    }
-    Ok(end.next_multiple_of(4))
+struct FrameLowering<'a> {
+    func: &'a mut Function,
+    subtarget: &'a AmdgpuSubtarget,
 }
 
-fn emit(func: &mut Function, place: Place, opcode: Opcode, operands: &[Operand]) {
-    let origin = if let Place::Before(id) = place { func[id].origin } else { func.origin };
-    func.insert(place, make(opcode, operands, origin));
-}
-
-/// Returns the vector registers that it took.
-fn spill_sgprs_to_lanes(func: &mut Function) -> Result<Vec<PhysReg>, Diagnostic> {
-    let is_spill = |&id: &InstId| SCALAR_SAVES.contains(&func[id].opcode) || SCALAR_RESTORES.contains(&func[id].opcode);
-    let spills: Vec<InstId> = func.all_insts().filter(is_spill).collect();
-    if spills.is_empty() {
-        return Ok(Vec::new());
+impl FrameLowering<'_> {
+    /// Returns the size of the frame.
+    fn run(&mut self) -> Result<u64, Diagnostic> {
+        if self.func.frame.objects.is_empty() {
+            return Ok(0);
+        }
+        let is_kernel = self.subtarget.is_kernel;
+        let spill_vgprs = self.spill_sgprs_to_lanes()?;
+        // The selector has left the size of the arguments here.
+        let mut start = self.func.frame.max_call_frame_size;
+        if !is_kernel && !spill_vgprs.is_empty() {
+            self.save_inactive_lanes(&spill_vgprs, start)?;
+            start += 4 * spill_vgprs.len() as u64;
+        }
+        let align = u64::from(self.func.frame.max_align());
+        let realigns = !is_kernel && align > abi::STACK_ALIGN.into();
+        let mut end = frame_layout::place_objects(self.func, if realigns { 0 } else { start })?;
+        if realigns {
+            self.set_up_frame_pointer(start, align)?;
+            end += start + align;
+        }
+        if end > MAX_SCRATCH_BYTES {
+            return Err(self.unsupported(&format!("a stack of more than {MAX_SCRATCH_BYTES} bytes for each work-item")));
+        }
+        let mut walk = Walk::all();
+        while let Some(id) = walk.next(self.func) {
+            let Some(&Operand::Frame(slot)) = self.func[id].operands.get(1) else { continue };
+            let base = if realigns && !self.func.frame.objects[slot].fixed { FRAME_POINTER } else { STACK_POINTER };
+            self.eliminate_frame_index(id, slot, if is_kernel { None } else { Some(base) });
+        }
+        Ok(end.next_multiple_of(4))
     }
-    let mut used = UnitSet::new(&ISA);
-    func.all_insts()
-        .flat_map(|id| func[id].regs())
-        .filter_map(|operand| operand.reg.phys())
-        .for_each(|reg| used.insert(&ISA, reg));
-    let mut spill_vgprs = usable_vgprs(func);
-    spill_vgprs.retain(|&reg| !used.overlaps(&ISA, reg));
-    let (mut first_lanes, mut lanes) = (FxHashMap::default(), 0);
-    for id in spills {
-        let (Operand::Reg(scalar), slot) = (func[id].operands[0], func[id].operands[1]) else { continue };
-        let Some(dwords) = scalar.reg.phys().map(dwords) else { continue };
-        let first = *first_lanes.entry(slot).or_insert(lanes);
-        lanes = lanes.max(first + dwords.clone().count());
-        for (dword, lane) in dwords.zip(first..) {
-            let Some(&vgpr) = spill_vgprs.get(lane / LANES) else {
-                return Err(Diagnostic::unsupported(func.origin, "so many scalar and vector values at once"));
-            };
-            let lane = Imm((lane % LANES) as i64);
-            if scalar.is_def() {
-                emit(func, Place::Before(id), V_READLANE_B32, &[Operand::def(dword), Operand::read(vgpr), lane]);
-            } else {
-                emit(
-                    func,
-                    Place::Before(id),
-                    V_WRITELANE_B32,
-                    &[Operand::def(vgpr), Operand::read(dword), lane, Operand::read(vgpr)],
-                );
+
+    fn unsupported(&self, what: &str) -> Diagnostic {
+        Diagnostic::unsupported(self.func.origin, what)
+    }
+
+    fn origin_at(&self, place: Place) -> Span {
+        if let Place::Before(id) = place { self.func[id].origin } else { self.func.origin }
+    }
+
+    fn emit(&mut self, place: Place, opcode: Opcode, operands: &[Operand]) {
+        self.func.insert(place, make(opcode, operands, self.origin_at(place)));
+    }
+
+    fn set_up_frame_pointer(&mut self, start: u64, align: u64) -> Result<(), Diagnostic> {
+        if self.func[self.func.entry()].live_in.contains(&FRAME_POINTER) {
+            return Err(self.unsupported("so many `inreg` arguments beside an over-aligned stack object"));
+        }
+        let (place, frame) = (self.func.start_of(self.func.entry()), Operand::def(FRAME_POINTER));
+        self.emit(place, S_ADD_I32, &[frame, Operand::read(STACK_POINTER), Imm((start + align - 1) as i64)]);
+        self.emit(place, S_AND_B32, &[frame, frame.as_read(), Imm(-(align as i64))]);
+        Ok(())
+    }
+
+    fn unused_vgprs(&self) -> Vec<PhysReg> {
+        let mut used = UnitSet::new(&ISA);
+        for id in self.func.all_insts() {
+            for reg in self.func[id].regs().filter_map(|operand| operand.reg.phys()) {
+                used.insert(&ISA, reg);
             }
         }
-        func.remove(id);
+        let mut vgprs = self.subtarget.usable_vgprs();
+        vgprs.retain(|&vgpr| !used.overlaps(&ISA, vgpr));
+        vgprs
     }
-    spill_vgprs.truncate(lanes.div_ceil(LANES));
-    Ok(spill_vgprs)
-}
 
-/// The lanes that are not running may hold values of the caller, in any register.
-fn save_inactive_lanes(func: &mut Function, spill_vgprs: &[PhysReg], start: u64) -> Result<(), Diagnostic> {
-    if !Gpu::Gfx1100.global_offsets().contains(&(start as i64 + 4 * spill_vgprs.len() as i64)) {
-        return Err(Diagnostic::unsupported(func.origin, "so many arguments beside spilled scalar registers"));
-    }
-    let returns =
-        func.layout.iter().filter_map(|&block| func.last(block)).filter(|&id| func[id].opcode == S_SETPC_B64_return);
-    let places: Vec<(Place, bool)> =
-        returns.map(|id| (Place::Before(id), true)).chain([(func.start_of(func.entry()), false)]).collect();
-    for (place, restores) in places {
-        emit(func, place, S_XOR_SAVEEXEC_B32, &[Operand::def(TEMP_SGPR), Imm(-1)]);
-        for (&vgpr, offset) in spill_vgprs.iter().zip((start as i64..).step_by(4)) {
-            let (opcode, data) = if restores {
-                (SCRATCH_LOAD_DWORD_SADDR, Operand::def(vgpr))
-            } else {
-                (SCRATCH_STORE_DWORD_SADDR, Operand::read(vgpr))
+    /// Returns the VGPRs that it took.
+    fn spill_sgprs_to_lanes(&mut self) -> Result<Vec<PhysReg>, Diagnostic> {
+        let is_spill = |opcode| SCALAR_SAVES.contains(&opcode) || SCALAR_RESTORES.contains(&opcode);
+        let spills: Vec<InstId> = self.func.all_insts().filter(|&id| is_spill(self.func[id].opcode)).collect();
+        if spills.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (mut spill_vgprs, wave_size) = (self.unused_vgprs(), self.subtarget.wave.lanes as usize);
+        let (mut first_lanes, mut used_lanes) = (FxHashMap::default(), 0);
+        for id in spills {
+            let (Operand::Reg(spilled), slot) = (self.func[id].operands[0], self.func[id].operands[1]) else {
+                continue;
             };
-            emit(func, place, opcode, &[data, Operand::read(STACK_POINTER), Imm(offset), Imm(0)]);
+            let Some(sgprs) = spilled.reg.phys().map(dwords) else { continue };
+            let first = *first_lanes.entry(slot).or_insert(used_lanes);
+            used_lanes = used_lanes.max(first + sgprs.clone().count());
+            for (sgpr, lane) in sgprs.zip(first..) {
+                let Some(&vgpr) = spill_vgprs.get(lane / wave_size) else {
+                    return Err(self.unsupported("a function that spills SGPRs and has no VGPR left to hold them"));
+                };
+                let (place, lane, holder) = (Place::Before(id), Imm((lane % wave_size) as i64), Operand::read(vgpr));
+                if spilled.is_def() {
+                    self.emit(place, V_READLANE_B32, &[Operand::def(sgpr), holder, lane]);
+                } else {
+                    self.emit(place, V_WRITELANE_B32, &[Operand::def(vgpr), Operand::read(sgpr), lane, holder]);
+                }
+            }
+            self.func.remove(id);
         }
-        emit(func, place, S_MOV_B32, &[Operand::def(reg::EXEC_LO), Operand::read(TEMP_SGPR)]);
+        spill_vgprs.truncate(used_lanes.div_ceil(wave_size));
+        Ok(spill_vgprs)
     }
-    Ok(())
-}
 
-/// Replaces the slot in an access or an `S_ADD_I32`, where an offset follows it. A kernel has no `base`.
-fn eliminate_frame_index(func: &mut Function, id: InstId, slot: FrameIndex, base: Option<PhysReg>) {
-    let old = func[id].clone();
-    let offset = i64::from((func.frame.objects[slot].offset + old.operands[2].imm().unwrap_or(0)) as i32);
-    let offset_fits = (0..=*Gpu::Gfx1100.global_offsets().end()).contains(&offset);
-    let (place, temp) = (Place::Before(id), Operand::def(TEMP_SGPR));
-    let (opcode, address): (_, &[Operand]) = match (old.opcode, base) {
-        (S_ADD_I32, None) => (Some(S_MOV_B32), &[Imm(offset)]),
-        (opcode, Some(base)) if offset_fits || opcode == S_ADD_I32 => (None, &[Operand::read(base), Imm(offset)]),
-        (opcode, None) if offset_fits => {
-            (ISA.opcode_named(&ISA.opcode_name(opcode).replace("_SADDR", "_ST")), &[Imm(offset)])
+    /// The inactive lanes of any VGPR may hold values of the caller, and `v_writelane` writes to those too.
+    fn save_inactive_lanes(&mut self, spill_vgprs: &[PhysReg], start: u64) -> Result<(), Diagnostic> {
+        if !self.subtarget.global_offsets().contains(&(start as i64 + 4 * spill_vgprs.len() as i64)) {
+            return Err(self.unsupported("so many arguments beside spilled SGPRs"));
         }
-        (_, None) => {
-            emit(func, place, S_MOV_B32, &[temp, Imm(offset)]);
-            (None, &[temp.as_read(), Imm(0)])
+        self.access_inactive_lanes(self.func.start_of(self.func.entry()), spill_vgprs, start, Operand::read);
+        for block in self.func.layout.clone() {
+            if let Some(last) = self.func.last(block)
+                && self.func[last].opcode == S_SETPC_B64_return
+            {
+                self.access_inactive_lanes(Place::Before(last), spill_vgprs, start, Operand::def);
+            }
         }
-        (_, Some(base)) => {
-            // `scc` may be live here. It is added as the lowest bit of an even sum, and taken from there again.
-            emit(func, place, S_ADDC_U32, &[temp, Operand::read(base), Imm(offset & !1)]);
-            emit(func, place, S_BITCMP1_B32, &[temp.as_read(), Imm(0)]);
-            emit(func, place, S_BITSET0_B32, &[temp, Imm(0), temp.as_read()]);
-            (None, &[temp.as_read(), Imm(offset & 1)])
+        Ok(())
+    }
+
+    /// `data` makes each register a read, to save it, or a def, to restore it.
+    fn access_inactive_lanes(&mut self, place: Place, vgprs: &[PhysReg], start: u64, data: fn(PhysReg) -> Operand) {
+        let (wave, saved_exec) = (self.subtarget.wave, self.subtarget.temporary_sgpr());
+        self.emit(place, wave.xor_saveexec, &[Operand::def(saved_exec), Imm(-1)]);
+        for (&vgpr, offset) in vgprs.iter().zip((start as i64..).step_by(4)) {
+            let access = scratch_access(data(vgpr), Operand::read(STACK_POINTER), offset, self.origin_at(place));
+            self.func.insert(place, access);
         }
-    };
-    let operands: Operands = [&old.operands[..1], address, &old.explicit()[3..]].concat().into();
-    func[id] = Inst { accesses: old.accesses, ..make(opcode.unwrap_or(old.opcode), &operands, old.origin) };
+        self.emit(place, wave.mov, &[Operand::def(wave.exec), Operand::read(saved_exec)]);
+    }
+
+    /// Replaces the slot in an access or an `S_ADD_I32`, where an offset follows it. A kernel has no `base`.
+    fn eliminate_frame_index(&mut self, id: InstId, slot: FrameIndex, base: Option<PhysReg>) {
+        let old = self.func[id].clone();
+        let offset = i64::from((self.func.frame.objects[slot].offset + old.operands[2].imm().unwrap_or(0)) as i32);
+        let offset_fits = (0..=*self.subtarget.global_offsets().end()).contains(&offset);
+        let without_base =
+            MemoryOp::of(old.opcode).and_then(|op| MemoryOp { addressing: Addressing::Offset, ..op }.opcode());
+        let (place, temp) = (Place::Before(id), Operand::def(self.subtarget.temporary_sgpr()));
+        let (opcode, address): (_, &[Operand]) = match (base, without_base) {
+            (None, _) if old.opcode == S_ADD_I32 => (S_MOV_B32, &[Imm(offset)]),
+            (None, Some(opcode)) if offset_fits => (opcode, &[Imm(offset)]),
+            (None, _) => {
+                self.emit(place, S_MOV_B32, &[temp, Imm(offset)]);
+                (old.opcode, &[temp.as_read(), Imm(0)])
+            }
+            (Some(base), _) if offset_fits || old.opcode == S_ADD_I32 => {
+                (old.opcode, &[Operand::read(base), Imm(offset)])
+            }
+            (Some(base), _) => {
+                // `scc` may be live here. It is added as the lowest bit of an even sum, and taken from there again.
+                self.emit(place, S_ADDC_U32, &[temp, Operand::read(base), Imm(offset & !1)]);
+                self.emit(place, S_BITCMP1_B32, &[temp.as_read(), Imm(0)]);
+                self.emit(place, S_BITSET0_B32, &[temp, Imm(0), temp.as_read()]);
+                (old.opcode, &[temp.as_read(), Imm(offset & 1)])
+            }
+        };
+        let operands: Operands = [&old.operands[..1], address, &old.explicit()[3..]].concat().into();
+        self.func[id] = Inst { accesses: old.accesses, ..make(opcode, &operands, old.origin) };
+    }
 }

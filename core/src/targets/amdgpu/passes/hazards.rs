@@ -5,56 +5,56 @@
 //! choice of registers: see docs/amdgpu.md.
 
 use crate::codegen::MirPassCx;
-use crate::mir::{Function, Opcode, Operand, PhysReg, Place, Walk};
-use crate::targets::amdgpu::instructions::{Unit, make};
-use crate::targets::amdgpu::isa::ISA;
-use crate::targets::amdgpu::isa::op::*;
+use crate::mir::{Block, Function, Operand, PhysReg, Place, Walk};
+use crate::targets::amdgpu::instructions::make;
+use crate::targets::amdgpu::isa::op::{S_ENDPGM, S_WAITCNT_DEPCTR};
+use crate::targets::amdgpu::isa::{ISA, Traits, Unit};
 
 /// A result is safe once more than this many vector instructions have followed, or more than one transcendental.
-const VECTOR_DISTANCE: u32 = 5;
+const MAX_VALU_DISTANCE: u32 = 5;
 /// The operand of `s_waitcnt_depctr` that waits for the results of all vector instructions, and for nothing else.
-const ALL_VECTOR_RESULTS: i64 = 0x0fff;
+const ALL_VALU_RESULTS: i64 = 0x0fff;
 
 pub(crate) fn run(func: &mut Function, _cx: &mut MirPassCx<'_>) {
-    for position in 0..func.layout.len() {
-        let block = func.layout[position];
-        // Each with the vector instructions since, the latest last.
-        let mut recent: Vec<(PhysReg, u32)> = Vec::new();
-        let mut walk = Walk::block(func, block);
-        while let Some(id) = walk.next(func) {
-            match Unit::of(func[id].opcode) {
-                Unit::Vector => {}
-                Unit::Scalar | Unit::ScalarMemory | Unit::None => continue,
-                // These wait for all vector results themselves.
-                _ => {
-                    recent.clear();
-                    continue;
-                }
-            }
-            let is_recent = |read| recent.iter().any(|&(result, _)| ISA.overlap(read, result));
-            if func[id].reads().filter_map(|read| read.reg.phys()).any(is_recent) {
-                wait(func, Place::Before(id));
-                recent.clear();
-            }
-            recent.iter_mut().for_each(|(_, since)| *since += 1);
-            recent.retain(|&(_, since)| since <= VECTOR_DISTANCE);
-            if is_transcendental(func[id].opcode) {
-                recent.drain(..recent.len().saturating_sub(1));
-                recent.extend(func[id].operands[0].phys().map(|result| (result, 0)));
+    for block in func.layout.clone() {
+        fix_transcendental_uses(func, block);
+    }
+}
+
+fn fix_transcendental_uses(func: &mut Function, block: Block) {
+    // The results that are not yet safe, oldest first, each with the number of vector instructions since.
+    let mut pending: Vec<(PhysReg, u32)> = Vec::new();
+    let mut walk = Walk::block(func, block);
+    while let Some(id) = walk.next(func) {
+        match Unit::of(func[id].opcode) {
+            Unit::Vector => {}
+            Unit::Scalar | Unit::ScalarMemory | Unit::None => continue,
+            // These wait for all vector results themselves.
+            _ => {
+                pending.clear();
+                continue;
             }
         }
-        if !recent.is_empty() && func.last(block).is_some_and(|last| func[last].opcode != S_ENDPGM) {
-            wait(func, func.exit_of(block));
+        let is_pending = |read| pending.iter().any(|&(result, _)| ISA.overlap(read, result));
+        if func[id].reads().filter_map(|read| read.reg.phys()).any(is_pending) {
+            wait(func, Place::Before(id));
+            pending.clear();
         }
+        for (_, distance) in &mut pending {
+            *distance += 1;
+        }
+        pending.retain(|&(_, distance)| distance <= MAX_VALU_DISTANCE);
+        if Traits::of(func[id].opcode).contains(Traits::TRANSCENDENTAL) {
+            pending.drain(..pending.len().saturating_sub(1));
+            pending.extend(func[id].operands[0].phys().map(|result| (result, 0)));
+        }
+    }
+    if !pending.is_empty() && func.last(block).is_some_and(|last| func[last].opcode != S_ENDPGM) {
+        wait(func, func.exit_of(block));
     }
 }
 
 fn wait(func: &mut Function, place: Place) {
     let origin = if let Place::Before(reader) = place { func[reader].origin } else { func.origin };
-    func.insert(place, make(S_WAITCNT_DEPCTR, &[Operand::Imm(ALL_VECTOR_RESULTS)], origin));
-}
-
-fn is_transcendental(opcode: Opcode) -> bool {
-    let name = ISA.opcode_name(opcode);
-    ["V_RCP_", "V_RSQ_", "V_SQRT_", "V_EXP_", "V_LOG_", "V_SIN_", "V_COS_"].iter().any(|stem| name.starts_with(stem))
+    func.insert(place, make(S_WAITCNT_DEPCTR, &[Operand::Imm(ALL_VALU_RESULTS)], origin));
 }

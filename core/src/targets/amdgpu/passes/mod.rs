@@ -1,5 +1,6 @@
 //! The passes of AMDGPU's own, apart from instruction selection.
 
+pub(super) mod branch_relaxation;
 pub(super) mod control_flow;
 pub(super) mod cse;
 pub(super) mod expand_pseudos;

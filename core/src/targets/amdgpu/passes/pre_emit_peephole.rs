@@ -6,41 +6,45 @@
 use crate::codegen::MirPassCx;
 use crate::diagnostics::{Remark, counted};
 use crate::mir::{Block, Function, Inst, InstId};
-use crate::targets::amdgpu::instructions::Unit;
 use crate::targets::amdgpu::isa::op::{
-    S_CBRANCH_EXECZ, S_ENDPGM, S_MOV_B32, V_READFIRSTLANE_B32, V_READLANE_B32, V_WRITELANE_B32,
+    S_CBRANCH_EXECZ, S_ENDPGM, V_READFIRSTLANE_B32, V_READLANE_B32, V_WRITELANE_B32,
 };
-use crate::targets::amdgpu::isa::{ISA, reg};
+use crate::targets::amdgpu::isa::{ISA, Unit};
 use crate::targets::amdgpu::registers::RegFile;
+use crate::targets::amdgpu::subtarget::{AmdgpuSubtarget, Wave};
 
 /// The most instructions that are run for no lane to save a branch.
 const MAX_SKIPPED: usize = 6;
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
+    let wave = AmdgpuSubtarget::of(cx).wave;
     for position in (0..func.layout.len()).rev() {
         let block = func.layout[position];
         let Some(last) = func.last(block) else { continue };
-        if let Some(target) = func[last].target().filter(|_| func[last].opcode == S_CBRANCH_EXECZ)
+        if func[last].opcode == S_CBRANCH_EXECZ
+            && let Some(target) = func[last].target()
             && let Some(count) = harmless_until(func, position + 1, target)
         {
             func.remove(last);
             func[block].successors.retain(|edge| edge.to != target || count == 0);
-            let message = || format!("no branch is needed around {}", counted(count as u32, "masked instruction"));
-            cx.log.remark(|| Remark::done(func[last].origin, message()));
+            let message =
+                || format!("`s_cbranch_execz` removed: it skipped only {}", counted(count as u32, "instruction"));
+            cx.log.remark(|| Remark::done(func[last].origin, message()).routine());
         }
-        if let Some(restore) = func.last(block).filter(|&id| sets_mask(&func[id]))
-            && code_from(func, position + 1)
-                .next()
-                .is_some_and(|next| sets_mask(&func[next]) || func[next].opcode == S_ENDPGM)
+        let next = code_from(func, position + 1).next();
+        if let Some(restore) = func.last(block)
+            && sets_exec(&func[restore], wave)
+            && next.is_some_and(|next| sets_exec(&func[next], wave) || func[next].opcode == S_ENDPGM)
         {
             func.remove(restore);
-            cx.log.remark(|| Remark::done(func[restore].origin, "nothing runs under this mask, so it is not set"));
+            let message = "a write to `exec` removed: no instruction runs under that mask";
+            cx.log.remark(|| Remark::done(func[restore].origin, message).routine());
         }
     }
 }
 
-fn sets_mask(inst: &Inst) -> bool {
-    inst.opcode == S_MOV_B32 && inst.operands[0].phys() == Some(reg::EXEC_LO)
+fn sets_exec(inst: &Inst, wave: &Wave) -> bool {
+    inst.opcode == wave.mov && inst.operands[0].phys() == Some(wave.exec)
 }
 
 fn code_from(func: &Function, position: usize) -> impl Iterator<Item = InstId> {

@@ -1,11 +1,12 @@
 //! `amdgpu-resource-usage`: counts what a function takes of the GPU, and how many waves that leaves room for.
 
 use crate::codegen::MirPassCx;
-use crate::diagnostics::Remark;
+use crate::diagnostics::{Remark, Span};
 use crate::mir::Function;
 use crate::targets::Resources;
-use crate::targets::amdgpu::abi::{self, PreloadedValues};
+use crate::targets::amdgpu::abi::MIN_PRELOADED_SGPRS;
 use crate::targets::amdgpu::registers::{RegFile, dwords, hardware_number};
+use crate::targets::amdgpu::subtarget::{AmdgpuSubtarget, EXTRA_SGPRS};
 
 /// The names of the amounts in the report.
 pub(crate) const SGPRS: &str = "SGPRs";
@@ -15,52 +16,73 @@ pub(crate) const SCRATCH: &str = "scratch bytes";
 pub(crate) const OCCUPANCY: &str = "waves per SIMD";
 pub(crate) const ARGUMENTS: &str = "argument bytes";
 
-/// `vcc` counts as two scalar registers beyond the numbered ones.
-pub(crate) const EXTRA_SGPRS: u64 = 2;
-
-const MAX_WAVES: u64 = 16;
-const VGPRS_PER_SIMD: u64 = 1536;
-const VGPR_GRANULE: u64 = 24;
-/// Four SIMDs make a workgroup processor, and share its LDS.
-const SIMDS: u64 = 4;
-const LDS_PER_PROCESSOR: u64 = 128 << 10;
-const LDS_GRANULE: u64 = 1024;
-
 pub(crate) fn amount(resources: Resources<'_>, name: &str) -> u64 {
     resources.iter().find(|(own, _)| *own == name).map_or(0, |&(_, amount)| amount)
 }
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
-    let is_kernel = PreloadedValues::of(func).contains(PreloadedValues::KERNEL);
-    let (mut sgprs, mut vgprs) = (if is_kernel { abi::INITIAL_SGPRS.into() } else { 0 }, u64::from(is_kernel));
+    let subtarget = AmdgpuSubtarget::of(cx);
+    let (mut sgprs, mut vgprs) = if subtarget.is_kernel { (MIN_PRELOADED_SGPRS, 1) } else { (0, 0) };
     for reg in func.all_insts().flat_map(|id| func[id].regs()).filter_map(|operand| operand.reg.phys()) {
         match dwords(reg).last().and_then(hardware_number) {
-            Some((RegFile::Scalar, number)) => sgprs = sgprs.max(u64::from(number) + 1),
-            Some((_, number)) => vgprs = vgprs.max(u64::from(number) + 1),
+            Some((RegFile::Scalar, number)) => sgprs = sgprs.max(number + 1),
+            Some((_, number)) => vgprs = vgprs.max(number + 1),
             None => {}
         }
     }
-    func.resources.splice(..0, [(SGPRS, sgprs + EXTRA_SGPRS), (VGPRS, vgprs)]);
-    let Some(header) = cx.source.and_then(|source| source.module[source.id].function()).filter(|_| is_kernel) else {
-        return;
-    };
-    let lds = amount(&func.resources, LDS);
-    let by_registers = VGPRS_PER_SIMD / vgprs.next_multiple_of(VGPR_GRANULE);
-    let workgroups = LDS_PER_PROCESSOR / lds.next_multiple_of(LDS_GRANULE).max(1);
-    let by_lds = (workgroups * u64::from(abi::workgroup_size(header).div_ceil(32))).div_ceil(SIMDS);
-    let waves = MAX_WAVES.min(by_registers).min(by_lds);
-    func.resources.push((OCCUPANCY, waves));
-    cx.log.remark(|| {
-        let reason =
-            |limit: String| Remark::analysis(func.origin, format!("{waves} of {MAX_WAVES} waves fit in a SIMD{limit}"));
-        if waves == MAX_WAVES {
-            reason(String::new())
-        } else if waves == by_registers {
-            let fewer = VGPRS_PER_SIMD / (waves + 1) / VGPR_GRANULE * VGPR_GRANULE;
-            reason(format!(", as each takes {vgprs} VGPRs"))
-                .help(format!("with {fewer} VGPRs or fewer, more would fit"))
-        } else {
-            reason(format!(", as each workgroup takes {lds} bytes of LDS")).help("use less LDS, or larger workgroups")
+    func.resources.splice(..0, [(SGPRS, (sgprs + EXTRA_SGPRS).into()), (VGPRS, vgprs.into())]);
+    if subtarget.is_kernel {
+        let occupancy = Occupancy::new(subtarget, vgprs, amount(&func.resources, LDS));
+        func.resources.push((OCCUPANCY, occupancy.waves.into()));
+        cx.log.remark(|| occupancy.remark(subtarget, func.origin));
+    }
+}
+
+struct Occupancy {
+    waves: u32,
+    limit: Limit,
+}
+
+/// What keeps more waves from a SIMD.
+#[derive(Clone, Copy)]
+enum Limit {
+    Hardware,
+    Vgprs(u32),
+    LdsBytes(u64),
+    Attribute,
+}
+
+impl Occupancy {
+    fn new(subtarget: &AmdgpuSubtarget, vgprs: u32, lds_bytes: u64) -> Occupancy {
+        let processor = &subtarget.processor;
+        let limits = [
+            (processor.max_waves_per_simd, Limit::Hardware),
+            (processor.waves_with_vgprs(vgprs), Limit::Vgprs(vgprs)),
+            (processor.waves_with_lds(lds_bytes, subtarget.waves_per_workgroup()), Limit::LdsBytes(lds_bytes)),
+            (processor.waves_with_vgprs(subtarget.budget.min_vgprs), Limit::Attribute),
+        ];
+        let (waves, limit) = limits.into_iter().min_by_key(|&(waves, _)| waves).unwrap_or(limits[0]);
+        Occupancy { waves, limit }
+    }
+
+    fn remark(&self, subtarget: &AmdgpuSubtarget, kernel: Span) -> Remark {
+        let (waves, processor) = (self.waves, &subtarget.processor);
+        let remark = |limit: &str| {
+            Remark::analysis(
+                kernel,
+                format!("occupancy is {waves} of {} waves per SIMD{limit}", processor.max_waves_per_simd),
+            )
+        };
+        match self.limit {
+            Limit::Hardware => remark("").routine(),
+            Limit::Vgprs(vgprs) => {
+                let fewer = processor.max_vgprs(waves + 1);
+                let help = format!("{fewer} VGPRs would leave room for {} waves", processor.waves_with_vgprs(fewer));
+                remark(&format!(", limited by the kernel's {vgprs} VGPRs")).help(help)
+            }
+            Limit::LdsBytes(bytes) => remark(&format!(", limited by the {bytes} bytes of LDS of each workgroup"))
+                .help("use less LDS, or larger workgroups"),
+            Limit::Attribute => remark(", limited by `amdgpu-waves-per-eu`"),
         }
-    });
+    }
 }

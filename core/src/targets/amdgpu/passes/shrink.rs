@@ -1,77 +1,64 @@
 //! `si-shrink-instructions`: uses the 32-bit encoding of a vector instruction where it can. That takes no modifiers,
-//! a vector register as its second source, and `vcc_lo` as any mask. Needs physical registers.
-
-use rustc_hash::FxHashMap;
+//! a VGPR as its second source, and `vcc` as any lane mask. Needs physical registers.
 
 use crate::codegen::MirPassCx;
 use crate::diagnostics::{Remark, counted};
-use crate::mir::{Function, Inst, Opcode, Operand, Operands, Walk};
-use crate::targets::amdgpu::instructions::{Unit, make, short_form};
-use crate::targets::amdgpu::isa;
-use crate::targets::amdgpu::isa::op::*;
-use crate::targets::amdgpu::isa::{ISA, class, reg};
-use crate::targets::amdgpu::registers::RegFile;
+use crate::mir::{Function, Inst, Operand, Operands, Walk};
+use crate::targets::amdgpu::isa::op::{V_FMA_F32_e64, V_FMAC_F32_e64};
+use crate::targets::amdgpu::isa::{self, ISA, OperandName, Traits};
+use crate::targets::amdgpu::registers::{RegFile, is_lane_mask};
+use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
-    let (mut short_forms, mut count) = (FxHashMap::default(), 0);
+    let (subtarget, mut count) = (AmdgpuSubtarget::of(cx), 0);
     let mut walk = Walk::all();
     while let Some(id) = walk.next(func) {
-        let mut short_form = |opcode| *short_forms.entry(opcode).or_insert_with(|| short_form(opcode));
-        if let Some(short) = shrunk(&func[id], &mut short_form) {
+        if let Some(short) = shrunk(&func[id], subtarget) {
             func[id] = short;
             count += 1;
         }
     }
     if count > 0 {
-        cx.log.remark(|| Remark::done(func.origin, format!("{} shortened to 32 bits", counted(count, "instruction"))));
+        let message = || format!("{} got the 32-bit encoding", counted(count, "vector instruction"));
+        cx.log.remark(|| Remark::done(func.origin, message()).routine());
     }
 }
 
-fn shrunk(inst: &Inst, short_form: &mut dyn FnMut(Opcode) -> Option<Opcode>) -> Option<Inst> {
-    if Unit::of(inst.opcode) != Unit::Vector {
+fn shrunk(inst: &Inst, subtarget: &AmdgpuSubtarget) -> Option<Inst> {
+    if !Traits::of(inst.opcode).contains(Traits::VOP3) {
         return None;
     }
     let (mut results, mut sources) = (Operands::new(), Operands::new());
-    for (position, (&operand, desc)) in inst.operands.iter().zip(ISA.operands(inst.opcode)).enumerate() {
-        match desc.class {
-            None if operand == Operand::Imm(0) => {}
-            Some(class::SReg_32 | class::SReg_32_XM0_XEXEC) if operand.phys() == Some(reg::VCC_LO) => {}
-            None | Some(class::SReg_32 | class::SReg_32_XM0_XEXEC) => return None,
-            Some(_) if position == 0 => results.push(operand),
-            Some(_) => sources.push(operand),
+    for (position, (&operand, &name)) in inst.operands.iter().zip(isa::operand_names(inst.opcode)).enumerate() {
+        match name {
+            _ if is_lane_mask(inst.opcode, position) && operand.phys() != Some(subtarget.wave.vcc) => return None,
+            _ if is_lane_mask(inst.opcode, position) => {}
+            OperandName::Vdst => results.push(operand),
+            OperandName::Src0 | OperandName::Src1 | OperandName::Src2 => sources.push(operand),
+            _ if operand != Operand::Imm(0) => return None,
+            _ => {}
         }
     }
     let accumulates = inst.opcode == V_FMA_F32_e64 && sources[2].phys() == results[0].phys();
     let mut opcode = if accumulates { V_FMAC_F32_e64 } else { inst.opcode };
     let is_vgpr = |operand: &Operand| operand.phys().is_some_and(|reg| RegFile::of_reg(reg) == RegFile::Vector);
-    if sources.get(1).is_some_and(|second| !is_vgpr(second)) {
-        opcode = swapped(opcode).filter(|_| is_vgpr(&sources[0]))?;
+    if sources.len() > 1 && !is_vgpr(&sources[1]) {
+        opcode = isa::commuted(opcode)?;
         sources.swap(0, 1);
     }
+    let short = isa::e32(opcode)?;
     results.extend(sources);
-    Some(make(short_form(opcode)?, &results, inst.origin))
-}
-
-/// The opcode that does the same with its first two sources exchanged.
-fn swapped(opcode: Opcode) -> Option<Opcode> {
-    match opcode {
-        isa::op::V_SUB_U32_e64 => Some(V_SUBREV_U32_e64),
-        isa::op::V_SUB_F32_e64 => Some(V_SUBREV_F32_e64),
-        isa::op::V_ADD_U32_e64
-        | isa::op::V_MUL_U32_U24_e64
-        | isa::op::V_MUL_I32_I24_e64
-        | isa::op::V_AND_B32_e64
-        | isa::op::V_OR_B32_e64
-        | isa::op::V_XOR_B32_e64
-        | isa::op::V_MIN_I32_e64
-        | isa::op::V_MAX_I32_e64
-        | isa::op::V_MIN_U32_e64
-        | isa::op::V_MAX_U32_e64
-        | isa::op::V_ADD_F32_e64
-        | isa::op::V_MUL_F32_e64
-        | isa::op::V_MIN_F32_e64
-        | isa::op::V_MAX_F32_e64
-        | isa::op::V_FMAC_F32_e64 => Some(opcode),
-        _ => None,
+    // The classes also keep 16-bit operands out of the upper VGPRs, which the short encoding cannot name.
+    let fits = results.iter().zip(ISA.operands(short)).all(|(operand, description)| {
+        match (operand.phys(), description.class) {
+            (Some(reg), Some(class)) => ISA.contains(class, reg),
+            _ => true,
+        }
+    });
+    let has_vgpr_second = isa::operand_index(short, OperandName::Src1).is_none_or(|second| is_vgpr(&results[second]));
+    if fits && has_vgpr_second && subtarget.has_opcode(short) {
+        Some(subtarget.wave.make(short, &results, inst.origin))
+    } else {
+        None
     }
 }

@@ -10,12 +10,11 @@ use cranelift_entity::EntityRef;
 use crate::codegen::MirPassCx;
 use crate::lir::{Order, Scope};
 use crate::mir::{Block, Function, InstId, MemFlags, OpFlags, Opcode, Operand, PhysReg, Place, Walk};
-use crate::targets::amdgpu::abi::PreloadedValues;
-use crate::targets::amdgpu::instructions::{Unit, make};
-use crate::targets::amdgpu::isa;
+use crate::targets::amdgpu::instructions::{WAITCNT_FIELDS, make};
 use crate::targets::amdgpu::isa::op::*;
-use crate::targets::amdgpu::isa::reg;
+use crate::targets::amdgpu::isa::{Unit, op, reg};
 use crate::targets::amdgpu::registers::dwords;
+use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
 /// LLVM's numbers for the orderings and scopes of an `ATOMIC_FENCE`.
 const ACQUIRE: i64 = 4;
@@ -38,9 +37,6 @@ const LGKM: usize = 1;
 /// The count that waits for nothing.
 const NO_WAIT: u8 = 63;
 
-/// The name, the position and the mask of each count in the operand of `s_waitcnt`.
-pub(crate) const FIELDS: [(&str, u32, i64); 3] = [("vmcnt", 10, 63), ("expcnt", 0, 7), ("lgkmcnt", 4, 63)];
-
 bitflags! {
     /// The kinds of access that may not have finished.
     #[derive(Clone, Copy, Default, PartialEq)]
@@ -56,13 +52,14 @@ bitflags! {
     }
 }
 
-/// For each counter, the kinds that it counts, and those that make it count out of order.
+/// For each counter, the events that it counts, and those that make it count out of order.
 const COUNTED: [Events; 2] = [
     Events::VECTOR_LOAD.union(Events::FLAT_IN_VM),
     Events::LDS.union(Events::SCALAR_LOAD).union(Events::MUTABLE_SCALAR_LOAD).union(Events::FLAT_IN_LGKM),
 ];
 const OUT_OF_ORDER: [Events; 2] = [Events::FLAT_IN_VM, Events::SCALAR_LOAD.union(Events::FLAT_IN_LGKM)];
 
+/// The accesses that may still be running at some point of the code.
 #[derive(Clone, Default, PartialEq)]
 struct Scoreboard {
     events: Events,
@@ -81,17 +78,19 @@ impl Waitcnt {
     const NONE: Waitcnt = Waitcnt { counts: [NO_WAIT; 2], for_stores: false };
 }
 
-pub(crate) fn run(func: &mut Function, _cx: &mut MirPassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
+    let subtarget = AmdgpuSubtarget::of(cx);
     let cfg = func.cfg();
     let mut at_start = vec![Scoreboard::default(); func.blocks.len()];
-    let is_called = !PreloadedValues::of(func).contains(PreloadedValues::KERNEL);
+    // A function waits for its caller's loads at once, but not for its stores.
+    let is_called = !subtarget.is_kernel;
     at_start[func.entry().index()].events.set(Events::VECTOR_STORE, is_called);
     let mut is_dirty = vec![true; func.blocks.len()];
     while func.layout.len() > 1 && func.layout.iter().any(|block| is_dirty[block.index()]) {
         for position in 0..func.layout.len() {
             let block = func.layout[position];
             if std::mem::take(&mut is_dirty[block.index()]) {
-                let at_end = visit_block(func, block, at_start[block.index()].clone(), false);
+                let at_end = visit_block(func, subtarget, block, at_start[block.index()].clone(), false);
                 for next in cfg.successors(block) {
                     is_dirty[next.index()] |= at_start[next.index()].merge(&at_end);
                 }
@@ -100,33 +99,45 @@ pub(crate) fn run(func: &mut Function, _cx: &mut MirPassCx<'_>) {
     }
     for position in 0..func.layout.len() {
         let block = func.layout[position];
-        visit_block(func, block, std::mem::take(&mut at_start[block.index()]), true);
+        visit_block(func, subtarget, block, std::mem::take(&mut at_start[block.index()]), true);
     }
     if is_called {
         func.insert(func.start_of(func.entry()), make(S_WAITCNT, &[Operand::Imm(0)], func.origin));
     }
 }
 
-/// Gives what is outstanding at the end of the block.
-fn visit_block(func: &mut Function, block: Block, mut state: Scoreboard, edits: bool) -> Scoreboard {
+/// Returns the state at the end of the block. The waits are inserted only if `inserts` is set.
+fn visit_block(
+    func: &mut Function,
+    subtarget: &AmdgpuSubtarget,
+    block: Block,
+    mut state: Scoreboard,
+    inserts: bool,
+) -> Scoreboard {
     let mut walk = Walk::block(func, block);
     while let Some(id) = walk.next(func) {
         let before = state.needed_before(func, id);
         state.wait(before);
         state.record(func, id);
-        // A volatile access is finished before anything else is done.
-        let is_volatile = func.access(id).is_some_and(|mem| mem.flags.contains(MemFlags::VOLATILE));
-        let after = if is_volatile && Unit::of(func[id].opcode) != Unit::Lds { state.for_all() } else { Waitcnt::NONE };
+        let after = if must_complete(func, id, subtarget) { state.for_all() } else { Waitcnt::NONE };
         state.wait(after);
-        if edits {
+        if inserts {
             emit_wait(func, id, Place::Before(id), before);
             emit_wait(func, id, Place::After(id), after);
             if func[id].opcode == ATOMIC_FENCE {
-                expand_fence(func, id);
+                expand_fence(func, id, subtarget);
             }
         }
     }
     state
+}
+
+/// Whether an access has to complete before anything else is done.
+fn must_complete(func: &Function, id: InstId, subtarget: &AmdgpuSubtarget) -> bool {
+    let Some(mem) = func.access(id) else {
+        return subtarget.has_precise_memory && func.effects(id).intersects(OpFlags::MAY_LOAD | OpFlags::MAY_STORE);
+    };
+    subtarget.has_precise_memory || (mem.flags.contains(MemFlags::VOLATILE) && Unit::of(func[id].opcode) != Unit::Lds)
 }
 
 fn emit(func: &mut Function, cause: InstId, place: Place, opcode: Opcode, operands: &[Operand]) {
@@ -135,7 +146,7 @@ fn emit(func: &mut Function, cause: InstId, place: Place, opcode: Opcode, operan
 
 fn emit_wait(func: &mut Function, cause: InstId, place: Place, wait: Waitcnt) {
     if wait.counts != [NO_WAIT; 2] {
-        let counts = [wait.counts[VM], NO_WAIT, wait.counts[LGKM]].into_iter().zip(FIELDS);
+        let counts = [wait.counts[VM], NO_WAIT, wait.counts[LGKM]].into_iter().zip(WAITCNT_FIELDS);
         let operand = counts.map(|(count, (_, position, mask))| (i64::from(count) & mask) << position).sum();
         emit(func, cause, place, S_WAITCNT, &[Operand::Imm(operand)]);
     }
@@ -144,26 +155,28 @@ fn emit_wait(func: &mut Function, cause: InstId, place: Place, wait: Waitcnt) {
     }
 }
 
-/// The waves of a workgroup may run on two compute units, each with a first-level cache of its own.
-fn expand_fence(func: &mut Function, fence: InstId) {
+/// Outside CU mode, the waves of a workgroup may run on two compute units, each with a first-level cache of its own.
+fn expand_fence(func: &mut Function, fence: InstId, subtarget: &AmdgpuSubtarget) {
     let caches: &[Opcode] = match [0, 1].map(|index| func[fence].operands[index].imm().unwrap_or(0)) {
         [RELEASE, _] => &[],
-        [_, WORKGROUP] => &[BUFFER_GL0_INV],
+        [_, WORKGROUP] if !subtarget.cu_mode => &[BUFFER_GL0_INV],
         [_, AGENT | SYSTEM] => &[BUFFER_GL1_INV, BUFFER_GL0_INV],
         _ => &[],
     };
-    caches.iter().for_each(|&invalidate| emit(func, fence, Place::Before(fence), invalidate, &[]));
+    for &invalidate in caches {
+        emit(func, fence, Place::Before(fence), invalidate, &[]);
+    }
     func.remove(fence);
 }
 
 impl Scoreboard {
-    /// Says whether it learnt anything.
+    /// Returns whether that changed anything.
     fn merge(&mut self, other: &Scoreboard) -> bool {
         let before = self.clone();
         self.events |= other.events;
         for (own, others) in self.results.iter_mut().zip(&other.results) {
             own.extend(others);
-            own.sort_by_key(|&(reg, since)| i64::from(reg.0) << 8 | i64::from(since));
+            own.sort_unstable();
             own.dedup_by_key(|(reg, _)| *reg);
         }
         *self != before
@@ -182,7 +195,7 @@ impl Scoreboard {
             ATOMIC_FENCE if !matches!(inst.operands[1].imm(), Some(SINGLE_THREAD | WAVEFRONT)) => {
                 return self.for_all();
             }
-            isa::op::S_SETPC_B64_return => return Waitcnt { for_stores: false, ..self.for_all() },
+            op::S_SETPC_B64_return => return Waitcnt { for_stores: false, ..self.for_all() },
             S_BARRIER if self.events.intersects(Events::LDS | Events::FLAT_IN_LGKM) => wait.counts[LGKM] = 0,
             _ if writes_global && self.events.contains(Events::MUTABLE_SCALAR_LOAD) => wait.counts[LGKM] = 0,
             _ => {}
@@ -227,7 +240,9 @@ impl Scoreboard {
         };
         self.events |= events;
         for counter in [VM, LGKM].into_iter().filter(|&counter| events.intersects(COUNTED[counter])) {
-            self.results[counter].iter_mut().for_each(|(_, since)| *since = (*since + 1).min(NO_WAIT - 1));
+            for (_, since) in &mut self.results[counter] {
+                *since = (*since + 1).min(NO_WAIT - 1);
+            }
             self.results[counter].extend(result().into_iter().flat_map(dwords).map(|dword| (dword, 0)));
         }
     }

@@ -5,14 +5,16 @@ use smallvec::SmallVec;
 use super::Selector;
 use super::operands::SrcOperand;
 use crate::lir::{Flags, FloatCond, MathFn, Op, Type, Value};
-use crate::mir::{Inst, Opcode, Operand};
-use crate::targets::amdgpu::instructions::modifier::{ABSOLUTE, NEGATE};
+use crate::mir::{Opcode, Operand, op};
 use crate::targets::amdgpu::instructions::operand_dwords;
+use crate::targets::amdgpu::instructions::source_modifier::{ABSOLUTE, NEGATE};
 use crate::targets::amdgpu::isa::op::*;
-use crate::targets::amdgpu::isa::reg;
 use crate::targets::amdgpu::registers::RegFile;
+use crate::targets::amdgpu::subtarget::DenormalMode;
 
 const SIGN: i64 = i32::MIN as i64;
+/// Hardware register 1, the mode, from bit 4 on for 2 bits, as `s_getreg` and `s_setreg` name it.
+const F32_DENORMAL_FIELD: i64 = 1 | 4 << 6 | (2 - 1) << 11;
 
 /// In the order of [`FloatCond`], for `f32` and `f64`.
 #[rustfmt::skip]
@@ -63,9 +65,9 @@ fn negated(source: impl Into<SrcOperand>) -> SrcOperand {
 
 impl Selector<'_> {
     pub(super) fn float(&mut self, node: Value) {
-        let (op, args, result) = (self.legal.op(node), self.legal.args(node), self.result(node));
-        let float = if self.legal.ty(node).is_float() { node } else { args[0] };
-        let wide = usize::from(self.legal.ty(float) == Type::F64);
+        let (op, args, result) = (self.cx.legal.op(node), self.cx.legal.args(node), self.result(node));
+        let float = if self.cx.legal.ty(node).is_float() { node } else { args[0] };
+        let wide = usize::from(self.cx.legal.ty(float) == Type::F64);
         match op {
             Op::FNeg | Op::FAbs | Op::CopySign => return self.change_sign(node, result),
             Op::FDiv => return self.divide(node, result, wide),
@@ -80,11 +82,13 @@ impl Selector<'_> {
             Op::FSub if wide == 1 => sources[1] = negated(sources[1]),
             Op::HalfToFloat => sources[0] = self.in_vgpr(sources[0].operand, 1).into(),
             // In IEEE mode a signalling NaN would win over a number.
-            Op::FMin | Op::FMax => (0..2).for_each(|index| {
-                if !self.is_quiet(args[index]) {
-                    sources[index] = self.valu_with_modifiers(MAX[wide], &[sources[index]; 2]);
+            Op::FMin | Op::FMax if self.subtarget.float_mode.ieee => {
+                for (source, &arg) in sources.iter_mut().zip(args) {
+                    if !self.is_quiet(arg) {
+                        *source = self.valu_with_modifiers(MAX[wide], &[*source; 2]);
+                    }
                 }
-            }),
+            }
             _ => {}
         }
         if self.is_vector(result) || matches!(op, Op::FCmp(_)) {
@@ -99,7 +103,9 @@ impl Selector<'_> {
     pub(super) fn src_operand(&mut self, mut value: Value) -> SrcOperand {
         let mut modifiers = 0;
         for (op, modifier) in [(Op::FNeg, NEGATE), (Op::FAbs, ABSOLUTE)] {
-            if let Some((_, &[inner])) = self.definition(value).filter(|(own, _)| *own == op) {
+            if let Some((own, &[inner])) = self.definition(value)
+                && own == op
+            {
                 (value, modifiers) = (inner, modifiers | modifier);
             }
         }
@@ -114,18 +120,18 @@ impl Selector<'_> {
     }
 
     fn is_quiet(&self, value: Value) -> bool {
-        match self.legal.op(value) {
-            Op::Const(bits) if self.legal.ty(value) == Type::F32 => !f32::from_bits(bits as u32).is_nan(),
+        match self.cx.legal.op(value) {
+            Op::Const(bits) if self.cx.legal.ty(value) == Type::F32 => !f32::from_bits(bits as u32).is_nan(),
             Op::Const(bits) => !f64::from_bits(bits as u64).is_nan(),
             op => op == Op::FDiv || plain_opcodes(op).is_some(),
         }
     }
 
     fn change_sign(&mut self, node: Value, result: Operand) {
-        let args = self.legal.args(node);
+        let args = self.cx.legal.args(node);
         let mut dwords = self.all_dwords(&args[..1]);
         let top = dwords.len() - 1;
-        dwords[top] = match self.legal.op(node) {
+        dwords[top] = match self.cx.legal.op(node) {
             Op::FNeg => self.valu(V_XOR_B32_e64, &[Operand::Imm(SIGN), dwords[top]]),
             Op::FAbs => self.valu(V_AND_B32_e64, &[Operand::Imm(!SIGN), dwords[top]]),
             _ => {
@@ -136,14 +142,15 @@ impl Selector<'_> {
         self.reg_sequence(result, &dwords);
     }
 
-    /// Says whether it fused a multiplication into the addition or subtraction.
+    /// Returns whether it fused a multiplication into the addition or subtraction.
     fn contract(&mut self, node: Value, result: Operand, wide: usize) -> bool {
-        let args = self.legal.args(node);
-        let may_fuse = |value: Value| self.legal[value].flags.contains(Flags::CONTRACT);
-        let product = |side: usize| Some((side, self.foldable(args[side], Op::FMul).filter(|_| may_fuse(args[side]))?));
-        let Some((side, factors)) = product(0).or_else(|| product(1)).filter(|_| may_fuse(node)) else { return false };
+        let args = self.cx.legal.args(node);
+        let may_fuse = |value: Value| self.cx.legal[value].flags.contains(Flags::CONTRACT);
+        let is_product = |&side: &usize| may_fuse(args[side]) && self.foldable(args[side], Op::FMul).is_some();
+        let (true, Some(side)) = (may_fuse(node), (0..2).find(is_product)) else { return false };
+        let factors = self.cx.legal.args(args[side]);
         let mut sources = [factors[0], factors[1], args[1 - side]].map(|value| self.src_operand(value));
-        if self.legal.op(node) == Op::FSub {
+        if self.cx.legal.op(node) == Op::FSub {
             let subtracted = if side == 0 { 2 } else { 0 };
             sources[subtracted] = negated(sources[subtracted]);
         }
@@ -151,9 +158,31 @@ impl Selector<'_> {
         true
     }
 
+    /// The residues of a division may be subnormal. Returns the mode that was replaced, if it may flush them.
+    fn enable_f32_denormals(&mut self) -> Option<Operand> {
+        let saved = match self.subtarget.float_mode.f32_denormals {
+            DenormalMode::KEEP => return None,
+            DenormalMode::Fixed(field) => Operand::Imm(field.into()),
+            DenormalMode::Dynamic => self.salu(S_GETREG_B32, &[Operand::Imm(F32_DENORMAL_FIELD)]),
+        };
+        self.set_f32_denormals(Operand::Imm(DenormalMode::KEEP.field().into()));
+        Some(saved)
+    }
+
+    fn set_f32_denormals(&mut self, mode: Operand) {
+        match (mode, self.subtarget.float_mode.f16_f64_denormals) {
+            // The short instruction sets the mode of the other types too.
+            (Operand::Imm(own), DenormalMode::Fixed(others)) => {
+                self.emit(S_DENORM_MODE, &[Operand::Imm(own | i64::from(others) << 2)]);
+            }
+            (Operand::Imm(_), _) => self.emit(S_SETREG_IMM32_B32, &[mode, Operand::Imm(F32_DENORMAL_FIELD)]),
+            _ => self.emit(S_SETREG_B32, &[mode, Operand::Imm(F32_DENORMAL_FIELD)]),
+        }
+    }
+
     /// Refines the reciprocal of the scaled divisor by Newton's method. The result is correctly rounded.
     fn divide(&mut self, node: Value, result: Operand, wide: usize) {
-        let (args, dwords) = (self.legal.args(node), wide as u32 + 1);
+        let (args, dwords) = (self.cx.legal.args(node), wide as u32 + 1);
         // The instruction that scales tells by its first register which of the two it is given.
         let [dividend, divisor] = [0, 1].map(|index| SrcOperand::from(self.vgpr_of(args[index])));
         let scale = [V_DIV_SCALE_F32_e64, V_DIV_SCALE_F64_e64][wide];
@@ -163,6 +192,7 @@ impl Selector<'_> {
         let (above, is_scaled) = (self.new_def(RegFile::Vector, dwords), self.new_lane_mask());
         self.emit_vop3(scale, &[above, is_scaled], &[dividend, divisor, dividend]);
         let above = SrcOperand::from(above.as_read());
+        let saved_mode = if wide == 0 { self.enable_f32_denormals() } else { None };
         for _ in 0..dwords {
             let error = self.valu_with_modifiers(FMA[wide], &[minus_below, reciprocal, one]);
             reciprocal = self.valu_with_modifiers(FMA[wide], &[error, reciprocal, reciprocal]);
@@ -173,7 +203,10 @@ impl Selector<'_> {
             quotient = self.valu_with_modifiers(FMA[wide], &[rest, reciprocal, quotient]);
             rest = self.valu_with_modifiers(FMA[wide], &[minus_below, quotient, above]);
         }
-        self.code.push(Inst::copy(Operand::def(reg::VCC_LO), is_scaled.as_read(), self.span));
+        if let Some(saved_mode) = saved_mode {
+            self.set_f32_denormals(saved_mode);
+        }
+        self.emit(op::COPY, &[Operand::def(self.subtarget.wave.vcc), is_scaled.as_read()]);
         let rounded =
             self.valu_with_modifiers([V_DIV_FMAS_F32_e64, V_DIV_FMAS_F64_e64][wide], &[rest, reciprocal, quotient]);
         self.emit_vop3([V_DIV_FIXUP_F32_e64, V_DIV_FIXUP_F64_e64][wide], &[result], &[rounded, divisor, dividend]);

@@ -1,11 +1,11 @@
-//! Integer arithmetic, comparisons and choices.
+//! Integer arithmetic, compares and selects.
 
 use super::Selector;
 use super::uniformity::RegBank;
 use crate::lir::{Cond, Op, Type, Value};
 use crate::mir::{Opcode, Operand};
+use crate::targets::amdgpu::isa::OperandName;
 use crate::targets::amdgpu::isa::op::*;
-use crate::targets::amdgpu::isa::reg;
 use crate::targets::amdgpu::registers::RegFile;
 
 use Operand::Imm;
@@ -61,12 +61,12 @@ const COMPARES: [[Opcode; 10]; 3] = [
 
 impl Selector<'_> {
     pub(super) fn integer(&mut self, node: Value) {
-        let (op, args, result) = (self.legal.op(node), self.legal.args(node), self.result(node));
+        let (op, args, result) = (self.cx.legal.op(node), self.cx.legal.args(node), self.result(node));
         let is_scalar = self.uniformity.bank(node) == RegBank::Scalar;
-        match (op, self.legal.ty(node)) {
+        match (op, self.cx.legal.ty(node)) {
             (Op::Cmp(_), _) if is_scalar => {
                 self.compare_scalars(node);
-                self.emit_salu(S_CSELECT_B32, &[result], &[Imm(-1), Imm(0)]);
+                self.emit_salu(self.subtarget.wave.cselect, &[result], &[Imm(-1), Imm(0)]);
             }
             (Op::Cmp(cond), _) => {
                 let (cond, args) = if self.is_scalar(args[1]) {
@@ -80,38 +80,45 @@ impl Selector<'_> {
             (Op::ZExt | Op::SExt, Type::I32) => {
                 self.emit_select(result, args[0], Imm(if op == Op::ZExt { 1 } else { -1 }), Imm(0));
             }
-            (Op::Shl | Op::LShr | Op::AShr, _) if is_scalar || !self.fuse(node, result) => self.shift(node, result),
-            (Op::Shl | Op::LShr | Op::AShr, _) => {}
+            (Op::Shl | Op::LShr | Op::AShr, _) => {
+                if is_scalar || !self.fuse(node, result) {
+                    self.shift(node, result);
+                }
+            }
             (_, Type::I64) => self.wide(node, result),
             (_, Type::I1) => self.scalar_operation(node, result),
             _ if is_scalar => self.scalar_operation(node, result),
-            _ if self.fuse(node, result) => {}
-            _ => self.vector_operation(node, result),
+            _ => {
+                if !self.fuse(node, result) {
+                    self.vector_operation(node, result);
+                }
+            }
         }
     }
 
     fn no_instruction(&mut self, node: Value) {
-        self.refuse(format_args!("the operation `{:?}` for AMDGPU", self.legal.op(node)));
+        self.refuse(format_args!("the operation `{:?}` for AMDGPU", self.cx.legal.op(node)));
     }
 
     /// `x >> shift & mask` as the operand, the first bit and the width.
     fn bit_field(&self, node: Value) -> Option<(Value, i64, i64)> {
-        let (Op::And, Type::I32, &[shifted, mask]) = (self.legal.op(node), self.legal.ty(node), self.legal.args(node))
+        let (Op::And, Type::I32, &[shifted, mask]) =
+            (self.cx.legal.op(node), self.cx.legal.ty(node), self.cx.legal.args(node))
         else {
             return None;
         };
         let (inner, mask) = (self.foldable(shifted, Op::LShr)?, self.constant(mask)?);
         let first = self.constant(inner[1]).filter(|first| (0..32).contains(first))?;
-        (mask > 0 && mask & (mask + 1) == 0).then_some((inner[0], first, mask.count_ones().into()))
+        if mask > 0 && mask & (mask + 1) == 0 { Some((inner[0], first, mask.count_ones().into())) } else { None }
     }
 
     fn scalar_operation(&mut self, node: Value, result: Operand) {
-        let op = self.legal.op(node);
+        let op = self.cx.legal.op(node);
         if let Some((value, first, width)) = self.bit_field(node) {
             let value = self.operand(value);
             return self.emit_salu(S_BFE_U32, &[result], &[value, Imm(width << 16 | first)]);
         }
-        let sources = self.all_dwords(self.legal.args(node));
+        let sources = self.all_dwords(self.cx.legal.args(node));
         match op {
             Op::Abs => self.emit_salu(S_ABS_I32, &[result], &sources),
             Op::CountOnes => self.emit_salu(S_BCNT1_I32_B32, &[result], &sources),
@@ -133,16 +140,20 @@ impl Selector<'_> {
 
     /// The faster multiplications of 24 bits, without and with an addend, if the operands fit.
     fn narrow_multiply(&self, factors: &[Value]) -> Option<[Opcode; 2]> {
-        let bits = self.legal.bits(factors[0]).common(self.legal.bits(factors[1]));
+        let bits = self.cx.legal.bits(factors[0]).common(self.cx.legal.bits(factors[1]));
         if bits.unsigned_width(Type::I32) <= 24 {
-            return Some([V_MUL_U32_U24_e64, V_MAD_U32_U24_e64]);
+            Some([V_MUL_U32_U24_e64, V_MAD_U32_U24_e64])
+        } else if bits.signed_width(Type::I32) <= 24 {
+            Some([V_MUL_I32_I24_e64, V_MAD_I32_I24_e64])
+        } else {
+            None
         }
-        (bits.signed_width(Type::I32) <= 24).then_some([V_MUL_I32_I24_e64, V_MAD_I32_I24_e64])
     }
 
-    /// Says whether it did the node together with one of its operands.
+    /// Returns whether one instruction does the node together with one of its operands.
     fn fuse(&mut self, node: Value, result: Operand) -> bool {
-        let (outer, Type::I32, &[first, second]) = (self.legal.op(node), self.legal.ty(node), self.legal.args(node))
+        let (outer, Type::I32, &[first, second]) =
+            (self.cx.legal.op(node), self.cx.legal.ty(node), self.cx.legal.args(node))
         else {
             return false;
         };
@@ -154,7 +165,7 @@ impl Selector<'_> {
         for (inner, other) in
             [(first, second), (second, first)].into_iter().take(1 + usize::from(outer.is_commutative()))
         {
-            let op = self.legal.op(inner);
+            let op = self.cx.legal.op(inner);
             // Two scalar operands leave no room for a third, or a literal.
             let exceeds_constant_bus =
                 |args: &&[Value]| self.is_scalar(other) && args.iter().all(|&arg| self.is_scalar(arg));
@@ -173,7 +184,7 @@ impl Selector<'_> {
     }
 
     fn vector_operation(&mut self, node: Value, result: Operand) {
-        let (op, args) = (self.legal.op(node), self.legal.args(node));
+        let (op, args) = (self.cx.legal.op(node), self.cx.legal.args(node));
         let mut sources = self.all_dwords(args);
         let x = sources[0];
         let opcode = match op {
@@ -192,7 +203,7 @@ impl Selector<'_> {
             }
             Op::LeadingZeros | Op::TrailingZeros => {
                 let find = if op == Op::LeadingZeros { V_FFBH_U32_e64 } else { V_FFBL_B32_e64 };
-                if self.legal.bits(args[0]).one != 0 {
+                if self.cx.legal.bits(args[0]).one != 0 {
                     find
                 } else {
                     sources = [Imm(32), self.valu(find, &[x])][..].into();
@@ -223,16 +234,15 @@ impl Selector<'_> {
             },
         };
         self.emit_valu(opcode, result, &sources);
-        if let (Op::SAddSat | Op::SSubSat | Op::UAddSat | Op::USubSat, Some(last)) = (op, self.code.last_mut()) {
-            let clamp = 3;
-            last.operands[clamp] = Imm(1);
+        if matches!(op, Op::SAddSat | Op::SSubSat | Op::UAddSat | Op::USubSat) {
+            self.set_modifier(OperandName::Clamp, 1);
         }
     }
 
     fn shift(&mut self, node: Value, result: Operand) {
-        let args = self.legal.args(node);
+        let args = self.cx.legal.args(node);
         let (value, count) = (self.operand(args[0]), self.operand(args[1]));
-        let opcodes = match self.legal.op(node) {
+        let opcodes = match self.cx.legal.op(node) {
             Op::Shl => [S_LSHL_B32, S_LSHL_B64, V_LSHLREV_B32_e64, V_LSHLREV_B64_e64],
             Op::LShr => [S_LSHR_B32, S_LSHR_B64, V_LSHRREV_B32_e64, V_LSHRREV_B64_e64],
             _ => [S_ASHR_I32, S_ASHR_I64, V_ASHRREV_I32_e64, V_ASHRREV_I64_e64],
@@ -246,7 +256,7 @@ impl Selector<'_> {
     }
 
     fn wide(&mut self, node: Value, result: Operand) {
-        let (op, args, is_vector) = (self.legal.op(node), self.legal.args(node), self.is_vector(result));
+        let (op, args, is_vector) = (self.cx.legal.op(node), self.cx.legal.args(node), self.is_vector(result));
         let halves = match op {
             Op::ZExt => [self.operand(args[0]), Imm(0)],
             Op::SExt => {
@@ -263,14 +273,8 @@ impl Selector<'_> {
                     (self.all_dwords(args), if op == Op::SMulWide { S_MUL_HI_I32 } else { S_MUL_HI_U32 });
                 [S_MUL_I32, high].map(|opcode| self.salu(opcode, &factors))
             }
-            Op::Add
-                if is_vector
-                    && [(0, 1), (1, 0)].iter().any(|&(a, b)| {
-                        !self.is_scalar(args[a]) && self.multiply_add(result, args[a], Some(args[b]))
-                    }) =>
-            {
-                return;
-            }
+            Op::Add if is_vector && self.fold_product(result, args[0], args[1]) => return,
+            Op::Add if is_vector && self.fold_product(result, args[1], args[0]) => return,
             Op::Add | Op::Sub => {
                 let (x, y) = (self.halves(args[0]), self.halves(args[1]));
                 if is_vector { self.vector_sum(op == Op::Add, x, y) } else { self.scalar_sum(op == Op::Add, x, y) }
@@ -294,6 +298,11 @@ impl Selector<'_> {
             &[x[0].into(), y[0].into()],
         );
         [low.as_read(), self.valu(if adds { V_ADDC_U32_e64 } else { V_SUBB_U32_e64 }, &[x[1], y[1], carry.as_read()])]
+    }
+
+    /// A uniform product is left to the scalar unit.
+    fn fold_product(&mut self, result: Operand, product: Value, addend: Value) -> bool {
+        !self.is_scalar(product) && self.multiply_add(result, product, Some(addend))
     }
 
     /// If `product` is one of two dwords, such as a scaled index, computes it with `addend` in one instruction.
@@ -323,7 +332,7 @@ impl Selector<'_> {
     }
 
     fn compare_scalars(&mut self, compare: Value) {
-        let (Op::Cmp(cond), &[a, b]) = (self.legal.op(compare), self.legal.args(compare)) else { return };
+        let (Op::Cmp(cond), &[a, b]) = (self.cx.legal.op(compare), self.cx.legal.args(compare)) else { return };
         let opcode = match (self.dwords(a), cond) {
             (1, _) => COMPARES[0][cond as usize],
             (_, Cond::Eq) => S_CMP_EQ_U64,
@@ -336,17 +345,18 @@ impl Selector<'_> {
 
     /// Puts a uniform `i1` in `scc`.
     pub(super) fn set_scc(&mut self, condition: Value) {
-        if self.is_scalar(condition) && matches!(self.legal.op(condition), Op::Cmp(_)) {
+        if self.is_scalar(condition) && matches!(self.cx.legal.op(condition), Op::Cmp(_)) {
             return self.compare_scalars(condition);
         }
         let (mask, running) = (self.operand(condition), self.new_lane_mask());
-        self.emit_salu(S_AND_B32, &[running], &[Operand::read(reg::EXEC_LO), mask]);
+        let wave = self.subtarget.wave;
+        self.emit_salu(wave.and, &[running], &[Operand::read(wave.exec), mask]);
         self.mark_scc_live();
     }
 
     pub(super) fn conditional_select(&mut self, node: Value) {
-        let (args, result) = (self.legal.args(node), self.result(node));
-        if self.dwords(node) != 1 || self.legal.ty(node) == Type::I1 {
+        let (args, result) = (self.cx.legal.args(node), self.result(node));
+        if self.dwords(node) != 1 || self.cx.legal.ty(node) == Type::I1 {
             return self.no_instruction(node);
         }
         let (if_true, if_false) = (self.operand(args[1]), self.operand(args[2]));

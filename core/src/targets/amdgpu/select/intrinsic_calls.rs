@@ -10,12 +10,12 @@ use crate::mir::{Opcode, Operand, Operands};
 use crate::targets::amdgpu::abi::space;
 use crate::targets::amdgpu::instructions::operand_dwords;
 use crate::targets::amdgpu::isa::op::*;
-use crate::targets::amdgpu::isa::{ISA, reg};
+use crate::targets::amdgpu::isa::{self, ISA, OperandName, reg};
 use crate::targets::amdgpu::registers::{RegFile, dword_of};
 
 impl Selector<'_> {
     pub(super) fn intrinsic(&mut self, node: Value, id: CallId) {
-        let call = &self.legal.calls[id];
+        let call = &self.cx.legal.calls[id];
         if self.intrinsics[id].and_then(|intrinsic| self.try_intrinsic(node, call, intrinsic)).is_none() {
             self.refuse(format_args!("this form of the intrinsic `{}`", call.intrinsic));
         }
@@ -23,11 +23,11 @@ impl Selector<'_> {
 
     /// The input may declare an intrinsic with any types, so they are checked here.
     fn try_intrinsic(&mut self, node: Value, call: &Call, intrinsic: Intrinsic) -> Option<()> {
-        let args = self.legal.args(node);
-        let results: SmallVec<[Value; 2]> = self.legal.results(node).collect();
+        let args = self.cx.legal.args(node);
+        let results: SmallVec<[Value; 2]> = self.cx.legal.results(node).collect();
         match (intrinsic, args, &results[..]) {
             (Intrinsic::Buffer(buffer), ..) => self.buffer(node, call, buffer)?,
-            (Intrinsic::PreloadedValue(input), [], [_]) => self.input(node, input)?,
+            (Intrinsic::Preloaded(input), [], [_]) => self.preloaded_value(node, input)?,
             (Intrinsic::Aperture(address_space), [], [_]) if self.dwords(node) == 1 => {
                 let source = if address_space == space::LOCAL { reg::SRC_SHARED_BASE } else { reg::SRC_PRIVATE_BASE };
                 let (base, result) = (self.new_def(RegFile::Scalar, 2), self.result(node));
@@ -49,10 +49,13 @@ impl Selector<'_> {
                 if values.len() == results.len() && self.dwords(*lane) == 1 =>
             {
                 let lane = self.operand(*lane);
-                let lane = lane.imm().map_or_else(|| self.in_sgpr(lane, 1), |lane| Operand::Imm(lane & 31));
+                let lane = match lane {
+                    Operand::Imm(lane) => Operand::Imm(lane & i64::from(self.subtarget.wave.lanes - 1)),
+                    _ => self.in_sgpr(lane, 1),
+                };
                 self.read_lane(values, &results, Some(lane))?;
             }
-            (Intrinsic::Ballot, &[bit], [_]) if self.legal.ty(bit) == Type::I32 => self.ballot(node, bit),
+            (Intrinsic::Ballot, &[bit], [_]) if self.cx.legal.ty(bit) == Type::I32 => self.ballot(node, bit),
             (Intrinsic::Plain(opcode), _, []) if args.len() == ISA.operands(opcode).len() => {
                 let constants = args.iter().map(|&arg| Some(Operand::Imm(self.constant(arg)? & 0xffff)));
                 self.emit(opcode, &constants.collect::<Option<Operands>>()?);
@@ -63,12 +66,12 @@ impl Selector<'_> {
     }
 
     fn single_instruction(&mut self, node: Value, call: &Call, opcode: Opcode) -> Option<()> {
-        let args = self.legal.args(node);
+        let args = self.cx.legal.args(node);
         let wanted = (0..ISA.operands(opcode).len()).filter_map(|position| operand_dwords(opcode, position));
         let are_whole = call.signature.params.iter().all(|part| part.size >= 4);
-        let takes_floats = ISA.operands(opcode)[1].class.is_none();
+        let takes_floats = isa::operand_index(opcode, OperandName::Src0Modifiers).is_some();
         let fits = wanted.eq([node].iter().chain(args).map(|&value| self.dwords(value)));
-        if !are_whole || !fits || args.iter().any(|&arg| self.legal.ty(arg).is_float() != takes_floats) {
+        if !are_whole || !fits || args.iter().any(|&arg| self.cx.legal.ty(arg).is_float() != takes_floats) {
             return None;
         }
         let sources: SmallVec<[SrcOperand; 3]> = args.iter().map(|&arg| self.src_operand(arg)).collect();
@@ -79,10 +82,14 @@ impl Selector<'_> {
 
     fn read_lane(&mut self, values: &[Value], results: &[Value], lane: Option<Operand>) -> Option<()> {
         for (&value, &result) in values.iter().zip(results) {
-            let mut dwords =
-                Some(self.all_dwords(&[value])).filter(|dwords| dwords.len() == self.dwords(result) as usize)?;
+            let mut dwords = self.all_dwords(&[value]);
+            if dwords.len() != self.dwords(result) as usize {
+                return None;
+            }
             for dword in &mut dwords {
-                if let Some(lane) = lane.filter(|_| self.is_vector(*dword)) {
+                if let Some(lane) = lane
+                    && self.is_vector(*dword)
+                {
                     let read = self.new_def(RegFile::Scalar, 1);
                     self.emit(V_READLANE_B32, &[read, *dword, lane]);
                     *dword = read.as_read();
@@ -103,7 +110,7 @@ impl Selector<'_> {
                 self.emit_valu(V_CMP_NE_U32_e64, mask, &[Operand::Imm(0), dword])
             }
         };
-        let dwords = [self.salu(S_AND_B32, &[Operand::read(reg::EXEC_LO), mask]), Operand::Imm(0)];
+        let dwords = [self.salu(S_AND_B32, &[Operand::read(self.subtarget.wave.exec), mask]), Operand::Imm(0)];
         let result = self.result(node);
         self.reg_sequence(result, &dwords[..self.dwords(node) as usize]);
     }

@@ -6,12 +6,13 @@ use crate::lir::{CallId, Effects, Function};
 use crate::mir::Opcode;
 use crate::targets::amdgpu::abi::PreloadedValue;
 use crate::targets::amdgpu::abi::space;
+use crate::targets::amdgpu::isa::AtomicOp;
 use crate::targets::amdgpu::isa::op::*;
 
 /// What an intrinsic is.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Intrinsic {
-    PreloadedValue(PreloadedValue),
+    Preloaded(PreloadedValue),
     /// The upper half of the flat addresses of an address space.
     Aperture(u32),
     /// One vector instruction, for a first operand of 32 bits and, if there is one, of 64.
@@ -45,8 +46,7 @@ pub(crate) enum BufferAction {
     Load,
     ScalarLoad,
     Store,
-    /// With the operation's part of the opcode's name.
-    Atomic(&'static str),
+    Atomic(AtomicOp),
 }
 
 /// What says how the data is converted.
@@ -56,6 +56,13 @@ pub(crate) enum Format {
     Descriptor,
     Operand,
 }
+
+#[rustfmt::skip]
+const BUFFER_ATOMICS: [(&str, AtomicOp); 14] = {
+    use AtomicOp::*;
+    [("swap", Swap), ("cmpswap", CompareSwap), ("add", Add), ("sub", Sub), ("smin", SMin), ("umin", UMin),
+     ("smax", SMax), ("umax", UMax), ("and", And), ("or", Or), ("xor", Xor), ("inc", Inc), ("dec", Dec), ("fadd", FAdd)]
+};
 
 impl Buffer {
     pub fn is_scalar(self) -> bool {
@@ -76,16 +83,16 @@ impl Buffer {
             ("tbuffer.load", BufferAction::Load, Format::Operand),
             ("tbuffer.store", BufferAction::Store, Format::Operand),
         ];
-        let atomic = || {
-            let operation = rest.strip_prefix("buffer.atomic.")?.split('.').next()?;
-            let known =
-                ["SWAP", "CMPSWAP", "ADD", "SUB", "SMIN", "UMIN", "SMAX", "UMAX", "AND", "OR", "XOR", "INC", "DEC"];
-            let known = known.into_iter().find(|known| known.eq_ignore_ascii_case(operation));
-            Some((BufferAction::Atomic(known.or((operation == "fadd").then_some("ADD_F32"))?), Format::Raw))
+        let (action, format) = match rest.strip_prefix("buffer.atomic.") {
+            Some(operation) => {
+                let &(_, operation) = BUFFER_ATOMICS.iter().find(|(stem, _)| has_stem(operation, stem))?;
+                (BufferAction::Atomic(operation), Format::Raw)
+            }
+            None => {
+                let (_, action, format) = forms.into_iter().find(|(stem, ..)| has_stem(rest, stem))?;
+                (action, format)
+            }
         };
-        let plain =
-            forms.into_iter().find(|(stem, ..)| has_stem(rest, stem)).map(|(_, action, format)| (action, format));
-        let (action, format) = plain.or_else(atomic)?;
         Some(Buffer { action, is_structured: addressing == "struct", format })
     }
 }
@@ -94,18 +101,18 @@ pub(crate) const PREFIX: &str = "llvm.amdgcn.";
 
 /// Those with a hyphen are our own: no input can name them without quotes.
 const NAMED: &[(&str, Intrinsic)] = &[
-    ("workitem.id.x", Intrinsic::PreloadedValue(PreloadedValue::WorkitemId(0))),
-    ("workitem.id.y", Intrinsic::PreloadedValue(PreloadedValue::WorkitemId(1))),
-    ("workitem.id.z", Intrinsic::PreloadedValue(PreloadedValue::WorkitemId(2))),
-    ("workgroup.id.x", Intrinsic::PreloadedValue(PreloadedValue::WorkgroupId(0))),
-    ("workgroup.id.y", Intrinsic::PreloadedValue(PreloadedValue::WorkgroupId(1))),
-    ("workgroup.id.z", Intrinsic::PreloadedValue(PreloadedValue::WorkgroupId(2))),
-    ("dispatch.ptr", Intrinsic::PreloadedValue(PreloadedValue::DispatchPtr)),
-    ("queue.ptr", Intrinsic::PreloadedValue(PreloadedValue::QueuePtr)),
-    ("kernarg.segment.ptr", Intrinsic::PreloadedValue(PreloadedValue::KernargSegmentPtr)),
-    ("implicitarg.ptr", Intrinsic::PreloadedValue(PreloadedValue::ImplicitArgPtr)),
-    ("kernarg-with-hidden", Intrinsic::PreloadedValue(PreloadedValue::ImplicitArgPtr)),
-    ("dispatch.id", Intrinsic::PreloadedValue(PreloadedValue::DispatchId)),
+    ("workitem.id.x", Intrinsic::Preloaded(PreloadedValue::WorkitemId(0))),
+    ("workitem.id.y", Intrinsic::Preloaded(PreloadedValue::WorkitemId(1))),
+    ("workitem.id.z", Intrinsic::Preloaded(PreloadedValue::WorkitemId(2))),
+    ("workgroup.id.x", Intrinsic::Preloaded(PreloadedValue::WorkgroupId(0))),
+    ("workgroup.id.y", Intrinsic::Preloaded(PreloadedValue::WorkgroupId(1))),
+    ("workgroup.id.z", Intrinsic::Preloaded(PreloadedValue::WorkgroupId(2))),
+    ("dispatch.ptr", Intrinsic::Preloaded(PreloadedValue::DispatchPtr)),
+    ("queue.ptr", Intrinsic::Preloaded(PreloadedValue::QueuePtr)),
+    ("kernarg.segment.ptr", Intrinsic::Preloaded(PreloadedValue::KernargSegmentPtr)),
+    ("implicitarg.ptr", Intrinsic::Preloaded(PreloadedValue::ImplicitArgPtr)),
+    ("kernarg-with-hidden", Intrinsic::Preloaded(PreloadedValue::ImplicitArgPtr)),
+    ("dispatch.id", Intrinsic::Preloaded(PreloadedValue::DispatchId)),
     ("shared-base", Intrinsic::Aperture(space::LOCAL)),
     ("private-base", Intrinsic::Aperture(space::PRIVATE)),
     ("rcp-iflag", Intrinsic::Vector(V_RCP_IFLAG_F32_e64, None)),

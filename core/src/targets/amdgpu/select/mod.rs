@@ -19,134 +19,130 @@ use rustc_hash::FxHashMap;
 use self::intrinsics::{Intrinsic, Intrinsics};
 use self::uniformity::{RegBank, Uniformity};
 use crate::codegen::MirPassCx;
-use crate::codegen::selection::empty_function;
-use crate::diagnostics::{Diagnostic, Span};
+use crate::codegen::selection::SelectionCx;
+use crate::diagnostics::Diagnostic;
 use crate::ir::FunctionRef;
 use crate::lir::{self, Op, Type, Value};
-use crate::mir::{Block, Function, Inst, Operand, PhysReg, Place, RegFlags, Symbol, VReg, op};
-use crate::targets::amdgpu::abi::{self, PreloadedValues};
+use crate::mir::{Block, Function, Operand, PhysReg, Symbol, VReg, op};
+use crate::targets::amdgpu::abi::PreloadedValues;
+use crate::targets::amdgpu::isa::ISA;
 use crate::targets::amdgpu::isa::op::*;
-use crate::targets::amdgpu::isa::{ISA, reg};
 use crate::targets::amdgpu::passes::control_flow::BlockOrder;
+use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
 pub(crate) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function {
-    let func = empty_function(&ISA, &mut legal);
-    let Some(source) = cx.source else { return func };
+    let (subtarget, source) = (AmdgpuSubtarget::of(cx), cx.source.expect("legal IR is made from LLVM IR"));
+    let cx = SelectionCx::new(&ISA, &mut legal, cx);
+    let legal = cx.legal;
     let order = match BlockOrder::new(&legal.cfg()) {
         Ok(order) => order,
         Err(block) => {
             let span = legal[legal.terminator(block)].span;
-            cx.log.report(Diagnostic::unsupported(span, "a function with so many loops that have several entries"));
-            return func;
+            cx.log.report(Diagnostic::unsupported(span, "a function with so many irreducible loops"));
+            return cx.func;
         }
     };
-    let intrinsics = Intrinsic::all_in(&legal);
-    let is_kernel = source.module[source.id].function().is_some_and(abi::is_kernel);
-    let uniformity = Uniformity::new(&legal, &order, &intrinsics, is_kernel);
+    let intrinsics = Intrinsic::all_in(legal);
+    let uniformity = Uniformity::new(legal, &order, &intrinsics, subtarget.is_kernel);
     if cx.log.wants_remarks() {
         uniformity.explain(cx.log);
     }
     let mut selector = Selector {
-        legal: &legal,
+        cx,
+        subtarget,
         source,
         intrinsics: &intrinsics,
         uniformity: &uniformity,
-        use_counts: legal.use_counts(),
-        preloaded: if is_kernel { PreloadedValues::KERNEL } else { PreloadedValues::empty() },
+        preloaded: PreloadedValues::empty(),
         live_ins: Vec::new(),
         lds_addresses: FxHashMap::default(),
-        regs: SecondaryMap::new(),
         vgpr_copies: SecondaryMap::new(),
         incoming: FxHashMap::default(),
-        edge_positions: legal
-            .order
-            .iter()
-            .filter(|&&to| !legal[to].phis.is_empty())
-            .flat_map(|&to| legal[to].predecessors.iter().zip(0..).map(move |(&from, position)| ((from, to), position)))
-            .collect(),
-        block: legal.entry(),
-        span: legal.span,
-        code: Vec::new(),
-        diagnostic: None,
-        func,
+        phi_operand_positions: phi_operand_positions(legal),
+        refusal: None,
     };
-    selector.allocate_preloaded_registers(cx.log);
+    selector.check_signature();
+    selector.allocate_preloaded_registers();
+    selector.allocate_lds();
     selector.select_blocks();
-    selector.diagnostic.into_iter().for_each(|diagnostic| cx.log.report(diagnostic));
-    selector.func
+    if let Some(refusal) = selector.refusal {
+        selector.cx.log.report(refusal);
+    }
+    selector.cx.func
+}
+
+/// For each edge into a block with phis, which of their operands it brings.
+fn phi_operand_positions(legal: &lir::Function) -> FxHashMap<(Block, Block), usize> {
+    let mut positions = FxHashMap::default();
+    for &to in legal.order.iter().filter(|&&to| !legal[to].phis.is_empty()) {
+        for (position, &from) in legal[to].predecessors.iter().enumerate() {
+            positions.insert((from, to), position);
+        }
+    }
+    positions
 }
 
 struct Selector<'a> {
-    legal: &'a lir::Function,
+    cx: SelectionCx<'a>,
+    subtarget: &'a AmdgpuSubtarget,
     source: FunctionRef<'a>,
     intrinsics: &'a Intrinsics,
     uniformity: &'a Uniformity<'a>,
-    use_counts: SecondaryMap<Value, u32>,
-    func: Function,
     preloaded: PreloadedValues,
-    /// The copies of the inputs that have been asked for.
+    /// The physical registers whose values at the start have been asked for, each with its copy.
     live_ins: Vec<(PhysReg, VReg)>,
     lds_addresses: FxHashMap<Symbol, i64>,
-    /// The registers that have been asked for.
-    regs: SecondaryMap<Value, Option<VReg>>,
-    /// For a value in a scalar register that is read after a divergent loop, where each lane keeps its last one.
+    /// For a value in an SGPR that is read after a divergent loop, the VGPR in which each lane keeps its last one.
     vgpr_copies: SecondaryMap<Value, Option<VReg>>,
     /// The operands found so far for each phi.
     incoming: FxHashMap<Value, Vec<Operand>>,
-    /// For an edge into a block with phis, which of their operands it brings.
-    edge_positions: FxHashMap<(Block, Block), usize>,
-    block: Block,
-    span: Span,
-    /// The instructions of the node in hand.
-    code: Vec<Inst>,
-    diagnostic: Option<Diagnostic>,
+    phi_operand_positions: FxHashMap<(Block, Block), usize>,
+    /// Selection goes backward, so the refusal that is left at the end is the first in the function.
+    refusal: Option<Diagnostic>,
 }
 
 impl Selector<'_> {
     fn select_blocks(&mut self) {
-        let legal = self.legal;
+        let legal = self.cx.legal;
         for &block in legal.order.iter().rev() {
-            self.block = block;
+            self.cx.block = block;
             for &node in legal[block].body.iter().rev() {
-                let is_used = |value| self.regs[value].is_some() || self.vgpr_copies[value].is_some();
-                if legal.has_effects(node) || legal.results(node).any(is_used) {
-                    self.span = legal[node].span;
+                if self.cx.is_needed(node) || legal.results(node).any(|result| self.vgpr_copies[result].is_some()) {
+                    self.cx.start_at_top(legal[node].span);
                     self.select(node);
-                    legal.results(node).for_each(|result| self.emit_vgpr_copy(result));
-                    self.put_first();
+                    for result in legal.results(node) {
+                        self.emit_vgpr_copy(result);
+                    }
                 }
             }
-            legal[block].phis.iter().for_each(|&phi| self.emit_vgpr_copy(phi));
-            self.put_first();
-        }
-        self.span = legal.span;
-        self.lower_formal_arguments();
-        self.put_first();
-        for &block in &legal.order {
-            self.block = block;
+            self.cx.start_at_top(legal.span);
             for &phi in &legal[block].phis {
-                self.span = legal[phi].span;
+                self.emit_vgpr_copy(phi);
+            }
+        }
+        self.lower_formal_arguments();
+        for &block in &legal.order {
+            self.cx.block = block;
+            self.cx.start_at_top(legal.span);
+            for &phi in &legal[block].phis {
+                self.cx.origin = legal[phi].span;
                 let mut operands = self.incoming.remove(&phi).unwrap_or_default();
                 operands.insert(0, self.result(phi));
                 self.emit(op::PHI, &operands);
             }
-            self.put_first();
         }
     }
 
-    fn put_first(&mut self) {
-        let place = self.func.first(self.block).map_or(Place::End(self.block), Place::Before);
-        for inst in self.code.drain(..) {
-            self.func.insert(place, inst);
-        }
+    fn unsupported(&self, what: impl std::fmt::Display) -> Diagnostic {
+        Diagnostic::unsupported(self.cx.origin.or(self.cx.legal.span), what)
     }
 
     fn refuse(&mut self, what: impl std::fmt::Display) {
-        self.diagnostic = Some(Diagnostic::unsupported(self.span.or(self.legal.span), what));
+        self.refusal = Some(self.unsupported(what));
     }
 
     fn select(&mut self, node: Value) {
-        let (legal, args) = (self.legal, self.legal.args(node));
+        let (legal, args) = (self.cx.legal, self.cx.legal.args(node));
         match legal.op(node) {
             Op::Jump | Op::Branch => self.branch(node),
             Op::Return | Op::Unreachable => self.select_return(args),
@@ -167,7 +163,7 @@ impl Selector<'_> {
             Op::AtomicRmw(..) | Op::CompareSwap(_) => self.atomic(node),
             Op::Fence(order, scope) => self.fence(order, scope),
             Op::Intrinsic(call) => self.intrinsic(node, call),
-            Op::Trap => self.emit(S_TRAP, &[Operand::Imm(2)]),
+            Op::Trap => self.emit(SIMULATED_TRAP, &[]),
             Op::DebugTrap => self.emit(S_TRAP, &[Operand::Imm(3)]),
             Op::Call(_) => self.refuse_call(args[0]),
             Op::Asm(_) => self.refuse("inline assembly for AMDGPU"),
@@ -185,22 +181,19 @@ impl Selector<'_> {
     }
 
     fn refuse_call(&mut self, callee: Value) {
-        let Op::Symbol(symbol, _) = self.legal.op(callee) else { return self.refuse("an indirect call on a GPU") };
-        let (name, module) = (self.func.symbols[symbol].name.clone(), self.source.module);
+        let Op::Symbol(symbol, _) = self.cx.legal.op(callee) else { return self.refuse("an indirect call on a GPU") };
+        let (name, module) = (self.cx.func.symbols[symbol].name.clone(), self.source.module);
         let has_body =
             module.find(&name).and_then(|id| module[id].function()).is_some_and(|header| header.body.is_some());
         let why = if has_body { "cannot be inlined" } else { "has no body in this module" };
-        self.refuse(format_args!("a call of `{name}`, which {why}"));
-        self.diagnostic = self
-            .diagnostic
-            .take()
-            .map(|diagnostic| diagnostic.with_note("for AMDGPU, calls are compiled only by inlining them"));
+        let refusal = self.unsupported(format_args!("a call of `{name}`, which {why}"));
+        self.refusal = Some(refusal.with_note("for AMDGPU, calls are compiled only by inlining them"));
     }
 
     fn branch(&mut self, node: Value) {
-        let (legal, block) = (self.legal, self.block);
+        let (legal, block) = (self.cx.legal, self.cx.block);
         for next in legal.successors(block).filter(|&next| !legal[next].phis.is_empty()) {
-            let index = self.edge_positions[&(block, next)];
+            let index = self.phi_operand_positions[&(block, next)];
             for &phi in &legal[next].phis {
                 let value = self.phi_input(phi, legal.arg(phi, index));
                 self.incoming.entry(phi).or_default().extend([value, Operand::Block(block)]);
@@ -210,7 +203,7 @@ impl Selector<'_> {
         match *legal.args(node) {
             [condition] if self.uniformity.branch_diverges(block) => {
                 let mask = self.operand(condition);
-                self.emit(SI_IF, &[Operand::flagged(reg::SGPR_NULL, RegFlags::DEF | RegFlags::DEAD), mask, targets[1]]);
+                self.emit(SI_IF, &[operands::null_def(), mask, targets[1]]);
                 self.emit(S_BRANCH, &targets[..1]);
             }
             [condition] => {
@@ -225,17 +218,17 @@ impl Selector<'_> {
     /// A register that the phi's own can be a copy of.
     fn phi_input(&mut self, phi: Value, value: Value) -> Operand {
         let class = self.class_of(phi);
-        if self.legal.op(value) == Op::Undef {
-            let undefined = self.func.new_vreg(class);
+        if self.cx.legal.op(value) == Op::Undef {
+            let undefined = self.cx.func.new_vreg(class);
             self.emit(op::IMPLICIT_DEF, &[Operand::def(undefined)]);
             return Operand::read(undefined);
         }
-        let is_bool_in_vgpr = self.legal.ty(phi) == Type::I1 && self.uniformity.bank(phi) == RegBank::Vector;
+        let is_bool_in_vgpr = self.cx.legal.ty(phi) == Type::I1 && self.uniformity.bank(phi) == RegBank::Vector;
         let operand = if is_bool_in_vgpr { self.bool_in_vgpr(value) } else { self.operand(value) };
         if operand.as_reg().is_some() {
             return operand;
         }
-        let register = self.func.new_vreg(class);
+        let register = self.cx.func.new_vreg(class);
         self.emit_copy(Operand::def(register), operand);
         Operand::read(register)
     }

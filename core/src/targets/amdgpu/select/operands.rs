@@ -5,17 +5,14 @@ use smallvec::SmallVec;
 use super::Selector;
 use super::uniformity::RegBank;
 use crate::lir::{Op, Type, Value};
-use crate::mir::{Inst, Opcode, Operand, Operands, RegClass, RegFlags, VReg, op};
-use crate::targets::amdgpu::instructions::{is_inline_constant, make, operand_dwords};
+use crate::mir::{Inst, Opcode, Operand, Operands, Place, RegClass, RegFlags, VReg, op};
+use crate::targets::amdgpu::instructions::{is_inline_constant, is_source_modifiers, operand_dwords};
 use crate::targets::amdgpu::isa;
 use crate::targets::amdgpu::isa::op::*;
-use crate::targets::amdgpu::isa::{ISA, class, reg};
-use crate::targets::amdgpu::registers::{RegFile, dword_index, dword_of};
+use crate::targets::amdgpu::isa::{ISA, OperandName, reg};
+use crate::targets::amdgpu::registers::{RegFile, dword_index, dword_of, is_lane_mask};
 
-/// The class of masks. Unlike `sgpr_32` it has `vcc_lo`, which the short encodings name for free.
-pub(super) const LANE_MASK: RegClass = class::SReg_32_XM0_XEXEC;
-
-/// An operand of a vector instruction.
+/// A source of a vector instruction, with its negation and the like.
 #[derive(Clone, Copy)]
 pub(super) struct SrcOperand {
     pub operand: Operand,
@@ -35,20 +32,19 @@ pub(super) fn null_def() -> Operand {
 
 impl<'a> Selector<'a> {
     pub(super) fn dwords(&self, value: Value) -> u32 {
-        self.legal.ty(value).bits().div_ceil(32)
+        self.cx.legal.ty(value).bits().div_ceil(32)
     }
 
     pub(super) fn class_of(&self, value: Value) -> RegClass {
         match self.uniformity.bank(value) {
             RegBank::Scalar => RegFile::Scalar.class(self.dwords(value), false),
-            RegBank::LaneMask => LANE_MASK,
+            RegBank::LaneMask => self.subtarget.wave.mask_class,
             RegBank::Vector => RegFile::Vector.class(self.dwords(value), false),
         }
     }
 
     fn reg(&mut self, value: Value) -> VReg {
-        let class = self.class_of(value);
-        *self.regs[value].get_or_insert_with(|| self.func.new_vreg(class))
+        self.cx.vreg(value, self.class_of(value))
     }
 
     pub(super) fn result(&mut self, value: Value) -> Operand {
@@ -57,38 +53,39 @@ impl<'a> Selector<'a> {
 
     /// A new register, as a result.
     pub(super) fn new_def(&mut self, file: RegFile, dwords: u32) -> Operand {
-        Operand::def(self.func.new_vreg(file.class(dwords, false)))
+        Operand::def(self.cx.func.new_vreg(file.class(dwords, false)))
     }
 
     pub(super) fn new_lane_mask(&mut self) -> Operand {
-        Operand::def(self.func.new_vreg(LANE_MASK))
+        Operand::def(self.cx.func.new_vreg(self.subtarget.wave.mask_class))
     }
 
     /// Whether the value can be read from scalar registers here.
     pub(super) fn is_scalar(&self, value: Value) -> bool {
-        self.uniformity.bank(value) == RegBank::Scalar && !self.uniformity.is_temporally_divergent(value, self.block)
+        self.uniformity.bank(value) == RegBank::Scalar && !self.uniformity.is_temporally_divergent(value, self.cx.block)
     }
 
     pub(super) fn is_vector(&self, operand: Operand) -> bool {
-        RegFile::of(&self.func, &operand) == Some(RegFile::Vector)
+        RegFile::of(&self.cx.func, &operand) == Some(RegFile::Vector)
     }
 
     /// What computes a value, if that may be done again here.
     pub(super) fn definition(&self, value: Value) -> Option<(Op, &'a [Value])> {
-        (!self.uniformity.is_temporally_divergent(value, self.block))
-            .then(|| (self.legal.op(value), self.legal.args(value)))
+        if self.uniformity.is_temporally_divergent(value, self.cx.block) {
+            return None;
+        }
+        Some((self.cx.legal.op(value), self.cx.legal.args(value)))
     }
 
-    /// The operands of a node of this block that does `op` for the node in hand alone.
+    /// The operands of a node of this block that does `op`, if the node that is being selected is its only user.
     pub(super) fn foldable(&self, value: Value, op: Op) -> Option<&'a [Value]> {
-        let has_one_local_use = self.use_counts[value] == 1 && self.legal.block_of(value) == Some(self.block);
-        (self.legal.op(value) == op && has_one_local_use).then(|| self.legal.args(value))
+        if self.cx.legal.op(value) == op && self.cx.is_foldable(value) { Some(self.cx.legal.args(value)) } else { None }
     }
 
     /// Addresses in LDS are constants too.
     pub(super) fn constant(&self, value: Value) -> Option<i64> {
-        match self.legal.op(value) {
-            Op::Const(bits) if self.legal.ty(value) == Type::I1 => Some(-bits),
+        match self.cx.legal.op(value) {
+            Op::Const(bits) if self.cx.legal.ty(value) == Type::I1 => Some(-bits),
             Op::Const(bits) => Some(bits),
             Op::Undef => Some(0),
             Op::Symbol(symbol, offset) => {
@@ -100,7 +97,7 @@ impl<'a> Selector<'a> {
 
     /// A register of either file, or a constant that an instruction can hold. An `i1` is given as a mask.
     pub(super) fn operand(&mut self, value: Value) -> Operand {
-        match (self.constant(value), self.legal.op(value)) {
+        match (self.constant(value), self.cx.legal.op(value)) {
             (Some(bits), _) if self.dwords(value) == 1 || is_inline_constant(bits, 2) => Operand::Imm(bits),
             (Some(_), _) => {
                 let (pair, halves) = (self.new_def(RegFile::Scalar, 2), self.halves(value));
@@ -114,7 +111,7 @@ impl<'a> Selector<'a> {
             }
             _ => {
                 let register = self.register(value);
-                if self.legal.ty(value) != Type::I1 || !self.is_vector(register) {
+                if self.cx.legal.ty(value) != Type::I1 || !self.is_vector(register) {
                     return register;
                 }
                 let mask = self.new_lane_mask();
@@ -125,19 +122,20 @@ impl<'a> Selector<'a> {
 
     /// The register from which a value is read here.
     fn register(&mut self, value: Value) -> Operand {
-        if self.uniformity.bank(value) == RegBank::Vector || !self.uniformity.is_temporally_divergent(value, self.block)
+        if self.uniformity.bank(value) == RegBank::Vector
+            || !self.uniformity.is_temporally_divergent(value, self.cx.block)
         {
             return Operand::read(self.reg(value));
         }
         let class = RegFile::Vector.class(self.dwords(value), false);
-        Operand::read(*self.vgpr_copies[value].get_or_insert_with(|| self.func.new_vreg(class)))
+        Operand::read(*self.vgpr_copies[value].get_or_insert_with(|| self.cx.func.new_vreg(class)))
     }
 
     /// Fills the vector register from which the value is read after its loop, if there is one.
     pub(super) fn emit_vgpr_copy(&mut self, value: Value) {
         if let Some(copy) = self.vgpr_copies[value] {
-            self.span = self.legal[value].span;
-            let own = if self.legal.ty(value) == Type::I1 { self.bool_in_vgpr(value) } else { self.operand(value) };
+            self.cx.origin = self.cx.legal[value].span;
+            let own = if self.cx.legal.ty(value) == Type::I1 { self.bool_in_vgpr(value) } else { self.operand(value) };
             self.emit_copy(Operand::def(copy), own);
         }
     }
@@ -214,7 +212,8 @@ impl<'a> Selector<'a> {
 
     /// Copies a register or constant to a virtual register of either file.
     pub(super) fn emit_copy(&mut self, result: Operand, value: Operand) {
-        let dwords = result.virt().and_then(|reg| self.func[reg].class).map_or(1, |class| ISA.class_bits(class) / 32);
+        let dwords =
+            result.virt().and_then(|reg| self.cx.func[reg].class).map_or(1, |class| ISA.class_bits(class) / 32);
         match (value, self.is_vector(result), dwords) {
             (Operand::Imm(bits), _, 2) => {
                 self.reg_sequence(result, &[bits as i32, (bits >> 32) as i32].map(|half| Operand::Imm(half.into())));
@@ -225,7 +224,7 @@ impl<'a> Selector<'a> {
             (Operand::Reg(pair), false, _) if self.is_vector(value) => {
                 self.reg_sequence(result, &[0, 1].map(|dword| dword_of(pair, dword)));
             }
-            _ => self.code.push(Inst::copy(result, value, self.span)),
+            _ => self.emit(op::COPY, &[result, value]),
         }
     }
 
@@ -250,14 +249,24 @@ impl<'a> Selector<'a> {
     }
 
     pub(super) fn emit(&mut self, opcode: Opcode, operands: &[Operand]) {
-        self.code.push(make(opcode, operands, self.span));
+        self.cx.insert(self.subtarget.wave.make(opcode, operands, self.cx.origin));
+    }
+
+    /// The instruction that was emitted last.
+    pub(super) fn last_emitted(&mut self) -> &mut Inst {
+        let func = &mut self.cx.func;
+        let id = match self.cx.place {
+            Place::Before(next) => func.previous(next),
+            _ => func.last(self.cx.block),
+        };
+        &mut func[id.expect("an instruction has been emitted")]
     }
 
     /// Notes that the next instructions read the `scc` of the last one.
     pub(super) fn mark_scc_live(&mut self) {
-        let implicit =
-            self.code.last_mut().into_iter().flat_map(Inst::regs_mut).filter(|operand| operand.is_implicit());
-        implicit.for_each(|operand| operand.flags -= RegFlags::DEAD);
+        for operand in self.last_emitted().regs_mut().filter(|operand| operand.is_implicit()) {
+            operand.flags -= RegFlags::DEAD;
+        }
     }
 
     /// A scalar instruction, which holds one literal at most. `results` is empty or one register.
@@ -293,40 +302,48 @@ impl<'a> Selector<'a> {
         result.as_read()
     }
 
-    /// A vector instruction in the long encoding. It can read two scalar registers or literals, one of them a
-    /// literal at most; what is beyond that is copied first. Results that are not given are discarded.
+    /// A vector instruction in the 64-bit encoding. SGPRs and a literal reach it over the constant bus, which carries
+    /// only so many; what is beyond that is copied to VGPRs first. Results that are not given are discarded.
     pub(super) fn emit_vop3(&mut self, opcode: Opcode, results: &[Operand], sources: &[SrcOperand]) {
-        let descriptions = ISA.operands(opcode);
+        let names = isa::operand_names(opcode);
         let mut operands = Operands::from_slice(results);
         operands.resize(ISA.num_defs(opcode), null_def());
-        if let Some(result) = operands[0].as_reg_mut().filter(|_| descriptions[0].early_clobber) {
+        if ISA.operands(opcode)[0].early_clobber
+            && let Some(result) = operands[0].as_reg_mut()
+        {
             result.flags |= RegFlags::EARLY_CLOBBER;
         }
-        let is_wide_shift =
-            matches!(opcode, isa::op::V_LSHLREV_B64_e64 | isa::op::V_LSHRREV_B64_e64 | isa::op::V_ASHRREV_I64_e64);
-        let reads_mask = descriptions.iter().any(|desc| desc.class == Some(LANE_MASK))
+        let reads_mask = (operands.len()..names.len()).any(|position| is_lane_mask(opcode, position))
             || ISA.implicit_uses(opcode).contains(&reg::VCC);
-        let constant_bus_limit = if is_wide_shift || reads_mask { 1 } else { 2 };
+        let free_slots = self.subtarget.constant_bus_limit(opcode) - usize::from(reads_mask);
         let mut constant_bus: SmallVec<[Operand; 2]> = SmallVec::new();
         for source in sources {
-            if descriptions[operands.len()].class.is_none() {
+            if is_source_modifiers(names[operands.len()]) {
                 operands.push(Operand::Imm(source.modifiers));
             }
             let (operand, dwords) = (source.operand, operand_dwords(opcode, operands.len()).unwrap_or(1));
             let is_free = self.is_vector(operand) || operand.imm().is_some_and(|bits| is_inline_constant(bits, dwords));
             let is_second_literal = operand.imm().is_some() && constant_bus.iter().any(|other| other.imm().is_some());
-            let legal = match descriptions[operands.len()].class {
-                Some(LANE_MASK) => self.in_sgpr(operand, 1),
-                _ if is_free || constant_bus.contains(&operand) => operand,
-                _ if constant_bus.len() == constant_bus_limit || is_second_literal => self.in_vgpr(operand, dwords),
-                _ => {
-                    constant_bus.push(operand);
-                    operand
-                }
+            let legal = if is_lane_mask(opcode, operands.len()) {
+                self.in_sgpr(operand, 1)
+            } else if is_free || constant_bus.contains(&operand) {
+                operand
+            } else if constant_bus.len() == free_slots || is_second_literal {
+                self.in_vgpr(operand, dwords)
+            } else {
+                constant_bus.push(operand);
+                operand
             };
             operands.push(legal);
         }
-        operands.resize(descriptions.len(), Operand::Imm(0));
+        operands.resize(names.len(), Operand::Imm(0));
         self.emit(opcode, &operands);
+    }
+
+    /// Sets a modifier of the instruction that was emitted last.
+    pub(super) fn set_modifier(&mut self, name: OperandName, value: i64) {
+        let inst = self.last_emitted();
+        let position = isa::operand_index(inst.opcode, name).expect("the instruction has this modifier");
+        inst.operands[position] = Operand::Imm(value);
     }
 }

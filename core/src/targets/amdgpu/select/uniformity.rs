@@ -1,12 +1,12 @@
 //! Finds the values that are the same in all lanes of a wave, and chooses the kind of register for each value.
 //!
 //! A value diverges if it depends on the lane's id or on its own memory, if it is a phi that lanes reach at different
-//! times, or if it is read after a loop that lanes leave on different trips.
+//! times, or if it is read after a loop that lanes leave in different iterations.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::intrinsics::{Intrinsic, Intrinsics};
-use crate::diagnostics::{Remark, counted};
+use crate::diagnostics::{Remark, Span, counted};
 use crate::graph::Block;
 use crate::lir::{Effects, Function, Op, Type, Value};
 use crate::mir::{MemAccess, MemFlags};
@@ -15,7 +15,7 @@ use crate::targets::amdgpu::abi::space;
 use crate::targets::amdgpu::abi::{self, PreloadedValue};
 use crate::targets::amdgpu::passes::control_flow::{BlockOrder, Node, ThreadFrontiers};
 
-/// After this many rounds, the phis of loops are given up on, which keeps the work linear.
+/// After this many rounds, all phis count as divergent, which keeps the work linear.
 const MAX_PRECISE_ROUNDS: u32 = 12;
 /// How many stores a load is compared with, to find that the kernel has not changed its memory.
 const MAX_TRACKED_STORES: usize = 32;
@@ -55,6 +55,7 @@ pub(crate) struct Uniformity<'a> {
     info: SecondaryMap<Value, ValueInfo>,
     /// The global loads of memory that the kernel cannot have written before.
     unclobbered: EntitySet<Value>,
+    is_kernel: bool,
 }
 
 impl<'a> Uniformity<'a> {
@@ -65,7 +66,7 @@ impl<'a> Uniformity<'a> {
         is_kernel: bool,
     ) -> Uniformity<'a> {
         let (frontiers, info, unclobbered) = (ThreadFrontiers::new(order), SecondaryMap::new(), EntitySet::new());
-        let mut this = Uniformity { func, intrinsics, frontiers, info, unclobbered };
+        let mut this = Uniformity { func, intrinsics, frontiers, info, unclobbered, is_kernel };
         if is_kernel {
             this.find_unclobbered_loads();
         } else {
@@ -93,8 +94,8 @@ impl<'a> Uniformity<'a> {
         self.info_at(value, block).is_divergent
     }
 
-    /// Whether the value comes from a loop that lanes have left on different trips. Its scalar register then holds
-    /// only the value of the last trip.
+    /// Whether the value comes from a loop that lanes have left in different iterations. Its scalar register then holds
+    /// only the value of the last iteration.
     pub fn is_temporally_divergent(&self, value: Value, block: Block) -> bool {
         let loops = &self.frontiers.order.loops;
         let Some(def_block) = self.func.block_of(value).filter(|&def_block| def_block != block) else { return false };
@@ -106,7 +107,7 @@ impl<'a> Uniformity<'a> {
         if self.is_temporally_divergent(value, block) { ValueInfo::DIVERGENT } else { self.info[value] }
     }
 
-    /// One round through the function. Says whether a phi changed.
+    /// One round through the function. Returns whether anything changed.
     fn propagate(&mut self, assumes_divergent_phis: bool) -> bool {
         let (func, order) = (self.func, self.frontiers.order);
         let mut has_changed = false;
@@ -179,7 +180,7 @@ impl<'a> Uniformity<'a> {
             Op::FloatToSigned | Op::FloatToUnsigned if !operands.is_divergent => ValueInfo::default(),
             Op::Intrinsic(call) => match self.intrinsics[call] {
                 Some(
-                    Intrinsic::PreloadedValue(PreloadedValue::WorkitemId(_))
+                    Intrinsic::Preloaded(PreloadedValue::WorkitemId(_))
                     | Intrinsic::CountLanes(_)
                     | Intrinsic::Permute(_),
                 ) => ValueInfo::DIVERGENT,
@@ -230,44 +231,71 @@ impl<'a> Uniformity<'a> {
         }
     }
 
-    /// Marks the values and branches of the input.
+    /// Marks the values and branches of the input, and the loads that just miss the scalar cache.
     pub fn explain(&self, log: &mut Log) {
         let func = self.func;
-        let mut marked = Vec::new();
+        let mut values = Vec::new();
         for &block in &func.order {
-            let values =
-                func.nodes_of(block).filter(|&node| func.ty(node) != Type::Void && func[node].span != func.span);
-            marked.extend(values.map(|node| (func[node].span, self.info[node])));
-            let last = func.terminator(block);
-            if func.op(last) == Op::Branch {
-                let message = match self.branch_diverges(block) {
-                    true => "this branch is divergent: the wave takes each way that some lane takes, under a mask",
-                    false => "this branch is uniform: all running lanes go the same way",
-                };
-                log.remark(|| Remark::analysis(func[last].span, message));
+            for node in func.nodes_of(block).filter(|&node| func[node].span != func.span) {
+                let span = func[node].span;
+                if func.ty(node) != Type::Void {
+                    values.push((span, self.info[node]));
+                }
+                if func.op(node) == Op::Branch && self.branch_diverges(block) {
+                    let message =
+                        "this branch is divergent: the wave runs each side that some lane takes, under a mask";
+                    log.remark(|| Remark::analysis(span, message));
+                } else if func.op(node) == Op::Branch {
+                    log.remark(|| {
+                        Remark::analysis(span, "this branch is uniform: all lanes go the same way").routine()
+                    });
+                } else if self.is_clobbered_uniform_load(node) {
+                    let message =
+                        "this uniform load cannot use the scalar cache: the kernel may write its memory first";
+                    let help =
+                        "if it does not, mark the pointer `noalias` (`restrict` in C), or make the memory constant";
+                    log.remark(|| Remark::missed(span, message).help(help));
+                }
             }
         }
-        marked.sort_by_key(|(span, info)| 2 * span.bytes().start as i64 + i64::from(!info.is_divergent));
-        marked.dedup_by_key(|(span, _)| *span);
-        for (is_divergent, meaning) in
-            [(false, "uniform: the same in all lanes"), (true, "divergent: each lane has its own")]
+        // A value of the input is divergent if any node that was made from it is.
+        values.sort_by_key(|(span, info)| (span.bytes().start, !info.is_divergent));
+        values.dedup_by_key(|(span, _)| span.bytes());
+        let (divergent, uniform): (Vec<_>, Vec<_>) = values.into_iter().partition(|(_, info)| info.is_divergent);
+        for (values, meaning) in
+            [(uniform, "uniform: the same in all lanes"), (divergent, "divergent: each lane has its own")]
         {
-            let values: Vec<_> = marked.iter().filter(|(_, info)| info.is_divergent == is_divergent).collect();
-            let label = |reason: Remark, &&(span, info): &&(_, ValueInfo)| {
-                let label = match info.bank {
-                    _ if is_divergent => "divergent",
-                    RegBank::Scalar => "uniform",
-                    _ => "uniform, but computed by the vector unit",
-                };
-                reason.label(span, label)
-            };
             if !values.is_empty() {
-                let verb = if values.len() == 1 { "is" } else { "are" };
-                let message = format!("{} {verb} {meaning}", counted(values.len() as u32, "value"));
-                log.remark(|| values.iter().take(MAX_LABELS).fold(Remark::analysis(func.span, message), label));
+                log.remark(|| summary(func.span, &values, meaning));
             }
         }
     }
+
+    fn is_clobbered_uniform_load(&self, node: Value) -> bool {
+        let Op::Load(access, _) = self.func.op(node) else { return false };
+        let mem = &self.func[access];
+        self.is_kernel
+            && mem.address_space == space::GLOBAL
+            && self.info[self.func.arg(node, 0)].bank == RegBank::Scalar
+            && !self.info[node].is_divergent
+            && !mem.is_ordered()
+            && byte_in_dword(self.func, node, mem).is_some()
+            && !self.may_use_scalar_load(node, mem)
+    }
+}
+
+fn summary(function: Span, values: &[(Span, ValueInfo)], meaning: &str) -> Remark {
+    let verb = if values.len() == 1 { "is" } else { "are" };
+    let mut remark = Remark::analysis(function, format!("{} {verb} {meaning}", counted(values.len() as u32, "value")));
+    for &(span, info) in values.iter().take(MAX_LABELS) {
+        let label = match info.bank {
+            _ if info.is_divergent => "divergent",
+            RegBank::Scalar => "uniform",
+            _ => "uniform, but computed by the vector unit",
+        };
+        remark = remark.label(span, label);
+    }
+    remark.routine()
 }
 
 /// At which byte of an aligned dword a load starts, if that is known and it can be done with whole dwords.
@@ -276,7 +304,8 @@ pub(crate) fn byte_in_dword(func: &Function, load: Value, mem: &MemAccess) -> Op
         return Some(0);
     }
     let (base, offset) = func.split_offset(func.arg(load, 0));
-    Some(offset & 3).filter(|byte| func.bits(base).trailing_zeros() >= 2 && byte + i64::from(mem.size) <= 4)
+    let byte = offset & 3;
+    if func.bits(base).trailing_zeros() >= 2 && byte + i64::from(mem.size) <= 4 { Some(byte) } else { None }
 }
 
 fn has_scalar_form(op: Op) -> bool {

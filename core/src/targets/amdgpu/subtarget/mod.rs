@@ -1,27 +1,203 @@
 //! The machine and the ABI that a function is compiled for.
 
-pub(super) mod gpu;
-pub(super) mod hooks;
+mod attributes;
+mod codegen;
+mod gpu;
+mod lowering;
+mod occupancy;
+mod reserved;
+mod wave;
 
-use self::gpu::Gpu;
+use std::ops::RangeInclusive;
+
+pub(crate) use self::attributes::{CodeObjectVersion, DenormalMode, FloatMode, LaunchBounds};
+pub(crate) use self::gpu::Gpu;
+pub(crate) use self::occupancy::{EXTRA_SGPRS, MAX_LDS_BYTES, Processor, RegisterBudget};
+pub(crate) use self::wave::Wave;
+use super::abi;
+use super::instructions::cache_policy::{DLC, GLC, SLC};
+use super::isa::{self, Encoding, op};
 use crate::codegen::MirPassCx;
-use crate::lir;
-use crate::targets::SubtargetSpec;
+use crate::diagnostics::Diagnostic;
+use crate::ir::{CallingConvention, FunctionAttributes, Global, GlobalKind, Module};
+use crate::lir::{self, RmwOp, TargetProperties};
+use crate::mir::{MemFlags, Opcode};
+use crate::pass::Log;
+use crate::targets::{Features, SubtargetSpec};
 
 pub(crate) struct AmdgpuSubtarget {
-    pub gpu: Gpu,
+    gpu: &'static Gpu,
+    /// Whether the input was made for another machine, so that its features mean nothing here.
+    is_foreign: bool,
+    properties: TargetProperties,
+    pub wave: &'static Wave,
+    pub processor: Processor,
+    pub budget: RegisterBudget,
+    pub float_mode: FloatMode,
+    pub launch: LaunchBounds,
+    pub code_object_version: CodeObjectVersion,
+    pub is_kernel: bool,
+    /// Whether a workgroup stays on one compute unit, and so shares one first-level cache.
+    pub cu_mode: bool,
     /// Whether a memory instruction may be run again after a page fault, so that it must keep its address.
     pub may_replay: bool,
+    /// Whether each memory instruction is waited for at once, so that a debugger can place its fault.
+    pub has_precise_memory: bool,
+    pub merges_accesses: bool,
+    pub uses_ds128: bool,
+    /// The LDS that earlier passes of LLVM have already allocated.
+    pub min_lds_bytes: u64,
+    /// The size of a kernel's hidden arguments, if it reads any.
+    pub hidden_argument_bytes: u64,
 }
 
 impl AmdgpuSubtarget {
-    pub fn new(spec: &SubtargetSpec<'_>) -> AmdgpuSubtarget {
+    pub fn new(spec: &SubtargetSpec<'_>, log: &mut Log) -> AmdgpuSubtarget {
         let gpu = Gpu::named(spec.cpu);
-        let may_replay = matches!(gpu, Gpu::Gfx900 | Gpu::Gfx90a) && spec.features().get("xnack") != Some(false);
-        AmdgpuSubtarget { gpu, may_replay }
+        // The passes that run on MIR depend on neither the ABI nor the limits, so their faults do not count there.
+        if spec.is_mir {
+            return AmdgpuSubtarget::with(gpu, spec.is_foreign, spec.module, spec.function, &mut Log::default());
+        }
+        if spec.function.is_none() {
+            check_module(spec, log);
+        }
+        AmdgpuSubtarget::with(gpu, spec.is_foreign, spec.module, spec.function, log)
+    }
+
+    /// The subtarget of a function that has already been compiled, and so has had its diagnostics.
+    pub fn for_function(&self, module: &Module, function: &Global) -> AmdgpuSubtarget {
+        AmdgpuSubtarget::with(self.gpu, self.is_foreign, Some(module), Some(function), &mut Log::default())
+    }
+
+    fn with(
+        gpu: &'static Gpu,
+        is_foreign: bool,
+        module: Option<&Module>,
+        function: Option<&Global>,
+        log: &mut Log,
+    ) -> AmdgpuSubtarget {
+        let (header, none) = (function.and_then(Global::function), FunctionAttributes::default());
+        let attributes = header.map_or(&none, |header| &header.attributes);
+        let features = Features::of(if is_foreign { &none } else { attributes });
+        let is_kernel = header.is_some_and(|header| header.signature.convention == CallingConvention::AmdgpuKernel);
+        let code_object_version = CodeObjectVersion::of(module);
+
+        let (wave, cu_mode) = (&wave::WAVE32, features.has("cumode"));
+        let (processor, launch) = (Processor::gfx1100(cu_mode), LaunchBounds::of(header, attributes, log));
+        let min_sgprs = if is_kernel { abi::MIN_PRELOADED_SGPRS } else { abi::CALLING_CONVENTION_SGPRS };
+        let waves_per_workgroup = launch.max_workgroup_size.div_ceil(wave.lanes);
+        let mut bytes =
+            |key, count| u64::from(attributes::first_number(attributes.string(key), count, log).unwrap_or(0));
+        let (min_lds_bytes, hidden_bytes) = (bytes("amdgpu-lds-size", 2), bytes("amdgpu-implicitarg-num-bytes", 1));
+        AmdgpuSubtarget {
+            gpu,
+            is_foreign,
+            properties: lowering::properties(features.get("unaligned-access-mode") != Some(false)),
+            wave,
+            processor,
+            budget: RegisterBudget::new(&processor, attributes, waves_per_workgroup, min_sgprs, log),
+            float_mode: FloatMode::of(attributes, is_kernel, log),
+            launch,
+            code_object_version,
+            is_kernel,
+            cu_mode,
+            may_replay: gpu.supports_xnack && features.get("xnack") != Some(false),
+            has_precise_memory: features.has("precise-memory"),
+            merges_accesses: features.get("load-store-opt") != Some(false),
+            uses_ds128: features.get("enable-ds128") != Some(false),
+            min_lds_bytes,
+            hidden_argument_bytes: hidden_bytes.max(abi::hidden_argument_bytes(code_object_version)),
+        }
     }
 
     pub fn of<'a>(cx: &MirPassCx<'a>) -> &'a AmdgpuSubtarget {
         lir::downcast(cx.subtarget)
+    }
+
+    /// The name by which the assembler and the loader know the machine.
+    pub fn target_id(&self) -> String {
+        format!("amdgcn-amd-amdhsa--{}", self.gpu.name)
+    }
+
+    pub fn encoding(&self) -> Encoding {
+        self.gpu.encoding.expect("IR is compiled only for a GPU whose encodings are known")
+    }
+
+    /// How many SGPRs and literals a vector instruction can read.
+    pub fn constant_bus_limit(&self, opcode: Opcode) -> usize {
+        let is_wide_shift = matches!(opcode, op::V_LSHLREV_B64_e64 | op::V_LSHRREV_B64_e64 | op::V_ASHRREV_I64_e64);
+        if is_wide_shift { 1 } else { 2 }
+    }
+
+    /// The cache policy of a load or a store.
+    pub fn cache_policy(&self, flags: MemFlags) -> i64 {
+        let (of_load, of_store) = if flags.contains(MemFlags::VOLATILE) {
+            (GLC | DLC, DLC)
+        } else if flags.contains(MemFlags::ATOMIC) {
+            // The load passes by the cache of the compute unit, which other workgroups do not see.
+            (GLC, 0)
+        } else if flags.contains(MemFlags::NON_TEMPORAL) {
+            (SLC | DLC, GLC | SLC | DLC)
+        } else {
+            (0, 0)
+        };
+        if flags.contains(MemFlags::STORE) { of_store } else { of_load }
+    }
+
+    /// Whether one instruction does an atomic update of so many bytes.
+    pub fn has_atomic(&self, operation: RmwOp, bytes: u32, address_space: u32) -> bool {
+        match operation {
+            RmwOp::Nand | RmwOp::FSub => false,
+            RmwOp::FAdd => bytes == 4,
+            RmwOp::FMin | RmwOp::FMax => bytes == 4 || (bytes == 8 && address_space == abi::space::LOCAL),
+            _ => bytes >= 4,
+        }
+    }
+
+    pub fn has_opcode(&self, opcode: Opcode) -> bool {
+        isa::mnemonic(opcode, self.encoding()).is_some()
+    }
+
+    /// Whether tuples of VGPRs and AGPRs start at even numbers.
+    pub fn aligns_tuples(&self) -> bool {
+        self.gpu.aligns_tuples
+    }
+
+    /// The offsets that a global or scratch instruction can hold. Those of a flat one are not negative.
+    pub fn global_offsets(&self) -> &'static RangeInclusive<i64> {
+        &self.gpu.global_offsets
+    }
+
+    /// The typed-buffer formats of one to four 32-bit components, for unsigned integers, signed ones and floats.
+    pub fn dword_formats(&self) -> &'static [[i64; 4]; 3] {
+        &self.gpu.dword_formats
+    }
+
+    /// A load's result must leave room for its address and for other values.
+    pub fn max_scalar_load_dwords(&self) -> u32 {
+        self.budget.max_sgprs / 4
+    }
+
+    /// The waves of the largest workgroup.
+    pub fn waves_per_workgroup(&self) -> u32 {
+        self.launch.max_workgroup_size.div_ceil(self.wave.lanes)
+    }
+}
+
+/// Says what the module as a whole asks for and does not get.
+fn check_module(spec: &SubtargetSpec<'_>, log: &mut Log) {
+    let triple = spec.triple;
+    if !triple.parts().any(|part| matches!(part, "amdhsa" | "amdpal" | "mesa" | "mesa3d")) {
+        let message = format!("the triple `{}` names no run-time system, so the code is for `amdhsa`", triple.text);
+        let note = "LLVM would lay out a kernel's arguments and describe it differently";
+        log.report(Diagnostic::warning("other-machine", triple.span, message).with_note(note));
+    }
+    let Some(module) = spec.module else { return };
+    for list in ["llvm.global_ctors", "llvm.global_dtors"].into_iter().filter_map(|name| module.find(name)) {
+        let global = &module[list];
+        if matches!(&global.kind, GlobalKind::Variable(variable) if module.pool.size_of(variable.ty) > 0) {
+            let what = format_args!("`{}`: the kernel that would run them is not generated", global.name);
+            log.report(Diagnostic::unsupported(global.span, what));
+        }
     }
 }

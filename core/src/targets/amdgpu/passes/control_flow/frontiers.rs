@@ -1,4 +1,5 @@
-//! Where lanes may be waiting as a wave goes through its [`BlockOrder`], and so where it goes after each node.
+//! The *thread frontier* of a node is the set of later nodes at which inactive lanes may be waiting when the wave
+//! gets there. The frontiers say which nodes run under a mask, and where the wave goes after each.
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
@@ -9,7 +10,7 @@ use crate::graph::Loop;
 /// Positions in ascending order.
 type Set = SmallVec<[Position; 4]>;
 
-/// Each place where lanes wait needs a mask, and there are registers for only a few thousand.
+/// Each node of a frontier needs a mask, and there are registers for only a few thousand.
 pub(crate) const MAX_FRONTIER: usize = 4096;
 
 pub(crate) struct ThreadFrontiers<'a> {
@@ -20,12 +21,12 @@ pub(crate) struct ThreadFrontiers<'a> {
     pub execz_targets: Vec<Option<Position>>,
     /// Where the wave goes for each target of the node. After a divergent branch both are the same.
     pub wave_successors: Vec<SmallVec<[Position; 2]>>,
-    /// For each node, the later ones where lanes may be waiting when it starts.
+    /// The frontier of each node.
     waiting: Vec<Set>,
     /// For each loop, where lanes may wait that have left it while others go on.
     divergent_exits: Vec<Set>,
     has_changed: bool,
-    /// Whether lanes wait at more than [`MAX_FRONTIER`] nodes. Then the schedule is of no use.
+    /// Whether lanes wait at more than [`MAX_FRONTIER`] nodes. The other results are then of no use.
     pub exceeds_limit: bool,
 }
 
@@ -44,22 +45,22 @@ impl<'a> ThreadFrontiers<'a> {
         }
     }
 
-    /// Whether lanes may leave the loop on different trips.
+    /// Whether lanes may leave the loop in different iterations.
     pub fn is_divergent(&self, this: Loop) -> bool {
         !self.divergent_exits[this.index()].is_empty()
     }
 
-    /// Whether anything was learnt since the last call. If so, all nodes must be gone through again.
+    /// Whether anything has changed since the last call. If so, all nodes must be visited again.
     pub fn take_changed(&mut self) -> bool {
         std::mem::take(&mut self.has_changed)
     }
 
-    /// Goes through one node. Nodes are taken in order.
+    /// Nodes must be visited in order.
     pub fn visit(&mut self, position: Position, branch_diverges: bool) {
         let order = self.order;
         let mut waiting = std::mem::take(&mut self.waiting[position]);
         let may_be_empty = self.is_masked[position] && !order.reconverges[position] && !waiting.is_empty();
-        self.execz_targets[position] = may_be_empty.then(|| self.continue_at_first(&waiting));
+        self.execz_targets[position] = if may_be_empty { Some(self.continue_at_first(&waiting)) } else { None };
         if let Node::Block(block) = order.nodes[position]
             && let Some(this) = order.loop_at(block)
         {
@@ -81,7 +82,7 @@ impl<'a> ThreadFrontiers<'a> {
         }
     }
 
-    /// The first of the nodes, which learns that lanes wait at the others.
+    /// Returns the first of the nodes, and adds the others to its frontier.
     fn continue_at_first(&mut self, nodes: &[Position]) -> Position {
         self.exceeds_limit |= nodes.len() > MAX_FRONTIER;
         if !self.exceeds_limit {
@@ -111,7 +112,10 @@ fn insert_all(set: &mut Set, more: &[Position]) {
     if more.len() > 2 {
         let mut fewer = std::mem::replace(set, Set::from_slice(more));
         fewer.retain(|position| more.binary_search(position).is_err());
-        return fewer.iter().for_each(|&position| insert_all(set, &[position]));
+        for position in fewer {
+            insert_all(set, &[position]);
+        }
+        return;
     }
     for &position in more {
         if let Err(place) = set.binary_search(&position) {

@@ -9,11 +9,11 @@ use crate::codegen::branches::remove_unreachable;
 use crate::codegen::regalloc;
 use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::limits;
-use crate::mir::{Block, Edge, Function, Inst, Opcode, Operand, PhysReg, Place, VReg};
-use crate::targets::amdgpu::abi::PreloadedValues;
+use crate::mir::{Block, Edge, Function, Inst, Opcode, Operand, Place, VReg};
 use crate::targets::amdgpu::instructions::make;
 use crate::targets::amdgpu::isa::op::*;
-use crate::targets::amdgpu::isa::{class, reg};
+use crate::targets::amdgpu::registers::RegFile;
+use crate::targets::amdgpu::subtarget::{AmdgpuSubtarget, Wave};
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     if func.layout.len() == 1 && func.successors(func.entry()).next().is_none() {
@@ -29,16 +29,18 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let conditions: Vec<Option<Operand>> = order.nodes.iter().map(condition).collect();
     let mut frontiers = ThreadFrontiers::new(&order);
     loop {
-        conditions.iter().enumerate().for_each(|(position, condition)| frontiers.visit(position, condition.is_some()));
+        for (position, condition) in conditions.iter().enumerate() {
+            frontiers.visit(position, condition.is_some());
+        }
         if !frontiers.take_changed() {
             break;
         }
     }
     if frontiers.exceeds_limit {
-        let what = "the number of places where lanes wait at once";
+        let what = "the number of blocks at which inactive lanes wait at once";
         return cx.log.report(limits::beyond(func.origin, what, super::frontiers::MAX_FRONTIER as u64));
     }
-    ControlFlowLowering::new(func, &frontiers, &conditions).run();
+    ControlFlowLowering::new(func, AmdgpuSubtarget::of(cx), &frontiers, &conditions).run();
     remove_unreachable(func);
     // The wave can reach a block after a loop without passing the one that leads there, but only with no lane.
     if order.loops.count() > 0 {
@@ -46,10 +48,15 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     }
 }
 
-/// How a node gets its lanes.
+/// A register for a saved `exec`. It is not `vcc`, which serves the short-lived masks of compares better.
+fn new_mask(func: &mut Function, wave: &Wave) -> VReg {
+    func.new_vreg(RegFile::Scalar.class(wave.lanes / 32, false))
+}
+
+/// Where the `exec` mask of a node comes from.
 #[derive(Clone, Copy, PartialEq)]
 enum ExecSource {
-    /// They are in `exec` already, or do not matter because the wave ends.
+    /// Its lanes are in `exec` already, or do not matter because the wave ends.
     Inherited,
     /// The divergent branch just before narrows `exec` to them.
     Narrowed,
@@ -61,8 +68,9 @@ enum ExecSource {
 
 struct ControlFlowLowering<'a> {
     func: &'a mut Function,
+    wave: &'static Wave,
     frontiers: &'a ThreadFrontiers<'a>,
-    /// Of the divergent branches.
+    /// For each node that ends in a divergent branch, the lane mask of its condition.
     conditions: &'a [Option<Operand>],
     exec_sources: Vec<ExecSource>,
     /// For each node, the block that the wave jumps to, and the one that holds its code.
@@ -74,17 +82,23 @@ struct ControlFlowLowering<'a> {
     origin: Span,
 }
 
-const EXEC: PhysReg = reg::EXEC_LO;
-
 impl<'a> ControlFlowLowering<'a> {
-    fn new(func: &'a mut Function, frontiers: &'a ThreadFrontiers<'a>, conditions: &'a [Option<Operand>]) -> Self {
+    fn new(
+        func: &'a mut Function,
+        subtarget: &AmdgpuSubtarget,
+        frontiers: &'a ThreadFrontiers<'a>,
+        conditions: &'a [Option<Operand>],
+    ) -> Self {
         let order = frontiers.order;
         let count = order.nodes.len();
+        // For each node, how many edges lead to it, and where the last of them comes from.
         let mut predecessors = vec![(0, 0); count];
         for (position, targets) in order.targets.iter().enumerate() {
-            targets.iter().for_each(|&target| predecessors[target] = (predecessors[target].0 + 1, position));
+            for &target in targets {
+                predecessors[target] = (predecessors[target].0 + 1, position);
+            }
         }
-        let is_kernel = PreloadedValues::of(func).contains(PreloadedValues::KERNEL);
+        let (wave, is_kernel) = (subtarget.wave, subtarget.is_kernel);
         let (mut exec_sources, mut blocks, mut dominated) = (Vec::new(), Vec::new(), vec![Vec::new(); count]);
         for (position, &node) in order.nodes.iter().enumerate() {
             let body = if let Node::Block(block) = node { block } else { func.new_block() };
@@ -96,8 +110,8 @@ impl<'a> ControlFlowLowering<'a> {
                 (1, from) if conditions[from].is_some() && frontiers.wave_successors[from][0] == position => {
                     ExecSource::Narrowed
                 }
-                _ if order.reconverges[position] => ExecSource::Restored(func.new_vreg(class::SGPR_32)),
-                _ => ExecSource::Accumulated(func.new_vreg(class::SGPR_32)),
+                _ if order.reconverges[position] => ExecSource::Restored(new_mask(func, wave)),
+                _ => ExecSource::Accumulated(new_mask(func, wave)),
             };
             exec_sources.push(exec_source);
             blocks.push((if exec_source == ExecSource::Inherited { body } else { func.new_block() }, body));
@@ -106,6 +120,7 @@ impl<'a> ControlFlowLowering<'a> {
         ControlFlowLowering {
             origin: func.origin,
             func,
+            wave,
             frontiers,
             conditions,
             exec_sources,
@@ -126,7 +141,11 @@ impl<'a> ControlFlowLowering<'a> {
             self.func.layout.push(body);
             match node {
                 Node::Latch(this) => self.jump(body, self.frontiers.order.loops.header(this)),
-                Node::Exit => self.exit.take().into_iter().for_each(|exit| _ = self.func.append(body, exit)),
+                Node::Exit => {
+                    if let Some(exit) = self.exit.take() {
+                        self.func.append(body, exit);
+                    }
+                }
                 Node::Block(_) | Node::Preheader(_) => self.lower_terminators(position, body),
             }
         }
@@ -135,7 +154,7 @@ impl<'a> ControlFlowLowering<'a> {
     fn emit_exec_setup(&mut self, position: Position, exec_setup: Block, body: Block) {
         self.func.layout.push(exec_setup);
         if let ExecSource::Restored(lanes) | ExecSource::Accumulated(lanes) = self.exec_sources[position] {
-            self.emit(Place::End(exec_setup), S_MOV_B32, &[Operand::def(EXEC), Operand::read(lanes)]);
+            self.emit(Place::End(exec_setup), self.wave.mov, &[Operand::def(self.wave.exec), Operand::read(lanes)]);
         }
         if let Some(target) = self.frontiers.execz_targets[position] {
             self.branch(exec_setup, S_CBRANCH_EXECZ, self.blocks[target].0);
@@ -162,7 +181,10 @@ impl<'a> ControlFlowLowering<'a> {
                 self.exit = Some(exit);
                 return;
             }
-            self.exit = self.exit.take().filter(|known| known.operands.len() >= exit.operands.len()).or(Some(exit));
+            // A return that stands for `unreachable` reads no results, so the one that reads most is kept.
+            if self.exit.as_ref().is_none_or(|known| known.operands.len() < exit.operands.len()) {
+                self.exit = Some(exit);
+            }
         }
         if let Some(condition) = self.conditions[position] {
             return self.lower_divergent_branch(position, block, condition);
@@ -190,22 +212,22 @@ impl<'a> ControlFlowLowering<'a> {
     fn initialize_masks(&mut self, position: Position, block: Block, set_by_edges: &[Position], except: Option<VReg>) {
         for node in std::mem::take(&mut self.dominated[position]) {
             let (lanes, value) = match self.exec_sources[node] {
-                ExecSource::Restored(lanes) if Some(lanes) != except => (lanes, Operand::read(EXEC)),
+                ExecSource::Restored(lanes) if Some(lanes) != except => (lanes, Operand::read(self.wave.exec)),
                 ExecSource::Accumulated(lanes) if !set_by_edges.contains(&node) => (lanes, Operand::Imm(0)),
                 _ => continue,
             };
-            self.emit(Place::End(block), S_MOV_B32, &[Operand::def(lanes), value]);
+            self.emit(Place::End(block), self.wave.mov, &[Operand::def(lanes), value]);
         }
     }
 
     /// All running lanes go to `target`, and the wave to `next`.
     fn lower_edge(&mut self, from: Position, block: Block, target: Position, next: Position) {
         if let ExecSource::Accumulated(lanes) = self.exec_sources[target] {
-            let (result, running) = (Operand::def(lanes), Operand::read(EXEC));
+            let (result, exec) = (Operand::def(lanes), Operand::read(self.wave.exec));
             if self.frontiers.order.idoms[target] == from {
-                self.emit(Place::End(block), S_MOV_B32, &[result, running]);
+                self.emit(Place::End(block), self.wave.mov, &[result, exec]);
             } else {
-                self.emit(Place::End(block), S_OR_B32, &[result, Operand::read(lanes), running]);
+                self.emit(Place::End(block), self.wave.or, &[result, Operand::read(lanes), exec]);
             }
         }
         self.jump(block, self.blocks[next].0);
@@ -217,29 +239,32 @@ impl<'a> ControlFlowLowering<'a> {
         let restored = |&node: &Position| {
             if let ExecSource::Restored(lanes) = self.exec_sources[node] { Some(lanes) } else { None }
         };
-        let saved = narrowed.and_then(|_| self.dominated[position].iter().find_map(restored));
+        // One instruction can narrow `exec` and save it for a node that restores it.
+        let saved = if narrowed.is_some() { self.dominated[position].iter().find_map(restored) } else { None };
         self.initialize_masks(position, block, targets, saved);
-        let running = Operand::read(EXEC);
-        for (&target, select) in targets.iter().zip([S_AND_B32, S_ANDN2_B32]) {
+        let exec = Operand::read(self.wave.exec);
+        for (&target, opcode) in targets.iter().zip([self.wave.and, self.wave.and_not]) {
             let ExecSource::Accumulated(lanes) = self.exec_sources[target] else { continue };
             let is_first = self.frontiers.order.idoms[target] == position;
-            let taken = if is_first { lanes } else { self.func.new_vreg(class::SGPR_32) };
-            self.emit(end, select, &[Operand::def(taken), running, condition]);
+            let taken = if is_first { lanes } else { new_mask(self.func, self.wave) };
+            self.emit(end, opcode, &[Operand::def(taken), exec, condition]);
             if !is_first {
-                self.emit(end, S_OR_B32, &[Operand::def(lanes), Operand::read(lanes), Operand::read(taken)]);
+                self.emit(end, self.wave.or, &[Operand::def(lanes), Operand::read(lanes), Operand::read(taken)]);
             }
         }
         match (narrowed, saved) {
             (Some(successor), Some(lanes)) => {
                 self.emit(
                     end,
-                    [S_AND_SAVEEXEC_B32, S_ANDN1_SAVEEXEC_B32][successor],
+                    [self.wave.and_saveexec, self.wave.and_not_saveexec][successor],
                     &[Operand::def(lanes), condition],
                 );
             }
-            (Some(successor), None) => {
-                self.emit(end, [S_AND_B32, S_ANDN2_B32][successor], &[Operand::def(EXEC), running, condition])
-            }
+            (Some(successor), None) => self.emit(
+                end,
+                [self.wave.and, self.wave.and_not][successor],
+                &[Operand::def(self.wave.exec), exec, condition],
+            ),
             (None, _) => {}
         }
         self.jump(block, self.blocks[self.frontiers.wave_successors[position][0]].0);

@@ -1,8 +1,9 @@
-//! Control flow for a wave, whose 32 lanes share one program counter.
+//! Control flow for a wave, whose lanes share one program counter.
 //!
-//! The wave goes through the blocks in one fixed [`BlockOrder`]. Where lanes part, it goes on with those whose block comes
-//! first, and the others *wait* for theirs. A [`ThreadFrontiers`] says where lanes may be waiting at each point. Uniformity
-//! analysis and [`lower`] both work from it, so they agree on which blocks run under a mask.
+//! The wave goes through the blocks in one fixed [`BlockOrder`]. At a divergent branch it goes on with the lanes whose
+//! block comes first, and the others stay inactive until it reaches theirs. This is reconvergence at
+//! [`ThreadFrontiers`]. Uniformity analysis and [`lower`] both work from them, so they agree on which blocks run under
+//! a mask.
 
 mod frontiers;
 pub(crate) mod lower;

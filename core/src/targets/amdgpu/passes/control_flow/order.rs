@@ -26,11 +26,11 @@ pub(crate) struct BlockOrder {
     pub loops: Loops,
     /// In the order of the block's successors. A latch has none.
     pub targets: Vec<SmallVec<[Position; 2]>>,
-    /// The last node that every lane passes on its way to this one, outside any loop that this one is not in.
+    /// The nearest dominator of each node that lies in no loop which the node itself is outside of.
     pub idoms: Vec<Position>,
     /// Whether all lanes that pass the dominator go on to this node.
     pub reconverges: Vec<bool>,
-    /// Of blocks, then of the entry and latch of each loop, then of the end.
+    /// Of blocks, then of the preheader and latch of each loop, then of the exit.
     positions: Vec<Position>,
     block_count: usize,
 }
@@ -91,7 +91,7 @@ impl BlockOrder {
         }
     }
 
-    /// The node as a node of the graph without back edges.
+    /// The node as a vertex of the graph without back edges.
     fn vertex(&self, node: Node) -> Block {
         Block::new(match node {
             Node::Block(block) => block.index(),

@@ -2,11 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::forms::{EARLY_CLOBBER, Family, Form, ImageName, WITHOUT_M0};
 use super::{Blocker, Merger};
-use crate::mir::{Function, InstFlags, InstId, MemFlags, Opcode, Operand, RegOperand, SubReg, op};
-use crate::targets::amdgpu::isa;
+use crate::mir::{self, Function, InstFlags, InstId, MemFlags, Opcode, Operand, RegOperand, SubReg};
 use crate::targets::amdgpu::isa::op::S_MOV_B32;
+use crate::targets::amdgpu::isa::{self, Action, Addressing, ImageOp, MemoryKind, MemoryOp, OperandName, Variant};
 use crate::targets::amdgpu::registers::RegFile;
 
 /// The bit of a buffer instruction's cache policy that asks for swizzling.
@@ -14,7 +13,7 @@ const SWIZZLE: i64 = 1 << 3;
 /// How many copies are looked through to find that two addresses are the same.
 const MAX_COPY_DEPTH: usize = 4;
 
-/// What accesses must share to be neighbours.
+/// What accesses must share to be merged.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Key {
     pub is_store: bool,
@@ -25,8 +24,8 @@ pub(super) struct Key {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Base {
     /// `Flat` stands for global accesses without a scalar base too.
-    pub family: Family,
-    pub addressing: u8,
+    pub kind: MemoryKind,
+    pub addressing: Addressing,
     /// An image's operation, which is part of its base.
     pub operation: String,
     pub operands: SmallVec<[Operand; 3]>,
@@ -34,18 +33,20 @@ pub(super) struct Base {
 
 #[derive(Clone)]
 pub(super) struct Access {
-    pub form: Form,
+    pub op: MemoryOp,
     pub key: Key,
     /// In bytes. For an image, the mask of its channels.
     pub offset: i64,
     pub offset_position: usize,
-    /// The pass has not made it.
+    /// The position of the loaded or stored register among the operands.
+    pub data_position: usize,
+    /// Whether it is as the pass found it.
     pub is_unmerged: bool,
 }
 
 impl Access {
     pub fn bytes(&self) -> i64 {
-        4 * i64::from(self.form.dwords)
+        self.op.bytes.into()
     }
 
     pub fn end(&self) -> i64 {
@@ -63,50 +64,66 @@ impl Access {
     }
 }
 
-/// The name of an image instruction, which the machine IR keeps as text.
-pub(super) fn image_name(func: &Function, id: InstId) -> Option<ImageName<'_>> {
-    let written = func.symbols.text(func[id].written.filter(|_| func[id].opcode == op::UNKNOWN)?);
-    ImageName::parse(written.split(' ').next()?)
+/// The name of an opcode that is not in the table, which the machine IR keeps as text.
+pub(super) fn unknown_opcode(func: &Function, id: InstId) -> Option<&str> {
+    if func[id].opcode != mir::op::UNKNOWN {
+        return None;
+    }
+    func.symbols.text(func[id].written?).split(' ').next()
+}
+
+pub(super) fn image_op(func: &Function, id: InstId) -> Option<ImageOp<'_>> {
+    ImageOp::named(unknown_opcode(func, id)?)
 }
 
 impl Merger<'_, '_> {
+    /// None for an instruction that is no plain load or store.
     pub(super) fn describe(&self, id: InstId) -> Option<Access> {
+        use OperandName::*;
         let inst = &self.func[id];
-        if inst.opcode == op::UNKNOWN {
+        if inst.opcode == mir::op::UNKNOWN {
             return self.describe_image(id);
         }
-        let form = Form::of(inst.opcode).filter(|_| !inst.flags.contains(InstFlags::UNKNOWN_EFFECTS))?;
-        let operands = inst.explicit();
-        let offset_position = operands.len().checked_sub(form.family.modifiers() + 1)?;
-        let offset = operands[offset_position].imm().filter(|&offset| i32::try_from(offset).is_ok())?;
-        operands[form.data_position()].as_reg()?;
-        let address = (0..offset_position).filter(|&position| position != form.data_position());
+        let op = MemoryOp::of(inst.opcode)?;
+        let (operands, names) = (inst.explicit(), isa::operand_names(inst.opcode));
+        let is_plain = matches!(op.action, Action::Load | Action::Store) || op.bytes < 4;
+        if !is_plain || operands.len() != names.len() || inst.flags.contains(InstFlags::UNKNOWN_EFFECTS) {
+            return None;
+        }
+        let offset_position = isa::operand_index(inst.opcode, Offset)?;
+        let data_position = names.iter().position(|name| matches!(name, Vdst | Sdst | Vdata | Data0))?;
+        let offset = i32::try_from(operands[offset_position].imm()?).ok()?.into();
+        operands[data_position].as_reg()?;
+        let address = (0..offset_position).filter(|&position| position != data_position);
         let base = Base {
-            family: if (form.family, form.addressing) == (Family::Global, 0) { Family::Flat } else { form.family },
-            addressing: form.addressing,
+            kind: if (op.kind, op.addressing) == (MemoryKind::Global, Addressing::Vaddr) {
+                MemoryKind::Flat
+            } else {
+                op.kind
+            },
+            addressing: op.addressing,
             operation: String::new(),
             operands: address.map(|position| self.look_through_copies(operands[position])).collect(),
         };
-        Some(Access { form, key: Key { is_store: form.is_store, base }, offset, offset_position, is_unmerged: true })
+        let key = Key { is_store: op.is_store(), base };
+        Some(Access { op, key, offset, offset_position, data_position, is_unmerged: true })
     }
 
     fn describe_image(&self, id: InstId) -> Option<Access> {
-        let name = image_name(self.func, id).filter(|name| name.loads_channels())?;
-        let operands = self.func[id].explicit();
+        let (image, operands) = (image_op(self.func, id)?, self.func[id].explicit());
         let offset_position = operands.iter().position(|operand| operand.as_reg().is_none())?;
-        let (_, status, _) = name.modifiers()?;
-        let mask = operands[offset_position].imm().filter(|mask| (1..16).contains(mask))?;
-        operands.get(offset_position + status[status.len() - 1])?;
-        self.func[self.func[id].result()?].class?;
-        let base = Base {
-            family: Family::Image,
-            addressing: 0,
-            operation: [name.operation, name.rest].concat(),
-            operands: operands[1..offset_position].iter().map(|&operand| self.look_through_copies(operand)).collect(),
-        };
-        let form =
-            Form { family: Family::Image, is_store: false, dwords: mask.count_ones(), addressing: 0, variant: 0 };
-        Some(Access { form, key: Key { is_store: false, base }, offset: mask, offset_position, is_unmerged: true })
+        let mask = operands[offset_position].imm()?;
+        let has_modifiers = operands.len() > offset_position + 1 + image.modifiers()?.status.last()?;
+        let has_class = self.func[self.func[id].result()?].class.is_some();
+        if !image.loads_channels() || !(1..16).contains(&mask) || !has_modifiers || !has_class {
+            return None;
+        }
+        let (kind, addressing) = (MemoryKind::Image, Addressing::Vaddr);
+        let operands = operands[1..offset_position].iter().map(|&operand| self.look_through_copies(operand)).collect();
+        let key = Key { is_store: false, base: Base { kind, addressing, operation: image.name(1), operands } };
+        let bytes = 4 * mask.count_ones() as u8;
+        let op = MemoryOp { kind, action: Action::Load, bytes, addressing, variant: Variant::Plain };
+        Some(Access { op, key, offset: mask, offset_position, data_position: 0, is_unmerged: true })
     }
 
     /// The constant or the earliest register that an operand is a copy of.
@@ -115,7 +132,7 @@ impl Merger<'_, '_> {
         for _ in 0..MAX_COPY_DEPTH {
             let Some(def) = source.whole_virt().and_then(|reg| self.def_use.def(reg)) else { break };
             match (self.func[def].opcode, &self.func[def].operands[..]) {
-                (op::COPY | S_MOV_B32 | isa::op::V_MOV_B32_e32, [_, from, ..]) if from.phys().is_none() => {
+                (mir::op::COPY | S_MOV_B32 | isa::op::V_MOV_B32_e32, [_, from, ..]) if from.phys().is_none() => {
                     source = from.as_read()
                 }
                 _ => break,
@@ -125,7 +142,7 @@ impl Merger<'_, '_> {
     }
 
     pub(super) fn data(&self, id: InstId) -> RegOperand {
-        let data = self.func[id].operands[self.accesses[&id].form.data_position()];
+        let data = self.func[id].operands[self.accesses[&id].data_position];
         *data.as_reg().expect("an access has its data in a register")
     }
 
@@ -149,43 +166,46 @@ impl Merger<'_, '_> {
 
     /// The kind of number in a typed access of 32-bit components, as an index into the GPU's formats.
     pub(super) fn number_format(&self, id: InstId) -> Option<usize> {
-        let (format, dwords) = (self.modifiers(id)[0].imm()?, self.accesses[&id].form.dwords);
-        self.gpu.dword_formats().iter().position(|formats| formats[dwords as usize - 1] == format)
+        let (format, dwords) = (self.modifiers(id)[0].imm()?, self.accesses[&id].op.dwords());
+        self.subtarget.dword_formats().iter().position(|formats| formats[dwords as usize - 1] == format)
     }
 
     /// What keeps an access from merging with any other.
     pub(super) fn own_blocker(&self, id: InstId) -> Option<Blocker> {
         let (access, data) = (&self.accesses[&id], self.data(id));
-        let family = access.form.family;
+        let kind = access.op.kind;
         let Some(mem) = self.func.access(id) else { return Some(Blocker::NoMemOperand(id)) };
         if mem.is_ordered() {
             return Some(Blocker::Ordered(id));
+        } else if access.bytes() < 4 {
+            return Some(Blocker::SubDword(access.bytes()));
         } else if data.reg.virt().is_none() || (data.is_def() && data.sub != SubReg(0)) {
             return Some(Blocker::PhysicalData(id));
         }
-        match family {
-            Family::Image => {
-                let (_, status, packed) = image_name(self.func, id)?.modifiers()?;
-                let class = self.func[data.reg.virt()?].class?;
-                if status.iter().any(|&modifier| self.is_set(id, modifier - 1)) {
-                    return Some(Blocker::StatusWord(id));
+        match kind {
+            MemoryKind::Image => {
+                let modifiers = image_op(self.func, id)?.modifiers()?;
+                let bits = self.func.isa.class_bits(self.func[data.reg.virt()?].class?);
+                if modifiers.status.iter().any(|&modifier| self.is_set(id, modifier)) {
+                    Some(Blocker::StatusWord(id))
+                } else if self.is_set(id, modifiers.d16) || bits != 32 * access.op.dwords() {
+                    Some(Blocker::PackedData(id))
+                } else {
+                    None
                 }
-                let is_packed =
-                    self.is_set(id, packed - 1) || self.func.isa.class_bits(class) != 32 * access.form.dwords;
-                is_packed.then_some(Blocker::PackedData(id))
             }
-            Family::Lds
+            MemoryKind::Lds
                 if access.offset % access.bytes().min(8) != 0 || i64::from(mem.align) < access.bytes().min(8) =>
             {
                 Some(Blocker::Misaligned(id))
             }
-            Family::Lds if access.form.is_store && self.data_file(id) == RegFile::Accumulator => {
+            MemoryKind::Lds if access.op.is_store() && self.data_file(id) == RegFile::Accumulator => {
                 Some(Blocker::Accumulator(id))
             }
-            Family::Lds | Family::Global | Family::Flat => None,
+            MemoryKind::Lds | MemoryKind::Global | MemoryKind::Flat => None,
             _ if access.offset % 4 != 0 => Some(Blocker::Misaligned(id)),
-            Family::Buffer | Family::TypedBuffer if self.is_swizzled(id) => Some(Blocker::Swizzled(id)),
-            Family::TypedBuffer if self.number_format(id).is_none() => Some(Blocker::NarrowFormat(id)),
+            MemoryKind::Buffer | MemoryKind::TypedBuffer if self.is_swizzled(id) => Some(Blocker::Swizzled(id)),
+            MemoryKind::TypedBuffer if self.number_format(id).is_none() => Some(Blocker::NarrowFormat(id)),
             _ => None,
         }
     }
@@ -195,27 +215,27 @@ impl Merger<'_, '_> {
         swizzle.imm() != Some(0) || policy.imm().is_none_or(|policy| policy & SWIZZLE != 0)
     }
 
-    /// What two fit accesses with one key do differently.
+    /// What two accesses with one key, each of which could be merged, do differently.
     pub(super) fn mismatch(&self, first: InstId, second: InstId) -> Option<Blocker> {
-        let (form, other) = (self.accesses[&first].form, self.accesses[&second].form);
+        let (op, other) = (self.accesses[&first].op, self.accesses[&second].op);
         let [own, others] = [first, second].map(|id| self.modifiers(id));
-        let policy = match form.family {
-            Family::Image => image_name(self.func, first)?.modifiers()?.0 - 1,
-            family => usize::from(family == Family::TypedBuffer),
+        let policy = match op.kind {
+            MemoryKind::Image => image_op(self.func, first)?.modifiers()?.cache_policy,
+            kind => usize::from(kind == MemoryKind::TypedBuffer),
         };
         let is_nontemporal = |id| self.func.access(id).is_some_and(|mem| mem.flags.contains(MemFlags::NON_TEMPORAL));
         let implicit = |id: InstId| self.func[id].regs().filter(|reg| reg.is_implicit()).map(|reg| reg.reg);
-        if (form.family != Family::Lds && own[policy] != others[policy])
+        if (op.kind != MemoryKind::Lds && own[policy] != others[policy])
             || is_nontemporal(first) != is_nontemporal(second)
         {
             Some(Blocker::CachePolicy)
-        } else if form.family == Family::TypedBuffer && self.number_format(first) != self.number_format(second) {
+        } else if op.kind == MemoryKind::TypedBuffer && self.number_format(first) != self.number_format(second) {
             Some(Blocker::Format)
         } else if self.data_file(first) != self.data_file(second) {
             Some(Blocker::Accumulator(if self.data_file(first) == RegFile::Accumulator { first } else { second }))
-        } else if (form.family != Family::TypedBuffer && own != others)
-            || (form.variant != other.variant && !form.family.is_scalar())
-            || (form.family == other.family && !implicit(first).eq(implicit(second)))
+        } else if (op.kind != MemoryKind::TypedBuffer && own != others)
+            || (op.variant != other.variant && !op.kind.is_scalar())
+            || (op.kind == other.kind && !implicit(first).eq(implicit(second)))
         {
             Some(Blocker::Modifiers)
         } else {
@@ -226,17 +246,27 @@ impl Merger<'_, '_> {
     /// The instruction that does all of these accesses, which follow each other in memory.
     pub(super) fn wide_opcode(&self, members: &[InstId]) -> Option<Opcode> {
         let lowest = &self.accesses[&members[0]];
-        let dwords = members.iter().map(|id| self.accesses[id].form.dwords).sum();
+        let bytes = u8::try_from(members.iter().map(|id| self.accesses[id].bytes()).sum::<i64>()).ok()?;
         let align = self.func.access(members[0])?.align;
-        let mut form = Form { dwords, ..lowest.form };
-        if members.iter().any(|id| self.accesses[id].form.family == Family::Flat) {
-            form.family = Some(Family::Flat).filter(|_| lowest.offset >= 0)?;
-        } else if form.family.is_scalar() {
+        let mut op = MemoryOp { bytes, ..lowest.op };
+        if members.iter().any(|id| self.accesses[id].op.kind == MemoryKind::Flat) {
+            if lowest.offset < 0 {
+                return None;
+            }
+            op.kind = MemoryKind::Flat;
+        } else if op.kind.is_scalar() {
+            if op.dwords() > self.subtarget.max_scalar_load_dwords() {
+                return None;
+            }
             // An access that is aligned to its size lies in one page, so it cannot fault half done.
-            form.variant = if self.may_replay && align < 4 * dwords { EARLY_CLOBBER } else { 0 };
-        } else if form.family == Family::Lds && (dwords != 4 || align < 16 || form.variant != WITHOUT_M0) {
-            return None;
+            let may_be_replayed = self.subtarget.may_replay && align < bytes.into();
+            op.variant = if may_be_replayed { Variant::EarlyClobber } else { Variant::Plain };
+        } else if op.kind == MemoryKind::Lds {
+            let is_b128 = bytes == 16 && align >= 16 && op.variant == Variant::Plain;
+            if !is_b128 || !self.subtarget.uses_ds128 {
+                return None;
+            }
         }
-        form.opcode()
+        op.opcode()
     }
 }

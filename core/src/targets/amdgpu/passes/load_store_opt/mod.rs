@@ -4,7 +4,8 @@
 //! members stood, so its address is ready there; the other members must be free to move to that place.
 
 mod access;
-mod forms;
+mod address;
+mod misses;
 mod motion;
 mod rebase;
 mod remarks;
@@ -14,11 +15,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use self::access::{Access, Key};
-use self::forms::Family;
+use self::misses::Miss;
 use self::motion::MoveRange;
 use crate::codegen::MirPassCx;
-use crate::mir::{Block, DefUse, Function, InstId, VReg, clear_kill_flags_of};
-use crate::targets::amdgpu::subtarget::gpu::Gpu;
+use crate::diagnostics::Remark;
+use crate::mir::{Block, DefUse, Function, InstId, VReg, clear_kill_flags_of, op};
+use crate::targets::amdgpu::isa::{MemoryKind, Traits};
+use crate::targets::amdgpu::registers::RegFile;
+use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
 /// How many accesses with the next offsets are tried as partners for one.
 const MAX_CANDIDATES: usize = 8;
@@ -26,7 +30,12 @@ const MAX_CANDIDATES: usize = 8;
 const MAX_MEMBERS: usize = 16;
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
-    let gpu = crate::targets::amdgpu::AmdgpuSubtarget::of(cx).gpu;
+    let subtarget = AmdgpuSubtarget::of(cx);
+    if !subtarget.merges_accesses {
+        return cx
+            .log
+            .remark(|| Remark::missed(func.origin, "no accesses were merged: the function has `-load-store-opt`"));
+    }
     let mut merger = Merger {
         def_use: DefUse::new(func),
         positions: vec![0; func.inst_capacity()],
@@ -34,8 +43,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
         pairs: FxHashMap::default(),
         lds_bases: FxHashMap::default(),
         moved_reads: FxHashSet::default(),
-        may_replay: crate::targets::amdgpu::AmdgpuSubtarget::of(cx).may_replay,
-        gpu,
+        misses: Vec::new(),
+        aligns_tuples: subtarget.aligns_tuples() || (cx.is_pasted() && has_aligned_tuples(func)),
+        subtarget,
         func,
         cx,
     };
@@ -43,6 +53,29 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
         merger.merge_block(merger.func.layout[position]);
     }
     merger.clear_stale_kills();
+    if merger.cx.log.wants_remarks() {
+        merger.report_misses();
+    }
+}
+
+/// MIR that names no CPU, or one that is not known, shows by its register classes that it needs aligned tuples.
+fn has_aligned_tuples(func: &Function) -> bool {
+    let aligned_pair = RegFile::Vector.class(2, true);
+    func.vregs.values().any(|vreg| vreg.class == Some(aligned_pair))
+}
+
+/// An instruction that shows the function to be of an instruction set that the pass does not know, and what it is.
+pub(crate) fn unsupported_instruction(func: &Function) -> Option<(InstId, &'static str)> {
+    for id in func.all_insts() {
+        let image = access::image_op(func, id);
+        if Traits::of(func[id].opcode).contains(Traits::GFX12) || image.is_some_and(|image| image.modifiers().is_none())
+        {
+            return Some((id, "an instruction of gfx12 or later"));
+        } else if func[id].opcode == op::UNKNOWN && image.is_none() && !func[id].accesses.is_empty() {
+            return Some((id, "a memory instruction that is not one of LLVM 22's selected AMDGPU opcodes"));
+        }
+    }
+    None
 }
 
 /// Why two accesses stay apart. It names the instruction in the way, if there is one.
@@ -63,8 +96,18 @@ enum Blocker {
     CachePolicy,
     Format,
     Modifiers,
-    Bases,
+    /// It has only so many bytes.
+    SubDword(i64),
+    /// They only look adjacent: their offsets fit, but nothing relates their registers.
+    UnrelatedBases,
+    /// They are adjacent, but each has an address register of its own.
+    SeparateBases,
+    /// They are adjacent unless an addition to a 32-bit index wraps around.
+    IndexMayWrap,
+    DifferentBlocks,
+    /// This many bytes lie between them.
     Gap(i64),
+    /// No instruction moves this many dwords.
     Width(u32),
     Sizes,
     TooFar(i64),
@@ -78,12 +121,12 @@ enum Blocker {
 struct Merger<'a, 'b> {
     func: &'a mut Function,
     cx: &'a mut MirPassCx<'b>,
-    gpu: Gpu,
-    may_replay: bool,
+    subtarget: &'a AmdgpuSubtarget,
+    aligns_tuples: bool,
     def_use: DefUse,
     /// Ascending within the block. New instructions share the position of the one that they replace.
     positions: Vec<u32>,
-    /// What the block's memory instructions of known form touch.
+    /// What the plain loads and stores touch, in the blocks seen so far.
     accesses: FxHashMap<InstId, Access>,
     /// The two accesses of each two-address instruction that was made.
     pairs: FxHashMap<InstId, [Access; 2]>,
@@ -91,34 +134,36 @@ struct Merger<'a, 'b> {
     lds_bases: FxHashMap<Key, Vec<(i64, InstId)>>,
     /// The registers whose last read may have changed.
     moved_reads: FxHashSet<VReg>,
+    /// Filled only if remarks are wanted.
+    misses: Vec<Miss>,
 }
 
 type Members = SmallVec<[InstId; 4]>;
 
 impl Merger<'_, '_> {
     fn merge_block(&mut self, block: Block) {
-        self.accesses.clear();
         self.pairs.clear();
         self.lds_bases.clear();
         for (id, position) in self.func.insts(block).zip(0..) {
             self.positions[id.as_u32() as usize] = position;
         }
         self.rebase_global_addresses(block);
+        let earlier = self.accesses.len();
         for id in self.func.insts(block) {
             if let Some(access) = self.describe(id) {
                 self.accesses.insert(id, access);
             }
         }
-        if self.accesses.len() < 2 {
+        if self.accesses.len() < earlier + 2 {
             return;
         }
         for mut group in self.groups(block, true) {
             group.retain(|&id| self.own_blocker(id).is_none());
-            match group.first().map(|first| self.accesses[first].form.family) {
-                Some(Family::Image) => self.merge_channels(&group),
-                Some(family) => {
+            match group.first().map(|first| self.accesses[first].op.kind) {
+                Some(MemoryKind::Image) => self.merge_channels(&group),
+                Some(kind) => {
                     self.merge_runs(&group);
-                    if family == Family::Lds {
+                    if kind == MemoryKind::Lds {
                         self.merge_pairs(&group);
                     }
                 }
@@ -126,7 +171,7 @@ impl Merger<'_, '_> {
             }
         }
         if self.cx.log.wants_remarks() {
-            self.explain_near_misses(block);
+            self.find_misses_in(block);
         }
     }
 
@@ -134,7 +179,7 @@ impl Merger<'_, '_> {
         self.positions[id.as_u32() as usize]
     }
 
-    /// The accesses of one kind and base, by offset. `split_at_barriers` also parts those that cannot meet.
+    /// The accesses of one kind and base, by offset. `split_at_barriers` also separates those that a barrier keeps apart.
     fn groups(&self, block: Block, split_at_barriers: bool) -> Vec<Vec<InstId>> {
         let (mut groups, mut numbers) = (Vec::<Vec<InstId>>::new(), FxHashMap::default());
         let mut barriers = 0;
@@ -147,7 +192,9 @@ impl Merger<'_, '_> {
             groups[number].push(id);
         }
         groups.retain(|group| group.len() > 1);
-        groups.iter_mut().for_each(|group| group.sort_by_key(|id| self.accesses[id].offset));
+        for group in &mut groups {
+            group.sort_by_key(|id| self.accesses[id].offset);
+        }
         groups
     }
 
@@ -157,7 +204,7 @@ impl Merger<'_, '_> {
         let mut is_chained = vec![false; group.len()];
         for start in 0..group.len() {
             let mut chain = Vec::new();
-            let mut next = Some(start).filter(|&start| !is_chained[start]);
+            let mut next = if is_chained[start] { None } else { Some(start) };
             while let Some(index) = next {
                 is_chained[index] = true;
                 let last = group[index];
@@ -177,7 +224,7 @@ impl Merger<'_, '_> {
     }
 
     fn merge_chain(&mut self, chain: &[InstId]) {
-        let max_members = if self.accesses[&chain[0]].form.family.is_scalar() { MAX_MEMBERS } else { 4 };
+        let max_members = if self.accesses[&chain[0]].op.kind.is_scalar() { MAX_MEMBERS } else { 4 };
         let around = |index: usize| &chain[index.saturating_sub(max_members - 1)..chain.len().min(index + max_members)];
         let ranges: Vec<MoveRange> =
             (0..chain.len()).map(|index| self.move_range(chain[index], around(index))).collect();
@@ -195,7 +242,8 @@ impl Merger<'_, '_> {
             }
         }
         let mut start = 0;
-        while let Some(&(_, end, place)) = best.get(start).filter(|_| start < chain.len()) {
+        while start < chain.len() {
+            let (_, end, place) = best[start];
             if end - start > 1 {
                 self.merge_adjacent(&chain[start..end], place);
             }
@@ -206,7 +254,7 @@ impl Merger<'_, '_> {
     /// Gives each LDS access the nearest partner that a two-address instruction can reach.
     fn merge_pairs(&mut self, group: &[InstId]) {
         for (index, &first) in group.iter().enumerate() {
-            let is_left = |id: &InstId| self.accesses.get(id).is_some_and(|access| access.form.dwords <= 2);
+            let is_left = |id: &InstId| self.accesses.get(id).is_some_and(|access| access.op.dwords() <= 2);
             if !is_left(&first) || !self.accesses[&first].is_unmerged {
                 continue;
             }
@@ -223,7 +271,7 @@ impl Merger<'_, '_> {
         let (low, high) = (&self.accesses[&first], &self.accesses[&second]);
         if let Some(blocker) = self.mismatch(first, second) {
             return Err(blocker);
-        } else if low.form.dwords != high.form.dwords || low.form.dwords > 2 {
+        } else if low.op.dwords() != high.op.dwords() || low.op.dwords() > 2 {
             return Err(Blocker::Sizes);
         } else if low.offset == high.offset || low.pair_offsets(high, low.offset).is_none() {
             return Err(Blocker::TooFar(high.offset - low.offset));
@@ -239,9 +287,13 @@ impl Merger<'_, '_> {
             let (mut members, mut place) = (Members::from_slice(&[first]), first);
             for index in (left.len().saturating_sub(MAX_CANDIDATES)..left.len()).rev() {
                 members.push(left[index]);
-                match self.mismatch(first, left[index]).map_or_else(|| self.find_insertion_point(&members), Err) {
-                    Ok(found) => (place, _) = (found, left.remove(index)),
-                    Err(_) => _ = members.pop(),
+                if self.mismatch(first, left[index]).is_none()
+                    && let Ok(found) = self.find_insertion_point(&members)
+                {
+                    place = found;
+                    left.remove(index);
+                } else {
+                    members.pop();
                 }
             }
             if members.len() > 1 {

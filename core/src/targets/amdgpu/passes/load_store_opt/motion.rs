@@ -1,17 +1,17 @@
 //! How far an access can move within its block, and what stops it.
 
-use super::access::image_name;
-use super::forms::Family;
+use super::access::image_op;
 use super::{Blocker, Merger};
 use crate::mir::{InstId, MemAccess, MemObject, OpFlags, Operand, RegFlags};
 use crate::targets::amdgpu::abi::space;
+use crate::targets::amdgpu::isa::MemoryKind;
 use crate::targets::amdgpu::isa::op::{ATOMIC_FENCE, S_BARRIER};
 use crate::targets::amdgpu::isa::reg::SGPR_NULL;
 
 /// The most instructions that an access moves past. It keeps the work linear, and registers from being held for long.
 pub(super) const MAX_MOVE_DISTANCE: usize = 512;
 
-/// What an access meets first on its way up and on its way down, each with its position.
+/// What first blocks an access as it moves up, and as it moves down, each with its position.
 #[derive(Clone, Copy)]
 pub(super) struct MoveRange {
     above: Option<(u32, Blocker)>,
@@ -42,7 +42,7 @@ impl Merger<'_, '_> {
 
     /// Loads are best done early, and stores late.
     fn preference(&self, id: InstId) -> u32 {
-        if self.accesses[&id].form.is_store { !self.position(id) } else { self.position(id) }
+        if self.accesses[&id].op.is_store() { !self.position(id) } else { self.position(id) }
     }
 
     /// Looks no further than the places of `candidates`.
@@ -69,7 +69,7 @@ impl Merger<'_, '_> {
         if effects.intersects(OpFlags::SIDE_EFFECTS | OpFlags::CALL) && !(is_fence && self.is_invariant(id)) {
             return Some(Blocker::Barrier(other));
         } else if effects.intersects(OpFlags::MAY_LOAD | OpFlags::MAY_STORE) && !self.is_invariant(id) {
-            let is_write = self.accesses[&id].form.is_store || effects.contains(OpFlags::MAY_STORE);
+            let is_write = self.accesses[&id].op.is_store() || effects.contains(OpFlags::MAY_STORE);
             if self.orders_memory(other) {
                 let is_described = !self.func[other].accesses.is_empty();
                 return Some(if is_described { Blocker::Barrier(other) } else { Blocker::NoMemOperand(other) });
@@ -81,8 +81,8 @@ impl Merger<'_, '_> {
     }
 
     fn effects(&self, id: InstId) -> OpFlags {
-        match image_name(self.func, id) {
-            Some(name) if name.writes() => OpFlags::MAY_LOAD | OpFlags::MAY_STORE,
+        match image_op(self.func, id) {
+            Some(image) if image.may_store() => OpFlags::MAY_LOAD | OpFlags::MAY_STORE,
             Some(_) => OpFlags::MAY_LOAD,
             None => self.func.effects(id),
         }
@@ -109,8 +109,11 @@ impl Merger<'_, '_> {
 
     fn may_alias(&self, id: InstId, other: InstId) -> bool {
         let access = &self.accesses[&id];
-        let single = self.accesses.get(&other).filter(|_| self.has_plain_extent(other)).map(std::slice::from_ref);
-        if let Some(parts) = single.or(self.pairs.get(&other).map(|pair| &pair[..]))
+        let parts = match self.accesses.get(&other) {
+            Some(single) if self.has_plain_extent(other) => Some(std::slice::from_ref(single)),
+            _ => self.pairs.get(&other).map(|pair| &pair[..]),
+        };
+        if let Some(parts) = parts
             && parts[0].key.base == access.key.base
             && self.has_plain_extent(id)
         {
@@ -125,7 +128,8 @@ impl Merger<'_, '_> {
         let access = &self.accesses[&id];
         let is_constant = |operand: &Operand| operand.phys().is_none() || operand.phys() == Some(SGPR_NULL);
         access.key.base.operands.iter().all(is_constant)
-            && access.form.family != Family::Image
+            && access.op.kind != MemoryKind::Image
+            && !(access.op.kind == MemoryKind::Buffer && access.bytes() < 4)
             && !matches!(self.own_blocker(id), Some(Blocker::NarrowFormat(_) | Blocker::Swizzled(_)))
     }
 }

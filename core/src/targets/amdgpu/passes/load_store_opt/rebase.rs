@@ -4,12 +4,12 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Merger;
-use super::forms::{Family, Form};
 use super::motion::MAX_MOVE_DISTANCE;
 use crate::diagnostics::{Remark, counted};
 use crate::mir::{Block, InstId, Operand, RegFlags, VReg, op};
 use crate::targets::amdgpu::isa;
 use crate::targets::amdgpu::isa::op::{V_ADD_CO_U32_e32, V_ADDC_U32_e64};
+use crate::targets::amdgpu::isa::{Action, Addressing, MemoryKind, MemoryOp};
 use crate::targets::amdgpu::isa::{reg, sub};
 use crate::targets::amdgpu::registers::dword_of;
 
@@ -39,7 +39,7 @@ impl Merger<'_, '_> {
                 groups[number].push(access);
             }
         }
-        let offsets = self.gpu.global_offsets();
+        let offsets = self.subtarget.global_offsets();
         for group in &mut groups {
             group.sort_by_key(|access| access.total);
             let mut rest = &group[..];
@@ -75,8 +75,12 @@ impl Merger<'_, '_> {
     /// The halves of the base, and the access.
     fn offset_access(&self, id: InstId) -> Option<([Operand; 2], OffsetAccess)> {
         let inst = &self.func[id];
-        let form = Form::of(inst.opcode).filter(|form| (form.family, form.addressing) == (Family::Global, 0))?;
-        let address_position = usize::from(!form.is_store);
+        let memory_op = MemoryOp::of(inst.opcode)?;
+        let is_plain = matches!(memory_op.action, Action::Load | Action::Store) && memory_op.bytes >= 4;
+        if !is_plain || (memory_op.kind, memory_op.addressing) != (MemoryKind::Global, Addressing::Vaddr) {
+            return None;
+        }
+        let address_position = usize::from(!memory_op.is_store());
         let (address, offset) = (inst.operands[address_position].whole_virt()?, inst.operands[2].imm()?);
         let offset = i64::from(i32::try_from(offset).ok()?);
         let mut access =
@@ -87,7 +91,8 @@ impl Merger<'_, '_> {
             return Some((self.halves(address).unwrap_or([0, 1].map(|dword| dword_of(whole, dword))), access));
         };
         (access.added, access.total) = (added, added + offset);
-        (added.unsigned_abs() < 1 << 48).then_some((base, access))
+        // Larger distances lie beyond the address space, and their sums could overflow.
+        if added.unsigned_abs() < 1 << 48 { Some((base, access)) } else { None }
     }
 
     fn def_of(&self, operand: Operand) -> Option<InstId> {
@@ -107,15 +112,19 @@ impl Merger<'_, '_> {
     }
 
     fn sum_with_constant(&self, address: VReg, steps: &mut SmallVec<[InstId; 6]>) -> Option<([Operand; 2], i64)> {
-        let pair = self.def_use.def(address).filter(|_| self.halves(address).is_some())?;
+        self.halves(address)?;
+        let pair = self.def_use.def(address)?;
         let (low, high) = (self.def_of(self.func[pair].operands[1])?, self.def_of(self.func[pair].operands[3])?);
         let [_, _, upper_a, upper_b, carry, Operand::Imm(0), ..] = self.func[high].operands[..] else { return None };
-        let carrier = self.def_of(carry).filter(|_| self.func[high].opcode == V_ADDC_U32_e64)?;
-        steps.extend([pair, high, carrier]);
+        if self.func[high].opcode != V_ADDC_U32_e64 {
+            return None;
+        }
+        let carry_def = self.def_of(carry)?;
+        steps.extend([pair, high, carry_def]);
         let (lower_a, lower_b) = match (self.func[low].opcode, &self.func[low].operands[..]) {
-            (isa::op::V_ADD_CO_U32_e64, &[_, _, a, b, Operand::Imm(0), ..]) if carrier == low => (a, b),
+            (isa::op::V_ADD_CO_U32_e64, &[_, _, a, b, Operand::Imm(0), ..]) if carry_def == low => (a, b),
             (isa::op::V_ADD_CO_U32_e32, &[_, a, b, ..])
-                if self.func.next(low) == Some(carrier) && self.copies_carry(carrier) =>
+                if self.func.next(low) == Some(carry_def) && self.copies_carry(carry_def) =>
             {
                 steps.push(low);
                 (a, b)
@@ -123,14 +132,14 @@ impl Merger<'_, '_> {
             _ => return None,
         };
         let mut split = |a: Operand, b: Operand| {
-            steps.extend(
-                [a, b]
-                    .into_iter()
-                    .filter_map(|term| self.def_of(term).filter(|_| self.look_through_copies(term).imm().is_some())),
-            );
+            for term in [a, b] {
+                if self.look_through_copies(term).imm().is_some() {
+                    steps.extend(self.def_of(term));
+                }
+            }
             match (self.look_through_copies(a), self.look_through_copies(b)) {
-                (Operand::Imm(constant), base) | (base, Operand::Imm(constant)) => {
-                    base.virt().and(Some((base, constant)))
+                (Operand::Imm(constant), base) | (base, Operand::Imm(constant)) if base.virt().is_some() => {
+                    Some((base, constant))
                 }
                 _ => None,
             }
@@ -167,10 +176,13 @@ impl Merger<'_, '_> {
         if !origins.is_empty() {
             let origin = self.func[anchor.id].origin;
             self.cx.log.remark(|| {
-                let message =
-                    format!("{} now reached from this address", counted(origins.len() as u32, "further location"));
-                let label = |remark: Remark, &origin| remark.label(origin, "this access needs no addition of its own");
-                origins.iter().fold(Remark::done(origin, message), label)
+                let additions = counted(origins.len() as u32, "64-bit addition");
+                let mut remark =
+                    Remark::done(origin, format!("{additions} replaced by offsets from this access's address"));
+                for &origin in &origins {
+                    remark = remark.label(origin, "this access now uses that address");
+                }
+                remark.routine()
             });
         }
     }
@@ -192,7 +204,9 @@ impl Merger<'_, '_> {
         if !is_ready(anchor.address) || !late.iter().all(can_move) {
             return false;
         }
-        late.into_iter().for_each(|step| self.move_before(place, step));
+        for step in late {
+            self.move_before(place, step);
+        }
         true
     }
 
@@ -201,10 +215,10 @@ impl Merger<'_, '_> {
             let inst = &self.func[step];
             let is_unread = |reg| self.def_use.read_count(reg) == 0;
             // The copy of the carry comes first in `steps`, and was its last reader if it killed it.
-            let has_spent_carry =
+            let has_dead_carry =
                 inst.opcode == V_ADD_CO_U32_e32 && self.func.block_of(steps[2]).is_none() && self.kills_carry(steps[2]);
             if self.func.block_of(step).is_some()
-                && inst.defs().all(|def| def.reg.virt().map_or(has_spent_carry, is_unread))
+                && inst.defs().all(|def| def.reg.virt().map_or(has_dead_carry, is_unread))
             {
                 self.def_use.forget(self.func, step);
                 self.func.remove(step);

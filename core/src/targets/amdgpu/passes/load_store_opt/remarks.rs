@@ -1,83 +1,60 @@
-//! Finds the accesses that nearly merged, and puts what blocked them into words.
+//! Puts into words why accesses were not merged.
 
-use super::forms::Family;
+use super::misses::Miss;
 use super::motion::MAX_MOVE_DISTANCE;
 use super::{Blocker, Merger};
 use crate::diagnostics::Remark;
-use crate::mir::{Block, InstId, MemFlags, MemObject};
+use crate::mir::{InstId, MemFlags, MemObject};
+use crate::targets::amdgpu::isa::MemoryKind;
 use crate::targets::amdgpu::isa::op::{ATOMIC_FENCE, S_BARRIER};
 
+/// The most other accesses that a remark points at.
+const MAX_LABELS: usize = 8;
+/// Accesses that are further apart than this are strided, and nobody expects them to merge.
+const MAX_SURPRISING_GAP: i64 = 16;
+
 impl Merger<'_, '_> {
-    pub(super) fn explain_near_misses(&mut self, block: Block) {
-        let mut misses = Vec::new();
-        for group in self.groups(block, false) {
-            misses.extend(
-                group.windows(2).filter_map(|pair| Some((pair[0], pair[1], self.near_miss(pair[0], pair[1])?))),
-            );
+    pub(super) fn report_misses(&mut self) {
+        self.find_misses_across_bases();
+        let mut misses = std::mem::take(&mut self.misses);
+        // A kernel's arguments are loaded by no instruction of the input.
+        misses.retain(|miss| miss.accesses.iter().any(|&id| self.func[id].origin != self.func.origin));
+        for miss in &mut misses {
+            miss.accesses.sort_by_key(|&id| self.func[id].origin.bytes().start);
         }
-        let unmerged: Vec<InstId> = self
-            .func
-            .insts(block)
-            .filter(|id| self.accesses.get(id).is_some_and(|access| access.is_unmerged))
-            .collect();
-        misses.extend(
-            unmerged
-                .windows(2)
-                .filter(|pair| self.differ_in_base(pair[0], pair[1]))
-                .map(|pair| (pair[0], pair[1], Blocker::Bases)),
-        );
-        misses.sort_by_key(|&(first, second, _)| self.position(first).min(self.position(second)));
-        for (first, second, blocker) in misses {
-            let remark = self.missed(first, second, blocker);
+        misses.sort_by_key(|miss| self.func[miss.accesses[0]].origin.bytes().start);
+        for miss in misses {
+            let remark = self.remark(&miss);
             self.cx.log.remark(|| remark);
         }
     }
 
-    /// For neighbours in a group, of which `first` has the lower offset.
-    fn near_miss(&self, first: InstId, second: InstId) -> Option<Blocker> {
-        let (low, high) = (&self.accesses[&first], &self.accesses[&second]);
-        let (family, are_unmerged) = (low.form.family, low.is_unmerged && high.is_unmerged);
-        let gap = if family == Family::Image { 0 } else { high.offset - low.end() };
-        if gap < 0 || (!are_unmerged && (gap > 0 || family == Family::Lds)) {
-            return None;
-        } else if gap > 0 && family != Family::Lds {
-            return Some(Blocker::Gap(gap));
-        }
-        let dwords = low.form.dwords + high.form.dwords;
-        if !matches!(family, Family::Lds | Family::Image) && self.wide_opcode(&[first, second]).is_none() {
-            return are_unmerged.then_some(Blocker::Width(dwords));
-        }
-        self.own_blocker(first).or_else(|| self.own_blocker(second)).or_else(|| match family {
-            Family::Lds => self.plan_pair(first, second).err(),
-            _ => self.mismatch(first, second).or_else(|| self.find_insertion_point(&[first, second]).err()),
-        })
-    }
-
-    /// Whether two accesses look like neighbours, but for their registers.
-    fn differ_in_base(&self, first: InstId, second: InstId) -> bool {
-        let (earlier, later) = (&self.accesses[&first], &self.accesses[&second]);
-        let are_adjacent = match earlier.form.family {
-            Family::Image => earlier.offset & later.offset == 0,
-            _ => earlier.end() == later.offset,
+    fn remark(&self, Miss { accesses, blocker }: &Miss) -> Remark {
+        let (first, count) = (accesses[0], accesses.len());
+        let noun = if self.accesses[&first].op.is_store() { "store" } else { "load" };
+        let (why, blocking, help) = self.wording(*blocker, first, accesses[1]);
+        let origin = self.func[first].origin;
+        let mut others: Vec<_> = accesses.iter().map(|&id| self.func[id].origin).filter(|&it| it != origin).collect();
+        others.dedup();
+        let mut remark = if others.is_empty() {
+            Remark::missed(origin, format!("this {noun} takes {count} instructions: {why}"))
+        } else {
+            Remark::missed(origin, format!("{count} {noun}s were not merged: {why}"))
         };
-        let kind = |access: &super::Access| (access.form.family, access.form.is_store);
-        are_adjacent && kind(earlier) == kind(later) && earlier.key != later.key
-    }
-
-    fn missed(&self, first: InstId, second: InstId, blocker: Blocker) -> Remark {
-        let (first, second) =
-            if self.position(first) <= self.position(second) { (first, second) } else { (second, first) };
-        let form = self.accesses[&first].form;
-        let noun = if form.is_store { "store" } else { "load" };
-        let (why, blocking, help) = self.wording(blocker, first, second);
-        let mut remark = Remark::missed(self.func[first].origin, format!("two {noun}s were not merged: {why}"));
-        if blocking.is_none_or(|(blocking, _)| blocking != second) {
-            remark = remark.label(self.func[second].origin, format!("the other {noun}"));
+        for &other in others.iter().take(MAX_LABELS) {
+            if blocking.is_none_or(|(id, _)| self.func[id].origin != other) {
+                remark = remark.label(other, format!("{} {noun}", if count == 2 { "the other" } else { "another" }));
+            }
         }
-        if let Some((blocking, label)) = blocking {
-            remark = remark.label(self.func[blocking].origin, label);
+        if let Some((id, label)) = blocking {
+            remark = remark.label(self.func[id].origin, label);
         }
-        remark.help(help)
+        let is_routine = match *blocker {
+            Blocker::Gap(bytes) => bytes > MAX_SURPRISING_GAP,
+            Blocker::Width(_) => accesses.iter().any(|id| !self.accesses[id].is_unmerged),
+            _ => false,
+        };
+        remark.help(help).routine_if(is_routine)
     }
 
     /// The cause, the instruction to point at with its label, and what would lift it.
@@ -87,7 +64,7 @@ impl Merger<'_, '_> {
         first: InstId,
         second: InstId,
     ) -> (String, Option<(InstId, &'static str)>, String) {
-        let family = self.accesses[&first].form.family;
+        let kind = self.accesses[&first].op.kind;
         let plain = |why: &str, help: &str| (why.to_owned(), None, help.to_owned());
         let at = |id, why: &str, label, help: &str| (why.to_owned(), Some((id, label)), help.to_owned());
         match blocker {
@@ -114,7 +91,7 @@ impl Merger<'_, '_> {
             ),
             Blocker::PackedData(id) => at(
                 id,
-                "one does not return a word for each channel",
+                "one does not return a dword for each channel",
                 "this load's channels are packed",
                 "ask for all channels in one load",
             ),
@@ -138,15 +115,15 @@ impl Merger<'_, '_> {
             ),
             Blocker::NarrowFormat(id) => at(
                 id,
-                "one has a format other than a 32-bit component for each word",
+                "one has a format other than a 32-bit component for each dword",
                 "this access has that format",
                 "use a format of 32-bit components, or one access of all components",
             ),
             Blocker::Accumulator(id) => at(
                 id,
-                "one uses accumulator registers, which the merged access could not",
-                "this data is in accumulator registers",
-                "keep the data of both in vector registers",
+                "one has its data in AGPRs, which the merged access could not",
+                "this data is in AGPRs",
+                "keep the data of both in VGPRs",
             ),
             Blocker::CachePolicy => {
                 plain("their cache policies differ", "give both the same `glc`, `slc`, `dlc` and `nontemporal`")
@@ -155,25 +132,41 @@ impl Merger<'_, '_> {
                 "their formats convert numbers differently",
                 "use one number format for both, and convert afterwards",
             ),
-            Blocker::Modifiers => plain("their settings differ", "give both the same form and flags"),
-            Blocker::Bases if family == Family::Image => plain(
+            Blocker::Modifiers => plain("their modifiers differ", "give both the same opcode variant and modifiers"),
+            Blocker::UnrelatedBases if kind == MemoryKind::Image => plain(
                 "their images or coordinates are in different registers",
                 "if they are equal, use the same values for both",
             ),
-            Blocker::Bases => plain(
+            Blocker::UnrelatedBases => plain(
                 "their addresses start from different registers",
                 "if they are neighbours, compute both as one base plus a constant",
+            ),
+            Blocker::SeparateBases => plain(
+                "they are adjacent, but each computes its own address",
+                "compute one pointer, and reach the others by constant offsets from it",
+            ),
+            Blocker::IndexMayWrap => plain(
+                "the constant between them is added to a 32-bit index, which may wrap around",
+                "make the index `size_t`, or add the constant to the pointer, as in `(p + i)[1]`",
+            ),
+            Blocker::DifferentBlocks => plain(
+                "they are in different basic blocks, and accesses are merged only within one",
+                "if it is safe to do both on every path, put them on the same side of the branch",
+            ),
+            Blocker::SubDword(bytes) => plain(
+                &format!("{}-bit accesses are not merged, only those of whole dwords", 8 * bytes),
+                "access the data as 32-bit integers, and take those apart with shifts",
             ),
             Blocker::Gap(bytes) => plain(
                 &format!("{} bytes lie between them", grouped(bytes)),
                 "lay the data out so that they are adjacent",
             ),
-            Blocker::Width(dwords) if family.is_scalar() => {
-                plain(&format!("no scalar load takes {dwords} words"), "load 2, 4, 8 or 16 adjacent words")
+            Blocker::Width(dwords) if kind.is_scalar() => {
+                plain(&format!("no scalar load of {dwords} dwords can be used"), "load 2, 4, 8 or 16 adjacent dwords")
             }
             Blocker::Width(dwords) => plain(
-                &format!("no access of this kind takes these {dwords} words"),
-                "four words is the most that one access takes",
+                &format!("no single instruction can move these {dwords} dwords"),
+                "one instruction moves at most 4 dwords",
             ),
             Blocker::Sizes => plain(
                 "a two-address access takes two elements of 4 bytes, or two of 8",

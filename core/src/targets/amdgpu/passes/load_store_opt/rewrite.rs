@@ -3,13 +3,13 @@
 use smallvec::SmallVec;
 
 use super::Merger;
-use super::access::{Access, image_name};
-use super::forms::Family;
+use super::access::{Access, image_op, unknown_opcode};
 use crate::diagnostics::{Remark, counted};
 use crate::mir::{
     AliasType, Inst, InstId, MemAccess, MemFlags, MemObject, Operand, Operands, Place, RegFlags, VReg, op,
 };
 use crate::targets::amdgpu::isa::op::V_ADD_U32_e32;
+use crate::targets::amdgpu::isa::{Action, MemoryKind, MemoryOp};
 use crate::targets::amdgpu::registers::{RegFile, dword_index, dword_of, dwords_index};
 
 /// For each member, the dwords of the merged data that are its own.
@@ -20,19 +20,21 @@ impl Merger<'_, '_> {
     pub(super) fn merge_adjacent(&mut self, members: &[InstId], place: InstId) {
         let Some(opcode) = self.wide_opcode(members) else { return };
         let (member_dwords, dwords) = self.consecutive_dwords(members);
-        let Access { form, offset, offset_position, .. } = self.accesses[&members[0]];
+        let Access { op, offset, offset_position, data_position, .. } = self.accesses[&members[0]];
         let mut operands = self.plain_operands(place);
         operands[offset_position] = Operand::Imm(offset);
-        if let Some(kind) = (form.family == Family::TypedBuffer).then(|| self.number_format(place)).flatten() {
-            operands[offset_position + 1] = Operand::Imm(self.gpu.dword_formats()[kind][dwords as usize - 1]);
+        if op.kind == MemoryKind::TypedBuffer
+            && let Some(kind) = self.number_format(place)
+        {
+            operands[offset_position + 1] = Operand::Imm(self.subtarget.dword_formats()[kind][dwords as usize - 1]);
         }
         let data = self.new_data(place, dwords);
-        operands[form.data_position()] = if form.is_store { Operand::read(data) } else { Operand::def(data) };
+        operands[data_position] = if op.is_store() { Operand::read(data) } else { Operand::def(data) };
         if self.func.isa.operands(opcode)[0].early_clobber {
             operands[0] = Operand::flagged(data, RegFlags::DEF | RegFlags::EARLY_CLOBBER);
         }
         let merged = self.func[place].with_form(self.func.isa, opcode, &operands);
-        if form.is_store {
+        if op.is_store() {
             self.build_store_data(data, &member_dwords, place);
         }
         let mem = self.merged_mem_operand(members, true);
@@ -43,7 +45,7 @@ impl Merger<'_, '_> {
     pub(super) fn merge_pair(&mut self, first: InstId, second: InstId, place: InstId) {
         let (low, high) = (self.accesses[&first].clone(), self.accesses[&second].clone());
         let (member_dwords, dwords) = self.consecutive_dwords(&[first, second]);
-        let mut address = self.func[place].operands[usize::from(!low.form.is_store)].as_read();
+        let mut address = self.func[place].operands[usize::from(!low.op.is_store())].as_read();
         let (mut base, mut how) = (0, String::new());
         if low.pair_offsets(&high, 0).is_none() {
             (base, address) = self.rebased(&low, &high, address, place);
@@ -51,14 +53,21 @@ impl Merger<'_, '_> {
         }
         let Some((offsets, stride_64)) = low.pair_offsets(&high, base) else { return };
         let mut operands = Operands::new();
-        if low.form.is_store {
+        if low.op.is_store() {
             operands.extend([address, self.stored_data(first, place), self.stored_data(second, place)]);
         } else {
             operands.extend([Operand::def(self.new_data(place, dwords)), address]);
         }
         operands.extend(offsets.map(Operand::Imm));
         operands.push(self.func[place].operands[low.offset_position + 1]);
-        let merged = self.func[place].with_form(self.func.isa, low.form.two_address_opcode(stride_64), &operands);
+        let action = match (low.op.is_store(), stride_64) {
+            (false, false) => Action::Load2,
+            (false, true) => Action::Load2Stride64,
+            (true, false) => Action::Store2,
+            (true, true) => Action::Store2Stride64,
+        };
+        let opcode = MemoryOp { action, ..low.op }.opcode().expect("accesses of 4 and 8 bytes have two-address forms");
+        let merged = self.func[place].with_form(self.func.isa, opcode, &operands);
         let mem = self.merged_mem_operand(&[first, second], false);
         let merged = self.replace(&member_dwords, place, merged, mem, &how);
         self.pairs.insert(merged, [low, high]);
@@ -71,9 +80,9 @@ impl Merger<'_, '_> {
             (id, channels.map(|channel| (mask & ((1 << channel) - 1)).count_ones()).collect())
         };
         let member_dwords: MemberDwords = members.iter().map(dwords_of).collect();
-        let (Some(name), Some(written)) = (image_name(self.func, place), self.func[place].written) else { return };
+        let (Some(image), Some(written)) = (image_op(self.func, place), self.func[place].written) else { return };
         let trailer = self.func.symbols.text(written).split_once(' ').map_or("", |(_, trailer)| trailer);
-        let written = format!("{}_V{}{} {trailer}", name.operation, mask.count_ones(), name.rest);
+        let written = format!("{} {trailer}", image.name(mask.count_ones()));
         let mut merged = self.func[place].clone();
         merged.written = Some(self.func.symbols.intern_text(&written));
         merged.operands[self.accesses[&place].offset_position] = Operand::Imm(mask);
@@ -83,12 +92,12 @@ impl Merger<'_, '_> {
         self.replace(&member_dwords, place, merged, mem, "");
     }
 
-    /// The shares of members whose data lie one after the other, and the dwords of all.
+    /// For members whose data lie one after the other: the dwords of each, and how many there are in all.
     fn consecutive_dwords(&self, members: &[InstId]) -> (MemberDwords, u32) {
         let mut dwords = 0;
         let dwords_of = |&id: &InstId| {
             let first = dwords;
-            dwords += self.accesses[&id].form.dwords;
+            dwords += self.accesses[&id].op.dwords();
             (id, (first..dwords).collect())
         };
         (members.iter().map(dwords_of).collect(), dwords)
@@ -99,7 +108,7 @@ impl Merger<'_, '_> {
     }
 
     fn new_data(&mut self, like: InstId, dwords: u32) -> VReg {
-        self.func.new_vreg(self.data_file(like).class(dwords, self.gpu.aligns_tuples()))
+        self.func.new_vreg(self.data_file(like).class(dwords, self.aligns_tuples))
     }
 
     /// The data of an LDS store in a plain vector register, which a two-address store needs.
@@ -110,7 +119,7 @@ impl Merger<'_, '_> {
         if last.is_none_or(|last| RegFile::of_reg(last) == RegFile::Vector) {
             return data;
         }
-        let copy = self.new_data(store, self.accesses[&store].form.dwords);
+        let copy = self.new_data(store, self.accesses[&store].op.dwords());
         self.insert_before(place, Inst::copy(Operand::def(copy), data, self.func[store].origin));
         Operand::read(copy)
     }
@@ -147,9 +156,11 @@ impl Merger<'_, '_> {
             let part = self.data(*id);
             match self.func[data].class.and_then(|class| dwords_index(class, dwords[0], dwords.len() as u32)) {
                 Some(index) => operands.extend([Operand::Reg(part).as_read(), Operand::SubReg(index)]),
-                None => (0..).zip(dwords).for_each(|(own, &dword)| {
-                    operands.extend([dword_of(part, own), Operand::SubReg(dword_index(dword))]);
-                }),
+                None => {
+                    for (own, &dword) in (0..).zip(dwords) {
+                        operands.extend([dword_of(part, own), Operand::SubReg(dword_index(dword))]);
+                    }
+                }
             }
         }
         self.insert_before(place, self.func.make(op::REG_SEQUENCE, &operands, self.func[place].origin));
@@ -158,20 +169,18 @@ impl Merger<'_, '_> {
     /// The instruction that gives a member of a merged load its old result.
     fn extract_member(&self, data: VReg, member: InstId, dwords: &[u32]) -> Inst {
         let (result, origin) = (Operand::def(self.data(member).reg), self.func[member].origin);
-        let is_row = dwords.windows(2).all(|pair| pair[0] + 1 == pair[1]);
-        match self.func[data]
-            .class
-            .filter(|_| is_row)
-            .and_then(|class| dwords_index(class, dwords[0], dwords.len() as u32))
+        let are_consecutive = dwords.windows(2).all(|pair| pair[0] + 1 == pair[1]);
+        if are_consecutive
+            && let Some(class) = self.func[data].class
+            && let Some(index) = dwords_index(class, dwords[0], dwords.len() as u32)
         {
-            Some(index) => Inst::copy(result, Operand::read_part(data, index), origin),
-            None => {
-                let parts = (0..).zip(dwords).flat_map(|(own, &dword)| {
-                    [Operand::read_part(data, dword_index(dword)), Operand::SubReg(dword_index(own))]
-                });
-                self.func.make(op::REG_SEQUENCE, &std::iter::once(result).chain(parts).collect::<Vec<_>>(), origin)
-            }
+            return Inst::copy(result, Operand::read_part(data, index), origin);
         }
+        let mut operands = vec![result];
+        for (own, &dword) in (0..).zip(dwords) {
+            operands.extend([Operand::read_part(data, dword_index(dword)), Operand::SubReg(dword_index(own))]);
+        }
+        self.func.make(op::REG_SEQUENCE, &operands, origin)
     }
 
     /// What holds of all members. Only adjacent ones make one range of bytes.
@@ -179,7 +188,8 @@ impl Merger<'_, '_> {
         let mut all = members.iter().filter_map(|&id| self.func.access(id));
         let lowest = *all.next()?;
         let size = members.iter().map(|id| self.accesses[id].bytes() as u32).sum();
-        let mut merged = MemAccess { size, offset: lowest.offset.filter(|_| are_adjacent), written: None, ..lowest };
+        let offset = if are_adjacent { lowest.offset } else { None };
+        let mut merged = MemAccess { size, offset, written: None, ..lowest };
         for mem in all {
             merged.flags &= mem.flags | MemFlags::LOAD | MemFlags::STORE;
             merged.address_space = if mem.address_space == merged.address_space { mem.address_space } else { 0 };
@@ -226,17 +236,20 @@ impl Merger<'_, '_> {
 
     fn remark_on_merge(&mut self, member_dwords: &MemberDwords, merged: InstId, how: &str) {
         let func = &*self.func;
-        let noun = if func[merged].result().is_some() { "load" } else { "store" };
         self.cx.log.remark(|| {
-            let written = func[merged].written.filter(|_| func[merged].opcode == op::UNKNOWN);
-            let name = written.and_then(|text| func.symbols.text(text).split(' ').next());
-            let name = name.unwrap_or(func.isa.opcode_name(func[merged].opcode));
-            let message = format!("{} merged into one `{name}`{how}", counted(member_dwords.len() as u32, noun));
-            let mut origins: Vec<_> = member_dwords.iter().map(|&(member, _)| func[member].origin).collect();
-            origins.retain(|&origin| origin != func[merged].origin);
-            origins.dedup();
-            let label = |remark: Remark, origin| remark.label(origin, format!("this {noun} is part of it"));
-            origins.into_iter().fold(Remark::done(func[merged].origin, message), label)
+            let (inst, count) = (&func[merged], member_dwords.len() as u32);
+            let noun = if inst.result().is_some() { "load" } else { "store" };
+            let name = unknown_opcode(func, merged).unwrap_or(func.isa.opcode_name(inst.opcode));
+            let mut remark =
+                Remark::done(inst.origin, format!("{} merged into one `{name}`{how}", counted(count, noun)));
+            let mut others: Vec<_> = member_dwords.iter().map(|&(member, _)| func[member].origin).collect();
+            others.retain(|&origin| origin != inst.origin);
+            others.dedup();
+            for &origin in &others {
+                remark = remark.label(origin, format!("this {noun} is part of it"));
+            }
+            // Members with one origin are the lanes of a vector, or a kernel's arguments.
+            remark.routine_if(others.is_empty())
         });
     }
 

@@ -4,6 +4,7 @@ use smallvec::smallvec;
 
 use super::Lowering;
 use crate::lir::{Cond, Flags, FloatCond, MathFn, Op, Type, Value, Values};
+use crate::targets::amdgpu::subtarget::DenormalMode;
 
 impl Lowering<'_, '_> {
     /// None for a node that the selector takes as it is.
@@ -96,7 +97,12 @@ impl Lowering<'_, '_> {
     /// Correctly rounded. A small operand is scaled up first, as the approximations do not take subnormal numbers.
     fn square_root(&mut self, x: Value) -> Value {
         let (is_single, ty) = (self.b.ty(x) == Type::F32, self.b.ty(x));
-        let (limit, power) = if is_single { (-96, 32) } else { (-767, 256) };
+        let (limit, power) = match self.subtarget.float_mode.f32_denormals {
+            _ if !is_single => (-767, 256),
+            DenormalMode::KEEP => (-96, 32),
+            // The residues that decide the rounding must be normal numbers too.
+            _ => (-64, 64),
+        };
         let is_small = self.fcmp_constant(x, FloatCond::LT, 2f64.powi(limit));
         let scaled = self.ldexp_if(is_small, x, power);
         let root = if is_single { self.nearest_root(scaled) } else { self.refined_root(scaled) };
@@ -133,7 +139,7 @@ impl Lowering<'_, '_> {
         })
     }
 
-    /// Exact: each trip takes off the largest power-of-two multiple of the divisor that fits.
+    /// Exact: each iteration takes off the largest power-of-two multiple of the divisor that fits.
     fn remainder_of_floats(&mut self, x: Value, y: Value) -> Value {
         let [dividend, divisor] = [x, y].map(|value| self.b.unary(Op::FAbs, value));
         let (is_finite, is_positive) = (

@@ -19,7 +19,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
         let Some((from, to)) = irreducible_edge(&cfg, &dominators) else { return };
         let entries = entries_of_cycle(&cfg, &dominators, dominators.common(from, to), to);
         let span = func[func.terminator(from)].span;
-        cx.log.remark(|| Remark::done(span, format!("a cycle with {} entries got a single header", entries.len())));
+        cx.log.remark(|| {
+            Remark::done(span, format!("an irreducible loop with {} entries got a single header", entries.len()))
+        });
         let mut b = Builder::new(func, cx.subtarget);
         b.span = span;
         add_header(&mut b, &entries);

@@ -1,6 +1,7 @@
 //! The passes that bring the legal IR to what the selector takes.
 
 mod arithmetic;
+mod atomics;
 pub(crate) mod irreducible;
 mod math;
 mod opencl;
@@ -10,14 +11,16 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::FunctionRef;
 use crate::ir::{FunctionHeader, GlobalKind};
-use crate::lir::LirPassCx;
+use crate::lir::{self, LirPassCx};
 use crate::lir::{
     Builder, Call, CallId, Cond, Extension, Function, KnownBits, Op, Part, Signature, Type, Value, Values,
 };
-use crate::mir::{Access, MemAccess, MemFlags, MemObject};
+use crate::mir::{MemAccess, MemFlags, MemObject};
+use crate::pass::Log;
+use crate::targets::amdgpu::abi::KernargLayout;
 use crate::targets::amdgpu::abi::space;
-use crate::targets::amdgpu::abi::{self, KernargLayout};
 use crate::targets::amdgpu::select::intrinsics::{self, Intrinsic};
+use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
 /// How many additions are looked through to find the cast that an address comes from.
 const MAX_CAST_DEPTH: u32 = 4;
@@ -45,11 +48,12 @@ fn rewrite(
     else {
         return;
     };
+    let subtarget: &AmdgpuSubtarget = lir::downcast(cx.subtarget);
     let (order, block_count) = (func.order.clone(), func.blocks.len());
     let (mut b, mut calls, mut start) = (Builder::new(func, cx.subtarget), FxHashMap::default(), Some(start));
     for block in order {
         b.rewrite_block(block, &mut |b, node| {
-            let mut lowering = Lowering { b, source, header, calls: &mut calls };
+            let mut lowering = Lowering { b, subtarget, log: cx.log, source, header, calls: &mut calls };
             if let Some(start) = start.take() {
                 let span = std::mem::replace(&mut lowering.b.span, lowering.b.func.span);
                 start(&mut lowering);
@@ -57,11 +61,15 @@ fn rewrite(
                 lowering.b.func.resolve_args(node);
             }
             let Some(results) = lower(&mut lowering, node) else { return true };
-            b.func.results(node).zip(results).for_each(|(old, new)| b.func.replace(old, new));
+            for (old, new) in b.func.results(node).zip(results) {
+                b.func.replace(old, new);
+            }
             false
         });
     }
-    b.diagnostic.into_iter().for_each(|diagnostic| cx.log.report(diagnostic));
+    if let Some(diagnostic) = b.diagnostic {
+        cx.log.report(diagnostic);
+    }
     if func.blocks.len() > block_count {
         func.reorder();
     }
@@ -70,6 +78,8 @@ fn rewrite(
 
 struct Lowering<'a, 'b> {
     b: &'a mut Builder<'b>,
+    subtarget: &'a AmdgpuSubtarget,
+    log: &'a mut Log,
     source: FunctionRef<'a>,
     header: &'a FunctionHeader,
     /// One call for each intrinsic and its types, so that equal uses are equal nodes.
@@ -83,7 +93,7 @@ impl Lowering<'_, '_> {
         let call = *self.calls.entry((name, ty, args.first().map(|&first| b.ty(first)))).or_insert_with(|| {
             let intrinsic: Box<str> = [intrinsics::PREFIX, name].concat().into();
             let params = args.iter().zip(0..).map(|(&arg, index)| Part::plain(b.ty(arg), index)).collect();
-            let results = (ty != Type::Void).then(|| Part::plain(ty, 0)).into_iter().collect();
+            let results = if ty == Type::Void { Vec::new() } else { vec![Part::plain(ty, 0)] };
             let effects = Intrinsic::named(&intrinsic).map(Intrinsic::effects).unwrap_or_default();
             b.func.calls.push(Call {
                 signature: Signature { params, results, ..Signature::default() },
@@ -110,7 +120,7 @@ impl Lowering<'_, '_> {
 
     fn prepare_function(&mut self) {
         self.alias_dynamic_lds();
-        if !abi::is_kernel(self.header) {
+        if !self.subtarget.is_kernel {
             return;
         }
         let pool = &self.source.module.pool;
@@ -123,7 +133,7 @@ impl Lowering<'_, '_> {
         let pointer = self.aligned_pointer("kernarg.segment.ptr", KERNARG_ALIGN);
         let parts = std::mem::take(&mut self.b.func.signature.params);
         for (part, param) in parts.iter().zip(std::mem::take(&mut self.b.func.params)) {
-            let Some(&(start, _)) = layout.places.get(part.source as usize).filter(|_| !part.sret) else {
+            let (Some(&(start, _)), false) = (layout.arguments.get(part.source as usize), part.sret) else {
                 return self.b.refuse("a kernel that returns a value");
             };
             let offset = (start + u64::from(part.offset)) as i64;
@@ -162,7 +172,7 @@ impl Lowering<'_, '_> {
             Op::Call(call) => return self.lower_call(call, &args),
             Op::Intrinsic(call) => return self.lower_intrinsic(call, node, &args),
             Op::CastSpace(from, to) => self.cast(args[0], from.into(), to.into(), ty),
-            _ => return self.infer_space(op, ty, args),
+            _ => self.lower_access(op, ty, args)?,
         };
         Some(Values::from_slice(&[value]))
     }
@@ -171,10 +181,10 @@ impl Lowering<'_, '_> {
         let (ty, types) = (self.b.ty(node), args.iter().map(|&arg| self.b.ty(arg)).collect::<Vec<_>>());
         let results = self.b.func.results(node).count();
         let value = match (Intrinsic::named(&self.b.func.calls[call].intrinsic)?, &types[..], ty) {
-            (Intrinsic::PreloadedValue(input), [], _) if results == 1 => {
+            (Intrinsic::Preloaded(input), [], _) if results == 1 => {
                 self.input(input).filter(|&value| self.b.ty(value) == ty)?
             }
-            (Intrinsic::WavefrontSize, [], Type::I32) if results == 1 => self.b.word(32),
+            (Intrinsic::WavefrontSize, [], Type::I32) if results == 1 => self.b.word(self.subtarget.wave.lanes.into()),
             (Intrinsic::IsInSpace(address_space), [Type::I64], Type::I32) if results == 1 => {
                 let (high, aperture) = (self.b.high(args[0]), self.aperture(address_space));
                 let is_in = self.b.cmp(Cond::Eq, high, aperture);
@@ -257,20 +267,32 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// Makes a flat access one of LDS or private memory, which is faster, where its address shows that it is.
-    fn infer_space(&mut self, op: Op, ty: Type, mut args: Values) -> Option<Values> {
-        let mem = self.b.func[op.access()?];
-        let (address_space, address) =
-            (mem.address_space == space::FLAT).then(|| self.strip_flat_cast(args[0], MAX_CAST_DEPTH))??;
-        let access: Access = self.b.func.accesses.push(MemAccess { address_space, ..mem });
-        let op = match op {
+    fn lower_access(&mut self, mut op: Op, ty: Type, mut args: Values) -> Option<Value> {
+        let (original, mem) = (op, self.b.func[op.access()?]);
+        // An access to LDS or private memory is faster than a flat one.
+        if mem.address_space == space::FLAT
+            && let Some((address_space, address)) = self.strip_flat_cast(args[0], MAX_CAST_DEPTH)
+        {
+            op = self.with_access(op, MemAccess { address_space, ..mem });
+            args[0] = address;
+        }
+        if matches!(op, Op::AtomicRmw(..) | Op::CompareSwap(_))
+            && let Some(old) = self.expand_atomic(op, ty, &args)
+        {
+            return Some(old);
+        }
+        if op == original { None } else { Some(self.b.emit(op, ty, &args)) }
+    }
+
+    /// The same operation on other memory.
+    fn with_access(&mut self, op: Op, mem: MemAccess) -> Op {
+        let access = self.b.func.accesses.push(mem);
+        match op {
             Op::Load(_, extension) => Op::Load(access, extension),
             Op::Store(_) => Op::Store(access),
             Op::AtomicRmw(_, operation) => Op::AtomicRmw(access, operation),
             Op::CompareSwap(_) => Op::CompareSwap(access),
-            _ => return None,
-        };
-        args[0] = address;
-        Some(Values::from_slice(&[self.b.emit(op, ty, &args)]))
+            _ => unreachable!("no other access is made for a GPU"),
+        }
     }
 }

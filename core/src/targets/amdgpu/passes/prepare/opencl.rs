@@ -57,11 +57,11 @@ impl Lowering<'_, '_> {
         let (Op::Symbol(callee, 0), args) = (self.b.func.op(operands[0]), &operands[1..]) else { return None };
         let (symbol, signature) = (self.b.func.symbols[callee].name.clone(), self.b.func.calls[call].signature.clone());
         let (name, is_signed) = demangle(&symbol)?;
-        let results = if let Some(value) = name.starts_with("get_").then(|| self.work_item_function(name, args)) {
-            Values::from_slice(&[value?])
+        let results = if name.starts_with("get_") {
+            Values::from_slice(&[self.work_item_function(name, args)?])
         } else if let Some(operation) = name.strip_prefix("atomic_").or(name.strip_prefix("atom_")) {
             self.atomic_function(operation, is_signed, args, &signature.params, &signature.results)?
-        } else if self.synchronize(name).is_some() {
+        } else if self.synchronize(name) {
             Values::new()
         } else {
             let mut parameters: Vec<Values> = Vec::new();
@@ -88,8 +88,8 @@ impl Lowering<'_, '_> {
         self.b.emit(Op::Fence(order, scope), Type::Void, &[]);
     }
 
-    /// The fences order all memory, whichever the flags name.
-    fn synchronize(&mut self, name: &str) -> Option<()> {
+    /// Returns whether the name is that of a barrier or a fence. The fences order all memory, whichever the flags name.
+    fn synchronize(&mut self, name: &str) -> bool {
         match name {
             "barrier" | "work_group_barrier" => {
                 self.fence(Order::Release, Scope::Workgroup);
@@ -99,9 +99,9 @@ impl Lowering<'_, '_> {
             "mem_fence" => self.fence(Order::Full, Scope::Workgroup),
             "read_mem_fence" => self.fence(Order::Acquire, Scope::Workgroup),
             "write_mem_fence" => self.fence(Order::Release, Scope::Workgroup),
-            _ => return None,
+            _ => return false,
         }
-        Some(())
+        true
     }
 
     /// Those of OpenCL 1.2 are relaxed. Those of 2.0 are sequentially consistent, unless they ask to be relaxed.
@@ -159,14 +159,13 @@ impl Lowering<'_, '_> {
         if matches!(operation, "inc" | "dec") {
             operands.push(self.b.int(ty, 1));
         }
-        let fence = |this: &mut Self, order| {
-            if !is_relaxed {
-                this.fence(order, Scope::System)
-            }
-        };
-        fence(self, Order::Release);
+        if !is_relaxed {
+            self.fence(Order::Release, Scope::System);
+        }
         let old = self.b.emit(op, ty.as_int(), &operands);
-        fence(self, Order::Full);
+        if !is_relaxed {
+            self.fence(Order::Full, Scope::System);
+        }
         Some(results.iter().map(|_| self.b.bitcast(old, ty)).collect())
     }
 
@@ -220,20 +219,10 @@ impl Lowering<'_, '_> {
                 return Some(self.b.resize(value, to, if is_signed { Extension::Sign } else { Extension::Zero }));
             }
             (true, true) => Op::FloatToFloat,
-            (true, false) => {
-                if to_unsigned {
-                    Op::FloatToUnsigned
-                } else {
-                    Op::FloatToSigned
-                }
-            }
-            (false, true) => {
-                if is_signed {
-                    Op::SignedToFloat
-                } else {
-                    Op::UnsignedToFloat
-                }
-            }
+            (true, false) if to_unsigned => Op::FloatToUnsigned,
+            (true, false) => Op::FloatToSigned,
+            (false, true) if is_signed => Op::SignedToFloat,
+            (false, true) => Op::UnsignedToFloat,
         };
         Some(self.b.op(op, to, &[value]))
     }
@@ -283,13 +272,8 @@ impl Lowering<'_, '_> {
                 let raised = b.binary(max, x, low);
                 b.binary(min, raised, high)
             }
-            ("abs", &[x]) => {
-                if is_signed {
-                    b.unary(Op::Abs, x)
-                } else {
-                    x
-                }
-            }
+            ("abs", &[x]) if is_signed => b.unary(Op::Abs, x),
+            ("abs", &[x]) => x,
             ("abs_diff", &[x, y]) => {
                 let (larger, smaller) = (b.binary(max, x, y), b.binary(min, x, y));
                 b.binary(Op::Sub, larger, smaller)

@@ -1,0 +1,215 @@
+//! Prints instructions in the assembler's syntax, by the names of their operands.
+
+use std::fmt::Write;
+
+use crate::mc::{Inst, InstPrinter, Operand};
+use crate::mir::PhysReg;
+use crate::targets::amdgpu::instructions::{
+    WAITCNT_FIELDS, cache_policy, inline_float_constant, is_source_modifiers, operand_dwords, source_modifier,
+};
+use crate::targets::amdgpu::isa::{self, Addressing, ISA, MemoryOp, OperandName, Traits, Unit, op, reg};
+use crate::targets::amdgpu::registers::{RegFile, dwords, hardware_number};
+use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
+
+impl InstPrinter for AmdgpuSubtarget {
+    fn print_inst(&self, inst: &Inst, out: &mut String) {
+        let mnemonic = isa::mnemonic(inst.opcode, self.encoding());
+        out.extend(mnemonic.expect("only instructions that the GPU has are selected"));
+        let mut printer = Printer { subtarget: self, inst, out, separator: " " };
+        match (inst.opcode, Unit::of(inst.opcode)) {
+            (op::S_ENDPGM, _) => {}
+            (op::S_WAITCNT, _) => printer.wait_counts(),
+            (op::S_WAITCNT_DEPCTR, _) => printer.out.push_str(" depctr_va_vdst(0)"),
+            (op::S_GETREG_B32 | op::S_SETREG_B32 | op::S_SETREG_IMM32_B32, _) => printer.hardware_register_access(),
+            (_, Unit::Vector) => printer.vector_alu(),
+            (_, Unit::Scalar | Unit::None) => printer.scalar_alu(),
+            (_, unit) => printer.memory(unit),
+        }
+    }
+}
+
+struct Printer<'a> {
+    subtarget: &'a AmdgpuSubtarget,
+    inst: &'a Inst,
+    out: &'a mut String,
+    /// What comes before the next operand.
+    separator: &'static str,
+}
+
+impl Printer<'_> {
+    fn position(&self, name: OperandName) -> Option<usize> {
+        isa::operand_index(self.inst.opcode, name)
+    }
+
+    /// Zero if the instruction has no such operand.
+    fn immediate(&self, name: OperandName) -> i64 {
+        self.position(name).and_then(|position| self.inst.operands[position].imm()).unwrap_or(0)
+    }
+
+    fn is_tied(&self, position: usize) -> bool {
+        ISA.operands(self.inst.opcode)[position].tied.is_some()
+    }
+
+    fn scalar_alu(&mut self) {
+        for position in 0..self.inst.operands.len() {
+            if !self.is_tied(position) {
+                self.operand(position);
+            }
+        }
+    }
+
+    /// The register is written first in a write, and last in a read.
+    fn hardware_register_access(&mut self) {
+        let field = self.immediate(OperandName::Simm16);
+        let register = format!("hwreg({}, {}, {})", field & 63, field >> 6 & 31, (field >> 11) + 1);
+        if self.inst.opcode == op::S_GETREG_B32 {
+            self.operand(0);
+            self.start_operand(&register);
+        } else {
+            self.start_operand(&register);
+            self.operand(0);
+        }
+    }
+
+    /// A count that waits for nothing is left out, unless all are.
+    fn wait_counts(&mut self) {
+        let operand = self.immediate(OperandName::Simm16);
+        let counts = WAITCNT_FIELDS.map(|(name, position, max)| (name, operand >> position & max, max));
+        let waits_for_nothing = counts.iter().all(|(_, count, max)| count == max);
+        for (name, count, max) in counts {
+            if count != max || waits_for_nothing {
+                _ = write!(self.out, " {name}({count})");
+            }
+        }
+    }
+
+    fn vector_alu(&mut self) {
+        let opcode = self.inst.opcode;
+        // A 32-bit encoding has no field for a lane mask, yet the syntax names the `vcc` that it implies.
+        let implies_vcc =
+            |implicit: &[PhysReg]| !Traits::of(opcode).contains(Traits::VOP3) && implicit.contains(&reg::VCC);
+        for position in 0..ISA.num_defs(opcode) {
+            self.operand(position);
+        }
+        if implies_vcc(ISA.implicit_defs(opcode)) {
+            self.start_operand(ISA.reg_name(self.subtarget.wave.vcc));
+        }
+        let mut modifiers = 0;
+        for (position, &name) in isa::operand_names(opcode).iter().enumerate() {
+            if is_source_modifiers(name) {
+                modifiers = self.immediate(name);
+            } else if matches!(name, OperandName::Src0 | OperandName::Src1 | OperandName::Src2)
+                && !self.is_tied(position)
+            {
+                self.source(position, std::mem::take(&mut modifiers));
+            }
+        }
+        if implies_vcc(ISA.implicit_uses(opcode)) {
+            self.start_operand(ISA.reg_name(self.subtarget.wave.vcc));
+        }
+        if self.immediate(OperandName::Clamp) != 0 {
+            self.out.push_str(" clamp");
+        }
+    }
+
+    fn source(&mut self, position: usize, modifiers: i64) {
+        let is_constant = self.inst.operands[position].imm().is_some();
+        let (open, close) = match (modifiers & source_modifier::NEGATE != 0, modifiers & source_modifier::ABSOLUTE != 0)
+        {
+            (true, true) => ("-|", "|"),
+            // A minus sign would become part of the constant.
+            (true, false) if is_constant => ("neg(", ")"),
+            (true, false) => ("-", ""),
+            (false, true) => ("|", "|"),
+            (false, false) => ("", ""),
+        };
+        self.start_operand(open);
+        self.value(position);
+        self.out.push_str(close);
+    }
+
+    fn memory(&mut self, unit: Unit) {
+        use OperandName::*;
+        let order: &[OperandName] = match unit {
+            Unit::ScalarMemory => &[Sdst, Sbase, Soffset],
+            Unit::Lds => &[Vdst, Addr, Data0, Data1],
+            Unit::Buffer => &[Vdata, Vaddr, Srsrc, Soffset],
+            Unit::Flat => &[Vdst, Vaddr, Vdata],
+            _ => &[Vdst, Vaddr, Vdata, Saddr],
+        };
+        for &name in order {
+            match self.position(name) {
+                Some(position) => self.operand(position),
+                None if matches!(name, Vaddr | Saddr) => self.start_operand("off"),
+                None => {}
+            }
+        }
+        if self.position(Format).is_some() {
+            _ = write!(self.out, " format:{}", self.immediate(Format));
+        }
+        if unit == Unit::Buffer {
+            self.out.push_str(match MemoryOp::of(self.inst.opcode).map(|memory_op| memory_op.addressing) {
+                Some(Addressing::Offen) => " offen",
+                Some(Addressing::Idxen) => " idxen",
+                Some(Addressing::Bothen) => " idxen offen",
+                _ => "",
+            });
+        }
+        if unit == Unit::ScalarMemory && self.position(Soffset).is_none() {
+            _ = write!(self.out, ", {:#x}", self.immediate(Offset));
+        } else {
+            for (name, text) in [(Offset, "offset"), (Offset0, "offset0"), (Offset1, "offset1")] {
+                self.named_number(name, text);
+            }
+        }
+        for (bit, text) in [(cache_policy::GLC, " glc"), (cache_policy::SLC, " slc"), (cache_policy::DLC, " dlc")] {
+            if self.immediate(Cpol) & bit != 0 {
+                self.out.push_str(text);
+            }
+        }
+    }
+
+    /// Such as `offset:16`. Zero is left out.
+    fn named_number(&mut self, name: OperandName, text: &str) {
+        let value = self.immediate(name);
+        if value != 0 {
+            self.out.extend([" ", text, ":", itoa::Buffer::new().format(value)]);
+        }
+    }
+
+    fn start_operand(&mut self, text: &str) {
+        self.out.extend([self.separator, text]);
+        self.separator = ", ";
+    }
+
+    fn operand(&mut self, position: usize) {
+        self.start_operand("");
+        self.value(position);
+    }
+
+    fn value(&mut self, position: usize) {
+        match self.inst.operands[position] {
+            Operand::Reg(reg) => self.register(reg),
+            Operand::Expr(ref expr) => _ = write!(self.out, "{expr}"),
+            Operand::Imm(number @ -16..=64) => self.out.push_str(itoa::Buffer::new().format(number)),
+            Operand::Imm(bits) => {
+                match operand_dwords(self.inst.opcode, position).and_then(|dwords| inline_float_constant(bits, dwords))
+                {
+                    Some(float) => self.out.push_str(float),
+                    None => _ = write!(self.out, "{:#x}", bits as u32),
+                }
+            }
+        }
+    }
+
+    fn register(&mut self, reg: PhysReg) {
+        let Some((file, first)) = dwords(reg).next().and_then(hardware_number) else {
+            return self.out.push_str(if reg == reg::SGPR_NULL { "null" } else { ISA.reg_name(reg) });
+        };
+        self.out.push(if file == RegFile::Scalar { 's' } else { 'v' });
+        match dwords(reg).count() as u32 {
+            1 => self.out.push_str(itoa::Buffer::new().format(first)),
+            count => _ = write!(self.out, "[{first}:{}]", first + count - 1),
+        }
+    }
+}

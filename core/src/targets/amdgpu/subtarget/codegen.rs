@@ -1,0 +1,106 @@
+//! What the shared machine passes ask of the subtarget.
+
+use std::sync::LazyLock;
+
+use super::AmdgpuSubtarget;
+use crate::codegen::{BranchKind, SpillSlot, Subtarget};
+use crate::diagnostics::Span;
+use crate::mir::{Block, Function, Inst, InstId, OpFlags, Operand, PhysReg, RegClass};
+use crate::report::Stats;
+use crate::targets::amdgpu::instructions;
+use crate::targets::amdgpu::isa::op::{S_BRANCH, S_MOV_B32};
+use crate::targets::amdgpu::isa::{ISA, Unit, class, op, reg};
+use crate::targets::amdgpu::passes::{frame, load_store_opt};
+use crate::targets::amdgpu::registers::{RegFile, dwords};
+
+static TRACKED: LazyLock<Vec<PhysReg>> = LazyLock::new(|| {
+    let registers = [class::SGPR_32, class::VGPR_32].into_iter().flat_map(|class| ISA.members(class));
+    registers.copied().chain([reg::VCC_LO]).collect()
+});
+
+impl Subtarget for AmdgpuSubtarget {
+    fn measure(&self, func: &Function) -> Stats {
+        let (mut count, mut bytes) = (0, 0);
+        for inst in func.all_insts().map(|id| &func[id]) {
+            if !inst.is_debug() && !ISA.flags(inst.opcode).contains(OpFlags::META) {
+                count += 1;
+                bytes += instructions::size(inst);
+            }
+        }
+        Stats::new(count, bytes / 4, 0)
+    }
+
+    fn unsupported_instruction(&self, func: &Function, _pass: &str) -> Option<(InstId, &'static str)> {
+        load_store_opt::unsupported_instruction(func)
+    }
+
+    fn allocation_order(&self, func: &Function, class: RegClass) -> Vec<PhysReg> {
+        let mut order = ISA.members(class).to_vec();
+        if RegFile::of_class(class) == RegFile::Vector {
+            let allocatable = self.allocatable_vgprs();
+            order.retain(|&reg| dwords(reg).all(|dword| allocatable.binary_search(&dword).is_ok()));
+            return order;
+        }
+        let long_branch_pair = self.long_branch_pair();
+        order.retain(|&reg| dwords(reg).all(|dword| self.is_allocatable_sgpr(func, dword, long_branch_pair)));
+        // A lane mask in `vcc` lets its instructions use the 32-bit encoding.
+        if let Some(position) = order.iter().position(|&reg| reg == self.wave.vcc) {
+            order[..=position].rotate_right(1);
+        }
+        order
+    }
+
+    fn tracked_registers(&self) -> &[PhysReg] {
+        &TRACKED
+    }
+
+    fn is_callee_saved(&self, _reg: PhysReg) -> bool {
+        false
+    }
+
+    fn spill(&self, _func: &Function, reg: PhysReg, _class: RegClass, slot: SpillSlot) -> Inst {
+        frame::spill_code(Operand::read(reg), slot)
+    }
+
+    fn reload(&self, _func: &Function, reg: PhysReg, _class: RegClass, slot: SpillSlot) -> Inst {
+        frame::spill_code(Operand::def(reg), slot)
+    }
+
+    fn is_rematerializable(&self, func: &Function, id: InstId) -> bool {
+        matches!(func[id].opcode, S_MOV_B32 | op::V_MOV_B32_e32) && func[id].operands[1].imm().is_some()
+    }
+
+    /// The selector and `si-lower-control-flow` must see the same graph.
+    fn can_split_edges(&self) -> bool {
+        false
+    }
+
+    fn jump(&self, _func: &Function, to: Block, origin: Span) -> Inst {
+        instructions::make(S_BRANCH, &[Operand::Block(to)], origin)
+    }
+
+    fn branch_kind(&self, inst: &Inst) -> Option<BranchKind> {
+        match inst.opcode {
+            S_BRANCH => Some(BranchKind::Always),
+            opcode => instructions::inverse_branch(opcode).map(|_| BranchKind::Conditional),
+        }
+    }
+
+    fn invert_branch(&self, inst: &mut Inst) {
+        inst.opcode = instructions::inverse_branch(inst.opcode).unwrap_or(inst.opcode);
+    }
+
+    /// Other waves fill the gaps of the arithmetic units, so only memory counts.
+    fn latency(&self, writer: &Inst, _written: usize, _reader: &Inst, _read: usize) -> u32 {
+        match Unit::of(writer.opcode) {
+            Unit::Global | Unit::Flat | Unit::Scratch | Unit::Buffer => 80,
+            Unit::Lds | Unit::ScalarMemory => 20,
+            Unit::None => 0,
+            Unit::Scalar | Unit::Vector => 1,
+        }
+    }
+
+    fn pressure_limits(&self) -> [u32; 2] {
+        [32, 0]
+    }
+}

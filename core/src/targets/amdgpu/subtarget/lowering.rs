@@ -1,0 +1,86 @@
+//! What the legalizer and the passes on legal IR ask of the subtarget.
+
+use super::AmdgpuSubtarget;
+use crate::lir::{Action, Effects, MathFn, Op, TargetLowering, TargetProperties, Type};
+use crate::targets::amdgpu::abi::{self, space};
+use crate::targets::amdgpu::select::intrinsics::Intrinsic;
+
+pub(super) fn properties(allows_unaligned: bool) -> TargetProperties {
+    TargetProperties {
+        has_i64: true,
+        has_library: false,
+        has_jump_tables: false,
+        unaligned_words: allows_unaligned,
+        double_word_align: if allows_unaligned { 4 } else { 8 },
+        inline_stores: 32,
+        inline_stores_for_size: 8,
+        result_bytes: 128,
+        float_results: 0,
+        packs_vectors: false,
+        stack_align: abi::STACK_ALIGN,
+        registers: 96,
+        hardware_loops: 0,
+        speculation_budget: 6,
+    }
+}
+
+impl TargetLowering for AmdgpuSubtarget {
+    fn properties(&self) -> &TargetProperties {
+        &self.properties
+    }
+
+    /// What `amdgpu-codegenprepare` expands counts as native.
+    fn action(&self, op: Op, result: Type, operand: Type) -> Action {
+        use MathFn::*;
+        use Op::*;
+        let is_wide = result == Type::I64 || operand == Type::I64;
+        let is_native = match op {
+            Add | Sub | Shl | LShr | AShr | Cmp(_) | SMulWide | UMulWide | CompareSwap(_) => true,
+            SDiv | UDiv | SRem | URem => true,
+            Select => result.bits() == 32,
+            // `amdgpu-lower-intrinsics` has expanded those that no instruction does.
+            AtomicRmw(..) => true,
+            Math(Floor | Ceil | Trunc | Rint | Ldexp) => true,
+            Math(Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Sin | Cos | Tan | Pow) => result == Type::F32,
+            Math(_) | FunnelL | Prefetch | AddPair | SubPair | CmpPair(_) | LoadLinked(_) | StoreConditional(_) => {
+                false
+            }
+            _ => !is_wide,
+        };
+        if is_native { Action::Native } else { Action::Expand }
+    }
+
+    fn is_free_immediate(&self, _op: Op, _ty: Type, _value: i64) -> bool {
+        true
+    }
+
+    fn is_free_offset(&self, _ty: Type, _size: u32, offset: i64) -> bool {
+        self.global_offsets().contains(&offset)
+    }
+
+    fn is_free_index(&self, _ty: Type, _size: u32, _shift: u32) -> bool {
+        false
+    }
+
+    fn pointer_bits(&self, address_space: u32) -> u32 {
+        match address_space {
+            space::REGION | space::LOCAL | space::PRIVATE | space::CONSTANT_32_BIT => 32,
+            space::BUFFER_FAT_POINTER => 160,
+            space::BUFFER_RESOURCE => 128,
+            space::BUFFER_STRIDED_POINTER => 192,
+            _ => 64,
+        }
+    }
+
+    fn stack_space(&self) -> u32 {
+        space::PRIVATE
+    }
+
+    fn shares_addresses(&self, from: u32, to: u32) -> bool {
+        self.pointer_bits(from) == 64 && self.pointer_bits(to) == 64
+    }
+
+    fn intrinsic(&self, name: &str) -> Option<Effects> {
+        Intrinsic::named(name).map(Intrinsic::effects)
+    }
+}
