@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use super::{Effects, Op, Type, VectorLayout, VectorType};
+use super::{Effects, Op, Part, Type, VectorLayout, VectorType};
 use crate::ir::CallingConvention;
 
 /// A subtarget, as the legalizer and the passes on legal IR see it.
@@ -73,6 +73,16 @@ pub(crate) trait TargetLowering: Any {
     /// Whether an address means the same in both spaces. If not, a cast between them is `Op::CastSpace`.
     fn shares_addresses(&self, _from: u32, _to: u32) -> bool {
         true
+    }
+
+    /// Whether results are returned in registers. If not, they go through a hidden `sret` parameter.
+    fn can_lower_return(&self, results: &[Part]) -> bool {
+        let properties = self.properties();
+        let has_own_register = |part: &&Part| part.ty.is_float() && properties.float_results > 0;
+        let sizes = results.iter().filter(|part| !has_own_register(part)).map(|part| part.ty.bytes());
+        let bytes = sizes.fold(0, |used: u32, size| used.next_multiple_of(size) + size);
+        bytes <= properties.result_bytes
+            && results.iter().filter(has_own_register).count() as u32 <= properties.float_results
     }
 
     /// How a vector is passed and returned. An error says why it cannot be.

@@ -44,3 +44,24 @@ define void @big_frame(i32 %x) {
 ; CHECK-LABEL: big_frame:
 ; CHECK: s_and_b32 s29, s29, 0xffffffc0
 ; CHECK: scratch_store_b32 off, v0, vcc_hi
+
+; Lanes of 16 bits share a register, also in a struct and in SGPRs. Narrower ones do not.
+define i32 @after_vectors({i32, <2 x half>} %a, <3 x i16> inreg %b, <2 x i12> %c, <2 x i8> %d, i32 %last) {
+  ret i32 %last
+}
+; CHECK-LABEL: after_vectors:
+; CHECK: v_mov_b32_e32 v0, v6
+
+define i16 @upper_in_sgpr(i16 inreg %first, <2 x i16> inreg %pair) {
+  %upper = extractelement <2 x i16> %pair, i32 1
+  ret i16 %upper
+}
+; CHECK-LABEL: upper_in_sgpr:
+; CHECK: s_lshr_b32 s{{[0-9]+}}, s1, 16
+
+define <64 x half> @fills_all_result_registers() {
+  ret <64 x half> zeroinitializer
+}
+; CHECK-LABEL: fills_all_result_registers:
+; CHECK-NOT: scratch_store
+; CHECK: v31

@@ -11,7 +11,7 @@ define i32 @rows(ptr addrspace(1) %p) {
   %sum = add i32 %ab, %c
   ret i32 %sum
 }
-; REMARK: 2 further locations now reached from this address
+; REMARK: 2 64-bit additions replaced by offsets
 ; CHECK-COUNT-1: v_add_co_u32
 ; CHECK: 0x59d8
 ; CHECK-DAG: off offset:-3000

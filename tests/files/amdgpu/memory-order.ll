@@ -12,7 +12,7 @@ define amdgpu_kernel void @handover(ptr addrspace(1) %data, ptr addrspace(1) %fl
   call void @llvm.amdgcn.s.barrier()
   ret void
 }
-; REMARK: 1 of 16 waves fit in a SIMD, as each workgroup takes 65536 bytes of LDS
+; REMARK: occupancy is 1 of 16 waves per SIMD, limited by the 65536 bytes of LDS
 ; The first load may use the scalar cache, but no store may overtake it. The second may not.
 ; CHECK: s_load_b32
 ; CHECK: s_waitcnt lgkmcnt(0)
@@ -39,7 +39,7 @@ define float @transcendental(float %x) {
 ; CHECK-NEXT: v_add_f32
 
 define void @every_kind(ptr %flat, ptr addrspace(1) %global, ptr addrspace(3) %local, i64 %x, i8 %byte) {
-  %a = atomicrmw min ptr %flat, i64 %x monotonic
+  %a = atomicrmw min ptr %flat, i64 %x monotonic, !amdgpu.no.remote.memory !{}
   %b = atomicrmw xchg ptr addrspace(3) %local, i64 %a monotonic
   %c = cmpxchg ptr addrspace(3) %local, i64 %a, i64 %b monotonic monotonic
   %d = cmpxchg ptr addrspace(1) %global, i64 %a, i64 %b monotonic monotonic

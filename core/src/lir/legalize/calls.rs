@@ -41,7 +41,7 @@ impl Legalizer<'_> {
             ..Signature::default()
         };
         self.describe(&source.result, source.convention, 0, &mut signature.results)?;
-        let has_hidden = !self.fits_in_registers(&signature.results);
+        let has_hidden = !self.b.subtarget.can_lower_return(&signature.results);
         if has_hidden {
             signature.results.clear();
             signature
@@ -55,15 +55,6 @@ impl Legalizer<'_> {
             signature.params[first..].iter_mut().for_each(|part| part.variadic = variadic);
         }
         Ok((signature, has_hidden))
-    }
-
-    fn fits_in_registers(&self, results: &[Part]) -> bool {
-        let properties = self.b.subtarget.properties();
-        let has_own_register = |part: &&Part| part.ty.is_float() && properties.float_results > 0;
-        let sizes = results.iter().filter(|part| !has_own_register(part)).map(|part| part.ty.bytes());
-        let bytes = sizes.fold(0, |used: u32, size| used.next_multiple_of(size) + size);
-        bytes <= properties.result_bytes
-            && results.iter().filter(has_own_register).count() as u32 <= properties.float_results
     }
 
     fn describe(

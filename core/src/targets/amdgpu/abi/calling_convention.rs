@@ -1,5 +1,7 @@
 //! How a function that is not a kernel gets its arguments and gives its results.
 
+use smallvec::SmallVec;
+
 use crate::lir::Part;
 use crate::mir::PhysReg;
 use crate::targets::amdgpu::isa::reg;
@@ -14,33 +16,55 @@ pub(crate) const STACK_ALIGN: u32 = 16;
 pub(crate) const CALLING_CONVENTION_SGPRS: u32 = 33;
 /// Further dwords of arguments are on the stack.
 pub(crate) const ARGUMENT_VGPRS: u32 = 31;
+pub(crate) const RESULT_VGPRS: u32 = 32;
 
-/// Where a part of a function's argument or result starts, as the number of a dword.
+/// Where a dword of an argument or a result is passed.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum ArgLocation {
-    Sgpr(u32),
-    /// From [`ARGUMENT_VGPRS`] on, an argument's dwords are on the stack.
+pub(crate) enum DwordLocation {
+    Sgpr(PhysReg),
+    /// The number of a VGPR. From [`ARGUMENT_VGPRS`] on, an argument's dwords are on the stack.
     Vgpr(u32),
-    /// The upper 16 bits: two lanes of a vector of `i16` or `half` share a dword.
-    UpperHalf(u32),
 }
 
-/// The scalar register of the nth dword of `inreg` arguments. Those between hold preloaded values.
-pub(crate) fn scalar_argument(dword: u32) -> Option<PhysReg> {
-    (0..4).chain(16..30).nth(dword as usize).map(sgpr)
+/// Where a part of an argument is passed.
+pub(crate) struct ArgLocation {
+    pub dwords: SmallVec<[DwordLocation; 2]>,
+    pub is_upper_half: bool,
 }
 
-pub(crate) fn argument_locations(parts: &[Part]) -> impl Iterator<Item = ArgLocation> {
-    let (mut scalars, mut vectors) = (0, 0);
-    parts.iter().map(move |part| {
-        let dwords = part.ty.bytes().div_ceil(4);
-        let take = |next: &mut u32| std::mem::replace(next, *next + dwords);
-        if part.in_register && part.size != 2 && scalar_argument(scalars + dwords - 1).is_some() {
-            ArgLocation::Sgpr(take(&mut scalars))
-        } else if part.size == 2 && !part.in_aggregate && part.offset % 4 == 2 {
-            ArgLocation::UpperHalf(vectors - 1)
-        } else {
-            ArgLocation::Vgpr(take(&mut vectors))
+/// Two lanes of a vector of `i16`, `half` or `bfloat` share a dword.
+pub(crate) fn is_upper_half(part: &Part) -> bool {
+    part.size == 2 && part.vector.is_some_and(|piece| piece.index % 2 == 1)
+}
+
+pub(crate) fn argument_locations(parts: &[Part]) -> Vec<ArgLocation> {
+    // The SGPRs between the two ranges hold preloaded values.
+    let (mut sgprs, mut vgprs) = ((0..4).chain(16..30), 0);
+    let mut locations: Vec<ArgLocation> = Vec::new();
+    for part in parts {
+        if let Some(lower) = locations.last()
+            && is_upper_half(part)
+        {
+            locations.push(ArgLocation { dwords: lower.dwords.clone(), is_upper_half: true });
+            continue;
         }
-    })
+        let mut dwords = SmallVec::new();
+        for _ in 0..part.ty.bytes().div_ceil(4) {
+            if part.in_register
+                && let Some(number) = sgprs.next()
+            {
+                dwords.push(DwordLocation::Sgpr(sgpr(number)));
+            } else {
+                dwords.push(DwordLocation::Vgpr(vgprs));
+                vgprs += 1;
+            }
+        }
+        locations.push(ArgLocation { dwords, is_upper_half: false });
+    }
+    locations
+}
+
+/// Results go in VGPRs from `v0` on, without gaps.
+pub(crate) fn result_dwords(parts: &[Part]) -> u32 {
+    parts.iter().filter(|part| !is_upper_half(part)).map(|part| part.ty.bytes().div_ceil(4)).sum()
 }

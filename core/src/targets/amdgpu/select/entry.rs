@@ -8,10 +8,10 @@ use super::Selector;
 use super::intrinsics::Intrinsic;
 use crate::diagnostics::{Diagnostic, Remark};
 use crate::ir::{ConstData, FunctionHeader, GlobalKind, ParamFlags};
-use crate::lir::{Op, Part, Value};
+use crate::lir::{Op, Value};
 use crate::mir::{Inst, MemAccess, MemFlags, MemObject, Operand, Operands, PhysReg, RegFlags, Symbol};
 use crate::targets::amdgpu::abi::space;
-use crate::targets::amdgpu::abi::{self, ArgLocation, KernargLayout, PreloadedValue, PreloadedValues};
+use crate::targets::amdgpu::abi::{self, DwordLocation, KernargLayout, PreloadedValue, PreloadedValues};
 use crate::targets::amdgpu::isa::op::*;
 use crate::targets::amdgpu::passes::resource_usage;
 use crate::targets::amdgpu::registers::{RegFile, dwords, vgpr};
@@ -146,25 +146,18 @@ impl<'a> Selector<'a> {
         let legal = self.cx.legal;
         self.cx.start_at_top(legal.span);
         for (&param, location) in legal.params.iter().zip(abi::argument_locations(&legal.signature.params)) {
-            if let ArgLocation::Vgpr(first) = location {
-                let on_stack = (first + self.dwords(param)).saturating_sub(abi::ARGUMENT_VGPRS);
+            if let Some(&DwordLocation::Vgpr(last)) = location.dwords.last() {
+                let on_stack = (last + 1).saturating_sub(abi::ARGUMENT_VGPRS);
                 self.cx.func.frame.max_call_frame_size = 4 * u64::from(on_stack);
             }
             if self.cx.known_vreg(param).is_none() {
                 continue;
             }
-            let mut dwords = Operands::new();
-            for dword in 0..self.dwords(param) {
-                dwords.push(match location {
-                    ArgLocation::Sgpr(first) => {
-                        self.live_in_copy(abi::scalar_argument(first + dword).expect("it was placed there"))
-                    }
-                    ArgLocation::Vgpr(first) => self.argument_dword(first + dword),
-                    ArgLocation::UpperHalf(shared) => {
-                        let both = self.argument_dword(shared);
-                        self.valu(V_LSHRREV_B32_e64, &[Imm(16), both])
-                    }
-                });
+            let mut dwords: Operands = location.dwords.iter().map(|&dword| self.argument_dword(dword)).collect();
+            if location.is_upper_half && self.is_vector(dwords[0]) {
+                dwords[0] = self.valu(V_LSHRREV_B32_e64, &[Imm(16), dwords[0]]);
+            } else if location.is_upper_half {
+                dwords[0] = self.salu(S_LSHR_B32, &[dwords[0], Imm(16)]);
             }
             let result = self.result(param);
             self.reg_sequence(result, &dwords);
@@ -177,7 +170,11 @@ impl<'a> Selector<'a> {
         }
     }
 
-    fn argument_dword(&mut self, dword: u32) -> Operand {
+    fn argument_dword(&mut self, location: DwordLocation) -> Operand {
+        let dword = match location {
+            DwordLocation::Sgpr(sgpr) => return self.live_in_copy(sgpr),
+            DwordLocation::Vgpr(dword) => dword,
+        };
         let Some(on_stack) = dword.checked_sub(abi::ARGUMENT_VGPRS) else { return self.live_in_copy(vgpr(dword)) };
         let (slot, result) =
             (self.cx.func.frame.add_fixed(4, 4, 4 * i64::from(on_stack)), self.new_def(RegFile::Vector, 1));
@@ -191,17 +188,16 @@ impl<'a> Selector<'a> {
         if self.subtarget.is_kernel {
             return self.emit(S_ENDPGM, &[Imm(0)]);
         }
-        let in_vgprs: Vec<_> =
-            self.cx.legal.signature.results.iter().map(|&part| Part { in_register: false, ..part }).collect();
         let mut dwords = Operands::new();
-        for (&value, location) in values.iter().zip(abi::argument_locations(&in_vgprs)) {
+        for (&value, part) in values.iter().zip(&self.cx.legal.signature.results) {
             let own = self.all_dwords(&[value]);
-            match location {
-                ArgLocation::UpperHalf(shared) => {
-                    let low_halves = Imm(0x0504_0100);
-                    dwords[shared as usize] = self.valu(V_PERM_B32_e64, &[own[0], dwords[shared as usize], low_halves]);
-                }
-                _ => dwords.extend(own),
+            if abi::is_upper_half(part)
+                && let Some(lower) = dwords.last_mut()
+            {
+                const LOW_HALVES: i64 = 0x0504_0100;
+                *lower = self.valu(V_PERM_B32_e64, &[own[0], *lower, Imm(LOW_HALVES)]);
+            } else {
+                dwords.extend(own);
             }
         }
         for (&dword, number) in dwords.iter().zip(0..) {

@@ -23,7 +23,7 @@ use crate::codegen::selection::SelectionCx;
 use crate::diagnostics::Diagnostic;
 use crate::ir::FunctionRef;
 use crate::lir::{self, Op, Type, Value};
-use crate::mir::{Block, Function, Operand, PhysReg, Symbol, VReg, op};
+use crate::mir::{Function, Operand, PhysReg, Symbol, VReg, op};
 use crate::targets::amdgpu::abi::PreloadedValues;
 use crate::targets::amdgpu::isa::ISA;
 use crate::targets::amdgpu::isa::op::*;
@@ -58,7 +58,7 @@ pub(crate) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function 
         lds_addresses: FxHashMap::default(),
         vgpr_copies: SecondaryMap::new(),
         incoming: FxHashMap::default(),
-        phi_operand_positions: phi_operand_positions(legal),
+
         refusal: None,
     };
     selector.check_signature();
@@ -69,17 +69,6 @@ pub(crate) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function 
         selector.cx.log.report(refusal);
     }
     selector.cx.func
-}
-
-/// For each edge into a block with phis, which of their operands it brings.
-fn phi_operand_positions(legal: &lir::Function) -> FxHashMap<(Block, Block), usize> {
-    let mut positions = FxHashMap::default();
-    for &to in legal.order.iter().filter(|&&to| !legal[to].phis.is_empty()) {
-        for (position, &from) in legal[to].predecessors.iter().enumerate() {
-            positions.insert((from, to), position);
-        }
-    }
-    positions
 }
 
 struct Selector<'a> {
@@ -96,7 +85,7 @@ struct Selector<'a> {
     vgpr_copies: SecondaryMap<Value, Option<VReg>>,
     /// The operands found so far for each phi.
     incoming: FxHashMap<Value, Vec<Operand>>,
-    phi_operand_positions: FxHashMap<(Block, Block), usize>,
+
     /// Selection goes backward, so the refusal that is left at the end is the first in the function.
     refusal: Option<Diagnostic>,
 }
@@ -193,7 +182,7 @@ impl Selector<'_> {
     fn branch(&mut self, node: Value) {
         let (legal, block) = (self.cx.legal, self.cx.block);
         for next in legal.successors(block).filter(|&next| !legal[next].phis.is_empty()) {
-            let index = self.phi_operand_positions[&(block, next)];
+            let index = legal.predecessor_index(next, block);
             for &phi in &legal[next].phis {
                 let value = self.phi_input(phi, legal.arg(phi, index));
                 self.incoming.entry(phi).or_default().extend([value, Operand::Block(block)]);

@@ -70,8 +70,8 @@ impl<'a> Uniformity<'a> {
         if is_kernel {
             this.find_unclobbered_loads();
         } else {
-            for (&param, place) in func.params.iter().zip(abi::argument_locations(&func.signature.params)) {
-                if !matches!(place, abi::ArgLocation::Sgpr(_)) {
+            for (&param, location) in func.params.iter().zip(abi::argument_locations(&func.signature.params)) {
+                if location.dwords.iter().any(|dword| matches!(dword, abi::DwordLocation::Vgpr(_))) {
                     this.info[param] = ValueInfo::DIVERGENT;
                 }
             }

@@ -1,7 +1,9 @@
 //! What the legalizer and the passes on legal IR ask of the subtarget.
 
 use super::AmdgpuSubtarget;
+use crate::ir::CallingConvention;
 use crate::lir::{Action, Effects, MathFn, Op, TargetLowering, TargetProperties, Type};
+use crate::lir::{Part, VectorLayout, VectorType};
 use crate::targets::amdgpu::abi::{self, space};
 use crate::targets::amdgpu::select::intrinsics::Intrinsic;
 
@@ -14,9 +16,9 @@ pub(super) fn properties(allows_unaligned: bool) -> TargetProperties {
         double_word_align: if allows_unaligned { 4 } else { 8 },
         inline_stores: 32,
         inline_stores_for_size: 8,
-        result_bytes: 128,
+        result_bytes: 4 * abi::RESULT_VGPRS,
         float_results: 0,
-        packs_vectors: false,
+
         stack_align: abi::STACK_ALIGN,
         registers: 96,
         hardware_loops: 0,
@@ -60,6 +62,20 @@ impl TargetLowering for AmdgpuSubtarget {
 
     fn is_free_index(&self, _ty: Type, _size: u32, _shift: u32) -> bool {
         false
+    }
+
+    fn explains_unmerged_accesses(&self) -> bool {
+        true
+    }
+
+    /// The calling convention pairs up lanes of 16 bits. Slightly narrower ones must not look like those.
+    fn vector_layout(&self, vector: VectorType, convention: CallingConvention) -> Result<VectorLayout, &'static str> {
+        let is_promoted = (9..16).contains(&vector.lane_bits) && convention != CallingConvention::AmdgpuKernel;
+        Ok(VectorLayout::lane_by_lane(if is_promoted { VectorType { lane_bits: 32, ..vector } } else { vector }))
+    }
+
+    fn can_lower_return(&self, results: &[Part]) -> bool {
+        abi::result_dwords(results) <= abi::RESULT_VGPRS
     }
 
     fn pointer_bits(&self, address_space: u32) -> u32 {
