@@ -41,7 +41,7 @@ pub use backlit_api::{
     CheckOptions, CompileOptions, Emit, FileLoader, OptLevel, OptionError, PassInfo, PreprocessorOptions, Report,
     Stages, Target, report,
 };
-pub use driver::{Compiler, apply_fixes, check, compile, instruction_facts, passes, target_for};
+pub use driver::{Compiler, apply_fixes, check, compile, input_kind, instruction_facts, passes, target_for};
 pub use explain::explain;
 pub use input::{MAX_INPUT_BYTES, decode};
 

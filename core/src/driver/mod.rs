@@ -109,6 +109,11 @@ pub fn target_for(source: &str, options: &CompileOptions) -> Target {
     machine::choose_target(&input::recognise(source), options.target, options.cpu.as_deref())
 }
 
+/// What [`compile`] would take `source` for.
+pub fn input_kind(source: &str) -> InputKind {
+    input::recognise(source).kind
+}
+
 /// The passes of a target, in the order in which they run.
 pub fn passes(target: Target) -> Vec<PassInfo> {
     let describe = |pass: &Pass| {
