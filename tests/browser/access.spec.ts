@@ -1,11 +1,11 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import type { Page } from "@playwright/test";
 import { openInFirefox } from "./support/browsers";
-import { DOUBLE_WRITE } from "./support/programs";
+import { DOUBLE_WRITE, scale } from "./support/programs";
 import { expect, Playground, seriousViolations, test } from "./support/playground";
 
-const VIEWS = ["Code", "Passes", "Packets", "Bits", "Graph"];
+const VIEWS = ["Code", "Passes", "Remarks", "Packets", "Bits", "Graph"];
 
 async function everyScreen(playground: Playground, look: (page: Page) => Promise<void>) {
   const { page } = playground;
@@ -49,7 +49,7 @@ test("the chosen theme is kept", async ({ playground, page }) => {
 test("the keyboard reaches everything, and is never trapped", async ({ playground, page }) => {
   await playground.open();
   const reached = [];
-  for (let step = 0; step < 15; step++) {
+  for (let step = 0; step < 16; step++) {
     await page.keyboard.press("Tab");
     reached.push(await page.evaluate(() => document.activeElement?.ariaLabel ?? (document.activeElement?.id || document.activeElement?.textContent)));
   }
@@ -80,11 +80,36 @@ test("Firefox compiles and checks", async ({ site }, { outputDir }) => {
   }
 });
 
-test("the download stays within its budget", () => {
+test.describe("a first visit", () => {
+  test.use({ serviceWorkers: "allow" });
   const gzipped = (file: string) => gzipSync(readFileSync(`dist/${file}`)).length;
-  // The service worker fetches the whole site on the first visit.
-  const total = readdirSync("dist").reduce((sum, file) => sum + gzipped(file), 0);
-  console.log(`gzipped: the site ${total} bytes, embed.js ${gzipped("embed.js")} bytes`);
-  expect(total).toBeLessThanOrEqual(1_250_000);
-  expect(gzipped("embed.js")).toBeLessThanOrEqual(5000);
+
+  test("downloads at most 1.5 MB, gzipped, until the example shows its output", async ({ playground, page, site }) => {
+    // This request marks the moment, in the order of all that the server is asked.
+    await page.addInitScript(() => {
+      const observer = new MutationObserver(() => {
+        if (!document.querySelector("[aria-label=Output]")?.textContent?.includes("dot:")) return;
+        observer.disconnect();
+        void fetch("shown");
+      });
+      observer.observe(document, { subtree: true, childList: true });
+    });
+    await playground.open();
+    await expect.poll(() => site.requests).toContain("shown");
+    const files = site.requests.slice(0, site.requests.indexOf("shown"));
+    const total = files.reduce((sum, file) => sum + gzipped(file), 0);
+    console.log(`gzipped: a first visit ${total} bytes, embed.js ${gzipped("embed.js")} bytes`);
+    expect(files.filter((file) => file.startsWith("compiler-"))).toEqual([expect.stringContaining("hexagon")]);
+    expect(total).toBeLessThanOrEqual(1_500_000);
+    expect(gzipped("embed.js")).toBeLessThanOrEqual(5000);
+  });
+});
+
+test("a target's module is fetched when an input first needs it", async ({ playground, site }) => {
+  const modules = () => site.requests.flatMap((file) => /^compiler-([a-z]+)-/.exec(file)?.[1] ?? []);
+  await playground.open("#example=arm/flags");
+  expect(modules()).toEqual(["arm"]);
+  await playground.paste(`; RUN: llc -mcpu=gfx1100\n${scale(1)}`);
+  await expect(playground.output).toContainText("v_xor_b32");
+  expect(modules()).toEqual(["arm", "amdgpu"]);
 });

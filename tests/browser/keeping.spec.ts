@@ -84,21 +84,6 @@ test("opening and editing a link or an example never destroys the draft", async 
   await expect(playground.input).toContainText("@mine");
 });
 
-test("two tabs that edit one draft keep both texts", async ({ playground, page, context }) => {
-  await playground.open();
-  await playground.paste(scale(1, "start"));
-  await page.reload();
-  const other = new Playground(await context.newPage(), playground.url);
-  await other.open();
-  await other.paste(scale(1, "there"));
-  await playground.paste(scale(1, "here"));
-  await Promise.all([other.page.reload(), page.reload()]);
-  await playground.button("Examples").click();
-  await expect(playground.button(/^define i32 @t?here/)).toHaveCount(2);
-  await playground.button("Delete the draft define i32 @there").click();
-  await expect(playground.button(/^define i32 @t?here/)).toHaveCount(1);
-});
-
 test("a full storage is reported", async ({ playground, page }) => {
   await page.addInitScript(() => {
     Storage.prototype.setItem = () => {
@@ -122,11 +107,13 @@ test.describe("with the service worker", () => {
     await page.reload();
     await playground.paste(scale(8, "offline"));
     await expect(playground.output).toContainText("offline:");
+    await playground.choose("Target", "amdgpu");
+    await expect(playground.output).toContainText("v_xor_b32");
   });
 
   test("a new release is picked up, but not under someone's fingers", async ({ playground, page, site }) => {
     const release = (name: string) => {
-      site.files.set("index.html", readFileSync("dist/index.html", "utf8").replace("<title>Backlit", `<title>${name}`));
+      site.files.set("index.html", readFileSync("dist/index.html", "utf8").replace("<title>Backlit", `<title>${name}`).replace(/(?<="release" content=")\w+/, name));
       site.files.set("service-worker.js", readFileSync("dist/service-worker.js", "utf8").replace(/hash:"\w+"/, `hash:"${name}"`));
     };
     release("second");
@@ -139,6 +126,28 @@ test.describe("with the service worker", () => {
     await playground.button("Reload").click();
     await expect(page).toHaveTitle("third");
     await expect(playground.input).toContainText("@mine");
-    expect(await page.evaluate(() => caches.keys())).toHaveLength(1);
+    await page.reload();
+    await expect.poll(() => page.evaluate(() => caches.keys())).toHaveLength(1);
+  });
+
+  test("a tab of the release before can still start its compilers", async ({ playground, page, site }) => {
+    await playground.paste(scale(8, "mine"));
+    const compilers = readdirSync("dist").filter((file) => /^(worker|compiler)-/.test(file));
+    let script = readFileSync("dist/service-worker.js", "utf8").replace(/hash:"\w+"/, 'hash:"next"');
+    for (const file of compilers) {
+      site.files.set(file, null);
+      script = script.replace(`"${file}"`, `"next-${file}"`);
+      site.files.set(`next-${file}`, "// of the next release");
+    }
+    site.files.set("service-worker.js", script);
+    await page.evaluate(() => document.dispatchEvent(new Event("visibilitychange")));
+    await expect(playground.button("Reload")).toBeVisible();
+    page.removeAllListeners("pageerror");
+    await page.workers()[0].evaluate(() => void setTimeout(() => reportError(new Error("out of luck"))));
+    await expect.poll(() => page.workers().length).toBe(0);
+    await playground.paste(scale(9, "restarted"));
+    await expect(playground.output).toContainText("restarted:");
+    await playground.choose("Target", "arm");
+    await expect(playground.output).toContainText("eor");
   });
 });

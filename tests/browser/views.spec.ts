@@ -73,9 +73,9 @@ test.describe("passes", () => {
     await expect(pipeline.getByRole("button", { name: /[−+]\d+ (inst|word)/ }).first()).toBeVisible();
 
     const report = JSON.parse(command(["compile", "static/examples/start/dot-product.ll", "--emit", "json"]).stdout);
-    const remark = report.remarks.find((found) => found.kind === "done");
-    await pipeline.getByRole("button", { name: new RegExp(`^${remark.pass}`) }).first().click();
-    await expect(playground.output.locator(".side + .remark").first()).toContainText(remark.message.replaceAll("`", ""));
+    const remark = report.remarks.find((found) => found.kind === "done" && !found.routine && found.stageLine);
+    await pipeline.getByRole("button", { name: new RegExp(`^${remark.stage}`) }).first().click();
+    await expect(playground.output.locator(".side ~ .remark")).toContainText([remark.message.replaceAll("`", "")]);
   });
 
   test("arrow keys walk the pipeline, sideways from change to change", async ({ playground, page }) => {

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import type { Page } from "@playwright/test";
+import MarkdownIt from "markdown-it";
 import { command, DOUBLE_WRITE, scale } from "./support/programs";
 import { expect, Playground, seriousViolations, test } from "./support/playground";
 import { serve, type Server } from "./support/server";
@@ -173,4 +174,41 @@ test("the playground's snippets show what it shows", async ({ playground, page, 
     await expect(scope.getByRole("textbox")).toContainText("; <&>");
     await expect(scope.getByText("hexagonv62")).toBeVisible();
   }
+});
+
+test("an attribute that names nothing is reported, and the widget still works", async ({ playground, page, site }) => {
+  const mistakes = [
+    ['function="absent"', "no function absent"],
+    ['view="diff:absent"', "no pass absent"],
+    ['target="arm" view="packets"', "no Packets view"],
+    ['optlevel="0" class="wide" data-n="1" id="one"', "unknown attribute optlevel;"],
+  ];
+  for (const [attributes, message] of mistakes) {
+    await show(page, site, widget(scale(31), attributes));
+    await expect(page.locator("backlit-playground").getByText(message)).toBeVisible();
+    await expect(playground.output).toContainText("31");
+  }
+});
+
+test("the element's snippet survives Markdown, and names the header that another origin needs", async ({ playground, page, site }) => {
+  const source = `; *a* _b_ \`c\`\n\n    ; indented\n \n${scale(21)}# not a heading`;
+  await playground.open();
+  await playground.paste(source);
+  await playground.button("Embed").click();
+  const snippet = (await page.getByRole("dialog").locator("pre").first().textContent()) ?? "";
+  const dialog = await page.getByRole("dialog").textContent();
+  await show(page, site, new MarkdownIt({ html: true }).render(`Text.\n\n${snippet}\n\nMore text.`));
+  await playground.settled();
+  expect(await playground.text()).toBe(source);
+  expect(dialog).toContain("Access-Control-Allow-Origin");
+});
+
+test("an iframe of the default size shows the output of a long input", async ({ playground, page, site }) => {
+  await playground.open();
+  await playground.button("Embed").click();
+  await show(page, site, (await page.getByRole("dialog").locator("pre").last().textContent()) ?? "");
+  const output = page.frameLocator("iframe").getByRole("region", { name: "Output" });
+  await expect(output).toContainText("dot:");
+  await expect(output).toBeInViewport({ ratio: 0.99 });
+  expect((await output.boundingBox())?.height).toBeGreaterThan(200);
 });

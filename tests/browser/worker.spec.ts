@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { inflateSync } from "node:zlib";
 import { largeModule, scale } from "./support/programs";
 import { expect, test } from "./support/playground";
 
@@ -10,7 +11,8 @@ const FAULTS = `addEventListener("message", ({ data }) => {
   if (source.includes("; dawdle")) for (const end = Date.now() + 200; Date.now() < end; );
 });`;
 
-const named = (prefix: string) => readdirSync("dist").find((file) => file.startsWith(prefix)) ?? prefix;
+/** The worker's script or module for Hexagon. */
+const named = (prefix: string) => readdirSync("dist").find((file) => file.startsWith(`${prefix}hexagon-`)) ?? prefix;
 
 test.beforeEach(({ site }) => {
   site.files.set(named("worker-"), FAULTS + readFileSync(`dist/${named("worker-")}`, "utf8"));
@@ -34,12 +36,24 @@ test("a stale result is never shown", async ({ playground, page }) => {
   await expect(page.locator("body")).not.toHaveAttribute("data-saw");
 });
 
+test("a link that is made during a compilation has the pass that was asked for", async ({ playground, page }) => {
+  await playground.open();
+  await playground.view("Passes");
+  await playground.append("; hang");
+  await page.getByRole("button", { name: /^regalloc/ }).click();
+  await playground.button("Share").click();
+  await expect(page).toHaveURL(/#v1\./);
+  const shared = JSON.parse(inflateSync(Buffer.from(page.url().split("#v1.")[1], "base64url")).toString());
+  expect(shared.focus.pass).toBe("regalloc");
+});
+
 test("a long run shows progress, and can be cancelled", async ({ playground, page }) => {
   await playground.open();
   await playground.replace(`; hang\n${scale(1)}`);
   await expect(page.getByRole("progressbar")).toBeVisible();
   await playground.button("Cancel").click();
   await expect(page.getByText("Cancelled.")).toBeVisible();
+  await expect(page.getByRole("button", { name: "Copy", disabled: false })).toHaveCount(0);
   await expect.poll(() => page.workers().length).toBe(0);
   await playground.paste(scale(1, "next"));
   await expect(playground.output).toContainText("next:");

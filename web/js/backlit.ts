@@ -1,6 +1,6 @@
-// backlit.js: the compiler as a module for browsers and Node. It runs in a worker.
+// backlit.js: the compiler as a module for browsers and Node. It runs in workers, one for each target.
 
-import { submit } from "./client";
+import { likelyTarget, submit } from "./client";
 
 export type Target = "hexagon" | "arm" | "amdgpu";
 
@@ -19,6 +19,12 @@ export interface CompileOptions {
   stopAfter?: string;
   /** Without one, IR gives assembly and MIR gives MIR. */
   emit?: "asm" | "mir";
+  /** Puts each function in a section of its own, as `-ffunction-sections` does. */
+  functionSections?: boolean;
+  /** Puts each variable in a section of its own, as `-fdata-sections` does. */
+  dataSections?: boolean;
+  /** For Hexagon assembly. */
+  preprocessor?: PreprocessorOptions;
   /** False leaves `stages`, `remarks` and `packets` empty, which is much quicker on a large input. */
   explain?: boolean;
 }
@@ -28,6 +34,16 @@ export interface CheckOptions {
   cpu?: string;
   /** Whether the core has HVX. The default is true. */
   hvx?: boolean;
+  preprocessor?: PreprocessorOptions;
+}
+
+export interface PreprocessorOptions {
+  /** The text of each file that `#include` and `.include` can name, by its path. */
+  files?: Record<string, string>;
+  /** Each is `NAME` or `NAME=VALUE`, as for `-D`. */
+  defines?: string[];
+  /** Folders of `files` to search, as for `-I`. */
+  includeDirs?: string[];
 }
 
 /** A piece of the input. Lines and columns count from 1, in characters. The end is just after its last character. */
@@ -57,6 +73,8 @@ export interface Diagnostic extends Range {
   code: string;
   message: string;
   labels: Label[];
+  /** The places in included files. If one is primary, the diagnostic's own place is the line that leads there. */
+  includedLabels: { file: string; label: Label }[];
   notes: string[];
   help: string | null;
   fixes: Fix[];
@@ -70,6 +88,20 @@ export interface Remark extends Range {
   message: string;
   labels: Label[];
   help: string | null;
+  /** Whether it is everyday work of its pass, which a programmer would neither act on nor ask about. */
+  routine: boolean;
+  /** How often its instruction is estimated to run for each call of the function. */
+  hotness: number;
+  loopDepth: number;
+  /** How many equal remarks it stands for. */
+  count: number;
+  /** The line of its instruction in the output, or 0. */
+  outputLine: number;
+  /** The pass that was running: `pass` itself or, if that is a pattern, the pass that applies it. */
+  stage: string;
+  /** The line of its instruction in the code after that pass, and in the code before it, or 0. */
+  stageLine: number;
+  previousStageLine: number;
 }
 
 export interface Stats {
@@ -159,7 +191,7 @@ export interface Report {
 export async function compile(source: string, options: CompileOptions = {}): Promise<Report> {
   const { target, cpu, optLevel, runPass, disablePass, stopAfter, emit } = options;
   const explain = options.explain ?? true;
-  return run("compile", source, {
+  return run("compile", source, target ?? likelyTarget(source, cpu), {
     target,
     cpu,
     optLevel: String(optLevel ?? 2).replace(/^O?/, "O"),
@@ -167,6 +199,9 @@ export async function compile(source: string, options: CompileOptions = {}): Pro
     disablePass: passList(disablePass) ?? [],
     stopAfter,
     emit,
+    functionSections: options.functionSections ?? false,
+    dataSections: options.dataSections ?? false,
+    preprocessor: preprocessor(options.preprocessor),
     remarks: explain,
     packets: explain,
     stages: explain ? "all" : "none",
@@ -175,21 +210,21 @@ export async function compile(source: string, options: CompileOptions = {}): Pro
 
 /** Checks the packets of Hexagon assembly. */
 export async function check(source: string, options: CheckOptions = {}): Promise<Report> {
-  return run("check", source, { cpu: options.cpu, hvx: options.hvx ?? true });
+  return run("check", source, "hexagon", { cpu: options.cpu, hvx: options.hvx ?? true, preprocessor: preprocessor(options.preprocessor) });
+}
+
+function preprocessor({ files = {}, defines = [], includeDirs = [] }: PreprocessorOptions = {}): PreprocessorOptions {
+  return { files, defines, includeDirs };
 }
 
 function passList(passes?: string | string[]): string[] | undefined {
   return typeof passes === "string" ? passes.split(/[\s,]+/).filter(Boolean) : passes;
 }
 
-function run(method: "compile" | "check", source: string, options: object): Promise<Report> {
+function run(method: "compile" | "check", source: string, target: Target | undefined, options: object): Promise<Report> {
   if (typeof source !== "string") throw new TypeError("the source must be a string");
   return new Promise((resolve, reject) => {
-    submit({
-      method,
-      argument: [source, options],
-      onResult: (report) => resolve(report as Report),
-      onFailure: (message) => reject(new Error(message)),
-    });
+    const onFailure = (message: string) => reject(new Error(message));
+    submit({ method, argument: [source, options], onResult: (report) => resolve(report as Report), onFailure }, target);
   });
 }

@@ -1,18 +1,16 @@
 // What web/scripts/bundle.ts supplies.
 
-/** The file names of these parts, which hold a hash of their content. */
-declare const COMPILER_WASM: string;
+/** The file name of the page's module, which holds a hash of its content. */
 declare const INTERFACE_WASM: string;
-declare const WORKER_SCRIPT: string;
+
+declare module "built:compilers" {
+  const files: Record<import("./backlit").Target, import("./queue").WorkerFiles>;
+  export default files;
+}
 
 declare module "built:widget-styles" {
   const css: string;
   export default css;
-}
-
-declare module "built:xz" {
-  const xz: typeof import("xz-decompress");
-  export default xz;
 }
 
 declare module "built:examples" {
@@ -33,7 +31,7 @@ declare module "built:interface" {
   }
 }
 
-/** web/worker/src/main.rs */
+/** web/worker/src/lib.rs */
 declare module "built:compiler" {
   export default function load(options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
   export function compile(argument: unknown): unknown;

@@ -1,104 +1,48 @@
-// The one worker of a page, and the queue of jobs before it.
+// Takes jobs to the compilers. Each target has a module and a worker of its own, which are fetched when first needed.
 
-import type { Method, Reply } from "./messages";
-import { loadWasm, startThread, type Thread } from "./platform";
+import files from "built:compilers";
+import type { Target } from "./backlit";
+import { type Job, JobQueue } from "./queue";
 
-/** A worker that is silent for this long has hung. */
-const PATIENCE_MS = 60_000;
-/** A job that nobody waits for may finish within this time, which is cheaper than a new worker. */
-const GRACE_MS = 400;
+const queues = new Map<Target, JobQueue>();
+let lastTarget: Target | undefined;
 
-export interface Job {
-  method: Method;
-  argument: unknown;
-  onResult(value: unknown): void;
-  onFailure(message: string): void;
-  onProgress?(done: number, total: number): void;
+let noteFirstJob: () => void;
+/** Settles once some job has ended, so that downloads that can wait do not hold up the first output. */
+export const firstJobEnded = new Promise<void>((resolve) => (noteFirstJob = resolve));
+
+function queueOf(target: Target): JobQueue {
+  const queue = queues.get(target) ?? new JobQueue(files[target], { redirect: enqueue, ended: noteFirstJob });
+  queues.set(target, queue);
+  return queue;
 }
 
-const queue: Job[] = [];
-let running: { job: Job; wanted: boolean; deadline: ReturnType<typeof setTimeout> } | undefined;
-let thread: Thread | undefined;
-let module: WebAssembly.Module | undefined;
-let loading = false;
-
-/** Queues a job. After the returned function is called, the job reports nothing more. */
-export function submit(job: Job): () => void {
-  queue.push(job);
-  // The caller may be in the middle of something, and hears of the job only later.
-  queueMicrotask(advance);
-  return () => cancel(job);
+function enqueue(job: Job, target: Target): void {
+  lastTarget = target;
+  queueOf(target).add(job);
 }
 
-/** Starts to fetch the compiler, unless that has been done. It is kept, so a new worker downloads nothing. */
-export function preload(): void {
-  if (module || loading) return;
-  loading = true;
-  loadWasm(new URL(COMPILER_WASM, import.meta.url)).then(
-    (loaded) => {
-      loading = false;
-      module = loaded;
-      advance();
-    },
-    (error: Error) => {
-      loading = false;
-      for (const job of queue.splice(0)) job.onFailure(`The compiler could not be loaded: ${error.message}`);
-    },
-  );
+/**
+ * Queues a job. A compiler passes on a job that is not for its target, so `target` may be a guess. After the returned
+ * function is called, the job reports nothing more.
+ */
+export function submit(job: Job, target?: Target): () => void {
+  // A caller in JavaScript may name any target, and the compiler says what is wrong with that.
+  enqueue(job, target && Object.hasOwn(files, target) ? target : (lastTarget ?? "hexagon"));
+  return () => {
+    for (const queue of queues.values()) queue.cancel(job);
+  };
 }
 
-function cancel(job: Job): void {
-  const place = queue.indexOf(job);
-  if (place >= 0) queue.splice(place, 1);
-  if (running?.job === job && running.wanted) {
-    running.wanted = false;
-    clearTimeout(running.deadline);
-    running.deadline = setTimeout(giveUp, GRACE_MS);
-  }
+/** Starts to fetch a compiler that is about to be needed. */
+export function preload(target: Target): void {
+  queueOf(target).load();
 }
 
-function advance(): void {
-  if (!module) return preload();
-  const job = running ? undefined : queue.shift();
-  if (!job) return;
-  running = { job, wanted: true, deadline: setTimeout(giveUp, PATIENCE_MS) };
-  try {
-    const request = { method: job.method, argument: job.argument, module: thread ? undefined : module };
-    thread ??= start();
-    thread.send(request);
-  } catch (error) {
-    receive({ kind: "crash", message: String(error) });
-  }
-}
-
-function start(): Thread {
-  const started = startThread(new URL(WORKER_SCRIPT, import.meta.url), (reply) => {
-    if (thread === started) receive(reply);
-  });
-  return started;
-}
-
-function giveUp(): void {
-  receive({ kind: "crash", message: `it gave no sign of life for ${PATIENCE_MS / 1000} seconds` });
-}
-
-function receive(reply: Reply): void {
-  if (reply.kind === "crash") {
-    thread?.stop();
-    thread = undefined;
-  }
-  if (!running) return;
-  const { job, wanted, deadline } = running;
-  if (reply.kind === "progress") {
-    if (!wanted) return;
-    clearTimeout(deadline);
-    running.deadline = setTimeout(giveUp, PATIENCE_MS);
-    return job.onProgress?.(reply.done, reply.total);
-  }
-  clearTimeout(deadline);
-  running = undefined;
-  advance();
-  if (!wanted) return;
-  if (reply.kind === "result") job.onResult(reply.value);
-  else job.onFailure(reply.kind === "crash" ? `The compiler stopped: ${reply.message}` : reply.message);
+/** A quick guess at the target of an input, which saves fetching one compiler only to be sent to another. */
+export function likelyTarget(source: string, cpu?: string): Target | undefined {
+  const clue = cpu ?? /triple ?= ?"?(\w+)/.exec(source)?.[1] ?? "";
+  if (/^(arm|thumb|cortex)/.test(clue)) return "arm";
+  if (/^(amdg|gfx)/.test(clue)) return "amdgpu";
+  return clue.startsWith("hexagon") ? "hexagon" : undefined;
 }

@@ -2,6 +2,7 @@
 
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { type Diagnostic as Underline, setDiagnostics } from "@codemirror/lint";
+import { search, searchKeymap } from "@codemirror/search";
 import { EditorState, RangeSetBuilder, StateEffect, StateField, type Text } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView, keymap, lineNumbers, placeholder, ViewPlugin, type ViewUpdate } from "@codemirror/view";
 import type { Diagnostic, Fix, Range } from "./backlit";
@@ -11,7 +12,9 @@ type Token = [number, number, string];
 type Tokenizer = (line: string) => Token[];
 
 /** Longer lines are data, and are coloured only this far. */
-const COLOURED_COLUMNS = 400;
+const MAX_COLOURED_COLUMNS = 400;
+/** An edit that removes this much of the text replaces it. */
+const MIN_REPLACED_SHARE = 0.8;
 
 const setLitLine = StateEffect.define<number>();
 const litLine = StateField.define<DecorationSet>({
@@ -36,7 +39,7 @@ function colourVisibleLines({ state, viewport }: EditorView): DecorationSet {
   const tokenize = state.field(tokenizer);
   for (let position = viewport.from; tokenize && position <= viewport.to; ) {
     const line = state.doc.lineAt(position);
-    for (const [start, end, name] of tokenize(line.text.slice(0, COLOURED_COLUMNS))) {
+    for (const [start, end, name] of tokenize(line.text.slice(0, MAX_COLOURED_COLUMNS))) {
       marks.add(line.from + start, line.from + end, Decoration.mark({ class: name }));
     }
     position = line.to + 1;
@@ -71,9 +74,22 @@ function extent(doc: Text, range: Range): { from: number; to: number } {
 }
 
 /** Whether an edit threw the whole text away, as pasting over it does. */
-function replacesAll({ changes, startState }: ViewUpdate): boolean {
+function replacesAll({ changes, startState, transactions }: ViewUpdate): boolean {
+  if (transactions.some((transaction) => transaction.isUserEvent("input.fix"))) return false;
   const { from, to } = startState.selection.main;
-  return to - from === startState.doc.length || changes.touchesRange(1, startState.doc.length - 1) === "cover";
+  let removed = 0;
+  changes.iterChangedRanges((start, end) => (removed += end - start));
+  // The browser's own ways of replacing a selection reach the editor as the smallest change that has the same result.
+  return Math.max(removed, to - from) >= MIN_REPLACED_SHARE * startState.doc.length;
+}
+
+/** A message, with what stands between backticks set as code. */
+function prose(message: string): HTMLElement {
+  const element = document.createElement("span");
+  for (const [index, part] of message.split("`").entries()) {
+    element.append(index % 2 === 1 ? Object.assign(document.createElement("code"), { textContent: part }) : part);
+  }
+  return element;
 }
 
 export class Editor {
@@ -97,7 +113,8 @@ export class Editor {
     const extensions = [
       lineNumbers(),
       history(),
-      keymap.of([...defaultKeymap, ...historyKeymap]),
+      search({ top: true }),
+      keymap.of([...searchKeymap, ...defaultKeymap, ...historyKeymap]),
       placeholder("Paste LLVM IR, MIR or Hexagon assembly"),
       tokenizer.init(() => tokenize),
       colours,
@@ -125,12 +142,10 @@ export class Editor {
     this.diagnosed = state.doc;
     const underlines = diagnostics.flatMap(({ severity, message, labels, fixes, ...place }): Underline[] => {
       const level = severity === "note" ? "info" : severity;
-      const actions = this.readonly ? [] : fixes.map((fix) => ({ name: fix.title, apply: () => this.applyFix(fix) }));
+      const underline = (range: Range, text: string): Underline => ({ ...extent(state.doc, range), severity: level, message: text, renderMessage: () => prose(text) });
+      const actions = fixes.map((fix) => ({ name: fix.title.replaceAll("`", ""), apply: () => this.applyFix(fix) }));
       const others = labels.filter((label) => !label.primary);
-      return [
-        { ...extent(state.doc, place), severity: level, message, actions },
-        ...others.map((label): Underline => ({ ...extent(state.doc, label), severity: level, message: label.message || message })),
-      ];
+      return [{ ...underline(place, message), actions: this.readonly ? [] : actions }, ...others.map((label) => underline(label, label.message || message))];
     });
     this.view.dispatch(setDiagnostics(state, underlines));
   }
@@ -158,14 +173,22 @@ export class Editor {
     this.view.focus();
   }
 
+  focus(): void {
+    this.view.focus();
+  }
+
   destroy(): void {
     this.view.destroy();
   }
 
   private updated(update: ViewUpdate): void {
     const { doc, selection } = update.state;
-    if (update.docChanged) this.onEdit(doc.toString(), replacesAll(update));
-    else if (update.selectionSet) this.onPoint(doc.lineAt(selection.main.head).number, true);
+    if (update.docChanged) {
+      this.hovered = 0;
+      this.onEdit(doc.toString(), replacesAll(update));
+    } else if (update.selectionSet) {
+      this.onPoint(doc.lineAt(selection.main.head).number, true);
+    }
   }
 
   private hover(line: number): void {

@@ -3,7 +3,10 @@
 import type { Report } from "./backlit";
 import type { Mounted } from "./widget";
 
-const ATTRIBUTES = ["target", "cpu", "opt-level", "hvx", "passes", "function", "view", "theme", "readonly", "src"];
+const ATTRIBUTES = ["target", "cpu", "opt-level", "hvx", "defines", "passes", "function", "view", "theme", "readonly", "src"];
+
+/** Attributes that every element may have, and those that only `backlit check` reads. Most others are properties too. */
+const OTHER_ATTRIBUTES = /^(class|error|is|exportparts|item\w+|(data|aria)-.*)$/;
 
 const nearViewport = new IntersectionObserver(
   (entries) => {
@@ -83,7 +86,20 @@ export class BacklitPlayground extends HTMLElement {
   }
 
   #childText(): string {
-    return ((this.querySelector("pre code") ?? this.querySelector("pre"))?.textContent ?? "").replace(/\n\s*$/, "");
+    const block = this.querySelector("pre:not([data-file])");
+    return ((block?.querySelector("code") ?? block)?.textContent ?? "").replace(/\n\s*$/, "");
+  }
+
+  #childFiles(): { name: string; text: string }[] {
+    return [...this.querySelectorAll<HTMLElement>("pre[data-file]")].map((block) => ({ name: block.dataset.file ?? "", text: block.textContent }));
+  }
+
+  /** Frameworks add attributes too, but theirs are not plain words. */
+  #warnings(): string[] {
+    const known = new Set(ATTRIBUTES);
+    for (const property in document.body) known.add(property.toLowerCase());
+    const unknown = this.getAttributeNames().filter((name) => /^[a-z]{3,}([-_][a-z]+)?$/.test(name) && !known.has(name) && !OTHER_ATTRIBUTES.test(name));
+    return unknown.map((name) => `unknown attribute \`${name}\`; there are ${ATTRIBUTES.join(", ")}`);
   }
 
   #showFallback(message?: string): void {
@@ -115,7 +131,7 @@ export class BacklitPlayground extends HTMLElement {
         reported: (detail) => this.dispatchEvent(new CustomEvent("backlit:result", { detail, bubbles: true, composed: true })),
       });
       const attributes = Object.fromEntries(ATTRIBUTES.map((name) => [name, this.getAttribute(name)]));
-      this.#widget.configure({ ...attributes, original, edited: this.#edited });
+      this.#widget.configure({ ...attributes, original, edited: this.#edited, files: this.#childFiles(), warnings: this.#warnings() });
     } catch (error) {
       if (current()) this.#showFallback(`Backlit: ${error instanceof Error ? error.message : error}`);
     }

@@ -4,6 +4,7 @@ import { loadInterface, mount } from "./widget";
 
 document.body.style.margin = "0";
 const element = document.body.appendChild(document.createElement("main"));
+element.className = "backlit-frame";
 try {
   await loadInterface();
   const widget = mount(element.attachShadow({ mode: "open" }), { edited() {}, reported() {} });

@@ -1,18 +1,25 @@
 // What web/src/glue.rs calls.
 
+import type { Target } from "./backlit";
 import { submit } from "./client";
 import type { Method } from "./messages";
 
+export { likelyTarget } from "./client";
 export { Editor } from "./editor";
 
 export function submitJob(
   method: Method,
   argument: unknown,
+  target: Target | undefined,
   onResult: (value: unknown) => void,
   onFailure: (message: string) => void,
   onProgress: (done: number, total: number) => void,
 ): () => void {
-  return submit({ method, argument, onResult, onFailure, onProgress });
+  return submit({ method, argument, onResult, onFailure, onProgress }, target);
+}
+
+export function decode(bytes: Uint8Array): Promise<unknown> {
+  return new Promise((onResult, onFailure) => submit({ method: "decode", argument: bytes, onResult, onFailure }));
 }
 
 /** The address of a file of the site, which need not be where the page is. */

@@ -1,7 +1,6 @@
 // Loads the Yew components, which the page and the widgets share.
 
 import load from "built:interface";
-import { preload } from "./client";
 import { loadWasm } from "./platform";
 
 export { startPage, Widget } from "built:interface";
@@ -9,7 +8,6 @@ export { startPage, Widget } from "built:interface";
 let loaded: Promise<unknown> | undefined;
 
 export function loadInterface(): Promise<unknown> {
-  preload();
   loaded ??= loadWasm(new URL(INTERFACE_WASM, import.meta.url)).then(
     (module) => load({ module_or_path: module }),
     (error: unknown) => {

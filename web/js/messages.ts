@@ -1,6 +1,8 @@
-// What the worker and its client say to each other.
+// What a worker and its client say to each other.
 
-/** The exports of web/worker/src/main.rs. */
+import type { Target } from "./backlit";
+
+/** The exports of web/worker/src/lib.rs. */
 export type Method = "compile" | "check" | "answer" | "report" | "describe" | "decode";
 
 export interface Request {
@@ -14,6 +16,8 @@ export type Reply =
   | { kind: "progress"; done: number; total: number }
   | { kind: "result"; value: unknown }
   /** The request was wrong. The worker is as good as before. */
-  | { kind: "refusal"; message: string }
+  | { kind: "invalid"; message: string }
+  /** The request is for the compiler of another target. */
+  | { kind: "redirect"; target: Target }
   /** The worker must not be used again. */
   | { kind: "crash"; message: string };

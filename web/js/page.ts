@@ -1,6 +1,7 @@
 // Starts the playground, and keeps it available offline and up to date.
 
 import examples from "built:examples";
+import { firstJobEnded, preload } from "./client";
 import { loadInterface, startPage } from "./interface";
 
 const root = document.getElementById("backlit") as HTMLElement;
@@ -18,6 +19,10 @@ workers?.addEventListener("controllerchange", () => {
   controlled = true;
 });
 
+// The service worker keeps the cache of this name for as long as a tab holds this lock.
+const release = document.querySelector<HTMLMetaElement>("meta[name=release]")?.content;
+void navigator.locks?.request(`backlit ${new URL(".", location.href)} ${release}`, { mode: "shared" }, () => new Promise(() => {})).catch(() => {});
+
 async function keepOffline(): Promise<void> {
   const registration = await navigator.serviceWorker.register("service-worker.js", { updateViaCache: "none" });
   const lookForRelease = () => void registration.update().catch(() => {});
@@ -25,9 +30,12 @@ async function keepOffline(): Promise<void> {
   document.addEventListener("visibilitychange", lookForRelease);
 }
 
+// A first visit opens an example for Hexagon.
+if (!location.hash) preload("hexagon");
 try {
   await loadInterface();
   startPage(root, examples);
+  await firstJobEnded;
 } catch (error) {
   (root.firstElementChild ?? root).textContent = `Backlit could not be loaded. Reload the page to try again. (${error})`;
 }

@@ -1,6 +1,5 @@
 // The two things that browsers and Node do differently: loading WebAssembly, and running a worker.
 
-import { restored } from "./differences";
 import type { Reply, Request } from "./messages";
 
 const inNode = typeof process === "object" && Boolean(process.versions?.node) && typeof Worker === "undefined";
@@ -8,19 +7,12 @@ const inNode = typeof process === "object" && Boolean(process.versions?.node) &&
 /** Node's modules are fetched this way so that bundlers do not look for them. */
 const nodeThreads = () => process.getBuiltinModule("node:worker_threads");
 
-/** A release holds its modules as xz, which is a quarter smaller than what any host's gzip makes of them. */
 export async function loadWasm(url: URL): Promise<WebAssembly.Module> {
-  const local = url.protocol === "file:" && inNode;
-  const response = local ? new Response(process.getBuiltinModule("node:fs").readFileSync(url)) : await fetch(url);
-  if (!response.ok || !response.body) throw new Error(`${url.href} gave status ${response.status}`);
+  if (url.protocol === "file:" && inNode) return WebAssembly.compile(process.getBuiltinModule("node:fs").readFileSync(url));
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`${url.href} gave status ${response.status}`);
   // Streaming insists on a content type that not every static host sends.
-  if (response.headers.get("content-type") === "application/wasm") return WebAssembly.compileStreaming(response);
-  return WebAssembly.compile(await (url.pathname.endsWith(".xz") ? unpacked(response.body) : response.arrayBuffer()));
-}
-
-async function unpacked(packed: ReadableStream<Uint8Array>): Promise<BufferSource> {
-  const { default: xz } = await import("built:xz");
-  return restored(new Uint8Array(await new Response(new xz.XzReadableStream(packed)).arrayBuffer()));
+  return WebAssembly.compileStreaming(new Response(response.body, { headers: { "content-type": "application/wasm" } }));
 }
 
 /** The client's end of a worker. */

@@ -13,7 +13,7 @@ export interface Host {
 
 export interface Mounted {
   /** The attributes are those of web/src/widget/attributes.rs. */
-  configure(attributes: Record<string, string | null | undefined>): void;
+  configure(attributes: Record<string, unknown>): void;
   destroy(): void;
 }
 
@@ -33,44 +33,47 @@ function followTheme(host: Element, container: HTMLElement): void {
   container.dataset.theme = 0.3 * red + 0.6 * green + 0.1 * blue > 140 ? "dark" : "light";
 }
 
-const followThemes = () => containers.forEach(followTheme);
+function followThemes(): void {
+  for (const [container, host] of containers) followTheme(host, container);
+}
+
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", followThemes);
 document.addEventListener("transitionend", (event) => event.propertyName === "color" && followThemes());
 const themeSwitches = new MutationObserver(followThemes);
 for (const element of [document.documentElement, document.body]) themeSwitches.observe(element, { attributes: true });
 
-interface Shell {
-  guard: HTMLElement;
+interface App {
+  wrapper: HTMLElement;
   container: HTMLElement;
   widget: Widget;
 }
 
 /** Yew cannot free an app, so those of removed elements wait here for the next ones. */
-const spareShells: Shell[] = [];
+const spareApps: App[] = [];
 
-function newShell(): Shell {
-  const guard = document.createElement("div");
-  guard.className = "guard";
+function newApp(): App {
+  const wrapper = document.createElement("div");
+  wrapper.className = "wrapper";
   // Seen from outside, keys come from an element that is no text field, so the page would take them for shortcuts.
-  for (const name of ["keydown", "keypress", "keyup"]) guard.addEventListener(name, (event) => event.stopPropagation());
-  const container = guard.appendChild(document.createElement("div"));
-  return { guard, container, widget: new Widget(container) };
+  for (const name of ["keydown", "keypress", "keyup"]) wrapper.addEventListener(name, (event) => event.stopPropagation());
+  const container = wrapper.appendChild(document.createElement("div"));
+  return { wrapper, container, widget: new Widget(container) };
 }
 
 export function mount(root: ShadowRoot, host: Host): Mounted {
-  const shell = spareShells.pop() ?? newShell();
-  const { guard, container, widget } = shell;
+  const app = spareApps.pop() ?? newApp();
+  const { wrapper, container, widget } = app;
   root.adoptedStyleSheets = [...root.adoptedStyleSheets, styles];
-  root.replaceChildren(guard);
+  root.replaceChildren(wrapper);
   containers.set(container, root.host);
   followTheme(root.host, container);
   return {
     configure: (attributes) => widget.configure(attributes, host),
     destroy() {
       widget.clear();
-      guard.remove();
+      wrapper.remove();
       containers.delete(container);
-      spareShells.push(shell);
+      spareApps.push(app);
       root.adoptedStyleSheets = root.adoptedStyleSheets.filter((sheet) => sheet !== styles);
     },
   };

@@ -1,4 +1,4 @@
-// What web/worker/src/main.rs calls.
+// What web/worker/src/lib.rs calls.
 
 export const reporting: { progress?: (done: number, total: number) => void; panic?: string } = {};
 

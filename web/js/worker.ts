@@ -1,7 +1,7 @@
-// The worker: runs one request at a time in the compiler.
+// A worker: runs one request at a time in the compiler of one target.
 
 import load, { answer, check, compile, decode, describe, report } from "built:compiler";
-import type { Request } from "./messages";
+import type { Reply, Request } from "./messages";
 import { listen } from "./platform";
 import { reporting } from "./worker-imports";
 
@@ -15,8 +15,8 @@ async function serve({ method, argument, module }: Request): Promise<void> {
     if (module) await load({ module_or_path: module });
     reply({ kind: "result", value: methods[method](argument) });
   } catch (thrown) {
-    // The compiler refuses a request by throwing a string. Anything else has left its memory in doubt.
-    if (typeof thrown === "string") reply({ kind: "refusal", message: thrown });
+    // The compiler refuses a request by throwing its reply. An error has left its memory in doubt.
+    if (thrown instanceof Object && "kind" in thrown) reply(thrown as Reply);
     else reply({ kind: "crash", message: reporting.panic ?? String(thrown) });
   }
 }

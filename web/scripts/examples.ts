@@ -15,7 +15,7 @@ export interface Example {
   error?: string;
   /** The flags that give the command the same settings. */
   flags: string[];
-  /** The `Query` of web/worker/src/query.rs. */
+  /** The `Query` of web/views/src/query.rs. */
   query: { source: string; settings: Settings; focus: { view: string; pass: string } };
 }
 

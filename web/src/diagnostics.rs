@@ -2,18 +2,20 @@
 
 use std::rc::Rc;
 
-use backlit_core::report::{Diagnostic, Fix, Range, Severity};
-use backlit_worker::Answer;
+use backlit_api::report::{Diagnostic, Fix, IncludedLabel, Range, Severity};
+use backlit_views::Query;
 use yew::prelude::*;
 
-use crate::editor::EditorHandle;
+use crate::compilation::Answered;
+use crate::editor::{EditorHandle, with_editor};
 use crate::glue;
 use crate::words::{count, prose};
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
-    pub answer: Option<Rc<Answer>>,
-    pub source: Rc<str>,
+    /// The query in hand, which may be ahead of the answer.
+    pub query: Query,
+    pub latest: Option<Rc<Answered>>,
     pub editor: EditorHandle,
     #[prop_or_default]
     pub readonly: bool,
@@ -21,13 +23,19 @@ pub struct Props {
 
 /// An excerpt keeps this many characters on each side of the fault.
 const EXCERPT_REACH: usize = 60;
+const MAX_LABELS: usize = 12;
 
 #[component]
 pub fn Diagnostics(props: &Props) -> Html {
-    let (diagnostics, omitted) =
-        props.answer.as_ref().map_or((&[][..], 0), |answer| (&answer.diagnostics, answer.omitted_diagnostics));
+    let (diagnostics, omitted, source, outdated) = match props.latest.as_deref() {
+        Some(Answered { query, answer, .. }) => {
+            let outdated = !query.has_text_of(&props.query) || query.settings != props.query.settings;
+            (&*answer.diagnostics, answer.omitted_diagnostics, &*query.source, outdated)
+        }
+        None => (&[][..], 0, "", false),
+    };
     let last_line = diagnostics.iter().map(|diagnostic| diagnostic.range.line).max().unwrap_or(0);
-    let lines: Vec<&str> = props.source.lines().take(last_line as usize).collect();
+    let lines: Vec<&str> = source.lines().take(last_line as usize).collect();
     let total = |severity| diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count();
     let totals = [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Note, "note")]
         .map(|(severity, noun)| (total(severity), noun));
@@ -37,9 +45,9 @@ pub fn Diagnostics(props: &Props) -> Html {
         summary.push(format!("and {omitted} more that are not listed"));
     }
     html! {
-        <section class={classes!("diagnostics", diagnostics.is_empty().then_some("none"))} aria-label="Diagnostics">
+        <section class={classes!("diagnostics", diagnostics.is_empty().then_some("none"), outdated.then_some("outdated"))} aria-label="Diagnostics">
             <p class="summary" role="status">
-                if !summary.is_empty() { {summary.join(", ")} } else if props.answer.is_some() { {"No problems"} }
+                if !summary.is_empty() { {summary.join(", ")} } else if props.latest.is_some() { {"No problems"} }
             </p>
             <ul>{for diagnostics.iter().map(|diagnostic| entry(diagnostic, &lines, props))}</ul>
         </section>
@@ -54,19 +62,19 @@ fn entry(diagnostic: &Diagnostic, lines: &[&str], props: &Props) -> Html {
     };
     let place = |range: Range| {
         let editor = props.editor.clone();
-        let onclick = move |_| {
-            editor.borrow().as_ref().inspect(|editor| editor.select(&glue::to_js(&range)));
-        };
+        let onclick = move |_| with_editor(&editor, |editor| editor.select(&glue::to_js(&range)));
         html!(<button class="place" title="Go there" {onclick}>{format!("{}:{}", range.line, range.column)}</button>)
     };
     let fix = |fix: &Fix| {
         let (editor, applied) = (props.editor.clone(), glue::to_js(fix));
-        let onclick = move |_| {
-            editor.borrow().as_ref().inspect(|editor| editor.apply_fix(&applied));
-        };
+        let onclick = move |_| with_editor(&editor, |editor| editor.apply_fix(&applied));
         html!(<button class="fix" {onclick}>{if fix.automatic { "Fix: " } else { "Guess: " }}{prose(&fix.title)}</button>)
     };
-    let labels = diagnostic.labels.iter().filter(|label| !label.message.is_empty()).take(12);
+    let labels = diagnostic.labels.iter().filter(|label| !label.message.is_empty()).take(MAX_LABELS);
+    let included = |IncludedLabel { file, label, .. }: &IncludedLabel| {
+        let place = format!("{file}:{}:{}", label.range.line, label.range.column);
+        html!(<p class="detail">{"In "}<code>{place}</code>{" "}{prose(&label.message)}</p>)
+    };
     html! {
         <li class={severity}>
             <p class="headline">
@@ -74,11 +82,12 @@ fn entry(diagnostic: &Diagnostic, lines: &[&str], props: &Props) -> Html {
                 <strong>{severity}</strong>{" "}{prose(&diagnostic.message)}{" "}
                 <span class="tag">{&diagnostic.code}</span>
             </p>
+            if !props.readonly && !diagnostic.fixes.is_empty() { <p class="detail">{for diagnostic.fixes.iter().map(fix)}</p> }
             {excerpt(lines, diagnostic.range)}
             {for labels.map(|label| html!(<p>{place(label.range)}{" "}{prose(&label.message)}</p>))}
+            {for diagnostic.included_labels.iter().take(MAX_LABELS).map(included)}
             {for diagnostic.notes.iter().map(|note| html!(<p class="detail">{prose(note)}</p>))}
             if let Some(help) = &diagnostic.help { <p class="detail">{"Help: "}{prose(help)}</p> }
-            if !props.readonly && !diagnostic.fixes.is_empty() { <p class="detail">{for diagnostic.fixes.iter().map(fix)}</p> }
         </li>
     }
 }

@@ -3,15 +3,15 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use backlit_core::Target;
-use backlit_core::report::InputKind;
-use backlit_worker::views::Language;
+use backlit_api::Target;
+use backlit_api::report::InputKind;
+use backlit_views::Language;
 use wasm_bindgen::prelude::*;
 use web_sys::Element;
 use yew::prelude::*;
 
-use crate::run::Run;
-use crate::work::{Action, Work};
+use crate::compilation::Answered;
+use crate::work::{Action, Dispatcher, Work};
 use crate::{glue, highlight};
 
 /// The line of the input that is lit, along with everything that came from it.
@@ -24,27 +24,43 @@ pub struct Pointer {
     pub reveal: bool,
 }
 
+/// A line number means nothing once the text has changed, so that clears the pointer.
+#[hook]
+pub fn use_pointer(work: &Work) -> UseStateHandle<Pointer> {
+    let pointer = use_state_eq(Pointer::default);
+    let point = pointer.setter();
+    use_effect_with(work.query.source.clone(), move |_| point.set(Pointer::default()));
+    pointer
+}
+
 /// The editor, once it is on the page.
 pub type EditorHandle = Rc<RefCell<Option<glue::Editor>>>;
+
+pub fn with_editor(handle: &EditorHandle, act: impl FnOnce(&glue::Editor)) {
+    if let Some(editor) = &*handle.borrow() {
+        act(editor);
+    }
+}
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
     pub handle: EditorHandle,
-    pub work: UseReducerHandle<Work>,
-    pub run: UseReducerHandle<Run>,
+    pub work: Rc<Work>,
+    pub actions: Dispatcher,
+    pub latest: Option<Rc<Answered>>,
     pub pointer: UseStateHandle<Pointer>,
     #[prop_or_default]
     pub readonly: bool,
 }
 
 #[component]
-pub fn Editor(Props { handle, work, run, pointer, readonly }: &Props) -> Html {
+pub fn Editor(Props { handle, work, actions, latest, pointer, readonly }: &Props) -> Html {
     let parent = use_node_ref();
     {
-        let (handle, parent, actions, point) = (handle.clone(), parent.clone(), work.dispatcher(), pointer.setter());
+        let (handle, parent, actions, point) = (handle.clone(), parent.clone(), actions.clone(), pointer.setter());
         use_effect_with(*readonly, move |&readonly| {
             let on_edit = Closure::<dyn Fn(String, bool)>::new(move |source: String, replaced_all| {
-                actions.dispatch(Action::Edit { source: source.into(), replaced_all });
+                actions.emit(Action::Edit { source: source.into(), replaced_all });
             });
             let on_point = Closure::<dyn Fn(u32, bool)>::new(move |line, reveal| {
                 point.set(Pointer { line, in_editor: true, reveal })
@@ -52,7 +68,9 @@ pub fn Editor(Props { handle, work, run, pointer, readonly }: &Props) -> Html {
             let create = |parent: Element| glue::Editor::new(&parent, readonly, on_edit.as_ref(), on_point.as_ref());
             handle.replace(parent.cast().map(create));
             move || {
-                handle.take().inspect(glue::Editor::destroy);
+                if let Some(editor) = handle.take() {
+                    editor.destroy();
+                }
                 drop((on_edit, on_point));
             }
         });
@@ -60,7 +78,7 @@ pub fn Editor(Props { handle, work, run, pointer, readonly }: &Props) -> Html {
     let source = work.query.source.clone();
     use_editor_effect(handle, (work.loads, *readonly), move |editor| editor.load(&source));
 
-    let is_assembly = run.latest.as_ref().is_some_and(|answer| answer.input == InputKind::Asm);
+    let is_assembly = latest.as_ref().is_some_and(|latest| latest.answer.input == InputKind::Asm);
     let tokenizer = use_memo(is_assembly, |_| {
         let language = if is_assembly { Language::Assembly(Target::Hexagon) } else { Language::Llvm };
         Closure::<dyn Fn(String) -> JsValue>::new(move |line: String| editor_tokens(&line, language))
@@ -72,9 +90,12 @@ pub fn Editor(Props { handle, work, run, pointer, readonly }: &Props) -> Html {
         given.replace(tokenizer);
     });
 
-    let diagnostics = run.latest.as_ref().map(|answer| answer.diagnostics.clone()).unwrap_or_default();
-    use_editor_effect(handle, (run.serial, *readonly), move |editor| {
-        editor.set_diagnostics(&glue::to_js(&diagnostics))
+    // The editor itself moves the underlines of an earlier text along with the edits.
+    let diagnosed = latest.clone().filter(|latest| latest.query.source == work.query.source);
+    use_editor_effect(handle, (diagnosed.clone(), work.loads, *readonly), move |editor| {
+        if let Some(diagnosed) = diagnosed {
+            editor.set_diagnostics(&glue::to_js(&diagnosed.answer.diagnostics));
+        }
     });
     let Pointer { line, in_editor, reveal } = **pointer;
     use_editor_effect(handle, **pointer, move |editor| {
@@ -91,9 +112,7 @@ where
     F: FnOnce(&glue::Editor) + 'static,
 {
     let handle = handle.clone();
-    use_effect_with(dependencies, move |_| {
-        handle.borrow().as_ref().map(effect);
-    });
+    use_effect_with(dependencies, move |_| with_editor(&handle, effect));
 }
 
 /// The tokens of a line, placed by UTF-16 units.

@@ -1,6 +1,7 @@
 //! The calls into web/js/interface-imports.ts.
 
-use js_sys::{Function, Promise};
+use backlit_api::Target;
+use js_sys::{Function, Promise, Uint8Array};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
@@ -26,16 +27,23 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn select(this: &Editor, range: &JsValue);
     #[wasm_bindgen(method)]
+    pub fn focus(this: &Editor);
+    #[wasm_bindgen(method)]
     pub fn destroy(this: &Editor);
 
     #[wasm_bindgen(js_name = submitJob)]
     fn submit_job(
         method: &str,
         argument: &JsValue,
+        target: Option<&str>,
         result: &JsValue,
         failure: &JsValue,
         progress: &JsValue,
     ) -> Function;
+    #[wasm_bindgen(js_name = likelyTarget)]
+    fn likely_target_name(source: &str, cpu: Option<&str>) -> Option<String>;
+    /// Gives the text of a file, or else a message.
+    pub fn decode(bytes: &Uint8Array) -> Promise;
     #[wasm_bindgen(js_name = siteUrl)]
     pub fn site_url(file: &str) -> String;
     #[wasm_bindgen(js_name = copyText)]
@@ -44,7 +52,7 @@ extern "C" {
     pub fn save_file(name: &str, text: &str);
 }
 
-/// A call of an export of web/worker/src/main.rs. Dropping it cancels it.
+/// A call of an export of web/worker/src/lib.rs. Dropping it cancels it.
 pub struct Job {
     cancel: Function,
     _on_result: Closure<dyn Fn(JsValue)>,
@@ -53,9 +61,11 @@ pub struct Job {
 }
 
 impl Job {
+    /// `target` is the one whose module is asked first.
     pub fn start(
         method: &str,
         argument: &JsValue,
+        target: Option<Target>,
         done: Callback<Result<JsValue, String>>,
         progress: Callback<(u32, u32)>,
     ) -> Job {
@@ -63,7 +73,9 @@ impl Job {
         let on_result = Closure::new(move |value| done.emit(Ok(value)));
         let on_failure = Closure::new(move |message| failed.emit(Err(message)));
         let on_progress = Closure::new(move |done, total| progress.emit((done, total)));
-        let cancel = submit_job(method, argument, on_result.as_ref(), on_failure.as_ref(), on_progress.as_ref());
+        let target = target.map(Target::name);
+        let cancel =
+            submit_job(method, argument, target, on_result.as_ref(), on_failure.as_ref(), on_progress.as_ref());
         Job { cancel, _on_result: on_result, _on_failure: on_failure, _on_progress: on_progress }
     }
 }
@@ -72,6 +84,10 @@ impl Drop for Job {
     fn drop(&mut self) {
         let _ = self.cancel.call0(&JsValue::NULL);
     }
+}
+
+pub fn likely_target(source: &str, cpu: Option<&str>) -> Option<Target> {
+    likely_target_name(source, cpu)?.parse().ok()
 }
 
 pub fn to_js(value: &impl Serialize) -> JsValue {

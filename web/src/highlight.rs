@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use backlit_core::Target;
-use backlit_worker::views::Language;
+use backlit_api::Target;
+use backlit_views::Language;
 use yew::prelude::*;
 
 /// Longer lines are data, and are cut short in the views. Copy and Download give all of them.
-const MOST_BYTES: usize = 2000;
+const MAX_BYTES: usize = 2000;
 
 /// Words that stand before an operation without being it.
 const QUALIFIERS: &[&str] = &[
@@ -44,7 +44,8 @@ pub fn tokens(line: &str, language: Language) -> Vec<(Range<usize>, &'static str
     while let Some(first) = line[start..].chars().next() {
         let rest = &line[start..];
         let (length, class) = if starts_comment(rest, language, start == indent) {
-            (rest.find("*/").filter(|_| rest.starts_with("/*")).map_or(rest.len(), |end| end + 2), Some("comment"))
+            let end = if rest.starts_with("/*") { rest.find("*/") } else { None };
+            (end.map_or(rest.len(), |end| end + 2), Some("comment"))
         } else if first == '"' {
             (rest[1..].find('"').map_or(rest.len(), |end| end + 2), Some("string"))
         } else if first.is_ascii_alphanumeric() || "_.%$@!#-".contains(first) {
@@ -73,18 +74,22 @@ pub fn code(line: &str, language: Language) -> Html {
 
 /// A line of code, coloured, with some of its bytes marked as changed.
 pub fn code_with_change(line: &str, language: Language, changed: Range<usize>) -> Html {
-    let shown = &line[..line.floor_char_boundary(MOST_BYTES)];
+    let shown = &line[..line.floor_char_boundary(MAX_BYTES)];
     let tokens = tokens(shown, language);
     let part = |bytes: Range<usize>| -> Html {
         let mut pieces = Vec::new();
         let mut done = bytes.start;
         for (token, class) in tokens.iter().filter(|(token, _)| token.end > bytes.start && token.start < bytes.end) {
             let (start, end) = (token.start.max(done), token.end.min(bytes.end));
-            pieces.extend((done < start).then(|| Html::from(&shown[done..start])));
+            if done < start {
+                pieces.push(Html::from(&shown[done..start]));
+            }
             pieces.push(html!(<span class={*class}>{&shown[start..end]}</span>));
             done = end;
         }
-        pieces.extend((done < bytes.end).then(|| Html::from(&shown[done..bytes.end])));
+        if done < bytes.end {
+            pieces.push(Html::from(&shown[done..bytes.end]));
+        }
         pieces.into_iter().collect()
     };
     if shown.len() < line.len() {
@@ -141,7 +146,8 @@ fn llvm_class(word: &str, expects_operation: bool) -> Option<&'static str> {
         // The class in `%1:intregs` is not the operation either.
         _ if word.ends_with("regs") || word.contains("gpr") || word.contains("reg_") => Some("aside"),
         b'-' | b'.' => None,
-        _ => (expects_operation && !QUALIFIERS.contains(&word)).then_some("operation"),
+        _ if expects_operation && !QUALIFIERS.contains(&word) => Some("operation"),
+        _ => None,
     }
 }
 
@@ -160,6 +166,7 @@ fn assembly_class(word: &str, after: &str, target: Target, first: bool) -> Optio
         b'.' | b'#' => Some("symbol"),
         b'!' if word.len() > 1 => Some("register"),
         _ if numbered || NAMED_REGISTERS.contains(&name.as_str()) => Some("register"),
-        _ => is_operation.then_some("operation"),
+        _ if is_operation => Some("operation"),
+        _ => None,
     }
 }

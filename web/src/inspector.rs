@@ -1,7 +1,7 @@
 //! The strip that tells about the instruction at which someone points.
 
-use backlit_core::report::InstructionFacts;
-use backlit_worker::views::Note;
+use backlit_api::Target;
+use backlit_api::report::{InstructionFacts, Remark};
 use yew::prelude::*;
 
 use crate::glue::{self, Job};
@@ -11,31 +11,37 @@ use crate::views;
 pub struct Props {
     /// A line of code, or nothing.
     pub line: AttrValue,
+    pub target: Target,
     pub cpu: AttrValue,
-    pub notes: Vec<Note>,
+    pub remarks: Vec<Remark>,
 }
 
 #[component]
-pub fn Inspector(Props { line, cpu, notes }: &Props) -> Html {
-    let facts = use_state_eq(|| None::<InstructionFacts>);
-    let show = facts.setter();
-    use_effect_with((line.clone(), cpu.clone()), move |(line, cpu)| {
-        let described =
-            Callback::from(move |outcome: Result<_, _>| show.set(outcome.and_then(glue::from_js).unwrap_or(None)));
-        let job = Job::start("describe", &glue::to_js(&(line.as_str(), cpu.as_str())), described, Callback::noop());
+pub fn Inspector(Props { line, target, cpu, remarks }: &Props) -> Html {
+    let key = (line.clone(), cpu.clone());
+    let described = use_state(|| None::<((AttrValue, AttrValue), InstructionFacts)>);
+    let (show, target) = (described.setter(), *target);
+    use_effect_with(key.clone(), move |key| {
+        let (argument, key) = (glue::to_js(&(key.0.as_str(), key.1.as_str())), key.clone());
+        let done = Callback::from(move |outcome: Result<_, _>| {
+            let facts: Option<InstructionFacts> = outcome.and_then(glue::from_js).unwrap_or(None);
+            show.set(facts.map(|facts| (key.clone(), facts)));
+        });
+        let job = Job::start("describe", &argument, Some(target), done, Callback::noop());
         || drop(job)
     });
+    let facts = described.as_ref().filter(|(of, _)| *of == key);
     html! {
         <section class="inspector" aria-label="Instruction" aria-live="polite" tabindex="0">
-            if let Some(InstructionFacts { opcode, facts, .. }) = &*facts {
+            <>{for remarks.iter().map(|remark| views::remark(remark, &[&remark.pass]))}</>
+            if let Some((_, InstructionFacts { opcode, facts, .. })) = facts {
                 <dl>
                     <div><dt>{"Opcode"}</dt><dd>{opcode}</dd></div>
                     {for facts.iter().map(|fact| html!(<div><dt>{&fact.name}</dt><dd>{&fact.value}</dd></div>))}
                 </dl>
-            } else if notes.is_empty() {
+            } else if remarks.is_empty() {
                 <p class="quiet">{"Point at an instruction to see where it came from and what it can do."}</p>
             }
-            {for notes.iter().map(|note| views::remark(note, true))}
         </section>
     }
 }

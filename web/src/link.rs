@@ -2,7 +2,7 @@
 //!
 //! Links are kept for ever. A new format takes a new version, and the old ones stay readable.
 
-use backlit_worker::Query;
+use backlit_views::Query;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
@@ -10,7 +10,7 @@ use crate::glue;
 
 const PREFIX: &str = "#v1.";
 /// A short link must not unpack to more than the compiler takes.
-const MOST_BYTES: usize = 64 << 20;
+const MAX_BYTES: usize = 64 << 20;
 
 pub fn fragment(query: &Query) -> String {
     let packed = miniz_oxide::deflate::compress_to_vec_zlib(glue::to_json(query).as_bytes(), 6);
@@ -25,7 +25,7 @@ pub fn read(fragment: &str) -> Result<Query, &'static str> {
     };
     let unpack = || {
         let packed = URL_SAFE_NO_PAD.decode(encoded).ok()?;
-        let json = miniz_oxide::inflate::decompress_to_vec_zlib_with_limit(&packed, MOST_BYTES).ok()?;
+        let json = miniz_oxide::inflate::decompress_to_vec_zlib_with_limit(&packed, MAX_BYTES).ok()?;
         glue::from_json(str::from_utf8(&json).ok()?)
     };
     unpack().ok_or(DAMAGED)

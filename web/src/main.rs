@@ -1,5 +1,7 @@
 //! The playground and the widget: two arrangements of the same components. web/js/ loads and starts them.
 
+mod compilation;
+mod controls;
 mod diagnostics;
 mod editor;
 mod glue;
@@ -8,8 +10,6 @@ mod inspector;
 mod link;
 mod output;
 mod page;
-mod run;
-mod select;
 mod views;
 mod widget;
 mod words;

@@ -1,21 +1,27 @@
-//! The view in use, with the state of the run above it and the inspector below.
+//! The view in use, with the state of the compilation above it and the inspector below.
 
-use backlit_worker::views::Note;
-use backlit_worker::{Answer, Content, Health, Paging, View};
+use std::rc::Rc;
+
+use backlit_api::report::Remark;
+use backlit_views::{Answer, Content, Paging, Settings, View};
 use web_sys::Element;
 use yew::prelude::*;
 
+use crate::compilation::{Answered, Compilation, Status};
 use crate::editor::Pointer;
 use crate::inspector::Inspector;
-use crate::run::{Event, Run, Status};
-use crate::views::{self, CodeView, StepList};
+use crate::views::{self, CodeView, PassList};
 use crate::words::prose;
-use crate::work::{Action, Dispatcher, Work, on};
+use crate::work::{Action, Dispatcher, Work};
+
+/// The first compilation of a shorter text is slow only because the compiler is being loaded.
+const MIN_SLOW_SOURCE_BYTES: usize = 50_000;
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
-    pub work: UseReducerHandle<Work>,
-    pub run: UseReducerHandle<Run>,
+    pub work: Rc<Work>,
+    pub actions: Dispatcher,
+    pub compilation: Compilation,
     pub pointer: UseStateHandle<Pointer>,
     /// Leaves out the list of passes and the inspector.
     #[prop_or_default]
@@ -31,103 +37,134 @@ pub struct Pointed {
 }
 
 #[component]
-pub fn Output(Props { work, run, pointer, compact }: &Props) -> Html {
-    let inspected = use_state_eq(Pointed::default);
-    let point = use_callback(
-        (pointer.setter(), inspected.setter()),
-        |(pointed, reveal): (Pointed, bool), (pointer, inspected)| {
-            pointer.set(Pointer { line: pointed.origin, in_editor: false, reveal });
-            inspected.set(pointed);
-        },
-    );
-    let forget = inspected.setter();
-    use_effect_with(run.serial, move |_| forget.set(Pointed::default()));
+pub fn Output(Props { work, actions, compilation, pointer, compact }: &Props) -> Html {
+    let shown = match compilation.status {
+        Status::Failed(_) => None,
+        _ => compilation.shown.clone(),
+    };
+    // The line numbers of another text must light nothing, on either side.
+    let lines_match = shown.as_ref().is_some_and(|shown| shown.query.source == work.query.source);
+    let inspected = use_state_eq(|| (None, Pointed::default()));
+    let point = {
+        let (pointer, inspected) = (pointer.setter(), inspected.setter());
+        use_callback((shown.clone(), lines_match), move |(pointed, reveal): (Pointed, bool), (shown, lines_match)| {
+            pointer.set(Pointer { line: if *lines_match { pointed.origin } else { 0 }, in_editor: false, reveal });
+            inspected.set((shown.clone(), pointed));
+        })
+    };
+    let inspected = if inspected.0 == shown { inspected.1.clone() } else { Pointed::default() };
     let onmouseover = pointing(&point, false);
     let onclick = pointing(&point, true);
     let unlight = pointer.setter();
     let onmouseleave = move |_| unlight.set(Pointer::default());
+    let pointer = if lines_match { **pointer } else { Pointer::default() };
 
-    let actions = work.dispatcher();
-    let answer = run.shown.as_deref();
+    let answer = shown.as_ref().map(|shown| &shown.answer);
+    let outdated = shown.is_some() && compilation.current(&work.query).is_none();
+    let caveats = answer.map_or(&[][..], |answer| &answer.caveats);
     html! {
         <div class="output">
-            {banner(work, run)}
-            <div class={classes!("stage", run.outdated.then_some("outdated"))}>
-                if let Some(answer) = answer.filter(|answer| answer.view == View::Passes && !compact && !answer.steps.is_empty()) {
-                    <StepList steps={answer.steps.clone()} chosen={answer.step} asked={work.query.focus.pass.clone()}
-                        disabled={work.query.settings.disable_pass.clone()} actions={actions.clone()} />
-                }
-                <section class="view" aria-label="Output" aria-busy={run.is_busy(&work.query).to_string()}
-                    {onmouseover} {onclick} {onmouseleave}>
-                    if let Some(answer) = answer {
-                        {content(answer, work, **pointer, point)}
-                        {pager(answer.paging, &actions)}
-                    } else if !matches!(run.status, Status::Failed(_)) {
-                        <p class="nothing">{"Loading the compiler…"}</p>
+            <>{for caveats.iter().map(|caveat| html!(<p class="caveat" role="status">{prose(caveat)}</p>))}</>
+            {failure(work, actions, compilation)}
+            <div class="frame">
+                {banner(work, compilation)}
+                <div class={classes!("stage", outdated.then_some("outdated"))}>
+                    if let Some(answer) = answer && answer.view == View::Passes && !compact && !answer.passes.is_empty() {
+                        <PassList passes={answer.passes.clone()} chosen={answer.pass} asked={work.query.focus.pass.clone()}
+                            disabled={compilation.settings_in_effect(&work.query).disable_pass}
+                            input_target={answer.input_target} actions={actions.clone()} />
                     }
-                </section>
+                    <section class="view" aria-label="Output" aria-busy={compilation.is_busy().to_string()}
+                        {onmouseover} {onclick} {onmouseleave}>
+                        if let Some(shown) = &shown {
+                            {content(shown, work, actions, pointer, point)}
+                            {pager(shown.answer.paging, actions)}
+                        } else if compilation.is_busy() {
+                            <p class="nothing">{"Loading the compiler…"}</p>
+                        }
+                    </section>
+                </div>
             </div>
-            if let Some(answer) = answer.filter(|_| !compact) {
-                <Inspector line={inspected.text.clone()} cpu={answer.cpu.clone()} notes={notes_at(answer, inspected.row)} />
+            if let Some(answer) = answer && !compact {
+                <Inspector line={inspected.text} target={answer.target} cpu={answer.cpu.clone()} remarks={remarks_at(answer, inspected.row)} />
             }
         </div>
     }
 }
 
-fn content(answer: &Answer, work: &UseReducerHandle<Work>, pointer: Pointer, point: Callback<(Pointed, bool)>) -> Html {
-    let (lit, actions) = (pointer.line, work.dispatcher());
-    // Another key gives another scroll position.
-    let key = format!("{}/{}/{}", answer.step, answer.paging.page, answer.view as u8);
-    let scrolled = |body: Html| html!(<div {key} class="scroller" tabindex="0" role="group" aria-label={crate::words::view(answer.view)}>{body}</div>);
-    match &answer.content {
-        _ if answer.health == Health::Broken => {
-            html!(<p class="nothing">{"Nothing to show until the errors are mended."}</p>)
-        }
-        Content::Nothing(why) => html!(<p class="nothing">{why}</p>),
+fn content(
+    shown: &Answered,
+    work: &Work,
+    actions: &Dispatcher,
+    pointer: Pointer,
+    point: Callback<(Pointed, bool)>,
+) -> Html {
+    let Answered { query, document, answer } = shown;
+    if answer.failed {
+        return html!(<p class="nothing">{"Nothing to show until the errors are fixed."}</p>);
+    }
+    let (lit, focus) = (pointer.line, &work.query.focus);
+    // Another key starts at the top again.
+    let key = format!(
+        "{document}/{}/{}/{}/{}",
+        answer.view as u8, query.focus.function, query.focus.pass, answer.paging.page
+    );
+    let scrolled = |body: Html| html!(<div {key} class="scroller" tabindex="0" role="group" aria-label={answer.view.title()}>{body}</div>);
+    let (heading, body) = match &answer.content {
+        Content::Nothing(why) => (views::pass_menu(answer, actions), html!(<p class="nothing">{why}</p>)),
         Content::Code(code) => {
-            let start = if work.query.focus.function.is_empty() { 0 } else { answer.function.output_line as usize };
-            html!(<CodeView code={code.clone()} {pointer} {start} function={work.query.focus.function.clone()} {point} />)
+            let function = query.focus.function.clone();
+            (html!(), html!(<CodeView code={code.clone()} document={*document} {function} {pointer} {point} />))
         }
-        Content::Diff(diff) => html! {<>
-            {views::diff_heading(&answer.steps[answer.step], diff, work.query.focus.all_lines, &actions)}
-            {scrolled(views::diff(diff, &answer.steps[answer.step], lit))}
-        </>},
-        Content::Packets(table) => scrolled(views::packets(table, lit)),
-        Content::Bits(rows) => html!(<>{views::step_chooser(answer, &actions)}{scrolled(views::bits(rows, lit))}</>),
-        Content::Graph(graph) => {
-            html!(<>{views::step_chooser(answer, &actions)}{scrolled(views::graph(graph, lit))}</>)
+        Content::Diff(diff) => {
+            let pass = &answer.passes[answer.pass];
+            (views::diff_heading(pass, diff, focus, actions), scrolled(views::diff(diff, pass, lit)))
         }
+        Content::Remarks(table) => (
+            views::remark_filters(table, &focus.remarks, answer.functions.len() > 1, actions),
+            scrolled(views::remark_list(table, &query.focus.remarks, lit)),
+        ),
+        Content::Packets(table) => (html!(), scrolled(views::packets(table, lit))),
+        Content::Bits(rows) => (views::pass_menu(answer, actions), scrolled(views::bits(rows, lit))),
+        Content::Graph(graph) => (views::pass_menu(answer, actions), scrolled(views::graph(graph, lit))),
+    };
+    html!(<>{heading}{body}</>)
+}
+
+fn try_again(compilation: &Compilation) -> Html {
+    html!(<button onclick={compilation.retry.reform(|_| ())}>{"Try again"}</button>)
+}
+
+fn failure(work: &Work, actions: &Dispatcher, compilation: &Compilation) -> Html {
+    let Status::Failed(message) = &compilation.status else { return html!() };
+    html! {
+        <div class="banner failure" role="alert">
+            <span>{prose(message)}</span>{try_again(compilation)}
+            if work.query.settings != Settings::default() {
+                <button onclick={actions.reform(|_| Action::ResetSettings)}>{"Reset options"}</button>
+            }
+        </div>
     }
 }
 
-fn banner(work: &UseReducerHandle<Work>, run: &UseReducerHandle<Run>) -> Html {
-    let send = |event: Box<dyn Fn() -> Event>| {
-        let events = run.dispatcher();
-        Callback::from(move |_: MouseEvent| events.dispatch(event()))
-    };
-    let again = html!(<button onclick={send(Box::new(|| Event::Retry))}>{"Try again"}</button>);
-    let message = match &run.status {
-        Status::Slow { .. } if run.latest.is_none() && work.query.source.len() < 50_000 => return html!(),
-        &Status::Slow { done, total } => {
-            let query = work.query.clone();
+fn banner(work: &Work, compilation: &Compilation) -> Html {
+    let message = match compilation.status {
+        Status::Slow { .. } if compilation.latest.is_none() && work.query.source.len() < MIN_SLOW_SOURCE_BYTES => {
+            return html!();
+        }
+        Status::Slow { done, total } => {
+            let value = if total == 0 { None } else { Some(done.to_string()) };
             html! {<>
                 <span>{"Compiling…"}</span>
-                <progress aria-label="Functions compiled" max={total.max(1).to_string()} value={(total != 0).then(|| done.to_string())} />
-                <button onclick={send(Box::new(move || Event::Cancel(query.clone())))}>{"Cancel"}</button>
+                <progress aria-label="Functions compiled" max={total.max(1).to_string()} {value} />
+                <button onclick={compilation.cancel.reform(|_| ())}>{"Cancel"}</button>
             </>}
         }
-        Status::Cancelled => html!(<><span>{"Cancelled."}</span>{again}</>),
-        Status::Failed(message) => {
-            let unusual = work.query.settings != Default::default();
-            return html! {
-                <div class="banner failure" role="alert">
-                    <span>{prose(message)}</span>{again}
-                    if unusual { <button onclick={on(&work.dispatcher(), |_| Action::ResetSettings)}>{"Reset options"}</button> }
-                </div>
-            };
+        Status::Cancelled => html!(<><span>{"Cancelled. The output is out of date."}</span>{try_again(compilation)}</>),
+        Status::Running | Status::Done if compilation.shows_last_good => {
+            html!(<span>{"Last good output: the input has errors."}</span>)
         }
-        Status::Calm if run.outdated => html!(<span>{"Last good output: the input has errors."}</span>),
-        Status::Calm => return html!(),
+        _ => return html!(),
     };
     html!(<div class="banner" role="status">{message}</div>)
 }
@@ -136,7 +173,7 @@ fn pager(Paging { page, pages }: Paging, actions: &Dispatcher) -> Html {
     if pages <= 1 {
         return html!();
     }
-    let go = |label: &'static str, to: u32| html!(<button aria-disabled={(to == page).to_string()} onclick={on(actions, move |_| Action::Page(to))}>{label}</button>);
+    let go = |label: &'static str, to: u32| html!(<button aria-disabled={(to == page).to_string()} onclick={actions.reform(move |_| Action::Page(to))}>{label}</button>);
     html! {
         <div class="bar pager">
             {go("First", 0)}{go("Previous", page.saturating_sub(1))}
@@ -148,7 +185,11 @@ fn pager(Paging { page, pages }: Paging, actions: &Dispatcher) -> Html {
 
 fn pointing(point: &Callback<(Pointed, bool)>, reveal: bool) -> Callback<MouseEvent> {
     let point = point.clone();
-    Callback::from(move |event| pointed_at(&event).into_iter().for_each(|pointed| point.emit((pointed, reveal))))
+    Callback::from(move |event| {
+        if let Some(pointed) = pointed_at(&event) {
+            point.emit((pointed, reveal));
+        }
+    })
 }
 
 fn pointed_at(event: &MouseEvent) -> Option<Pointed> {
@@ -162,7 +203,7 @@ fn pointed_at(event: &MouseEvent) -> Option<Pointed> {
     })
 }
 
-fn notes_at(answer: &Answer, row: Option<usize>) -> Vec<Note> {
-    let Content::Code(code) = &answer.content else { return Vec::new() };
-    code.notes.iter().filter(|(at, _)| Some(*at) == row).map(|(_, note)| note.clone()).collect()
+fn remarks_at(answer: &Answer, row: Option<usize>) -> Vec<Remark> {
+    let (Content::Code(code), Some(row)) = (&answer.content, row) else { return Vec::new() };
+    code.remarks_at(row).cloned().collect()
 }

@@ -1,9 +1,9 @@
 //! Names and amounts as people read them.
 
-use backlit_core::Target;
-use backlit_core::report::{InputKind, Stats};
-use backlit_worker::views::Change;
-use backlit_worker::{Answer, View};
+use backlit_api::Target;
+use backlit_api::report::{InputKind, Stats};
+use backlit_views::Answer;
+use backlit_views::pipeline::SizeChange;
 use yew::prelude::*;
 
 pub fn target(target: Target) -> &'static str {
@@ -12,16 +12,6 @@ pub fn target(target: Target) -> &'static str {
         Target::Arm => "ARM",
         Target::Amdgpu => "AMDGPU",
         other => other.name(),
-    }
-}
-
-pub fn view(view: View) -> &'static str {
-    match view {
-        View::Code => "Code",
-        View::Passes => "Passes",
-        View::Packets => "Packets",
-        View::Bits => "Bits",
-        View::Graph => "Graph",
     }
 }
 
@@ -46,12 +36,17 @@ pub fn size(stats: Stats) -> String {
 }
 
 /// The measures that changed, such as `−3 words`, the most telling first.
-pub fn changes(change: Change) -> Vec<String> {
+pub fn changes(change: SizeChange) -> Vec<String> {
     let amounts = [(change.packets, "packet"), (change.words, "word"), (change.instructions, "instruction")];
     let signed = |(amount, noun): (i32, _)| {
         format!("{}{}", if amount < 0 { '−' } else { '+' }, count(amount.unsigned_abs() as usize, noun))
     };
     amounts.into_iter().filter(|&(amount, _)| amount != 0).map(signed).collect()
+}
+
+/// A message without its backticks, for where there is no markup, as in a tooltip.
+pub fn plain(message: &str) -> String {
+    message.replace('`', "")
 }
 
 /// A message, with what stands between backticks set as code.

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use backlit_core::{OptLevel, Target};
-use backlit_worker::{Focus, Query, Settings, View};
+use backlit_api::{OptLevel, Target};
+use backlit_views::{Focus, IncludeFile, Query, RemarkFocus, Settings, View};
 use serde::Deserialize;
 use yew::prelude::*;
 
@@ -14,10 +14,12 @@ pub struct Work {
     pub example: Option<Rc<Example>>,
     /// Whether the text is the user's own, not an example or a link as it was opened.
     pub own: bool,
+    /// The fragment of an address that opens exactly this query, or nothing.
+    pub fragment: String,
     /// Counts the texts that came from outside the editor.
     pub loads: u32,
-    /// Counts those, and the times that the whole text was replaced in the editor.
-    pub edition: u32,
+    /// Counts those, and the times that the whole text was replaced in the editor. Each document has its own draft.
+    pub document: u32,
 }
 
 /// An entry of the gallery, from web/scripts/examples.ts.
@@ -33,102 +35,175 @@ pub struct Example {
 
 pub enum Action {
     Load(Box<Work>),
+    /// Starts a document of the user's own, with the settings in hand.
+    OpenText(Rc<str>),
+    New,
     Edit {
         source: Rc<str>,
         replaced_all: bool,
     },
+    /// Adds a file, or replaces the one of its name.
+    SetFile(IncludeFile),
+    RemoveFile(String),
+    /// The work now has an address with this fragment.
+    Shared(String),
     Target(Option<Target>),
-    Cpu(Option<String>),
     Level(OptLevel),
     Hvx(bool),
-    /// Switches the pass of this name on or off.
-    Switch(String),
-    RunAllPasses,
-    EnableAllPasses,
+    Defines(Vec<String>),
+    /// A choice that was made while the input named this target.
+    ForTarget(Target, TargetOption),
     ResetSettings,
     View(View),
     Function(String),
     Pass(String),
     AllLines(bool),
+    Remarks(RemarkFocus),
     Page(u32),
 }
 
-pub type Dispatcher = UseReducerDispatcher<Work>;
+/// A setting that makes sense for one target only.
+pub enum TargetOption {
+    Cpu(Option<String>),
+    TogglePass(String),
+    EnableAllPasses,
+    /// Without a list, all that fit run, whatever a `RUN` line says.
+    RunPasses(Option<Vec<String>>),
+}
 
-/// A callback that dispatches what `action` makes of its event.
-pub fn on<E>(dispatcher: &Dispatcher, action: impl Fn(E) -> Action + 'static) -> Callback<E> {
-    let dispatcher = dispatcher.clone();
-    Callback::from(move |event| dispatcher.dispatch(action(event)))
+pub type Dispatcher = Callback<Action>;
+
+/// The work, and the way to change it. `changed` hears of each change at once, with the work before and after it, so it
+/// misses none even when typing is ahead of rendering.
+#[hook]
+pub fn use_work<F>(initial: F, changed: Callback<(Rc<Work>, Rc<Work>)>) -> (Rc<Work>, Dispatcher)
+where
+    F: FnOnce() -> Work,
+{
+    let state = use_mut_ref(|| Rc::new(initial()));
+    let work = state.borrow().clone();
+    let render = use_force_update();
+    let dispatch = use_callback((), move |action, ()| {
+        let before = state.borrow().clone();
+        let after = Rc::new(before.after(action));
+        state.replace(after.clone());
+        changed.emit((before, after));
+        render.force_update();
+    });
+    (work, dispatch)
+}
+
+/// The editor breaks lines at a carriage return too, and its lines must be those that the compiler counts.
+fn with_line_feeds(text: Rc<str>) -> Rc<str> {
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
 }
 
 impl Work {
     pub fn opened(query: Query) -> Work {
-        Work { query, ..Work::default() }
+        Work { query: Query { source: with_line_feeds(query.source), ..query }, ..Work::default() }
     }
 
-    pub fn of_example(example: &Rc<Example>) -> Work {
-        Work { example: Some(example.clone()), ..Work::opened(example.query.clone()) }
-    }
-
-    /// What an example set must not stick to a text that is pasted over it.
-    fn leave_example(&mut self) {
-        let Some(example) = self.example.take() else { return };
-        let (Query { settings, focus, .. }, set) = (&mut self.query, &example.query);
-        let usual = Settings::default();
-        fn undo<T: PartialEq>(value: &mut T, set: &T, usual: T) {
-            if value == set {
-                *value = usual;
-            }
-        }
-        undo(&mut settings.target, &set.settings.target, usual.target);
-        undo(&mut settings.cpu, &set.settings.cpu, usual.cpu);
-        undo(&mut settings.opt_level, &set.settings.opt_level, usual.opt_level);
-        undo(&mut settings.hvx, &set.settings.hvx, usual.hvx);
-        (settings.run_pass, settings.disable_pass) = (usual.run_pass, usual.disable_pass);
-        undo(&mut focus.view, &set.focus.view, View::Code);
-        *focus = Focus { view: focus.view, ..Focus::default() };
-    }
-}
-
-impl Reducible for Work {
-    type Action = Action;
-
-    fn reduce(self: Rc<Self>, action: Action) -> Rc<Self> {
-        let mut work = Rc::unwrap_or_clone(self);
-        let Query { source, settings, focus } = &mut work.query;
-        if matches!(action, Action::View(_) | Action::Function(_) | Action::Pass(_) | Action::AllLines(_)) {
-            focus.page = None;
-        }
+    fn after(&self, action: Action) -> Work {
+        let mut work = self.clone();
+        let Query { source, files, settings, focus } = &mut work.query;
+        focus.page = match action {
+            Action::Page(page) => Some(page),
+            Action::View(_) | Action::Function(_) | Action::Pass(_) | Action::AllLines(_) | Action::Remarks(_) => None,
+            _ => focus.page,
+        };
         match action {
-            Action::Load(loaded) => work = Work { loads: work.loads + 1, edition: work.edition + 1, ..*loaded },
+            Action::Load(loaded) => return Work { loads: self.loads + 1, document: self.document + 1, ..*loaded },
+            Action::OpenText(text) => {
+                *source = with_line_feeds(text);
+                work.loads += 1;
+                work.start_document();
+            }
+            Action::New => {
+                files.clear();
+                return work.after(Action::OpenText(Rc::default()));
+            }
             Action::Edit { source: edited, replaced_all } => {
                 *source = edited;
-                work.own = true;
                 if replaced_all {
-                    work.edition += 1;
-                    work.leave_example();
+                    work.start_document();
                 }
             }
-            // CPUs and passes belong to one target.
+            Action::SetFile(file) => match files.iter_mut().find(|old| old.name == file.name) {
+                Some(old) => *old = file,
+                None => files.push(file),
+            },
+            Action::RemoveFile(name) => files.retain(|file| file.name != name),
+            Action::Shared(fragment) => work.fragment = fragment,
             Action::Target(target) => {
-                *settings = Settings { target, opt_level: settings.opt_level, ..Settings::default() }
+                settings.target = target;
+                settings.clear_target_options();
+                focus.pass.clear();
+                focus.remarks.pass = None;
             }
-            Action::Cpu(cpu) => settings.cpu = cpu,
             Action::Level(level) => settings.opt_level = level,
             Action::Hvx(hvx) => settings.hvx = hvx,
-            Action::Switch(pass) if settings.disable_pass.contains(&pass) => {
-                settings.disable_pass.retain(|off| *off != pass)
-            }
-            Action::Switch(pass) => settings.disable_pass.push(pass),
-            Action::RunAllPasses => settings.run_pass = None,
-            Action::EnableAllPasses => settings.disable_pass.clear(),
+            Action::Defines(defines) => settings.defines = defines,
+            Action::ForTarget(input_target, option) => option.apply(settings, input_target),
             Action::ResetSettings => *settings = Settings::default(),
             Action::View(view) => focus.view = view,
             Action::Function(function) => focus.function = function,
             Action::Pass(pass) => focus.pass = pass,
             Action::AllLines(all) => focus.all_lines = all,
-            Action::Page(page) => focus.page = Some(page),
+            Action::Remarks(remarks) => focus.remarks = remarks,
+            Action::Page(_) => {}
         }
-        Rc::new(work)
+        work.own |= !work.query.has_text_of(&self.query);
+        if work.query != self.query {
+            work.fragment.clear();
+        }
+        work
+    }
+
+    /// Keeps what the user chose, and drops what came with the text before or was about it.
+    fn start_document(&mut self) {
+        let Query { settings, focus, .. } = &mut self.query;
+        let mut view = focus.view;
+        if let Some(example) = self.example.take() {
+            let (given, usual) = (&example.query.settings, Settings::default());
+            reset_if(&mut settings.target, &given.target, usual.target);
+            reset_if(&mut settings.cpu, &given.cpu, usual.cpu);
+            reset_if(&mut settings.opt_level, &given.opt_level, usual.opt_level);
+            reset_if(&mut settings.hvx, &given.hvx, usual.hvx);
+            reset_if(&mut view, &example.query.focus.view, View::Code);
+            settings.disable_pass.clear();
+        }
+        // A link may have chosen these without saying for which target.
+        if settings.target.is_none() && settings.chosen_for.is_none() {
+            let has_cpu = |target: &Target| settings.cpu.as_deref().is_some_and(|cpu| target.cpus().contains(&cpu));
+            settings.chosen_for = Target::ALL.iter().copied().find(has_cpu);
+            settings.disable_pass.clear();
+        }
+        settings.run_pass = None;
+        settings.ignore_run_line = false;
+        *focus = Focus { view, ..Focus::default() };
+        self.own = true;
+        self.document += 1;
+    }
+}
+
+fn reset_if<T: PartialEq>(value: &mut T, given: &T, usual: T) {
+    if value == given {
+        *value = usual;
+    }
+}
+
+impl TargetOption {
+    fn apply(self, settings: &mut Settings, input_target: Target) {
+        *settings = settings.in_effect(input_target);
+        settings.chosen_for = Some(input_target);
+        match self {
+            TargetOption::Cpu(cpu) => settings.cpu = cpu,
+            TargetOption::TogglePass(pass) => settings.toggle_pass(&pass),
+            TargetOption::EnableAllPasses => settings.disable_pass.clear(),
+            TargetOption::RunPasses(passes) => {
+                settings.ignore_run_line = passes.is_none();
+                settings.run_pass = passes;
+            }
+        }
     }
 }

@@ -31,10 +31,9 @@ pub struct Tools {
 }
 
 impl Tools {
-    /// What building the site takes: xz, Node's packages, Rust's wasm target, Trunk and wasm-bindgen.
+    /// What building the site takes: Node's packages, Rust's wasm target, Trunk and wasm-bindgen.
     pub fn for_site() -> Result<Tools> {
         let mut tools = Tools::default();
-        install_system_programs(&[("xz", "xz-utils")])?;
         tools.node_packages()?;
         tools.wasm_target()?;
         tools.program("trunk", TRUNK)?;

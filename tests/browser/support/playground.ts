@@ -43,14 +43,55 @@ export class Playground {
     await this.settled();
   }
 
+  /** Types at the end of the text. */
+  async append(text: string) {
+    await this.input.press("ControlOrMeta+End");
+    await this.page.keyboard.insertText(text);
+    await expect.poll(() => this.text()).toContain(text);
+  }
+
+  async openFile(name: string, text: string) {
+    await this.page.getByLabel("Open file").setInputFiles({ name, buffer: Buffer.from(text), mimeType: "text/plain" });
+    if (!name.endsWith(".json")) await expect.poll(() => this.text()).toBe(text.replaceAll("\r", "\n"));
+    await this.settled();
+  }
+
+  /** The lines of the editor that are near the viewport, which for a short text are all. */
+  text() {
+    return this.input.evaluate((editor) => [...editor.querySelectorAll(".cm-line")].map((line) => line.textContent).join("\n"));
+  }
+
+  /** The texts of all drafts, in alphabetical order. */
+  savedTexts(): Promise<string[]> {
+    return this.page.evaluate(() => {
+      const drafts = Object.keys(localStorage).filter((key) => key.startsWith("backlit.draft."));
+      return drafts.map((key) => JSON.parse(localStorage[key]).source).toSorted();
+    });
+  }
+
+  async reload() {
+    await this.page.reload();
+    await this.settled();
+  }
+
+  async secondTab(fragment = "") {
+    const other = new Playground(await this.page.context().newPage(), this.url);
+    await other.open(fragment);
+    return other;
+  }
+
   async view(name: string) {
     await this.page.getByRole("tab", { name }).click();
     await this.settled();
   }
 
   async choose(menu: string, value: string) {
-    await this.page.getByRole("combobox", { name: menu }).selectOption(value);
+    await this.menu(menu).selectOption(value);
     await this.settled();
+  }
+
+  menu(name: string) {
+    return this.page.getByRole("combobox", { name, exact: true });
   }
 
   button(name: string | RegExp) {

@@ -12,6 +12,16 @@ export function command(args: string[], input = "") {
 
 export const DOUBLE_WRITE = "{ r0 = #1; r0 = #2 }";
 
+export const ARM_TRIPLE = 'target triple = "armv7a-linux-gnueabihf"\n';
+
+/** A function that no target compiles. */
+export const REFUSED = `define i32 @refused(i32 %x) {
+  %y = call i32 @llvm.x86.sse42.crc32.32.32(i32 %x, i32 %x)
+  ret i32 %y
+}
+declare i32 @llvm.x86.sse42.crc32.32.32(i32, i32)
+`;
+
 export const scale = (factor: number, name = "scale") => `define i32 @${name}(i32 %x, i32 %y) {
   %product = mul i32 %x, %y
   %mixed = xor i32 %product, ${factor}

@@ -1,8 +1,11 @@
-// Serves one whole release of the playground from a cache. A new release changes this script, which replaces the cache.
+// Serves one whole release of the playground from a cache. A new release changes this script, which fills a new cache.
 
 const worker = self as unknown as ServiceWorkerGlobalScope;
 /** Supplied by web/scripts/bundle.ts. */
 declare const RELEASE: { hash: string; files: string[] };
+
+/** A name with a hash never changes its content. */
+const HASHED_NAME = /-\w{8}\.\w+$/;
 
 const { scope } = worker.registration;
 // Several copies of Backlit may share an origin.
@@ -11,28 +14,34 @@ const cacheName = prefix + RELEASE.hash;
 const files = RELEASE.files.map((file) => new URL(file, scope).href);
 
 async function install(): Promise<void> {
-  // A name with a hash never changes its content, so what the page has just fetched will do.
-  const requests = files.map((url) => new Request(url, { cache: /-\w{8}\.[\w.]+$/.test(url) ? "force-cache" : "no-cache" }));
+  // What the page has just fetched will do for a hashed name.
+  const requests = files.map((url) => new Request(url, { cache: HASHED_NAME.test(url) ? "force-cache" : "no-cache" }));
   await (await caches.open(cacheName)).addAll(requests);
   await worker.skipWaiting();
 }
 
-async function activate(): Promise<void> {
-  const outdated = (await caches.keys()).filter((name) => name.startsWith(prefix) && name !== cacheName);
-  await Promise.all(outdated.map((name) => caches.delete(name)));
-  await worker.clients.claim();
+/** An open tab holds a lock with the hash of its release, whose compilers it may yet need: see web/js/page.ts. */
+async function deleteUnusedReleases(): Promise<void> {
+  const { held = [] } = await navigator.locks.query();
+  const names = (await caches.keys()).filter((name) => name.startsWith(prefix));
+  // Caches are listed in the order in which they were made, and a later one is being filled by a newer release.
+  for (const name of names.slice(0, Math.max(names.indexOf(cacheName), 0))) {
+    if (!held.some((lock) => lock.name === name)) await caches.delete(name);
+  }
 }
 
 async function respond(request: Request, file: string): Promise<Response> {
-  const cached = await caches.match(file, { cacheName });
+  const cached = await caches.match(file, HASHED_NAME.test(file) ? {} : { cacheName });
   // Some hosts redirect index.html to its folder, and a redirected response may not answer a navigation.
   return cached?.redirected ? new Response(cached.body, cached) : (cached ?? fetch(request));
 }
 
 worker.addEventListener("install", (event) => event.waitUntil(install()));
-worker.addEventListener("activate", (event) => event.waitUntil(activate()));
+worker.addEventListener("activate", (event) => event.waitUntil(worker.clients.claim().then(deleteUnusedReleases)));
 worker.addEventListener("fetch", (event) => {
   const path = event.request.url.replace(/[?#].*/s, "");
   const file = path === scope ? `${scope}index.html` : path;
-  if (event.request.method === "GET" && files.includes(file)) event.respondWith(respond(event.request, file));
+  const isOurs = files.includes(file) || (file.startsWith(scope) && HASHED_NAME.test(file));
+  if (event.request.method === "GET" && isOurs) event.respondWith(respond(event.request, file));
+  if (event.request.mode === "navigate") event.waitUntil(deleteUnusedReleases());
 });

@@ -1,19 +1,11 @@
-//! The gallery, the hint on making an input, and the snippet for embedding.
+//! The frame of every dialog, and the one that tells how to make an input.
 
-use std::rc::Rc;
-
-use backlit_core::Target;
-use backlit_worker::Query;
+use backlit_api::Target;
+use backlit_views::{Answer, Settings};
 use web_sys::HtmlDialogElement;
 use yew::prelude::*;
 
-use super::Opening;
-use super::drafts::{self, DraftId};
-use super::notice::{self, Notify};
-use crate::widget::attributes;
-use crate::words::{self, prose};
-use crate::work::Example;
-use crate::{glue, link};
+use super::notice::{self, Notice, Notify};
 
 #[derive(PartialEq, Properties)]
 pub struct DialogProps {
@@ -26,7 +18,9 @@ pub struct DialogProps {
 pub fn Dialog(DialogProps { title, onclose, children }: &DialogProps) -> Html {
     let node = use_node_ref();
     use_effect_with(node.clone(), |node| {
-        let _ = node.cast::<HtmlDialogElement>().map(|dialog| dialog.show_modal());
+        if let Some(dialog) = node.cast::<HtmlDialogElement>() {
+            let _ = dialog.show_modal();
+        }
     });
     let dialog = node.clone();
     // Only the browser's own closing gives the focus back to where it was.
@@ -48,56 +42,9 @@ pub fn Dialog(DialogProps { title, onclose, children }: &DialogProps) -> Html {
     }
 }
 
-#[derive(PartialEq, Properties)]
-pub struct GalleryProps {
-    pub examples: Rc<[Rc<Example>]>,
-    pub open: Callback<Opening>,
-}
-
-#[component]
-pub fn Gallery(GalleryProps { examples, open }: &GalleryProps) -> Html {
-    let saved = use_state(drafts::all);
-    let draft = |&draft: &DraftId| {
-        let source = draft.load()?.source;
-        let telling = |line: &&str| line.starts_with("define") || line.starts_with("name:") || line.starts_with('{');
-        let mut lines = source.lines().map(str::trim).filter(|line| !line.is_empty());
-        let title: String = lines.clone().find(telling).or(lines.next()).unwrap_or("Empty").chars().take(60).collect();
-        let saved = saved.setter();
-        let delete = move |_| {
-            draft.remove();
-            saved.set(drafts::all());
-        };
-        Some(html! {
-            <li class="draft">
-                <button class="card closes" onclick={open.reform(move |_| Opening::Draft(draft))}>
-                    <strong class="mono">{&title}</strong>{" "}
-                    <span>{format!("{}, saved {}", words::count(source.lines().count(), "line"), draft.saved_at())}</span>
-                </button>
-                <button aria-label={format!("Delete the draft {title}")} onclick={delete}>{"Delete"}</button>
-            </li>
-        })
-    };
-    let card = |example: &Rc<Example>| {
-        let chosen = example.clone();
-        html! {
-            <li>
-                <button class="card closes" onclick={open.reform(move |_| Opening::Example(chosen.clone()))}>
-                    <strong>{prose(&example.title)}</strong>{" "}<span>{prose(&example.look)}</span>{" "}
-                    if !example.passes.is_empty() { <span class="tag">{example.passes.join(", ")}</span> }
-                </button>
-            </li>
-        }
-    };
-    let group = |group: &[Rc<Example>]| html!(<><h3>{&group[0].group}</h3><ul class="cards">{for group.iter().map(card)}</ul></>);
-    html! {<>
-        if !saved.is_empty() { <h3>{"Your drafts"}</h3><ul class="cards drafts">{for saved.iter().filter_map(draft)}</ul> }
-        {for examples.chunk_by(|a, b| a.group == b.group).map(group)}
-    </>}
-}
-
-fn copyable(what: &str, text: String, notify: &Notify) -> Html {
+pub fn copyable(what: &str, text: String, notify: &Notify) -> Html {
     let (copied, notify) = (text.clone(), notify.clone());
-    let onclick = move |_| notice::copy(&copied, &notify, "Copied.", "The browser refused to copy.");
+    let onclick = move |_| notice::copy(&copied, &notify, Notice::Done("Copied."), "The browser refused to copy.");
     html! {
         <div class="copyable">
             <h3>{what}</h3>
@@ -107,7 +54,9 @@ fn copyable(what: &str, text: String, notify: &Notify) -> Html {
     }
 }
 
-pub fn hint(target: Target, cpu: &str, notify: &Notify) -> Html {
+pub fn hint(settings: &Settings, answer: Option<&Answer>, notify: &Notify) -> Html {
+    let target = settings.target.or(answer.map(|answer| answer.target)).unwrap_or_default();
+    let cpu = answer.filter(|answer| answer.target == target).map_or(target.default_cpu(), |answer| &answer.cpu);
     let (clang, file) = match target {
         Target::Arm => ("--target=armv7a-linux-gnueabihf", "file.c"),
         Target::Amdgpu => ("--target=amdgcn-amd-amdhsa -nogpulib", "kernel.cl"),
@@ -125,24 +74,5 @@ pub fn hint(target: Target, cpu: &str, notify: &Notify) -> Html {
     html! {<>
         <p>{"Paste the result, or drop its file on the page. A lone function will do. Nothing leaves this tab."}</p>
         {for commands.into_iter().map(|(what, command)| copyable(what, command, notify))}
-    </>}
-}
-
-pub fn snippets(query: &Query, notify: &Notify) -> Html {
-    let escape = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    let quote = |text: &str| format!("\"{}\"", escape(text).replace('"', "&quot;"));
-    let attributes: String =
-        attributes::of_query(query).iter().map(|(name, value)| format!(" {name}={}", quote(value))).collect();
-    let script = quote(&glue::site_url("embed.js"));
-    // The HTML parser drops a line break that follows `<pre>`.
-    let element = format!(
-        "<script type=\"module\" src={script}></script>\n<backlit-playground{attributes}><pre>\n{}</pre></backlit-playground>",
-        escape(&query.source)
-    );
-    let frame = quote(&(glue::site_url("embed.html") + &link::fragment(query)));
-    html! {<>
-        <p>{"Both show what you see now, and readers can edit it."}</p>
-        {copyable("As an element", element, notify)}
-        {copyable("As an iframe", format!("<iframe src={frame} title=\"Backlit\" width=\"100%\" height=\"480\"></iframe>"), notify)}
     </>}
 }

@@ -1,66 +1,108 @@
-//! Opening a file, by the button or by dropping it anywhere.
+//! Opening files, by a button or by dropping them anywhere.
 
 use gloo::events::{EventListener, EventListenerOptions};
 use js_sys::Uint8Array;
 use wasm_bindgen::JsCast;
-use web_sys::{File, HtmlInputElement};
+use web_sys::{File, FileList, HtmlInputElement};
 use yew::prelude::*;
 
-use crate::glue::Job;
+use backlit_views::IncludeFile;
 
-const MOST_MEGABYTES: u32 = 64;
+use super::notice::{Notice, Notify};
+use super::session::work_of_draft;
+use super::share;
+use crate::glue;
+use crate::work::{Action, Dispatcher};
 
-#[derive(PartialEq, Properties)]
-pub struct Props {
-    /// Gets the text, or why there is none.
-    pub onread: Callback<Result<String, String>>,
-}
+const MAX_MEGABYTES: u32 = 64;
 
-#[component]
-pub fn OpenFile(Props { onread }: &Props) -> Html {
-    let decoding = use_mut_ref(|| None);
-    let read = use_callback(onread.clone(), move |file: File, onread| {
-        let (name, decoding) = (file.name(), decoding.clone());
-        let onread = onread
-            .reform(move |outcome: Result<_, String>| outcome.map_err(|why| format!("Cannot open `{name}`: {why}")));
-        if file.size() > f64::from(MOST_MEGABYTES << 20) {
-            return onread.emit(Err(format!("it is larger than {MOST_MEGABYTES} MB")));
-        }
-        yew::platform::spawn_local(async move {
-            let Ok(bytes) = file.array_buffer().await else { return onread.emit(Err("it cannot be read".into())) };
-            let decoded = onread.reform(|outcome: Result<_, _>| outcome.and_then(crate::glue::from_js));
-            decoding.replace(Some(Job::start("decode", &Uint8Array::new(&bytes), decoded, Callback::noop())));
-        });
-    });
-    use_effect_with(read.clone(), |read| {
-        let listeners = ["dragover", "drop"].map(|kind| {
-            let read = read.clone();
-            EventListener::new_with_options(
-                &gloo::utils::window(),
-                kind,
-                EventListenerOptions::enable_prevent_default(),
-                move |event| {
-                    let dragged = event.unchecked_ref::<DragEvent>().data_transfer();
-                    let Some(dragged) = dragged.filter(|dragged| dragged.types().includes(&"Files".into(), 0)) else {
-                        return;
-                    };
-                    event.prevent_default();
-                    dragged
-                        .files()
-                        .and_then(|files| files.get(0))
-                        .filter(|_| kind == "drop")
-                        .into_iter()
-                        .for_each(|file| read.emit(file));
-                },
-            )
-        });
-        || drop(listeners)
-    });
+/// A button that opens the browser's file chooser.
+pub fn chooser(label: &'static str, onchoose: Callback<FileList>) -> Html {
     let onchange = move |event: Event| {
         let input: HtmlInputElement = event.target_unchecked_into();
-        input.files().and_then(|files| files.get(0)).into_iter().for_each(|file| read.emit(file));
+        if let Some(files) = input.files() {
+            onchoose.emit(files);
+        }
         // So that choosing the same file again is a change too.
         input.set_value("");
     };
-    html!(<label class="button">{"Open file"}<input type="file" class="spoken" {onchange} /></label>)
+    html!(<label class="button">{label}<input type="file" multiple=true class="spoken" {onchange} /></label>)
+}
+
+#[hook]
+pub fn use_dropped_files(ondrop: Callback<FileList>) {
+    // The listeners last, and call the callback of the latest render.
+    let latest = use_mut_ref(Callback::noop);
+    latest.replace(ondrop);
+    use_effect_with((), move |()| {
+        let listeners = ["dragover", "drop"].map(|kind| {
+            let latest = latest.clone();
+            let options = EventListenerOptions::enable_prevent_default();
+            EventListener::new_with_options(&gloo::utils::window(), kind, options, move |event| {
+                let Some(dragged) = event.unchecked_ref::<DragEvent>().data_transfer() else { return };
+                if !dragged.types().includes(&"Files".into(), 0) {
+                    return;
+                }
+                event.prevent_default();
+                if let Some(files) = dragged.files()
+                    && kind == "drop"
+                {
+                    latest.borrow().emit(files);
+                }
+            })
+        });
+        || drop(listeners)
+    });
+}
+
+/// A callback that reads the files that it is given, and hands their texts to `then`.
+pub fn reader(notify: &Notify, then: Callback<Vec<IncludeFile>>) -> Callback<FileList> {
+    let notify = notify.clone();
+    Callback::from(move |list: FileList| {
+        let chosen: Vec<File> = (0..list.length()).filter_map(|index| list.get(index)).collect();
+        let (notify, then) = (notify.clone(), then.clone());
+        yew::platform::spawn_local(async move {
+            let mut files = Vec::new();
+            for file in chosen {
+                match text_of(&file).await {
+                    Ok(text) => files.push(IncludeFile { name: file.name(), text: text.into() }),
+                    Err(why) => {
+                        return notify.set(Some(Notice::Error(format!("Cannot open `{}`: {why}", file.name()))));
+                    }
+                }
+            }
+            then.emit(files);
+        });
+    })
+}
+
+async fn text_of(file: &File) -> Result<String, String> {
+    if file.size() > f64::from(MAX_MEGABYTES << 20) {
+        return Err(format!("it is larger than {MAX_MEGABYTES} MB"));
+    }
+    let bytes = file.array_buffer().await.map_err(|_| "it cannot be read")?;
+    let text = glue::decode(&Uint8Array::new(&bytes)).await;
+    glue::from_js(text.map_err(|why| why.as_string().unwrap_or_default())?)
+}
+
+/// The first file that neither `source` nor another of the files includes becomes the input. The others can be included.
+pub fn open(mut files: Vec<IncludeFile>, source: &str, actions: &Dispatcher) {
+    let is_included = |file: &IncludeFile| {
+        includes(source, &file.name) || files.iter().any(|other| other != file && includes(&other.text, &file.name))
+    };
+    if let Some(index) = files.iter().position(|file| !is_included(file)) {
+        let text = files.remove(index).text;
+        actions.emit(match share::read_file(&text) {
+            Some(query) => Action::Load(Box::new(work_of_draft(query))),
+            None => Action::OpenText(text),
+        });
+    }
+    for file in files {
+        actions.emit(Action::SetFile(file));
+    }
+}
+
+fn includes(text: &str, name: &str) -> bool {
+    let names_it = |line: &str| line.split(['"', '<', '>', '/']).any(|part| part == name);
+    text.lines().any(|line| line.trim_start().starts_with(['#', '.']) && line.contains("include") && names_it(line))
 }

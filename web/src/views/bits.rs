@@ -1,6 +1,7 @@
 //! Each register as a strip of its bits, the highest on the left.
 
-use backlit_worker::views::{BitRun, BitSource, BitsRow, Language};
+use backlit_views::Language;
+use backlit_views::bits::{BitRun, BitSource, BitsRow};
 use yew::prelude::*;
 
 use super::lit_class;

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use backlit_core::report::RemarkKind;
-use backlit_worker::views::{Code, Language};
+use backlit_api::report::{Remark, RemarkKind};
+use backlit_views::Language;
+use backlit_views::code::Code;
 use web_sys::Element;
 use yew::prelude::*;
 
@@ -13,52 +14,73 @@ use crate::highlight;
 use crate::output::Pointed;
 
 /// Up to this many lines, the others are there as plain text, so that the browser can find and select them.
-const MOST_PLAIN_LINES: usize = 2000;
+const MAX_PLAIN_LINES: usize = 2000;
 /// The window moves in steps of this many lines, and reaches as far beyond the viewport.
 const STRIDE: usize = 16;
 /// No line is lower, in pixels.
-const LEAST_LINE_HEIGHT: f64 = 16.0;
+const MIN_LINE_HEIGHT: f64 = 16.0;
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
     pub code: Rc<Code>,
-    pub pointer: Pointer,
-    /// The function that was picked, and its first line.
+    /// The document that the code is of, and the function that was picked, if any. A change of these scrolls there.
+    pub document: u32,
     pub function: AttrValue,
-    pub start: usize,
+    pub pointer: Pointer,
     pub point: Callback<(Pointed, bool)>,
 }
 
+/// How far the code is scrolled, from the start of the function at the top. An edit that moves that function keeps this.
+struct Anchor {
+    function: String,
+    lines: f64,
+}
+
 #[component]
-pub fn CodeView(Props { code, pointer, function, start, point }: &Props) -> Html {
+pub fn CodeView(Props { code, document, function, pointer, point }: &Props) -> Html {
     let starts = use_memo(code.clone(), |code| line_starts(&code.text));
     let count = starts.len() - 1;
     let scroller = Scroller { node: use_node_ref(), lines: count };
     let top = use_state_eq(|| 0);
     let cursor = use_state_eq(|| None::<usize>);
 
+    let anchor = use_mut_ref(|| None);
     let onscroll = {
-        let (scroller, top) = (scroller.clone(), top.setter());
-        move |_| top.set(scroller.visible().start / STRIDE * STRIDE)
+        let (scroller, top, anchor, code) = (scroller.clone(), top.setter(), anchor.clone(), code.clone());
+        move |_| {
+            let position = scroller.position();
+            let function = code.functions.iter().rfind(|&&(_, start)| (start as f64) < position);
+            anchor.replace(
+                function.map(|(name, start)| Anchor { function: name.clone(), lines: position - *start as f64 }),
+            );
+            top.set(position as usize / STRIDE * STRIDE);
+        }
     };
     {
-        let (scroller, code) = (scroller.clone(), code.clone());
-        use_effect_with(*pointer, move |pointer| {
-            if pointer.in_editor && pointer.reveal {
-                code.origins.iter().position(|&origin| origin == pointer.line).inspect(|&row| scroller.reveal(row));
+        let scroller = scroller.clone();
+        use_effect_with(code.clone(), move |code| {
+            if let Some(Anchor { function, lines }) = &*anchor.borrow()
+                && let Some(start) = code.start_of(function)
+            {
+                scroller.scroll_to(start as f64 + lines);
             }
         });
     }
     {
-        let scroller = scroller.clone();
-        // The name changes at once, and the line with the answer; an edit moves the line, and must not scroll.
-        let awaited = use_mut_ref(|| (AttrValue::default(), usize::MAX));
-        use_effect_with((function.clone(), *start), move |(function, start)| {
-            let (name, before) = awaited.take();
-            if name != *function || before != usize::MAX {
-                scroller.scroll_to(start.saturating_sub(1));
+        let (scroller, code) = (scroller.clone(), code.clone());
+        use_effect_with((*document, function.clone()), move |(_, function)| {
+            scroller.scroll_to(code.start_of(function).unwrap_or(0) as f64);
+        });
+    }
+    {
+        let (scroller, code) = (scroller.clone(), code.clone());
+        use_effect_with(*pointer, move |pointer| {
+            if pointer.in_editor
+                && pointer.reveal
+                && let Some(row) = code.origins.iter().position(|&origin| origin == pointer.line)
+            {
+                scroller.reveal(row);
             }
-            awaited.replace((function.clone(), if name != *function { *start } else { usize::MAX }));
         });
     }
     let onkeydown = {
@@ -83,9 +105,9 @@ pub fn CodeView(Props { code, pointer, function, start, point }: &Props) -> Html
 
     let screen = gloo::utils::window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or(1000.0);
     let first = top.saturating_sub(STRIDE).min(count);
-    let end = (first + (screen / LEAST_LINE_HEIGHT) as usize + 3 * STRIDE).min(count);
+    let end = (first + (screen / MIN_LINE_HEIGHT) as usize + 3 * STRIDE).min(count);
     let beyond = |lines: std::ops::Range<usize>| {
-        if count <= MOST_PLAIN_LINES {
+        if count <= MAX_PLAIN_LINES {
             Html::from(&code.text[starts[lines.start]..starts[lines.end]])
         } else {
             html!(<div ~style={format!("height:calc(var(--row)*{})", lines.len())} />)
@@ -93,9 +115,8 @@ pub fn CodeView(Props { code, pointer, function, start, point }: &Props) -> Html
     };
     let row = |row: usize| {
         let origin = code.origins.get(row).copied().unwrap_or(0);
-        let notes = code.notes.iter().filter(|(at, _)| *at == row);
-        let remark =
-            notes.map(|(_, note)| if note.kind == RemarkKind::Missed { "has-missed" } else { "has-remark" }).min();
+        let marker = |remark: &Remark| if remark.kind == RemarkKind::Missed { "has-missed" } else { "has-remark" };
+        let remark = code.remarks_at(row).map(marker).min();
         let class =
             classes!("row", lit_class(origin, pointer.line), remark, (*cursor == Some(row)).then_some("cursor"));
         let (text, slots) = (line(&code.text, &starts, row).to_owned(), code.slots.get(row).copied().unwrap_or(0));
@@ -122,7 +143,7 @@ struct RowProps {
 
 #[component]
 fn Row(RowProps { row, text, language, origin, slots, class }: &RowProps) -> Html {
-    let slot = (*slots != 0).then(|| slots.trailing_zeros().to_string());
+    let slot = if *slots == 0 { None } else { Some(slots.trailing_zeros().to_string()) };
     html! {<>
         <span class={class.clone()} data-row={row.to_string()} data-origin={origin.to_string()} data-slot={slot}>
             {highlight::code(text, *language)}
@@ -166,14 +187,21 @@ impl Scroller {
         (top / height).ceil() as usize..((top + f64::from(element.client_height())) / height) as usize
     }
 
-    fn scroll_to(&self, row: usize) {
-        self.measure().inspect(|(element, height)| element.set_scroll_top((row as f64 * height) as i32));
+    /// How many lines are scrolled out at the top.
+    fn position(&self) -> f64 {
+        self.measure().map_or(0.0, |(element, height)| f64::from(element.scroll_top()) / height)
+    }
+
+    fn scroll_to(&self, position: f64) {
+        if let Some((element, height)) = self.measure() {
+            element.set_scroll_top((position * height).round() as i32);
+        }
     }
 
     fn reveal(&self, row: usize) {
         let visible = self.visible();
         if !visible.contains(&row) {
-            self.scroll_to(row.saturating_sub(visible.len() / 2));
+            self.scroll_to(row.saturating_sub(visible.len() / 2) as f64);
         }
     }
 }

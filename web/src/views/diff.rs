@@ -2,21 +2,25 @@
 
 use std::ops::Range;
 
-use backlit_worker::views::{Diff, DiffRow, Line, Step};
+use backlit_views::diff::{Diff, DiffRow};
+use backlit_views::pipeline::PassRow;
+use backlit_views::{Focus, Line};
 use yew::prelude::*;
 
-use super::{lit_class, remark};
+use super::lit_class;
+use super::remarks::{remark, routine_switch};
+use crate::controls::checkbox;
 use crate::highlight;
 use crate::words::{changes, count, prose};
-use crate::work::{Action, Dispatcher, on};
+use crate::work::{Action, Dispatcher};
 
-pub fn diff_heading(step: &Step, diff: &Diff, all_lines: bool, actions: &Dispatcher) -> Html {
+pub fn diff_heading(pass: &PassRow, diff: &Diff, focus: &Focus, actions: &Dispatcher) -> Html {
     let change = changes(diff.change).join(", ");
-    let verdict = match (step.enabled, diff.differs, change.is_empty()) {
-        (true, false, _) if step.changed => String::new(),
+    let verdict = match (pass.enabled, diff.differs, change.is_empty()) {
+        (true, false, _) if pass.changed => String::new(),
         (true, false, _) => "Changed nothing.".into(),
-        (true, true, true) if !step.changed => "Steers a later pass. Without it, the final code differs.".into(),
-        (true, true, false) if !step.changed => {
+        (true, true, true) if !pass.changed => "Steers a later pass. Without it, the final code differs.".into(),
+        (true, true, false) if !pass.changed => {
             format!("Steers a later pass. Without it, the final code has {change}.")
         }
         (true, true, true) => "Same size.".into(),
@@ -28,16 +32,15 @@ pub fn diff_heading(step: &Step, diff: &Diff, all_lines: bool, actions: &Dispatc
     let foldable = diff.rows.iter().any(|row| !matches!(row, DiffRow::Same(_)));
     html! {
         <div class="diff-heading">
-            <p><strong class="mono">{&step.name}</strong>{" "}<span class="verdict">{verdict}</span></p>
-            if foldable || all_lines {
-                <label><input type="checkbox" checked={all_lines} onchange={on(actions, move |_| Action::AllLines(!all_lines))} />{"All lines"}</label>
-            }
-            <p class="quiet">{prose(&step.description)}</p>
+            <p><strong class="mono">{&pass.name}</strong>{" "}<span class="verdict">{verdict}</span></p>
+            {routine_switch(diff.routine, &focus.remarks, actions)}
+            if foldable || focus.all_lines { {checkbox("All lines", focus.all_lines, actions.reform(Action::AllLines))} }
+            <p class="quiet">{prose(&pass.description)}</p>
         </div>
     }
 }
 
-pub fn diff(diff: &Diff, step: &Step, lit: u32) -> Html {
+pub fn diff(diff: &Diff, pass: &PassRow, lit: u32) -> Html {
     let cell = |line: &Line, class: &'static str, changed: Range<usize>| {
         let code = html!(<span class="code">{highlight::code_with_change(&line.text, diff.language, changed)}</span>);
         html! {
@@ -66,9 +69,10 @@ pub fn diff(diff: &Diff, step: &Step, lit: u32) -> Html {
             </>}
         }
         DiffRow::Folded(lines) => html!(<div class="folded">{count(*lines, "unchanged line")}</div>),
-        DiffRow::Remark(note) => remark(note, false),
+        DiffRow::Remark(found) if found.pass == pass.name => remark(found, &[]),
+        DiffRow::Remark(found) => remark(found, &[&found.pass]),
     };
-    let (left, right) = if step.changed { ("Before", "After") } else { ("With the pass", "Without it") };
+    let (left, right) = if pass.changed { ("Before", "After") } else { ("With the pass", "Without it") };
     html! {
         <div class={classes!("diff", diff.differs.then_some("paired"))}>
             if diff.differs { <div class="column removed">{left}</div><div class="column added">{right}</div> }
@@ -80,7 +84,7 @@ pub fn diff(diff: &Diff, step: &Step, lit: u32) -> Html {
 /// What is left of two lines without the words with which both start and end. Nothing, if that is most of them.
 fn differing(old: &str, new: &str) -> (Range<usize>, Range<usize>) {
     let words = |line| str::split_inclusive(line, [' ', ',', '(']);
-    let same = |(old, new): (&str, &str)| (old == new).then_some(old.len());
+    let same = |(old, new): (&str, &str)| if old == new { Some(old.len()) } else { None };
     let start: usize = words(old).zip(words(new)).map_while(same).sum();
     let end: usize = words(&old[start..]).rev().zip(words(&new[start..]).rev()).map_while(same).sum();
     if (start + end) * 3 < old.len().max(new.len()) {

@@ -1,6 +1,7 @@
 //! The control-flow graph.
 
-use backlit_worker::views::{Edge, Graph, LINE_HEIGHT, Language, Line, Node, PADDING};
+use backlit_views::graph::{Edge, Graph, LINE_HEIGHT, Node, PADDING};
+use backlit_views::{Language, Line};
 use yew::prelude::*;
 
 use super::lit_class;

@@ -1,8 +1,9 @@
 //! Each Hexagon packet as its four slots.
 
-use backlit_core::Target;
-use backlit_core::report::PacketInstruction;
-use backlit_worker::views::{Language, PacketRow, PacketTable, SLOTS, Usage};
+use backlit_api::Target;
+use backlit_api::report::PacketInstruction;
+use backlit_views::Language;
+use backlit_views::packets::{LoopUsage, PacketRow, PacketTable, SLOTS, Usage};
 use yew::prelude::*;
 
 use super::lit_class;
@@ -12,21 +13,24 @@ use crate::words::{count, prose};
 pub fn packets(table: &PacketTable, lit: u32) -> Html {
     html! {
         <div class="packets">
-            {usage("All", table.total)}
+            {usage("All", table.total, "")}
+            if table.rows.iter().flat_map(|row| &row.packet.instructions).any(|instruction| instruction.hazard.is_some()) {
+                <p class="quiet">{"↑ says why an instruction is not in the packet before."}</p>
+            }
             <div class="slots slot-names" aria-hidden="true">{for (0..SLOTS).map(|slot| html!(<span>{format!("Slot {slot}")}</span>))}</div>
             {for table.rows.iter().map(|row| packet(row, lit))}
         </div>
     }
 }
 
-fn usage(name: &str, Usage { packets, busy_slots }: Usage) -> Html {
+fn usage(name: &str, Usage { packets, busy_slots }: Usage, proviso: &str) -> Html {
     let slots = packets * u32::from(SLOTS);
     let percent = (200 * busy_slots / slots.max(1)).div_ceil(2);
     html! {
         <p class="usage">
             <strong>{name}</strong>{" "}
             <span class="gauge" ~style={format!("--fill:{percent}%")} />
-            <span class="quiet">{format!("{}, {busy_slots} of {slots} slots ({percent}%)", count(packets as usize, "packet"))}</span>
+            <span class="quiet">{format!("{}, {busy_slots} of {slots} slots ({percent}%){proviso}", count(packets as usize, "packet"))}</span>
         </p>
     }
 }
@@ -45,11 +49,17 @@ fn packet(row: &PacketRow, lit: u32) -> Html {
     };
     let mut facts = vec![if packet.legal { count(packet.words as usize, "word") } else { "illegal".into() }];
     facts.extend(packet.ends_loops.iter().map(|level| format!("ends loop{level}")));
-    let labels = format!("{}:", packet.labels.join(": "));
+    let labels: String = packet.labels.iter().map(|label| format!("{label}: ")).collect();
+    let loop_usage = |found: &LoopUsage| {
+        let proviso = if found.has_inner_loops { ", without its inner loops" } else { "" };
+        usage(&format!("{labels}loop"), found.usage, proviso)
+    };
     let class = classes!("packet", (!packet.legal).then_some("illegal"), row.in_loop.then_some("in-loop"));
     html! {<>
-        if let Some(block) = row.block.filter(|_| row.block != row.starts_loop) { {usage(&labels, block)} }
-        if let Some(whole) = row.starts_loop { {usage(&format!("{labels} loop"), whole)} }
+        {for row.loops.iter().map(loop_usage)}
+        if let Some(block) = row.block && row.loops.iter().all(|found| found.usage != block) {
+            {usage(labels.trim_end(), block, "")}
+        }
         <div {class} role="group" aria-label={format!("Packet on line {}", packet.line)}>
             <div class="slots">
                 {for (0..SLOTS).map(slot)}
@@ -59,6 +69,7 @@ fn packet(row: &PacketRow, lit: u32) -> Html {
             if placed(None).next().is_some() {
                 <div class="unplaced">{for placed(None).map(|index| instruction(row, index, lit))}</div>
             }
+            {hazards(row, lit)}
             {for row.errors.iter().map(|error| html!(<p class="conflict-reason">{prose(error)}</p>))}
         </div>
     </>}
@@ -71,9 +82,16 @@ fn instruction(row: &PacketRow, index: usize, lit: u32) -> Html {
         let slots: Vec<String> = instruction.slots.iter().map(u8::to_string).collect();
         badges.push(format!("needs slot {}", slots.join(" or ")));
     }
-    badges.extend(instruction.conflict.then(|| "conflict".into()));
-    badges.extend(instruction.extended.then(|| "+ extender".into()));
-    badges.extend(instruction.compound.map(|_| "compound".into()));
+    let flags = [
+        (instruction.conflict, "conflict"),
+        (instruction.extended, "+ extender"),
+        (instruction.compound.is_some(), "compound"),
+    ];
+    for (holds, badge) in flags {
+        if holds {
+            badges.push(badge.into());
+        }
+    }
     badges.extend(instruction.lanes.iter().map(|lane| format!("HVX {lane}")));
     html! {
         <div class={classes!("instruction", instruction.conflict.then_some("conflict"), lit_class(origin, lit))} data-origin={origin.to_string()}>
@@ -83,13 +101,36 @@ fn instruction(row: &PacketRow, index: usize, lit: u32) -> Html {
     }
 }
 
+/// Why each instruction is not in the packet before. A reason that all of them share is given once.
+fn hazards(row: &PacketRow, lit: u32) -> Html {
+    let instructions = &row.packet.instructions;
+    let reasons: Vec<Option<&str>> = instructions
+        .iter()
+        .map(|instruction| instruction.hazard.as_ref().map(|hazard| hazard.message.as_str()))
+        .collect();
+    if let [Some(first), others @ ..] = &reasons[..]
+        && others.iter().all(|other| *other == Some(first))
+    {
+        return html!(<p class="hazard">{prose(first)}</p>);
+    }
+    let line = |index: usize| {
+        let (reason, origin) = (reasons[index]?, row.origins[index]);
+        Some(html! {
+            <p class={classes!("hazard", lit_class(origin, lit))} data-origin={origin.to_string()}>
+                <span class="code">{&instructions[index].text}</span>{": "}{prose(reason)}
+            </p>
+        })
+    };
+    (0..instructions.len()).filter_map(line).collect()
+}
+
 /// Brackets from an instruction's slot to the slots of its duplex partner and of its `.new` producers.
 fn links(row: &PacketRow, index: usize, instruction: &PacketInstruction) -> Html {
     let bracket = |other: u8, words: fn(u8, u8) -> String| {
         let (from, to) = (row.packet.instructions.get(other as usize)?.slot?, instruction.slot?);
         let (first, span) = (from.min(to) + 1, from.abs_diff(to) + 1);
         let style = format!("--first:{first};--span:{span}");
-        (from != to).then(|| html!(<p class="link" ~style={style}><span>{words(from, to)}</span></p>))
+        if from == to { None } else { Some(html!(<p class="link" ~style={style}><span>{words(from, to)}</span></p>)) }
     };
     let duplex = instruction
         .duplex

@@ -1,7 +1,7 @@
 //! The attributes of `<backlit-playground>`: read into a query, and written from one.
 
-use backlit_core::{OptLevel, Target};
-use backlit_worker::{Focus, Query, Settings, View};
+use backlit_api::{OptLevel, Target};
+use backlit_views::{Focus, IncludeFile, Query, Settings, View};
 use serde::Deserialize;
 
 use crate::link;
@@ -13,6 +13,7 @@ pub struct Attributes {
     cpu: Option<String>,
     opt_level: Option<String>,
     hvx: Option<String>,
+    defines: Option<String>,
     passes: Option<String>,
     function: Option<String>,
     view: Option<String>,
@@ -21,6 +22,9 @@ pub struct Attributes {
     /// The author's text, and the reader's if that differs.
     original: Option<String>,
     pub edited: Option<String>,
+    files: Vec<IncludeFile>,
+    /// What web/js/embed.ts has to say about attributes that the element does not have.
+    pub warnings: Vec<String>,
     /// The fragment of a playground link, which stands for everything but `theme` and `readonly`.
     link: Option<String>,
 }
@@ -29,6 +33,7 @@ const VIEWS: &[(&str, View)] = &[
     ("output", View::Code),
     ("packets", View::Packets),
     ("diff", View::Passes),
+    ("remarks", View::Remarks),
     ("bits", View::Bits),
     ("graph", View::Graph),
 ];
@@ -43,6 +48,10 @@ impl Attributes {
         let passes = self.passes.as_deref().unwrap_or_default().split([',', ' ', '+']).filter(|pass| !pass.is_empty());
         let disable_pass = passes.clone().filter_map(|pass| pass.strip_prefix('-')).map(str::to_owned).collect();
         let run: Vec<&str> = passes.filter(|pass| !pass.starts_with('-')).collect();
+        let run_pass = match run[..] {
+            [] | ["all"] => None,
+            _ => Some(run.iter().filter(|&&pass| pass != "none").map(|&pass| pass.to_owned()).collect()),
+        };
         let targets: Vec<_> = Target::ALL.iter().map(|&target| (target.name(), target)).collect();
         let settings = Settings {
             target: choose("target", self.target.as_deref(), &targets)?,
@@ -50,23 +59,24 @@ impl Attributes {
             opt_level: choose("opt-level", self.opt_level.as_deref(), &[("2", OptLevel::O2), ("0", OptLevel::O0)])?
                 .unwrap_or_default(),
             hvx: choose("hvx", self.hvx.as_deref(), &[("on", true), ("off", false)])?.unwrap_or(true),
-            run_pass: (!run.is_empty())
-                .then(|| run.iter().filter(|&&pass| pass != "none").map(|&pass| pass.to_owned()).collect()),
+            defines: self.defines.as_deref().unwrap_or_default().split_whitespace().map(str::to_owned).collect(),
+            run_pass,
+            ignore_run_line: run == ["all"],
             disable_pass,
+            chosen_for: None,
         };
         let (view, pass) = match self.view.as_deref().map(|view| view.split_once(':').unwrap_or((view, ""))) {
             Some((view, pass)) => (choose("view", Some(view), VIEWS)?.unwrap_or_default(), pass),
             None => (View::Code, ""),
         };
-        let pass =
-            if pass.is_empty() && view == View::Passes { run.first().copied().unwrap_or_default() } else { pass };
-        let focus = Focus {
-            view,
-            pass: pass.to_owned(),
-            function: self.function.clone().unwrap_or_default(),
-            ..Focus::default()
-        };
-        Ok(Query { source: self.original.as_deref().unwrap_or_default().into(), settings, focus })
+        let mut focus = Focus { view, function: self.function.clone().unwrap_or_default(), ..Focus::default() };
+        match (view, pass) {
+            (View::Remarks, "") => {}
+            (View::Remarks, _) => focus.remarks.pass = Some(pass.to_owned()),
+            (View::Passes, "") => focus.pass = settings.run_pass.iter().flatten().next().cloned().unwrap_or_default(),
+            _ => focus.pass = pass.to_owned(),
+        }
+        Ok(Query { source: self.original().into(), files: self.files.clone(), settings, focus })
     }
 
     pub fn original(&self) -> &str {
@@ -85,19 +95,29 @@ fn choose<T: Copy>(attribute: &str, value: Option<&str>, choices: &[(&str, T)]) 
 
 /// The attributes that make a widget show `query`.
 pub fn of_query(Query { settings, focus, .. }: &Query) -> Vec<(&'static str, String)> {
-    let run = settings.run_pass.iter().map(|passes| if passes.is_empty() { "none".into() } else { passes.join(",") });
-    let passes: Vec<String> = run.chain(settings.disable_pass.iter().map(|pass| format!("-{pass}"))).collect();
-    let view = VIEWS.iter().find(|&&(_, view)| view == focus.view && view != View::Code).map(|&(name, view)| {
-        if focus.pass.is_empty() || view == View::Packets { name.to_owned() } else { format!("{name}:{}", focus.pass) }
-    });
+    let mut passes = match &settings.run_pass {
+        Some(passes) if passes.is_empty() => vec!["none".to_owned()],
+        Some(passes) => passes.clone(),
+        None if settings.ignore_run_line => vec!["all".to_owned()],
+        None => Vec::new(),
+    };
+    passes.extend(settings.disable_pass.iter().map(|pass| format!("-{pass}")));
+    let name = VIEWS.iter().find(|(_, view)| *view == focus.view).map_or("", |(name, _)| name);
+    let view = match (focus.view, &focus.remarks.pass) {
+        (View::Code, _) => String::new(),
+        (View::Remarks, Some(pass)) => format!("{name}:{pass}"),
+        (view, _) if view.shows_stage() && !focus.pass.is_empty() => format!("{name}:{}", focus.pass),
+        _ => name.to_owned(),
+    };
     let attributes = [
-        ("target", settings.target.map(|target| target.name().to_owned())),
-        ("cpu", settings.cpu.clone()),
-        ("opt-level", (settings.opt_level == OptLevel::O0).then(|| "0".into())),
-        ("hvx", (!settings.hvx).then(|| "off".into())),
-        ("passes", Some(passes.join(","))),
-        ("function", Some(focus.function.clone())),
+        ("target", settings.target.map_or("", Target::name).to_owned()),
+        ("cpu", settings.cpu.clone().unwrap_or_default()),
+        ("opt-level", if settings.opt_level == OptLevel::O0 { "0" } else { "" }.to_owned()),
+        ("hvx", if settings.hvx { "" } else { "off" }.to_owned()),
+        ("defines", settings.defines.join(" ")),
+        ("passes", passes.join(",")),
+        ("function", focus.function.clone()),
         ("view", view),
     ];
-    attributes.into_iter().filter_map(|(name, value)| Some((name, value.filter(|value| !value.is_empty())?))).collect()
+    attributes.into_iter().filter(|(_, value)| !value.is_empty()).collect()
 }

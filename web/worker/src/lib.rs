@@ -1,11 +1,106 @@
-//! What runs in the worker. The page sends a [`Query`], and gets an [`Answer`] that holds only what it will show,
-//! so the size of the input never holds up the page.
+//! The exports of the compiler's WebAssembly modules, which web/js/worker.ts calls.
+//!
+//! Each takes one plain JavaScript value and gives one. A request that is not served throws a [`Refusal`].
 
-mod answer;
-mod query;
+mod run_line;
 mod session;
-pub mod views;
 
-pub use answer::{Answer, Content, Health, Paging};
-pub use query::{Focus, Query, Settings, View};
-pub use session::Session;
+use std::cell::RefCell;
+
+use backlit_core::{CheckOptions, CompileOptions, OptionError, PassInfo, Target};
+use backlit_views::Query;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use wasm_bindgen::prelude::*;
+
+use self::session::Session;
+
+#[wasm_bindgen(raw_module = "./worker-imports")]
+extern "C" {
+    fn progressed(done: usize, total: usize);
+    fn panicked(message: &str);
+}
+
+thread_local! {
+    static SESSION: RefCell<Session> = RefCell::new(Session::new(progressed));
+}
+
+/// Two of the replies of web/js/messages.ts.
+#[derive(Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Refusal {
+    /// The request makes no sense.
+    Invalid { message: String },
+    /// The request is for the module of another target.
+    Redirect { target: Target },
+}
+
+impl From<OptionError> for Refusal {
+    fn from(error: OptionError) -> Refusal {
+        Refusal::Invalid { message: error.to_string() }
+    }
+}
+
+impl From<Refusal> for JsValue {
+    fn from(refusal: Refusal) -> JsValue {
+        write(&refusal)
+    }
+}
+
+/// The passes of a target, if it is the one of this module.
+fn passes_of(target: Target) -> Result<Vec<PassInfo>, Refusal> {
+    let passes = backlit_core::passes(target);
+    if passes.is_empty() { Err(Refusal::Redirect { target }) } else { Ok(passes) }
+}
+
+pub fn start() {
+    std::panic::set_hook(Box::new(|panic| panicked(&panic.to_string())));
+}
+
+#[wasm_bindgen]
+pub fn compile(argument: JsValue) -> Result<JsValue, Refusal> {
+    let (source, options): (String, CompileOptions) = read(argument)?;
+    passes_of(backlit_core::target_for(&source, &options))?;
+    Ok(write(&backlit_core::compile(&source, &options)?))
+}
+
+#[wasm_bindgen]
+pub fn check(argument: JsValue) -> Result<JsValue, Refusal> {
+    let (source, options): (String, CheckOptions) = read(argument)?;
+    Ok(write(&backlit_core::check(&source, &options)?))
+}
+
+#[wasm_bindgen]
+pub fn answer(argument: JsValue) -> Result<JsValue, Refusal> {
+    let query: Query = read(argument)?;
+    Ok(write(&SESSION.with_borrow_mut(|session| session.answer(&query))?))
+}
+
+/// The whole report behind a query, for the widget's event.
+#[wasm_bindgen]
+pub fn report(argument: JsValue) -> Result<JsValue, Refusal> {
+    let query: Query = read(argument)?;
+    Ok(write(&*SESSION.with_borrow_mut(|session| session.full_report(&query))?))
+}
+
+/// The facts about the instruction on a line of code.
+#[wasm_bindgen]
+pub fn describe(argument: JsValue) -> Result<JsValue, Refusal> {
+    let (line, cpu): (String, String) = read(argument)?;
+    Ok(write(&backlit_core::instruction_facts(&line, &cpu)))
+}
+
+/// The text of a file.
+#[wasm_bindgen]
+pub fn decode(bytes: Vec<u8>) -> String {
+    backlit_core::decode(bytes)
+}
+
+fn read<T: DeserializeOwned>(value: JsValue) -> Result<T, Refusal> {
+    serde_wasm_bindgen::from_value(value)
+        .map_err(|error| Refusal::Invalid { message: error.to_string().trim_start_matches("Error: ").to_owned() })
+}
+
+fn write(value: &impl Serialize) -> JsValue {
+    value.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).expect("plain data always converts")
+}

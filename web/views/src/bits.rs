@@ -1,10 +1,9 @@
 //! The tracked bits of registers, as runs.
 
-use backlit_core::report::Stage;
+use backlit_api::report::Stage;
 use serde::{Deserialize, Serialize};
 
-use super::{Line, origin_of};
-use crate::{Content, Paging};
+use crate::{Content, Line, Paging, at_line, origin_of};
 
 const ROWS_PER_PAGE: usize = 100;
 
@@ -38,11 +37,11 @@ pub enum BitSource {
     },
 }
 
-pub(crate) fn bits(stage: &Stage, page: Option<u32>) -> (Content, Paging) {
+pub fn bits(stage: &Stage, page: Option<u32>) -> (Content, Paging) {
     let lines: Vec<&str> = stage.text.lines().collect();
     let (paging, shown) = Paging::new(stage.bits.len(), ROWS_PER_PAGE, page, 0);
     let rows = stage.bits[shown].iter().map(|tracked| {
-        let text = lines.get((tracked.line as usize).wrapping_sub(1)).map_or("", |text| text.trim()).to_owned();
+        let text = at_line(&lines, tracked.line).map_or("", |text| text.trim()).to_owned();
         let line = Line { text, origin: origin_of(&stage.origins, tracked.line) };
         BitsRow { line, register: tracked.register.clone(), runs: runs(&tracked.bits) }
     });

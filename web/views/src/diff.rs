@@ -1,16 +1,13 @@
 //! Two versions of a function side by side, with remarks at their instructions.
 
-use std::collections::HashMap;
 use std::iter::from_fn;
-use std::rc::Rc;
 
-use backlit_core::Report;
-use backlit_core::report::Stage;
+use backlit_api::report::{Remark, Report, Stage};
 use imara_diff::{Algorithm, InternedInput};
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Language, Line, Note, Step, output_lines};
-use crate::{Content, Focus, Paging};
+use crate::pipeline::{PassRow, SizeChange};
+use crate::{Content, Focus, Language, Line, Paging, output_lines};
 
 /// The unchanged lines that are kept around a change.
 const CONTEXT: usize = 3;
@@ -19,9 +16,11 @@ const ROWS_PER_PAGE: usize = 150;
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Diff {
     pub language: Language,
-    pub change: Change,
+    pub change: SizeChange,
     /// Whether any line differs, on any page.
     pub differs: bool,
+    /// How many of the pass's remarks are routine, whether they are shown or not.
+    pub routine: usize,
     pub rows: Vec<DiffRow>,
 }
 
@@ -31,38 +30,51 @@ pub enum DiffRow {
     Changed(Option<Line>, Option<Line>),
     /// This many unchanged lines are left out.
     Folded(usize),
-    Remark(Note),
+    Remark(Remark),
 }
 
-pub(crate) fn pass_diff(report: &Report, step: &Step, focus: &Focus) -> (Content, Paging) {
-    let after = &report.stages[step.stage];
-    let earlier = report.stages[..step.stage].iter().rfind(|stage| stage.changed);
-    let before = earlier.filter(|_| step.changed).unwrap_or(after);
+/// A line of one side of a diff, counted from 1. Line 0 stands for the whole function.
+#[derive(Clone, Copy)]
+enum Position {
+    Before(u32),
+    After(u32),
+}
+
+/// What one pass did to a function.
+pub fn pass_diff(report: &Report, pass: &PassRow, focus: &Focus) -> (Content, Paging) {
+    let after = &report.stages[pass.stage];
+    let before = match report.stages[..pass.stage].iter().rfind(|stage| stage.changed) {
+        Some(earlier) if pass.changed => earlier,
+        _ => after,
+    };
     let of_stage = |stage: &Stage| lines(&stage.text, &stage.origins).collect();
-    let rows = align(of_stage(before), of_stage(after));
-    finish(add_remarks(rows, report, &after.function, &step.name), Language::Llvm, step.change, focus)
+    let mut remarks = Vec::new();
+    for remark in report.remarks.iter().filter(|remark| remark.function == after.function) {
+        // A pattern's remarks have their lines in the stage of the pass that applies it.
+        if remark.stage == pass.name && remark.stage_line != 0 {
+            remarks.push((Position::After(remark.stage_line), remark));
+        } else if remark.stage == pass.name {
+            remarks.push((Position::Before(remark.previous_stage_line), remark));
+        } else if remark.pass == pass.name {
+            remarks.push((Position::After(0), remark));
+        }
+    }
+    finish(align(of_stage(before), of_stage(after)), remarks, Language::Llvm, pass.change, focus)
 }
 
-/// What the final code of a function loses without a pass.
-pub(crate) fn loss_diff(
-    with: &Report,
-    without: &Report,
-    function: &str,
-    pass: &str,
-    focus: &Focus,
-) -> (Content, Paging) {
+/// The final code of a function with a pass, beside its final code without it.
+pub fn output_diff(with: &Report, without: &Report, function: &str, pass: &str, focus: &Focus) -> (Content, Paging) {
     let code = |report: &Report| {
         let range = output_lines(report, function);
         lines(&report.output, &report.origins).skip(range.start as usize - 1).take(range.len()).collect()
     };
     let stats = |report: &Report| report.functions.iter().find(|found| found.name == function).map(|found| found.stats);
-    let change = Change::between(stats(with).unwrap_or_default(), stats(without).unwrap_or_default());
-    finish(
-        add_remarks(align(code(with), code(without)), with, function, pass),
-        Language::of_output(with),
-        change,
-        focus,
-    )
+    let change = SizeChange::between(stats(with).unwrap_or_default(), stats(without).unwrap_or_default());
+    let lines_above = output_lines(with, function).start - 1;
+    let position = |remark: &Remark| Position::Before(remark.output_line.saturating_sub(lines_above));
+    let remarks = with.remarks.iter().filter(|remark| remark.pass == pass && remark.function == function);
+    let remarks = remarks.map(|remark| (position(remark), remark)).collect();
+    finish(align(code(with), code(without)), remarks, Language::of_output(with), change, focus)
 }
 
 fn lines<'a>(text: &'a str, origins: &'a [u32]) -> impl Iterator<Item = Line> + 'a {
@@ -70,12 +82,22 @@ fn lines<'a>(text: &'a str, origins: &'a [u32]) -> impl Iterator<Item = Line> + 
     text.lines().zip(origins).map(|(text, origin)| Line { text: text.to_owned(), origin })
 }
 
-fn finish(rows: Vec<DiffRow>, language: Language, change: Change, focus: &Focus) -> (Content, Paging) {
+fn finish(
+    rows: Vec<DiffRow>,
+    mut remarks: Vec<(Position, &Remark)>,
+    language: Language,
+    change: SizeChange,
+    focus: &Focus,
+) -> (Content, Paging) {
     let differs = rows.iter().any(|row| matches!(row, DiffRow::Changed(..)));
-    let uneventful = rows.iter().all(|row| matches!(row, DiffRow::Same(_)));
-    let mut rows = if focus.all_lines || uneventful { rows } else { fold(rows) };
+    let routine = remarks.iter().filter(|(_, remark)| remark.routine).count();
+    remarks.retain(|(_, remark)| focus.remarks.routine || !remark.routine);
+    let mut rows = insert_remarks(rows, &remarks);
+    if !focus.all_lines && (differs || !remarks.is_empty()) {
+        rows = fold(rows);
+    }
     let (paging, shown) = Paging::new(rows.len(), ROWS_PER_PAGE, focus.page, 0);
-    (Content::Diff(Rc::new(Diff { language, change, differs, rows: rows.drain(shown).collect() })), paging)
+    (Content::Diff(Diff { language, change, differs, routine, rows: rows.drain(shown).collect() }), paging)
 }
 
 /// Matches equal lines. Between those, it pairs lines of the same origin, and then the rest as they come.
@@ -115,32 +137,25 @@ fn matches(before: Vec<Line>, after: Vec<Line>, key: fn(&Line) -> String) -> Vec
     stretches
 }
 
-fn add_remarks(rows: Vec<DiffRow>, report: &Report, function: &str, pass: &str) -> Vec<DiffRow> {
-    let remarks = report.remarks.iter().filter(|remark| remark.pass == pass && remark.function == function);
-    let header = report.functions.iter().find(|found| found.name == function).map_or(0, |found| found.line);
-    place_notes(rows, remarks.map(Note::from).collect(), header)
-}
-
-/// Puts each remark under the first line of its origin, a changed one if there is one.
-/// One about the whole function, which has the origin `header`, goes to the top, as does one whose line is gone.
-fn place_notes(rows: Vec<DiffRow>, notes: Vec<Note>, header: u32) -> Vec<DiffRow> {
-    let mut homes: HashMap<u32, (bool, usize)> = HashMap::new();
-    for (index, row) in rows.iter().enumerate() {
-        let (unchanged, lines) = match row {
-            DiffRow::Same(line) => (true, [Some(line), None]),
-            DiffRow::Changed(before, after) => (false, [before.as_ref(), after.as_ref()]),
-            _ => continue,
-        };
-        for line in lines.into_iter().flatten() {
-            let home = homes.entry(line.origin).or_insert((unchanged, index));
-            *home = (*home).min((unchanged, index));
+/// Puts each remark under the row that holds its line. One without a line goes to the top.
+fn insert_remarks(rows: Vec<DiffRow>, remarks: &[(Position, &Remark)]) -> Vec<DiffRow> {
+    // For each line of a side, the number of rows up to and including its own.
+    let (mut before, mut after) = (vec![0], vec![0]);
+    for (count, row) in (1..).zip(&rows) {
+        if !matches!(row, DiffRow::Changed(None, _)) {
+            before.push(count);
+        }
+        if !matches!(row, DiffRow::Changed(_, None)) {
+            after.push(count);
         }
     }
-    homes.remove(&header);
-    let place = |note: &Note| homes.get(&note.origin).map_or(0, |&(_, index)| index + 1);
     let mut below = vec![Vec::new(); rows.len() + 1];
-    for note in notes {
-        below[place(&note)].push(DiffRow::Remark(note));
+    for &(position, remark) in remarks {
+        let count = match position {
+            Position::Before(line) => before.get(line as usize),
+            Position::After(line) => after.get(line as usize),
+        };
+        below[count.copied().unwrap_or(0)].push(DiffRow::Remark(remark.clone()));
     }
     let rows = std::iter::once(None).chain(rows.into_iter().map(Some));
     rows.zip(below).flat_map(|(row, remarks)| row.into_iter().chain(remarks)).collect()
@@ -164,8 +179,6 @@ fn fold(rows: Vec<DiffRow>) -> Vec<DiffRow> {
 
 #[cfg(test)]
 mod tests {
-    use backlit_core::report::RemarkKind;
-
     use super::*;
 
     /// Each letter is a line, whose origin is the letter's place in the alphabet.
@@ -181,7 +194,7 @@ mod tests {
             DiffRow::Same(line) => line.text.clone(),
             DiffRow::Changed(before, after) => format!("{}>{}", side(before), side(after)),
             DiffRow::Folded(count) => format!("({count})"),
-            DiffRow::Remark(note) => format!("!{}", note.origin),
+            DiffRow::Remark(remark) => remark.message.clone(),
         });
         words.collect::<Vec<_>>().join(" ")
     }
@@ -195,19 +208,5 @@ mod tests {
     #[test]
     fn rewritten_lines_stand_beside_those_of_their_origin() {
         assert_eq!(sketch(&align(letters("abcd"), letters("XYBD"))), "a>X >Y b>B c> d>D");
-    }
-
-    #[test]
-    fn a_remark_prefers_a_changed_line() {
-        let note = |origin| Note {
-            kind: RemarkKind::Done,
-            pass: "p".into(),
-            message: "m".into(),
-            origin,
-            labels: vec![],
-            help: None,
-        };
-        let rows = place_notes(align(letters("abc"), letters("abAc")), vec![note(1), note(2), note(3), note(26)], 2);
-        assert_eq!(sketch(&rows), "!2 !26 a b >A !1 c !3");
     }
 }

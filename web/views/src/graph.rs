@@ -1,24 +1,21 @@
 //! Lays out a control-flow graph in layers, from the top down. Lengths are in pixels, for a 12-pixel monospace font.
 
-use std::rc::Rc;
-
-use backlit_core::report::{Stage, StageBlock};
+use backlit_api::report::{Stage, StageBlock};
 use serde::{Deserialize, Serialize};
 
-use super::{Line, origin_of};
-use crate::Content;
+use crate::{Content, Line, Paging, origin_of};
 
 pub const LINE_HEIGHT: i32 = 17;
 pub const PADDING: i32 = 8;
 const CHARACTER_WIDTH: f32 = 7.3;
 const LAYER_GAP: i32 = 40;
 const GAP: i32 = 22;
-const MOST_BLOCKS: usize = 400;
-const MOST_EDGES: usize = 1000;
+const MAX_BLOCKS: usize = 400;
+const MAX_EDGES: usize = 1000;
 /// A larger graph shows only the names of its blocks.
-const MOST_BLOCKS_WITH_CODE: usize = 24;
-const MOST_LINES: usize = 14;
-const MOST_COLUMNS: usize = 52;
+const MAX_BLOCKS_WITH_CODE: usize = 24;
+const MAX_LINES: usize = 14;
+const MAX_COLUMNS: usize = 52;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Graph {
@@ -50,17 +47,17 @@ pub struct Edge {
 
 /// A block, or the place where an edge crosses a layer.
 #[derive(Clone, Default)]
-struct Slot {
+struct Vertex {
     layer: usize,
     width: i32,
     centre: i32,
     /// Whether it is a part of a back edge. Those keep to the left, and forward edges to the right.
-    climbs: bool,
+    is_back: bool,
     above: Vec<usize>,
     below: Vec<usize>,
 }
 
-pub(crate) fn graph(stage: &Stage) -> Content {
+pub fn graph(stage: &Stage) -> (Content, Paging) {
     let blocks = &stage.blocks;
     let mut successors: Vec<Vec<usize>> =
         blocks.iter().map(|block| block.successors.iter().map(|&to| to as usize).collect()).collect();
@@ -69,13 +66,14 @@ pub(crate) fn graph(stage: &Stage) -> Content {
         targets.retain(|&to| to < blocks.len() && seen.insert(to));
     }
     if blocks.is_empty() {
-        return Content::Nothing("The code has no blocks at this stage.".into());
+        return Content::nothing("The code has no blocks at this stage.");
     }
-    if blocks.len() > MOST_BLOCKS || successors.iter().map(Vec::len).sum::<usize>() > MOST_EDGES {
-        return Content::Nothing(format!("The graph is drawn for up to {MOST_BLOCKS} blocks and {MOST_EDGES} edges."));
+    if blocks.len() > MAX_BLOCKS || successors.iter().map(Vec::len).sum::<usize>() > MAX_EDGES {
+        return Content::nothing(&format!("The graph is drawn for up to {MAX_BLOCKS} blocks and {MAX_EDGES} edges."));
     }
     let text: Vec<&str> = stage.text.lines().collect();
-    Content::Graph(Rc::new(lay_out(blocks.iter().map(|block| node(stage, &text, block)).collect(), &successors)))
+    let nodes = blocks.iter().map(|block| node(stage, &text, block)).collect();
+    (Content::Graph(lay_out(nodes, &successors)), Paging::default())
 }
 
 fn node(stage: &Stage, text: &[&str], block: &StageBlock) -> Node {
@@ -86,12 +84,12 @@ fn node(stage: &Stage, text: &[&str], block: &StageBlock) -> Node {
         .map(|(line, code)| Line { text: shortened(code), origin: origin_of(&stage.origins, line) })
         .collect();
     let (count, origin) = (lines.len(), lines.first().map_or(0, |line| line.origin));
-    if stage.blocks.len() > MOST_BLOCKS_WITH_CODE {
+    if stage.blocks.len() > MAX_BLOCKS_WITH_CODE {
         lines = vec![Line { text: format!("; {count} lines"), origin }];
-    } else if count > MOST_LINES {
+    } else if count > MAX_LINES {
         lines.splice(
-            MOST_LINES - 3..count - 2,
-            [Line { text: format!("; … {} more", count - MOST_LINES + 1), origin: 0 }],
+            MAX_LINES - 3..count - 2,
+            [Line { text: format!("; … {} more", count - MAX_LINES + 1), origin: 0 }],
         );
     }
     let name = shortened(&block.name);
@@ -102,16 +100,19 @@ fn node(stage: &Stage, text: &[&str], block: &StageBlock) -> Node {
 }
 
 fn shortened(text: &str) -> String {
-    text.char_indices().nth(MOST_COLUMNS).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+    text.char_indices().nth(MAX_COLUMNS).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 fn lay_out(mut nodes: Vec<Node>, successors: &[Vec<usize>]) -> Graph {
     let layers = layers(successors);
-    let mut slots: Vec<Slot> =
-        nodes.iter().zip(&layers).map(|(node, &layer)| Slot { layer, width: node.width, ..Slot::default() }).collect();
+    let mut vertices: Vec<Vertex> = nodes
+        .iter()
+        .zip(&layers)
+        .map(|(node, &layer)| Vertex { layer, width: node.width, ..Vertex::default() })
+        .collect();
     let ends = successors.iter().enumerate().flat_map(|(from, targets)| targets.iter().map(move |&to| (from, to)));
-    let routes: Vec<Vec<usize>> = ends.map(|(from, to)| route(&mut slots, from, to)).collect();
-    let width = place(&mut slots);
+    let routes: Vec<Vec<usize>> = ends.map(|(from, to)| route(&mut vertices, from, to)).collect();
+    let width = place(&mut vertices);
 
     // Each layer's top, and its bottom.
     let mut bands = vec![(0, 0); layers.iter().max().map_or(0, |last| last + 1)];
@@ -123,10 +124,10 @@ fn lay_out(mut nodes: Vec<Node>, successors: &[Vec<usize>]) -> Graph {
         *band = (height, height + band.1);
         height = band.1 + LAYER_GAP;
     }
-    for (node, slot) in nodes.iter_mut().zip(&slots) {
-        (node.x, node.y) = (slot.centre - node.width / 2, bands[slot.layer].0);
+    for (node, vertex) in nodes.iter_mut().zip(&vertices) {
+        (node.x, node.y) = (vertex.centre - node.width / 2, bands[vertex.layer].0);
     }
-    let edges = routes.iter().map(|route| edge(route, &nodes, &slots, &bands)).collect();
+    let edges = routes.iter().map(|route| edge(route, &nodes, &vertices, &bands)).collect();
     Graph { width, height, nodes, edges }
 }
 
@@ -157,86 +158,92 @@ fn layers(successors: &[Vec<usize>]) -> Vec<usize> {
     layers
 }
 
-/// The slots of an edge, from its source to its target. A back edge climbs through the layers of both its ends too.
-fn route(slots: &mut Vec<Slot>, from: usize, to: usize) -> Vec<usize> {
-    let (start, end) = (slots[from].layer, slots[to].layer);
+/// The vertices of an edge, from its source to its target. A back edge climbs through the layers of both its ends too.
+fn route(vertices: &mut Vec<Vertex>, from: usize, to: usize) -> Vec<usize> {
+    let (start, end) = (vertices[from].layer, vertices[to].layer);
     let crossed: Vec<usize> = if start < end { (start + 1..end).collect() } else { (end..=start).rev().collect() };
     let mut route = vec![from];
     for layer in crossed {
-        route.push(slots.len());
-        slots.push(Slot { layer, climbs: start >= end, ..Slot::default() });
+        route.push(vertices.len());
+        vertices.push(Vertex { layer, is_back: start >= end, ..Vertex::default() });
     }
     route.push(to);
     for pair in route.windows(2) {
         let (first, second) = (pair[0], pair[1]);
-        if slots[first].layer == slots[second].layer {
+        if vertices[first].layer == vertices[second].layer {
             // The lane of a back edge keeps beside its block, and does not pull at it.
             let (block, lane) = (first.min(second), first.max(second));
-            slots[lane].above.push(block);
+            vertices[lane].above.push(block);
         } else {
             let (upper, lower) =
-                if slots[first].layer < slots[second].layer { (first, second) } else { (second, first) };
-            slots[upper].below.push(lower);
-            slots[lower].above.push(upper);
+                if vertices[first].layer < vertices[second].layer { (first, second) } else { (second, first) };
+            vertices[upper].below.push(lower);
+            vertices[lower].above.push(upper);
         }
     }
     route
 }
 
-/// Moves every slot towards its neighbours, sweeping down and up. Gives the width of the drawing.
-fn place(slots: &mut [Slot]) -> i32 {
-    let mut rows = vec![Vec::new(); slots.iter().map(|slot| slot.layer + 1).max().unwrap_or(0)];
-    (0..slots.len()).for_each(|index| rows[slots[index].layer].push(index));
+/// Moves every vertex towards its neighbours, sweeping down and up. Gives the width of the drawing.
+fn place(vertices: &mut [Vertex]) -> i32 {
+    let mut rows = vec![Vec::new(); vertices.iter().map(|vertex| vertex.layer + 1).max().unwrap_or(0)];
+    for (index, vertex) in vertices.iter().enumerate() {
+        rows[vertex.layer].push(index);
+    }
     for downwards in [true, false, true] {
         for step in 0..rows.len() {
             let row = &rows[if downwards { step } else { rows.len() - 1 - step }];
-            let mut wishes: Vec<(i32, usize)> = Vec::new();
+            let mut preferred: Vec<(i32, usize)> = Vec::new();
             for &index in row {
-                let slot = &slots[index];
-                let neighbours = if downwards { &slot.above } else { &slot.below };
-                let sum: i32 = neighbours.iter().map(|&other| slots[other].centre).sum();
-                slots[index].centre = sum.checked_div(neighbours.len() as i32).unwrap_or(slot.centre);
-                wishes.push((slots[index].centre - i32::from(slots[index].climbs), index));
+                let vertex = &vertices[index];
+                let neighbours = if downwards { &vertex.above } else { &vertex.below };
+                let sum: i32 = neighbours.iter().map(|&other| vertices[other].centre).sum();
+                vertices[index].centre = sum.checked_div(neighbours.len() as i32).unwrap_or(vertex.centre);
+                preferred.push((vertices[index].centre - i32::from(vertices[index].is_back), index));
             }
-            wishes.sort_unstable();
-            spread(slots, &wishes);
+            preferred.sort_unstable();
+            spread(vertices, &preferred);
         }
     }
-    let left = slots.iter().map(|slot| slot.centre - slot.width / 2).min().unwrap_or(0) - GAP;
-    slots.iter_mut().for_each(|slot| slot.centre -= left);
-    slots.iter().map(|slot| slot.centre + slot.width / 2).max().unwrap_or(0) + GAP
+    let left = vertices.iter().map(|vertex| vertex.centre - vertex.width / 2).min().unwrap_or(0) - GAP;
+    for vertex in vertices.iter_mut() {
+        vertex.centre -= left;
+    }
+    vertices.iter().map(|vertex| vertex.centre + vertex.width / 2).max().unwrap_or(0) + GAP
 }
 
-/// Pushes the slots of a layer apart, then shifts them all so that the blocks miss their wishes evenly.
-fn spread(slots: &mut [Slot], wishes: &[(i32, usize)]) {
+/// Pushes the vertices of a layer apart, then shifts them all so that the blocks miss their preferred places evenly.
+fn spread(vertices: &mut [Vertex], preferred: &[(i32, usize)]) {
     let (mut free, mut pushed, mut blocks) = (i32::MIN / 2, 0, 0);
-    for &(wish, index) in wishes {
-        let slot = &mut slots[index];
-        slot.centre = wish.max(free + slot.width / 2);
-        free = slot.centre + slot.width / 2 + GAP;
-        if slot.width > 0 {
-            pushed += slot.centre - wish;
+    for &(place, index) in preferred {
+        let vertex = &mut vertices[index];
+        vertex.centre = place.max(free + vertex.width / 2);
+        free = vertex.centre + vertex.width / 2 + GAP;
+        if vertex.width > 0 {
+            pushed += vertex.centre - place;
             blocks += 1;
         }
     }
-    wishes.iter().for_each(|&(_, index)| slots[index].centre -= pushed / blocks.max(1));
+    for &(_, index) in preferred {
+        vertices[index].centre -= pushed / blocks.max(1);
+    }
 }
 
-fn edge(route: &[usize], nodes: &[Node], slots: &[Slot], bands: &[(i32, i32)]) -> Edge {
+fn edge(route: &[usize], nodes: &[Node], vertices: &[Vertex], bands: &[(i32, i32)]) -> Edge {
     let (from, to) = (route[0], route[route.len() - 1]);
-    let back = slots[to].layer <= slots[from].layer;
+    let back = vertices[to].layer <= vertices[from].layer;
     // An edge meets its block on the side to which it goes, which keeps the ends of two edges apart.
     let port = |block: usize, towards: usize| {
         let reach = nodes[block].width / 2 - PADDING;
-        slots[block].centre
-            + ((slots[towards].centre - slots[block].centre) / if back { 1 } else { 4 }).clamp(-reach, reach)
+        vertices[block].centre
+            + ((vertices[towards].centre - vertices[block].centre) / if back { 1 } else { 4 }).clamp(-reach, reach)
     };
-    let (mut x, mut y) = (port(from, route[1]), bands[slots[from].layer].1);
+    let (mut x, mut y) = (port(from, route[1]), bands[vertices[from].layer].1);
     let mut path = format!("M{x} {}V{y}", nodes[from].y + nodes[from].height);
     for (step, &index) in route.iter().enumerate().skip(1) {
         let last = step == route.len() - 1;
-        let (top, bottom) = bands[slots[index].layer];
-        let next_x = if last { port(to, route[step - 1]) } else { slots[index].centre };
+        let (top, bottom) = bands[vertices[index].layer];
+        let next_x = if last { port(to, route[step - 1]) } else { vertices[index].centre };
         let (enter, leave) = if back && !last { (bottom, top) } else { (top, bottom) };
         let bend = match (enter == y, last) {
             (false, _) => (y + enter) / 2,

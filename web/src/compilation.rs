@@ -1,0 +1,211 @@
+//! Keeps an answer coming for the query in hand.
+//!
+//! Every answer is stored with its query. Whether something on screen is up to date is found by comparing that with the
+//! query in hand, and is never a flag that could be forgotten.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use backlit_api::Target;
+use backlit_views::{Answer, Query, Settings};
+use gloo::timers::callback::Timeout;
+use yew::prelude::*;
+
+use crate::glue::{self, Job};
+use crate::work::Work;
+
+/// A compilation that takes longer shows its progress.
+const SLOW_AFTER_MS: u32 = 300;
+
+pub struct Answered {
+    pub query: Query,
+    /// The [`Work::document`] that the query was of.
+    pub document: u32,
+    pub answer: Answer,
+}
+
+/// Comparing by identity keeps rendering from walking through large answers.
+impl PartialEq for Answered {
+    fn eq(&self, other: &Answered) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Status {
+    Running,
+    /// `total` is 0 until the number of functions is known.
+    Slow {
+        done: u32,
+        total: u32,
+    },
+    Done,
+    Cancelled,
+    Failed(String),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Compilation {
+    /// The newest answer, whose diagnostics are shown.
+    pub latest: Option<Rc<Answered>>,
+    /// The answer whose content is shown.
+    pub shown: Option<Rc<Answered>>,
+    /// Whether that is of the last text without mistakes, since an edit has broken the text.
+    pub shows_last_good: bool,
+    pub status: Status,
+    pub cancel: Callback<()>,
+    pub retry: Callback<()>,
+}
+
+impl Compilation {
+    pub fn is_busy(&self) -> bool {
+        matches!(self.status, Status::Running | Status::Slow { .. })
+    }
+
+    pub fn latest_answer(&self) -> Option<&Answer> {
+        Some(&self.latest.as_ref()?.answer)
+    }
+
+    /// The answer on screen, if it is the one to `query`.
+    pub fn current(&self, query: &Query) -> Option<&Answer> {
+        let shown = self.shown.as_ref()?;
+        if shown.query == *query { Some(&shown.answer) } else { None }
+    }
+
+    pub fn settings_in_effect(&self, query: &Query) -> Settings {
+        match self.latest_answer() {
+            Some(answer) => query.settings.in_effect(answer.input_target),
+            None => query.settings.clone(),
+        }
+    }
+
+    /// What links and snippets hold. The choice of a pass is not left to the answer, so it holds in later releases too.
+    pub fn shared_query(&self, query: &Query) -> Query {
+        let mut shared = query.clone();
+        if let Some(answer) = self.current(query) {
+            shared.settings = query.settings.in_effect(answer.input_target);
+            if let Some(pass) = answer.passes.get(answer.pass) {
+                shared.focus.pass = pass.key.clone();
+            }
+        }
+        shared
+    }
+}
+
+/// Half-way through an edit, the function being edited would vanish. So while a mistake costs a function, the last good
+/// text of the same document is compiled in its place, with the settings and the focus in hand.
+#[hook]
+pub fn use_compilation(work: &Work) -> Compilation {
+    let Request { answered: latest, mut status, cancel, retry } = use_request(Some(work.query.clone()), work.document);
+    let last_good = use_mut_ref(|| None::<Rc<Answered>>);
+    let mut fallback = None;
+    if let Some(latest) = &latest {
+        let Answer { failed, malformed, compiled, .. } = latest.answer;
+        if !failed && !malformed {
+            last_good.replace(Some(latest.clone()));
+        } else if let Some(good) = &*last_good.borrow()
+            && good.document == work.document
+            && !good.query.has_text_of(&latest.query)
+            && (failed || compiled < good.answer.compiled)
+        {
+            fallback = Some(good.clone());
+        }
+    }
+    let with_text_of = |good: &Rc<Answered>| {
+        let Query { source, files, .. } = good.query.clone();
+        Query { source, files, ..work.query.clone() }
+    };
+    let again = use_request(fallback.as_ref().map(with_text_of), work.document);
+
+    let Some(good) = fallback else {
+        return Compilation { shown: latest.clone(), latest, shows_last_good: false, status, cancel, retry };
+    };
+    let shown = again.answered.filter(|answered| answered.query.has_text_of(&good.query)).unwrap_or(good);
+    if status == Status::Done && matches!(again.status, Status::Running | Status::Slow { .. }) {
+        status = Status::Running;
+    }
+    Compilation { latest, shown: Some(shown), shows_last_good: true, status, cancel, retry }
+}
+
+struct Request {
+    /// The last answer that came, which may be to an earlier query.
+    answered: Option<Rc<Answered>>,
+    status: Status,
+    cancel: Callback<()>,
+    retry: Callback<()>,
+}
+
+/// Asks the worker whenever the query changes. The job for the query before is dropped, so no stale answer arrives.
+#[hook]
+fn use_request(query: Option<Query>, document: u32) -> Request {
+    let answered = use_state(|| None::<Rc<Answered>>);
+    let attempt = use_state(|| 0u32);
+    let key = (query, document, *attempt);
+    let status = use_state(|| None);
+    let pending = use_mut_ref(|| None::<(Job, Timeout)>);
+    let report = {
+        let (status, key) = (status.setter(), key.clone());
+        Callback::from(move |now: Status| status.set(Some((key.clone(), now))))
+    };
+    {
+        let (report, pending, forget) = (report.clone(), pending.clone(), status.setter());
+        let (last_target, answered) = (answered.as_ref().map(|last| last.answer.target), answered.setter());
+        use_effect_with(key.clone(), move |(query, ..)| {
+            if let Some(query) = query.clone() {
+                let (finished, pending_job) = (report.clone(), pending.clone());
+                let asked = query.clone();
+                let done = Callback::from(move |outcome: Result<_, _>| {
+                    pending_job.take();
+                    match outcome.and_then(glue::from_js) {
+                        Ok(answer) => {
+                            answered.set(Some(Rc::new(Answered { query: asked.clone(), document, answer })));
+                            finished.emit(Status::Done);
+                        }
+                        Err(message) => finished.emit(Status::Failed(message)),
+                    }
+                });
+                pending.replace(Some(start(&query, last_target, done, report)));
+            }
+            move || {
+                pending.take();
+                forget.set(None);
+            }
+        });
+    }
+    Request {
+        answered: (*answered).clone(),
+        status: match &*status {
+            Some((of, status)) if *of == key => status.clone(),
+            _ => Status::Running,
+        },
+        cancel: report.reform(move |()| {
+            pending.take();
+            Status::Cancelled
+        }),
+        retry: Callback::from(move |()| attempt.set(*attempt + 1)),
+    }
+}
+
+fn start(
+    query: &Query,
+    last_target: Option<Target>,
+    done: Callback<Result<wasm_bindgen::JsValue, String>>,
+    report: Callback<Status>,
+) -> (Job, Timeout) {
+    let is_slow = Rc::new(Cell::new(false));
+    let progress = {
+        let (is_slow, report) = (is_slow.clone(), report.clone());
+        Callback::from(move |(done, total)| {
+            if is_slow.get() {
+                report.emit(Status::Slow { done, total });
+            }
+        })
+    };
+    let timer = Timeout::new(SLOW_AFTER_MS, move || {
+        is_slow.set(true);
+        report.emit(Status::Slow { done: 0, total: 0 });
+    });
+    let Query { source, settings, .. } = query;
+    let target = settings.target.or(last_target).or_else(|| glue::likely_target(source, settings.cpu.as_deref()));
+    (Job::start("answer", &glue::to_js(query), target, done, progress), timer)
+}

@@ -1,0 +1,104 @@
+//! What the page gets.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use backlit_api::Target;
+use backlit_api::report::{Diagnostic, FunctionSummary, InputKind, Stats};
+use serde::{Deserialize, Serialize};
+
+use crate::View;
+use crate::bits::BitsRow;
+use crate::code::Code;
+use crate::diff::Diff;
+use crate::graph::Graph;
+use crate::packets::PacketTable;
+use crate::pipeline::PassRow;
+use crate::remarks::RemarkTable;
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Answer {
+    pub input: InputKind,
+    /// The target that the input names, or else the default.
+    pub input_target: Target,
+    pub target: Target,
+    pub cpu: String,
+    /// The first ones, errors before the others.
+    pub diagnostics: Rc<[Diagnostic]>,
+    pub omitted_diagnostics: usize,
+    /// Whether errors left nothing to show.
+    pub failed: bool,
+    /// Whether the input has mistakes. Illegal packets and what Backlit cannot compile do not count.
+    pub malformed: bool,
+    /// How many functions compiled.
+    pub compiled: usize,
+    /// Where the answer is not what the query asked for, and why.
+    pub caveats: Vec<String>,
+    /// The views that this input has.
+    pub views: Vec<View>,
+    pub view: View,
+    /// The first functions, and the one in view.
+    pub functions: Vec<FunctionEntry>,
+    /// The one in view.
+    pub function: FunctionSummary,
+    pub stats: Stats,
+    /// Only MIR has this choice.
+    pub mir_passes: Option<MirPasses>,
+    /// The passes between which the view can choose, if it shows a stage.
+    pub passes: Rc<[PassRow]>,
+    /// The index of the pass in view.
+    pub pass: usize,
+    pub paging: Paging,
+    pub content: Content,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FunctionEntry {
+    pub name: String,
+    /// Where it starts in the input.
+    pub line: u32,
+    pub compiled: bool,
+}
+
+/// The passes that pasted MIR can go through.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct MirPasses {
+    pub offered: Vec<String>,
+    /// Without a list, all that fit run.
+    pub chosen: Option<Vec<String>>,
+    pub from_run_line: bool,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum Content {
+    /// Why there is nothing to show.
+    Nothing(String),
+    Code(Rc<Code>),
+    Diff(Diff),
+    Remarks(RemarkTable),
+    Packets(PacketTable),
+    Bits(Vec<BitsRow>),
+    Graph(Graph),
+}
+
+impl Content {
+    pub fn nothing(why: &str) -> (Content, Paging) {
+        (Content::Nothing(why.to_owned()), Paging::default())
+    }
+}
+
+/// Which part of a long view an answer holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Paging {
+    pub page: u32,
+    pub pages: u32,
+}
+
+impl Paging {
+    /// The page `wanted` of `rows` rows, or else the one that holds the row `notable`.
+    pub(crate) fn new(rows: usize, per_page: usize, wanted: Option<u32>, notable: usize) -> (Paging, Range<usize>) {
+        let pages = rows.div_ceil(per_page).max(1);
+        let page = wanted.map_or(notable / per_page, |page| page as usize).min(pages - 1);
+        (Paging { page: page as u32, pages: pages as u32 }, page * per_page..rows.min((page + 1) * per_page))
+    }
+}

@@ -1,0 +1,61 @@
+//! The output.
+
+use std::rc::Rc;
+
+use backlit_api::report::{Remark, Report};
+use serde::{Deserialize, Serialize};
+
+use crate::{Content, Language, Paging};
+
+/// The Remarks view has all of them.
+const MAX_REMARKS: usize = 1000;
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Code {
+    pub language: Language,
+    pub text: String,
+    /// For each line, the line of the input that it came from.
+    pub origins: Vec<u32>,
+    /// For each line, a bit for every Hexagon slot that it takes. Empty where there are no packets.
+    pub slots: Vec<u8>,
+    /// The name of each function, and the index of its first line, in the order of the text.
+    pub functions: Vec<(String, usize)>,
+    /// Those that are about a line of the output, without the routine ones.
+    pub remarks: Vec<Remark>,
+}
+
+impl Code {
+    /// The index of the first line of a function.
+    pub fn start_of(&self, function: &str) -> Option<usize> {
+        self.functions.iter().find(|(name, _)| name == function).map(|&(_, start)| start)
+    }
+
+    /// The remarks about the line with this index.
+    pub fn remarks_at(&self, row: usize) -> impl Iterator<Item = &Remark> {
+        self.remarks.iter().filter(move |remark| remark.output_line as usize == row + 1)
+    }
+}
+
+pub fn code(report: &Report) -> (Content, Paging) {
+    if report.output.is_empty() {
+        return Content::nothing("There is no output.");
+    }
+    let mut slots = vec![0; if report.packets.is_empty() { 0 } else { report.origins.len() }];
+    for instruction in report.packets.iter().flat_map(|packet| &packet.instructions) {
+        let row = (instruction.line as usize).wrapping_sub(1);
+        if let (Some(taken), Some(slot)) = (slots.get_mut(row), instruction.slot) {
+            *taken |= 1 << slot;
+        }
+    }
+    let compiled = report.functions.iter().filter(|function| function.output_line != 0);
+    let remarks = report.remarks.iter().filter(|remark| remark.output_line != 0 && !remark.routine);
+    let code = Code {
+        language: Language::of_output(report),
+        text: report.output.clone(),
+        origins: report.origins.clone(),
+        slots,
+        functions: compiled.map(|function| (function.name.clone(), function.output_line as usize - 1)).collect(),
+        remarks: remarks.take(MAX_REMARKS).cloned().collect(),
+    };
+    (Content::Code(Rc::new(code)), Paging::default())
+}

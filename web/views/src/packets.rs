@@ -1,0 +1,121 @@
+//! Hexagon packets, with how well each block and loop fills its slots.
+
+use backlit_api::report::{InputKind, Packet, Report, Severity};
+use serde::{Deserialize, Serialize};
+
+use crate::{Content, Paging, loops, origin_of, output_lines};
+
+pub const SLOTS: u8 = 4;
+const PACKETS_PER_PAGE: usize = 100;
+const MAX_ERRORS_PER_PACKET: usize = 4;
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct PacketTable {
+    pub total: Usage,
+    pub rows: Vec<PacketRow>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct PacketRow {
+    pub packet: Packet,
+    /// The line of the input of each instruction.
+    pub origins: Vec<u32>,
+    /// The basic block that starts here, if it has a label.
+    pub block: Option<Usage>,
+    /// The loops that start here, the outermost first.
+    pub loops: Vec<LoopUsage>,
+    pub in_loop: bool,
+    /// What makes the packet illegal.
+    pub errors: Vec<String>,
+}
+
+/// How full some packets are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub packets: u32,
+    /// The slots that hold something other than `nop` or a constant extender.
+    pub busy_slots: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LoopUsage {
+    /// Of the loop's own packets. Those of inner loops run more often, and are left out.
+    pub usage: Usage,
+    pub has_inner_loops: bool,
+}
+
+pub fn packets(report: &Report, function: &str, page: Option<u32>) -> (Content, Paging) {
+    let pasted = report.input == InputKind::Asm;
+    let lines = if pasted { 0..u32::MAX } else { output_lines(report, function) };
+    let index_at = |line| report.packets.partition_point(|packet| packet.line < line);
+    let packets = &report.packets[index_at(lines.start)..index_at(lines.end)];
+    if packets.is_empty() {
+        return Content::nothing("There are no packets.");
+    }
+    let loops = loops::find(packets);
+    let mut loop_usages = vec![Usage::default(); loops.loops.len()];
+    for (packet, innermost) in packets.iter().zip(&loops.innermost) {
+        if let Some(index) = *innermost {
+            loop_usages[index].add(packet);
+        }
+    }
+
+    let first_illegal = packets.iter().position(|packet| !packet.legal).unwrap_or(0);
+    let (paging, shown) = Paging::new(packets.len(), PACKETS_PER_PAGE, page, first_illegal);
+    let origin = |line| if pasted { line } else { origin_of(&report.origins, line) };
+    let row = |index: usize| {
+        let packet = &packets[index];
+        let starting = loops.loops.iter().zip(&loop_usages).filter(|(found, _)| found.header == index);
+        PacketRow {
+            packet: packet.clone(),
+            origins: packet.instructions.iter().map(|instruction| origin(instruction.line)).collect(),
+            block: if packet.labels.is_empty() { None } else { Some(Usage::of(first_block(&packets[index..]))) },
+            loops: starting
+                .map(|(found, &usage)| LoopUsage { usage, has_inner_loops: found.has_inner_loops })
+                .collect(),
+            in_loop: loops.innermost[index].is_some(),
+            errors: errors(report, packet),
+        }
+    };
+    (Content::Packets(PacketTable { total: Usage::of(packets), rows: shown.map(row).collect() }), paging)
+}
+
+fn first_block(packets: &[Packet]) -> &[Packet] {
+    let last = packets.windows(2).position(|pair| loops::ends_block(&pair[0]) || !pair[1].labels.is_empty());
+    last.map_or(packets, |last| &packets[..=last])
+}
+
+fn errors(report: &Report, packet: &Packet) -> Vec<String> {
+    if packet.legal {
+        return Vec::new();
+    }
+    let errors = report.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+    let inside = errors.filter(|error| (packet.line..=packet.end_line).contains(&error.range.line));
+    inside.take(MAX_ERRORS_PER_PACKET).map(|error| error.message.clone()).collect()
+}
+
+impl Usage {
+    fn of(packets: &[Packet]) -> Usage {
+        let mut usage = Usage::default();
+        for packet in packets {
+            usage.add(packet);
+        }
+        usage
+    }
+
+    fn add(&mut self, packet: &Packet) {
+        // The two halves of a compound share a slot.
+        let mut busy = 0u8;
+        for instruction in &packet.instructions {
+            let text = instruction.text.to_ascii_lowercase();
+            if let Some(slot) = instruction.slot
+                && text != "nop"
+                && !text.starts_with("immext")
+            {
+                busy |= 1 << slot;
+            }
+        }
+        self.packets += 1;
+        self.busy_slots += busy.count_ones();
+    }
+}

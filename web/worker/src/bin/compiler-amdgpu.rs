@@ -1,0 +1,5 @@
+//! The WebAssembly module for AMDGPU.
+
+fn main() {
+    backlit_worker::start();
+}

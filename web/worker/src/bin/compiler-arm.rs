@@ -1,0 +1,5 @@
+//! The WebAssembly module for ARM.
+
+fn main() {
+    backlit_worker::start();
+}

@@ -1,0 +1,5 @@
+//! The WebAssembly module for Hexagon.
+
+fn main() {
+    backlit_worker::start();
+}
