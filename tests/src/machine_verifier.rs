@@ -39,15 +39,22 @@ fn verify_stages(scratch: &Scratch, ir: &str, target: Target) -> Result<()> {
     (options.target, options.stages) = (Some(target), Stages::All);
     let stages = compile(ir, &options)?.stages;
     (options.stages, options.emit) = (Stages::None, Some(Emit::Mir));
-    let mut verified = 0;
+    let (mut verified, mut has_exact_live_ins) = (0, false);
     for pass in passes(target).into_iter().skip_while(|pass| !pass.name.ends_with("-isel")) {
+        // Later passes drop `IMPLICIT_DEF`s, and the prologue reads registers that are not listed.
+        has_exact_live_ins |= pass.name == "regalloc";
+        has_exact_live_ins &= !pass.name.contains("pseudo") && pass.name != "prologepilog";
         if !stages.iter().any(|stage| stage.pass == pass.name && stage.changed) {
             continue;
         }
         options.stop_after = Some(pass.name.clone());
         let report = compile(ir, &options)?;
         ensure!(!report.has_errors(), "{:?}", report.diagnostics);
-        scratch.write("stage.mir", &report.output)?;
+        let mut mir = report.output;
+        if has_exact_live_ins {
+            mir = mir.replace("tracksRegLiveness: false", "tracksRegLiveness: true");
+        }
+        scratch.write("stage.mir", &mir)?;
         scratch
             .call("llc-22", ["-run-pass=none", "-verify-machineinstrs", "stage.mir", "-o", "verified.mir"])
             .with_context(|| format!("{target}, after `{}`", pass.name))?;

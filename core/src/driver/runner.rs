@@ -102,6 +102,9 @@ impl<'a> Compilation<'a> {
     }
 
     fn run_pass(&mut self, pass: &Pass, patterns: &Patterns, verify: bool) {
+        if pass.as_pattern().is_some() {
+            return self.repeat_stage(pass.name);
+        }
         if let Err(diagnostic) = self.apply(pass, patterns, verify) {
             self.log.report(diagnostic);
         }
@@ -133,14 +136,14 @@ impl<'a> Compilation<'a> {
             (Run::Machine(form, run), Code::Machine(func), _) if func.form == form => {
                 run(func, &mut PassCx { subtarget, source, verify, patterns, log });
             }
-            (Run::Pattern(_), ..) => {}
+
             _ => return Err(Diagnostic::internal(Span::NONE, format!("`{}` needs {}", pass.name, pass.needs()))),
         }
         Ok(())
     }
 
     /// Moves what a pass logged into the result. An error refuses the function.
-    pub fn collect_log(&mut self, pass: &'static str) {
+    fn collect_log(&mut self, pass: &'static str) {
         if self.log.has_errors() {
             self.code = None;
         }
@@ -166,6 +169,13 @@ impl<'a> Compilation<'a> {
         let previous = self.result.snapshots.iter().rev().find_map(|snapshot| snapshot.listing.as_ref());
         let is_changed = previous.is_none_or(|previous| previous.text != listing.text);
         self.result.snapshots.push(Snapshot { pass, stats, listing: is_changed.then_some(listing) });
+    }
+
+    /// For a row that cannot change the code.
+    fn repeat_stage(&mut self, pass: &'static str) {
+        if let (Some(_), Some(&Snapshot { stats, .. })) = (&self.code, self.result.snapshots.last()) {
+            self.result.snapshots.push(Snapshot { pass, stats, listing: None });
+        }
     }
 
     /// The code in the text of its present form.

@@ -45,18 +45,17 @@ fn properties(func: &Function) -> Vec<Field> {
     let frame = &func.frame;
     let mut info = vec![
         Field::plain("maxAlignment", frame.max_align()),
-        Field::plain("adjustsStack", frame.has_calls),
+        Field::plain("adjustsStack", frame.has_calls || frame.has_variable_sized_objects()),
         Field::plain("hasCalls", frame.has_calls),
     ];
     if func.form == Form::Allocated {
         info.push(Field::plain("stackSize", frame.stack_size));
         info.push(Field::plain("maxCallFrameSize", frame.max_call_frame_size));
     }
-    // The live-ins are complete in SSA form, and from allocation until the prologue reads the registers that it saves.
-    let tracks_liveness = func.form == Form::Ssa || (func.form == Form::Allocated && !frame.is_laid_out);
     vec![
         Field::plain("exposesReturnsTwice", func.attributes.exposes_returns_twice),
-        Field::plain("tracksRegLiveness", tracks_liveness),
+        // LLVM checks phis only against liveness that it tracks.
+        Field::plain("tracksRegLiveness", func.form == Form::Ssa),
         Field::plain("isSSA", func.form == Form::Ssa),
         Field::plain("noVRegs", func.form == Form::Allocated),
         Field::new("frameInfo", Node::new(Kind::Mapping(info, Style::Block))),

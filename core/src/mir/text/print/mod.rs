@@ -12,7 +12,7 @@ use super::words::{is_name_byte, quoted};
 use super::{implied_successors, yaml};
 use crate::diagnostics::Span;
 use crate::listing::Listing;
-use crate::mir::{Block, Form, Function, InstFlags, InstId, Operand, PhysReg};
+use crate::mir::{Block, Form, Function, InstFlags, InstId, PhysReg};
 use crate::report::StageBlock;
 
 /// Prints the document that starts a `.mir` file. With a `triple`, that of `ir` is replaced.
@@ -40,16 +40,15 @@ pub(crate) fn print_body(func: &Function) -> (Listing, Vec<(InstId, u32)>) {
     (Listing { blocks, ..out }, lines)
 }
 
-/// The physical registers that the first block copies before it writes them: the function's arguments.
+/// The physical registers that the first block reads before it writes them: the function's arguments.
 fn read_on_entry(func: &Function) -> Vec<PhysReg> {
     let (mut read, mut written) = (Vec::new(), Vec::new());
-    for inst in func.insts(func.entry()).map(|id| &func[id]) {
-        if inst.is_copy()
-            && let Some(source) = inst.operands.get(1).and_then(Operand::phys)
-            && !read.contains(&source)
-            && !written.iter().any(|&other| func.isa.overlap(source, other))
-        {
-            read.push(source);
+    let end = func.first_terminator(func.entry());
+    for inst in func.insts(func.entry()).take_while(|&id| Some(id) != end).map(|id| &func[id]) {
+        for source in inst.reads().filter(|read| !read.is_implicit()).filter_map(|read| read.reg.phys()) {
+            if !read.contains(&source) && !written.iter().any(|&other| func.isa.overlap(source, other)) {
+                read.push(source);
+            }
         }
         for def in inst.defs().filter_map(|def| def.reg.phys()) {
             if !written.contains(&def) {
