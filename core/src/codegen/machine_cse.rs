@@ -1,4 +1,5 @@
-//! Reuses the result of an equal instruction that has run before, and can hoist equal ones to where one serves them all.
+//! Reuses the result of an equal instruction that has run before, and can hoist equal ones to where one serves them
+//! all.
 //! Needs SSA form.
 //!
 //! The legal IR has done this for what the input computes. What is left is what selection made anew for each user:

@@ -53,7 +53,8 @@ fn needs_frame(func: &Function, subtarget: &dyn Subtarget, id: InstId) -> bool {
     calls || writes_saved || func[id].operands.iter().any(uses_frame)
 }
 
-/// If `guard` can branch to a short early exit, separates that from the rest and returns the block where the rest starts.
+/// If `guard` can branch to a short early exit, separates that from the rest and returns the block where the rest
+/// starts.
 fn skip_guard(func: &mut Function, subtarget: &dyn Subtarget, guard: Block, cfg: &Cfg) -> Option<Block> {
     let (Some(_), &[first, second], ..=1) =
         (analyze_branches(func, subtarget, guard), cfg.successors(guard), cfg.predecessors(guard).len())

@@ -11,9 +11,9 @@ pub(crate) trait TargetLowering: Any {
 
     /// How to do `op`, whose first operand has type `operand`, to give `result`.
     ///
-    /// Every target must select these itself, and is not asked: the leaves, `Materialize`, `Phi`, calls, terminators, loads,
-    /// stores, fences, the frame operations, `Pair`, `Low`, `High`, `Bitcast`; on `i1` `And`, `Or`, `Xor`; on `i32`
-    /// `Add`, `Sub`, `Mul`, `And`, `Or`, `Xor`, the shifts, `Cmp`, `Select`, and the extensions from `i1`.
+    /// Every target must select these itself, and is not asked: the leaves, `Materialize`, `Phi`, calls, terminators,
+    /// loads, stores, fences, the frame operations, `Pair`, `Low`, `High`, `Bitcast`; on `i1` `And`, `Or`, `Xor`; on
+    /// `i32` `Add`, `Sub`, `Mul`, `And`, `Or`, `Xor`, the shifts, `Cmp`, `Select`, and the extensions from `i1`.
     /// Without `i64`, the operations on it that are not routines are expanded, but `SMulWide` and `UMulWide` can be
     /// native; `AddPair`, `SubPair` and `CmpPair` are used only if they are native.
     /// An expanded `FCmp` uses only `EQ`, `GT`, `GE` and `UNORDERED`. An expanded atomic uses `LoadLinked` and

@@ -10,9 +10,9 @@
 //!   users from anywhere; the others must keep their order.
 //! - **Parameters, phis and later results** belong to a block but not to its body.
 //!
-//! A target describes itself through [`TargetLowering`]. Once the `expand-ops` pass has run, a function holds only what the
-//! target calls native, and each pass leaves it with no dead node, no unreachable block, and [`Function::order`] such
-//! that every value comes before its uses other than phis. Critical edges are not split.
+//! A target describes itself through [`TargetLowering`]. Once the `expand-ops` pass has run, a function holds only what
+//! the target calls native, and each pass leaves it with no dead node, no unreachable block, and [`Function::order`]
+//! such that every value comes before its uses other than phis. Critical edges are not split.
 
 mod builder;
 mod call;

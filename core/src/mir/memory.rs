@@ -124,7 +124,8 @@ impl MemAccess {
         self.flags.intersects(MemFlags::VOLATILE | MemFlags::ATOMIC)
     }
 
-    /// Whether a write by one of the two can change bytes that the other touches. Address spaces are the target's matter.
+    /// Whether a write by one of the two can change bytes that the other touches. Address spaces are the target's
+    /// matter.
     pub fn may_alias(&self, other: &MemAccess) -> bool {
         use MemObject::*;
         if (self.flags | other.flags).contains(MemFlags::INVARIANT) {

@@ -3,8 +3,7 @@
 use cranelift_entity::EntityRef;
 
 use crate::diagnostics::Remark;
-use crate::ir::FunctionRef;
-use crate::ir::{Callee, Function, FunctionFlags, Intrinsic, Op, Value};
+use crate::ir::{Callee, Function, FunctionFlags, FunctionRef, Intrinsic, Op, Value};
 use crate::opt::IrPassCx;
 
 pub(crate) fn run(func: &mut Function, _: FunctionRef<'_>, cx: &mut IrPassCx<'_>) {

@@ -7,10 +7,9 @@ use rustc_hash::FxHashMap;
 use super::edit::{Builder, add_incoming, rename_phi_sources, reorder_blocks, tidy_blocks};
 use super::lower_invoke;
 use crate::diagnostics::Remark;
-use crate::ir::FunctionRef;
 use crate::ir::{
-    self, Access, Block, BlockData, Callee, Flags, Function, FunctionFlags, GlobalId, Inst, InstData, Op, ParamFlags,
-    Type, Value,
+    self, Access, Block, BlockData, Callee, Flags, Function, FunctionFlags, FunctionRef, GlobalId, Inst, InstData, Op,
+    ParamFlags, Type, Value,
 };
 use crate::opt::IrPassCx;
 use crate::pass::Log;

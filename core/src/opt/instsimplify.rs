@@ -4,10 +4,9 @@ use smallvec::smallvec;
 
 use super::edit::{Replacements, name_or};
 use crate::diagnostics::Remark;
-use crate::ir::FunctionRef;
 use crate::ir::{
-    BinaryOp, CastOp, Const, ConstData, ConstExpr, Flags, Function, GlobalKind, Inst, IntPredicate, Intrinsic, Module,
-    Op, Type, Value, sign_extend, truncate,
+    BinaryOp, CastOp, Const, ConstData, ConstExpr, Flags, Function, FunctionRef, GlobalKind, Inst, IntPredicate,
+    Intrinsic, Module, Op, Type, Value, sign_extend, truncate,
 };
 use crate::opt::IrPassCx;
 use crate::pass::Log;

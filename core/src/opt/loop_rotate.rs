@@ -9,8 +9,7 @@ use cranelift_entity::EntityRef;
 use super::edit::reorder_blocks;
 use crate::diagnostics::Remark;
 use crate::graph::{Cfg, Dominators, Loop, Loops};
-use crate::ir::FunctionRef;
-use crate::ir::{Block, BlockData, Function, FunctionFlags, Inst, Op, Value};
+use crate::ir::{Block, BlockData, Function, FunctionFlags, FunctionRef, Inst, Op, Value};
 use crate::opt::IrPassCx;
 
 /// Most of these are loads and casts that are about to vanish.
@@ -18,7 +17,10 @@ const MAX_TEST_LENGTH: usize = 16;
 
 pub(crate) fn run(func: &mut Function, source: FunctionRef<'_>, cx: &mut IrPassCx<'_>) {
     let flags = source.module[func.id].function().map(|header| header.attributes.flags).unwrap_or_default();
-    let jumps_back_to_test = |block: Block| matches!(func[func.terminator(block)].op, Op::Br(target) if target < block && is_short_test(func, target));
+    let jumps_back_to_test = |block: Block| match func[func.terminator(block)].op {
+        Op::Br(target) => target < block && is_short_test(func, target),
+        _ => false,
+    };
     if !func.blocks.keys().any(jumps_back_to_test) || flags.intersects(FunctionFlags::MINSIZE | FunctionFlags::OPTSIZE)
     {
         return;

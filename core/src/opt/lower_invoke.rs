@@ -2,8 +2,7 @@
 
 use super::edit::tidy_blocks;
 use crate::diagnostics::{Diagnostic, Span};
-use crate::ir::FunctionRef;
-use crate::ir::{Function, InstData, Op, Type};
+use crate::ir::{Function, FunctionRef, InstData, Op, Type};
 use crate::opt::IrPassCx;
 use crate::pass::Log;
 

@@ -10,8 +10,7 @@ use super::edit::{
 };
 use super::instsimplify;
 use crate::diagnostics::Remark;
-use crate::ir::FunctionRef;
-use crate::ir::{BinaryOp, Block, CastOp, Function, Inst, Op, Type, Value};
+use crate::ir::{BinaryOp, Block, CastOp, Function, FunctionRef, Inst, Op, Type, Value};
 use crate::opt::IrPassCx;
 use crate::pass::Log;
 

@@ -46,7 +46,8 @@ pub(super) struct Interval {
 
 /// Keeps short intervals from outweighing all others by their shortness alone.
 const SIZE_BIAS: f32 = 40.0;
-/// A local interval with more references is cut in the middle, since looking for its widest gap again and again would take quadratic time.
+/// A local interval with more references is cut in the middle, since looking for its widest gap again and again would
+/// take quadratic time.
 const MAX_SEARCHED_REFERENCES: usize = 16;
 /// A loop with more levels inside it gets no interval, or each value of a deep nest would be split once per level.
 const MAX_LOOP_HEIGHT: u32 = 8;
@@ -75,7 +76,7 @@ impl<'a> Intervals<'a> {
         self.analyses.frequencies.of(self.liveness.block_at(index))
     }
 
-    /// `is_rematerializable` says that the value can be rematerialized instead of reloaded.
+    /// An interval that is rematerializable weighs less, since splitting it needs no memory.
     pub fn add_whole(&mut self, reg: VReg, is_rematerializable: bool) {
         let first = self.ranges.len();
         self.add_live_ranges(reg, 0..Point::MAX);

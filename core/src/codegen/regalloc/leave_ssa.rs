@@ -4,9 +4,8 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::codegen::MirPassCx;
 use crate::codegen::lanes::class_of;
-use crate::codegen::{Subtarget, branches};
+use crate::codegen::{MirPassCx, Subtarget, branches};
 use crate::diagnostics::Span;
 use crate::graph::{Cfg, Loops};
 use crate::mir::{Block, Form, Function, Inst, InstId, Operand, Place, RegFlags, RegOperand, SubReg, VReg, Walk, op};

@@ -5,8 +5,7 @@ use std::ops::Range;
 
 use super::pressure::Pressure;
 use super::{DependenceKind, Region};
-use crate::codegen::MirPassCx;
-use crate::codegen::Subtarget;
+use crate::codegen::{MirPassCx, Subtarget};
 use crate::diagnostics::{Remark, counted};
 use crate::graph::Lists;
 use crate::mir::{Function, Inst, OpFlags, Place};

@@ -5,8 +5,7 @@ use cranelift_entity::EntitySet;
 
 use crate::diagnostics::Remark;
 use crate::graph::Block;
-use crate::lir::LirPassCx;
-use crate::lir::{Cond, FloatCond, Function, Op, Value};
+use crate::lir::{Cond, FloatCond, Function, LirPassCx, Op, Value};
 
 const ALMOST_NEVER: f32 = 0.001;
 const LESS_OFTEN: f32 = 0.375;

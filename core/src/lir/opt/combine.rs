@@ -4,11 +4,9 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::diagnostics::Remark;
-use crate::lir::LirPassCx;
-use crate::lir::builder::{Builder, Values};
 use crate::lir::op::low_bits;
 use crate::lir::simplify::with_constant;
-use crate::lir::{Extension, Function, Op, Type, Value, expand};
+use crate::lir::{Builder, Extension, Function, LirPassCx, Op, Type, Value, Values, expand};
 use crate::mir::MemAccess;
 
 pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {

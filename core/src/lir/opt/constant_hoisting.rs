@@ -6,9 +6,7 @@ use super::loops::{add_preheaders, simple_loops};
 use super::pressure::{Pressure, registers_for};
 use crate::diagnostics::Remark;
 use crate::graph::Block;
-use crate::lir::LirPassCx;
-use crate::lir::builder::Builder;
-use crate::lir::{Function, Op, TargetLowering, Type, Value};
+use crate::lir::{Builder, Function, LirPassCx, Op, TargetLowering, Type, Value};
 
 /// An operand that needs a register, and how far it is from the leaf that will be in that register.
 struct ConstantUse {

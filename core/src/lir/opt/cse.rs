@@ -9,9 +9,7 @@ use rustc_hash::FxHashMap;
 use super::memory::{Location, may_write_anything};
 use crate::diagnostics::Remark;
 use crate::graph::{Block, CfgAnalyses};
-use crate::lir::LirPassCx;
-use crate::lir::builder::Builder;
-use crate::lir::{Effects, Extension, Function, Op, Type, Value};
+use crate::lir::{Builder, Effects, Extension, Function, LirPassCx, Op, Type, Value};
 
 /// How many loads and stores are remembered.
 const MAX_REMEMBERED: usize = 12;

@@ -5,10 +5,8 @@
 use cranelift_entity::EntityRef;
 
 use crate::diagnostics::Remark;
-use crate::lir::LirPassCx;
-use crate::lir::builder::Builder;
 use crate::lir::op::low_bits;
-use crate::lir::{Extension, Flags, Function, Op, Type, Value};
+use crate::lir::{Builder, Extension, Flags, Function, LirPassCx, Op, Type, Value};
 
 pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     let demanded = demanded_bits(func);

@@ -3,10 +3,8 @@
 //! The factor is `2^p / divisor`, rounded up, for the least `p` at which its error cannot reach the quotient.
 
 use crate::diagnostics::{Remark, Span};
-use crate::lir::LirPassCx;
-use crate::lir::builder::Builder;
 use crate::lir::op::low_bits;
-use crate::lir::{Cond, Flags, Function, Op, Type, Value};
+use crate::lir::{Builder, Cond, Flags, Function, LirPassCx, Op, Type, Value};
 
 pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     let is_candidate =

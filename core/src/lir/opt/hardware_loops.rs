@@ -6,9 +6,7 @@ use super::loops::{SimpleLoop, add_preheaders, simple_loops};
 use crate::diagnostics::{Remark, Span};
 use crate::graph::{Block, CfgAnalyses};
 use crate::ir::TlsModel;
-use crate::lir::LirPassCx;
-use crate::lir::builder::Builder;
-use crate::lir::{Cond, Flags, Function, Op, Type, Value};
+use crate::lir::{Builder, Cond, Flags, Function, LirPassCx, Op, Type, Value};
 
 /// How many dominators of a loop are searched for the test that guards it.
 const MAX_GUARD_DISTANCE: usize = 8;

@@ -1,4 +1,4 @@
-//! Moves what is the same in every iteration out of a loop, for as long as there are registers to keep it in.
+//! Hoists invariant operations and loads out of loops, for as long as there are registers to keep their results in.
 
 use cranelift_entity::SecondaryMap;
 
@@ -7,9 +7,7 @@ use super::memory::{Location, may_write_anything};
 use super::pressure::{Pressure, is_folded_address, registers_for};
 use crate::diagnostics::{Remark, Span, counted};
 use crate::graph::{Block, CfgAnalyses, side_table};
-use crate::lir::LirPassCx;
-use crate::lir::builder::Builder;
-use crate::lir::{Effects, Function, Op, Type, Value};
+use crate::lir::{Builder, Effects, Function, LirPassCx, Op, Type, Value};
 use crate::mir::MemFlags;
 use crate::pass::{InputNames, Log};
 
@@ -103,13 +101,9 @@ impl Hoister<'_> {
                     continue;
                 }
                 *spare -= needed;
-                log.remark(|| match func.op(node) {
-                    Op::Load(..) => Remark::done(
-                        span,
-                        format!("hoisted the load of {} out of its loop", self.names.of(span, "a value")),
-                    )
-                    .routine(),
-                    _ => Remark::done(span, "hoisted a loop-invariant operation out of its loop").routine(),
+                log.remark(|| {
+                    let what = if matches!(func.op(node), Op::Load(..)) { "load" } else { "operation" };
+                    Remark::done(span, format!("hoisted an invariant {what} out of its loop")).routine()
                 });
                 if reassociates {
                     self.reassociate(this, node);
@@ -141,7 +135,6 @@ impl Hoister<'_> {
         if !func.args(node).iter().all(|&arg| is_invariant(func, &self.analyses.loops, this.id, arg)) {
             return false;
         }
-
         match func.op(node) {
             // A comparison is as cheap to repeat as its result is to test.
             _ if func.ty(node) == Type::I1 => false,

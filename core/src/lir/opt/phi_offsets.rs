@@ -7,9 +7,7 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use crate::diagnostics::Remark;
-use crate::lir::LirPassCx;
-use crate::lir::builder::Builder;
-use crate::lir::{Function, Op, Type, Value};
+use crate::lir::{Builder, Function, LirPassCx, Op, Type, Value};
 
 /// What a value is, but for a constant that is added to it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -6,9 +6,7 @@ use cranelift_entity::packed_option::PackedOption;
 use super::pressure::is_folded_address;
 use crate::diagnostics::Remark;
 use crate::graph::{CfgAnalyses, side_table};
-use crate::lir::LirPassCx;
-use crate::lir::builder::{Builder, Values};
-use crate::lir::{Function, Op, Type, Value};
+use crate::lir::{Builder, Function, LirPassCx, Op, Type, Value, Values};
 
 #[derive(Clone, Copy, Default)]
 struct Pointer {

@@ -2,9 +2,7 @@
 
 use crate::diagnostics::Remark;
 use crate::graph::Block;
-use crate::lir::LirPassCx;
-use crate::lir::builder::Values;
-use crate::lir::{Function, Op};
+use crate::lir::{Function, LirPassCx, Op, Values};
 
 pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     let mut has_changed = false;

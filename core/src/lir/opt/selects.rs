@@ -3,9 +3,7 @@
 
 use crate::diagnostics::Remark;
 use crate::graph::Block;
-use crate::lir::LirPassCx;
-use crate::lir::builder::Builder;
-use crate::lir::{Function, Op, Type, Value};
+use crate::lir::{Builder, Function, LirPassCx, Op, Type, Value};
 
 /// A branch that goes one way this often is predicted well, and stays.
 const MIN_PREDICTABLE_PROBABILITY: f32 = 0.95;

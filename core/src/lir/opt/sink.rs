@@ -7,9 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostics::Remark;
 use crate::graph::{Block, CfgAnalyses, Frequencies, side_table};
-use crate::lir::LirPassCx;
-use crate::lir::builder::Values;
-use crate::lir::{Function, Op, Value};
+use crate::lir::{Function, LirPassCx, Op, Value, Values};
 
 /// How far up the dominator tree a block above all uses is looked for.
 const MAX_CLIMB: usize = 12;

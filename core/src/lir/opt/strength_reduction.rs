@@ -11,9 +11,7 @@ use super::loops::{SimpleLoop, add_preheaders, is_invariant, simple_loops};
 use super::pressure::Pressure;
 use crate::diagnostics::Remark;
 use crate::graph::CfgAnalyses;
-use crate::lir::LirPassCx;
-use crate::lir::builder::Builder;
-use crate::lir::{Cond, Flags, Function, Op, Type, Value};
+use crate::lir::{Builder, Cond, Flags, Function, LirPassCx, Op, Type, Value};
 use crate::pass::Log;
 
 const MAX_TERMS: usize = 4;

@@ -1,8 +1,7 @@
 //! Rules for sums, products and quotients.
 
 use super::{halves, with_constant};
-use crate::lir::builder::Builder;
-use crate::lir::{Extension, Op, Type, Value};
+use crate::lir::{Builder, Extension, Op, Type, Value};
 
 pub(super) fn add(b: &mut Builder<'_>, x: Value, y: Value) -> Option<Value> {
     let ty = b.ty(x);

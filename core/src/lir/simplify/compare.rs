@@ -1,8 +1,7 @@
 //! Rules for comparisons and selects.
 
 use super::{halves, with_constant};
-use crate::lir::builder::Builder;
-use crate::lir::{Cond, Extension, Function, Op, Type, Value};
+use crate::lir::{Builder, Cond, Extension, Function, Op, Type, Value};
 
 /// The outcome of a comparison, where the known bits of its operands settle it.
 fn settled(func: &Function, cond: Cond, x: Value, y: Value) -> Option<bool> {

@@ -1,8 +1,7 @@
 //! Rules for `i64` values that are made of, or fit in, 32-bit halves.
 
 use super::with_constant;
-use crate::lir::builder::Builder;
-use crate::lir::{Extension, Op, Type, Value};
+use crate::lir::{Builder, Extension, Op, Type, Value};
 
 /// How two `i64` values both follow from their low halves, if they do.
 pub(super) fn common_extension(b: &Builder<'_>, x: Value, y: Value) -> Option<Extension> {

@@ -1,9 +1,8 @@
 //! Rules for bitwise operations and shifts.
 
 use super::{halves, with_constant};
-use crate::lir::builder::Builder;
 use crate::lir::op::low_bits;
-use crate::lir::{Op, Value};
+use crate::lir::{Builder, Op, Value};
 
 pub(super) fn and(b: &mut Builder<'_>, x: Value, y: Value) -> Option<Value> {
     let ty = b.ty(x);

@@ -11,8 +11,7 @@ mod split;
 use self::slots::{Blocker, Slots};
 use super::edit::name_or;
 use crate::diagnostics::Remark;
-use crate::ir::FunctionRef;
-use crate::ir::{Function, Inst};
+use crate::ir::{Function, FunctionRef, Inst};
 use crate::opt::IrPassCx;
 use crate::pass::Log;
 

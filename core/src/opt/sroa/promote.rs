@@ -98,7 +98,8 @@ struct Usage {
     last_block: Option<Block>,
     /// Some block reads it before writing it.
     crosses_blocks: bool,
-    /// A block that starts by writing it, and that dominates every access. No phi is needed outside of what it dominates.
+    /// A block that starts by writing it, and that dominates every access. No phi is needed outside of what it
+    /// dominates.
     scope: Option<Block>,
     stores: Vec<Block>,
 }

@@ -71,7 +71,8 @@ impl Slots {
         slots
     }
 
-    /// The slots after splitting. One that was blocked has not been split, so it stays blocked whatever it looks like now.
+    /// The slots after splitting. One that was blocked has not been split, so it stays blocked whatever it looks like
+    /// now.
     pub fn find_again(self, func: &Function) -> Slots {
         let mut again = Slots::find(func);
         for slot in &mut again.list {
