@@ -10,9 +10,14 @@ pub fn code(table: &Table<'_>) -> String {
     let (timings, timing_rows) = emit::distinct(timings);
     let model =
         |nth: usize| emit::lists(&timings.iter().map(|timing| timing[nth].clone()).collect::<Vec<_>>(), u32::to_string);
+    let predicates = table.ops.rows.iter().map(|row| {
+        row.list("operands").position(|operand| operand.contains(":predicate")).map_or(u8::MAX, |index| index as u8)
+    });
     format!(
-        "static MNEMONICS: crate::pool::Strings = {};\nstatic MNEMONIC_ROWS: &[u16] = {};\n\
+        "static PREDICATE_INDICES: &[u8] = {};\n\
+         static MNEMONICS: crate::pool::Strings = {};\nstatic MNEMONIC_ROWS: &[u16] = {};\n\
          static CYCLES: [crate::pool::Lists<u8>; 2] = [{}, {}];\nstatic TIMING_ROWS: &[u8] = {};\n",
+        emit::slice(predicates),
         emit::strings(&mnemonics),
         emit::slice(mnemonic_rows),
         model(0),

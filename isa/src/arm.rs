@@ -14,6 +14,12 @@ pub fn mnemonic(op: crate::Opcode) -> &'static str {
     MNEMONICS.get(MNEMONIC_ROWS[usize::from(op.0)])
 }
 
+/// The position of the condition among the operands. The register that it reads follows it.
+pub fn predicate_index(op: crate::Opcode) -> Option<usize> {
+    let index = PREDICATE_INDICES[usize::from(op.0)];
+    (index != u8::MAX).then_some(index.into())
+}
+
 /// For the leading operands, the pipeline stage in which each is written or read.
 pub fn operand_cycles(op: crate::Opcode, model: Model) -> &'static [u8] {
     CYCLES[model as usize].get(TIMING_ROWS[usize::from(op.0)].into())

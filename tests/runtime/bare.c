@@ -108,6 +108,7 @@ NAKED long write(int file, const void *data, size_t size) { __asm__("mov ip, r7\
 NAKED void leave(int status) { __asm__("mov r7, #1\n svc #0"); }
 NAKED static void set_tls(void *area) { __asm__("mov ip, r7\n ldr r7, =0xf0005\n svc #0\n mov r7, ip\n bx lr"); }
 static void set_thread_pointer(void) { set_tls(thread_area); }
+NAKED void *__aeabi_read_tp(void) { __asm__("mrc p15, #0, r0, c13, c0, #3\n bx lr"); }
 void __aeabi_unwind_cpp_pr0(void) {}
 void __aeabi_unwind_cpp_pr1(void) {}
 
@@ -144,5 +145,26 @@ SOFT uint64_t __aeabi_d2ulz(double x) {
 SOFT int64_t __aeabi_d2lz(double x) { return __aeabi_d2ulz(x); }
 SOFT int64_t __aeabi_f2lz(float x) { return __aeabi_d2ulz(x); }
 SOFT uint64_t __aeabi_f2ulz(float x) { return __aeabi_d2ulz(x); }
+
+/* Code without a floating-point unit calls these. QEMU has a unit, so they can use it. */
+#define SOFT_FLOAT(T, t) \
+  SOFT T __aeabi_##t##add(T x, T y) { return x + y; } \
+  SOFT T __aeabi_##t##sub(T x, T y) { return x - y; } \
+  SOFT T __aeabi_##t##mul(T x, T y) { return x * y; } \
+  SOFT T __aeabi_##t##div(T x, T y) { return x / y; } \
+  SOFT int __aeabi_##t##cmpeq(T x, T y) { return x == y; } \
+  SOFT int __aeabi_##t##cmplt(T x, T y) { return x < y; } \
+  SOFT int __aeabi_##t##cmple(T x, T y) { return x <= y; } \
+  SOFT int __aeabi_##t##cmpgt(T x, T y) { return x > y; } \
+  SOFT int __aeabi_##t##cmpge(T x, T y) { return x >= y; } \
+  SOFT int __aeabi_##t##cmpun(T x, T y) { return x != x || y != y; } \
+  SOFT int32_t __aeabi_##t##2iz(T x) { return x; } \
+  SOFT uint32_t __aeabi_##t##2uiz(T x) { return x; } \
+  SOFT T __aeabi_i2##t(int32_t x) { return x; } \
+  SOFT T __aeabi_ui2##t(uint32_t x) { return x; }
+SOFT_FLOAT(float, f)
+SOFT_FLOAT(double, d)
+SOFT double __aeabi_f2d(float x) { return x; }
+SOFT float __aeabi_d2f(double x) { return x; }
 
 #endif

@@ -55,10 +55,14 @@ impl AsmBuilder {
         self.push(MEMORY, address);
     }
 
+    /// The register of an operand that was added as an output.
+    pub fn register_of(&self, output: usize) -> Option<Reg> {
+        Some(self.0.operands.get(position(output))?.as_reg().filter(|def| def.is_def())?.reg)
+    }
+
     /// An input in the register of an output. If that is a physical one, the caller must copy `value` into it.
     pub fn tied(&mut self, output: usize, value: Operand) -> Result<Option<PhysReg>, String> {
-        let def = self.0.operands.get(position(output)).and_then(Operand::as_reg).filter(|def| def.is_def());
-        let fixed = def.ok_or("an input that is tied to no output")?.reg.phys();
+        let fixed = self.register_of(output).ok_or("an input that is tied to no output")?.phys();
         let value = fixed.map_or(value, Operand::read);
         let tied = value.as_reg().map(|&value| RegOperand { tied: Some(position(output) as u8), ..value });
         self.push(TIED_INPUT | (output as i64) << 16, tied.map_or(value, Operand::Reg));

@@ -128,8 +128,8 @@ impl<'a> Builder<'a> {
 
     /// A better way to the same value, if there is one.
     pub fn simplified(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
-        // Splitting `i64` relies on the halves of a pair being found.
-        if self.depth >= MAX_SIMPLIFY_DEPTH && !matches!(op, Op::Low | Op::High) {
+        // Splitting `i64` relies on the halves of a pair being found, and soft float on the bits of a float.
+        if self.depth >= MAX_SIMPLIFY_DEPTH && !matches!(op, Op::Low | Op::High | Op::Bitcast) {
             return None;
         }
         self.depth += 1;
@@ -155,6 +155,11 @@ impl<'a> Builder<'a> {
     /// Whether `i64` values are being split into halves.
     pub fn splits_i64(&self) -> bool {
         self.func.is_expanded && !self.subtarget.properties().has_i64
+    }
+
+    /// Whether the type is a float that has no registers, so that only its bits may be left for the selector.
+    pub fn is_soft_float(&self, ty: Type) -> bool {
+        ty.is_float() && self.subtarget.has_soft_float()
     }
 
     pub fn ty(&self, value: Value) -> Type {
@@ -377,9 +382,13 @@ impl<'a> Builder<'a> {
         if_skipped.iter().zip(if_run).map(merge).collect()
     }
 
-    /// A phi, or a pair of them where `i64` is being split.
+    /// A phi, or phis of its words where `i64` is being split or floats are softened.
     pub fn merged(&mut self, ty: Type) -> Value {
-        if ty != Type::I64 || !self.splits_i64() {
+        let is_softened = self.func.is_expanded && self.is_soft_float(ty);
+        if ty == Type::F32 && is_softened {
+            let bits = self.phi(Type::I32);
+            return self.emit(Op::Bitcast, ty, &[bits]);
+        } else if !(is_softened || (ty == Type::I64 && self.splits_i64())) {
             return self.phi(ty);
         }
         let halves = [self.phi(Type::I32), self.phi(Type::I32)];
@@ -391,7 +400,8 @@ impl<'a> Builder<'a> {
         if self.func.op(merged) == Op::Phi {
             return self.func.set_args(merged, incoming);
         }
-        for (index, half) in [Op::Low, Op::High].into_iter().enumerate() {
+        let parts: &[Op] = if self.ty(merged) == Type::F32 { &[Op::Bitcast] } else { &[Op::Low, Op::High] };
+        for (index, &half) in parts.iter().enumerate() {
             let halves: Values = incoming.iter().map(|&value| self.op(half, Type::I32, &[value])).collect();
             self.func.set_args(self.func.arg(merged, index), &halves);
         }

@@ -74,6 +74,8 @@ pub(crate) struct VectorPiece {
     pub count: u16,
     /// The ABI alignment of the vector, in bytes.
     pub align: u16,
+    /// The layout names a type for the pieces, so they are not the lanes.
+    pub is_packed: bool,
 }
 
 /// A vector type of LLVM IR.

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use super::{Effects, Op, Part, Type, VectorLayout, VectorType};
+use super::{Effects, Op, Part, Signature, Type, VectorLayout, VectorType};
 use crate::ir::CallingConvention;
 
 /// A subtarget, as the legalizer and the passes on legal IR see it.
@@ -47,6 +47,17 @@ pub(crate) trait TargetLowering: Any {
     /// Whether a machine pass gives the reason for every pair of accesses that stays apart, so that `merge-accesses`
     /// need not.
     fn explains_unmerged_accesses(&self) -> bool {
+        false
+    }
+
+    /// Whether there are no floating-point registers. Floats are then moved, merged and passed as integers, and `action`
+    /// must give a routine or an expansion for every operation on them. Only a target without `i64` may say so.
+    fn has_soft_float(&self) -> bool {
+        false
+    }
+
+    /// Whether a call with this signature passes and returns floats as their bits, in integer registers.
+    fn passes_floats_as_integers(&self, _signature: &Signature) -> bool {
         false
     }
 
@@ -117,7 +128,7 @@ pub(crate) enum Action {
     Expand,
     /// A call of this function, with the operation's operands.
     Routine(&'static str),
-    /// A routine that takes and gives floats in integer registers.
+    /// A routine that takes and gives floats in integer registers. For a comparison it gives 0 or 1.
     IntegerRoutine(&'static str),
     /// A routine that returns a quotient and then a remainder.
     DivRemRoutine(&'static str),

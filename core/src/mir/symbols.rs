@@ -84,6 +84,10 @@ impl Symbols {
         *self.by_name.entry(key).or_insert_with(|| self.symbols.push(SymbolData::new(kind, name)))
     }
 
+    pub fn has_thread_locals(&self) -> bool {
+        self.symbols.values().any(|symbol| symbol.tls_model.is_some())
+    }
+
     pub fn intern_text(&mut self, text: &str) -> Text {
         if let Some(&known) = self.by_text.get(text) {
             return known;

@@ -7,7 +7,7 @@ define i32 @report(i32 %code, i32 %detail) noinline {
   ret i32 %r
 }
 
-; REMARK: done constant-edges: {{.*}}constants for this phi are made only on the way that needs them
+; REMARK: done constant-edges: {{.*}}constants of this phi are made only on the edges that need them
 define i32 @checks(ptr %p) noinline {
 entry:
   %a = load volatile i32, ptr %p

@@ -49,7 +49,7 @@ done:
 }
 
 define ptr @far_step(ptr %p) noinline {
-  store i16 1, ptr %p ; REMARK: missed arm-indexing: {{.*}}the step is beyond its offset's range
+  store i16 1, ptr %p ; REMARK: missed arm-indexing: {{.*}}is beyond its range of 255
   %next = getelementptr i8, ptr %p, i32 512
   ret ptr %next
 }

@@ -7,7 +7,7 @@
 define void @three(ptr %p, i32 %a, i32 %b, i32 %c) noinline {
   %second = getelementptr i32, ptr %p, i32 1
   %third = getelementptr i32, ptr %p, i32 2
-  store i32 %a, ptr %p ; REMARK: done arm-ldst-opt: {{.*}}3 accesses are merged into one `stm`
+  store i32 %a, ptr %p ; REMARK: done arm-ldst-opt: {{.*}}3 stores are merged into one `stm`
   store i32 %b, ptr %second
   store i32 %c, ptr %third
   ret void
@@ -44,19 +44,20 @@ define i32 @get_three(ptr %p) noinline {
 
 define void @backwards(ptr %p, i32 %a, i32 %b) noinline {
   %second = getelementptr i32, ptr %p, i32 1
-  store i32 %b, ptr %p ; REMARK: missed arm-ldst-opt: {{.*}}their registers do not rise with their addresses
+  store i32 %b, ptr %p ; REMARK: missed arm-ldst-opt: {{.*}}registers must rise with the addresses
   store i32 %a, ptr %second
   ret void
 }
 
 define void @packed(ptr %p, i64 %x) noinline {
-  store i64 %x, ptr %p, align 1 ; REMARK: missed arm-ldst-opt: {{.*}}a merged access needs an aligned address
+  store i64 %x, ptr %p, align 1 ; REMARK: missed arm-ldst-opt: {{.*}}they may not be aligned to 4 bytes
   ret void
 }
 
 define void @device(ptr %p, i32 %a, i32 %b) noinline {
   %second = getelementptr i32, ptr %p, i32 1
-  store volatile i32 %a, ptr %p ; REMARK: missed arm-ldst-opt: {{.*}}one is volatile
+  store volatile i32 %a, ptr %p
+  ; REMARK: missed merge-accesses: {{.*}}volatile
   store volatile i32 %b, ptr %second
   ret void
 }

@@ -16,7 +16,7 @@ define i32 @core(i32 %x) noinline {
 ; CHECK-DAG: vstr s0, [sp
 ; CHECK-DAG: vstr d1, [sp
 ; CHECK: vldr
-define double @floats(float %x, double %y) noinline {
+define double @floats(float %x, double %y) noinline "target-features"="-d32" {
   call void asm sideeffect "vmov.f64 d0, #1.0; vmov.f64 d1, #1.0", "~{q0},~{q1},~{q2},~{q3},~{q4},~{q5},~{q6},~{q7}"()
   %wide = fpext float %x to double
   %r = fadd double %wide, %y

@@ -6,7 +6,7 @@
 ; CHECK-NEXT: add r0, r0, #52
 ; CHECK-NEXT: add r0, r0, #1179648
 define i32 @plus(i32 %x) noinline {
-  %r = add i32 %x, 1179700 ; REMARK: done peephole-opt: {{.*}}the constant 0x120034 is folded in as the two immediates
+  %r = add i32 %x, 1179700 ; REMARK: done peephole-opt: {{.*}}the constant 0x120034 is folded in as two immediates: `add` of 0x34, then `add` of 0x120000
   ret i32 %r
 }
 

@@ -4,11 +4,6 @@ define fp128 @quadruple(fp128 %x) {
   ret fp128 %twice
 }
 
-define i128 @wide_atomic(ptr %p) {
-  %value = load atomic i128, ptr %p seq_cst, align 16 ; error[unsupported]: an atomic access to 16 bytes
-  ret i128 %value
-}
-
 define void @huge_value(ptr %p) {
   %all = load [5000 x i32], ptr %p ; error[unsupported]: more than 4096 registers
   store volatile [5000 x i32] %all, ptr %p

@@ -73,11 +73,9 @@ impl BodyReader<'_, '_> {
         self.parser.expect(b'(')?;
         let mut params = Vec::new();
         while self.parser.list_goes_on(params.is_empty(), b')')? {
-            if self.parser.word() == "..." {
-                return Err(Diagnostic::unsupported(
-                    self.parser.token.span,
-                    "a call that passes on its caller's `...`",
-                ));
+            // A `musttail` call of a variadic function always passes on the caller's `...`.
+            if self.parser.eat_word("...") {
+                continue;
             }
             let ty = if self.parser.eat_word("metadata") { Type::METADATA } else { self.parser.sized_type()? };
             params.push(self.parser.param_attributes(ty)?);

@@ -33,7 +33,9 @@ pub(crate) fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> V
     let width = 8 * facts.size;
     let update = |b: &mut Builder<'_>, old: Value| new_value(b, op, old, args, width);
     if width >= 32 {
-        let old = retry(b, ty.as_int(), args[0], facts, &mut |b, old| {
+        // The stores of a called routine could take a reservation away on every try.
+        let may_call = ty.is_float() && !b.is_native(Op::FAdd, ty, ty);
+        let old = retry(b, ty.as_int(), args[0], facts, may_call, &mut |b, old| {
             let old = b.bitcast(old, ty);
             let new = update(b, old);
             b.as_int(new)
@@ -50,7 +52,7 @@ pub(crate) fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> V
     let flags = facts.flags - MemFlags::DEREFERENCEABLE;
     let word_facts =
         MemAccess { address_space: facts.address_space, object: MemObject::Unknown, ..MemAccess::new(flags, 4, 4) };
-    let word = retry(b, Type::I32, word_address, word_facts, &mut |b, word| {
+    let word = retry(b, Type::I32, word_address, word_facts, false, &mut |b, word| {
         let old = field(b, word);
         let new = update(b, old);
         let change = b.binary(Op::Xor, old, new);
@@ -67,22 +69,24 @@ fn retry(
     ty: Type,
     address: Value,
     facts: MemAccess,
+    may_call: bool,
     update: &mut dyn FnMut(&mut Builder<'_>, Value) -> Value,
 ) -> Value {
     let access = b.func.accesses.push(MemAccess { flags: facts.flags | MemFlags::LOAD | MemFlags::STORE, ..facts });
     let (pointer, mut old) = (b.ty(address), address);
-    if b.is_native(Op::LoadLinked(access), Type::I32, pointer) {
+    let has_reservations = b.is_native(Op::LoadLinked(access), Type::I32, pointer);
+    if has_reservations && !may_call {
         b.repeat(&[], &mut |b, _| {
             old = b.emit_split(Op::LoadLinked(access), &[ty], &[address])[0];
             let new = update(b, old);
             let status = b.emit_split(Op::StoreConditional(access), &[Type::I32], &[address, new])[0];
             (smallvec![], b.cmp_imm(Cond::Ne, status, 0))
         });
-    } else if b.is_native(Op::CompareSwap(access), ty, pointer) {
+    } else if has_reservations || b.is_native(Op::CompareSwap(access), ty, pointer) {
         let guess = b.load(ty, address, MemAccess { flags: facts.flags - MemFlags::STORE, ..facts }, Extension::Zero);
         b.repeat(&[guess], &mut |b, state| {
             let new = update(b, state[0]);
-            old = b.emit(Op::CompareSwap(access), ty, &[address, state[0], new]);
+            old = b.op(Op::CompareSwap(access), ty, &[address, state[0], new]);
             (smallvec![old], b.cmp(Cond::Ne, old, state[0]))
         });
     } else {
@@ -93,19 +97,29 @@ fn retry(
 }
 
 fn updated(b: &mut Builder<'_>, operation: RmwOp, old: Value, operand: Value, bits: u32) -> Value {
-    let [x, y] = [old, operand].map(|value| Int { bits, limbs: smallvec![value] });
     let op = match operation {
-        RmwOp::Exchange => return operand,
-        RmwOp::FAdd => return b.binary(Op::FAdd, old, operand),
-        RmwOp::FSub => return b.binary(Op::FSub, old, operand),
-        RmwOp::FMax => return b.binary(Op::FMax, old, operand),
-        RmwOp::FMin => return b.binary(Op::FMin, old, operand),
-        RmwOp::Nand => return x.binary(b, Op::And, &y).imm(b, Op::Xor, -1).top(),
-        RmwOp::IncWrap => {
-            let (wraps, next) = (x.compare(b, Cond::Uge, &y), b.imm(Op::Add, old, 1));
-            return b.select_imm(wraps, 0, next);
+        RmwOp::FAdd => Op::FAdd,
+        RmwOp::FSub => Op::FSub,
+        RmwOp::FMax => Op::FMax,
+        RmwOp::FMin => Op::FMin,
+        _ => {
+            let [old, operand] = [old, operand].map(|value| Int { bits, limbs: smallvec![value] });
+            return updated_integer(b, operation, &old, &operand).top();
         }
-        RmwOp::DecWrap => return x.imm(b, Op::Add, -1).binary(b, Op::UMin, &y).top(),
+    };
+    b.binary(op, old, operand)
+}
+
+/// What an update that is not one of floats stores in the place of `old`.
+pub(in crate::lir) fn updated_integer(b: &mut Builder<'_>, operation: RmwOp, old: &Int, operand: &Int) -> Int {
+    let op = match operation {
+        RmwOp::Exchange => return operand.clone(),
+        RmwOp::Nand => return old.binary(b, Op::And, operand).imm(b, Op::Xor, -1),
+        RmwOp::IncWrap => {
+            let (wraps, next) = (old.compare(b, Cond::Uge, operand), old.imm(b, Op::Add, 1));
+            return Int::constant(b, old.bits, 0).select(b, wraps, &next);
+        }
+        RmwOp::DecWrap => return old.imm(b, Op::Add, -1).binary(b, Op::UMin, operand),
         RmwOp::Add => Op::Add,
         RmwOp::Sub => Op::Sub,
         RmwOp::And => Op::And,
@@ -115,6 +129,7 @@ fn updated(b: &mut Builder<'_>, operation: RmwOp, old: Value, operand: Value, bi
         RmwOp::SMin => Op::SMin,
         RmwOp::UMax => Op::UMax,
         RmwOp::UMin => Op::UMin,
+        RmwOp::FAdd | RmwOp::FSub | RmwOp::FMax | RmwOp::FMin => unreachable!("the verifier allows it only on floats"),
     };
-    x.binary(b, op, &y).top()
+    old.binary(b, op, operand)
 }

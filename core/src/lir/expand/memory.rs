@@ -8,7 +8,10 @@ use crate::mir::{Access, MemAccess, MemFlags};
 pub(in crate::lir) fn is_whole(b: &Builder<'_>, ty: Type, facts: &MemAccess) -> bool {
     let properties = b.subtarget.properties();
     match facts.size {
-        8 => facts.align >= properties.double_word_align && (ty != Type::I64 || properties.has_i64),
+        _ if b.is_soft_float(ty) => false,
+        // Without `i64`, only an exclusive access is sure to move both words at once.
+        8 if !properties.has_i64 && (ty == Type::I64 || facts.flags.contains(MemFlags::ATOMIC)) => false,
+        8 => facts.align >= properties.double_word_align,
         // Where there is no `i64`, floats have registers of their own, whose loads need alignment.
         size => facts.align >= size || (properties.unaligned_words && (!ty.is_float() || properties.has_i64)),
     }

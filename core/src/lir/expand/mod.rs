@@ -9,11 +9,12 @@ mod halves;
 mod integer;
 mod memory;
 
+pub(super) use self::atomics::updated_integer;
 #[cfg(feature = "amdgpu")]
 pub(crate) use self::atomics::{expand as atomic_as_loop, without_atomicity};
 pub(super) use self::memory::is_whole;
 use super::builder::{Builder, Values};
-use super::{Action, Effects, Function, Op, Type, Value};
+use super::{Action, Cond, Effects, Function, Op, Type, Value};
 use crate::diagnostics::Remark;
 use crate::lir::LirPassCx;
 
@@ -28,11 +29,12 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
         let mut wide_phis = Vec::new();
         if b.splits_i64() {
             let phis = std::mem::take(&mut b.func[block].phis);
-            (wide_phis, b.func[block].phis) = phis.into_iter().partition(|&phi| b.ty(phi) == Type::I64);
+            (wide_phis, b.func[block].phis) =
+                phis.into_iter().partition(|&phi| b.ty(phi) == Type::I64 || b.is_soft_float(b.ty(phi)));
         }
         b.rewrite_block(block, &mut |b, node| {
             for phi in wide_phis.drain(..) {
-                let pair = b.merged(Type::I64);
+                let pair = b.merged(b.ty(phi));
                 b.func.replace(phi, pair);
                 split_phis.push((phi, pair));
                 b.func.resolve_args(node);
@@ -71,6 +73,7 @@ fn expand_node(b: &mut Builder<'_>, node: Value) -> Option<Value> {
     let args = Values::from_slice(b.func.args(node));
     match op {
         Op::Low | Op::High => b.simplified(op, ty, &args),
+        Op::Bitcast if b.is_soft_float(b.ty(args[0])) => Some(b.op(op, ty, &args)),
         _ => expand(b, op, ty, &args),
     }
 }
@@ -126,8 +129,9 @@ pub(super) fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> O
         Action::Routine(name) => b.call_routine(name, args, &[ty], Effects::None)[0],
         Action::IntegerRoutine(name) => {
             let args: Values = args.iter().map(|&arg| b.as_int(arg)).collect();
-            let result = b.call_routine(name, &args, &[ty.as_int()], Effects::None)[0];
-            b.bitcast(result, ty)
+            let returned = if ty == Type::I1 { Type::I32 } else { ty.as_int() };
+            let result = b.call_routine(name, &args, &[returned], Effects::None)[0];
+            if ty == Type::I1 { b.cmp_imm(Cond::Ne, result, 0) } else { b.bitcast(result, ty) }
         }
         Action::DivRemRoutine(name) => {
             b.call_routine(name, args, &[ty, ty], Effects::None)[usize::from(matches!(op, SRem | URem))]

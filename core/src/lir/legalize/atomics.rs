@@ -2,22 +2,51 @@
 
 use smallvec::smallvec;
 
+use super::atomic_calls::AtomicObject;
 use super::types::{Lane, Scalar};
 use super::{Legalizer, Lowered};
 use crate::ir::{self, Ordering, SyncScope};
 use crate::lir::builder::Values;
+use crate::lir::expand::updated_integer;
 use crate::lir::wide::Int;
 use crate::lir::{Cond, Extension, Flags, Op, Order, RmwOp, Scope, Type, Value};
 use crate::mir::{MemAccess, MemFlags};
 
+/// Whether instructions can make the access. If not, it is left to the library.
+fn is_lock_free(facts: &MemAccess) -> bool {
+    matches!(facts.size, 1 | 2 | 4 | 8) && facts.align >= facts.size
+}
+
 impl Legalizer<'_> {
-    pub fn check_atomic(&self, facts: &MemAccess) -> Lowered<()> {
-        match facts.size {
-            _ if !facts.flags.contains(MemFlags::ATOMIC) => Ok(()),
-            1 | 2 | 4 | 8 if facts.align >= facts.size => Ok(()),
-            1 | 2 | 4 | 8 => self.unsupported("an atomic access that is not aligned to its size"),
-            size => self.unsupported(format_args!("an atomic access to {size} bytes")),
+    pub fn atomic_load(&mut self, ty: ir::Type, address: Value, facts: MemAccess, access: &ir::Access) -> Values {
+        if !is_lock_free(&facts) {
+            return self.load_by_call(AtomicObject { ty, address, size: facts.size }, ordering_of(access));
         }
+        let parts = if self.pool.lanes(ty).is_some() {
+            // The lanes must be read at once.
+            let word = Scalar::int(8 * facts.size);
+            let bits = self.b.load(word.part, address, facts, Extension::Zero);
+            self.regroup(smallvec![bits], word, self.scalar(ty), self.lane_count(ty))
+        } else {
+            self.load(ty, address, facts, Extension::Zero)
+        };
+        self.fence_after(access, true);
+        parts
+    }
+
+    pub fn atomic_store(&mut self, value: Lane<'_>, address: Value, facts: MemAccess, access: &ir::Access) {
+        let Lane { ty, parts } = value;
+        if !is_lock_free(&facts) {
+            return self.store_by_call(AtomicObject { ty, address, size: facts.size }, parts, ordering_of(access));
+        }
+        self.fence_before(access);
+        if self.pool.lanes(ty).is_some() && self.pool.bits(ty) == 8 * u64::from(facts.size) {
+            let bits = self.regroup(parts.into(), self.scalar(ty), Scalar::int(8 * facts.size), 1)[0];
+            self.b.store(address, bits, facts);
+        } else {
+            self.store(ty, parts, address, facts);
+        }
+        self.fence_after(access, false);
     }
 
     pub fn fence(&mut self, ordering: Ordering, scope: SyncScope) {
@@ -38,13 +67,13 @@ impl Legalizer<'_> {
     }
 
     /// What must come before an access that writes.
-    pub fn fence_before(&mut self, access: &ir::Access) {
+    fn fence_before(&mut self, access: &ir::Access) {
         if let Some(Ordering::Release | Ordering::AcqRel | Ordering::SeqCst) = access.ordering {
             self.fence(Ordering::Release, access.scope);
         }
     }
 
-    pub fn fence_after(&mut self, access: &ir::Access, only_reads: bool) {
+    fn fence_after(&mut self, access: &ir::Access, only_reads: bool) {
         match access.ordering {
             Some(Ordering::SeqCst) if !only_reads => self.fence(Ordering::SeqCst, access.scope),
             Some(Ordering::Acquire | Ordering::AcqRel | Ordering::SeqCst) => {
@@ -58,7 +87,7 @@ impl Legalizer<'_> {
     fn update(&mut self, pointer: ir::Value, ty: ir::Type, access: &ir::Access) -> Lowered<(Value, MemAccess, Scalar)> {
         let bits = self.scalar(ty).bits * self.lane_count(ty) as u32;
         let facts = self.access(MemFlags::LOAD | MemFlags::STORE, pointer, bits.div_ceil(8).into(), access);
-        self.check_atomic(&facts)?;
+
         if bits != 8 * facts.size {
             return self.unsupported("an atomic update of a part of a byte");
         }
@@ -68,18 +97,22 @@ impl Legalizer<'_> {
     pub fn read_modify_write(&mut self, data: &ir::InstData, op: ir::RmwOp, access: &ir::Access) -> Lowered {
         let (address, facts, word) = self.update(data.args[0], data.ty, access)?;
         let (operand, scalar) = (self.value(data.args[1])?, self.scalar(data.ty));
+        if !is_lock_free(&facts) {
+            let object = AtomicObject { ty: data.ty, address, size: facts.size };
+            return self.update_by_call(object, op, &operand, ordering_of(access));
+        }
         let is_plain = operand.len() == 1
             && (op == ir::RmwOp::Xchg || scalar.part.is_float() || self.pool.float_kind(data.ty).is_none());
         self.fence_before(access);
-        let old = match common_operation(op).filter(|_| is_plain) {
-            Some(op) => {
+        let old = match common_operation(op) {
+            Some(op) if is_plain => {
                 let (access, ty) =
                     (self.b.func.accesses.push(facts), if op == RmwOp::Exchange { word.part } else { scalar.part });
                 let operand = self.b.bitcast(operand[0], ty);
                 let old = self.b.op(Op::AtomicRmw(access, op), ty, &[address, operand]);
                 smallvec![self.b.bitcast(old, scalar.part)]
             }
-            None => self.retry_until_swapped(op, Lane { ty: data.ty, parts: &operand }, address, facts)?,
+            _ => self.retry_until_swapped(op, Lane { ty: data.ty, parts: &operand }, address, facts)?,
         };
         self.fence_after(access, false);
         Ok(old)
@@ -87,18 +120,14 @@ impl Legalizer<'_> {
 
     /// An update that no target has, as a loop around a compare and swap.
     fn retry_until_swapped(&mut self, op: ir::RmwOp, operand: Lane<'_>, address: Value, facts: MemAccess) -> Lowered {
-        let (scalar, word, element) =
-            (self.scalar(operand.ty), Scalar::int(8 * facts.size), self.pool.scalar(operand.ty));
+        let (scalar, word) = (self.scalar(operand.ty), Scalar::int(8 * facts.size));
         let guess = self.b.int(word.part, 0);
         let (header, exit) = (self.b.func.new_block(), self.b.func.new_block());
         self.b.jump(header);
         self.b.block = header;
         let expected = self.b.phi(word.part);
         let old = self.regroup(smallvec![expected], word, scalar, operand.parts.len());
-        let mut new = Values::new();
-        for (old, operand) in old.chunks(1).zip(operand.parts.chunks(1)) {
-            new.extend(self.updated(op, [old, operand].map(|parts| Lane { ty: element, parts }))?);
-        }
+        let new = self.updated(op, &old, operand)?;
         let new = self.regroup(new, scalar, word, 1)[0];
         let access = self.b.func.accesses.push(facts);
         let found = self.b.op(Op::CompareSwap(access), word.part, &[address, expected, new]);
@@ -109,7 +138,17 @@ impl Legalizer<'_> {
         Ok(old)
     }
 
-    fn updated(&mut self, op: ir::RmwOp, lanes: [Lane<'_>; 2]) -> Lowered {
+    /// What an `atomicrmw` stores in the place of `old`.
+    pub fn updated(&mut self, op: ir::RmwOp, old: &[Value], operand: Lane<'_>) -> Lowered {
+        let (element, count) = (self.pool.scalar(operand.ty), self.scalar(operand.ty).count);
+        let mut new = Values::new();
+        for (old, operand) in old.chunks(count).zip(operand.parts.chunks(count)) {
+            new.extend(self.updated_lane(op, [old, operand].map(|parts| Lane { ty: element, parts }))?);
+        }
+        Ok(new)
+    }
+
+    fn updated_lane(&mut self, op: ir::RmwOp, lanes: [Lane<'_>; 2]) -> Lowered {
         let float = match op {
             ir::RmwOp::FAdd => Op::FAdd,
             ir::RmwOp::FSub => Op::FSub,
@@ -125,13 +164,25 @@ impl Legalizer<'_> {
                 let otherwise = if op == ir::RmwOp::USubSat { Int::constant(b, old.bits, 0) } else { old };
                 return Ok(otherwise.select(b, borrows, &difference).limbs[..].into());
             }
-            _ => return self.unsupported(format_args!("`atomicrmw {}` on a vector", op.name())),
+            _ => {
+                let Some(op) = common_operation(op) else {
+                    return self.unsupported(format_args!("`atomicrmw {}`", op.name()));
+                };
+                let (old, operand) = (self.int_of(lanes[0]), self.int_of(lanes[1]));
+                return Ok(updated_integer(&mut self.b, op, &old, &operand).limbs[..].into());
+            }
         };
         self.float_operation(float, &lanes, Flags::empty())
     }
 
     pub fn compare_exchange(&mut self, data: &ir::InstData, access: &ir::Access, on_failure: Ordering) -> Lowered {
-        let (address, facts, word) = self.update(data.args[0], self.source.type_of(data.args[1]), access)?;
+        let ty = self.source.type_of(data.args[1]);
+        let (address, facts, word) = self.update(data.args[0], ty, access)?;
+        if !is_lock_free(&facts) {
+            let (expected, new) = (self.value(data.args[1])?, self.value(data.args[2])?);
+            let object = AtomicObject { ty, address, size: facts.size };
+            return Ok(self.compare_exchange_by_call(object, &expected, &new, [ordering_of(access), on_failure]));
+        }
         let expected = self.int_operand(data.args[1])?.extended(&mut self.b, Extension::Zero).top();
         let new = self.single(data.args[2])?;
         self.fence_before(access);
@@ -144,6 +195,10 @@ impl Legalizer<'_> {
         );
         Ok(smallvec![old, self.b.cmp(Cond::Eq, old, expected)])
     }
+}
+
+fn ordering_of(access: &ir::Access) -> Ordering {
+    access.ordering.unwrap_or(Ordering::Unordered)
 }
 
 fn common_operation(op: ir::RmwOp) -> Option<RmwOp> {

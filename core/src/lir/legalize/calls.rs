@@ -41,7 +41,8 @@ impl Legalizer<'_> {
             ..Signature::default()
         };
         self.describe(&source.result, source.convention, 0, &mut signature.results)?;
-        let has_hidden = !self.b.subtarget.can_lower_return(&signature.results);
+        self.b.soften(&mut signature);
+        let has_hidden = !self.b.subtarget.can_lower_return(&self.b.split_parts(&signature.results));
         if has_hidden {
             signature.results.clear();
             signature
@@ -54,6 +55,7 @@ impl Legalizer<'_> {
             let variadic = source.variadic_from.is_some_and(|fixed| index >= fixed);
             signature.params[first..].iter_mut().for_each(|part| part.variadic = variadic);
         }
+        self.b.soften(&mut signature);
         Ok((signature, has_hidden))
     }
 
@@ -73,7 +75,7 @@ impl Legalizer<'_> {
             by_value = Some(ByValue { size, align: param.align.unwrap_or(self.pool.align_of(pointee)) });
         }
         for (field, start) in self.fields(param.ty) {
-            let PassedForm { scalar, count, .. } = self.passed_form(field, convention)?;
+            let PassedForm { scalar, count, is_packed, .. } = self.passed_form(field, convention)?;
             let vector_align = self.pool.lanes(field).map(|_| self.pool.align_of(field).min(1 << 15) as u16);
             let ty = self.passed_type(field, scalar);
             let size = scalar.bits.div_ceil(8).next_power_of_two().min(ty.bytes());
@@ -91,6 +93,7 @@ impl Legalizer<'_> {
                     index: index as u16,
                     count: (count * scalar.count) as u16,
                     align,
+                    is_packed,
                 }),
                 ..Part::plain(ty, source)
             }));
@@ -172,7 +175,7 @@ impl Legalizer<'_> {
             (Some(value), None) => self.pass(result, self.signature.convention, value, &mut pieces)?,
             (None, _) => {}
         }
-        self.b.emit_split(Op::Return, &[], &pieces);
+        self.b.ret(&pieces);
         Ok(())
     }
 
@@ -209,8 +212,15 @@ impl Legalizer<'_> {
         };
         let has_hidden;
         (made.signature, has_hidden) = self.flatten(&call.signature)?;
-        let room = has_hidden.then(|| self.temporary(self.pool.size_of(data.ty), self.pool.align_of(data.ty).min(8)));
-        operands.extend(room.map(|(address, _)| address));
+        let mut room = None;
+        if has_hidden && made.must_be_tail {
+            // The callee stores the result where the function's own caller expects it.
+            operands.extend(self.result_address);
+        } else if has_hidden {
+            let (address, facts) = self.temporary(self.pool.size_of(data.ty), self.pool.align_of(data.ty).min(8));
+            operands.push(address);
+            room = Some((address, facts));
+        }
         for (param, &arg) in call.signature.params.iter().zip(&data.args) {
             self.pass(param, call.signature.convention, arg, &mut operands)?;
         }
@@ -229,6 +239,7 @@ impl Legalizer<'_> {
         let pieces = self.b.call(made, &operands);
         Ok(match room {
             Some((address, facts)) => self.load(data.ty, address, facts, Extension::Zero),
+            None if has_hidden => self.undefined(data.ty),
             None => self.received(&call.signature.result, call.signature.convention, &mut &pieces[..])?,
         })
     }

@@ -98,19 +98,19 @@ impl Legalizer<'_> {
         let address = self.single(data.args[0])?;
         let facts = self.access(MemFlags::LOAD, data.args[0], self.pool.store_size(data.ty), access);
         let extension = if self.used_signed.contains(inst) { Extension::Sign } else { Extension::Zero };
-        self.check_atomic(&facts)?;
-        let parts = self.load(data.ty, address, facts, extension);
-        self.fence_after(access, true);
-        Ok(parts)
+        Ok(match access.ordering {
+            Some(_) => self.atomic_load(data.ty, address, facts, access),
+            None => self.load(data.ty, address, facts, extension),
+        })
     }
 
     pub fn store_instruction(&mut self, value: ir::Value, pointer: ir::Value, access: &ir::Access) -> Lowered<()> {
         let (ty, parts, address) = (self.source.type_of(value), self.value(value)?, self.single(pointer)?);
         let facts = self.access(MemFlags::STORE, pointer, self.pool.store_size(ty), access);
-        self.check_atomic(&facts)?;
-        self.fence_before(access);
-        self.store(ty, &parts, address, facts);
-        self.fence_after(access, false);
+        match access.ordering {
+            Some(_) => self.atomic_store(Lane { ty, parts: &parts }, address, facts, access),
+            None => self.store(ty, &parts, address, facts),
+        }
         Ok(())
     }
 

@@ -5,6 +5,7 @@
 
 mod alias;
 mod asm;
+mod atomic_calls;
 mod atomics;
 mod calls;
 mod constants;

@@ -11,6 +11,8 @@ use crate::lir::{Type, VectorType};
 pub(super) struct PassedForm {
     pub scalar: Scalar,
     pub count: usize,
+    /// The scalars are pieces of a vector register, not the lanes.
+    pub is_packed: bool,
     /// The type of a lane once it is promoted, and the number of lanes once the vector is widened.
     lane: Scalar,
     lanes: usize,
@@ -20,7 +22,7 @@ impl Legalizer<'_> {
     pub fn passed_form(&self, ty: ir::Type, convention: CallingConvention) -> Lowered<PassedForm> {
         let own = self.scalar(ty);
         let Some(lanes) = self.pool.lanes(ty) else {
-            return Ok(PassedForm { scalar: own, count: 1, lane: own, lanes: 1 });
+            return Ok(PassedForm { scalar: own, count: 1, is_packed: false, lane: own, lanes: 1 });
         };
         let vector =
             VectorType { lanes, lane_bits: own.bits, is_float: self.pool.float_kind(self.pool.scalar(ty)).is_some() };
@@ -37,7 +39,7 @@ impl Legalizer<'_> {
             None => (lane, lanes),
         };
         let lanes = (count * scalar.bits).div_ceil(lane_bits);
-        Ok(PassedForm { scalar, count: count as usize, lane, lanes: lanes as usize })
+        Ok(PassedForm { scalar, count: count as usize, is_packed: layout.piece.is_some(), lane, lanes: lanes as usize })
     }
 
     /// The parts of a value of type `ty`, as the parts of the scalars of `form`.

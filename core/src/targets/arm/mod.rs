@@ -1,4 +1,4 @@
-//! ARMv7-A: the A32 instruction set with VFP, and the hard-float calling convention.
+//! 32-bit ARM from ARMv7 on: the A32 instruction set, with or without VFP.
 
 mod abi;
 mod instr;
@@ -24,7 +24,7 @@ pub(crate) static BACKEND: Backend = Backend {
     pipeline: Pipeline(pipeline::PIPELINE),
     settings: settings::ROWS,
     compiles_ir: |_| true,
-    knows_cpu: |_| false,
+    knows_cpu: |name| subtarget::Cpu::named(name).is_some(),
     has_loose_operands: false,
     subtarget: |spec, log| Box::new(ArmSubtarget::new(spec, log)),
     instruction_facts,

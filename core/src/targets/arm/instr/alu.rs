@@ -2,18 +2,18 @@
 
 use smallvec::SmallVec;
 
-use super::{OPCODE_LIMIT, build, by_opcode, imm};
+use super::{FIRST_THUMB_OPCODE, build, by_opcode, imm};
 use crate::diagnostics::Span;
 use crate::mir::{Inst, Opcode, Operand};
 use crate::targets::arm::isa::op;
 
-/// Whether `value` is eight bits rotated by an even count, which is what an instruction can hold.
+/// Whether `value` is a modified immediate: eight bits rotated by an even count, which an instruction can hold.
 pub(crate) fn is_modified_imm(value: u32) -> bool {
     let fits = |value: u32| value >> (value.trailing_zeros() & 30) < 256;
     fits(value) || fits(value.rotate_left(8))
 }
 
-/// Two rotated immediates without common bits that make up `value`.
+/// Two modified immediates without common bits that make up `value`.
 pub(crate) fn two_part_imm(value: u32) -> Option<[u32; 2]> {
     let firsts = (0..16).map(|step| value & 0xffu32.rotate_left(2 * step));
     firsts.map(|first| [first, value ^ first]).find(|&[first, rest]| first != 0 && rest != 0 && is_modified_imm(rest))
@@ -47,6 +47,15 @@ pub(crate) enum Operand2 {
     ByReg(Operand, Shift, Operand),
 }
 
+/// Each operation has an opcode for each of these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operand2Form {
+    Imm,
+    Reg,
+    ShiftedByImm,
+    ShiftedByReg,
+}
+
 macro_rules! families {
     ($($name:ident: $imm:ident $reg:ident $by_imm:ident $by_reg:ident,)*) => {
         /// An operation, whatever the form of its second operand.
@@ -59,7 +68,7 @@ macro_rules! families {
 
         impl Alu {
             pub fn of(opcode: Opcode) -> Option<Alu> {
-                static FAMILIES: [Option<Alu>; OPCODE_LIMIT] =
+                static FAMILIES: [Option<Alu>; FIRST_THUMB_OPCODE] =
                     by_opcode(&[$((&[op::$imm, op::$reg, op::$by_imm, op::$by_reg], Alu::$name)),*]);
                 *FAMILIES.get(usize::from(opcode.0))?
             }
@@ -110,36 +119,48 @@ impl Alu {
 
     pub fn opcode(self, operand2: Operand2) -> Opcode {
         let form = match operand2 {
-            Operand2::Imm(_) => 0,
-            Operand2::Reg(_) | Operand2::ByImm(_, _, 0) => 1,
-            Operand2::ByImm(..) => 2,
-            Operand2::ByReg(..) => 3,
+            Operand2::Imm(_) => Operand2Form::Imm,
+            Operand2::Reg(_) | Operand2::ByImm(_, _, 0) => Operand2Form::Reg,
+            Operand2::ByImm(..) => Operand2Form::ShiftedByImm,
+            Operand2::ByReg(..) => Operand2Form::ShiftedByReg,
         };
-        OPCODES[self as usize][form]
+        OPCODES[self as usize][form as usize]
+    }
+
+    /// The form of one of this operation's opcodes.
+    pub fn form(self, opcode: Opcode) -> Operand2Form {
+        match OPCODES[self as usize] {
+            [imm, ..] if opcode == imm => Operand2Form::Imm,
+            [_, reg, ..] if opcode == reg => Operand2Form::Reg,
+            [.., by_imm, _] if opcode == by_imm => Operand2Form::ShiftedByImm,
+            _ => Operand2Form::ShiftedByReg,
+        }
     }
 
     /// The operation of an instruction, and its second operand without flags.
     pub fn decode(inst: &Inst) -> Option<(Alu, Operand2)> {
         let alu = Alu::of(inst.opcode)?;
         let operand = |nth: usize| inst.operands.get(alu.operand2_index() + nth).map(Operand::as_read);
-        let operand2 = match OPCODES[alu as usize].iter().position(|&opcode| opcode == inst.opcode)? {
-            0 => Operand2::Imm(operand(0)?.imm()? as u32),
-            1 => Operand2::Reg(operand(0)?),
-            2 => Operand2::ByImm(
+        let operand2 = match alu.form(inst.opcode) {
+            Operand2Form::Imm => Operand2::Imm(operand(0)?.imm()? as u32),
+            Operand2Form::Reg => Operand2::Reg(operand(0)?),
+            Operand2Form::ShiftedByImm => Operand2::ByImm(
                 operand(0)?,
                 Shift::from_number(operand(1)?.imm()? & 7)?,
                 operand(1)?.imm()? as u32 >> 3,
             ),
-            _ => Operand2::ByReg(operand(0)?, Shift::from_number(operand(2)?.imm()? & 7)?, operand(1)?),
+            Operand2Form::ShiftedByReg => {
+                Operand2::ByReg(operand(0)?, Shift::from_number(operand(2)?.imm()? & 7)?, operand(1)?)
+            }
         };
         Some((alu, operand2))
     }
 
     /// The operation and immediate that do `self` with `value`, if there are any.
     pub fn with_constant(self, value: u32) -> Option<(Alu, Operand2)> {
-        let twin = match self {
+        let (alu, value) = match self {
             _ if is_modified_imm(value) => (self, value),
-            // Both set the same flags, since the two values that are their own negation are rotated immediates.
+            // Both set the same flags, since the two values that are their own negation are modified immediates.
             Alu::Add => (Alu::Sub, value.wrapping_neg()),
             Alu::Sub => (Alu::Add, value.wrapping_neg()),
             Alu::Cmp => (Alu::Cmn, value.wrapping_neg()),
@@ -148,7 +169,7 @@ impl Alu {
             Alu::Sbc => (Alu::Adc, !value),
             _ => return None,
         };
-        is_modified_imm(twin.1).then_some((twin.0, Operand2::Imm(twin.1)))
+        is_modified_imm(value).then_some((alu, Operand2::Imm(value)))
     }
 
     /// The operation with its operands exchanged.
@@ -167,7 +188,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn rotated_immediates_are_exactly_the_rotations_of_a_byte() {
+    fn modified_immediates_are_exactly_the_rotations_of_a_byte() {
         let by_definition = |value: u32| (0..16).any(|step| value.rotate_left(2 * step) < 256);
         for value in (0..1024u32).flat_map(|bits| (0..32).map(move |count| bits.rotate_left(count))) {
             assert_eq!(is_modified_imm(value), by_definition(value), "{value:#x}");

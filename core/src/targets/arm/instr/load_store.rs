@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{OPCODE_LIMIT, Shift, build, by_opcode, imm, rebuild};
+use super::{FIRST_THUMB_OPCODE, Shift, build, by_opcode, imm, rebuild};
 use crate::diagnostics::Span;
 use crate::mir::{Inst, Opcode, Operand, RegFlags};
 use crate::targets::arm::isa::{ISA, op};
@@ -61,8 +61,8 @@ macro_rules! forms {
             std::array::from_fn(|nth| listed[nth * listed.len() / 6])
         }
 
-        fn kind_of(opcode: Opcode) -> Option<(Width, bool)> {
-            static KINDS: [Option<(Width, bool)>; OPCODE_LIMIT] =
+        fn width_and_direction(opcode: Opcode) -> Option<(Width, bool)> {
+            static KINDS: [Option<(Width, bool)>; FIRST_THUMB_OPCODE] =
                 by_opcode(&[(&[op::LDRcp], (Width::Word, true)), $((&[$(op::$form),*], (Width::$width, $loads))),*]);
             *KINDS.get(usize::from(opcode.0))?
         }
@@ -159,6 +159,12 @@ impl LoadStore {
         rebuild(old, opcode, &operands)
     }
 
+    /// Gives `inst`, which must have the same form, the base and the offset of this access.
+    pub fn set_address(&self, inst: &mut Inst) {
+        let (_, operands) = self.encode();
+        inst.operands[1..operands.len()].copy_from_slice(&operands[1..]);
+    }
+
     fn encode(&self) -> (Opcode, SmallVec<[Operand; 6]>) {
         let LoadStore { width, data, base, offset, indexing } = *self;
         let (mode, written) = match indexing {
@@ -185,36 +191,101 @@ impl LoadStore {
 
     /// Whether the opcode is that of an access that updates its base.
     pub fn is_indexed(opcode: Opcode) -> bool {
-        kind_of(opcode).is_some_and(|(_, loads)| ISA.num_defs(opcode) > usize::from(loads))
+        AccessKind::of(opcode).is_some_and(|kind| kind.mode != AddressMode::Offset)
     }
 
     pub fn decode(inst: &Inst) -> Option<LoadStore> {
-        let (width, loads) = kind_of(inst.opcode)?;
-
-        let (data, indexing, rest) = match &inst.operands[..] {
-            &[first, second, ref rest @ ..] if LoadStore::is_indexed(inst.opcode) => {
-                let (data, written) = if loads { (first, second) } else { (second, first) };
-                let is_post = forms(width, loads)[4..].contains(&inst.opcode);
-                (data, if is_post { Indexing::Post(written) } else { Indexing::Pre(written) }, rest)
+        let kind = AccessKind::of(inst.opcode)?;
+        let (base, offset) = match *inst.operands.get(kind.base_index()..)? {
+            [base, Operand::Imm(field), ..] => {
+                (base, Offset::Imm(OffsetField::of_immediate(kind.width, field).signed()))
             }
-            &[data, ref rest @ ..] => (data, Indexing::Plain, rest),
-            [] => return None,
-        };
-        let signed = |magnitude: i64, sign: i64| Offset::Imm(magnitude as i32 * (1 - 2 * (sign & 1) as i32));
-        let offset = match *rest {
-            [_, Operand::Imm(bits), ..] if width.is_float() => signed(4 * (bits & 0xff), bits >> 8),
-            [_, Operand::Imm(offset), ..] => Offset::Imm(offset as i32),
-            [_, reg, Operand::Imm(bits), ..] => {
-                let (magnitude, sign) =
-                    if width.scales_index() { (bits & 0xfff, bits >> 12) } else { (bits & 0xff, bits >> 8) };
-                let shift = Shift::from_number(bits >> 13 & 7).unwrap_or(Shift::Lsl);
-                match reg {
-                    Operand::NO_REG => signed(magnitude, sign),
-                    _ => Offset::Reg { reg, subtracts: sign & 1 != 0, shift, count: magnitude as u32 },
+            [base, reg, Operand::Imm(field), ..] => match OffsetField::decode(kind.width, field) {
+                field if reg == Operand::NO_REG => (base, Offset::Imm(field.signed())),
+                OffsetField { subtracts, magnitude, shift } => {
+                    (base, Offset::Reg { reg, subtracts, shift, count: magnitude })
                 }
-            }
+            },
             _ => return None,
         };
-        Some(LoadStore { width, data, base: rest[0], offset, indexing })
+        let written = inst.operands[usize::from(kind.loads)];
+        let indexing = match kind.mode {
+            AddressMode::Offset => Indexing::Plain,
+            AddressMode::PreIndexed => Indexing::Pre(written),
+            AddressMode::PostIndexed => Indexing::Post(written),
+        };
+        Some(LoadStore { width: kind.width, data: inst.operands[kind.data_index()], base, offset, indexing })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum AddressMode {
+    Offset,
+    PreIndexed,
+    PostIndexed,
+}
+
+/// What the opcode of a load or store says.
+#[derive(Clone, Copy)]
+pub(crate) struct AccessKind {
+    pub width: Width,
+    pub loads: bool,
+    pub mode: AddressMode,
+}
+
+impl AccessKind {
+    pub fn of(opcode: Opcode) -> Option<AccessKind> {
+        let (width, loads) = width_and_direction(opcode)?;
+        let mode = if ISA.num_defs(opcode) == usize::from(loads) {
+            AddressMode::Offset
+        } else if forms(width, loads)[4..].contains(&opcode) {
+            AddressMode::PostIndexed
+        } else {
+            AddressMode::PreIndexed
+        };
+        Some(AccessKind { width, loads, mode })
+    }
+
+    /// The address that is written back is a def, so it comes before the data of a store.
+    pub fn data_index(self) -> usize {
+        usize::from(!self.loads && self.mode != AddressMode::Offset)
+    }
+
+    pub fn base_index(self) -> usize {
+        1 + usize::from(self.mode != AddressMode::Offset)
+    }
+}
+
+/// The immediate operand of an address, taken apart.
+#[derive(Clone, Copy)]
+pub(crate) struct OffsetField {
+    pub subtracts: bool,
+    /// The bytes or, with an index register, the count of its shift.
+    pub magnitude: u32,
+    pub shift: Shift,
+}
+
+impl OffsetField {
+    /// The field that follows an index register, or `$noreg` in its place.
+    pub fn decode(width: Width, field: i64) -> OffsetField {
+        let magnitude_bits = if width.scales_index() { 12 } else { 8 };
+        OffsetField {
+            subtracts: field >> magnitude_bits & 1 != 0,
+            magnitude: field as u32 & ((1 << magnitude_bits) - 1),
+            shift: Shift::from_number(field >> 13 & 7).unwrap_or(Shift::Lsl),
+        }
+    }
+
+    /// The field that follows the base directly. VFP's counts words.
+    pub fn of_immediate(width: Width, field: i64) -> OffsetField {
+        if width.is_float() {
+            let words = OffsetField::decode(width, field);
+            return OffsetField { magnitude: 4 * words.magnitude, ..words };
+        }
+        OffsetField { subtracts: field < 0, magnitude: field.unsigned_abs() as u32, shift: Shift::Lsl }
+    }
+
+    pub fn signed(self) -> i32 {
+        if self.subtracts { (self.magnitude as i32).wrapping_neg() } else { self.magnitude as i32 }
     }
 }

@@ -3,34 +3,35 @@
 mod alu;
 mod condition;
 mod load_store;
+mod registers;
 mod size;
+mod system_registers;
 
-pub(super) use self::alu::{Alu, Operand2, Shift, is_modified_imm, two_part_imm};
+pub(super) use self::alu::{Alu, Operand2, Operand2Form, Shift, is_modified_imm, two_part_imm};
 pub(super) use self::condition::Cc;
-pub(super) use self::load_store::{Indexing, LoadStore, Offset, Width};
+pub(super) use self::load_store::{AccessKind, AddressMode, Indexing, LoadStore, Offset, OffsetField, Width};
+pub(super) use self::registers::{GPRS, GprSet, double, register_named, single};
 pub(super) use self::size::{jump_table, size};
+pub(super) use self::system_registers::{VFP_SYSTEM_REGISTERS, status_register_mask, status_register_name};
 use crate::diagnostics::Span;
 use crate::mir::{
-    Address, Base, Block, Function, Inst, InstFlags, OpFlags, Opcode, Operand, Operands, PhysReg, PoolEntry, PoolValue,
-    RegClass, RegFlags, RegOperand,
+    self, Address, Base, Block, Function, Inst, InstFlags, OpFlags, Opcode, Operand, Operands, PhysReg, PoolEntry,
+    PoolValue, RegClass, RegFlags, RegOperand,
 };
-use crate::targets::arm::isa::{ISA, class, op, reg};
+use crate::targets::arm::isa::{ISA, class, op, predicate_index, reg};
 
 /// The class of every integer value. All instructions that we select accept it.
 pub(super) const WORD: RegClass = class::GPRnopc;
 
-/// The core registers by number.
-pub(super) const GPRS: [PhysReg; 16] = {
-    use reg::*;
-    [R0, R1, R2, R3, R4, R5, R6, R7, R8, R9, R10, R11, R12, SP, LR, PC]
-};
+/// How far ahead of its own address an instruction reads the program counter.
+pub(super) const PC_OFFSET: u64 = 8;
 
 /// Thumb's opcodes come last, and none of them is looked up.
-const OPCODE_LIMIT: usize = op::t2ADCri.0 as usize;
+const FIRST_THUMB_OPCODE: usize = op::t2ADCri.0 as usize;
 
 /// A table of what some opcodes are. Nearly every pass asks, and a `match` would search.
-const fn by_opcode<T: Copy>(mut groups: &[(&[Opcode], T)]) -> [Option<T>; OPCODE_LIMIT] {
-    let mut table = [None; OPCODE_LIMIT];
+const fn by_opcode<T: Copy>(mut groups: &[(&[Opcode], T)]) -> [Option<T>; FIRST_THUMB_OPCODE] {
+    let mut table = [None; FIRST_THUMB_OPCODE];
     while let [(opcodes, value), later @ ..] = groups {
         let mut nth = 0;
         while nth < opcodes.len() {
@@ -42,20 +43,12 @@ const fn by_opcode<T: Copy>(mut groups: &[(&[Opcode], T)]) -> [Option<T>; OPCODE
     table
 }
 
-pub(super) fn single(number: u16) -> PhysReg {
-    PhysReg(reg::S0.0 + number)
-}
-
-pub(super) fn double(number: u16) -> PhysReg {
-    PhysReg(reg::D0.0 + number)
-}
-
 /// An instruction that always runs and leaves the flags alone. `given` lacks the condition and the `s` bit.
 pub(super) fn build(opcode: Opcode, given: &[Operand], origin: Span) -> Inst {
     let (declared, mut given) = (ISA.operands(opcode), given.iter());
     let (defs, uses) = (ISA.implicit_defs(opcode), ISA.implicit_uses(opcode));
     let mut operands = Operands::from_buf([Operand::NO_REG; _]);
-    let (mut count, mut spare) = (0, RegFlags::empty());
+    let (mut count, mut dead_if_optional) = (0, RegFlags::empty());
     if declared.len() > operands.len() {
         operands.resize(declared.len(), Operand::NO_REG);
     }
@@ -63,7 +56,7 @@ pub(super) fn build(opcode: Opcode, given: &[Operand], origin: Span) -> Inst {
     for desc in declared {
         if desc.optional_def {
             // The `s` bit says whether `adc` writes the flags, though its description always lists them.
-            spare = RegFlags::DEAD;
+            dead_if_optional = RegFlags::DEAD;
         }
         match (desc.predicate || desc.optional_def, desc.class) {
             (true, None) => places[count] = Operand::Imm(Cc::Al as i64),
@@ -74,9 +67,15 @@ pub(super) fn build(opcode: Opcode, given: &[Operand], origin: Span) -> Inst {
         count += 1;
     }
     operands.truncate(count);
-    given.for_each(|&operand| operands.push(operand));
-    defs.iter().for_each(|&reg| operands.push(Operand::flagged(reg, RegFlags::DEF | RegFlags::IMPLICIT | spare)));
-    uses.iter().for_each(|&reg| operands.push(Operand::implicit_read(reg)));
+    for &operand in given {
+        operands.push(operand);
+    }
+    for &reg in defs {
+        operands.push(Operand::flagged(reg, RegFlags::DEF | RegFlags::IMPLICIT | dead_if_optional));
+    }
+    for &reg in uses {
+        operands.push(Operand::implicit_read(reg));
+    }
     Inst::with_operands(opcode, operands, origin)
 }
 
@@ -116,12 +115,17 @@ pub(super) fn is_single_move_imm(value: u32) -> bool {
     value <= 0xffff || is_modified_imm(value) || is_modified_imm(!value)
 }
 
+/// Whether the opcode makes a constant or an address, and stands for more than one instruction.
+pub(super) fn is_costly_constant(opcode: Opcode) -> bool {
+    matches!(opcode, op::MOVi32imm | op::MOV_ga_pcrel | op::LDRLIT_ga_pcrel | op::LDRLIT_ga_pcrel_ldr)
+}
+
 /// The address of `value` in the function's constant pool.
 pub(super) fn constant_pool_address(func: &mut Function, value: PoolValue) -> Operand {
     /// An equal constant further back than this is beyond the reach of a shared load anyway.
-    const RECENT: usize = 256;
+    const MAX_SEARCH: usize = 256;
     let pool = &mut func.constant_pool;
-    let known = (pool.len().saturating_sub(RECENT)..pool.len()).find(|&index| pool[index].value == value);
+    let known = (pool.len().saturating_sub(MAX_SEARCH)..pool.len()).find(|&index| pool[index].value == value);
     let index = known.unwrap_or_else(|| {
         pool.push(PoolEntry { value, align: 4 });
         pool.len() - 1
@@ -129,14 +133,8 @@ pub(super) fn constant_pool_address(func: &mut Function, value: PoolValue) -> Op
     Operand::Address(Address::new(Base::ConstantPool(index as u32), 0))
 }
 
-/// The position of the condition, which the register that it reads follows.
-pub(super) fn condition_index(opcode: Opcode) -> Option<usize> {
-    // Branches are asked for most often.
-    if opcode == op::Bcc { Some(1) } else { ISA.operands(opcode).iter().position(|desc| desc.predicate) }
-}
-
 pub(super) fn condition(inst: &Inst) -> Cc {
-    condition_index(inst.opcode).and_then(|index| Cc::from_number(inst.operands.get(index)?.imm()?)).unwrap_or(Cc::Al)
+    predicate_index(inst.opcode).and_then(|index| Cc::from_number(inst.operands.get(index)?.imm()?)).unwrap_or(Cc::Al)
 }
 
 pub(super) fn is_conditional(inst: &Inst) -> bool {
@@ -144,7 +142,7 @@ pub(super) fn is_conditional(inst: &Inst) -> bool {
 }
 
 pub(super) fn set_condition(inst: &mut Inst, cc: Cc) {
-    if let Some(index) = condition_index(inst.opcode).filter(|index| index + 1 < inst.operands.len()) {
+    if let Some(index) = predicate_index(inst.opcode).filter(|index| index + 1 < inst.operands.len()) {
         inst.operands[index] = Operand::Imm(cc as i64);
         inst.operands[index + 1] = if cc == Cc::Al { Operand::NO_REG } else { Operand::read(reg::CPSR) };
     }
@@ -176,8 +174,14 @@ pub(super) fn has_s_bit(inst: &Inst) -> bool {
 pub(super) fn set_s_bit(inst: &mut Inst) {
     if let Some(index) = s_bit_index(inst.opcode) {
         inst.operands[index] = Operand::def(reg::CPSR);
-        inst.regs_mut().filter(|operand| is_flags(operand)).for_each(|flags| flags.flags -= RegFlags::DEAD);
+        for cpsr in inst.regs_mut().filter(|operand| is_flags(operand)) {
+            cpsr.flags -= RegFlags::DEAD;
+        }
     }
+}
+
+pub(super) fn is_thumb(opcode: Opcode) -> bool {
+    usize::from(opcode.0) >= FIRST_THUMB_OPCODE
 }
 
 pub(super) fn is_flags(operand: &RegOperand) -> bool {
@@ -206,7 +210,12 @@ pub(super) fn mentions(inst: &Inst, reg: PhysReg) -> bool {
 }
 
 pub(super) fn writes(inst: &Inst, reg: PhysReg) -> bool {
-    inst.defs().any(|def| overlaps(def, reg)) || clobbers(inst, reg)
+    defines(inst, reg) || clobbers(inst, reg)
+}
+
+/// Whether a def is or overlaps `reg`.
+pub(super) fn defines(inst: &Inst, reg: PhysReg) -> bool {
+    inst.defs().any(|def| overlaps(def, reg))
 }
 
 fn overlaps(operand: &RegOperand, reg: PhysReg) -> bool {
@@ -220,6 +229,12 @@ fn clobbers(inst: &Inst, reg: PhysReg) -> bool {
 /// What to call an instruction in a remark.
 pub(super) fn name(inst: &Inst) -> &'static str {
     match crate::targets::arm::isa::mnemonic(inst.opcode) {
+        _ if let Some((Alu::Mov, Operand2::ByImm(_, shift, _) | Operand2::ByReg(_, shift, _))) = Alu::decode(inst) => {
+            shift.name()
+        }
+        _ if inst.opcode == op::LOADDUAL => "ldrd",
+        _ if inst.opcode == op::STOREDUAL => "strd",
+        _ if inst.opcode == mir::op::INLINEASM => "asm",
         "" => ISA.opcode_name(inst.opcode),
         mnemonic => mnemonic,
     }

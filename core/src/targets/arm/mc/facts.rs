@@ -44,7 +44,10 @@ fn opcode_of(stem: &str, types: &str, operands: &str) -> Option<Opcode> {
                 .or_else(|| forms().next())?
         }
     };
-    let Some(alu) = Alu::of(named).filter(|_| isa::mnemonic(named) == stem) else { return Some(named) };
+    let alu = match Alu::of(named) {
+        Some(alu) if isa::mnemonic(named) == stem => alu,
+        _ => return Some(named),
+    };
     let operand2 = match (last.contains(' '), last.contains('#')) {
         (false, true) => Operand2::Imm(0),
         (false, false) => Operand2::Reg(Operand::NO_REG),
@@ -56,10 +59,13 @@ fn opcode_of(stem: &str, types: &str, operands: &str) -> Option<Opcode> {
 
 /// How long a plain `add` waits for the first result, on this core.
 pub(crate) fn latency(opcode: Opcode, name: &str) -> Option<Fact> {
-    let cpu = Cpu::named(name).filter(|_| ISA.num_defs(opcode) > 0)?;
+    if ISA.num_defs(opcode) == 0 {
+        return None;
+    }
+    let Cpu { tuning, .. } = Cpu::named(name)?;
     let [writer, reader] = [opcode, op::ADDrr].map(|opcode| crate::targets::arm::instr::build(opcode, &[], Span::NONE));
-    let cycles = crate::diagnostics::counted(cpu.latency(&writer, 0, &reader, 1), "cycle");
-    Some(Fact::new("Latency", format!("{cycles} on {name}")))
+    let cycles = crate::diagnostics::counted(tuning.latency(&writer, 0, &reader, 1), "cycle");
+    Some(Fact::new("Latency", format!("{cycles} on {}", tuning.name)))
 }
 
 #[cfg(test)]
@@ -76,7 +82,9 @@ mod tests {
             ("mls r0, r1, r2, r3", op::MLS),
             ("vmul.f64 d0, d1, d2", op::VMULD),
         ];
-        lines.into_iter().for_each(|(line, opcode)| assert_eq!(opcode_of_line(line), Some(opcode), "{line}"));
+        for (line, opcode) in lines {
+            assert_eq!(opcode_of_line(line), Some(opcode), "{line}");
+        }
         assert_eq!(opcode_of_line(".LBB0_1:"), None);
     }
 

@@ -1,4 +1,54 @@
-//! Finished code: its assembly, and what the page says of it.
+//! Machine code: lowers finished functions to it, and prints it.
 
+mod build_attributes;
 pub(super) mod facts;
-mod print;
+mod inline_asm;
+mod lower;
+mod printer;
+mod unwind;
+
+use self::unwind::UnwindInfo;
+use super::ArmSubtarget;
+use crate::mc::{AsmInfo, Directive, FunctionEmitter, InstPrinter, ObjectFile, Stream};
+use crate::targets::AsmPrinter;
+
+static ASM_INFO: AsmInfo =
+    AsmInfo { comment: "@", function_align: 4, address_bytes: 4, always_pic: false, holds_space: |_| true };
+
+impl AsmPrinter for ArmSubtarget {
+    fn asm_info(&self) -> &'static AsmInfo {
+        &ASM_INFO
+    }
+
+    fn inst_printer(&self) -> Option<&dyn InstPrinter> {
+        Some(&printer::Printer)
+    }
+
+    fn emit_start(&self, object: &ObjectFile<'_>, out: &mut Stream) {
+        out.directive(Directive::target("syntax", "unified"));
+        build_attributes::emit(self, object.module, out);
+        if unwind::wants_cfi(object.module) {
+            out.directive(Directive::target("cfi_sections", ".debug_frame"));
+        }
+        object.emit_header(out);
+        // The module's own assembly may have switched to Thumb.
+        out.directive(Directive::target("arm", ""));
+    }
+
+    fn emit_function(&self, emitter: &mut FunctionEmitter<'_>) {
+        let func = emitter.func;
+        emitter.out.items.reserve(func.inst_capacity());
+        emitter.begin(emitter.object.section(emitter.id), ASM_INFO.function_align);
+        let mut unwind = UnwindInfo::begin(func, emitter.object.module, &mut emitter.out);
+        for &block in &func.layout {
+            emitter.begin_block(block);
+            unwind.begin_block(block, &mut emitter.out);
+            for id in func.insts(block) {
+                lower::lower(self, emitter, id);
+                unwind.describe(&func[id], &mut emitter.out);
+            }
+        }
+        unwind.end(&mut emitter.out);
+        emitter.end();
+    }
+}

@@ -52,7 +52,7 @@ fn merge_in_block(func: &mut Function, block: Block, uses: &mut Option<DefUse>, 
             }
             None => {
                 log.remark(|| {
-                    Remark::done(func[*first].origin, format!("{count} words are copied by one `ldm` and one `stm`"))
+                    Remark::done(func[moved[0]].origin, format!("{count} words are copied by one `ldm` and one `stm`"))
                 });
                 merge(func, loads, moved, &mut cursors);
             }
@@ -62,9 +62,9 @@ fn merge_in_block(func: &mut Function, block: Block, uses: &mut Option<DefUse>, 
 }
 
 fn pointer(func: &Function, id: InstId) -> Option<Pointer> {
-    let transfer =
+    let access =
         Some(&func[id]).filter(|inst| matches!(inst.opcode, op::LDRi12 | op::STRi12)).and_then(LoadStore::decode)?;
-    Some((transfer.base, transfer.plain_offset()?))
+    Some((access.base, access.plain_offset()?))
 }
 
 /// How many of the leading loads go to the leading stores alone, both at rising addresses.
@@ -92,8 +92,10 @@ fn obstacle(func: &Function, loads: &[InstId], stores: &[InstId]) -> Option<&'st
         Some("it is volatile")
     } else if [loads[0], stores[0]].iter().any(|&id| func.access(id).is_none_or(|access| access.align < 4)) {
         Some("`ldm` and `stm` need addresses that are aligned to 4 bytes")
+    } else if !is_near(loads[0]) || !is_near(stores[0]) {
+        Some("its offsets fit no `add`")
     } else {
-        (!is_near(loads[0]) || !is_near(stores[0])).then_some("its offsets fit no `add`")
+        None
     }
 }
 
@@ -129,5 +131,7 @@ fn merge(func: &mut Function, loads: &[InstId], stores: &[InstId], cursors: &mut
     );
     let copy = func.emit(place, op::MEMCPY, &defs, origin);
     func[copy].accesses = loads.iter().chain(stores).flat_map(|&id| func[id].accesses.clone()).collect::<SmallVec<_>>();
-    loads.iter().chain(stores).for_each(|&id| func.remove(id));
+    for &id in loads.iter().chain(stores) {
+        func.remove(id);
+    }
 }

@@ -6,31 +6,55 @@ use rustc_hash::FxHashMap;
 
 use crate::codegen::MirPassCx;
 use crate::codegen::Subtarget;
-use crate::diagnostics::{Remark, Span, counted};
+use crate::diagnostics::{Diagnostic, Remark, Span, counted};
 use crate::mir::{
-    self, Address, Base, Block, Edge, Function, Inst, InstFlags, InstId, OpFlags, Operand, Place, PoolValue,
+    self, Address, Base, Block, Edge, Function, Inst, InstFlags, InstId, OpFlags, Operand, Place, PoolEntry, PoolValue,
+    Walk,
 };
 use crate::pass::Log;
-use crate::targets::arm::instr::{self, Cc, LoadStore, imm, size};
+use crate::targets::arm::ArmSubtarget;
+use crate::targets::arm::instr::{self, Cc, LoadStore, PC_OFFSET, Width, imm, size};
 use crate::targets::arm::isa::op;
 
-/// What an instruction reads as the program counter, from its own address.
-const PC_AHEAD: u64 = 8;
-const BRANCH_REACH: u64 = (1 << 25) - 4;
+const MAX_BRANCH_DISTANCE: u64 = (1 << 25) - 4;
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
-    extend_branches(func, cx.log);
+    let subtarget = ArmSubtarget::of(cx);
+    if subtarget.is_pic || func.symbols.has_thread_locals() {
+        expand_pc_relative_loads(func);
+    }
+    extend_branches(func, subtarget, cx.log);
     if !func.constant_pool.is_empty() {
         IslandPlacer::default().place_all(func, cx.subtarget, cx.log);
     }
 }
 
+/// Splits each load of an address into a load of its distance from `pc`, and an instruction that adds `pc`. The
+/// distance is right for that one instruction alone, so this waits until no pass can copy or merge code any more.
+fn expand_pc_relative_loads(func: &mut Function) {
+    let mut walk = Walk::all();
+    while let Some(id) = walk.next(func) {
+        let opcode = match func[id].opcode {
+            op::LDRLIT_ga_pcrel => op::PICADD,
+            op::LDRLIT_ga_pcrel_ldr => op::PICLDR,
+            _ => continue,
+        };
+        let [to, Operand::Address(address), ..] = func[id].operands[..] else { continue };
+        let entry = func.constant_pool.len() as u32;
+        func.constant_pool.push(PoolEntry { value: PoolValue::Address(address), align: 4 });
+        let distance = Operand::Address(Address::new(Base::ConstantPool(entry), 0));
+        let load = LoadStore::plain(Width::Word, to, distance, 0).build(func[id].origin);
+        func.insert(Place::Before(id), Inst { opcode: op::LDRcp, ..load });
+        func[id] = instr::rebuild(&func[id], opcode, &[to, to.as_read(), imm(entry)]);
+    }
+}
+
 /// Decides as if every branch were extended and every load had an island of its own, so that one round is enough.
-fn extend_branches(func: &mut Function, log: &mut Log) {
+fn extend_branches(func: &mut Function, subtarget: &ArmSubtarget, log: &mut Log) {
     const MAX_GROWTH: u64 = 12;
     let table_bytes = 4 * func.jump_tables.iter().map(Vec::len).max().unwrap_or(0) as u64;
     let has_assembly = || func.all_insts().any(|id| func[id].opcode == mir::op::INLINEASM);
-    if func.inst_capacity() as u64 * (2 * MAX_GROWTH + table_bytes) < BRANCH_REACH && !has_assembly() {
+    if func.inst_capacity() as u64 * (2 * MAX_GROWTH + table_bytes) < MAX_BRANCH_DISTANCE && !has_assembly() {
         return;
     }
     let mut starts = vec![0; func.blocks.len()];
@@ -39,12 +63,18 @@ fn extend_branches(func: &mut Function, log: &mut Log) {
         starts[block.index()] = end;
         for id in func.insts(block) {
             let is_branch = matches!(func[id].opcode, op::B | op::Bcc);
-            branches.extend(is_branch.then_some((id, end + PC_AHEAD)));
+            if is_branch {
+                branches.push((id, end + PC_OFFSET));
+            }
             end += size(func, &func[id]) + if is_branch || pool_use(&func[id]).is_some() { MAX_GROWTH } else { 0 };
         }
     }
+    if end > MAX_BRANCH_DISTANCE && !subtarget.allows_addresses_in_code() {
+        let what = "a function of more than 32 MiB as position-independent or execute-only code";
+        return log.report(Diagnostic::unsupported(func.origin, what));
+    }
     for (id, from) in branches {
-        if func[id].target().is_some_and(|target| starts[target.index()].abs_diff(from) > BRANCH_REACH) {
+        if func[id].target().is_some_and(|target| starts[target.index()].abs_diff(from) > MAX_BRANCH_DISTANCE) {
             func[id].flags |= InstFlags::FAR;
             log.remark(|| {
                 Remark::done(
@@ -68,7 +98,7 @@ fn entry_size(func: &Function, entry: u32) -> u64 {
 
 /// The latest copy of a constant.
 #[derive(Clone, Copy)]
-struct Copy {
+struct PoolCopy {
     entry: u32,
     /// Its address or, while it waits, its offset in the next island.
     at: u64,
@@ -78,10 +108,10 @@ struct Copy {
 #[derive(Default)]
 struct IslandPlacer {
     address: u64,
-    copies: FxHashMap<u32, Copy>,
+    copies: FxHashMap<u32, PoolCopy>,
     /// The constants for the next island, the bytes that they take, and the last address at which it can start.
-    waiting: Vec<u32>,
-    waiting_bytes: u64,
+    pending: Vec<u32>,
+    pending_bytes: u64,
     deadline: Option<u64>,
     first_user: Span,
     layout: Vec<Block>,
@@ -95,63 +125,65 @@ impl IslandPlacer {
         // A run of blocks that fall into each other ends at a place where an island costs nothing.
         let runs: Vec<&[Block]> = blocks.chunk_by(|&block, _| falls_through(func, block)).collect();
         for (nth, run) in runs.iter().enumerate() {
-            run.iter().for_each(|&block| self.pass_block(func, block, log));
+            for &block in *run {
+                self.visit_block(func, block, log);
+            }
             let next = runs.get(nth + 1).map(|next| {
                 let insts = next.iter().flat_map(|&block| func.insts(block)).map(|id| &func[id]);
                 insts.map(|inst| size(func, inst)).sum::<u64>()
             });
             if self.deadline.is_some_and(|deadline| next.is_none_or(|bytes| self.address + bytes + 4 > deadline)) {
-                self.add_island(func, log, "where no code falls through");
+                self.add_island(func, log, false);
             }
         }
         func.layout = std::mem::take(&mut self.layout);
     }
 
     /// Once the block has been split, each later instruction is moved to the newest piece as it is passed.
-    fn pass_block(&mut self, func: &mut Function, block: Block, log: &mut Log) {
+    fn visit_block(&mut self, func: &mut Function, block: Block, log: &mut Log) {
         self.layout.push(block);
         let (mut piece, mut follows_terminator) = (block, false);
         for id in func.insts(block).collect::<Vec<_>>() {
             // Terminators stay together, so room is made before the first for all of them.
             let is_terminator = |id| func.effects(id).contains(OpFlags::TERMINATOR);
-            let group = std::iter::successors(Some(id), |&id| func.next(id).filter(|_| is_terminator(id)));
+            let group = std::iter::successors(Some(id), |&id| if is_terminator(id) { func.next(id) } else { None });
             let bytes: u64 = group.map(|id| size(func, &func[id])).sum();
             let is_late = self.deadline.is_some_and(|deadline| self.address + bytes + 4 > deadline);
-            let is_crowded = pool_use(&func[id]).is_some_and(|(_, reach)| self.waiting_bytes + 8 > reach);
+            let is_crowded = pool_use(&func[id]).is_some_and(|(_, range)| self.pending_bytes + 8 > range);
             if !std::mem::replace(&mut follows_terminator, is_terminator(id)) && (is_late || is_crowded) {
                 piece = self.jump_over_island(func, piece, log);
             }
             if piece != block {
                 func.move_to(id, Place::End(piece));
             }
-            if let Some((entry, reach)) = pool_use(&func[id]) {
-                self.serve(func, id, entry, reach);
+            if let Some((entry, range)) = pool_use(&func[id]) {
+                self.assign_entry(func, id, entry, range);
             }
             self.address += size(func, &func[id]);
         }
     }
 
     /// Points a load at a copy of its constant that is, or will be, within reach.
-    fn serve(&mut self, func: &mut Function, id: InstId, original: u32, reach: u64) {
-        let pc = self.address + PC_AHEAD;
+    fn assign_entry(&mut self, func: &mut Function, id: InstId, original: u32, range: u64) {
+        let pc = self.address + PC_OFFSET;
         let known = self.copies.get(&original).copied();
-        let copy = known.filter(|copy| !copy.is_placed || pc - copy.at <= reach).unwrap_or_else(|| {
+        let copy = known.filter(|copy| !copy.is_placed || pc - copy.at <= range).unwrap_or_else(|| {
             let mut entry = original;
             if known.is_some() {
                 entry = func.constant_pool.len() as u32;
                 func.constant_pool.push(func.constant_pool[original as usize].clone());
             }
-            if self.waiting.is_empty() {
+            if self.pending.is_empty() {
                 self.first_user = func[id].origin;
             }
-            let copy = Copy { entry, at: self.waiting_bytes, is_placed: false };
-            self.waiting.push(original);
-            self.waiting_bytes += entry_size(func, entry);
+            let copy = PoolCopy { entry, at: self.pending_bytes, is_placed: false };
+            self.pending.push(original);
+            self.pending_bytes += entry_size(func, entry);
             self.copies.insert(original, copy);
             copy
         });
         if !copy.is_placed {
-            self.deadline = Some(self.deadline.unwrap_or(u64::MAX).min(pc + reach - copy.at));
+            self.deadline = Some(self.deadline.unwrap_or(u64::MAX).min(pc + range - copy.at));
         }
         func[id].operands[1] = Operand::Address(Address::new(Base::ConstantPool(copy.entry), 0));
     }
@@ -162,29 +194,32 @@ impl IslandPlacer {
         func[rest].successors = std::mem::replace(&mut func[block].successors, [Edge::to(rest)].into_iter().collect());
         func.append(block, instr::jump(rest, Cc::Al, Span::NONE));
         self.address += 4;
-        self.add_island(func, log, "in the middle of the code, with a jump over it");
+        self.add_island(func, log, true);
         self.layout.push(rest);
         rest
     }
 
-    fn add_island(&mut self, func: &mut Function, log: &mut Log, place: &str) {
+    fn add_island(&mut self, func: &mut Function, log: &mut Log, needs_jump: bool) {
         let island = func.new_block();
         self.layout.push(island);
-        let (count, address) = (self.waiting.len() as u32, self.address);
+        let (count, address) = (self.pending.len() as u32, self.address);
         log.remark(|| {
-            Remark::done(
-                self.first_user,
-                format!("an island of {} is placed at byte {address}, {place}", counted(count, "constant")),
-            )
+            let place = if needs_jump {
+                "in the middle of the code, with a jump over it"
+            } else {
+                "where no code falls through"
+            };
+            let message = format!("an island of {} is placed at byte {address}, {place}", counted(count, "constant"));
+            Remark::done(self.first_user, message).routine_if(!needs_jump)
         });
-        for original in self.waiting.drain(..) {
+        for original in self.pending.drain(..) {
             let Some(copy) = self.copies.get_mut(&original) else { continue };
             (copy.at, copy.is_placed) = (address + copy.at, true);
             let entry = Operand::Address(Address::new(Base::ConstantPool(copy.entry), 0));
             let operands = [imm(copy.entry), entry, imm(entry_size(func, copy.entry) as u32)];
             func.append(island, instr::build(op::CONSTPOOL_ENTRY, &operands, Span::NONE));
         }
-        self.address += std::mem::take(&mut self.waiting_bytes);
+        self.address += std::mem::take(&mut self.pending_bytes);
         self.deadline = None;
     }
 }

@@ -49,6 +49,7 @@ fn sharing(func: &Function, id: InstId) -> Sharing {
     let inst = &func[id];
     let is_shareable = match (inst.opcode, inst.operands.get(1)) {
         (op::MOVi32imm, _) => constant(func, id, 0).is_some(),
+        (opcode, _) if instr::is_costly_constant(opcode) => true,
         (op::LDRcp | op::VLDRS | op::VLDRD, Some(Operand::Address(address))) => {
             matches!(address.base, Base::ConstantPool(_))
         }

@@ -1,21 +1,23 @@
-//! The pass `arm-pseudo`: replaces copies, conditional moves and other stand-ins. Needs physical registers.
+//! The pass `arm-pseudo`: replaces copies, conditional moves and other pseudo-instructions. Needs physical registers.
 
 use smallvec::SmallVec;
 
 use super::two_address;
 use crate::codegen::MirPassCx;
-use crate::mir::{self, Address, Base, Function, Inst, InstId, Operand, PhysReg, Place, RegFlags, SymbolKind, Walk};
-use crate::targets::arm::instr::{self, LoadStore, Width, imm};
+use crate::mir::{self, Address, Function, Inst, InstId, Operand, PhysReg, Place, RegFlags, Walk};
+use crate::targets::arm::ArmSubtarget;
+use crate::targets::arm::instr::{self, LoadStore, imm};
 use crate::targets::arm::isa::{ISA, class, op, sub};
+use crate::targets::arm::subtarget::Features;
 
-pub(crate) fn run(func: &mut Function, _: &mut MirPassCx<'_>) {
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let mut walk = Walk::all();
     while let Some(id) = walk.next(func) {
         let opcode = func[id].opcode;
         match opcode {
-            mir::op::COPY => expand_copy(func, id),
+            mir::op::COPY => expand_copy(func, id, ArmSubtarget::of(cx)),
             mir::op::IMPLICIT_DEF | op::ADJCALLSTACKDOWN | op::ADJCALLSTACKUP => func.remove(id),
-            mir::op::LOAD_STACK_GUARD => expand_guard(func, id),
+
             op::MOVi32imm => {
                 let [to, value] = [0, 1].map(|index| func[id].operands[index]);
                 put_word(func, id, to, value);
@@ -35,22 +37,28 @@ pub(crate) fn run(func: &mut Function, _: &mut MirPassCx<'_>) {
     }
 }
 
-fn expand_copy(func: &mut Function, id: InstId) {
+fn expand_copy(func: &mut Function, id: InstId, subtarget: &ArmSubtarget) {
     let (Some(to), Some(from)) = (func[id].operands[0].phys(), func[id].operands[1].phys()) else { return };
     let origin = func[id].origin;
     let mut emit = |opcode, to: PhysReg, from: PhysReg| {
         func.insert(Place::Before(id), instr::build(opcode, &[Operand::def(to), Operand::read(from)], origin));
     };
-    match [to, from].map(|reg| ISA.contains(class::SPR, reg)) {
-        [true, true] => emit(op::VMOVS, to, from),
-        [true, false] => emit(op::VMOVSR, to, from),
-        [false, true] => emit(op::VMOVRS, to, from),
-        _ if ISA.contains(class::DPR, to) => emit(op::VMOVD, to, from),
-        _ if ISA.contains(class::GPRPair, to) => {
-            let halves = [sub::gsub_0, sub::gsub_1].map(|half| ISA.sub_reg(to, half).zip(ISA.sub_reg(from, half)));
-            halves.into_iter().flatten().for_each(|(to, from)| emit(op::MOVr, to, from));
+    let (opcode, halves) = match [to, from].map(|reg| ISA.contains(class::SPR, reg)) {
+        [true, true] => (op::VMOVS, None),
+        [true, false] => (op::VMOVSR, None),
+        [false, true] => (op::VMOVRS, None),
+        _ if ISA.contains(class::GPRPair, to) => (op::MOVr, Some([sub::gsub_0, sub::gsub_1])),
+        _ if !ISA.contains(class::DPR, to) => (op::MOVr, None),
+        _ if subtarget.has(Features::FP64) => (op::VMOVD, None),
+        _ => (op::VMOVS, Some([sub::ssub_0, sub::ssub_1])),
+    };
+    match halves {
+        None => emit(opcode, to, from),
+        Some(halves) => {
+            for (to, from) in halves.into_iter().filter_map(|half| ISA.sub_reg(to, half).zip(ISA.sub_reg(from, half))) {
+                emit(opcode, to, from);
+            }
         }
-        _ => emit(op::MOVr, to, from),
     }
     func.remove(id);
 }
@@ -83,13 +91,6 @@ fn put_word(func: &mut Function, id: InstId, to: Operand, value: Operand) {
     let origin = func[id].origin;
     func.insert(Place::Before(id), instr::build(op::MOVi16, &[to, low], origin));
     func.insert(Place::Before(id), instr::build(op::MOVTi16, &[to, to.as_read(), high], origin));
-}
-
-fn expand_guard(func: &mut Function, id: InstId) {
-    let guard = func.symbols.intern(SymbolKind::External, "__stack_chk_guard");
-    let to = func[id].operands[0];
-    put_word(func, id, to, Operand::Address(Address::new(Base::Symbol(guard), 0)));
-    func[id] = LoadStore::plain(Width::Word, to, to.as_read(), 0).replacing(&func[id]);
 }
 
 /// The words pass through the registers in the order of their numbers, whichever the allocator gave to which.

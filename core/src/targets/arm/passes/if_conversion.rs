@@ -5,21 +5,21 @@ use crate::codegen::if_conversion::{self, Condition, Predication};
 use crate::mir::{Function, Inst, InstId, OpFlags, PhysReg};
 use crate::targets::arm::ArmSubtarget;
 use crate::targets::arm::instr::{self, Cc};
-use crate::targets::arm::isa::{ISA, op};
-use crate::targets::arm::subtarget::Cpu;
+use crate::targets::arm::isa::{ISA, op, predicate_index};
+use crate::targets::arm::subtarget::Tuning;
 
 /// The stage from which a result is so late that the instruction holds up others even when it is skipped.
-const LONG_LATENCY: u32 = 10;
+const MIN_LONG_LATENCY: u32 = 10;
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
-    if_conversion::run(func, cx, ArmSubtarget::of(cx).cpu);
+    if_conversion::run(func, cx, ArmSubtarget::of(cx).tuning());
 }
 
 fn cc(condition: Condition) -> Cc {
     Cc::from_number(condition.0.into()).unwrap_or(Cc::Al)
 }
 
-impl Predication for Cpu {
+impl Predication for Tuning {
     fn condition(&self, branch: &Inst) -> Condition {
         Condition(instr::condition(branch) as u32)
     }
@@ -34,8 +34,7 @@ impl Predication for Cpu {
 
     fn obstacle(&self, func: &Function, id: InstId) -> Option<&'static str> {
         let inst = &func[id];
-        let has_form =
-            ISA.flags(inst.opcode).contains(OpFlags::PREDICABLE) && instr::condition_index(inst.opcode).is_some();
+        let has_form = ISA.flags(inst.opcode).contains(OpFlags::PREDICABLE) && predicate_index(inst.opcode).is_some();
         if instr::is_conditional(inst) {
             Some("is conditional already")
         } else if instr::is_opaque(inst) || !(has_form || matches!(inst.opcode, op::BL | op::BLX)) {
@@ -50,21 +49,21 @@ impl Predication for Cpu {
     }
 
     fn predicate(&self, inst: &mut Inst, condition: Condition, holds_value: &dyn Fn(PhysReg) -> bool) {
-        let twin = match inst.opcode {
+        let predicated = match inst.opcode {
             op::BL => Some(op::BL_pred),
             op::BLX => Some(op::BLX_pred),
             op::B => Some(op::Bcc),
             _ => None,
         };
-        if let Some(twin) = twin {
-            inst.opcode = twin;
+        if let Some(predicated) = predicated {
+            inst.opcode = predicated;
             inst.operands.insert_many(1, [instr::imm(Cc::Al as u32), crate::mir::Operand::NO_REG]);
         }
         instr::predicate(inst, cc(condition), holds_value);
     }
 
     fn cycles(&self, inst: &Inst) -> f32 {
-        let is_slow = ISA.num_defs(inst.opcode) > 0 && self.ready_cycle(inst, 0) >= LONG_LATENCY;
+        let is_slow = ISA.num_defs(inst.opcode) > 0 && self.ready_cycle(inst, 0) >= MIN_LONG_LATENCY;
         (ISA.size(inst.opcode) / 4).clamp(1, 2) as f32 + if is_slow { 2.0 } else { 0.0 }
     }
 

@@ -4,11 +4,12 @@
 use crate::codegen::MirPassCx;
 use crate::diagnostics::Remark;
 use crate::mir::{Function, Inst, InstId, OpFlags, Operand, Operands, PhysReg, Walk};
+use crate::pass::Log;
 use crate::targets::arm::instr::{self, Alu, Indexing, LoadStore, Offset, Operand2, Shift, Width};
-use crate::targets::arm::isa::{op, reg};
+use crate::targets::arm::isa::{ISA, op, reg};
 
 /// How far an access is looked for, each way.
-const WINDOW: usize = 12;
+const MAX_DISTANCE: usize = 12;
 
 /// An addition to a register in place.
 #[derive(Clone, Copy)]
@@ -17,32 +18,57 @@ struct Update {
     step: Offset,
 }
 
+enum Blocker {
+    /// The instruction is no access at the old or the new pointer, so there is nothing to explain.
+    Unrelated,
+    NoIndexedForm,
+    OutOfRange {
+        step: i32,
+        limit: u32,
+    },
+    ShiftedStep,
+}
+
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let mut walk = Walk::all();
     while let Some(id) = walk.next(func) {
-        let Some(update) = as_update(&func[id]) else { continue };
-        let mut blocked = None;
-        for is_earlier in [true, false] {
-            let Some(access) = neighbour(func, id, update, is_earlier) else { continue };
-            match fold(&func[access], update, is_earlier) {
-                Ok((folded, kind)) => {
-                    let message =
-                        || format!("the update of the pointer is folded into a {kind} `{}`", instr::name(&folded));
-                    cx.log.remark(|| Remark::done(folded.origin, message()).label(func[id].origin, "the update"));
-                    func[access] = folded;
-                    func.remove(id);
-                    blocked = None;
-                    break;
-                }
-                Err(why) => blocked = blocked.or(why.map(|why| (access, why))),
-            }
-        }
-        if let Some((access, why)) = blocked {
-            cx.log.remark(|| {
-                Remark::missed(func[access].origin, format!("the access does not update its pointer: {why}"))
-            });
+        if let Some(update) = as_update(&func[id]) {
+            fold_into_neighbour(func, id, update, cx.log);
         }
     }
+}
+
+fn fold_into_neighbour(func: &mut Function, id: InstId, update: Update, log: &mut Log) {
+    let mut blocked = None;
+    for is_earlier in [true, false] {
+        let Some(access) = neighbour(func, id, update, is_earlier) else { continue };
+        match fold(&func[access], update, is_earlier) {
+            Ok((folded, kind)) => {
+                log.remark(|| {
+                    let (pointer, name) = (ISA.reg_name(update.pointer), instr::name(&folded));
+                    let message = format!("the update of `{pointer}` is folded into a {kind} `{name}`");
+                    Remark::done(folded.origin, message).label(func[id].origin, "the update")
+                });
+                func[access] = folded;
+                return func.remove(id);
+            }
+            Err(Blocker::Unrelated) => {}
+            Err(blocker) => blocked = blocked.or(Some((access, blocker))),
+        }
+    }
+    if let Some((access, blocker)) = blocked {
+        log.remark(|| missed(&func[access], update, &blocker).label(func[id].origin, "the update"));
+    }
+}
+
+fn missed(access: &Inst, update: Update, blocker: &Blocker) -> Remark {
+    let reason = match blocker {
+        Blocker::OutOfRange { step, limit } => format!("the step of {step} is beyond its range of {limit}"),
+        Blocker::ShiftedStep => "it cannot shift its index".to_owned(),
+        Blocker::NoIndexedForm | Blocker::Unrelated => "it has no indexed form with this step".to_owned(),
+    };
+    let (name, pointer) = (instr::name(access), ISA.reg_name(update.pointer));
+    Remark::missed(access.origin, format!("`{name}` does not update `{pointer}` itself: {reason}"))
 }
 
 fn as_update(inst: &Inst) -> Option<Update> {
@@ -65,7 +91,10 @@ fn as_update(inst: &Inst) -> Option<Update> {
         _ => return None,
     };
     let is_self_step = matches!(step, Offset::Reg { reg, .. } if reg.phys() == Some(pointer));
-    (first.phys() == Some(pointer) && !is_self_step).then_some(Update { pointer, step })
+    if first.phys() != Some(pointer) || is_self_step {
+        return None;
+    }
+    Some(Update { pointer, step })
 }
 
 /// The nearest instruction that mentions the pointer, if the update could move there.
@@ -76,44 +105,48 @@ fn neighbour(func: &Function, id: InstId, update: Update, is_earlier: bool) -> O
         !func.effects(other).intersects(OpFlags::CALL | OpFlags::SIDE_EFFECTS | OpFlags::TERMINATOR)
             && !index.is_some_and(|index| instr::writes(&func[other], index))
     };
-    let mut others = std::iter::successors(step(&id), step).take(WINDOW).take_while(is_passable);
+    let mut others = std::iter::successors(step(&id), step).take(MAX_DISTANCE).take_while(is_passable);
     others.find(|&other| instr::mentions(&func[other], update.pointer))
 }
 
-/// The access with the update in it. The error says why not, where that is worth saying.
-fn fold(access: &Inst, update: Update, is_earlier: bool) -> Result<(Inst, &'static str), Option<&'static str>> {
+/// The access with the update in it, and what that form is called. `is_earlier` says that the access comes first.
+fn fold(inst: &Inst, update: Update, is_earlier: bool) -> Result<(Inst, &'static str), Blocker> {
     let Update { pointer, step } = update;
-    if instr::is_conditional(access) || access.regs().filter(|operand| operand.reg == pointer.into()).count() != 1 {
-        return Err(None);
+    if instr::is_conditional(inst) || inst.regs().filter(|operand| operand.reg == pointer.into()).count() != 1 {
+        return Err(Blocker::Unrelated);
     }
-    let Some(transfer) = LoadStore::decode(access) else {
-        return fold_into_multiple(access, update)
-            .filter(|_| is_earlier)
-            .map(|folded| (folded, "writing-back"))
-            .ok_or(None);
+    let Some(access) = LoadStore::decode(inst) else {
+        return match fold_into_multiple(inst, update) {
+            Some(folded) if is_earlier => Ok((folded, "write-back")),
+            _ => Err(Blocker::Unrelated),
+        };
     };
     let written = Operand::def(pointer);
-    let undoes_step = matches!((transfer.offset, step), (Offset::Imm(offset), Offset::Imm(step)) if offset == -step);
-    let (indexing, kind) = match (is_earlier, transfer.offset == Offset::Imm(0)) {
-        _ if transfer.base.phys() != Some(pointer) || transfer.indexing != Indexing::Plain => return Err(None),
+    let undoes_step = matches!((access.offset, step), (Offset::Imm(offset), Offset::Imm(step)) if offset == -step);
+    let (indexing, kind) = match (is_earlier, access.offset == Offset::Imm(0)) {
+        _ if access.base.phys() != Some(pointer) || access.indexing != Indexing::Plain => {
+            return Err(Blocker::Unrelated);
+        }
         (true, true) => (Indexing::Post(written), "post-indexed"),
         (false, false) if undoes_step => (Indexing::Post(written), "post-indexed"),
         (false, true) => (Indexing::Pre(written), "pre-indexed"),
-        (true, false) if transfer.offset == step => (Indexing::Pre(written), "pre-indexed"),
-        _ => return Err(None),
+        (true, false) if access.offset == step => (Indexing::Pre(written), "pre-indexed"),
+        _ => return Err(Blocker::Unrelated),
     };
-    let is_next = matches!(indexing, Indexing::Post(_)) && step == Offset::Imm(transfer.width.bytes() as i32);
+    let is_next = matches!(indexing, Indexing::Post(_)) && step == Offset::Imm(access.width.bytes() as i32);
     match step {
         // A list of one register is VFP's only indexed form.
-        _ if transfer.width.is_float() && is_next => {
+        _ if access.width.is_float() && is_next => {
             let opcodes = [[op::VSTMSIA_UPD, op::VLDMSIA_UPD], [op::VSTMDIA_UPD, op::VLDMDIA_UPD]];
-            let opcode = opcodes[usize::from(transfer.width == Width::Double)][usize::from(transfer.loads())];
-            Ok((instr::rebuild(access, opcode, &[written, transfer.base, transfer.data]), kind))
+            let opcode = opcodes[usize::from(access.width == Width::Double)][usize::from(access.loads())];
+            Ok((instr::rebuild(inst, opcode, &[written, access.base, access.data]), kind))
         }
-        _ if !transfer.width.writes_back() => Err(Some("it has no indexed form with this step")),
-        Offset::Imm(step) if !transfer.width.reaches(step.into()) => Err(Some("the step is beyond its offset's range")),
-        Offset::Reg { count: 1.., .. } if !transfer.width.scales_index() => Err(Some("it cannot shift its index")),
-        _ => Ok((LoadStore { offset: step, indexing, ..transfer }.replacing(access), kind)),
+        _ if !access.width.writes_back() => Err(Blocker::NoIndexedForm),
+        Offset::Imm(step) if !access.width.reaches(step.into()) => {
+            Err(Blocker::OutOfRange { step, limit: access.width.offset_mask() })
+        }
+        Offset::Reg { count: 1.., .. } if !access.width.scales_index() => Err(Blocker::ShiftedStep),
+        _ => Ok((LoadStore { offset: step, indexing, ..access }.replacing(inst), kind)),
     }
 }
 
@@ -134,6 +167,8 @@ fn fold_into_multiple(access: &Inst, Update { pointer, step }: Update) -> Option
     };
     let (base, list) = (access.operands[0], &access.explicit()[3..]);
     let operands: Operands = [Operand::def(pointer), base].into_iter().chain(list.iter().copied()).collect();
-    (base.phys() == Some(pointer) && step == Offset::Imm(bytes_each * list.len() as i32))
-        .then(|| instr::rebuild(access, opcode, &operands))
+    if base.phys() != Some(pointer) || step != Offset::Imm(bytes_each * list.len() as i32) {
+        return None;
+    }
+    Some(instr::rebuild(access, opcode, &operands))
 }

@@ -7,11 +7,11 @@ use crate::pass::Log;
 use crate::targets::arm::ArmSubtarget;
 use crate::targets::arm::instr;
 use crate::targets::arm::isa::{ISA, reg};
-use crate::targets::arm::subtarget::Cpu;
+use crate::targets::arm::subtarget::Tuning;
 
 /// A shorter wait is not worth a remark.
 const MIN_WAIT: u32 = 2;
-const ISSUE_WIDTH: u32 = 2;
+const MIN_NOTABLE_WAIT: u32 = 3;
 
 /// The instruction that last wrote a register unit, by which operand, and the cycle in which it started.
 #[derive(Clone, Copy)]
@@ -23,12 +23,15 @@ struct Write {
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     if cx.log.wants_remarks() {
-        func.layout.iter().for_each(|&block| report(func, block, ArmSubtarget::of(cx).cpu, cx.log));
+        for &block in &func.layout {
+            report(func, block, ArmSubtarget::of(cx).tuning(), cx.log);
+        }
     }
 }
 
 /// Runs the block on a core that starts two instructions a cycle, in order.
-fn report(func: &Function, block: Block, cpu: &Cpu, log: &mut Log) {
+fn report(func: &Function, block: Block, tuning: &Tuning, log: &mut Log) {
+    let is_in_loop = func.analyses().loops.depth(block) > 0;
     // A call or a return only passes its registers on.
     let is_awaited = |operand: &RegOperand, reg| {
         operand.reads() && reg != reg::SP && (!operand.is_implicit() || reg == reg::FPSCR_NZCV)
@@ -44,23 +47,29 @@ fn report(func: &Function, block: Block, cpu: &Cpu, log: &mut Log) {
         };
         let sources = regs().filter(|(_, operand, reg)| is_awaited(operand, *reg)).filter_map(|(nth, _, reg)| {
             let write = writes[usize::from(ISA.units(reg)[0].0)]?;
-            Some((cpu.latency(&func[write.id], write.operand, inst, nth), write, reg))
+            Some((tuning.latency(&func[write.id], write.operand, inst, nth), write, reg))
         });
         if let Some((latency, write, reg)) = sources.max_by_key(|(latency, write, _)| write.cycle + latency) {
-            let wait = (write.cycle + latency).saturating_sub(slot / ISSUE_WIDTH);
-            slot = slot.max((write.cycle + latency) * ISSUE_WIDTH);
-            if wait >= MIN_WAIT {
+            // Even with no latency, the reader could not start in the cycle of the writer.
+            let earliest = (slot / Tuning::ISSUE_WIDTH).max(write.cycle + 1);
+            let cycles = (write.cycle + latency).saturating_sub(earliest);
+            slot = slot.max((write.cycle + latency) * Tuning::ISSUE_WIDTH);
+            if cycles >= MIN_WAIT {
                 let (reader, writer, register) = (instr::name(inst), instr::name(&func[write.id]), ISA.reg_name(reg));
-                let (wait, cpu) = (counted(wait, "cycle"), cpu.name);
+                let (wait, cpu) = (counted(cycles, "cycle"), tuning.name);
                 let message = format!(
                     "`{reader}` waits {wait} for `{register}`: the latency from `{writer}` is {latency} on {cpu}"
                 );
-                log.remark(|| Remark::analysis(inst.origin, message).label(func[write.id].origin, "written here"));
+                let remark = Remark::analysis(inst.origin, message).label(func[write.id].origin, "written here");
+                // A wait outside loops happens once, and a short one is hard to avoid.
+                log.remark(|| remark.routine_if(!is_in_loop || cycles < MIN_NOTABLE_WAIT));
             }
         }
         for (operand, _, reg) in regs().filter(|(_, operand, _)| operand.is_def()) {
-            let write = Write { id, operand, cycle: slot / ISSUE_WIDTH };
-            ISA.units(reg).iter().for_each(|unit| writes[usize::from(unit.0)] = Some(write));
+            let write = Write { id, operand, cycle: slot / Tuning::ISSUE_WIDTH };
+            for unit in ISA.units(reg) {
+                writes[usize::from(unit.0)] = Some(write);
+            }
         }
         if func.effects(id).contains(OpFlags::CALL) {
             writes.fill(None);

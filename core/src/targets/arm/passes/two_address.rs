@@ -21,37 +21,39 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     if tied.is_empty() {
         return;
     }
-    let values = Values::new(func);
+    let kills = KillInfo::new(func);
     for id in tied {
         if is_select(&func[id]) {
             let [result, kept, moved] = [0, 1, 2].map(|index| func[id].operands[index]);
-            if values.tie_score(func, id, moved, result) > values.tie_score(func, id, kept, result) {
+            if kills.tie_score(func, id, moved, result) > kills.tie_score(func, id, kept, result) {
                 let inst = &mut func[id];
                 inst.operands.swap(1, 2);
                 instr::set_condition(inst, instr::condition(inst).inverse());
-                cx.log.remark(|| Remark::done(inst.origin, "the select overwrites its other arm, which saves a copy"));
+                cx.log.remark(|| {
+                    Remark::done(inst.origin, "the select overwrites its other arm, which saves a copy").routine()
+                });
             }
-        } else if let Some(transfer) =
-            LoadStore::decode(&func[id]).filter(|transfer| !values.is_killed_at(func, transfer.base, id))
+        } else if let Some(access) =
+            LoadStore::decode(&func[id]).filter(|access| !kills.is_killed_at(func, access.base, id))
         {
-            split(func, id, transfer);
+            split(func, id, access);
             let message = "the indexed access is split into a plain one and an `add`: the old pointer is still needed";
-            cx.log.remark(|| Remark::done(func[id].origin, message));
+            cx.log.remark(|| Remark::done(func[id].origin, message).routine());
         }
     }
 }
 
 /// Makes an indexed access a plain one and an addition. Works on physical registers too.
-pub(super) fn split(func: &mut Function, id: InstId, transfer: LoadStore) {
-    let (access, sum) = match transfer.indexing {
+pub(super) fn split(func: &mut Function, id: InstId, access: LoadStore) {
+    let (access, sum) = match access.indexing {
         Indexing::Plain => return,
-        Indexing::Pre(sum) => (LoadStore { indexing: Indexing::Plain, ..transfer }, sum),
-        Indexing::Post(sum) => (LoadStore::plain(transfer.width, transfer.data, transfer.base, 0), sum),
+        Indexing::Pre(sum) => (LoadStore { indexing: Indexing::Plain, ..access }, sum),
+        Indexing::Post(sum) => (LoadStore::plain(access.width, access.data, access.base, 0), sum),
     };
     let origin = func[id].origin;
     func[id] = access.replacing(&func[id]);
     let direction = |subtracts| if subtracts { Alu::Sub } else { Alu::Add };
-    let (alu, operand2) = match transfer.offset {
+    let (alu, operand2) = match access.offset {
         Offset::Reg { reg, subtracts, shift, count } => (direction(subtracts), Operand2::ByImm(reg, shift, count)),
         Offset::Imm(step) if instr::is_modified_imm(step.unsigned_abs()) => {
             (direction(step < 0), Operand2::Imm(step.unsigned_abs()))
@@ -60,72 +62,74 @@ pub(super) fn split(func: &mut Function, id: InstId, transfer: LoadStore) {
             let (alu, bytes) = (direction(step < 0), step.unsigned_abs());
             let partial = if sum.virt().is_some() { Operand::def(func.new_vreg(instr::WORD)) } else { sum };
             func.insert(Place::After(id), alu.build(&[sum, partial.as_read()], Operand2::Imm(bytes & 0xff), origin));
-            func.insert(Place::After(id), alu.build(&[partial, transfer.base], Operand2::Imm(bytes & !0xff), origin));
+            func.insert(Place::After(id), alu.build(&[partial, access.base], Operand2::Imm(bytes & !0xff), origin));
             return;
         }
     };
-    func.insert(Place::After(id), alu.build(&[sum, transfer.base], operand2, origin));
+    func.insert(Place::After(id), alu.build(&[sum, access.base], operand2, origin));
 }
 
 #[derive(Clone, Copy, Default)]
-struct Value {
+struct VRegInfo {
     /// The innermost loop around its def.
-    home: Option<Loop>,
-    /// Its last reader in an order that has each loop together. None if that is a phi.
+    def_loop: Option<Loop>,
+    /// Its last reader, in an order that keeps the blocks of each loop together. None if that is a phi.
     last_reader: Option<InstId>,
-    /// The register that it is copied from or to.
-    fixed: Option<PhysReg>,
+    /// The physical register that it is copied from or to.
+    hint: Option<PhysReg>,
     /// A phi that it goes into.
-    merges_into: Option<VReg>,
+    phi_result: Option<VReg>,
 }
 
 /// An estimate of where values die, and of which should share a register.
-struct Values {
+struct KillInfo {
     analyses: Rc<CfgAnalyses>,
-    list: SecondaryMap<VReg, Value>,
+    vregs: SecondaryMap<VReg, VRegInfo>,
 }
 
-impl Values {
-    fn new(func: &Function) -> Values {
+impl KillInfo {
+    fn new(func: &Function) -> KillInfo {
         let analyses = func.analyses();
         let loops = &analyses.loops;
-        let mut list: SecondaryMap<VReg, Value> = side_table(func.vregs.len());
-        let mut leaving: Vec<Vec<VReg>> = vec![Vec::new(); func.blocks.len()];
+        let mut vregs: SecondaryMap<VReg, VRegInfo> = side_table(func.vregs.len());
+        let mut phi_inputs: Vec<Vec<VReg>> = vec![Vec::new(); func.blocks.len()];
         for phi in func.layout.iter().flat_map(|&block| func.phis(block)) {
             for (value, from) in func[phi].incoming().filter_map(|(value, from)| Some((value.virt()?, from))) {
-                list[value].merges_into = func[phi].result();
-                leaving[from.index()].push(value);
+                vregs[value].phi_result = func[phi].result();
+                phi_inputs[from.index()].push(value);
             }
         }
         for &block in loops.order() {
             for id in func.insts(block) {
                 let inst = &func[id];
-                let fixed = if inst.is_copy() { inst.regs().find_map(|operand| operand.reg.phys()) } else { None };
+                let hint = if inst.is_copy() { inst.regs().find_map(|operand| operand.reg.phys()) } else { None };
                 for (reg, is_def) in inst.regs().filter_map(|operand| Some((operand.reg.virt()?, operand.is_def()))) {
-                    let value = &mut list[reg];
-                    value.fixed = value.fixed.or(fixed);
+                    let value = &mut vregs[reg];
+                    value.hint = value.hint.or(hint);
                     if is_def {
-                        value.home = loops.innermost(block);
+                        value.def_loop = loops.innermost(block);
                     } else if !inst.is_phi() {
                         value.last_reader = Some(id);
                     }
                 }
             }
-            leaving[block.index()].iter().for_each(|&value| list[value].last_reader = None);
+            for &value in &phi_inputs[block.index()] {
+                vregs[value].last_reader = None;
+            }
         }
-        Values { analyses, list }
+        KillInfo { analyses, vregs }
     }
 
     fn is_killed_at(&self, func: &Function, operand: Operand, id: InstId) -> bool {
         let here = func.block_of(id).and_then(|block| self.analyses.loops.innermost(block));
-        operand.virt().is_some_and(|reg| self.list[reg].last_reader == Some(id) && self.list[reg].home == here)
+        operand.virt().is_some_and(|reg| self.vregs[reg].last_reader == Some(id) && self.vregs[reg].def_loop == here)
     }
 
     /// How good it would be for `result` to take the register of `operand`.
     fn tie_score(&self, func: &Function, id: InstId, operand: Operand, result: Operand) -> u32 {
         let (Some(reg), Some(result)) = (operand.virt(), result.virt()) else { return 0 };
-        let (value, result) = (self.list[reg], self.list[result]);
-        let belong_together = result.merges_into == Some(reg) || (value.fixed.is_some() && value.fixed == result.fixed);
+        let (value, result) = (self.vregs[reg], self.vregs[result]);
+        let belong_together = result.phi_result == Some(reg) || (value.hint.is_some() && value.hint == result.hint);
         if self.is_killed_at(func, operand, id) { 1 + u32::from(belong_together) } else { 0 }
     }
 }

@@ -27,7 +27,7 @@ impl BranchTargets {
 
 impl Selector<'_> {
     pub fn jump(&mut self, node: Value) {
-        let successors = &self.legal[self.block].successors;
+        let successors = &self.legal[self.cx.block].successors;
         match (self.legal.op(node), &successors[..]) {
             (Op::JumpTable(table), _) => {
                 let index = self.reg(self.legal.arg(node, 0));
@@ -41,36 +41,35 @@ impl Selector<'_> {
             }
             (Op::Branch, [taken, other]) => {
                 let branch = BranchTargets { targets: [taken.block, other.block], probability: taken.probability };
-                self.branch(self.block, self.legal.arg(node, 0), branch, MAX_DEPTH);
+                self.branch(self.cx.block, self.legal.arg(node, 0), branch, MAX_DEPTH);
             }
-            _ => _ = self.insert(instr::jump(successors[0].block, Cc::Al, self.span)),
+            _ => _ = self.insert(instr::jump(successors[0].block, Cc::Al, self.cx.origin)),
         }
     }
 
     /// Ends `from`, which is where instructions go at present.
     fn branch(&mut self, from: Block, condition: Value, branch: BranchTargets, depth: u32) {
         let (inner, is_negated) = self.without_negation(condition);
-        let joined = self.binary(inner, Op::And).or_else(|| self.binary(inner, Op::Or));
-        let Some((first, second)) = joined.filter(|_| depth > 0 && !self.fits_in_flags(inner)) else {
+        let (Some((first, second)), 1..) = (self.split_condition(inner), depth) else {
             let cc = self.condition(condition);
-            self.insert(instr::jump(branch.targets[0], cc, self.span));
-            self.insert(instr::jump(branch.targets[1], Cc::Al, self.span));
+            self.insert(instr::jump(branch.targets[0], cc, self.cx.origin));
+            self.insert(instr::jump(branch.targets[1], Cc::Al, self.cx.origin));
             let edges =
                 [branch, branch.opposite()].map(|branch| Edge::with_probability(branch.targets[0], branch.probability));
-            self.func[from].successors = edges.into_iter().collect();
+            self.cx.func[from].successors = edges.into_iter().collect();
             return;
         };
         let branch = if is_negated { branch.opposite() } else { branch };
-        let middle = self.func.new_block();
-        self.func.layout.push(middle);
-        self.split_blocks.entry(self.block).or_default().push(middle);
-        // Each of the two tests is taken to be as likely to settle the matter.
+        let middle = self.cx.func.new_block();
+        self.cx.func.layout.push(middle);
+        self.split_blocks.entry(self.cx.block).or_default().push(middle);
+        // Each of the two tests is taken to be equally likely to decide the branch.
         let (targets, probability) = match self.legal.op(inner) {
             Op::And => ([middle, branch.targets[1]], branch.probability.map(f32::sqrt)),
             _ => ([branch.targets[0], middle], branch.probability.map(|probability| 1.0 - (1.0 - probability).sqrt())),
         };
         self.branch(from, first, BranchTargets { targets, probability }, depth - 1);
-        self.place = Place::End(middle);
+        self.cx.place = Place::End(middle);
         self.leaves.clear();
         self.branch(middle, second, BranchTargets { probability, ..branch }, depth - 1);
         self.leaves.clear();

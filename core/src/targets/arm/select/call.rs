@@ -1,21 +1,18 @@
-//! Parameters, calls and returns.
+//! Calls and returns.
 
 use smallvec::SmallVec;
 
 use super::Selector;
+use super::by_value::Pointer;
 use super::materialize::address;
 use super::memory::width_for;
 use crate::diagnostics::Diagnostic;
-use crate::lir::{ByValue, Call, Extension, Op, Part, Signature, Type, Value};
-use crate::mir::{FrameIndex, InstFlags, MemAccess, MemFlags, MemObject, Operand, PhysReg, SymbolKind};
-use crate::targets::arm::abi::{Assignment, Location, argument_save_offset};
-use crate::targets::arm::instr::{GPRS, WORD, Width, imm};
-use crate::targets::arm::isa::{ISA, mask, op, reg};
-
-/// The most bytes of a by-value argument that are copied without a call.
-const MAX_INLINE_COPY: u32 = 128;
-/// How many words of a copy are loaded before they are stored.
-const WORDS_AT_ONCE: u32 = 4;
+use crate::lir::{ByValue, Call, Extension, Op, Part, Type, Value};
+use crate::mir::{self, InstFlags, MemObject, ObjectKind, Operand, PhysReg, Symbol, SymbolKind};
+use crate::targets::arm::abi::{ARGUMENT_GPRS, Assignment, Location};
+use crate::targets::arm::instr::{GPRS, Width, imm};
+use crate::targets::arm::isa::{class, mask, op, reg};
+use crate::targets::arm::subtarget::Features;
 
 /// What goes into a register for a call or a return.
 enum Argument {
@@ -28,165 +25,70 @@ type Registers = SmallVec<[(PhysReg, Argument); 6]>;
 impl Selector<'_> {
     /// Room for the arguments of calls is part of the frame, and `alloca` must know how much.
     pub fn measure_calls(&mut self) {
-        let needs_stack = |call: &&Call| {
-            call.signature.params.len() > 2 || call.signature.params.iter().any(|part| part.by_value.is_some())
-        };
-        let calls = self.legal.calls.values().filter(needs_stack);
-        let sizes = calls.map(|call| Assignment::parameters(&call.signature).stack_bytes);
-        self.func.frame.max_call_frame_size = u64::from(sizes.max().unwrap_or(0)).next_multiple_of(8);
-    }
-
-    pub fn receive_parameters(&mut self) {
-        let legal = self.legal;
-        let assignment = Assignment::parameters(&legal.signature);
-        let all = || legal.params.iter().zip(&legal.signature.params).zip(&assignment.locations);
-        let mut live_in = Vec::new();
-        for ((&param, part), &location) in all() {
-            match (location, part.by_value) {
-                _ if !self.is_used(param) => {}
-                (Location::Copied { first, words, offset }, Some(ByValue { size, align })) => {
-                    let start = if words > 0 { argument_save_offset(first) } else { offset.into() };
-                    let slot = self.func.frame.add_fixed(size.next_multiple_of(4).into(), align.clamp(4, 8), start);
-                    self.store_registers(slot, first..first + words, &mut live_in);
-                    let result = self.def(param);
-                    self.emit(op::ADDri, &[result, Operand::Frame(slot), imm(0)]);
-                }
-                _ => live_in.extend(self.take(param, location)),
+        let mut most = 0;
+        for Call { signature, must_be_tail, .. } in self.legal.calls.values() {
+            let may_need_stack =
+                signature.params.len() > 2 || signature.params.iter().any(|part| part.by_value.is_some());
+            if may_need_stack && !must_be_tail {
+                most = most.max(Assignment::parameters(&signature.params).stack_bytes);
             }
         }
-        let has_varargs =
-            || legal.order.iter().flat_map(|&block| &legal[block].body).any(|&node| legal.op(node) == Op::VarArgs);
-        if legal.signature.variadic && assignment.next_gpr < 4 && has_varargs() {
-            let start = argument_save_offset(assignment.next_gpr);
-            let slot = self.func.frame.add_fixed(start.unsigned_abs(), 4, start);
-            self.store_registers(slot, assignment.next_gpr..4, &mut live_in);
-        }
-        if let Some(saved) = self.return_address {
-            self.copy(Operand::def(saved), Operand::read(reg::LR));
-            live_in.push(reg::LR);
-        }
-        for ((&param, part), &location) in all() {
-            if let (Location::Stack(offset), true) = (location, self.is_used(param)) {
-                let size = part.ty.bytes();
-                let slot = self.func.frame.add_fixed(size.into(), 4, offset.into());
-                let flags = MemFlags::LOAD | MemFlags::INVARIANT | MemFlags::DEREFERENCEABLE;
-                let facts = MemAccess::new(flags, size, 4).at(MemObject::Private(slot), 0);
-                let result = self.def(param);
-                self.transfer(width_for(part.ty, size, Extension::Zero), result, Operand::Frame(slot), 0, facts);
-            }
-        }
-        self.func[self.block].live_in = live_in;
+        self.cx.func.frame.max_call_frame_size = u64::from(most).next_multiple_of(8);
     }
 
-    fn store_registers(&mut self, slot: FrameIndex, numbers: std::ops::Range<u32>, live_in: &mut Vec<PhysReg>) {
-        for (number, offset) in numbers.zip((0..).step_by(4)) {
-            let reg = GPRS[number as usize];
-            self.transfer(
-                Width::Word,
-                Operand::read(reg),
-                Operand::Frame(slot),
-                offset,
-                MemAccess::new(MemFlags::STORE, 4, 4),
-            );
-            live_in.push(reg);
-        }
-    }
-
-    /// Gives `value` what the registers of `location` hold, and returns those.
-    fn take(&mut self, value: Value, location: Location) -> SmallVec<[PhysReg; 2]> {
-        let result = self.def(value);
-        match location {
-            Location::Reg(reg) if self.legal.ty(value) == Type::F32 && ISA.contains(WORD, reg) => {
-                self.emit(op::VMOVSR, &[result, Operand::read(reg)]);
-            }
-            Location::Reg(reg) => self.copy(result, Operand::read(reg)),
-            Location::Pair(low, high) => _ = self.emit(op::VMOVDRR, &[result, Operand::read(low), Operand::read(high)]),
-            Location::Stack(_) | Location::Copied { .. } => {}
-        }
-        registers_of(location)
-    }
-
-    /// Stores what goes on the stack, and returns what goes into registers.
-    fn prepare(&mut self, values: &[Value], parts: &[Part], assignment: &Assignment) -> Registers {
+    /// Stores what goes on the stack from `area` on, and returns what goes into registers.
+    fn place_arguments(
+        &mut self,
+        values: &[Value],
+        parts: &[Part],
+        assignment: &Assignment,
+        area: Pointer,
+    ) -> Registers {
         let mut registers = Registers::new();
+        // A tail call overwrites the function's own parameters, which a by-value argument may be a copy of. So all of
+        // those are read before anything is written.
+        let is_tail_call = area.object != MemObject::Outgoing;
+        let mut postponed: SmallVec<[(Pointer, Pointer, ByValue); 1]> = SmallVec::new();
         for ((&value, part), &location) in values.iter().zip(parts).zip(&assignment.locations) {
+            let (Location::ByValue { first, words, offset }, Some(argument)) = (location, part.by_value) else {
+                continue;
+            };
+            let (base, start) = self.base_and_displacement(value, Width::Word);
+            let source = Pointer::new(base, start);
+            let rest = ByValue { size: argument.size.saturating_sub(4 * words), ..argument };
+            if is_tail_call && rest.size > 0 {
+                let slot = self.cx.func.frame.add(ObjectKind::Variable, rest.size.next_multiple_of(4).into(), 4);
+                let staged = Pointer::new(Operand::Frame(slot), 0);
+                self.copy_argument(staged, source.plus(4 * words), rest);
+                postponed.push((area.plus(offset), staged, ByValue { align: 4, ..rest }));
+            } else {
+                self.copy_argument(area.plus(offset), source.plus(4 * words), rest);
+            }
+            for word in 0..words {
+                let loaded = self.load_argument_word(source, argument, 4 * word);
+                registers.push((GPRS[(first + word) as usize], Argument::Reg(loaded)));
+            }
+        }
+        for (to, staged, argument) in postponed {
+            self.copy_argument(to, staged, argument);
+        }
+        for (nth, ((&value, part), &location)) in values.iter().zip(parts).zip(&assignment.locations).enumerate() {
             match location {
-                Location::Reg(reg) if part.ty == Type::F32 && ISA.contains(WORD, reg) => {
-                    let source = self.reg(value);
-                    registers.push((reg, Argument::Reg(self.temporary(op::VMOVRS, WORD, &[source]))));
-                }
                 Location::Reg(reg) => registers.push((reg, Argument::Value(value))),
-                Location::Pair(low, high) => {
-                    let operands = [self.fresh(WORD), self.fresh(WORD), self.reg(value)];
-                    self.emit(op::VMOVRRD, &operands);
-                    registers.extend(
-                        [(low, operands[0]), (high, operands[1])]
-                            .map(|(reg, half)| (reg, Argument::Reg(half.as_read()))),
-                    );
-                }
+                // The two signatures are the same, so this parameter is in its place already.
+                Location::Stack(_) if is_tail_call && self.legal.params.get(nth) == Some(&value) => {}
                 Location::Stack(offset) => {
                     let data = self.reg(value);
-                    self.store_outgoing(width_for(part.ty, 4, Extension::Zero), data, offset);
+                    self.store_argument(width_for(part.ty, 4, Extension::Zero), data, area.plus(offset));
                 }
-                Location::Copied { first, words, offset } => {
-                    let Some(copy) = part.by_value else { continue };
-                    let source = self.base_and_displacement(value, Width::Word);
-                    self.copy_to_stack(source, copy, 4 * words, offset);
-                    for word in 0..words {
-                        registers
-                            .push((GPRS[(first + word) as usize], Argument::Reg(self.word_of(source, copy, 4 * word))));
-                    }
-                }
+                Location::ByValue { .. } => {}
             }
         }
         registers
     }
 
-    fn store_outgoing(&mut self, width: Width, data: Operand, offset: u32) {
-        let facts = MemAccess::new(MemFlags::STORE, width.bytes(), 4).at(MemObject::Outgoing, offset as i32);
-        self.transfer(width, data, Operand::read(reg::SP), offset as i32, facts);
-    }
-
-    /// The word at `position` of a by-value argument. No byte beyond its end is read.
-    fn word_of(&mut self, (base, start): (Operand, i32), copy: ByValue, position: u32) -> Operand {
-        let load = |this: &mut Self, width: Width, position: u32| {
-            let (word, facts) = (this.fresh(WORD), MemAccess::new(MemFlags::LOAD, width.bytes(), copy.align.min(4)));
-            this.transfer(width, word, base, start.wrapping_add(position as i32), facts);
-            word.as_read()
-        };
-        match copy.size - position {
-            1 => load(self, Width::Byte, position),
-            2 => load(self, Width::Half, position),
-            3 => {
-                let (low, high) = (load(self, Width::Half, position), load(self, Width::Byte, position + 2));
-                self.temporary(op::BFI, WORD, &[low, high, imm(0xffff)])
-            }
-            _ => load(self, Width::Word, position),
-        }
-    }
-
-    /// Copies a by-value argument from its byte `skipped` on.
-    fn copy_to_stack(&mut self, source: (Operand, i32), copy: ByValue, skipped: u32, offset: u32) {
-        let size = copy.size.saturating_sub(skipped);
-        if size > MAX_INLINE_COPY {
-            let to = self.add_offset(Operand::read(reg::SP), offset as i32);
-            let from = self.add_offset(source.0, source.1.wrapping_add(skipped as i32));
-            let arguments = GPRS.into_iter().zip([to, from, self.materialize_word(size)].map(Argument::Reg)).collect();
-            let mut operands = self.pass(arguments);
-            let memcpy = self.func.symbols.intern(SymbolKind::External, "memcpy");
-            operands.insert_many(0, [Operand::Address(address(memcpy, 0)), Operand::RegMask(mask::CSR_AAPCS)]);
-            self.emit(op::BL, &operands);
-            return;
-        }
-        for group in (0..size).step_by(4 * WORDS_AT_ONCE as usize) {
-            let positions = (group..size.min(group + 4 * WORDS_AT_ONCE)).step_by(4);
-            let words: SmallVec<[_; 4]> = positions.map(|at| (at, self.word_of(source, copy, skipped + at))).collect();
-            words.into_iter().for_each(|(at, word)| self.store_outgoing(Width::Word, word, offset + at));
-        }
-    }
-
     /// Fills the registers, and returns the operands that say so. Leaves come last, and are made in place.
-    fn pass(&mut self, mut registers: Registers) -> SmallVec<[Operand; 8]> {
+    fn fill_registers(&mut self, mut registers: Registers) -> SmallVec<[Operand; 8]> {
         let reads = registers.iter().map(|&(reg, _)| Operand::implicit_read(reg)).collect();
         registers
             .sort_by_key(|(_, passed)| matches!(*passed, Argument::Value(value) if self.legal.op(value).is_leaf()));
@@ -199,58 +101,125 @@ impl Selector<'_> {
         reads
     }
 
-    fn results_of(&mut self, signature: &Signature) -> Assignment {
-        let assignment = Assignment::results(signature);
-        if assignment.stack_bytes > 0 {
-            self.log.report(Diagnostic::unsupported(self.span, "a result of so many floats in core registers"));
+    /// The target of a call: a symbol if `bl` may name it, else a register.
+    fn callee(&mut self, value: Value) -> Operand {
+        match self.legal.op(value) {
+            Op::Symbol(symbol, 0) => self.direct_callee(symbol),
+            _ => self.reg(value),
         }
-        assignment
+    }
+
+    fn direct_callee(&mut self, symbol: Symbol) -> Operand {
+        if self.subtarget.has(Features::LONG_CALLS) {
+            self.materialize_shared((Op::Symbol(symbol, 0), Type::I32))
+        } else {
+            Operand::Address(address(symbol, 0))
+        }
+    }
+
+    fn emit_call(&mut self, callee: Operand, arguments: Registers, results: &[Location]) -> mir::InstId {
+        let mut operands = self.fill_registers(arguments);
+        operands.insert_many(0, [callee, Operand::RegMask(mask::CSR_AAPCS)]);
+        operands.extend(results.iter().filter_map(|location| location.register()).map(Operand::implicit_def));
+        self.emit(if callee.as_reg().is_some() { op::BLX } else { op::BL }, &operands)
+    }
+
+    /// Calls a support routine that takes words. Its result, if it has one, is left in `r0`.
+    pub fn call_routine(&mut self, name: &str, arguments: &[Operand], has_result: bool) {
+        let symbol = self.cx.func.symbols.intern(SymbolKind::External, name);
+        let callee = self.direct_callee(symbol);
+        let arguments = GPRS.into_iter().zip(arguments.iter().copied().map(Argument::Reg)).collect();
+        self.emit_call(callee, arguments, if has_result { &[Location::Reg(reg::R0)] } else { &[] });
     }
 
     /// A jump can take the place of a call that has no argument on the stack and returns its results where we do.
     fn may_be_tail_call(&self, node: Value, arguments: &Assignment, results: &Assignment) -> bool {
         let ours = &self.legal.signature;
-        let has_same_results = || ours.results.is_empty() || Assignment::results(ours).locations == results.locations;
-        arguments.stack_bytes == 0 && self.legal.is_tail_call(node) && has_same_results()
+        let has_same_results =
+            || ours.results.is_empty() || Assignment::results(&ours.results).locations == results.locations;
+        arguments.stack_bytes == 0
+            && self.subtarget.interrupt.is_none()
+            && self.legal.is_tail_call(node)
+            && has_same_results()
     }
 
     pub fn call(&mut self, node: Value, call: &Call) {
+        if call.must_be_tail {
+            return self.must_tail_call(node, call);
+        }
         let (args, signature) = (self.legal.args(node), &call.signature);
-        let (arguments, results) = (Assignment::parameters(signature), self.results_of(signature));
+        let (arguments, results) = (Assignment::parameters(&signature.params), Assignment::results(&signature.results));
         self.forget_cheap_constants();
-        let registers = self.prepare(&args[1..], &signature.params, &arguments);
-        let (opcode, callee) = match self.legal.op(args[0]) {
-            Op::Symbol(symbol, 0) => (op::BL, Operand::Address(address(symbol, 0))),
-            _ => (op::BLX, self.reg(args[0])),
-        };
-        let mut operands = self.pass(registers);
-        operands.insert_many(0, [callee, Operand::RegMask(mask::CSR_AAPCS)]);
-        operands
-            .extend(results.locations.iter().flat_map(|&location| registers_of(location)).map(Operand::implicit_def));
-        let id = self.emit(opcode, &operands);
+        let registers = self.place_arguments(&args[1..], &signature.params, &arguments, outgoing_area());
+        let callee = self.callee(args[0]);
+        let id = self.emit_call(callee, registers, &results.locations);
         if self.may_be_tail_call(node, &arguments, &results) {
-            self.func[id].flags |= InstFlags::MAY_BE_TAIL_CALL;
+            self.cx.func[id].flags |= InstFlags::MAY_BE_TAIL_CALL;
         }
         for (value, location) in self.legal.results(node).zip(results.locations) {
-            if self.is_used(value) {
-                self.take(value, location);
+            if let (Location::Reg(reg), true) = (location, self.is_used(value)) {
+                let result = self.def(value);
+                self.copy(result, Operand::read(reg));
             }
         }
     }
 
+    /// The callee takes over the function's own arguments on the stack, and with `...` those in registers too.
+    fn must_tail_call(&mut self, node: Value, call: &Call) {
+        let (args, signature) = (self.legal.args(node), &call.signature);
+        let [own, arguments] = [&self.legal.signature, signature].map(|its| Assignment::parameters(&its.params));
+        let obstacle = if self.subtarget.interrupt.is_some() {
+            Some("an `interrupt` handler")
+        } else if own.locations != arguments.locations {
+            Some("a function whose parameters are not those of the callee")
+        } else if self.legal.op(self.legal.terminator(self.cx.block)) != Op::Return {
+            Some("a block that does not return")
+        } else {
+            None
+        };
+        if let Some(obstacle) = obstacle {
+            return self
+                .cx
+                .log
+                .report(Diagnostic::unsupported(self.cx.origin, format!("a `musttail` call in {obstacle}")));
+        }
+        self.discard_rest_of_block();
+        self.overwrites_parameters |= own.stack_bytes > 0;
+        let area = Pointer::new(Operand::Frame(self.cx.func.frame.add_fixed(own.stack_bytes.into(), 4, 0)), 0);
+        let mut registers = self.place_arguments(&args[1..], &signature.params, &arguments, area);
+        if signature.variadic {
+            for &reg in &GPRS[own.next_gpr as usize..ARGUMENT_GPRS as usize] {
+                registers.push((reg, Argument::Reg(self.value_at_entry(reg))));
+            }
+        }
+        let (mut opcode, mut callee) = (op::TAILJMPd, self.callee(args[0]));
+        if callee.as_reg().is_some() {
+            // The epilogue comes between, so the target must be in a register that it does not restore.
+            (opcode, callee) = (op::TAILJMPr, self.temporary(mir::op::COPY, class::tcGPR, &[callee]));
+        }
+        let mut operands = self.fill_registers(registers);
+        operands.insert(0, callee);
+        self.emit(opcode, &operands);
+    }
+
     pub fn ret(&mut self, node: Value) {
         let signature = &self.legal.signature;
-        let assignment = self.results_of(signature);
-        let registers = self.prepare(self.legal.args(node), &signature.results, &assignment);
-        let reads = self.pass(registers);
+        if let Some(interrupt) = self.subtarget.interrupt {
+            if !signature.results.is_empty() {
+                self.cx
+                    .log
+                    .report(Diagnostic::unsupported(self.cx.origin, "an `interrupt` handler that returns a value"));
+            }
+            self.emit(op::SUBS_PC_LR, &[imm(interrupt.return_offset)]);
+            return;
+        }
+        let assignment = Assignment::results(&signature.results);
+        let registers = self.place_arguments(self.legal.args(node), &signature.results, &assignment, outgoing_area());
+        let reads = self.fill_registers(registers);
         self.emit(op::BX_RET, &reads);
     }
 }
 
-fn registers_of(location: Location) -> SmallVec<[PhysReg; 2]> {
-    match location {
-        Location::Reg(reg) => SmallVec::from_slice(&[reg]),
-        Location::Pair(low, high) => SmallVec::from_slice(&[low, high]),
-        Location::Stack(_) | Location::Copied { .. } => SmallVec::new(),
-    }
+fn outgoing_area() -> Pointer {
+    Pointer { base: Operand::read(reg::SP), offset: 0, object: MemObject::Outgoing }
 }

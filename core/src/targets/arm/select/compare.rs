@@ -17,7 +17,7 @@ type Tested = (Value, Value);
 /// Finds neighbours that test the same condition, so that the later one can drop its compare.
 #[derive(Default)]
 pub(super) struct FlagWrites {
-    /// What the node in hand has emitted that writes flags.
+    /// What the current node has emitted that writes flags.
     pub writers: SmallVec<[InstId; 4]>,
     /// The condition that it tested last, and how many of the writers that took.
     tested: Option<(Tested, usize)>,
@@ -43,7 +43,7 @@ pub(super) enum Rhs {
 type Chain = SmallVec<[Test; MAX_CHAIN]>;
 
 impl Test {
-    /// The ways to say the same with one instruction each, but for constants that fit nowhere.
+    /// The tests that mean the same. One whose constant fits an instruction replaces one whose constant does not.
     fn equivalent_forms(self) -> SmallVec<[Test; 2]> {
         use Cond::*;
         let mut all = SmallVec::from_slice(&[self]);
@@ -63,7 +63,9 @@ impl Test {
         let cond = self.cond.swapped().inverse();
         let fits = |word| Alu::Cmp.with_constant(word).is_some();
         if fits(near) {
-            all.retain(|_| fits(word));
+            if !fits(word) {
+                all.clear();
+            }
             all.insert(if near == 0 { 0 } else { all.len() }, Test { cond, right: Rhs::Word(near), ..self });
         }
         all
@@ -74,12 +76,12 @@ impl Selector<'_> {
     /// Sets the flags, and gives the condition under which the `i1` is true.
     pub fn condition(&mut self, value: Value) -> Cc {
         let (value, is_negated) = self.without_negation(value);
-        let before = self.flags.writers.len();
+        let earlier = self.flags.writers.len();
         let cc = match self.legal.op(value) {
             Op::CmpPair(cond) => self.compare_pairs(value, cond),
             Op::FCmp(cond) => self.compare_floats(value, cond),
             _ => match self.as_chain(value) {
-                Some((chain, is_inverted)) => inverted_if(self.run_chain(&chain), is_inverted),
+                Some((chain, is_inverted)) => inverted_if(self.emit_chain(&chain), is_inverted),
                 None => {
                     let truth = self.reg(value);
                     self.alu(Alu::Cmp, &[truth], Operand2::Imm(0));
@@ -88,7 +90,7 @@ impl Selector<'_> {
             },
         };
         let tested = if let Op::FCmp(_) = self.legal.op(value) { self.operands(value) } else { (value, value) };
-        self.flags.tested = Some((tested, self.flags.writers.len() - before));
+        self.flags.tested = Some((tested, self.flags.writers.len() - earlier));
         inverted_if(cc, is_negated)
     }
 
@@ -100,7 +102,9 @@ impl Selector<'_> {
         }
         let own = tested.filter(|&(_, count)| count == writers.len()).map(|(value, _)| value);
         if let Some((_, repeats)) = self.flags.upcoming.take().filter(|&(value, _)| Some(value) == own) {
-            repeats.into_iter().for_each(|id| self.func.remove(id));
+            for id in repeats {
+                self.cx.func.remove(id);
+            }
         }
         self.flags.upcoming = own.map(|value| (value, writers));
     }
@@ -118,33 +122,42 @@ impl Selector<'_> {
         matches!(self.legal.op(value), Op::CmpPair(_) | Op::FCmp(_)) || self.as_chain(value).is_some()
     }
 
+    /// The two operands of an `and` or `or` of conditions that must be tested one after the other.
+    pub fn split_condition(&self, value: Value) -> Option<(Value, Value)> {
+        let operands = self.binary(value, Op::And).or_else(|| self.binary(value, Op::Or))?;
+        if self.fits_in_flags(value) { None } else { Some(operands) }
+    }
+
     /// The chain that holds exactly when `value` does or, if the flag is set, when it does not.
     fn as_chain(&self, value: Value) -> Option<(Chain, bool)> {
         let is_inverted = matches!(self.legal.op(value), Op::Or | Op::Cmp(Cond::Ne));
         let mut tests = Chain::new();
         self.gather_tests(value, is_inverted, MAX_CHAIN, &mut tests)?;
-        let forward = self.order_chain(&tests);
+        let forward = self.form_chain(&tests);
         tests.reverse();
-        Some((forward.or_else(|| self.order_chain(&tests))?, is_inverted))
+        Some((forward.or_else(|| self.form_chain(&tests))?, is_inverted))
     }
 
     fn gather_tests(&self, value: Value, is_inverted: bool, depth: usize, tests: &mut Chain) -> Option<()> {
         let test = |cond, left, right| Test { cond, left, right: self.as_rhs(right) };
-        let may_chain = self.patterns.has(CONDITIONAL_COMPARES);
+        let may_chain = self.cx.patterns.has(CONDITIONAL_COMPARES);
         match (self.legal.op(value), is_inverted) {
             _ if depth == 0 || tests.len() == MAX_CHAIN => return None,
             (Op::Cmp(cond), _) => {
                 let (cond, (left, right)) = (if is_inverted { cond.inverse() } else { cond }, self.operands(value));
                 // Two halves of an `i64` are equal if their differences have no bit between them.
-                let halves =
-                    self.binary(left, Op::Or).filter(|_| may_chain && cond == Cond::Eq && self.word(right) == Some(0));
-                match halves.filter(|&(low, high)| [low, high].iter().any(|&half| self.binary(half, Op::Xor).is_some()))
+                if may_chain
+                    && cond == Cond::Eq
+                    && self.word(right) == Some(0)
+                    && let Some((low, high)) = self.binary(left, Op::Or)
+                    && [low, high].iter().any(|&half| self.binary(half, Op::Xor).is_some())
                 {
-                    Some((low, high)) => tests.extend([low, high].map(|half| {
+                    for half in [low, high] {
                         let (left, right) = self.binary(half, Op::Xor).unwrap_or((half, right));
-                        test(cond, left, right)
-                    })),
-                    None => tests.push(test(cond, left, right)),
+                        tests.push(test(cond, left, right));
+                    }
+                } else {
+                    tests.push(test(cond, left, right));
                 }
             }
             (Op::And, false) | (Op::Or, true) if may_chain => {
@@ -157,19 +170,19 @@ impl Selector<'_> {
         Some(())
     }
 
-    /// Spells the tests so that each condition fails for all flags for which the one before fails.
-    fn order_chain(&self, tests: &[Test]) -> Option<Chain> {
+    /// Chooses a form of each test so that its condition fails for all flags for which the one before it fails.
+    fn form_chain(&self, tests: &[Test]) -> Option<Chain> {
         self.equivalent_forms(tests[0]).into_iter().find_map(|first| {
             let mut chain = Chain::from_slice(&[first]);
             for &test in &tests[1..] {
-                let before = Cc::of(chain[chain.len() - 1].cond);
-                chain.push(self.equivalent_forms(test).into_iter().find(|next| Cc::of(next.cond).implies(before))?);
+                let earlier = Cc::of(chain[chain.len() - 1].cond);
+                chain.push(self.equivalent_forms(test).into_iter().find(|next| Cc::of(next.cond).implies(earlier))?);
             }
             Some(chain)
         })
     }
 
-    /// The best first.
+    /// The form that folds the most comes first.
     fn equivalent_forms(&self, test: Test) -> SmallVec<[Test; 2]> {
         let mut all = test.equivalent_forms();
         if matches!(test.right, Rhs::Value(right) if self.gain_as_operand2(test.left) > self.gain_as_operand2(right)) {
@@ -178,11 +191,11 @@ impl Selector<'_> {
         all
     }
 
-    fn run_chain(&mut self, chain: &[Test]) -> Cc {
+    fn emit_chain(&mut self, chain: &[Test]) -> Cc {
         let mut held = Cc::Al;
         for &test in chain {
             let id = self.compare(test);
-            instr::set_condition(&mut self.func[id], held);
+            instr::set_condition(&mut self.cx.func[id], held);
             held = Cc::of(test.cond);
         }
         // The sign alone does not depend on V, so more instructions can set it.
@@ -214,7 +227,7 @@ impl Selector<'_> {
 
     pub fn compare_values(&mut self, cond: Cond, left: Value, right: Value) -> Cc {
         let best = self.equivalent_forms(Test { cond, left, right: self.as_rhs(right) })[0];
-        self.run_chain(&[best])
+        self.emit_chain(&[best])
     }
 
     pub fn as_rhs(&self, value: Value) -> Rhs {

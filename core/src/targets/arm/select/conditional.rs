@@ -1,4 +1,4 @@
-//! Selects what reads the flags: choices, minima and truth values. `peephole-opt` makes their arms conditional.
+//! Selects what reads the flags: selects, minima, maxima and comparisons as values. `peephole-opt` makes their arms conditional.
 
 use super::Selector;
 use super::compare::{Rhs, inverted_if};
@@ -8,29 +8,29 @@ use crate::targets::arm::instr::{self, Alu, Cc, Operand2, WORD, imm};
 use crate::targets::arm::isa::{class, op};
 
 impl Selector<'_> {
-    /// `result = cc ? chosen : otherwise`.
-    fn conditional_move(&mut self, result: Operand, cc: Cc, chosen: Operand, otherwise: Operand, class: RegClass) {
-        let opcode = match (chosen, class) {
-            (Operand::Imm(word), _) => return self.conditional_move_imm(result, cc, word as u32, otherwise),
+    /// `result = cc ? if_true : if_false`.
+    fn conditional_move(&mut self, result: Operand, cc: Cc, if_true: Operand, if_false: Operand, class: RegClass) {
+        let opcode = match (if_true, class) {
+            (Operand::Imm(word), _) => return self.conditional_move_imm(result, cc, word as u32, if_false),
             (_, WORD) => op::MOVCCr,
             (_, class::SPR) => op::VMOVScc,
             _ => op::VMOVDcc,
         };
-        let id = self.emit(opcode, &[result, otherwise, chosen]);
-        instr::set_condition(&mut self.func[id], cc);
+        let id = self.emit(opcode, &[result, if_false, if_true]);
+        instr::set_condition(&mut self.cx.func[id], cc);
     }
 
-    fn conditional_move_imm(&mut self, result: Operand, cc: Cc, word: u32, otherwise: Operand) {
+    fn conditional_move_imm(&mut self, result: Operand, cc: Cc, word: u32, if_false: Operand) {
         let (opcode, word) = match word {
             _ if instr::is_modified_imm(word) => (op::MOVCCi, word),
             ..=0xffff => (op::MOVCCi16, word),
             _ => (op::MVNCCi, !word),
         };
-        let id = self.emit(opcode, &[result, otherwise, imm(word)]);
-        instr::set_condition(&mut self.func[id], cc);
+        let id = self.emit(opcode, &[result, if_false, imm(word)]);
+        instr::set_condition(&mut self.cx.func[id], cc);
     }
 
-    /// An arm of a choice: an immediate if a move can hold it.
+    /// An arm of a select: an immediate if a move can hold it.
     fn arm(&mut self, value: Value) -> Operand {
         match self.word(value).filter(|&word| instr::is_single_move_imm(word) && !self.legal.ty(value).is_float()) {
             Some(word) => imm(word),
@@ -38,32 +38,31 @@ impl Selector<'_> {
         }
     }
 
-    fn emit_select(&mut self, node: Value, cc: Cc, chosen: Value, otherwise: Value) {
+    fn emit_select(&mut self, node: Value, cc: Cc, if_true: Value, if_false: Value) {
         let (result, class) = (self.def(node), self.class_for(self.legal.ty(node)));
-        if self.word(otherwise).is_some() && self.word(chosen).is_none() {
-            let (chosen, otherwise) = (self.arm(otherwise), self.reg(chosen));
-            self.conditional_move(result, cc.inverse(), chosen, otherwise, class);
+        if self.word(if_false).is_some() && self.word(if_true).is_none() {
+            let (if_true, if_false) = (self.arm(if_false), self.reg(if_true));
+            self.conditional_move(result, cc.inverse(), if_true, if_false, class);
         } else {
-            let (chosen, otherwise) = (self.arm(chosen), self.unshared_reg(otherwise));
-            self.conditional_move(result, cc, chosen, otherwise, class);
+            let (if_true, if_false) = (self.arm(if_true), self.unshared_reg(if_false));
+            self.conditional_move(result, cc, if_true, if_false, class);
         }
     }
 
     pub fn select_value(&mut self, node: Value) {
-        let &[condition, chosen, otherwise] = self.legal.args(node) else { return };
-        let joined = self.binary(condition, Op::And).or_else(|| self.binary(condition, Op::Or));
-        let Some((first, second)) = joined.filter(|_| !self.fits_in_flags(condition)) else {
+        let &[condition, if_true, if_false] = self.legal.args(node) else { return };
+        let Some((first, second)) = self.split_condition(condition) else {
             let cc = self.condition(condition);
-            return self.emit_select(node, cc, chosen, otherwise);
+            return self.emit_select(node, cc, if_true, if_false);
         };
-        // Either of two conditions can overrule the value that the result starts with.
+        // Either of two conditions can replace the value that the result starts with.
         let needs_both = self.legal.op(condition) == Op::And;
-        let (start, overruling) = if needs_both { (chosen, otherwise) } else { (otherwise, chosen) };
+        let (start, replacement) = if needs_both { (if_true, if_false) } else { (if_false, if_true) };
         let class = self.class_for(self.legal.ty(node));
-        let (mut value, overruling) = (self.unshared_reg(start), self.arm(overruling));
+        let (mut value, replacement) = (self.unshared_reg(start), self.arm(replacement));
         for (part, result) in [(first, self.fresh(class)), (second, self.def(node))] {
             let cc = self.condition(part);
-            self.conditional_move(result, inverted_if(cc, needs_both), overruling, value, class);
+            self.conditional_move(result, inverted_if(cc, needs_both), replacement, value, class);
             value = result.as_read();
         }
     }
@@ -85,10 +84,10 @@ impl Selector<'_> {
         self.conditional_move_imm(result, cc, word, zero);
     }
 
-    /// `base alu term` as a choice, where the term is zero unless a condition holds.
+    /// `base alu term` as a select, where the term is zero unless a condition holds.
     pub fn emit_conditional_binary(&mut self, alu: Alu, node: Value, base: Value, term: Value) -> bool {
         let (condition, holds, amount) = match (self.legal.op(term), self.legal.args(term)) {
-            _ if !self.has_one_local_use(term) || self.word(base).is_some() => return false,
+            _ if !self.cx.is_foldable(term) || self.word(base).is_some() => return false,
             (Op::ZExt, &[condition]) if self.fits_in_flags(condition) => (condition, true, Rhs::Word(1)),
             (Op::SExt, &[condition]) if self.fits_in_flags(condition) => (condition, true, Rhs::Word(u32::MAX)),
             (Op::Select, &[condition, some, zero]) if self.word(zero) == Some(0) => {
@@ -141,7 +140,10 @@ impl Selector<'_> {
             }
             Op::SMin | Op::UMin => {
                 let (source, least) = self.with_constant(inner, Op::SMax)?;
-                (least == 0 || self.legal.op(node) == Op::SMin).then_some((source, least, self.word(bound)?))?
+                if least != 0 && self.legal.op(node) == Op::UMin {
+                    return None;
+                }
+                (source, least, self.word(bound)?)
             }
             _ => return None,
         };

@@ -2,11 +2,12 @@
 
 use super::Selector;
 use crate::lir::{Flags, FloatCond, Op, Type, Value};
-use crate::mir::{self, Opcode};
+use crate::mir::{self, Opcode, Operand};
 use crate::targets::arm::instr::{Cc, WORD};
 use crate::targets::arm::isa::{class, op};
+use crate::targets::arm::subtarget::Features;
 
-/// An instruction for `float` and its twin for `double`.
+/// The opcodes of one operation, for `float` and for `double`.
 type FloatOpcodes = [Opcode; 2];
 
 fn for_type(opcodes: FloatOpcodes, ty: Type) -> Opcode {
@@ -48,20 +49,25 @@ impl Selector<'_> {
         forms.into_iter().zip([(args[0], args[1]), (args[1], args[0])]).find_map(|(forms, (sum, product))| {
             let (a, b) = self.binary(product, Op::FMul)?;
             let may_fuse = (self.legal[node].flags & self.legal[product].flags).contains(Flags::CONTRACT);
-            let fuses = may_fuse && self.cpu.has_vfp4;
-            (fuses || self.cpu.has_fast_vmla).then_some((forms[usize::from(fuses)], [sum, a, b]))
+            let fuses = may_fuse && self.subtarget.has(Features::VFP4);
+            if !fuses && !self.subtarget.tuning().has_fast_vmla {
+                return None;
+            }
+            Some((forms[usize::from(fuses)], [sum, a, b]))
         })
     }
 
     pub fn compare_floats(&mut self, node: Value, cond: FloatCond) -> Cc {
         let (left, right) = self.operands(node);
         let (ty, first) = (self.legal.ty(left), self.reg(left));
-        if self.legal.constant(right) == Some(0) {
-            self.emit(for_type([op::VCMPZS, op::VCMPZD], ty), &[first]);
+        let compare = if self.legal.constant(right) == Some(0) {
+            self.emit(for_type([op::VCMPZS, op::VCMPZD], ty), &[first])
         } else {
             let second = self.reg(right);
-            self.emit(for_type([op::VCMPS, op::VCMPD], ty), &[first, second]);
-        }
+            self.emit(for_type([op::VCMPS, op::VCMPD], ty), &[first, second])
+        };
+        // It writes the flags of the floating-point unit, which the next instruction copies.
+        self.flags.writers.push(compare);
         self.emit(op::FMSTAT, &[]);
         Cc::of_float(cond).expect("other predicates are expanded")
     }
@@ -85,11 +91,21 @@ impl Selector<'_> {
             let moved = self.temporary(op::VMOVSR, class::SPR, &[source]);
             self.emit(opcode, &[result, moved]);
         } else {
-            let other_half = (op == Op::FloatToHalf).then(|| self.temporary(mir::op::IMPLICIT_DEF, class::SPR, &[]));
-            let sources: Vec<_> = other_half.into_iter().chain([source]).collect();
+            let mut sources = vec![source];
+            if op == Op::FloatToHalf {
+                // The instruction keeps the other half of its result.
+                sources.insert(0, self.temporary(mir::op::IMPLICIT_DEF, class::SPR, &[]));
+            }
             let converted = self.temporary(opcode, class::SPR, &sources);
             self.emit(op::VMOVRS, &[result, converted]);
         }
+    }
+
+    /// The two words of a `double`, in core registers.
+    pub fn split_double(&mut self, value: Value) -> [Operand; 2] {
+        let operands = [self.fresh(WORD), self.fresh(WORD), self.reg(value)];
+        self.emit(op::VMOVRRD, &operands);
+        [operands[0].as_read(), operands[1].as_read()]
     }
 
     /// One instruction gives both halves.
@@ -108,6 +124,6 @@ impl Selector<'_> {
                 id
             }
         };
-        self.func[id].operands[position] = result;
+        self.cx.func[id].operands[position] = result;
     }
 }

@@ -37,9 +37,9 @@ impl Selector<'_> {
     /// The same, if it is better folded. A shift by a constant is free, so several users may each fold it.
     pub fn foldable_shift(&self, value: Value) -> Option<(Value, Shift, Count)> {
         self.as_shift(value).filter(|(.., count)| match count {
-            _ if !self.patterns.has(SHIFTED_OPERANDS) => false,
-            Count::Fixed(_) => self.uses[value] == 1 || self.legal.block_of(value) == Some(self.block),
-            Count::Variable(_) => self.has_one_local_use(value),
+            _ if !self.cx.patterns.has(SHIFTED_OPERANDS) => false,
+            Count::Fixed(_) => self.cx.use_count(value) == 1 || self.legal.block_of(value) == Some(self.cx.block),
+            Count::Variable(_) => self.cx.is_foldable(value),
         })
     }
 
@@ -62,18 +62,20 @@ impl Selector<'_> {
     pub fn gain_as_operand2(&self, value: Value) -> u32 {
         match self.word(value) {
             Some(word) => 2 * u32::from(is_modified_imm(word)),
-            None => self.foldable_shift(value).map_or(0, |_| 1 + u32::from(self.uses[value] == 1)),
+            None => self.foldable_shift(value).map_or(0, |_| 1 + u32::from(self.cx.use_count(value) == 1)),
         }
     }
 
     /// `left alu right`, with the operands exchanged if that folds more. `result` is empty for a compare.
     pub fn emit_binary(&mut self, alu: Alu, result: &[Operand], left: Value, right: Value) -> InstId {
-        let twin = self.word(right).and_then(|word| alu.with_constant(word));
-        let reversed = alu.reversed().filter(|_| self.gain_as_operand2(left) > self.gain_as_operand2(right));
-        let (alu, first, operand2) = match (twin, reversed) {
-            (Some((twin, operand2)), _) => (twin, self.reg(left), operand2),
-            (None, Some(reversed)) => (reversed, self.reg(right), self.operand2(left)),
-            (None, None) => (alu, self.reg(left), self.operand2(right)),
+        let alternative = self.word(right).and_then(|word| alu.with_constant(word));
+
+        let (alu, first, operand2) = match (alternative, alu.reversed()) {
+            (Some((alternative, operand2)), _) => (alternative, self.reg(left), operand2),
+            (None, Some(reversed)) if self.gain_as_operand2(left) > self.gain_as_operand2(right) => {
+                (reversed, self.reg(right), self.operand2(left))
+            }
+            (None, _) => (alu, self.reg(left), self.operand2(right)),
         };
         match *result {
             [result] => self.alu(alu, &[result, first], operand2),
@@ -120,10 +122,10 @@ impl Selector<'_> {
         }
     }
 
-    /// `uxtab` and its kin.
+    /// `uxtab`, `uxtah`, `sxtab` and `sxtah`.
     fn extend_add(&mut self, node: Value, sum: Value, term: Value) -> bool {
         let opcode = match (self.legal.op(term), self.with_constant(term, Op::And)) {
-            _ if !self.patterns.has(BIT_FIELDS) || !self.has_one_local_use(term) || self.gain_as_operand2(sum) > 1 => {
+            _ if !self.cx.patterns.has(BIT_FIELDS) || !self.cx.is_foldable(term) || self.gain_as_operand2(sum) > 1 => {
                 return false;
             }
             (Op::SignExtendLow(8), _) => op::SXTAB,
@@ -165,7 +167,7 @@ impl Selector<'_> {
             _ if start + width == 32 => self.alu(Alu::Mov, &[result], Operand2::ByImm(source, down, start)),
             (8, 0) => self.emit(pick(op::SXTB, op::UXTB), &[result, source, imm(start / 8)]),
             (16, 0) => self.emit(pick(op::SXTH, op::UXTH), &[result, source, imm(start / 8)]),
-            _ if !self.patterns.has(BIT_FIELDS) => {
+            _ if !self.cx.patterns.has(BIT_FIELDS) => {
                 let raised = self.alu_temporary(Alu::Mov, &[], Operand2::ByImm(source, Shift::Lsl, 32 - start - width));
                 self.alu(Alu::Mov, &[result], Operand2::ByImm(raised, down, 32 - width))
             }
@@ -254,7 +256,7 @@ impl Selector<'_> {
     }
 
     pub fn set_s_bit(&mut self, id: InstId) {
-        instr::set_s_bit(&mut self.func[id]);
+        instr::set_s_bit(&mut self.cx.func[id]);
         if !self.flags.writers.contains(&id) {
             self.flags.writers.push(id);
         }

@@ -25,7 +25,7 @@ impl Selector<'_> {
             return self.mask(node, left, mask);
         }
         for (kept, other) in [(left, right), (right, left)] {
-            let is_near = self.legal.block_of(other) == Some(self.block);
+            let is_near = self.legal.block_of(other) == Some(self.cx.block);
             if self.legal.op(other) == Op::Xor && is_near && self.word(self.legal.arg(other, 1)) == Some(u32::MAX) {
                 self.emit_binary(Alu::Bic, &[result], kept, self.legal.arg(other, 0));
                 return;
@@ -45,7 +45,7 @@ impl Selector<'_> {
         let field = self.field_start(source, width);
         match fitting {
             _ if is_low_field && (field.1 > 0 || fitting.is_none()) => self.extract(node, field, width, false),
-            None if is_bit_field_mask(!mask) && self.patterns.has(BIT_FIELDS) => {
+            None if is_bit_field_mask(!mask) && self.cx.patterns.has(BIT_FIELDS) => {
                 let source = self.reg(source);
                 self.emit(op::BFC, &[result, source, imm(mask)]);
             }
@@ -70,7 +70,7 @@ impl Selector<'_> {
             self.alu(Alu::Mvn, &[result], operand2);
             return;
         }
-        let may_insert = alu == Alu::Orr && self.patterns.has(BIT_FIELDS);
+        let may_insert = alu == Alu::Orr && self.cx.patterns.has(BIT_FIELDS);
         for (first, second) in [(left, right), (right, left)] {
             if (may_insert && self.insert_field(node, first, second))
                 || self.emit_conditional_binary(alu, node, first, second)

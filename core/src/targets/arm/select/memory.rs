@@ -1,14 +1,13 @@
-//! Loads and stores with their addressing modes, and the operations on the stack and the thread.
+//! Loads and stores with their addressing modes, exclusive accesses, barriers and traps.
 
 use super::Selector;
 use super::integer::Count;
-use super::materialize::{address, fits_relocation};
+
 use crate::lir::{Extension, Op, Scope, Type, Value};
-use crate::mir::{self, MemAccess, Operand, PoolValue, RegFlags};
-use crate::targets::arm::abi::{Assignment, argument_save_offset};
-use crate::targets::arm::instr::{self, Alu, Indexing, LoadStore, Offset, Operand2, Shift, WORD, Width, imm};
-use crate::targets::arm::isa::{class, op, reg, sub};
-use crate::targets::arm::passes::frame::FRAME_POINTER;
+use crate::mir::{self, MemAccess, Operand, RegFlags};
+
+use crate::targets::arm::instr::{self, Alu, Indexing, LoadStore, Offset, Shift, Width, imm};
+use crate::targets::arm::isa::{class, op, sub};
 
 /// The option of `dmb` for all accesses of the inner shareable domain.
 const INNER_SHAREABLE: u32 = 11;
@@ -28,7 +27,7 @@ pub(super) fn width_for(ty: Type, size: u32, extension: Extension) -> Width {
 }
 
 impl Selector<'_> {
-    pub fn access(&mut self, node: Value) {
+    pub fn load_or_store(&mut self, node: Value) {
         let (op, args) = (self.legal.op(node), self.legal.args(node));
         let Some(access) = op.access() else { return };
         let size = self.legal[access].size;
@@ -62,31 +61,35 @@ impl Selector<'_> {
                 (base, offset, Indexing::Plain)
             }),
         };
-        let id = self.insert(LoadStore { width, data, base, offset, indexing }.build(self.span));
-        self.func[id].accesses.push(access);
+        let id = self.insert(LoadStore { width, data, base, offset, indexing }.build(self.cx.origin));
+        self.cx.func[id].accesses.push(access);
     }
 
     /// An access can make a sum that stands just before it and that later code needs too. `args` are its operands.
     fn pre_indexed(&mut self, args: &[Value], width: Width) -> Option<(Operand, Offset, Indexing)> {
         let (pointer, (base, offset)) = (args[0], self.legal.split_offset(args[0]));
         let is_sum = base != pointer && !self.legal.op(base).is_leaf() && width.writes_back() && width.reaches(offset);
-        (is_sum && self.before == Some(pointer) && self.is_used(pointer) && !args[1..].contains(&pointer)).then(|| {
-            self.absorbed = Some(pointer);
-            (self.reg(base), Offset::Imm(offset as i32), Indexing::Pre(self.def(pointer)))
-        })
+        if !is_sum || self.previous_node != Some(pointer) || !self.is_used(pointer) || args[1..].contains(&pointer) {
+            return None;
+        }
+        self.folded_node = Some(pointer);
+        Some((self.reg(base), Offset::Imm(offset as i32), Indexing::Pre(self.def(pointer))))
     }
 
     /// A register or stack object, and the constant that is added to it to give `pointer`.
     pub fn base_and_displacement(&mut self, pointer: Value, width: Width) -> (Operand, i32) {
         let (base, offset) = self.legal.split_offset(pointer);
         let offset = offset as i32;
-        // Neighbours share the far part of their offsets, once `subtarget-cse` has found it.
-        let is_cheap = |far: i32| self.has_one_local_use(pointer) || Alu::Add.with_constant(far as u32).is_some();
+        // Neighbours share the far part of their offsets, once `machine-cse` has found it.
+        let is_cheap = |far: i32| self.cx.is_foldable(pointer) || Alu::Add.with_constant(far as u32).is_some();
         match self.legal.op(base) {
             Op::Slot(slot, own) => (Operand::Frame(slot), own.wrapping_add(offset)),
             Op::Symbol(symbol, own) => {
                 let total = own.wrapping_add(offset);
-                let far = Some(total - width.encodable_part(total)).filter(|&far| fits_relocation(far)).unwrap_or(0);
+                let mut far = total - width.encodable_part(total);
+                if !self.folds_offset(symbol, far) {
+                    far = 0;
+                }
                 (self.materialize_shared((Op::Symbol(symbol, far), Type::I32)), total - far)
             }
             _ if width.reaches(offset.into()) => (self.reg(base), offset),
@@ -96,13 +99,13 @@ impl Selector<'_> {
     }
 
     fn addressing(&mut self, pointer: Value, width: Width) -> (Operand, Offset) {
-        let is_near = self.uses[pointer] == 1 || self.legal.block_of(pointer) == Some(self.block);
+        let is_near = self.cx.use_count(pointer) == 1 || self.legal.block_of(pointer) == Some(self.cx.block);
         if let (op @ (Op::Add | Op::Sub), &[left, right]) = (self.legal.op(pointer), self.legal.args(pointer))
             && self.word(right).is_none()
             && self.word(left).is_none()
             && is_near
             && !width.is_float()
-            && (!self.is_used(pointer) || self.has_one_local_use(pointer))
+            && (!self.is_used(pointer) || self.cx.is_foldable(pointer))
         {
             let exchanges = op == Op::Add && self.scaled(left, width).is_some() && self.scaled(right, width).is_none();
             let (base, index) = if exchanges { (right, left) } else { (left, right) };
@@ -122,8 +125,8 @@ impl Selector<'_> {
             (base, Offset::Imm(offset))
         } else if width.is_float() || base.as_reg().is_none() || Alu::Add.with_constant(far as u32).is_some() {
             (self.add_offset(base, far), Offset::Imm(near))
-        } else if let Some([low, high]) =
-            instr::two_part_imm(far as u32).filter(|_| !instr::is_single_move_imm(offset as u32))
+        } else if !instr::is_single_move_imm(offset as u32)
+            && let Some([low, high]) = instr::two_part_imm(far as u32)
         {
             let partial = self.add_offset(base, high as i32);
             (self.add_offset(partial, low as i32), Offset::Imm(near))
@@ -133,10 +136,10 @@ impl Selector<'_> {
     }
 
     /// Emits a plain access at any offset.
-    pub fn transfer(&mut self, width: Width, data: Operand, base: Operand, offset: i32, facts: MemAccess) {
+    pub fn emit_access(&mut self, width: Width, data: Operand, base: Operand, offset: i32, facts: MemAccess) {
         let (base, offset) = self.legalize_offset(base, offset, width);
-        let id = self.insert(LoadStore { width, data, base, offset, indexing: Indexing::Plain }.build(self.span));
-        self.func.add_access(id, facts);
+        let id = self.insert(LoadStore { width, data, base, offset, indexing: Indexing::Plain }.build(self.cx.origin));
+        self.cx.func.add_access(id, facts);
     }
 
     fn scaled(&self, index: Value, width: Width) -> Option<(Value, Shift, u32)> {
@@ -152,17 +155,16 @@ impl Selector<'_> {
     }
 
     /// Two words in an even and an odd register.
-    pub fn register_pair(&mut self, low: Value, high: Value) -> Operand {
-        let parts = [self.reg(low), Operand::SubReg(sub::gsub_0), self.reg(high), Operand::SubReg(sub::gsub_1)];
+    pub fn register_pair(&mut self, [low, high]: [Operand; 2]) -> Operand {
+        let parts = [low, Operand::SubReg(sub::gsub_0), high, Operand::SubReg(sub::gsub_1)];
         self.temporary(mir::op::REG_SEQUENCE, class::GPRPair, &parts)
     }
 
-    /// Gives the two halves of `pair` to `low` and the result after it.
-    pub fn take_pair(&mut self, pair: Operand, low: Value) {
+    /// Copies the two halves of `pair` to these defs.
+    pub fn split_pair(&mut self, pair: Operand, halves: [Operand; 2]) {
         let Some(pair) = pair.virt() else { return };
-        for (value, part) in [(low, sub::gsub_0), (self.legal.result(low, 1), sub::gsub_1)] {
-            let result = self.def(value);
-            self.copy(result, Operand::read_part(pair, part));
+        for (half, part) in halves.into_iter().zip([sub::gsub_0, sub::gsub_1]) {
+            self.copy(half, Operand::read_part(pair, part));
         }
     }
 
@@ -172,18 +174,23 @@ impl Selector<'_> {
         let (is_wide, pointer) = (self.legal[access].size == 8, self.reg(args[0]));
         let id = if let Op::StoreConditional(_) = op {
             let status = Operand::flagged(self.vreg(node), RegFlags::DEF | RegFlags::EARLY_CLOBBER);
-            let value = if is_wide { self.register_pair(args[1], args[2]) } else { self.reg(args[1]) };
+            let mut value = self.reg(args[1]);
+            if is_wide {
+                let high = self.reg(args[2]);
+                value = self.register_pair([value, high]);
+            }
             self.emit(if is_wide { op::STREXD } else { op::STREX }, &[status, value, pointer])
         } else if is_wide {
             let pair = self.fresh(class::GPRPair);
             let id = self.emit(op::LDREXD, &[pair, pointer]);
-            self.take_pair(pair, node);
+            let halves = [self.def(node), self.def(self.legal.result(node, 1))];
+            self.split_pair(pair, halves);
             id
         } else {
             let result = self.def(node);
             self.emit(op::LDREX, &[result, pointer])
         };
-        self.func[id].accesses.push(access);
+        self.cx.func[id].accesses.push(access);
     }
 
     pub fn select_special(&mut self, node: Value) {
@@ -192,13 +199,6 @@ impl Selector<'_> {
             Op::Fence(..) => self.emit(op::DMB, &[imm(INNER_SHAREABLE)]),
             Op::Trap => self.emit(op::UDF, &[imm(TRAP_CODE)]),
             Op::DebugTrap => self.emit(op::BKPT, &[imm(0)]),
-            Op::ThreadLocal(symbol) => {
-                let thread = self.temporary(op::MRC, WORD, &[15, 0, 13, 0, 3].map(imm));
-                let (result, offset) = (self.def(node), self.fresh(WORD));
-                self.func.symbols[symbol].is_thread_local = true;
-                self.load_from_pool(offset, Width::Word, PoolValue::Address(address(symbol, 0)));
-                self.emit(op::ADDrr, &[result, thread, offset.as_read()])
-            }
             _ => {
                 let (base, offset) = self.legal.split_offset(self.legal.arg(node, 0));
                 let (base, near) = (self.reg(base), Width::Word.encodable_part(offset as i32));
@@ -206,56 +206,5 @@ impl Selector<'_> {
                 self.emit(op::PLDi12, &[base, imm(near)])
             }
         };
-    }
-
-    pub fn frame_operation(&mut self, node: Value) {
-        let stack_pointer = Operand::read(reg::SP);
-        match self.legal.op(node) {
-            Op::StackRestore => {
-                let saved = self.reg(self.legal.arg(node, 0));
-                self.set_stack_pointer(saved);
-            }
-            Op::Alloca(log_align) => self.allocate(node, log_align.into()),
-            Op::StackSave | Op::FrameAddress => {
-                let result = self.def(node);
-                self.copy(
-                    result,
-                    if self.legal.op(node) == Op::StackSave { stack_pointer } else { Operand::read(FRAME_POINTER) },
-                );
-            }
-            Op::ReturnAddress => {
-                let saved = *self.return_address.get_or_insert_with(|| self.func.new_vreg(WORD));
-                let result = self.def(node);
-                self.copy(result, Operand::read(saved));
-            }
-            _ => {
-                let named = Assignment::parameters(&self.legal.signature);
-                let offset = argument_save_offset(named.next_gpr) + i64::from(named.stack_bytes);
-                let (result, first) = (self.def(node), self.func.frame.add_fixed(0, 4, offset));
-                self.emit(op::ADDri, &[result, Operand::Frame(first), imm(0)]);
-            }
-        }
-    }
-
-    /// The area for the arguments of calls stays at the bottom of the stack, below the new room.
-    fn allocate(&mut self, node: Value, log_align: u32) {
-        let (size, reserved) = (self.operand2(self.legal.arg(node, 0)), self.func.frame.max_call_frame_size as i32);
-        let bottom = self.temporary(mir::op::COPY, WORD, &[Operand::read(reg::SP)]);
-        let top = self.add_offset(bottom, reserved);
-        let mut room = self.alu_temporary(Alu::Sub, &[top], size);
-        if log_align > 3 {
-            let lowered = self.alu_temporary(Alu::Mov, &[], Operand2::ByImm(room, Shift::Lsr, log_align.min(31)));
-            room = self.alu_temporary(Alu::Mov, &[], Operand2::ByImm(lowered, Shift::Lsl, log_align.min(31)));
-        }
-        let (result, bottom) = (self.def(node), self.add_offset(room, reserved.wrapping_neg()));
-        self.set_stack_pointer(bottom);
-        self.copy(result, room);
-    }
-
-    /// No access may be moved across the change, which the markers of an empty call ensure.
-    fn set_stack_pointer(&mut self, value: Operand) {
-        self.emit(op::ADJCALLSTACKDOWN, &[imm(0), imm(0)]);
-        self.copy(Operand::def(reg::SP), value);
-        self.emit(op::ADJCALLSTACKUP, &[imm(0), imm(0)]);
     }
 }

@@ -1,90 +1,77 @@
 //! The pass `arm-isel`: turns the legal IR into ARM instructions in SSA form.
 //!
-//! It goes through the function backwards, so that it meets every user of a value before the value. A user either
-//! folds an operand into its own instruction or asks for it in a register, and what nobody asked for is not emitted.
 //! The flags are never a value: each user of a condition sets them just before it reads them.
 
 mod branch;
+mod by_value;
 mod call;
 mod compare;
 mod conditional;
 mod float;
 mod inline_asm;
 mod integer;
+mod intrinsics;
 mod logic;
 mod materialize;
 mod memory;
 mod multiply;
+mod parameters;
 pub(super) mod patterns;
 mod phis;
+mod stack;
+mod thread_local;
 
 use crate::targets::arm::ArmSubtarget;
-use cranelift_entity::SecondaryMap;
-use cranelift_entity::packed_option::PackedOption;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+pub(super) use self::intrinsics::intrinsic_effects;
 pub(super) use self::logic::is_bit_field_mask;
 pub(super) use self::multiply::multiplier_steps;
 use crate::codegen::MirPassCx;
-use crate::codegen::selection::empty_function;
+use crate::codegen::selection::SelectionCx;
 use crate::diagnostics::{Diagnostic, Span};
-use crate::graph::side_table;
+
 use crate::lir::{self, Op, Type, Value};
-use crate::mir::{Block, Function, Inst, InstId, Opcode, Operand, Place, RegClass, VReg};
-use crate::pass::{Log, Patterns};
+use crate::mir::{Block, Function, Inst, InstId, Opcode, Operand, PhysReg, Place, RegClass, VReg};
+
 use crate::targets::arm::instr::{self, Alu, Operand2, WORD};
-use crate::targets::arm::isa::{ISA, class, op, reg};
-use crate::targets::arm::subtarget::Cpu;
+use crate::targets::arm::isa::{ISA, class, op};
+use crate::targets::arm::subtarget::Features;
 
 pub(super) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function {
-    let mut func = empty_function(&ISA, &mut legal);
+    let subtarget = ArmSubtarget::of(cx);
+    let cx = SelectionCx::new(&ISA, &mut legal, cx);
     let mut selector = Selector {
-        legal: &legal,
-        func: &mut func,
-        cpu: ArmSubtarget::of(cx).cpu,
-        has_upper_doubles: ArmSubtarget::of(cx).has_d32,
-        patterns: cx.patterns,
-        log: cx.log,
-        uses: legal.use_counts(),
-        regs: side_table(legal.value_count()),
-        block: legal.entry(),
-        place: Place::End(legal.entry()),
-        span: legal.span,
-        before: None,
-        absorbed: None,
+        legal: cx.legal,
+        cx,
+        subtarget,
+        previous_node: None,
+        folded_node: None,
         node_count: 0,
         leaves: FxHashMap::default(),
         halves: FxHashMap::default(),
         flags: compare::FlagWrites::default(),
         split_blocks: FxHashMap::default(),
-        return_address: None,
+        entry_values: SmallVec::new(),
+        overwrites_parameters: false,
     };
     selector.select_all();
-    if cx.log.wants_remarks() {
-        cx.log.remarks.extend(func.all_insts().filter_map(|id| patterns::explain(&func[id])));
+    let SelectionCx { func, log, .. } = selector.cx;
+    if log.wants_remarks() {
+        log.remarks.extend(func.all_insts().filter_map(|id| patterns::explain(&func[id])));
     }
     func
 }
 
 struct Selector<'a> {
+    cx: SelectionCx<'a>,
     legal: &'a lir::Function,
-    func: &'a mut Function,
-    cpu: &'static Cpu,
-    /// The input says that there are 32 `d` registers, not 16.
-    has_upper_doubles: bool,
-    patterns: &'a Patterns,
-    log: &'a mut Log,
-    uses: SecondaryMap<Value, u32>,
-    /// The register of each value that something has asked for.
-    regs: SecondaryMap<Value, PackedOption<VReg>>,
-    /// The block of the node in hand, where its instructions go, and its place in the input.
-    block: Block,
-    place: Place,
-    span: Span,
-    /// The node before the one in hand, and the same if the one in hand has computed it too.
-    before: Option<Value>,
-    absorbed: Option<Value>,
+    subtarget: &'a ArmSubtarget,
+    /// The node before the current one, and the same if the current one has computed it too.
+    previous_node: Option<Value>,
+    folded_node: Option<Value>,
     /// Numbers the nodes as they are met.
     node_count: u32,
     /// The constants and addresses that later code of this block has put in registers.
@@ -94,7 +81,10 @@ struct Selector<'a> {
     flags: compare::FlagWrites,
     /// The blocks that were added for the later tests of a block's branch.
     split_blocks: FxHashMap<Block, SmallVec<[Block; 2]>>,
-    return_address: Option<VReg>,
+    /// The physical registers whose value on entry is needed, each with the register that it is copied to.
+    entry_values: SmallVec<[(PhysReg, VReg); 4]>,
+    /// A `musttail` call puts its arguments where the function's own parameters are on the stack.
+    overwrites_parameters: bool,
 }
 
 impl Selector<'_> {
@@ -102,18 +92,18 @@ impl Selector<'_> {
         let legal = self.legal;
         self.measure_calls();
         for &phi in legal.order.iter().flat_map(|&block| &legal[block].phis) {
-            legal.args(phi).iter().filter(|&&arg| !legal.op(arg).is_leaf()).for_each(|&arg| _ = self.vreg(arg));
+            for &arg in legal.args(phi).iter().filter(|&&arg| !legal.op(arg).is_leaf()) {
+                self.vreg(arg);
+            }
         }
         for &block in legal.order.iter().rev() {
-            self.block = block;
-            self.leaves.clear();
-            self.halves.clear();
-            self.flags = compare::FlagWrites::default();
+            self.cx.block = block;
+            self.forget_later_code();
             let body = &legal[block].body;
             for (position, &node) in body.iter().enumerate().rev() {
-                let is_absorbed = self.absorbed.take() == Some(node);
-                if !is_absorbed && (legal.has_effects(node) || legal.results(node).any(|result| self.is_used(result))) {
-                    self.before = body[..position].last().copied();
+                let is_folded = self.folded_node.take() == Some(node);
+                if !is_folded && self.cx.is_needed(node) {
+                    self.previous_node = body[..position].last().copied();
                     self.start(legal[node].span);
                     self.select(node);
                     self.share_compare();
@@ -122,21 +112,40 @@ impl Selector<'_> {
         }
         self.start(legal.span);
         self.receive_parameters();
-        legal.order.iter().for_each(|&block| self.add_phis(block));
+        for &block in &legal.order {
+            self.add_phis(block);
+        }
     }
 
     /// What is emitted next goes before all that the block has so far.
     fn start(&mut self, span: Span) {
-        self.place = self.func.first(self.block).map_or(Place::End(self.block), Place::Before);
-        self.span = span;
+        self.cx.start_at_top(span);
         self.node_count += 1;
+    }
+
+    /// Drops what was selected for the nodes after the current one, which control does not reach.
+    fn discard_rest_of_block(&mut self) {
+        while let Some(id) = self.cx.func.last(self.cx.block) {
+            self.cx.func.remove(id);
+        }
+        self.forget_later_code();
+        self.cx.place = Place::End(self.cx.block);
+    }
+
+    fn forget_later_code(&mut self) {
+        self.leaves.clear();
+        self.halves.clear();
+        self.flags = compare::FlagWrites::default();
     }
 
     fn select(&mut self, node: Value) {
         use Op::*;
         let (op, args) = (self.legal.op(node), self.legal.args(node));
         match op {
-            Materialize => self.hold(node),
+            Materialize => {
+                let result = self.def(node);
+                self.put(result, args[0]);
+            }
             Add => self.add(node),
             Sub => self.subtract(node),
             Mul => self.multiply(node),
@@ -170,38 +179,36 @@ impl Selector<'_> {
             FloatToFloat | FloatToSigned | FloatToUnsigned | SignedToFloat | UnsignedToFloat => self.convert(node),
             HalfToFloat | FloatToHalf | Bitcast | Pair => self.convert(node),
             Low | High => self.half_of_double(node),
-            Load(..) | LoadStep(..) | Store(_) | StoreStep(_) => self.access(node),
+            Load(..) | LoadStep(..) | Store(_) | StoreStep(_) => self.load_or_store(node),
             LoadLinked(_) | StoreConditional(_) => self.exclusive(node),
-            Fence(..) | Prefetch | ThreadLocal(_) | Trap | DebugTrap => self.select_special(node),
+            Fence(..) | Prefetch | Trap | DebugTrap => self.select_special(node),
+            ThreadLocal(symbol) => self.thread_local(node, symbol),
+            Intrinsic(call) => self.intrinsic(node, &self.legal.calls[call]),
             Alloca(_) | StackSave | StackRestore | VarArgs | FrameAddress | ReturnAddress => self.frame_operation(node),
             Call(call) => self.call(node, &self.legal.calls[call]),
             Asm(asm) => self.inline_asm(node, &self.legal.asms[asm]),
             Jump | Branch | JumpTable(_) | JumpIndirect => self.jump(node),
             Return => self.ret(node),
             Unreachable => {}
-            _ => self.log.report(Diagnostic::internal(self.span, format!("`{op:?}` has no ARM instruction"))),
+            _ => self.cx.log.report(Diagnostic::internal(self.cx.origin, format!("`{op:?}` has no ARM instruction"))),
         }
     }
 
     fn class_for(&self, ty: Type) -> RegClass {
         match ty {
             Type::F32 => class::SPR,
-            Type::F64 if self.has_upper_doubles => class::DPR,
+            Type::F64 if self.subtarget.has(Features::D32) => class::DPR,
             Type::F64 => class::DPR_VFP2,
             _ => WORD,
         }
     }
 
     fn is_used(&self, value: Value) -> bool {
-        self.regs[value].is_some()
+        self.cx.known_vreg(value).is_some()
     }
 
     fn vreg(&mut self, value: Value) -> VReg {
-        self.regs[value].expand().unwrap_or_else(|| {
-            let reg = self.func.new_vreg(self.class_for(self.legal.ty(value)));
-            self.regs[value] = reg.into();
-            reg
-        })
+        self.cx.vreg(value, self.class_for(self.legal.ty(value)))
     }
 
     fn def(&mut self, value: Value) -> Operand {
@@ -220,9 +227,9 @@ impl Selector<'_> {
         self.legal.constant(value).map(|bits| bits as u32)
     }
 
-    /// The operands of `value`, if it is an `op` that folding into the node in hand would make needless.
+    /// The operands of `value`, if it is an `op` that folding into the current node would make needless.
     fn foldable_operands(&self, value: Value, op: Op) -> Option<&'_ [Value]> {
-        (self.legal.op(value) == op && self.has_one_local_use(value)).then(|| self.legal.args(value))
+        if self.legal.op(value) == op && self.cx.is_foldable(value) { Some(self.legal.args(value)) } else { None }
     }
 
     /// The same, for an operation on two values.
@@ -235,17 +242,13 @@ impl Selector<'_> {
         self.binary(value, op).and_then(|(left, right)| Some((left, self.word(right)?)))
     }
 
-    fn has_one_local_use(&self, value: Value) -> bool {
-        self.uses[value] == 1 && self.legal.block_of(value) == Some(self.block)
-    }
-
     fn operands(&self, node: Value) -> (Value, Value) {
         (self.legal.arg(node, 0), self.legal.arg(node, 1))
     }
 
     fn insert(&mut self, inst: Inst) -> InstId {
-        let writes_flags = instr::writes_flags(&inst) || inst.defs().any(|def| def.reg == reg::FPSCR_NZCV.into());
-        let id = self.func.insert(self.place, inst);
+        let writes_flags = instr::writes_flags(&inst);
+        let id = self.cx.insert(inst);
         if writes_flags {
             self.flags.writers.push(id);
         }
@@ -253,19 +256,19 @@ impl Selector<'_> {
     }
 
     fn emit(&mut self, opcode: Opcode, operands: &[Operand]) -> InstId {
-        self.insert(instr::build(opcode, operands, self.span))
+        self.insert(instr::build(opcode, operands, self.cx.origin))
     }
 
     fn alu(&mut self, alu: Alu, leading: &[Operand], operand2: Operand2) -> InstId {
-        self.insert(alu.build(leading, operand2, self.span))
+        self.insert(alu.build(leading, operand2, self.cx.origin))
     }
 
     fn copy(&mut self, to: Operand, from: Operand) {
-        self.func.insert(self.place, Inst::copy(to, from, self.span));
+        self.cx.insert(Inst::copy(to, from, self.cx.origin));
     }
 
     fn fresh(&mut self, class: RegClass) -> Operand {
-        Operand::def(self.func.new_vreg(class))
+        Operand::def(self.cx.func.new_vreg(class))
     }
 
     /// Emits an instruction with a new register as its result, and gives that.

@@ -16,8 +16,10 @@ pub(crate) fn multiplier_steps(factor: u32) -> Option<(Alu, u32)> {
 impl Selector<'_> {
     /// The factors of `value`, if it is a product that needs the multiplier and has no other user.
     pub fn general_product(&self, value: Value) -> Option<(Value, Value)> {
-        let factors = self.binary(value, Op::Mul).filter(|_| self.patterns.has(MULTIPLY_ACCUMULATE));
-        factors.filter(|&(_, factor)| self.word(factor).and_then(multiplier_steps).is_none())
+        if !self.cx.patterns.has(MULTIPLY_ACCUMULATE) {
+            return None;
+        }
+        self.binary(value, Op::Mul).filter(|&(_, factor)| self.word(factor).and_then(multiplier_steps).is_none())
     }
 
     /// A factor as a signed half of a register, and whether that is the top half.
@@ -25,7 +27,8 @@ impl Selector<'_> {
         match (self.legal.op(value), self.legal.args(value)) {
             (Op::SignExtendLow(16), &[source]) => Some((source, false)),
             (Op::AShr, &[source, count]) if self.word(count) == Some(16) => Some((source, true)),
-            _ => (self.legal.bits(value).signed_width(Type::I32) <= 16).then_some((value, false)),
+            _ if self.legal.bits(value).signed_width(Type::I32) <= 16 => Some((value, false)),
+            _ => None,
         }
     }
 
@@ -48,7 +51,9 @@ impl Selector<'_> {
     }
 
     pub fn multiply_add(&mut self, node: Value, sum: Value, term: Value) -> bool {
-        if let Some((a, b)) = self.binary(term, Op::SMulHigh).filter(|_| self.patterns.has(MULTIPLY_ACCUMULATE)) {
+        if self.cx.patterns.has(MULTIPLY_ACCUMULATE)
+            && let Some((a, b)) = self.binary(term, Op::SMulHigh)
+        {
             self.emit_node(op::SMMLA, node, &[a, b, sum]);
             return true;
         }
@@ -80,12 +85,12 @@ impl Selector<'_> {
         let (legal, args) = (self.legal, self.legal.args(node));
         for (product, sum) in [(&args[2..], &args[..2]), (&args[..2], &args[2..])] {
             let opcode = match legal.op(product[0]) {
-                _ if !self.patterns.has(MULTIPLY_ACCUMULATE) => return false,
+                _ if !self.cx.patterns.has(MULTIPLY_ACCUMULATE) => return false,
                 Op::UMulWide => op::UMLAL,
                 Op::SMulWide => op::SMLAL,
                 _ => continue,
             };
-            if product[1] == legal.result(product[0], 1) && product.iter().all(|&half| self.has_one_local_use(half)) {
+            if product[1] == legal.result(product[0], 1) && product.iter().all(|&half| self.cx.is_foldable(half)) {
                 let (a, b) = self.operands(product[0]);
                 let results = [self.def(node), self.def(legal.result(node, 1))];
                 let sources = [self.reg(a), self.reg(b), self.unshared_reg(sum[0]), self.unshared_reg(sum[1])];

@@ -16,13 +16,14 @@ pub(crate) const CONSTANT_EDGES: Pattern = Pattern::new("constant-edges");
 pub(super) fn explain(inst: &Inst) -> Option<Remark> {
     let is_shifted = match (Alu::decode(inst), LoadStore::decode(inst)) {
         (Some((alu, Operand2::ByImm(..) | Operand2::ByReg(..))), _) => alu != Alu::Mov,
-        (_, Some(transfer)) => matches!(transfer.offset, Offset::Reg { count: 1.., .. }),
+        (_, Some(access)) => matches!(access.offset, Offset::Reg { count: 1.., .. }),
         _ => false,
     };
-    let (pattern, deed) = match inst.opcode {
-        _ if inst.result().is_none() && instr::is_conditional(inst) && Alu::of(inst.opcode).is_some() => {
-            (CONDITIONAL_COMPARES, "runs only if the test before has not settled the matter, so no branch is needed")
-        }
+    let (pattern, effect) = match inst.opcode {
+        _ if inst.result().is_none() && instr::is_conditional(inst) && Alu::of(inst.opcode).is_some() => (
+            CONDITIONAL_COMPARES,
+            "runs only if the compare before it has not decided the condition, so no branch is needed",
+        ),
         _ if is_shifted => (SHIFTED_OPERANDS, "shifts its operand itself"),
         op::MLA | op::MLS | op::SMMLA | op::UMLAL | op::SMLAL => (MULTIPLY_ACCUMULATE, "multiplies and adds at once"),
         op::SMLABB | op::SMLABT | op::SMLATB | op::SMLATT => (MULTIPLY_ACCUMULATE, "multiplies two halves and adds"),
@@ -31,5 +32,5 @@ pub(super) fn explain(inst: &Inst) -> Option<Remark> {
         op::UXTAB | op::UXTAH | op::SXTAB | op::SXTAH => (BIT_FIELDS, "extends and adds at once"),
         _ => return None,
     };
-    Some(pattern.done(inst.origin, format!("`{}` {deed}", instr::name(inst))))
+    Some(pattern.done(inst.origin, format!("`{}` {effect}", instr::name(inst))).routine())
 }

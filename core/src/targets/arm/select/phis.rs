@@ -32,22 +32,22 @@ impl Selector<'_> {
             incoming
                 .extend(split_blocks.filter(|&piece| self.still_leads_to(piece, block)).map(|piece| (piece, position)));
         }
-        if self.patterns.has(CONSTANT_EDGES) {
+        if self.cx.patterns.has(CONSTANT_EDGES) {
             self.share_edges(block, &mut incoming);
         }
         for &phi in legal[block].phis.iter().rev() {
-            self.span = legal[phi].span;
+            self.cx.origin = legal[phi].span;
             let mut operands = Operands::from_slice(&[self.def(phi)]);
             for &(from, position) in &incoming {
-                self.place = self.func.exit_of(from);
+                self.cx.place = self.cx.func.exit_of(from);
                 operands.extend([self.unshared_reg(legal.arg(phi, position)), Operand::Block(from)]);
             }
-            let place = self.func.first(block).map_or(Place::End(block), Place::Before);
-            self.func.emit(place, mir::op::PHI, &operands, self.span);
+            let place = self.cx.func.first(block).map_or(Place::End(block), Place::Before);
+            self.cx.func.emit(place, mir::op::PHI, &operands, self.cx.origin);
         }
     }
 
-    /// Constants that stand before a branch are made on both of its ways, and again before each such branch.
+    /// Constants that stand before a branch are made whichever way it goes, and again before each such branch.
     /// Edges that bring the same values can make them in one block of their own.
     fn share_edges(&mut self, block: Block, incoming: &mut Vec<Incoming>) {
         let legal = self.legal;
@@ -59,41 +59,46 @@ impl Selector<'_> {
         };
         let cost = |position| values(position).map(words).sum::<usize>();
         let probability = |this: &Self, from: Block| {
-            let is_branch = this.func.last(from).is_some_and(|last| this.func[last].opcode == super::op::B);
-            let edges = Some(&this.func[from].successors).filter(|edges| is_branch && edges.len() == 2)?;
+            let is_branch = this.cx.func.last(from).is_some_and(|last| this.cx.func[last].opcode == super::op::B);
+            let edges = Some(&this.cx.func[from].successors).filter(|edges| is_branch && edges.len() == 2)?;
             edges.iter().find(|edge| edge.to == block)?.probability().or(Some(0.5))
         };
-        let key = |(&(from, position), nth): (&Incoming, u64)| {
-            let pays = cost(position) > 0 && probability(self, from)? <= MAX_PROBABILITY;
-            pays.then(|| FxBuildHasher.hash_one(values(position).collect::<SmallVec<[Value; 8]>>()) << 32 | nth)
-        };
-        let mut keys: Vec<u64> = incoming.iter().zip(0..).filter_map(key).collect();
-        keys.sort_unstable();
-        for group in keys.chunk_by(|a, b| a >> 32 == b >> 32) {
-            let (first, position) = incoming[group[0] as u32 as usize];
+        // The candidates, sorted so that those with the same values are adjacent.
+        let mut candidates: Vec<(u32, usize)> = Vec::new();
+        for (nth, &(from, position)) in incoming.iter().enumerate() {
+            if cost(position) > 0 && probability(self, from).is_some_and(|probability| probability <= MAX_PROBABILITY) {
+                let hash = FxBuildHasher.hash_one(values(position).collect::<SmallVec<[Value; 8]>>());
+                candidates.push((hash as u32, nth));
+            }
+        }
+        candidates.sort_unstable();
+        for group in candidates.chunk_by(|a, b| a.0 == b.0) {
+            let (first, position) = incoming[group[0].1];
             let is_rare = probability(self, first).is_some_and(|probability| probability <= MAX_PROBABILITY_ALONE);
             if cost(position) * (group.len() - 1).max(usize::from(is_rare)) < 2 {
                 continue;
             }
-            let (middle, origin) = (self.func.new_block(), legal[legal[block].phis[0]].span);
-            self.func.layout.push(middle);
-            self.func.append(middle, instr::jump(block, Cc::Al, origin));
-            self.func[middle].successors.push(Edge::to(block));
-            for (from, own) in group.iter().map(|&key| incoming[key as u32 as usize]) {
+            let (middle, origin) = (self.cx.func.new_block(), legal[legal[block].phis[0]].span);
+            self.cx.func.layout.push(middle);
+            self.cx.func.append(middle, instr::jump(block, Cc::Al, origin));
+            self.cx.func[middle].successors.push(Edge::to(block));
+            for (from, own) in group.iter().map(|&(_, nth)| incoming[nth]) {
                 if values(own).eq(values(position)) {
-                    retarget(self.func, from, block, middle);
+                    retarget(&mut self.cx.func, from, block, middle);
                 }
             }
             incoming.push((middle, position));
-            self.log.remark(|| {
-                CONSTANT_EDGES.done(origin, "constants for this phi are made only on the way that needs them")
+            self.cx.log.remark(|| {
+                CONSTANT_EDGES
+                    .done(origin, "the constants of this phi are made only on the edges that need them")
+                    .routine()
             });
         }
         incoming.retain(|&(from, _)| self.still_leads_to(from, block));
     }
 
-    /// Only a branch can have been cut up or sent elsewhere, so the many ways of a jump table need no search.
+    /// Only a branch can have been split or retargeted, so the many successors of a jump table need no search.
     fn still_leads_to(&self, from: Block, to: Block) -> bool {
-        self.func[from].successors.len() > 2 || self.func.successors(from).any(|next| next == to)
+        self.cx.func[from].successors.len() > 2 || self.cx.func.successors(from).any(|next| next == to)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use super::Tuning;
 use crate::codegen::{BranchKind, SpillSlot, Subtarget};
 use crate::diagnostics::Span;
 use crate::mir::{Block, Function, Inst, InstId, MemFlags, OpFlags, Operand, PhysReg, RegClass};
@@ -49,15 +50,22 @@ impl Subtarget for ArmSubtarget {
         stats
     }
 
+    fn unsupported_instruction(&self, func: &Function, _pass: &str) -> Option<(InstId, &'static str)> {
+        let thumb = func.all_insts().find(|&id| instr::is_thumb(func[id].opcode))?;
+        Some((thumb, "a Thumb instruction"))
+    }
+
     fn allocation_order(&self, func: &Function, class: RegClass) -> Vec<PhysReg> {
         let mut order: Vec<PhysReg> = match class {
             // The upper sixteen overlap no `s` register, and need no saving.
-            _ if ISA.has_subclass(class::DPR, class) => (16..32).chain(0..16).map(double).collect(),
+            _ if ISA.has_subclass(class::DPR, class) => {
+                (16..self.double_register_count()).chain(0..16).map(double).collect()
+            }
             _ if ISA.has_subclass(class::GPR, class) => GPR_ORDER.to_vec(),
             _ => ISA.members(class).to_vec(),
         };
-        let reserved = frame::reserved_registers(&func.frame);
-        order.retain(|&reg| ISA.contains(class, reg) && !reserved.iter().any(|&taken| ISA.overlap(taken, reg)));
+        let reserved = frame::reserved_registers(func, self);
+        order.retain(|&reg| ISA.contains(class, reg) && !reserved.regs().any(|taken| ISA.overlap(taken, reg)));
         order
     }
 
@@ -81,7 +89,8 @@ impl Subtarget for ArmSubtarget {
     fn is_rematerializable(&self, func: &Function, id: InstId) -> bool {
         let inst = &func[id];
         let is_constant = match inst.opcode {
-            op::MOVi | op::MVNi | op::MOVi16 | op::MOVi32imm | op::FCONSTS | op::FCONSTD => true,
+            op::MOVi | op::MVNi | op::MOVi16 | op::FCONSTS | op::FCONSTD => true,
+            opcode if instr::is_costly_constant(opcode) => true,
             op::ADDri => matches!(inst.operands[1], Operand::Frame(_)),
             op::LDRcp | op::LDRi12 | op::VLDRS | op::VLDRD => {
                 let is_fixed = MemFlags::INVARIANT | MemFlags::DEREFERENCEABLE;
@@ -101,7 +110,7 @@ impl Subtarget for ArmSubtarget {
         match inst.opcode {
             op::B => Some(BranchKind::Always),
             op::Bcc => instr::is_conditional(inst).then_some(BranchKind::Conditional),
-            op::BX_RET | op::LDMIA_RET => instr::is_conditional(inst).then_some(BranchKind::Return),
+            op::BX_RET | op::LDMIA_RET | op::SUBS_PC_LR => instr::is_conditional(inst).then_some(BranchKind::Return),
             _ => None,
         }
     }
@@ -115,16 +124,16 @@ impl Subtarget for ArmSubtarget {
     }
 
     fn base_and_offset(&self, inst: &Inst) -> Option<(Operand, i64)> {
-        let transfer = LoadStore::decode(inst)?;
-        Some((transfer.base, transfer.plain_offset()?.into()))
+        let access = LoadStore::decode(inst)?;
+        Some((access.base, access.plain_offset()?.into()))
     }
 
     fn latency(&self, writer: &Inst, written: usize, reader: &Inst, read: usize) -> u32 {
-        self.cpu.latency(writer, written, reader, read)
+        self.tuning().latency(writer, written, reader, read)
     }
 
     fn issue_width(&self) -> u32 {
-        2
+        Tuning::ISSUE_WIDTH
     }
 
     /// Only one of the two pipelines accesses memory.
@@ -144,8 +153,9 @@ impl Subtarget for ArmSubtarget {
         ISA.contains(class::GPR, to) == ISA.contains(class::GPR, from)
     }
 
+    /// An exception handler must save a register before it uses it.
     fn is_frame_register(&self, reg: PhysReg) -> bool {
-        reg == reg::SP
+        reg == reg::SP || self.interrupt.is_some()
     }
 
     fn frees_stack(&self, inst: &Inst) -> bool {

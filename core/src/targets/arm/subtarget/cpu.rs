@@ -1,83 +1,73 @@
-//! What differs between the cores.
+//! The CPUs that an input can name.
 
-use crate::mir::{Inst, OpFlags};
-use crate::targets::arm::instr::{LoadStore, Offset, Shift};
-use crate::targets::arm::isa::{self, Model, op};
+use super::features::{Features, features};
+use super::tuning::{CORTEX_A7, CORTEX_A8, CORTEX_A9, CORTEX_A15, Tuning};
 
+/// A CPU under LLVM's name for it.
+#[derive(Clone, Copy)]
 pub(crate) struct Cpu {
     pub name: &'static str,
-    /// The description of the pipeline that LLVM uses for it.
-    model: Model,
-    /// Has `sdiv` and `udiv`.
-    pub divides: bool,
-    /// Has fused multiply-add and the conversions of `half`.
-    pub has_vfp4: bool,
-    /// `vmla` is no slower than `vmul` and `vadd`.
-    pub has_fast_vmla: bool,
-    /// VFP and NEON are separate pipelines, and NEON's moves are the faster ones.
-    pub has_separate_neon: bool,
-    /// It renames whole `d` registers, so a write to an `s` register waits for the other half.
-    pub has_partial_update_stalls: bool,
-    /// The cycles that a mispredicted branch costs.
-    pub mispredict_penalty: u32,
+    pub features: Features,
+    /// That of the most similar CPU that we have a model of.
+    pub tuning: &'static Tuning,
 }
 
-/// The latency of a division. LLVM's models have none, and the true one depends on the operands.
-const DIVISION_CYCLES: u32 = 12;
+const V7_DIVIDE: Features = features!(ARMV7 | NEON_VFP4 | DIVIDE);
+const V7_R: Features = features!(ARMV7 | R_PROFILE);
+const V8_A: Features = features!(ARMV8 | NEON_ARMV8 | CRYPTO);
 
-/// In the order of [`Target::cpus`](crate::Target::cpus).
+/// Each row has the names of the CPUs that are alike. `generic` has only what the triple's architecture implies.
 #[rustfmt::skip]
-static CPUS: [Cpu; 4] = [
-    Cpu { name: "cortex-a7", model: Model::CortexA8, divides: true, has_vfp4: true, has_fast_vmla: false,
-           has_separate_neon: false, has_partial_update_stalls: false, mispredict_penalty: 8 },
-    Cpu { name: "cortex-a8", model: Model::CortexA8, divides: false, has_vfp4: false, has_fast_vmla: false,
-           has_separate_neon: true, has_partial_update_stalls: false, mispredict_penalty: 13 },
-    Cpu { name: "cortex-a9", model: Model::CortexA9, divides: false, has_vfp4: false, has_fast_vmla: true,
-           has_separate_neon: true, has_partial_update_stalls: false, mispredict_penalty: 8 },
-    Cpu { name: "cortex-a15", model: Model::CortexA9, divides: true, has_vfp4: true, has_fast_vmla: true,
-           has_separate_neon: false, has_partial_update_stalls: true, mispredict_penalty: 8 },
+static CPUS: &[(&str, Features, &Tuning)] = &[
+    ("cortex-a15 cortex-a12 cortex-a17 krait swift", V7_DIVIDE, &CORTEX_A15),
+    ("generic", features!(), &CORTEX_A7),
+    ("cortex-a5", features!(ARMV7 | NEON_VFP4), &CORTEX_A7),
+    ("cortex-a7", V7_DIVIDE, &CORTEX_A7),
+    ("cortex-a8", features!(ARMV7 | NEON_VFP3), &CORTEX_A8),
+    ("cortex-a9", features!(ARMV7 | NEON_VFP3 | FP16), &CORTEX_A9),
+    ("cortex-r4", V7_R, &CORTEX_A7),
+    ("cortex-r4f", V7_R.union(Features::VFP3_D16), &CORTEX_A7),
+    ("cortex-r5", V7_R.union(features!(VFP3_D16 | DIVIDE)), &CORTEX_A7),
+    ("cortex-r7 cortex-r8", V7_R.union(features!(VFP3_D16 | FP16 | DIVIDE)), &CORTEX_A7),
+    ("cortex-r52 cortex-r52plus", features!(ARMV8 | R_PROFILE | NEON_ARMV8), &CORTEX_A7),
+    ("cortex-a32 cortex-a35 cortex-a53 cortex-a55 cortex-a510", V8_A, &CORTEX_A7),
+    ("cortex-a57 cortex-a72 cortex-a73 cortex-a75 cortex-a76 cortex-a76ae cortex-a77 cortex-a78 cortex-a78ae \
+      cortex-a78c cortex-a710 cortex-x1 cortex-x1c cyclone exynos-m3 exynos-m4 exynos-m5 kryo neoverse-n1 neoverse-n2 \
+      neoverse-v1", V8_A, &CORTEX_A15),
+    // The rest are known only so that they are refused for the right reason.
+    ("cortex-m0 cortex-m0plus cortex-m1 cortex-m23 cortex-m3 cortex-m33 cortex-m35p cortex-m4 cortex-m52 cortex-m55 \
+      cortex-m7 cortex-m85 sc000 sc300 star-mc1 star-mc3", Features::M_PROFILE, &CORTEX_A7),
+    ("arm1020e arm1020t arm1022e arm10e arm10tdmi arm1136j-s arm1136jf-s arm1156t2-s arm1156t2f-s arm1176jz-s \
+      arm1176jzf-s arm710t arm720t arm7tdmi arm7tdmi-s arm8 arm810 arm9 arm920 arm920t arm922t arm926ej-s arm940t \
+      arm946e-s arm966e-s arm968e-s arm9e arm9tdmi ep9312 iwmmxt mpcore mpcorenovfp strongarm strongarm110 \
+      strongarm1100 strongarm1110 xscale", features!(), &CORTEX_A7),
 ];
 
 impl Cpu {
-    pub fn named(name: &str) -> Option<&'static Cpu> {
-        CPUS.iter().find(|cpu| cpu.name == name)
+    pub fn named(wanted: &str) -> Option<Cpu> {
+        CPUS.iter().find_map(|&(names, features, tuning)| {
+            let name = names.split(' ').find(|&name| name == wanted)?;
+            Some(Cpu { name, features, tuning })
+        })
     }
 
-    /// The cycles from the start of `writer` until `reader` can start. The numbers are operand positions.
-    pub fn latency(&self, writer: &Inst, written: usize, reader: &Inst, read: usize) -> u32 {
-        let needed = isa::operand_cycles(reader.opcode, self.model).get(read).map_or(1, |&cycle| cycle.into());
-        (self.ready_cycle(writer, written) + 1).saturating_sub(needed).max(1)
+    pub fn generic() -> Cpu {
+        Cpu::named("generic").expect("the table has it")
     }
 
-    /// The stage after which a result can be used.
-    pub fn ready_cycle(&self, writer: &Inst, written: usize) -> u32 {
-        let cycles = isa::operand_cycles(writer.opcode, self.model);
-        let flags = isa::ISA.flags(writer.opcode);
-        let listed = isa::ISA.operands(writer.opcode).len();
-        match writer.opcode {
-            op::SDIV | op::UDIV => DIVISION_CYCLES,
-            op::FMSTAT => cycles.first().map_or(1, |&cycle| cycle.into()),
-            // A list is loaded two registers a cycle.
-            _ if flags.contains(OpFlags::VARIADIC | OpFlags::MAY_LOAD) && written + 1 >= listed => {
-                3 + (written + 1 - listed) as u32 / 2
-            }
-            _ if written >= isa::ISA.num_defs(writer.opcode) => 1,
-            _ => cycles.get(written).map_or(1, |&cycle| u32::from(cycle) - u32::from(has_fast_index(writer))),
-        }
+    pub fn is_generic(&self) -> bool {
+        self.name == "generic"
     }
-}
-
-/// The address unit adds an index that is unscaled, or scaled by four, without the shifter's extra cycle.
-fn has_fast_index(inst: &Inst) -> bool {
-    let offset = || LoadStore::decode(inst).map(|transfer| transfer.offset);
-    matches!(inst.opcode, op::LDRrs | op::LDRBrs)
-        && matches!(offset(), Some(Offset::Reg { shift: Shift::Lsl, count: 0 | 2, .. }))
 }
 
 #[cfg(test)]
 mod tests {
+    use super::Cpu;
+
     #[test]
-    fn cores_are_those_that_can_be_chosen() {
-        assert!(super::CPUS.iter().map(|cpu| &cpu.name).eq(crate::Target::Arm.cpus()));
+    fn cpus_that_can_be_chosen_have_their_own_tuning() {
+        for &name in crate::Target::Arm.cpus() {
+            assert_eq!(Cpu::named(name).unwrap().tuning.name, name);
+        }
     }
 }

@@ -1,25 +1,32 @@
 //! What the legalizer and the target-independent optimizations are told about ARM.
 
-use crate::lir::{Action, Op, TargetLowering, TargetProperties, Type};
-use crate::targets::arm::ArmSubtarget;
-use crate::targets::arm::instr::{Alu, Cc, Width, is_modified_imm};
-use crate::targets::arm::select::{is_bit_field_mask, multiplier_steps};
-
-const PROPERTIES: TargetProperties = TargetProperties {
-    has_i64: false,
-    has_library: true,
-    has_jump_tables: true,
-    unaligned_words: true,
-    double_word_align: 4,
-    inline_stores: 16,
-    inline_stores_for_size: 4,
-    result_bytes: 16,
-    float_results: 4,
-    stack_align: 8,
-    registers: 14,
-    hardware_loops: 0,
-    speculation_budget: 2,
+use super::{ArmSubtarget, Features, STACK_ALIGN};
+use crate::ir::CallingConvention;
+use crate::lir::{
+    Action, Effects, FloatCond, Op, Part, Signature, TargetLowering, TargetProperties, Type, VectorLayout, VectorType,
 };
+use crate::targets::arm::abi::{self, Assignment};
+use crate::targets::arm::instr::{self, Alu, Cc, Width, is_modified_imm};
+use crate::targets::arm::select::{intrinsic_effects, is_bit_field_mask, multiplier_steps};
+
+pub(super) fn properties(features: Features) -> TargetProperties {
+    TargetProperties {
+        has_i64: false,
+        has_library: true,
+        has_jump_tables: true,
+        unaligned_words: !features.contains(Features::STRICT_ALIGN),
+        double_word_align: 4,
+        inline_stores: 16,
+        inline_stores_for_size: 4,
+        result_bytes: 16,
+        float_results: if features.contains(Features::VFP2) { 4 } else { 0 },
+
+        stack_align: STACK_ALIGN,
+        registers: 14 - u32::from(features.contains(Features::RESERVE_R9)),
+        hardware_loops: 0,
+        speculation_budget: 2,
+    }
+}
 
 /// The most demanding width that an access of this type and size can have.
 fn width_of(ty: Type, size: u32) -> Width {
@@ -33,22 +40,51 @@ fn width_of(ty: Type, size: u32) -> Width {
 
 impl TargetLowering for ArmSubtarget {
     fn properties(&self) -> &TargetProperties {
-        &PROPERTIES
+        &self.properties
+    }
+
+    fn has_soft_float(&self) -> bool {
+        !self.has(Features::VFP2)
+    }
+
+    fn passes_floats_as_integers(&self, signature: &Signature) -> bool {
+        let wants_vfp = match signature.convention {
+            CallingConvention::ArmAapcs => false,
+            CallingConvention::ArmAapcsVfp | CallingConvention::Fast => true,
+            _ => self.is_hard_float,
+        };
+        !wants_vfp || signature.variadic || self.has_soft_float()
+    }
+
+    fn can_lower_return(&self, results: &[Part]) -> bool {
+        Assignment::results(results).stack_bytes == 0
+    }
+
+    fn vector_layout(&self, vector: VectorType, _: CallingConvention) -> Result<VectorLayout, &'static str> {
+        if self.has(Features::NEON) {
+            Ok(abi::neon_layout(vector, self.has(Features::HALF_VECTORS)))
+        } else {
+            Ok(VectorLayout::lane_by_lane(vector))
+        }
     }
 
     fn action(&self, op: Op, result: Type, operand: Type) -> Action {
         use Op::*;
-        if result == Type::I64 || operand == Type::I64 {
-            return wide_action(op, result, operand);
+        if [result, operand].iter().any(|&ty| ty.is_float() && !self.has_fp_arithmetic(ty)) {
+            return soft_float_routine(op, result, operand).map_or(Action::Expand, Action::IntegerRoutine);
+        } else if result == Type::I64 || operand == Type::I64 {
+            return i64_action(op, result, operand);
         }
+        let divides = self.has(Features::DIVIDE);
         let is_native = match op {
-            SDiv if !self.cpu.divides => return Action::Routine("__aeabi_idiv"),
-            UDiv if !self.cpu.divides => return Action::Routine("__aeabi_uidiv"),
-            SRem if !self.cpu.divides => return Action::DivRemRoutine("__aeabi_idivmod"),
-            URem if !self.cpu.divides => return Action::DivRemRoutine("__aeabi_uidivmod"),
+            SDiv if !divides => return Action::Routine("__aeabi_idiv"),
+            UDiv if !divides => return Action::Routine("__aeabi_uidiv"),
+            SRem if !divides => return Action::DivRemRoutine("__aeabi_idivmod"),
+            URem if !divides => return Action::DivRemRoutine("__aeabi_uidivmod"),
             Select => result != Type::I1,
             FCmp(cond) => Cc::of_float(cond).is_some(),
-            Fma | HalfToFloat | FloatToHalf => self.cpu.has_vfp4,
+            Fma => self.has(Features::VFP4),
+            HalfToFloat | FloatToHalf => self.has(Features::FP16),
             SDiv | UDiv | RotL | RotR | FunnelL | FunnelR | SMin | SMax | UMin | UMax | Abs | SAddSat | SSubSat => true,
             SMulHigh | UMulHigh | LeadingZeros | TrailingZeros | ByteSwap | BitReverse | SignExtendLow(_) => true,
             AddPair | SubPair | CmpPair(_) | LoadLinked(_) | StoreConditional(_) | Prefetch => true,
@@ -60,7 +96,7 @@ impl TargetLowering for ArmSubtarget {
     }
 
     fn callee_saved_count(&self) -> u32 {
-        8
+        8 - u32::from(self.has(Features::RESERVE_R9))
     }
 
     fn is_free_immediate(&self, op: Op, ty: Type, value: i64) -> bool {
@@ -77,11 +113,15 @@ impl TargetLowering for ArmSubtarget {
             Op::And => fits(Alu::And) || is_bit_field_mask(!word) || word & word.wrapping_add(1) == 0,
             Op::Or => is_modified_imm(word),
             Op::Xor => is_modified_imm(word) || word == u32::MAX,
-            Op::Select => crate::targets::arm::instr::is_single_move_imm(word),
+            Op::Select => instr::is_single_move_imm(word),
             Op::Mul => multiplier_steps(word).is_some(),
             Op::Shl | Op::LShr | Op::AShr | Op::RotL | Op::RotR | Op::FunnelL | Op::FunnelR => true,
             _ => false,
         }
+    }
+
+    fn intrinsic(&self, name: &str) -> Option<Effects> {
+        intrinsic_effects(name, self)
     }
 
     fn is_free_offset(&self, ty: Type, size: u32, offset: i64) -> bool {
@@ -102,18 +142,41 @@ impl TargetLowering for ArmSubtarget {
     }
 }
 
-/// The run-time ABI's routines take floats in core registers, even where other functions do not.
-fn wide_action(op: Op, result: Type, operand: Type) -> Action {
-    match (op, result, operand) {
-        (Op::SMulWide | Op::UMulWide, ..) => Action::Native,
-        (Op::SDiv | Op::SRem, ..) => Action::DivRemRoutine("__aeabi_ldivmod"),
-        (Op::UDiv | Op::URem, ..) => Action::DivRemRoutine("__aeabi_uldivmod"),
-        (Op::FloatToSigned, _, Type::F32) => Action::IntegerRoutine("__aeabi_f2lz"),
-        (Op::FloatToSigned, ..) => Action::IntegerRoutine("__aeabi_d2lz"),
-        (Op::FloatToUnsigned, _, Type::F32) => Action::IntegerRoutine("__aeabi_f2ulz"),
-        (Op::FloatToUnsigned, ..) => Action::IntegerRoutine("__aeabi_d2ulz"),
-        (Op::SignedToFloat, Type::F32, _) => Action::IntegerRoutine("__aeabi_l2f"),
-        (Op::UnsignedToFloat, Type::F32, _) => Action::IntegerRoutine("__aeabi_ul2f"),
-        _ => Action::Expand,
+fn i64_action(op: Op, result: Type, operand: Type) -> Action {
+    match op {
+        Op::SMulWide | Op::UMulWide => Action::Native,
+        Op::SDiv | Op::SRem => Action::DivRemRoutine("__aeabi_ldivmod"),
+        Op::UDiv | Op::URem => Action::DivRemRoutine("__aeabi_uldivmod"),
+        // Each half converts to a `double` exactly, so two conversions and an addition need no call.
+        Op::SignedToFloat | Op::UnsignedToFloat if result == Type::F64 => Action::Expand,
+        _ => soft_float_routine(op, result, operand).map_or(Action::Expand, Action::IntegerRoutine),
     }
+}
+
+/// The routine of the run-time ABI for an operation on floats. It takes them in core registers under every float ABI.
+fn soft_float_routine(op: Op, result: Type, operand: Type) -> Option<&'static str> {
+    let is_wide = result == Type::I64 || operand == Type::I64;
+    let [single, double] = match op {
+        Op::FAdd => ["__aeabi_fadd", "__aeabi_dadd"],
+        Op::FSub => ["__aeabi_fsub", "__aeabi_dsub"],
+        Op::FMul => ["__aeabi_fmul", "__aeabi_dmul"],
+        Op::FDiv => ["__aeabi_fdiv", "__aeabi_ddiv"],
+        Op::FCmp(FloatCond::EQ) => ["__aeabi_fcmpeq", "__aeabi_dcmpeq"],
+        Op::FCmp(FloatCond::LT) => ["__aeabi_fcmplt", "__aeabi_dcmplt"],
+        Op::FCmp(FloatCond::LE) => ["__aeabi_fcmple", "__aeabi_dcmple"],
+        Op::FCmp(FloatCond::GT) => ["__aeabi_fcmpgt", "__aeabi_dcmpgt"],
+        Op::FCmp(FloatCond::GE) => ["__aeabi_fcmpge", "__aeabi_dcmpge"],
+        Op::FCmp(FloatCond::UNORDERED) => ["__aeabi_fcmpun", "__aeabi_dcmpun"],
+        Op::FloatToFloat => return Some(if result == Type::F64 { "__aeabi_f2d" } else { "__aeabi_d2f" }),
+        Op::FloatToSigned if is_wide => ["__aeabi_f2lz", "__aeabi_d2lz"],
+        Op::FloatToSigned => ["__aeabi_f2iz", "__aeabi_d2iz"],
+        Op::FloatToUnsigned if is_wide => ["__aeabi_f2ulz", "__aeabi_d2ulz"],
+        Op::FloatToUnsigned => ["__aeabi_f2uiz", "__aeabi_d2uiz"],
+        Op::SignedToFloat if is_wide => ["__aeabi_l2f", "__aeabi_l2d"],
+        Op::SignedToFloat => ["__aeabi_i2f", "__aeabi_i2d"],
+        Op::UnsignedToFloat if is_wide => ["__aeabi_ul2f", "__aeabi_ul2d"],
+        Op::UnsignedToFloat => ["__aeabi_ui2f", "__aeabi_ui2d"],
+        _ => return None,
+    };
+    Some(if result == Type::F64 || operand == Type::F64 { double } else { single })
 }

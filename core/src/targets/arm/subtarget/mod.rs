@@ -2,42 +2,157 @@
 
 mod codegen;
 mod cpu;
+mod features;
 mod lowering;
+mod machine;
+mod triple;
+mod tuning;
 
 pub(crate) use self::cpu::Cpu;
+pub(crate) use self::features::Features;
+
+pub(crate) use self::tuning::Tuning;
 use crate::codegen::MirPassCx;
 use crate::diagnostics::Diagnostic;
-use crate::lir;
+use crate::ir::{self, TlsModel};
+use crate::lir::{self, TargetProperties};
+use crate::mir::SymbolData;
 use crate::pass::Log;
 use crate::targets::SubtargetSpec;
 
 pub(crate) struct ArmSubtarget {
-    pub cpu: &'static Cpu,
-    pub has_neon: bool,
-    /// Has `d16` to `d31`.
-    pub has_d32: bool,
+    pub cpu: Cpu,
+    /// The module's subtarget has every feature that one of its functions has.
+    features: Features,
+    /// The triple asks for the variant of the AAPCS that passes floats in VFP registers.
+    pub is_hard_float: bool,
+    pub is_pic: bool,
+    pub has_emulated_tls: bool,
+    pub interrupt: Option<Interrupt>,
+    /// The alignment that the function must give `sp` itself, since its caller may not keep to the ABI.
+    pub forced_stack_align: Option<u32>,
+    properties: TargetProperties,
 }
+
+/// What the attributes `"interrupt"` and `"save-fp"` ask of an exception handler.
+#[derive(Clone, Copy)]
+pub(crate) struct Interrupt {
+    /// How far `lr` points beyond the instruction to return to.
+    pub return_offset: u32,
+    /// FIQ mode has its own `r8` to `r12`.
+    pub is_fiq: bool,
+    /// The handler also keeps the floating-point state that its callees may change.
+    pub saves_fp: bool,
+}
+
+/// How code gets the address of a symbol.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SymbolAccess {
+    Absolute,
+    /// By its distance from the instruction.
+    PcRelative,
+    /// From the global offset table.
+    Got,
+    /// The linker knows its offset from the thread pointer.
+    LocalExec,
+    /// That offset is in the global offset table.
+    InitialExec,
+    /// By a call of `__tls_get_addr`. As in LLVM, this serves the local-dynamic model too.
+    GeneralDynamic,
+}
+
+pub(crate) const STACK_ALIGN: u32 = 8;
 
 impl ArmSubtarget {
     pub fn new(spec: &SubtargetSpec<'_>, log: &mut Log) -> ArmSubtarget {
-        if spec.module.is_some() && spec.function.is_none() {
-            let mut note = |message| log.report(Diagnostic::note("other-machine", spec.triple.span, message));
-            if spec.triple.arch().starts_with("thumb") {
-                note("A32 replaces Thumb");
-            }
-            if spec.triple.text.ends_with("eabi") {
-                note("floating-point arguments go in VFP registers, as for `eabihf`");
+        let (cpu, features) = machine::resolve(spec);
+        let mut subtarget = ArmSubtarget {
+            cpu,
+            features,
+            is_hard_float: triple::is_hard_float(spec.triple),
+            is_pic: spec.relocation_model().is_position_independent(),
+            has_emulated_tls: triple::has_emulated_tls(spec.triple),
+            interrupt: None,
+            forced_stack_align: None,
+            properties: lowering::properties(features),
+        };
+        // The passes for pasted MIR only rewrite the instructions that they find, whatever the machine is.
+        if !spec.is_mir {
+            log.diagnostics.extend(machine::check(spec, cpu, features));
+            if let Some(Err(diagnostic)) = spec.attributes().map(|attributes| subtarget.read_attributes(attributes)) {
+                log.report(diagnostic);
             }
         }
-        let features = spec.features();
-        ArmSubtarget {
-            cpu: Cpu::named(spec.cpu).expect("the table has every core that can be chosen"),
-            has_neon: features.has("neon"),
-            has_d32: features.has("neon") || features.has("d32"),
+        subtarget
+    }
+
+    fn read_attributes(&mut self, attributes: &ir::FunctionAttributes) -> Result<(), Diagnostic> {
+        if let Some(attribute) = attributes.string("interrupt") {
+            let return_offset = match &*attribute.value {
+                "" | "IRQ" | "FIQ" | "ABORT" => 4,
+                "SWI" | "UNDEF" => 0,
+                _ => return Err(attribute.refuse("the kinds are `IRQ`, `FIQ`, `SWI`, `ABORT` and `UNDEF`")),
+            };
+            let (is_fiq, saves_fp) = (&*attribute.value == "FIQ", attributes.get("save-fp").is_some());
+            self.interrupt = Some(Interrupt { return_offset, is_fiq, saves_fp });
         }
+        // An exception can arrive while `sp` is aligned to only 4 bytes.
+        if self.interrupt.is_some() || attributes.get("stackrealign").is_some() {
+            self.forced_stack_align = Some(STACK_ALIGN);
+        }
+        if let Some(attribute) = attributes.keyword("alignstack") {
+            match attribute.value.parse::<u32>() {
+                Ok(bytes) if bytes.is_power_of_two() => self.forced_stack_align = Some(bytes.max(STACK_ALIGN)),
+                _ => return Err(attribute.refuse("its value must be a power of two")),
+            }
+        }
+        Ok(())
     }
 
     pub fn of<'a>(cx: &MirPassCx<'a>) -> &'a ArmSubtarget {
         lir::downcast(cx.subtarget)
+    }
+
+    /// Whether it has all of these.
+    pub fn has(&self, features: Features) -> bool {
+        self.features.contains(features)
+    }
+
+    pub fn tuning(&self) -> &'static Tuning {
+        self.cpu.tuning
+    }
+
+    pub fn double_register_count(&self) -> u16 {
+        match (self.has(Features::VFP2), self.has(Features::D32)) {
+            (false, _) => 0,
+            (true, false) => 16,
+            (true, true) => 32,
+        }
+    }
+
+    /// Whether the floating-point unit computes with this type.
+    pub fn has_fp_arithmetic(&self, ty: lir::Type) -> bool {
+        self.has(Features::VFP2) && (ty != lir::Type::F64 || self.has(Features::FP64))
+    }
+
+    /// Whether a 32-bit constant is made by `movw` and `movt`. If not, it is loaded from the constant pool.
+    pub fn uses_movt(&self, minimize_size: bool) -> bool {
+        self.has(Features::EXECUTE_ONLY) || !(minimize_size || self.has(Features::NO_MOVT))
+    }
+
+    /// Whether a table of absolute addresses may stand among the instructions.
+    pub fn allows_addresses_in_code(&self) -> bool {
+        !self.is_pic && !self.has(Features::EXECUTE_ONLY)
+    }
+
+    pub fn symbol_access(&self, symbol: &SymbolData) -> SymbolAccess {
+        match symbol.tls_model {
+            Some(TlsModel::LocalExec) => SymbolAccess::LocalExec,
+            Some(TlsModel::InitialExec) => SymbolAccess::InitialExec,
+            Some(TlsModel::LocalDynamic | TlsModel::GeneralDynamic) => SymbolAccess::GeneralDynamic,
+            None if !self.is_pic => SymbolAccess::Absolute,
+            None if symbol.is_dso_local => SymbolAccess::PcRelative,
+            None => SymbolAccess::Got,
+        }
     }
 }

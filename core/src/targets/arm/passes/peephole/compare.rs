@@ -9,8 +9,8 @@ use crate::targets::arm::instr::{self, Alu, Cc, Operand2};
 use crate::targets::arm::isa::{op, reg};
 
 /// How far before and after a compare the other instruction is looked for.
-const WINDOW_BEFORE: usize = 32;
-const WINDOW_AFTER: usize = 12;
+const MAX_DISTANCE_BEFORE: usize = 32;
+const MAX_DISTANCE_AFTER: usize = 12;
 
 /// How the flags that an instruction would set relate to those of the compare.
 #[derive(Clone, Copy, PartialEq)]
@@ -68,9 +68,10 @@ struct Plan {
 
 impl Peephole<'_> {
     pub fn remove_compare(&mut self, id: InstId) {
-        let Some(compare) = self.decode(&self.func[id]).filter(|_| !instr::is_conditional(&self.func[id])) else {
+        if instr::is_conditional(&self.func[id]) {
             return;
-        };
+        }
+        let Some(compare) = self.decode(&self.func[id]) else { return };
         match self.plan(id, compare) {
             Some(Ok(plan)) => self.apply(id, plan),
             Some(Err((setter, blocker))) => self.log.remark(|| missed(self.func, id, setter, &blocker)),
@@ -146,7 +147,7 @@ impl Peephole<'_> {
         };
         let is_code = |&other: &InstId| !func[other].is_debug();
         for other in
-            std::iter::successors(func.previous(id), |&id| func.previous(id)).filter(is_code).take(WINDOW_BEFORE)
+            std::iter::successors(func.previous(id), |&id| func.previous(id)).filter(is_code).take(MAX_DISTANCE_BEFORE)
         {
             let inst = &func[other];
             if let Some(relation) = self.relation(compare, inst) {
@@ -161,11 +162,15 @@ impl Peephole<'_> {
                 }
                 blocked = blocked.or(Some(outcome));
             }
-            writer = writer.or_else(|| instr::writes_flags(inst).then_some(other));
-            reader = reader.or_else(|| instr::reads_flags(inst).then_some(other));
+            if writer.is_none() && instr::writes_flags(inst) {
+                writer = Some(other);
+            }
+            if reader.is_none() && instr::reads_flags(inst) {
+                reader = Some(other);
+            }
         }
         // A later instruction on the compare's own operands can always come up to it.
-        let later = std::iter::successors(func.next(id), |&id| func.next(id)).filter(is_code).take(WINDOW_AFTER);
+        let later = std::iter::successors(func.next(id), |&id| func.next(id)).filter(is_code).take(MAX_DISTANCE_AFTER);
         let can_rise = |&(other, _): &(InstId, Relation)| {
             let is_own = |reg: Reg| reg == Reg::NONE || func[id].reads().any(|own| own.reg == reg);
             func[other].result().is_some() && func[other].regs().skip(1).all(|operand| is_own(operand.reg))
@@ -182,7 +187,8 @@ impl Peephole<'_> {
                 format!(", and `{}` becomes `{}`", instr::condition(&func[reader]).suffix(), cc.suffix())
             });
             let message = format!("the compare is removed: `{}` sets the flags{change}", instr::name(&func[setter]));
-            Remark::done(func[id].origin, message).label(func[setter].origin, "this sets the flags")
+            let setter = func[setter].origin;
+            Remark::done(func[id].origin, message).following(setter).label(setter, "this sets the flags")
         });
         if moves {
             func.move_to(setter, Place::Before(id));
@@ -193,7 +199,9 @@ impl Peephole<'_> {
             func[other].clear_liveness_flags(instr::is_flags);
             between = func.next(other);
         }
-        conditions.into_iter().for_each(|(reader, cc)| instr::set_condition(&mut func[reader], cc));
+        for (reader, cc) in conditions {
+            instr::set_condition(&mut func[reader], cc);
+        }
         self.remove(id);
     }
 }

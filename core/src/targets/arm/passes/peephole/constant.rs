@@ -1,10 +1,10 @@
-//! Folds a constant that needs `movw` and `movt` into its user, as two rotated immediates: two instructions for three.
+//! Folds a constant that needs `movw` and `movt` into its user, as two modified immediates: two instructions for three.
 
 use super::Peephole;
 use crate::diagnostics::Remark;
 use crate::mir::{InstId, Operand, Place};
 use crate::targets::arm::instr::{self, Alu, Operand2, two_part_imm};
-use crate::targets::arm::isa::op;
+use crate::targets::arm::isa::{self, op};
 
 impl Peephole<'_> {
     pub fn split_constant(&mut self, id: InstId) {
@@ -40,13 +40,16 @@ impl Peephole<'_> {
             self.replace(id, steps[1].build(&[result, partial.as_read()], Operand2::Imm(parts[1]), origin));
             self.remove(def);
             let message = || {
-                format!(
-                    "the constant {value:#x} is folded in as the two immediates {:#x} and {:#x}",
-                    parts[0], parts[1]
-                )
+                let [first, second] = [0, 1].map(|nth| {
+                    format!("`{}` of {:#x}", isa::mnemonic(steps[nth].opcode(Operand2::Imm(0))), parts[nth])
+                });
+                format!("the constant {value:#x} is folded in as two immediates: {first}, then {second}")
             };
             return self.log.remark(|| Remark::done(origin, message()));
         };
-        self.log.remark(|| Remark::missed(origin, format!("the constant {value:#x} is not split in two: {obstacle}")));
+        self.log.remark(|| {
+            Remark::missed(origin, format!("the constant {value:#x} is not split in two: {obstacle}"))
+                .routine_if(!self.is_pasted)
+        });
     }
 }

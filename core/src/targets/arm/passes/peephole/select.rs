@@ -7,7 +7,7 @@ use crate::targets::arm::instr;
 use crate::targets::arm::isa::{ISA, op};
 
 /// How many instructions a load may be moved down over.
-const LOAD_WINDOW: usize = 12;
+const MAX_LOAD_DISTANCE: usize = 12;
 
 impl Peephole<'_> {
     pub fn fold_select(&mut self, id: InstId) {
@@ -30,14 +30,17 @@ impl Peephole<'_> {
             folded.operands.push(Operand::Reg(RegOperand { tied: Some(0), flags, ..kept }));
             self.func[result_reg].class = Some(class);
             let message = || format!("the select is folded into `{}{}`", instr::name(&folded), cc.suffix());
-            self.log.remark(|| Remark::done(origin, message()).label(folded.origin, "now conditional"));
+            self.log.remark(|| {
+                Remark::done(origin, message()).following(folded.origin).label(folded.origin, "now conditional")
+            });
             self.remove(def);
             return self.replace(id, folded);
         }
         if let Some((def, why)) = blocked {
             let def = &self.func[def];
             let message = || format!("the select is not folded into `{}`: {why}", instr::name(def));
-            self.log.remark(|| Remark::missed(origin, message()).label(def.origin, "this arm"));
+            self.log
+                .remark(|| Remark::missed(origin, message()).label(def.origin, "this arm").routine_if(!self.is_pasted));
         }
     }
 
@@ -62,7 +65,7 @@ impl Peephole<'_> {
         let func = &*self.func;
         let is_harmless =
             |&id: &InstId| !func.effects(id).intersects(OpFlags::MAY_STORE | OpFlags::CALL | OpFlags::SIDE_EFFECTS);
-        let later = std::iter::successors(func.next(load), |&id| func.next(id)).take(LOAD_WINDOW);
+        let later = std::iter::successors(func.next(load), |&id| func.next(id)).take(MAX_LOAD_DISTANCE);
         func.access(load).is_some_and(|access| !access.is_ordered())
             && later.take_while(is_harmless).any(|id| id == select)
     }

@@ -1,16 +1,22 @@
 //! The pass `arm-ldst-opt`: `ldr r1, [r0]; ldr r2, [r0, #4]` becomes `ldm r0, {r1, r2}`, and the like.
 //! Needs physical registers. Keeps the order of accesses that may alias.
 
+mod addresses;
+mod remarks;
+
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::codegen::MirPassCx;
 use crate::diagnostics::Remark;
-use crate::mir::{Function, Inst, InstId, OpFlags, Opcode, Operand, Operands, PhysReg, Place, bytes_are_apart};
+use crate::mir::{
+    Function, Inst, InstId, MemObject, OpFlags, Opcode, Operand, Operands, PhysReg, Place, bytes_are_apart,
+};
 use crate::targets::arm::instr::{self, Alu, LoadStore, Width};
 use crate::targets::arm::isa::{ISA, class, op, reg, sub};
 
 /// How many instructions after an access are searched for its neighbours.
-const WINDOW: usize = 14;
+const MAX_DISTANCE: usize = 14;
 
 /// An access that could be part of a merged one.
 #[derive(Clone, Copy)]
@@ -18,19 +24,27 @@ struct Member {
     id: InstId,
     /// How many instructions after the first member it stands.
     distance: usize,
-    transfer: LoadStore,
+    access: LoadStore,
     offset: i32,
     data: PhysReg,
 }
 
 type Group = SmallVec<[Member; 8]>;
 
+/// Why two accesses at adjacent addresses stay apart.
 enum Blocker {
-    RegisterOrder,
-    Unaligned(InstId),
-    Ordered(InstId),
+    Ordered,
+    OtherRegisterFile,
+    AddressingMode,
+    OtherBase,
+    /// Neither can move across this instruction.
     Dependence(InstId),
+    TooFar(usize),
+    RegisterOrder,
+    Unaligned,
+    /// No merged instruction has their offset and registers.
     NoForm,
+    MergedElsewhere,
 }
 
 /// What takes the place of a group.
@@ -42,46 +56,40 @@ struct Merge {
 }
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
+    let mut neighbours = Vec::new();
+    if cx.log.wants_remarks() {
+        neighbours.extend(func.layout.iter().flat_map(|&block| remarks::find_neighbours(func, block)));
+    }
+    let mut merged_into = FxHashMap::default();
     let starts: Vec<InstId> = func.all_insts().filter(|&id| width_of(func[id].opcode).is_some()).collect();
     for id in starts {
-        if func.block_of(id).is_none() || !(cx.log.wants_remarks() || may_have_partner(func, id)) {
+        if func.block_of(id).is_none() || !may_have_partner(func, id) {
             continue;
         }
         let Some((group, own)) = adjacent(func, id) else { continue };
-        match best_merge(func, &group, own) {
-            Ok((members, merge)) => {
-                let message =
-                    || format!("{} accesses are merged into one `{}`", members.len(), mnemonic(&merge.access));
-                cx.log.remark(|| Remark::done(func[id].origin, message()));
-                merge.address.into_iter().chain([merge.access]).for_each(|inst| _ = func.insert(merge.place, inst));
-                members.iter().for_each(|member| func.remove(member.id));
+        let Some((members, merge)) = best_merge(func, &group, own) else { continue };
+        cx.log.remark(|| merged(func, members, &merge.access));
+        if let Some(address) = merge.address {
+            func.insert(merge.place, address);
+        }
+        let access = func.insert(merge.place, merge.access);
+        for member in members {
+            func.remove(member.id);
+            if !neighbours.is_empty() {
+                merged_into.insert(member.id, access);
             }
-            Err(blocker) => cx.log.remark(|| missed(func, id, &blocker)),
         }
     }
+    remarks::report(func, neighbours, &merged_into, cx.log);
 }
 
-fn mnemonic(inst: &Inst) -> &'static str {
-    match inst.opcode {
-        op::LOADDUAL => "ldrd",
-        op::STOREDUAL => "strd",
-        _ => instr::name(inst),
-    }
-}
-
-fn missed(func: &Function, id: InstId, blocker: &Blocker) -> Remark {
-    let reason = |why: &str| Remark::missed(func[id].origin, format!("adjacent accesses are not merged: {why}"));
-    match *blocker {
-        Blocker::RegisterOrder => reason("their registers do not rise with their addresses"),
-        Blocker::Unaligned(other) => {
-            reason("a merged access needs an aligned address").label(func[other].origin, "this one may be unaligned")
-        }
-        Blocker::Ordered(other) => reason("one is volatile or atomic").label(func[other].origin, "this one"),
-        Blocker::Dependence(other) => {
-            reason("an instruction between them depends on one").label(func[other].origin, "this instruction")
-        }
-        Blocker::NoForm => reason("no merged form has their offset and registers"),
-    }
+fn merged(func: &Function, members: &[Member], access: &Inst) -> Remark {
+    let noun = if members[0].access.loads() { "loads" } else { "stores" };
+    let message = format!("{} {noun} are merged into one `{}`", members.len(), instr::name(access));
+    let is_spill_or_argument = func
+        .access(members[0].id)
+        .is_some_and(|facts| matches!(facts.object, MemObject::Private(_) | MemObject::Outgoing));
+    Remark::done(access.origin, message).routine_if(is_spill_or_argument)
 }
 
 fn width_of(opcode: Opcode) -> Option<Width> {
@@ -94,9 +102,12 @@ fn width_of(opcode: Opcode) -> Option<Width> {
 }
 
 fn as_member(func: &Function, id: InstId, distance: usize) -> Option<Member> {
-    let transfer = LoadStore::decode(&func[id]).filter(|_| !instr::is_conditional(&func[id]))?;
-    let data = transfer.data.phys().filter(|&data| data != reg::SP)?;
-    Some(Member { id, distance, transfer, offset: transfer.plain_offset()?, data })
+    if instr::is_conditional(&func[id]) {
+        return None;
+    }
+    let access = LoadStore::decode(&func[id])?;
+    let data = access.data.phys().filter(|&data| data != reg::SP)?;
+    Some(Member { id, distance, access, offset: access.plain_offset()?, data })
 }
 
 /// A quick test that most accesses fail, and that [`best_merge`] would fail too: one at the next address must follow,
@@ -113,7 +124,7 @@ fn may_have_partner(func: &Function, first: InstId) -> bool {
         Some(Width::Word) => other_offset - offset == if other > data { 4 } else { -4 },
         _ => other.abs_diff(data) == 1 && other_offset != offset,
     };
-    let later = std::iter::successors(func.next(first), |&id| func.next(id)).take(WINDOW - 1).map(|id| &func[id]);
+    let later = std::iter::successors(func.next(first), |&id| func.next(id)).take(MAX_DISTANCE - 1).map(|id| &func[id]);
     let mut alike = later.filter(|inst| inst.opcode == opcode).filter_map(place);
     alike.any(|(other, other_base, other_offset)| other_base == base && follows(other, other_offset))
 }
@@ -122,14 +133,14 @@ fn may_have_partner(func: &Function, first: InstId) -> bool {
 fn adjacent(func: &Function, first: InstId) -> Option<(Group, usize)> {
     let (opcode, base) = (func[first].opcode, func[first].operands[1].phys()?);
     let bytes = width_of(opcode)?.bytes() as i32;
-    let window = std::iter::successors(Some(first), |&id| func.next(id)).take(WINDOW);
+    let window = std::iter::successors(Some(first), |&id| func.next(id)).take(MAX_DISTANCE);
     let mut found = Group::new();
     for (distance, id) in window.enumerate() {
         if func[id].opcode == opcode && func[id].operands[1].phys() == Some(base) {
             let member = as_member(func, id, distance);
             found.extend(member.filter(|member| found.iter().all(|other| other.offset != member.offset)));
         }
-        if func.effects(id).intersects(OpFlags::CALL | OpFlags::SIDE_EFFECTS) || instr::writes(&func[id], base) {
+        if ends_search(func, id, base) {
             break;
         }
     }
@@ -137,36 +148,42 @@ fn adjacent(func: &Function, first: InstId) -> Option<(Group, usize)> {
     let row =
         found.chunk_by(|a, b| a.offset + bytes == b.offset).find(|row| row.iter().any(|member| member.id == first))?;
     let own = row.iter().position(|member| member.id == first)?;
-    (row.len() > 1).then(|| (row.into(), own))
+    Some((row.into(), own))
+}
+
+/// Whether no access after the instruction can be merged with one before it.
+fn ends_search(func: &Function, id: InstId, base: PhysReg) -> bool {
+    func.effects(id).intersects(OpFlags::CALL | OpFlags::SIDE_EFFECTS) || instr::writes(&func[id], base)
+}
+
+/// In a list, core registers rise with the addresses, and floating-point registers are consecutive.
+fn registers_follow(low: &Member, high: &Member) -> bool {
+    let step = i32::from(ISA.encoding(high.data)) - i32::from(ISA.encoding(low.data));
+    if low.access.width.is_float() { step == 1 } else { step > 0 }
 }
 
 /// The longest part of the row, around its member `own`, that can be merged.
-fn best_merge<'a>(func: &Function, row: &'a [Member], own: usize) -> Result<(&'a [Member], Merge), Blocker> {
-    let follows = |a: &Member, b: &Member| match ISA.encoding(b.data).checked_sub(ISA.encoding(a.data)) {
-        Some(step) if a.transfer.width.is_float() => step == 1,
-        step => step.is_some_and(|step| step > 0),
-    };
-    let first = (0..own).rev().take_while(|&nth| follows(&row[nth], &row[nth + 1])).last().unwrap_or(own);
-    let last = (own + 1..row.len()).take_while(|&nth| follows(&row[nth - 1], &row[nth])).last().unwrap_or(own);
-    let mut blocker = None;
+fn best_merge<'a>(func: &Function, row: &'a [Member], own: usize) -> Option<(&'a [Member], Merge)> {
+    let first = (0..own).rev().take_while(|&nth| registers_follow(&row[nth], &row[nth + 1])).last().unwrap_or(own);
+    let last = (own + 1..row.len()).take_while(|&nth| registers_follow(&row[nth - 1], &row[nth])).last().unwrap_or(own);
+
     for length in (2..=last - first + 1).rev() {
         for start in first.max((own + 1).saturating_sub(length))..=own.min(last + 1 - length) {
-            match plan(func, &row[start..start + length]) {
-                Ok(merge) => return Ok((&row[start..start + length], merge)),
-                Err(why) => blocker = Some(why),
+            let members = &row[start..start + length];
+            if let Ok(merge) = plan(func, members) {
+                return Some((members, merge));
             }
         }
     }
-    Err(blocker.unwrap_or(Blocker::RegisterOrder))
+    None
 }
 
 fn plan(func: &Function, members: &[Member]) -> Result<Merge, Blocker> {
     let (address, mut access) = encode(func, members).ok_or(Blocker::NoForm)?;
-    if let Some(member) = members.iter().find(|member| func.access(member.id).is_none_or(|access| access.is_ordered()))
-    {
-        return Err(Blocker::Ordered(member.id));
+    if members.iter().any(|member| func.access(member.id).is_none_or(|access| access.is_ordered())) {
+        return Err(Blocker::Ordered);
     } else if members.iter().all(|member| func.access(member.id).is_none_or(|access| access.align < 4)) {
-        return Err(Blocker::Unaligned(members[0].id));
+        return Err(Blocker::Unaligned);
     }
     access.accesses = members.iter().flat_map(|member| func[member.id].accesses.clone()).collect();
     let (mut earliest, mut latest) = (members[0], members[0]);
@@ -190,23 +207,25 @@ fn plan(func: &Function, members: &[Member]) -> Result<Merge, Blocker> {
 }
 
 fn conflicts(func: &Function, member: &Member, other: InstId) -> bool {
-    let (loads, inst) = (member.transfer.loads(), &func[other]);
-    let is_base = member.transfer.base.phys() == Some(member.data);
-    if if loads { instr::mentions(inst, member.data) || is_base } else { instr::writes(inst, member.data) } {
+    let (loads, inst) = (member.access.loads(), &func[other]);
+    let is_base = member.access.base.phys() == Some(member.data);
+    let shares_register =
+        if loads { instr::mentions(inst, member.data) || is_base } else { instr::writes(inst, member.data) };
+    if shares_register {
         return true;
     }
-    let disturbing = if loads { OpFlags::MAY_STORE } else { OpFlags::MAY_STORE | OpFlags::MAY_LOAD };
-    if !func.effects(other).intersects(disturbing) {
+    let conflicting = if loads { OpFlags::MAY_STORE } else { OpFlags::MAY_STORE | OpFlags::MAY_LOAD };
+    if !func.effects(other).intersects(conflicting) {
         return false;
     }
-    let same_base = LoadStore::decode(inst).filter(|transfer| transfer.base.phys() == member.transfer.base.phys());
+    let same_base = LoadStore::decode(inst).filter(|access| access.base.phys() == member.access.base.phys());
     match (
-        same_base.and_then(|transfer| Some((transfer.plain_offset()?, transfer.width))),
+        same_base.and_then(|access| Some((access.plain_offset()?, access.width))),
         func.access(member.id),
         func.access(other),
     ) {
         (Some((offset, width)), ..) => {
-            !bytes_are_apart(member.offset.into(), member.transfer.width.bytes(), offset.into(), width.bytes())
+            !bytes_are_apart(member.offset.into(), member.access.width.bytes(), offset.into(), width.bytes())
         }
         (None, Some(own), Some(theirs)) => theirs.is_ordered() || own.may_alias(theirs),
         _ => true,
@@ -216,17 +235,18 @@ fn conflicts(func: &Function, member: &Member, other: InstId) -> bool {
 /// The merged access, and the instruction that it needs before it.
 fn encode(func: &Function, members: &[Member]) -> Option<(Option<Inst>, Inst)> {
     let (first, last) = (members[0], members[members.len() - 1]);
-    let (LoadStore { width, base, .. }, loads, origin) =
-        (first.transfer, first.transfer.loads(), func[first.id].origin);
+    let (LoadStore { width, base, .. }, loads, origin) = (first.access, first.access.loads(), func[first.id].origin);
     let mention = |reg: PhysReg| if loads { Operand::def(reg) } else { Operand::read(reg) };
     let multiple = |opcodes: [Opcode; 2], base: Operand| {
         let operands: Operands = [base].into_iter().chain(members.iter().map(|member| mention(member.data))).collect();
         instr::build(opcodes[usize::from(loads)], &operands, origin)
     };
     let is_half = |pair: PhysReg, half, member: Member| ISA.sub_reg(pair, half) == Some(member.data);
-    let mut pairs = ISA.members(class::GPRPairnosp).iter().copied().filter(|_| members.len() == 2);
-    let pair = pairs.find(|&pair| is_half(pair, sub::gsub_0, first) && is_half(pair, sub::gsub_1, last));
-    if let Some(pair) = pair.filter(|_| Width::Pair.reaches(first.offset.into())) {
+    let is_their_pair = |&&pair: &&PhysReg| is_half(pair, sub::gsub_0, first) && is_half(pair, sub::gsub_1, last);
+    if members.len() == 2
+        && Width::Pair.reaches(first.offset.into())
+        && let Some(&pair) = ISA.members(class::GPRPairnosp).iter().find(is_their_pair)
+    {
         return Some((None, LoadStore::plain(Width::Pair, mention(pair), base, first.offset).build(origin)));
     }
     let opcodes = match (width, first.offset, last.offset) {

@@ -1,0 +1,196 @@
+//! Lowers machine instructions to real ones. The pseudo-instructions that passes keep to the end are spelled out here.
+
+use crate::mc::{Expr, FunctionEmitter, Inst, Item, Operand, Specifier, Symbol};
+use crate::mir::{self, Address, Base, InstFlags, InstId, OpFlags, Opcode, PhysReg, PoolValue};
+use crate::targets::arm::ArmSubtarget;
+use crate::targets::arm::instr::{self, Cc, PC_OFFSET, Shift};
+use crate::targets::arm::isa::{ISA, op, reg, sub};
+use crate::targets::arm::subtarget::SymbolAccess;
+
+const NO_REG: Operand = Operand::Reg(PhysReg(0));
+const PC: Operand = Operand::Reg(reg::PC);
+/// The operand of `hint` that makes it a `nop`.
+const NOP_HINT: i64 = 0;
+
+pub(super) fn lower(subtarget: &ArmSubtarget, emitter: &mut FunctionEmitter<'_>, id: InstId) {
+    let inst = &emitter.func[id];
+    let mut lowering = Lowering { subtarget, emitter, id, inst };
+    match inst.opcode {
+        mir::op::INLINEASM => lowering.emitter.emit_inline_asm(id, &super::inline_asm::print_operand),
+        opcode if ISA.flags(opcode).contains(OpFlags::META) => {}
+        op::B | op::Bcc if inst.flags.contains(InstFlags::FAR) => lowering.far_branch(),
+        op::B | op::TAILJMPd => lowering.emit(op::Bcc, [lowering.operand(0)]),
+        op::SUBS_PC_LR => lowering.exception_return(),
+        op::BL_PUSHLR => {
+            let [sp, lr] = [reg::SP, reg::LR].map(Operand::Reg);
+            lowering.emit(op::STMDB_UPD, [sp.clone(), sp, lr]);
+            lowering.emit(op::BL, [lowering.operand(1)]);
+        }
+        op::LOADDUAL | op::STOREDUAL => lowering.dual_access(),
+        op::PICADD | op::PICLDR => lowering.use_of_pc(),
+        op::MOV_ga_pcrel => lowering.pc_relative_address(),
+        op::BR_JTm_rs => lowering.jump_table(),
+        op::CONSTPOOL_ENTRY => lowering.pool_entry(),
+        _ => lowering.one_to_one(),
+    }
+}
+
+struct Lowering<'a, 'f> {
+    subtarget: &'a ArmSubtarget,
+    emitter: &'a mut FunctionEmitter<'f>,
+    id: InstId,
+    inst: &'f mir::Inst,
+}
+
+impl Lowering<'_, '_> {
+    fn one_to_one(&mut self) {
+        let mut lowered = self.emitter.lower(self.id, |address| match self.inst.opcode {
+            op::MOVi16 => self.emitter.address(address).with(Specifier::Prefix("lower16")),
+            op::MOVTi16 => self.emitter.address(address).with(Specifier::Prefix("upper16")),
+            _ => self.emitter.address(address),
+        });
+        lowered.opcode = match lowered.opcode {
+            op::LDRcp => op::LDRi12,
+            op::LDMIA_RET => op::LDMIA_UPD,
+            op::TAILJMPr => op::BX,
+            real => real,
+        };
+        self.emitter.out.inst(lowered);
+    }
+
+    fn operand(&self, index: usize) -> Operand {
+        let lowered = self.emitter.lower_operand(&self.inst.operands[index], |address| self.emitter.address(address));
+        lowered.unwrap_or(NO_REG)
+    }
+
+    /// An instruction with the condition of the pseudo-instruction. `given` lacks that and the `s` bit.
+    fn emit<const N: usize>(&mut self, opcode: Opcode, given: [Operand; N]) {
+        let inst = self.build(opcode, instr::condition(self.inst), given);
+        self.emitter.out.inst(inst);
+    }
+
+    fn build<const N: usize>(&self, opcode: Opcode, cc: Cc, given: [Operand; N]) -> Inst {
+        let (mut inst, mut given) = (Inst::new(opcode, [], self.emitter.origin(self.id)), given.into_iter());
+        for desc in ISA.operands(opcode) {
+            inst.operands.extend(match (desc.predicate, desc.class) {
+                (true, None) => Some(Operand::Imm(cc as i64)),
+                (true, Some(_)) if cc != Cc::Al => Some(Operand::Reg(reg::CPSR)),
+                _ if desc.predicate || desc.optional_def => Some(NO_REG),
+                _ => given.next(),
+            });
+        }
+        inst
+    }
+
+    fn emit_word(&mut self, value: Expr) {
+        self.emitter.out.value(4, value, self.inst.origin);
+    }
+
+    /// With the `s` bit, a write to `pc` also restores the status register of the interrupted code.
+    fn exception_return(&mut self) {
+        let operands = [PC, Operand::Reg(reg::LR), self.operand(0)];
+        let mut inst = self.build(op::SUBri, instr::condition(self.inst), operands);
+        inst.operands.pop();
+        inst.operands.push(Operand::Reg(reg::CPSR));
+        self.emitter.out.inst(inst);
+    }
+
+    fn dual_access(&mut self) {
+        let half = |half| self.inst.operands[0].phys().and_then(|pair| ISA.sub_reg(pair, half));
+        let [low, high] = [sub::gsub_0, sub::gsub_1].map(|part| half(part).map_or(NO_REG, Operand::Reg));
+        let opcode = if self.inst.opcode == op::LOADDUAL { op::LDRD } else { op::STRD };
+        self.emit(opcode, [low, high, self.operand(1), self.operand(2), self.operand(3)]);
+    }
+
+    /// The label of the instruction that adds `pc` to this entry of the constant pool.
+    fn pc_label(&self, entry: u32) -> Symbol {
+        self.emitter.local_symbol("PC", entry)
+    }
+
+    fn use_of_pc(&mut self) {
+        let label = self.pc_label(self.inst.operands[2].imm().unwrap_or(0) as u32);
+        self.emitter.out.label(label);
+        if self.inst.opcode == op::PICADD {
+            self.emit(op::ADDrr, [self.operand(0), PC, self.operand(1)]);
+        } else {
+            self.emit(op::LDRrs, [self.operand(0), PC, self.operand(1), Operand::Imm(0)]);
+        }
+    }
+
+    /// Position-independent code that cannot have a constant pool.
+    fn pc_relative_address(&mut self) {
+        let mir::Operand::Address(address) = self.inst.operands[1] else { return };
+        let (to, label) = (self.operand(0), self.emitter.local_symbol("PIC", self.id.as_u32()));
+        let distance = self.emitter.address(address).minus(pc_at(label.clone()));
+        let [low, high] = ["lower16", "upper16"].map(|half| distance.clone().with(Specifier::Prefix(half)).into());
+        self.emit(op::MOVi16, [to.clone(), low]);
+        self.emit(op::MOVTi16, [to.clone(), to.clone(), high]);
+        self.emitter.out.label(label);
+        self.emit(op::ADDrr, [to.clone(), PC, to]);
+    }
+
+    /// The program counter reads as eight bytes ahead, so one word of padding puts the table there. Where the code
+    /// cannot hold absolute addresses, the table is one of branches.
+    fn jump_table(&mut self) {
+        let (index, lsl) = (self.operand(1), Shift::Lsl as i64);
+        let holds_addresses = self.subtarget.allows_addresses_in_code();
+        if holds_addresses {
+            self.emit(op::LDRrs, [PC, PC, index, Operand::Imm(lsl << 13 | 2)]);
+        } else {
+            self.emit(op::ADDrsi, [PC, PC, index, Operand::Imm(2 << 3 | lsl)]);
+        }
+        self.emit(op::HINT, [Operand::Imm(NOP_HINT)]);
+        for &block in instr::jump_table(self.emitter.func, self.inst) {
+            let target = Expr::from(self.emitter.block_symbol(block));
+            if holds_addresses { self.emit_word(target) } else { self.emit(op::Bcc, [target.into()]) }
+        }
+    }
+
+    /// Loads `pc` from the word after the load.
+    fn far_branch(&mut self) {
+        let (cc, Some(target)) = (instr::condition(self.inst), self.inst.target()) else { return };
+        if cc != Cc::Al {
+            let skip = self.build(op::Bcc, cc.inverse(), [Expr::Here.offset(12).into()]);
+            self.emitter.out.inst(skip);
+        }
+        let load = self.build(op::LDRi12, Cc::Al, [PC, PC, Operand::Imm(4 - PC_OFFSET as i64)]);
+        self.emitter.out.inst(load);
+        self.emit_word(self.emitter.block_symbol(target).into());
+    }
+
+    fn pool_entry(&mut self) {
+        let (func, entry) = (self.emitter.func, self.inst.operands[0].imm().unwrap_or(0) as u32);
+        let label = self.emitter.base_symbol(Base::ConstantPool(entry));
+        self.emitter.out.label(label);
+        match func.constant_pool[entry as usize].value {
+            PoolValue::Word(bits) => self.emit_word(Expr::Bits(bits.into())),
+            PoolValue::DoubleWord(bits) => {
+                self.emitter.out.value(8, Expr::Bits(bits), self.inst.origin);
+                self.emitter.out.push(Item::Comment(format!("{:?}", f64::from_bits(bits))));
+            }
+            PoolValue::Address(address) => self.emit_word(self.relocated(address, entry)),
+            PoolValue::Written(_) => unreachable!("only pasted MIR has such entries, and it is printed as MIR"),
+        }
+    }
+
+    /// The word from which the code gets a symbol's address.
+    fn relocated(&self, address: Address, entry: u32) -> Expr {
+        let target = self.emitter.address(address);
+        let Base::Symbol(symbol) = address.base else { return target };
+        let specifier = match self.subtarget.symbol_access(&self.emitter.func.symbols[symbol]) {
+            SymbolAccess::Absolute => return target,
+            SymbolAccess::PcRelative => return target.minus(pc_at(self.pc_label(entry))),
+            SymbolAccess::LocalExec => return target.with(Specifier::Parenthesized("TPOFF")),
+            SymbolAccess::Got => "GOT_PREL",
+            SymbolAccess::InitialExec => "GOTTPOFF",
+            SymbolAccess::GeneralDynamic => "TLSGD",
+        };
+        // These relocations count from the word itself.
+        target.with(Specifier::Parenthesized(specifier)).minus(pc_at(self.pc_label(entry)).minus(Expr::Here))
+    }
+}
+
+/// What the instruction at this label reads as `pc`.
+fn pc_at(label: Symbol) -> Expr {
+    Expr::from(label).offset(PC_OFFSET as i64)
+}

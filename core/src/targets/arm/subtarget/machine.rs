@@ -1,0 +1,102 @@
+//! Settles a function's CPU and features from the options, the triple and its attributes, and refuses the machines
+//! that we have no code for.
+
+use super::triple::Architecture;
+use super::{Cpu, Features};
+use crate::diagnostics::Diagnostic;
+use crate::ir::FunctionAttributes;
+use crate::targets::{self, SubtargetSpec};
+
+pub(super) fn resolve(spec: &SubtargetSpec<'_>) -> (Cpu, Features) {
+    if spec.function.is_some() {
+        return resolve_function(spec, spec.attributes());
+    }
+    // The assembler must accept the code of every function. A CPU is named only if all of them are for it.
+    let mut machines = definitions(spec).map(|attributes| resolve_function(spec, Some(attributes)));
+    let (mut cpu, mut features) = machines.next().unwrap_or_else(|| resolve_function(spec, None));
+    for (other, other_features) in machines {
+        features |= other_features;
+        if other.name != cpu.name {
+            cpu = Cpu::generic();
+        }
+    }
+    (cpu, features)
+}
+
+/// The attributes of each function that the module defines.
+fn definitions<'a>(spec: &SubtargetSpec<'a>) -> impl Iterator<Item = &'a FunctionAttributes> {
+    spec.module.into_iter().flat_map(|module| module.definitions().filter_map(|id| module[id].attributes()))
+}
+
+fn resolve_function(spec: &SubtargetSpec<'_>, attributes: Option<&FunctionAttributes>) -> (Cpu, Features) {
+    let architecture = Architecture::parse(spec.triple.arch());
+    let own_attributes = if spec.is_foreign { None } else { attributes };
+    let is_a_profile = architecture.features & (Features::V7 | Features::R_PROFILE) == Features::V7;
+    let chosen = Cpu::named(spec.cpu).unwrap_or_else(Cpu::generic);
+    let cpu = match own_attributes.and_then(|attributes| Cpu::named(attributes.get("target-cpu")?)) {
+        _ if spec.cpu_is_asked => chosen,
+        Some(named) => named,
+        // The default CPU must not replace a triple that is for another kind of core.
+        None if architecture.has_version && !is_a_profile && spec.cpu == crate::Target::Arm.default_cpu() => {
+            Cpu::generic()
+        }
+        None => chosen,
+    };
+
+    let mut features = if cpu.is_generic() { architecture.features } else { cpu.features };
+    features.set(Features::THUMB_MODE, architecture.is_thumb);
+    for (name, is_on) in own_attributes.into_iter().flat_map(|attributes| targets::Features::of(attributes).iter()) {
+        features.switch(name, is_on);
+    }
+    if spec.cpu_is_asked {
+        // The code must run on that CPU, even if the input was made for a larger one.
+        features.remove(Features::HARDWARE - cpu.features);
+    }
+    let uses_soft_float = attributes.is_some_and(|attributes| attributes.get("use-soft-float") == Some("true"));
+    if uses_soft_float || features.contains(Features::SOFT_FLOAT) || !features.contains(Features::VFP2) {
+        features.remove(Features::FPU);
+    } else if !features.contains(Features::FP64) {
+        // A `d` register is then copied as its two `s` registers, which the upper sixteen lack.
+        features.remove(Features::D32);
+    }
+    (cpu, features)
+}
+
+/// The error for a machine that is refused or, for the module, the warning that Thumb is replaced.
+pub(super) fn check(spec: &SubtargetSpec<'_>, cpu: Cpu, features: Features) -> Option<Diagnostic> {
+    let attributes = spec.attributes().or_else(|| definitions(spec).next());
+    let named_cpu = attributes.and_then(|attributes| attributes.string("target-cpu"));
+    let (machine, span) = match named_cpu {
+        _ if cpu.is_generic() => (spec.triple.arch(), spec.triple.span),
+        Some(named) => (cpu.name, named.span),
+        None => (cpu.name, spec.triple.span),
+    };
+    let refuse = |reason: &str| {
+        let diagnostic = Diagnostic::unsupported(span, format!("for `{machine}`: {reason}"));
+        Some(diagnostic.help("to get A32 code for an ARMv7-A core instead, choose a CPU such as `cortex-a15`"))
+    };
+    if features.contains(Features::M_PROFILE) {
+        return refuse("the M profile runs only Thumb code, which is not generated");
+    } else if !features.contains(Features::V7) {
+        return refuse("it is older than ARMv7");
+    }
+    match spec.function {
+        Some(function) if features.contains(Features::EXECUTE_ONLY | Features::NO_MOVT) => {
+            Some(Diagnostic::unsupported(function.span, "`+execute-only` together with `+no-movt`"))
+        }
+        None if features.contains(Features::THUMB_MODE) => Some(thumb_warning(spec)),
+        _ => None,
+    }
+}
+
+/// One warning serves the module. It stands at the triple or, if that is not for Thumb, at the first function that is.
+fn thumb_warning(spec: &SubtargetSpec<'_>) -> Diagnostic {
+    let mut span = spec.triple.span;
+    if !Architecture::parse(spec.triple.arch()).is_thumb
+        && let Some(first) = definitions(spec).find(|&attributes| targets::Features::of(attributes).has("thumb-mode"))
+    {
+        span = first.string("target-features").map_or(span, |features| features.span);
+    }
+    Diagnostic::warning("other-machine", span, "A32 replaces Thumb, which is not generated")
+        .with_note("the code is larger, but can call Thumb code and be called by it; inline assembly must be valid A32")
+}
