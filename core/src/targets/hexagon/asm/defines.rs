@@ -7,14 +7,26 @@ use typed_arena::Arena;
 
 use super::lexer::{Kind, Token, is_at, span_of, spell, tokens_of};
 use crate::diagnostics::{Diagnostic, Span};
+use crate::targets::hexagon::isa::Core;
+use crate::targets::hexagon::packet::slot_count;
 
-/// How deep macros may nest, of either kind.
+/// How deep macros and includes may nest, of either kind.
 pub(super) const MAX_NESTING: usize = 100;
 
 /// How many tokens macros may make in all: this many, and `TOKENS_PER_BYTE` for each byte of the input. One use of a
 /// macro may make no more than this many.
 const MAX_TOKENS: usize = 2_000_000;
 const TOKENS_PER_BYTE: usize = 4;
+
+/// The macros that do not depend on the core. The bodies of the first two are made when they are used.
+#[rustfmt::skip]
+const BUILTINS: &[&str] = &[
+    "__LINE__", "__COUNTER__", "__has_include __has_include", "__ASSEMBLER__ 1", "__ELF__ 1", "__hexagon__ 1",
+    "__qdsp6__ 1", "__clang__ 1", "__clang_major__ 22", "__llvm__ 1", "__GNUC__ 4", "__GNUC_MINOR__ 2", "__STDC__ 1",
+    "__ILP32__ 1", "__LITTLE_ENDIAN__ 1", "__ORDER_LITTLE_ENDIAN__ 1234", "__ORDER_BIG_ENDIAN__ 4321",
+    "__BYTE_ORDER__ 1234", "__CHAR_BIT__ 8", "__SIZEOF_INT__ 4", "__SIZEOF_LONG__ 4", "__SIZEOF_POINTER__ 4",
+    "__USER_LABEL_PREFIX__",
+];
 
 struct Macro<'a> {
     /// None for an object-like macro.
@@ -29,12 +41,60 @@ pub(super) struct Defines<'a> {
     /// The macros that are being expanded, which are not expanded again.
     open: Vec<&'a str>,
     tokens_left: usize,
+    /// The core whose built-in macros are still to be defined.
+    builtins_for: Option<Core>,
+    /// For `__LINE__`.
+    pub line: usize,
+    /// For `__COUNTER__`.
+    counter: usize,
 }
 
 impl<'a> Defines<'a> {
-    pub fn new(arena: &'a Arena<u8>, input_bytes: usize) -> Self {
-        let tokens_left = MAX_TOKENS.saturating_add(input_bytes.saturating_mul(TOKENS_PER_BYTE));
-        Defines { arena, defined: FxHashMap::default(), open: Vec::new(), tokens_left }
+    /// `command_line` holds what follows each `-D`.
+    pub fn new(arena: &'a Arena<u8>, input: &str, core: Core, command_line: &[String]) -> Self {
+        let mut defines = Defines {
+            arena,
+            defined: FxHashMap::default(),
+            open: Vec::new(),
+            tokens_left: MAX_TOKENS.saturating_add(input.len().saturating_mul(TOKENS_PER_BYTE)),
+            builtins_for: Some(core),
+            line: 1,
+            counter: 0,
+        };
+        // Looking up every word is not worth it if the text cannot mention a built-in macro.
+        if !command_line.is_empty() || memchr::memmem::find(input.as_bytes(), b"__").is_some() {
+            defines.define_builtins();
+        }
+        for definition in command_line {
+            let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));
+            defines.define_text(&format!("{name} {value}"));
+        }
+        defines
+    }
+
+    /// Defines what clang does, unless that has been done.
+    pub fn define_builtins(&mut self) {
+        let Some(core) = self.builtins_for.take() else { return };
+        let (version, name) = (core.version(), core.name().trim_start_matches("hexagon").to_uppercase());
+        for definition in BUILTINS {
+            self.define_text(definition);
+        }
+        self.define_text(&format!("__HEXAGON_ARCH__ {version}"));
+        self.define_text(&format!("__HEXAGON_{name}__ 1"));
+        self.define_text(&format!("__HEXAGON_PHYSICAL_SLOTS__ {}", slot_count(core)));
+        if core.full_size().is_some() {
+            self.define_text("__HEXAGON_AUDIO__ 1");
+        }
+        if core.hvx {
+            self.define_text("__HVX__ 1");
+            self.define_text("__HVX_LENGTH__ 128");
+            self.define_text(&format!("__HVX_ARCH__ {version}"));
+        }
+    }
+
+    /// The tokens of a number.
+    pub fn number(&self, value: i64) -> Vec<Token<'a>> {
+        tokens_of(self.arena.alloc_str(itoa::Buffer::new().format(value)))
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -80,6 +140,11 @@ impl<'a> Defines<'a> {
     /// Counts tokens against the limit.
     pub fn spend(&mut self, tokens: usize, span: Span) -> Result<(), Diagnostic> {
         self.tokens_left = self.tokens_left.saturating_sub(tokens);
+        self.check_size(tokens, span)
+    }
+
+    /// An error if one use of a macro may not make this many tokens.
+    pub fn check_size(&self, tokens: usize, span: Span) -> Result<(), Diagnostic> {
         if self.tokens_left > 0 && tokens <= MAX_TOKENS {
             return Ok(());
         }
@@ -117,23 +182,35 @@ impl<'a> Defines<'a> {
                     None => (Vec::new(), 0),
                 };
                 self.spend(length + 1, name.span)?;
-                let place = span_of(&[name, tokens[..length].last().copied().unwrap_or(name)]);
+                let use_span = span_of(&[name, tokens[..length].last().copied().unwrap_or(name)]);
                 tokens = &tokens[length..];
                 out.pop();
-                let mut body = self.substitute(&found, &arguments, place, depth)?;
+                let mut body = match self.varying_builtin(name.text) {
+                    Some(value) => vec![Token { span: use_span, expanded: true, ..self.number(value as i64)[0] }],
+                    None => self.substitute(&found, &arguments, use_span, depth)?,
+                };
                 if let Some(start) = body.first_mut() {
                     start.spaced = name.spaced;
                 }
                 self.open.push(name.text);
                 self.expand_into(&body, out, depth + 1)?;
                 self.open.pop();
-                if out.len() > MAX_TOKENS {
-                    self.spend(out.len(), place)?;
-                }
+                self.check_size(out.len(), use_span)?;
                 first = false;
             }
         }
         Ok(())
+    }
+
+    fn varying_builtin(&mut self, name: &str) -> Option<usize> {
+        match name {
+            "__LINE__" => Some(self.line),
+            "__COUNTER__" => {
+                self.counter += 1;
+                Some(self.counter - 1)
+            }
+            _ => None,
+        }
     }
 
     /// The body with the arguments in it, after `#` and `##`.
@@ -141,7 +218,7 @@ impl<'a> Defines<'a> {
         &mut self,
         found: &Macro<'a>,
         arguments: &[&[Token<'a>]],
-        place: Span,
+        use_span: Span,
         depth: usize,
     ) -> Result<Vec<Token<'a>>, Diagnostic> {
         let argument = |token: &Token<'a>| {
@@ -158,21 +235,27 @@ impl<'a> Defines<'a> {
                 continue;
             }
             let start = out.len();
-            let own = Token { span: place, expanded: true, ..*token };
+            let own = Token { span: use_span, expanded: true, ..*token };
             at += 1;
-            if let Some(quoted) = body.get(at).filter(|_| token.is(b'#')).and_then(argument) {
+            if token.is(b'#')
+                && let Some(quoted) = body.get(at).and_then(argument)
+            {
                 let text = self.arena.alloc_str(&format!("{:?}", spell(quoted)));
-                self.spend(text.len(), place)?;
+                self.spend(text.len(), use_span)?;
                 out.push(Token { kind: Kind::String, text, ..own });
                 at += 1;
             } else {
                 match argument(token) {
+                    // In `, ## __VA_ARGS__`, the comma goes if there are no such arguments.
+                    Some([]) if pasting && found.variadic && out.last().is_some_and(|last| last.is(b',')) => {
+                        out.pop();
+                    }
                     Some(given) if pasting || pastes_at(at) => out.extend_from_slice(given),
                     Some(given) => self.expand_into(given, &mut out, depth + 1)?,
                     None => out.push(own),
                 }
             }
-            self.spend(out.len() - start + 1, place)?;
+            self.spend(out.len().saturating_sub(start) + 1, use_span)?;
             if let Some(first) = out.get_mut(start) {
                 first.spaced = token.spaced && !pasting;
             }
@@ -198,7 +281,7 @@ impl<'a> Defines<'a> {
     }
 }
 
-pub(super) fn too_deep(span: Span) -> Diagnostic {
+fn too_deep(span: Span) -> Diagnostic {
     Diagnostic::error("limit", span, format!("macros nest more than {MAX_NESTING} deep, so the rest is not checked"))
 }
 

@@ -1,19 +1,32 @@
 //! Says what is wrong with one instruction.
 
-use super::expr::Value;
+use super::equivalents::{self, Equivalent, Relation};
+use super::expr::{Symbols, Value};
 use super::fixes::{PendingDiagnostic, after, before};
 use super::forms::{FORMS, Form, OperandKind, OperandPattern, ScannedInstr, register_named};
-use super::lexer::{Kind, Token, is_at, span_of, spell};
+use super::labels::Labels;
+use super::lexer::{Kind, Token, is_at, name_length, span_of, spell};
 use super::parse::{ImmediateError, MatchError, ParsedInstr, is_gp_relative};
+use super::source_map::SourceMap;
 use super::{nearest, words};
 use crate::diagnostics::{Diagnostic, Span};
+use crate::mir::Opcode;
 use crate::targets::hexagon::isa::{self, Attrs, Core, Immediate, Reach, op};
 
-/// An instruction, and what is needed to speak about it.
+/// The size of an HVX vector.
+const VECTOR_BYTES: i64 = 128;
+/// Only this many words of a statement are tried for a repair.
+const MAX_REPAIRED_TOKENS: usize = 24;
+const MAX_CORRECTIONS: usize = 6;
+
+/// An instruction, and what is needed to diagnose it.
 pub(super) struct Diagnoser<'t, 'a> {
     pub tokens: &'t [Token<'a>],
     pub scanned: &'t ScannedInstr,
     pub core: Core,
+    pub symbols: &'t Symbols,
+    pub labels: &'t Labels,
+    pub sources: &'t SourceMap<'a>,
     /// Whether any name might be defined in a file that we do not have.
     pub has_missing_include: bool,
 }
@@ -21,7 +34,12 @@ pub(super) struct Diagnoser<'t, 'a> {
 pub(super) fn not_checked(span: Span, name: &str) -> PendingDiagnostic {
     let diagnostic =
         Diagnostic::note("not-checked", span, format!("this packet is not checked, because `{name}` is unknown"));
-    diagnostic.help(format!("paste the definition of `{name}` above it")).into()
+    diagnostic.help(format!("define `{name}`, or supply the file that does")).into()
+}
+
+/// Whether the opcode's immediate is the offset of a vector load or store.
+fn counts_vectors(op: Opcode) -> bool {
+    isa::info(op).has(Attrs::HVX) && isa::info(op).has(Attrs::LOADS | Attrs::STORES)
 }
 
 impl Diagnoser<'_, '_> {
@@ -29,7 +47,11 @@ impl Diagnoser<'_, '_> {
         &self.tokens[self.scanned.operands[at].tokens.clone()]
     }
 
-    /// The tokens that are not a part of an operand, with their places.
+    fn is_symbolic(&self, at: usize) -> bool {
+        matches!(self.scanned.operands[at].kind, OperandKind::Value(Value::Symbol | Value::Symbolic, _))
+    }
+
+    /// The tokens that are not a part of an operand, with their indices.
     fn plain_tokens(&self) -> impl Iterator<Item = (usize, &Token<'_>)> {
         let mut operands = self.scanned.operands.iter().peekable();
         self.tokens.iter().enumerate().filter(move |(at, _)| {
@@ -41,8 +63,13 @@ impl Diagnoser<'_, '_> {
     /// No form has its shape.
     pub fn unknown(&self) -> PendingDiagnostic {
         let is_unknown = |token: &Token<'_>| token.kind == Kind::Word && !nearest::is_known(token.text);
-        if let Some(pending) = self.bad_pair() {
+        let span = span_of(self.tokens);
+        let diagnostic = Diagnostic::error("unknown-instruction", span, "no instruction has this form");
+        if let Some(pending) = self.bad_pair().or_else(|| self.stray_backslash()) {
             return pending;
+        }
+        if let Some(equivalent) = self.equivalent() {
+            return self.with_equivalent(diagnostic, equivalent);
         }
         if let Some(string) = self.tokens.iter().find(|token| token.kind == Kind::String && token.expanded) {
             let diagnostic = Diagnostic::error(
@@ -57,25 +84,89 @@ impl Diagnoser<'_, '_> {
         if let Some((at, _)) = self.plain_tokens().find(|(_, token)| is_unknown(token)) {
             return self.unknown_word(at);
         }
-        let span = span_of(self.tokens);
-        let diagnostic = Diagnostic::error("unknown-instruction", span, "no instruction has this form");
-        let pending = PendingDiagnostic::from(self.with_nearest(diagnostic, &[]));
-        self.repairs()
-            .into_iter()
-            .fold(pending, |pending, (title, automatic, edit)| pending.with_fix(title, automatic, vec![edit]))
-    }
-
-    fn with_nearest(&self, diagnostic: Diagnostic, words: &[&str]) -> Diagnostic {
-        match nearest::form(self.scanned, words) {
-            Some(form) => diagnostic.help(format!("the nearest real form is `{}`", words::syntax(form.op))),
-            None => diagnostic,
+        if self.has_missing_include
+            && let Some(name) = self.word_in_place_of_a_macro()
+        {
+            return not_checked(name.span, name.text);
         }
+        let mut pending = PendingDiagnostic::from(self.with_nearest(diagnostic, &[]));
+        for (title, automatic, edit) in self.repairs() {
+            pending = pending.with_fix(title, automatic, vec![edit]);
+        }
+        pending
     }
 
-    /// Small insertions that often make a real instruction. Those that do not are weeded out later.
+    /// A word of some instruction, such as `sgp` or `max`, that stands alone as an operand or starts a call.
+    fn word_in_place_of_a_macro(&self) -> Option<&Token<'_>> {
+        let is_assignment = self.scanned.shape.contains(&b'=');
+        for (at, token) in self.plain_tokens() {
+            let is_keyword =
+                ["if", "jump", "jumpr", "call", "callr", "dealloc_return"].iter().any(|word| token.is_word(word));
+            let is_suffix = at > 0 && (self.tokens[at - 1].is(b'.') || self.tokens[at - 1].is(b':'));
+            let is_mnemonic =
+                is_at(self.tokens, at + name_length(&self.tokens[at..]), b'(') && (at > 0 || is_assignment);
+            if token.kind == Kind::Word && !is_keyword && !is_suffix && !is_mnemonic {
+                return Some(token);
+            }
+        }
+        None
+    }
+
+    fn stray_backslash(&self) -> Option<PendingDiagnostic> {
+        let at = self.tokens.iter().position(|token| token.is(b'\\'))?;
+        let reference = &self.tokens[at..=at + name_length(&self.tokens[at + 1..])];
+        let message = format!("`{}` is not a parameter of a macro here", spell(reference));
+        let diagnostic = Diagnostic::error("bad-expression", span_of(reference), message);
+        Some(match reference {
+            [_, name, rest @ ..] if !rest.is_empty() => {
+                let help = format!("a dot belongs to the name; end the name with `\\{}\\(){}`", name.text, spell(rest));
+                diagnostic.help(help).into()
+            }
+            _ => diagnostic.into(),
+        })
+    }
+
+    fn equivalent(&self) -> Option<Equivalent> {
+        let source_text = |tokens: &[Token<'_>]| self.sources.text(span_of(tokens)).to_owned();
+        let found = equivalents::find(self.tokens, self.scanned, self.symbols, self.core, &source_text)?;
+        // A missing file may give the foreign mnemonic another meaning.
+        if found.relation == Relation::Synonym && self.has_missing_include { None } else { Some(found) }
+    }
+
+    fn with_equivalent(&self, diagnostic: Diagnostic, equivalent: Equivalent) -> PendingDiagnostic {
+        let Equivalent { relation, text, replacement } = equivalent;
+        let help = match relation {
+            Relation::Same => format!("`{text}` does the same"),
+            Relation::Synonym => format!("Hexagon writes this as `{text}`"),
+            Relation::Opposite => {
+                return diagnostic
+                    .help(format!("only the opposite exists: write `{text}`, and negate its result"))
+                    .into();
+            }
+        };
+        let title = format!("write `{replacement}`");
+        let edit = (span_of(self.tokens), replacement);
+        PendingDiagnostic::from(diagnostic.help(help)).with_fix(title, relation == Relation::Same, vec![edit])
+    }
+
+    fn with_nearest(&self, diagnostic: Diagnostic, corrections: &[&str]) -> Diagnostic {
+        let Some(nearest) = nearest::form(self.scanned, corrections) else { return diagnostic };
+        let mut differences = Vec::new();
+        if !nearest.dropped.is_empty() {
+            differences.push(format!("lacks {}", words::list(&nearest.dropped, "and")));
+        }
+        if !nearest.added.is_empty() {
+            differences.push(format!("adds {}", words::list(&nearest.added, "and")));
+        }
+        let which = if differences.is_empty() { "" } else { ", which " };
+        let form = words::syntax(nearest.form.op);
+        diagnostic.help(format!("the nearest real form is `{form}`{which}{}", differences.join(" and ")))
+    }
+
+    /// Small insertions that often make a real instruction. Those that do not are dropped when they are verified.
     fn repairs(&self) -> Vec<(&'static str, bool, (Span, String))> {
         let mut repairs = Vec::new();
-        for (at, token) in self.plain_tokens().take(24) {
+        for (at, token) in self.plain_tokens().take(MAX_REPAIRED_TOKENS) {
             let is_shift = at > 0
                 && (self.tokens[at - 1].is(b'<') || self.tokens[at - 1].is(b'>'))
                 && at > 2
@@ -86,7 +177,13 @@ impl Diagnoser<'_, '_> {
             } else if ["jump", "jumpr", "dealloc_return"].iter().any(|word| token.is_word(word))
                 && !is_at(self.tokens, at + 1, b':')
             {
-                repairs.push(("add the hint `:nt`, for a branch that is seldom taken", true, after(token.span, ":nt")));
+                repairs.push(
+                    if token.is_word("jump") && self.labels.backward_target(&self.tokens[at + 1..]).is_some() {
+                        ("add the hint `:t`, since a backward jump is usually taken", true, after(token.span, ":t"))
+                    } else {
+                        ("add the hint `:nt`, for a branch that is seldom taken", true, after(token.span, ":nt"))
+                    },
+                );
             } else if token.is_word("vmem")
                 && let Some(base) = self.tokens.get(at + 2)
             {
@@ -137,16 +234,21 @@ impl Diagnoser<'_, '_> {
             "m" | "M" => Some(1),
             _ => None,
         };
-        if let Some(last) = last.filter(|_| number.parse::<u32>().is_ok() && !self.has_missing_include) {
+        if let Some(last) = last
+            && number.parse::<u32>().is_ok()
+            && !self.has_missing_include
+        {
             let diagnostic = Diagnostic::error("wrong-operand", span, format!("there is no register `{word}`"));
             return diagnostic.with_note(format!("these registers go from `{letter}0` to `{letter}{last}`")).into();
         }
 
-        // By custom the names of macros have capitals, and may be defined outside of what was pasted.
-        let similar = nearest::words_like(word);
+        let is_condition = at >= 2 && self.tokens[at - 1].is(b'.') && self.tokens[at - 2].text.contains("cmp");
+        // A condition that is spelt almost alike tests something else.
+        let similar = if is_condition && word.len() <= 3 { Vec::new() } else { nearest::words_like(word) };
         let is_call = is_at(self.tokens, at + 1, b'(');
         let is_suffix = at > 0 && (self.tokens[at - 1].is(b'.') || self.tokens[at - 1].is(b':'));
         let is_operand = !is_call && !is_suffix && self.tokens.len() > 1;
+        // By custom the names of macros have capitals, and may be defined outside of what was pasted.
         let like_a_macro =
             word.contains(|letter: char| letter.is_ascii_uppercase()) && (is_operand || at == 0 && similar.is_empty());
         if self.has_missing_include || like_a_macro {
@@ -164,17 +266,35 @@ impl Diagnoser<'_, '_> {
         if is_operand {
             pending = pending.with_fix(format!("use the address of `{word}`"), false, vec![before(span, "##")]);
         }
-        similar.iter().take(6).fold(pending, |pending, known| {
-            pending.with_fix(format!("write `{known}`"), false, vec![(span, (*known).to_owned())])
-        })
+        for known in similar.into_iter().take(MAX_CORRECTIONS) {
+            pending = pending.with_fix(format!("write `{known}`"), false, vec![(span, known.to_owned())]);
+        }
+        pending
     }
 
-    /// `form` comes closest.
+    /// Some forms have its shape, and of those `form` comes closest.
     pub fn mismatch(&self, form: &Form, mismatch: MatchError) -> PendingDiagnostic {
+        let pending = self.explain_mismatch(form, mismatch);
+        let is_about_operands =
+            matches!(mismatch, MatchError::Operand { .. } | MatchError::Number { error: ImmediateError::Range, .. });
+        if is_about_operands
+            && pending.diagnostic.is_error()
+            && let Some(equivalent) = self.equivalent()
+        {
+            return self.with_equivalent(pending.diagnostic, equivalent);
+        }
+        pending
+    }
+
+    fn explain_mismatch(&self, form: &Form, mismatch: MatchError) -> PendingDiagnostic {
         let of_form =
             |diagnostic: Diagnostic| diagnostic.with_note(format!("the form is `{}`", words::syntax(form.op)));
         let quoted = |at: usize| (span_of(self.operand(at)), spell(self.operand(at)));
         match mismatch {
+            MatchError::Operand { at, .. } if self.has_missing_include && self.is_symbolic(at) => {
+                let (span, text) = quoted(at);
+                not_checked(span, text.trim_start_matches('#'))
+            }
             MatchError::Operand { at, count } => {
                 let ((span, text), wanted) = (quoted(at), self.kinds_wanted(form, at, count));
                 let diagnostic = Diagnostic::error("wrong-operand", span, format!("expected {wanted}, found `{text}`"));
@@ -215,7 +335,10 @@ impl Diagnoser<'_, '_> {
                     .flatten()
                     .filter(|other| name.is_some_and(|name| isa::syntax(other.op).contains(name.text)))
                     .all(|other| !self.core.has(other.op));
-                let what = name.filter(|_| alone).map_or_else(|| words::syntax(form.op), |name| name.text.to_owned());
+                let what = match name {
+                    Some(name) if alone => name.text.to_owned(),
+                    _ => words::syntax(form.op),
+                };
                 self.other_core(span_of(self.tokens), &format!("`{what}`"), &words::cores_with(form.op))
             }
         }
@@ -231,7 +354,7 @@ impl Diagnoser<'_, '_> {
         diagnostic.help("choose a core that has it, or do without it").into()
     }
 
-    /// What the forms that come as close as `form` take at that place.
+    /// What the forms that come as close as `form` take for that operand.
     fn kinds_wanted(&self, form: &Form, at: usize, count: usize) -> String {
         let fits = |other: &Form, index: usize| other.operands[index].admits(self.scanned.operands[index].kind);
         let as_close = |other: &&Form| {
@@ -284,10 +407,12 @@ impl Diagnoser<'_, '_> {
                     diagnostic.with_note(format!("llvm-mc accepts this, and encodes {below} without a word"))
                 };
                 let hashes = "#".repeat(hashes.into());
-                let round = |pending: PendingDiagnostic, to: i64| {
-                    pending.with_fix(format!("write `{hashes}{to}`"), false, vec![(span, format!("{hashes}{to}"))])
-                };
-                extend([below, below + step].into_iter().fold(diagnostic.into(), round))
+                let mut pending = PendingDiagnostic::from(diagnostic);
+                for aligned in [below, below + step] {
+                    let text = format!("{hashes}{aligned}");
+                    pending = pending.with_fix(format!("write `{text}`"), false, vec![(span, text)]);
+                }
+                extend(pending)
             }
             (ImmediateError::Huge, _) if form.op == op::TFRI64_V4 => {
                 error("out-of-range", format!("`{text}` has more than 40 bits"))
@@ -304,6 +429,20 @@ impl Diagnoser<'_, '_> {
                     !field.is_target,
                     vec![(tokens[0].span, String::new())],
                 )
+            }
+            (ImmediateError::Range, Value::Number(number)) if counts_vectors(form.op) => {
+                let diagnostic =
+                    error("out-of-range", format!("`{text}` does not fit: this offset counts vectors, not bytes"))
+                        .label(span, format!("takes {range}"));
+                if number % VECTOR_BYTES != 0 {
+                    return diagnostic
+                        .help("add the offset to the base register; `vmemu` takes an unaligned address")
+                        .into();
+                }
+                let vectors = format!("#{}", number / VECTOR_BYTES);
+                let diagnostic =
+                    diagnostic.help(format!("{number} bytes are `{vectors}`, since a vector has {VECTOR_BYTES}"));
+                PendingDiagnostic::from(diagnostic).with_fix(format!("write `{vectors}`"), false, vec![(span, vectors)])
             }
             (ImmediateError::Symbol, _) if self.has_missing_include => not_checked(span, text.trim_start_matches('#')),
             (ImmediateError::Symbol, _)
@@ -336,7 +475,7 @@ impl Diagnoser<'_, '_> {
         }
     }
 
-    /// What llvm-mc lets pass in the spelling of a right instruction.
+    /// Warns of what llvm-mc lets pass in the spelling of a legal instruction.
     pub fn spelling_warnings(&self, parsed: &ParsedInstr, pending_diagnostics: &mut Vec<PendingDiagnostic>) {
         if let Some(span) = self.scanned.bare_condition {
             let diagnostic = Diagnostic::warning("loose-syntax", span, "this condition has no parentheses");

@@ -1,16 +1,22 @@
-//! The assembler's directives that change what instructions there are: `.set`, `.if`, `.macro`, `.rept` and `.irp`.
-//! The others are passed over.
+//! The assembler's directives: conditionals, macros, repetition, symbols and `.include`.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 use super::conditionals::{Conditionals, Step};
-use super::defines::Defines;
 use super::expr::{self, Language, Symbols, Value};
-use super::lexer::{Kind, Token, is_at, name_length, span_of, spell};
-use super::preprocess::Preprocessor;
-use super::statements::Piece;
+use super::includes::Search;
+use super::known_directives::WITHOUT_EFFECT;
+use super::labels::{Labels, symbol_name};
+use super::lexer::{Kind, Token, is_at, name_length, span_of, spell, tokens_of};
+use super::macro_args::{self, ArgumentReader, Parameter, after_comma};
+use super::macros::{self, Substitution};
+use super::nearest;
+use super::preprocess::{Preprocessor, requested_error, requested_warning};
+use super::source_map::Contents;
+use super::statements::{Piece, next_piece};
 use crate::diagnostics::{Diagnostic, Span};
 
 type Tokens<'a> = Vec<Token<'a>>;
@@ -18,33 +24,38 @@ type Tokens<'a> = Vec<Token<'a>>;
 #[derive(Default)]
 pub(super) struct Directives<'a> {
     pub symbols: Symbols,
+    pub labels: Labels,
     pub conditionals: Conditionals,
-    macros: FxHashMap<String, Rc<Body<'a>>>,
-    recording: Option<Recording<'a>>,
-    /// For `\@`.
-    uses: usize,
+    macros: FxHashMap<String, Rc<Macro<'a>>>,
+    /// The block whose body is being collected.
+    open_block: Option<Block<'a>>,
+    macro_uses: usize,
+    altmacro: bool,
 }
 
-/// The statements of a block, with `;` between them.
-#[derive(Default)]
-struct Body<'a> {
-    /// With their default values.
-    parameters: Vec<(&'a str, Tokens<'a>)>,
-    tokens: Tokens<'a>,
-}
-
-struct Recording<'a> {
+struct Macro<'a> {
+    /// Its `.macro` directive.
     span: Span,
-    /// How many blocks inside it are open.
-    depth: usize,
-    purpose: Purpose<'a>,
-    body: Body<'a>,
+    parameters: Vec<Parameter<'a>>,
+    body: Tokens<'a>,
+    uses: Cell<usize>,
 }
 
-enum Purpose<'a> {
-    Macro(String),
-    Repeat(i64),
-    ForEach(Vec<Tokens<'a>>),
+struct Block<'a> {
+    span: Span,
+    /// `.macro` and `.endm` nest apart from the repetitions and their `.endr`.
+    is_macro: bool,
+    /// How many blocks of the same sort are open inside it.
+    depth: usize,
+    /// None if its directive had an error, so that the body is dropped.
+    header: Option<Header<'a>>,
+    body: Tokens<'a>,
+}
+
+enum Header<'a> {
+    Macro(String, Vec<Parameter<'a>>),
+    Repeat(usize),
+    ForEach(String, Vec<Tokens<'a>>),
 }
 
 /// What is left to do with a piece.
@@ -56,93 +67,229 @@ pub(super) enum Outcome<'a> {
     Expand(Tokens<'a>),
     /// `.exitm`
     LeaveMacro,
-    Wrong(Diagnostic),
+    /// `.end`
+    Stop,
+    Report(Diagnostic),
 }
 
-/// The name of a directive, in lower case and without its dot, and its operands.
-fn directive<'t, 'a>(piece: Piece<'t, 'a>) -> Option<(String, &'t [Token<'a>])> {
-    let Piece::Statement(tokens @ [dot, ..]) = piece else { return None };
-    let length = Some(name_length(tokens)).filter(|_| dot.is(b'.'))?;
-    Some((spell(&tokens[1..length]).to_ascii_lowercase(), &tokens[length..]))
+impl From<Result<(), Diagnostic>> for Outcome<'_> {
+    fn from(result: Result<(), Diagnostic>) -> Self {
+        result.map_or_else(Outcome::Report, |()| Outcome::Done)
+    }
+}
+
+struct Directive<'t, 'a> {
+    /// In lower case, and without its dot.
+    name: String,
+    operands: &'t [Token<'a>],
+    span: Span,
+}
+
+impl<'t, 'a> Directive<'t, 'a> {
+    fn of(piece: Piece<'t, 'a>) -> Option<Self> {
+        let Piece::Statement(tokens) = piece else { return None };
+        if !tokens[0].is(b'.') {
+            return None;
+        }
+        let (name, operands) = tokens.split_at(name_length(tokens));
+        Some(Directive { name: spell(&name[1..]).to_ascii_lowercase(), operands, span: span_of(tokens) })
+    }
+
+    fn error(&self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error("bad-directive", self.span, message)
+    }
+
+    /// The name that its operands start with, and the rest of them.
+    fn symbol(&self) -> Result<(String, &'t [Token<'a>]), Diagnostic> {
+        match self.operands.split_at(name_length(self.operands)) {
+            ([], _) => Err(self.error(format!("expected a name after `.{}`", self.name))),
+            (name, rest) => Ok((symbol_name(name), rest)),
+        }
+    }
+
+    /// The same, where a comma must follow the name.
+    fn symbol_and_comma(&self) -> Result<(String, &'t [Token<'a>]), Diagnostic> {
+        match self.symbol()? {
+            (name, rest) if is_at(rest, 0, b',') => Ok((name, &rest[1..])),
+            (name, _) => Err(self.error(format!("expected a comma after `{name}`"))),
+        }
+    }
+
+    fn text(&self) -> String {
+        symbol_name(self.operands)
+    }
+
+    fn step(&self) -> Option<Step> {
+        match &*self.name {
+            "if" | "ifeq" | "ifne" | "ifge" | "ifgt" | "ifle" | "iflt" | "ifb" | "ifnb" | "ifc" | "ifnc" | "ifeqs"
+            | "ifnes" | "ifdef" | "ifndef" | "ifnotdef" => Some(Step::If),
+            "elseif" => Some(Step::ElseIf),
+            "else" => Some(Step::Else),
+            "endif" => Some(Step::End),
+            _ => None,
+        }
+    }
 }
 
 impl<'a> Directives<'a> {
-    /// An error ends the reading.
+    /// An error is a limit, which ends the reading.
     pub fn take(&mut self, piece: Piece<'_, 'a>, source: &mut Preprocessor<'a>) -> Result<Outcome<'a>, Diagnostic> {
-        let is_plain = !matches!(piece, Piece::Statement([first, ..]) if first.is(b'.'));
-        if is_plain && self.recording.is_none() && self.macros.is_empty() && self.conditionals.active() {
-            return Ok(Outcome::Code);
+        let directive = Directive::of(piece);
+        if self.open_block.is_some() {
+            return self.collect(piece, directive.as_ref().map_or("", |directive| &directive.name), source);
         }
-        let directive = directive(piece);
-        if self.recording.is_some() {
-            return self.record(piece, directive.as_ref().map_or("", |found| &found.0), &mut source.macros);
+        if let Some(directive) = &directive
+            && let Some(step) = directive.step()
+        {
+            return Ok(self.conditional(step, directive, source).into());
         }
-        let Piece::Statement(tokens) = piece else {
-            return Ok(if self.conditionals.active() { Outcome::Code } else { Outcome::Done });
-        };
-        let span = span_of(tokens);
-        let diagnostic = match directive {
-            Some((name, operands)) if name.starts_with("if") || ["else", "elseif", "endif"].contains(&&*name) => {
-                self.conditional(&name, span, operands)
-            }
-            _ if !self.conditionals.active() => None,
-            _ if let Some((body, arguments)) = self.macro_use(tokens) => {
-                let arguments = split_arguments(arguments);
-                return self.instantiate(&body, &arguments, span, &mut source.macros).map(Outcome::Expand);
-            }
-            Some((name, _)) if name == "exitm" => return Ok(Outcome::LeaveMacro),
-            Some((name, operands)) if name == "include" => Some(source.missing_file(span, operands)),
-            Some((name, operands)) => self.plain(&name, span, operands).err(),
-            None => return Ok(Outcome::Code),
-        };
-        Ok(diagnostic.map_or(Outcome::Done, Outcome::Wrong))
+        if !self.conditionals.active() {
+            return Ok(Outcome::Done);
+        }
+        if let Piece::Statement(tokens) = piece
+            && !self.macros.is_empty()
+            && let (name, arguments) = tokens.split_at(name_length(tokens))
+            && let Some(found) = self.macros.get(&spell(name)).cloned()
+        {
+            return self.use_macro(&found, arguments, span_of(tokens), source);
+        }
+        match directive {
+            Some(directive) => self.directive(&directive, source),
+            None => Ok(Outcome::Code),
+        }
     }
 
     /// What is still open at the end of the text.
-    pub fn unclosed(&self) -> Option<Diagnostic> {
-        let block = self
-            .recording
-            .as_ref()
-            .map(|open| Diagnostic::error("bad-directive", open.span, "this block is never closed"));
-        block.or(self.conditionals.unclosed())
+    pub fn unclosed(&mut self) -> Option<Diagnostic> {
+        let Some(block) = &self.open_block else { return self.conditionals.close_down_to(0) };
+        let end = if block.is_macro { ".endm" } else { ".endr" };
+        Some(Diagnostic::error("bad-directive", block.span, format!("this block is never closed by `{end}`")))
     }
 
-    fn macro_use<'t>(&self, tokens: &'t [Token<'a>]) -> Option<(Rc<Body<'a>>, &'t [Token<'a>])> {
-        if self.macros.is_empty() {
-            return None;
+    fn directive(
+        &mut self,
+        directive: &Directive<'_, 'a>,
+        source: &mut Preprocessor<'a>,
+    ) -> Result<Outcome<'a>, Diagnostic> {
+        let span = directive.span;
+        match &*directive.name {
+            "set" | "equ" | "equiv" => return Ok(self.assign(directive, source).into()),
+            "macro" | "rept" | "rep" | "irp" | "irpc" => return Ok(self.start_block(directive, source).into()),
+            "purgem" if self.macros.remove(&directive.text()).is_none() && !source.has_missing_include => {
+                return Ok(Outcome::Report(directive.error(format!("there is no macro `{}`", directive.text()))));
+            }
+            "endm" | "endmacro" | "endr" => return Ok(Outcome::Report(directive.error("there is no open block here"))),
+            "exitm" => return Ok(Outcome::LeaveMacro),
+            "end" => return Ok(Outcome::Stop),
+            "include" => return include(directive, source),
+            "error" | "err" | "abort" => {
+                let is_guess = self.conditionals.is_guess() || source.conditionals.is_guess();
+                return Ok(Outcome::Report(requested_error(span, &directive.text(), is_guess)));
+            }
+            "warning" => return Ok(Outcome::Report(requested_warning(span, &directive.text()))),
+            "altmacro" | "noaltmacro" => self.altmacro = directive.name == "altmacro",
+            "globl" | "global" | "weak" | "type" => {
+                if let Ok((name, _)) = directive.symbol() {
+                    self.labels.declare(name);
+                }
+            }
+            "comm" | "common" | "lcomm" | "lcommon" => {
+                if let Ok((name, _)) = directive.symbol() {
+                    self.symbols.insert(name, Value::Symbol);
+                }
+            }
+            "word" | "long" | "int" | "4byte" => self.labels.record_uses(directive.operands),
+            "purgem" => {}
+            name if WITHOUT_EFFECT.contains(&name) => {}
+            _ => return Ok(Outcome::Report(unknown_directive(directive, source.has_missing_include))),
         }
-        let (name, arguments) = tokens.split_at(name_length(tokens));
-        Some((self.macros.get(&spell(name))?.clone(), arguments))
+        Ok(Outcome::Done)
     }
 
-    fn value(&self, span: Span, tokens: &[Token<'a>]) -> Result<Value, Diagnostic> {
-        expr::evaluate(tokens, span, Language::Assembler(&self.symbols)).map(|(value, _)| value)
+    fn assign(&mut self, directive: &Directive<'_, 'a>, source: &Preprocessor<'a>) -> Result<(), Diagnostic> {
+        let (name, expression) = directive.symbol_and_comma()?;
+        self.labels.check_undefined(&name, directive.span, &source.includes.sources)?;
+        if directive.name == "equiv" && self.symbols.contains_key(&name) {
+            let error = Diagnostic::error("duplicate-symbol", directive.span, format!("`{name}` is defined twice"));
+            return Err(error.help("`.set` can change the value of a symbol"));
+        }
+        let value = self.value(expression, directive.span, source);
+        self.symbols.insert(name, *value.as_ref().unwrap_or(&Value::Symbolic));
+        value.map(drop)
     }
 
-    fn conditional(&mut self, name: &str, span: Span, operands: &[Token<'a>]) -> Option<Diagnostic> {
-        let step = match name {
-            "endif" => Step::End,
-            "else" | "elseif" => Step::Else,
-            _ => Step::If,
+    /// After a missing include, text that is no expression may hold a macro, as `BIT(3)` does.
+    fn value(&self, tokens: &[Token<'a>], span: Span, source: &Preprocessor<'a>) -> Result<Value, Diagnostic> {
+        match expr::evaluate_all(tokens, span, Language::Assembler(&self.symbols)) {
+            Err(_) if source.has_missing_include && tokens.iter().any(|token| token.kind == Kind::Word) => {
+                Ok(Value::Symbolic)
+            }
+            result => result,
+        }
+    }
+
+    /// The value of operands that must be a number now. `otherwise` says what is done if they are not.
+    fn number(
+        &self,
+        directive: &Directive<'_, 'a>,
+        source: &Preprocessor<'a>,
+        otherwise: &str,
+    ) -> Result<i64, Diagnostic> {
+        if let Value::Number(number) = self.value(directive.operands, directive.span, source)? {
+            return Ok(number);
+        }
+        // By custom the names of macros have capitals, and may be defined outside of what was pasted.
+        let mut rest = directive.operands;
+        while !rest.is_empty() && !source.has_missing_include {
+            let name;
+            (name, rest) = rest.split_at(name_length(rest).max(1));
+            let text = spell(name);
+            let is_known = self.symbols.contains_key(&text) || self.labels.is_defined(&text);
+            if name[0].kind == Kind::Word && !is_known && !text.contains(|letter: char| letter.is_ascii_uppercase()) {
+                let error = Diagnostic::error("bad-expression", span_of(name), format!("`{text}` has no value yet"));
+                return Err(error.help("define it with `.set` before this line"));
+            }
+        }
+        let message = format!("the value of `{}` is unknown, so {otherwise}", spell(directive.operands));
+        Err(Diagnostic::note("not-checked", directive.span, message))
+    }
+
+    fn conditional(
+        &mut self,
+        step: Step,
+        directive: &Directive<'_, 'a>,
+        source: &Preprocessor<'a>,
+    ) -> Result<(), Diagnostic> {
+        if !self.conditionals.needs_condition(step) {
+            return self.conditionals.take(step, directive.span, false);
+        }
+        let holds = self.holds(directive, source);
+        self.conditionals.take(step, directive.span, *holds.as_ref().unwrap_or(&false))?;
+        let may_be_defined =
+            directive.name.ends_with("def") && source.has_missing_include && !self.is_defined(&directive.text());
+        if holds.is_err() || may_be_defined {
+            self.conditionals.mark_as_guess();
+        }
+        holds.map(drop)
+    }
+
+    fn is_defined(&self, name: &str) -> bool {
+        self.symbols.contains_key(name) || self.labels.is_defined(name)
+    }
+
+    fn holds(&self, directive: &Directive<'_, 'a>, source: &Preprocessor<'a>) -> Result<bool, Diagnostic> {
+        let operands = directive.operands;
+        let are_same = || match operands.iter().position(|token| token.is(b',')) {
+            Some(comma) => Ok(spell(&operands[..comma]) == spell(&operands[comma + 1..])),
+            None => Err(directive.error("expected two texts with a comma between them")),
         };
-        let holds = if self.conditionals.asks(step) { self.holds(name, span, operands) } else { Ok(false) };
-        self.conditionals.take(step, span, *holds.as_ref().unwrap_or(&false)).or(holds.err())
-    }
-
-    fn holds(&self, name: &str, span: Span, operands: &[Token<'a>]) -> Result<bool, Diagnostic> {
-        let same = || {
-            operands
-                .iter()
-                .position(|token| token.is(b','))
-                .is_some_and(|comma| spell(&operands[..comma]) == spell(&operands[comma + 1..]))
-        };
-        let test: fn(&i64, &i64) -> bool = match name {
-            "else" => return Ok(true),
-            "ifdef" => return Ok(self.symbols.contains_key(&spell(operands))),
-            "ifndef" | "ifnotdef" => return Ok(!self.symbols.contains_key(&spell(operands))),
-            "ifb" | "ifnb" => return Ok(operands.is_empty() == (name == "ifb")),
-            "ifc" | "ifeqs" => return Ok(same()),
-            "ifnc" | "ifnes" => return Ok(!same()),
+        let compare: fn(&i64, &i64) -> bool = match &*directive.name {
+            "ifdef" => return Ok(self.is_defined(&directive.symbol()?.0)),
+            "ifndef" | "ifnotdef" => return Ok(!self.is_defined(&directive.symbol()?.0)),
+            "ifb" => return Ok(operands.is_empty()),
+            "ifnb" => return Ok(!operands.is_empty()),
+            "ifc" | "ifeqs" => return are_same(),
+            "ifnc" | "ifnes" => return Ok(!are_same()?),
             "ifeq" => i64::eq,
             "ifge" => i64::ge,
             "ifgt" => i64::gt,
@@ -150,183 +297,164 @@ impl<'a> Directives<'a> {
             "iflt" => i64::lt,
             _ => i64::ne,
         };
-        match self.value(span, operands)? {
-            Value::Number(value) => Ok(test(&value, &0)),
-            _ => Err(Diagnostic::note(
-                "not-checked",
-                span,
-                "this condition depends on an unknown name, and is taken to be false",
-            )),
+        Ok(compare(&self.number(directive, source, "the condition is taken to be false")?, &0))
+    }
+
+    fn argument_reader<'r>(&'r self, source: &'r Preprocessor<'a>) -> ArgumentReader<'r, 'a> {
+        ArgumentReader { symbols: &self.symbols, defines: &source.defines, altmacro: self.altmacro }
+    }
+
+    fn start_block(&mut self, directive: &Directive<'_, 'a>, source: &Preprocessor<'a>) -> Result<(), Diagnostic> {
+        let (header, result) = match self.header(directive, source) {
+            Ok(header) => (Some(header), Ok(())),
+            // A count that is merely unknown leaves the body worth checking.
+            Err(note) if !note.is_error() => (Some(Header::Repeat(1)), Err(note)),
+            Err(error) => (None, Err(error)),
+        };
+        let is_macro = directive.name == "macro";
+        self.open_block = Some(Block { span: directive.span, is_macro, depth: 0, header, body: Vec::new() });
+        result
+    }
+
+    fn header(&self, directive: &Directive<'_, 'a>, source: &Preprocessor<'a>) -> Result<Header<'a>, Diagnostic> {
+        match &*directive.name {
+            "macro" => {
+                let (name, rest) = directive.symbol()?;
+                if let Some(first) = self.macros.get(&name) {
+                    let message = format!("the macro `{name}` is defined twice");
+                    let error = Diagnostic::error("duplicate-symbol", directive.span, message);
+                    return Err(error.label(first.span, "first defined here").help("`.purgem` removes a macro"));
+                }
+                Ok(Header::Macro(name, macro_args::parameters(after_comma(rest))?))
+            }
+            "irp" => {
+                let (name, values) = directive.symbol_and_comma()?;
+                Ok(Header::ForEach(name, self.argument_reader(source).list(values)?))
+            }
+            "irpc" => {
+                let (name, values) = directive.symbol_and_comma()?;
+                let [value] = values else {
+                    return Err(directive.error("expected one word or one string after the comma"));
+                };
+                let text = value.unquoted().unwrap_or(value.text);
+                Ok(Header::ForEach(name, text.split_inclusive(|_| true).map(tokens_of).collect()))
+            }
+            _ => match self.number(directive, source, "the body is checked once")? {
+                ..0 => Err(directive.error("the count is negative")),
+                count => Ok(Header::Repeat(count.try_into().unwrap_or(usize::MAX))),
+            },
         }
     }
 
-    fn plain(&mut self, name: &str, span: Span, operands: &[Token<'a>]) -> Result<(), Diagnostic> {
-        let (first, rest) = operands.split_at(name_length(operands));
-        let rest = &rest[usize::from(is_at(rest, 0, b','))..];
-        let mut body = Body::default();
-        let purpose = match name {
-            "set" | "equ" | "equiv" | "macro" | "irp" if first.is_empty() => {
-                return Err(Diagnostic::error("bad-directive", span, format!("expected a name after `.{name}`")));
-            }
-            "set" | "equ" | "equiv" => {
-                let value = self.value(span, rest)?;
-                self.symbols.insert(spell(first), value);
-                return Ok(());
-            }
-            "macro" => {
-                body.parameters = split_arguments(rest).into_iter().filter_map(parameter).collect();
-                Purpose::Macro(spell(first))
-            }
-            "irp" => {
-                body.parameters = vec![(first[0].text, Vec::new())];
-                Purpose::ForEach(split_arguments(rest).into_iter().map(<[_]>::to_vec).collect())
-            }
-            // Each character of an `.irpc` would make much the same code, so the first stands for all.
-            "irpc" => {
-                body.parameters = first.iter().take(1).map(|name| (name.text, Vec::new())).collect();
-                let letter = |token: &Token<'a>| Some(vec![Token { text: token.text.get(..1)?, ..*token }]);
-                Purpose::ForEach(rest.first().and_then(letter).into_iter().collect())
-            }
-            "rept" | "rep" => match self.value(span, operands) {
-                Ok(Value::Number(count)) => Purpose::Repeat(count),
-                _ => Purpose::Repeat(1),
-            },
-            "purgem" => {
-                self.macros.remove(&spell(first));
-                return Ok(());
-            }
-            "endm" | "endmacro" | "endr" => {
-                return Err(Diagnostic::error("bad-directive", span, "there is no open block here"));
-            }
-            _ => return Ok(()),
-        };
-        self.recording = Some(Recording { span, depth: 0, purpose, body });
-        Ok(())
-    }
-
-    fn record(
+    /// Adds a piece to the open block, or closes the block.
+    fn collect(
         &mut self,
         piece: Piece<'_, 'a>,
         directive: &str,
-        macros: &mut Defines<'a>,
+        source: &mut Preprocessor<'a>,
     ) -> Result<Outcome<'a>, Diagnostic> {
-        let Some(mut open) = self.recording.take() else { return Ok(Outcome::Done) };
-        match directive {
-            "macro" | "rept" | "rep" | "irp" | "irpc" => open.depth += 1,
-            "endm" | "endmacro" | "endr" if open.depth == 0 => return self.finish(open, macros),
-            "endm" | "endmacro" | "endr" => open.depth -= 1,
+        let Some(mut block) = self.open_block.take() else { return Ok(Outcome::Done) };
+        match (block.is_macro, directive) {
+            (true, "macro") | (false, "rept" | "rep" | "irp" | "irpc") => block.depth += 1,
+            (true, "endm" | "endmacro") | (false, "endr") => match block.depth {
+                0 => return self.finish_block(block, source),
+                _ => block.depth -= 1,
+            },
             _ => {}
         }
-        let (tokens, end) = match piece {
-            Piece::Label(tokens) => (tokens, ":"),
-            Piece::Open(brace) => (std::slice::from_ref(brace), ";"),
-            Piece::Close(tokens) | Piece::Statement(tokens) => (tokens, ";"),
-        };
-        let end = Token { kind: Kind::Mark(end.as_bytes()[0]), text: end, ..tokens[0] };
-        open.body.tokens.extend(tokens.iter().chain([&end]).map(|token| Token { expanded: true, ..*token }));
-        self.recording = Some(open);
+        macros::append(&mut block.body, piece);
+        self.open_block = Some(block);
         Ok(Outcome::Done)
     }
 
-    fn finish(
-        &mut self,
-        Recording { span, purpose, body, .. }: Recording<'a>,
-        macros: &mut Defines<'a>,
-    ) -> Result<Outcome<'a>, Diagnostic> {
+    fn finish_block(&mut self, block: Block<'a>, source: &mut Preprocessor<'a>) -> Result<Outcome<'a>, Diagnostic> {
+        let (Block { span, header, body, .. }, altmacro) = (block, self.altmacro);
         let mut out = Vec::new();
-        match purpose {
-            Purpose::Macro(name) => drop(self.macros.insert(name, Rc::new(body))),
-            Purpose::Repeat(count) => {
-                let count = usize::try_from(count.max(0)).unwrap_or(usize::MAX);
-                macros.spend(body.tokens.len().saturating_mul(count), span)?;
-                out = body.tokens.repeat(count);
+        match header {
+            None => {}
+            Some(Header::Macro(name, parameters)) => {
+                self.macros.insert(name, Rc::new(Macro { span, parameters, body, uses: Cell::new(0) }));
             }
-            Purpose::ForEach(values) => {
-                for value in &values {
-                    out.extend(self.instantiate(&body, &[value], span, macros)?);
+            Some(Header::Repeat(count)) => {
+                source.defines.check_size(count.saturating_mul(body.len().max(1)), span)?;
+                for instance in 0..count {
+                    let substitution = Substitution { arguments: &[], macro_uses: None, instance, altmacro };
+                    substitution.instantiate(&body, span, &mut source.defines, &mut out)?;
+                }
+            }
+            Some(Header::ForEach(name, values)) => {
+                for (instance, value) in values.iter().enumerate() {
+                    let (arguments, macro_uses) = (&[(&*name, &value[..])], Some(self.macro_uses));
+                    let substitution = Substitution { arguments, macro_uses, instance, altmacro };
+                    substitution.instantiate(&body, span, &mut source.defines, &mut out)?;
                 }
             }
         }
         Ok(Outcome::Expand(out))
     }
 
-    /// The body with `\name`, `\@` and `\()` replaced.
-    fn instantiate(
+    fn use_macro(
         &mut self,
-        body: &Body<'a>,
-        arguments: &[&[Token<'a>]],
+        found: &Macro<'a>,
+        arguments: &[Token<'a>],
         span: Span,
-        macros: &mut Defines<'a>,
-    ) -> Result<Tokens<'a>, Diagnostic> {
-        self.uses += 1;
-        macros.spend(body.tokens.len() + body.parameters.len() + 1, span)?;
-        let mut values: FxHashMap<&str, &[Token<'a>]> =
-            body.parameters.iter().map(|(name, default)| (*name, &default[..])).collect();
-        for (place, &argument) in arguments.iter().enumerate() {
-            match (argument, body.parameters.get(place)) {
-                ([name, equals, value @ ..], _) if equals.is(b'=') && values.contains_key(name.text) => {
-                    _ = values.insert(name.text, value)
-                }
-                ([_, ..], Some((name, _))) => _ = values.insert(name, argument),
-                _ => {}
-            }
+        source: &mut Preprocessor<'a>,
+    ) -> Result<Outcome<'a>, Diagnostic> {
+        let values = match self.argument_reader(source).bind(&found.parameters, arguments, span) {
+            Ok(values) => values,
+            Err(error) => return Ok(Outcome::Report(error.label(found.span, "the macro is defined here"))),
+        };
+        let names = found.parameters.iter().map(|parameter| &*parameter.name);
+        let arguments: Vec<_> = names.zip(values.iter().map(Vec::as_slice)).collect();
+        let (macro_uses, instance) = (Some(self.macro_uses), found.uses.get());
+        self.macro_uses += 1;
+        found.uses.set(instance + 1);
+        let mut out = Vec::new();
+        let substitution = Substitution { arguments: &arguments, macro_uses, instance, altmacro: self.altmacro };
+        substitution.instantiate(&found.body, span, &mut source.defines, &mut out)?;
+
+        let body = span_of(&out);
+        let start = source.includes.sources.add_region(Contents::MacroBody(body.start), body.bytes().len(), span)?;
+        for Token { span, .. } in &mut out {
+            (span.start, span.end) = (span.start - body.start + start, span.end.saturating_sub(body.start) + start);
         }
-        let (mut out, mut rest) = (Tokens::new(), &body.tokens[..]);
-        while let [token, after @ ..] = rest {
-            let start = out.len();
-            rest = match after {
-                [open, close, after @ ..] if token.is(b'\\') && open.is(b'(') && close.is(b')') => after,
-                [at, after @ ..] if token.is(b'\\') && at.is(b'@') => {
-                    out.push(Token {
-                        kind: Kind::Number,
-                        text: macros.arena.alloc_str(&self.uses.to_string()),
-                        ..*token
-                    });
-                    after
-                }
-                [name, after @ ..]
-                    if token.is(b'\\')
-                        && let Some(value) = values.get(name.text) =>
-                {
-                    macros.spend(value.len(), span)?;
-                    let place = token.span.to(name.span);
-                    out.extend(value.iter().map(|part| Token { span: place, expanded: true, ..*part }));
-                    after
-                }
-                _ => {
-                    out.push(*token);
-                    after
-                }
-            };
-            if let Some(first) = out.get_mut(start) {
-                first.spaced = token.spaced;
-                if !token.spaced {
-                    macros.paste(&mut out, start)?;
-                }
-            }
-        }
-        Ok(out)
+        Ok(Outcome::Expand(out))
     }
 }
 
-/// From `name`, `name=default` or `name:req`.
-fn parameter<'a>(tokens: &[Token<'a>]) -> Option<(&'a str, Tokens<'a>)> {
-    let default = tokens.iter().position(|token| token.is(b'=')).map_or(&[][..], |equals| &tokens[equals + 1..]);
-    Some((tokens.first()?.text, default.to_vec()))
+/// The assembler reads such a file after the preprocessor has run, so `#` starts a comment in it.
+fn include<'a>(directive: &Directive<'_, 'a>, source: &mut Preprocessor<'a>) -> Result<Outcome<'a>, Diagnostic> {
+    let Some(name) = directive.operands.first().and_then(Token::unquoted) else {
+        return Ok(Outcome::Report(directive.error("expected the name of a file, in quotes, after `.include`")));
+    };
+    let Some(found) = source.find(name, Search::Assembler, directive.span) else { return Ok(Outcome::Done) };
+    let mut lexer = source.includes.open(found, directive.span)?;
+    let (mut out, mut line) = (Vec::new(), Vec::new());
+    while lexer.line(&mut line) {
+        let mut rest = &line[..];
+        while let Some((piece, after)) = next_piece(rest) {
+            macros::append(&mut out, piece);
+            rest = after;
+        }
+        source.defines.spend(line.len(), directive.span)?;
+        line.clear();
+    }
+    Ok(Outcome::Expand(out))
 }
 
-/// Arguments are divided by commas, or by a blank between two of them.
-fn split_arguments<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
-    let (mut found, mut start, mut depth) = (Vec::new(), 0, 0);
-    for (at, token) in tokens.iter().enumerate() {
-        let follows_value = at > start && (tokens[at - 1].is_alphanumeric() || tokens[at - 1].is(b')'));
-        let starts_value = token.spaced && (token.is_alphanumeric() || token.is(b'#') || token.is(b'.'));
-        if depth == 0 && (token.is(b',') || follows_value && starts_value) {
-            found.push(&tokens[start..at]);
-            start = at + usize::from(token.is(b','));
-        }
-        depth += i32::from(token.is(b'(')) - i32::from(token.is(b')'));
+fn unknown_directive(directive: &Directive<'_, '_>, has_missing_include: bool) -> Diagnostic {
+    let name = &directive.name;
+    if has_missing_include {
+        return Diagnostic::note("not-checked", directive.span, format!("`.{name}` is unknown, and may be a macro"));
     }
-    found.extend(Some(&tokens[start..]).filter(|last| !last.is_empty()));
-    found
+    let error = directive.error(format!("unknown directive `.{name}`"));
+    if is_at(directive.operands, 0, b'=') {
+        return error.help("for Hexagon, only `.set name, value` gives a symbol a value");
+    }
+    let others =
+        ["globl", "global", "type", "word", "long", "macro", "endm", "rept", "endr", "include", "endif", "elseif"];
+    match nearest::similar(name, WITHOUT_EFFECT.iter().chain(&others).copied()).first() {
+        Some(known) => error.help(format!("there is a directive `.{known}`")),
+        None => error,
+    }
 }

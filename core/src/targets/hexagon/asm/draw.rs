@@ -124,7 +124,8 @@ impl Drawing {
         self.list.push(drawn, Packet::new(&syntax.instrs, syntax.flags, core), verdict);
     }
 
-    pub fn finish(mut self, text: &str, diagnostics: Vec<Diagnostic>) -> AsmReview {
+    /// `in_input` maps a span in a macro or an included file to one in `text`.
+    pub fn finish(mut self, text: &str, in_input: impl Fn(Span) -> Span, diagnostics: Vec<Diagnostic>) -> AsmReview {
         for branches in self.short_branches.chunk_by(|a, b| a.packet == b.packet) {
             let far = branches.iter().filter(|branch| !self.labels.contains(&branch.target));
             for branch in far.take(PACKET_SIZE - branches[0].words as usize) {
@@ -137,7 +138,7 @@ impl Drawing {
         }
         if self.wanted {
             let lines = LineIndex::new(text);
-            let line = |offset: &mut u32| *offset = lines.line(Span::between(*offset, *offset));
+            let line = |offset: &mut u32| *offset = lines.line(in_input(Span::between(*offset, *offset)));
             let targets: FxHashSet<String> = self
                 .list
                 .packets

@@ -37,6 +37,13 @@ pub(super) fn evaluate(
     Ok((value, parser.at))
 }
 
+/// The value of an expression that is all of `tokens`.
+pub(super) fn evaluate_all(tokens: &[Token<'_>], before: Span, language: Language<'_>) -> Result<Value, Diagnostic> {
+    let mut parser = Parser { tokens, at: 0, before, language };
+    let value = parser.ternary(0)?;
+    if parser.at < tokens.len() { Err(parser.expected("an operator")) } else { Ok(value) }
+}
+
 struct Parser<'t, 'a> {
     tokens: &'t [Token<'a>],
     at: usize,

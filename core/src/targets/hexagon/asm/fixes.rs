@@ -1,11 +1,11 @@
-//! Proposes edits that fix a packet. The reader tries each one before it is offered.
+//! Proposes edits that fix a packet. `verify` tries each one before it is offered.
 
 use super::reader::ParsedPacket;
 use super::split::{Split, split};
 use super::words;
 use crate::diagnostics::{Diagnostic, Span};
 use crate::targets::hexagon::isa::{self, Attrs, Core, ISA};
-use crate::targets::hexagon::packet::{Instr, NewValueError, Violation};
+use crate::targets::hexagon::packet::{Instr, InstrMask, NewValueError, Violation};
 
 /// A packet with a longer text gets no fixes.
 pub(super) const MAX_PACKET_BYTES: usize = 4096;
@@ -56,7 +56,7 @@ pub(super) fn after(span: Span, text: &str) -> Edit {
     (Span { start: span.end, ..span }, text.to_owned())
 }
 
-/// `previous` is the packet before this one.
+/// `previous` is the packet before this one. `text` is `original` with plain blanks and line breaks.
 pub(super) fn for_violation(
     diagnostic: Diagnostic,
     violation: Violation,
@@ -64,9 +64,10 @@ pub(super) fn for_violation(
     previous: &[Instr],
     core: Core,
     text: &str,
+    original: &str,
 ) -> PendingDiagnostic {
-    let (editor, mut pending) = (Editor { syntax, text }, PendingDiagnostic::from(diagnostic));
-    let mut splits = true;
+    let (editor, mut pending) = (Editor { syntax, text, original }, PendingDiagnostic::from(diagnostic));
+    let mut colliding = InstrMask::default();
     match violation {
         Violation::NewOperand { consumer, operand, error: NewValueError::NoProducer, .. } => {
             // If the packet before writes it, the two were probably one packet once.
@@ -86,16 +87,18 @@ pub(super) fn for_violation(
                 (Span { end: syntax.close.start + 1, ..syntax.close }, format!("}}{}{{ nop }}", editor.new_line()));
             return pending.with_fix("end the loop with a packet of its own", true, vec![edit]);
         }
+        Violation::DoubleWrite { .. } | Violation::ThirdWrite { .. } | Violation::PredicateWrites { .. } => {
+            colliding = violation.members(syntax.instrs.len());
+        }
         // Such a packet has no meaning that a split could keep.
-        Violation::DoubleWrite { .. }
-        | Violation::ThirdWrite { .. }
-        | Violation::PredicateWrites { .. }
-        | Violation::LoopRegister(_) => splits = false,
+        Violation::LoopRegister(_) => return pending,
         _ => {}
     }
-    let Some(split) = split(&syntax.instrs, syntax.flags, core).filter(|_| splits) else { return pending };
-    // Whether a system instruction was meant to come before or after the others is a guess.
-    let is_guess = syntax.instrs.iter().any(|instr| isa::info(instr.real().op).has(Attrs::SOLO))
+    let Some(split) = split(&syntax.instrs, syntax.flags, colliding, core) else { return pending };
+    // Whether a system instruction was meant to come before or after the others is a guess, and so is which of two
+    // writes was meant to last.
+    let is_guess = !colliding.is_empty()
+        || syntax.instrs.iter().any(|instr| isa::info(instr.real().op).has(Attrs::SOLO))
         || matches!(violation, Violation::NewOperand { error: NewValueError::Condition, .. });
     let title = format!("split it into {} packets", words::count(split.packets.len()));
     pending.with_fix(title, !is_guess, editor.split(&split).unwrap_or_default())
@@ -104,6 +107,7 @@ pub(super) fn for_violation(
 struct Editor<'d> {
     syntax: &'d ParsedPacket,
     text: &'d str,
+    original: &'d str,
 }
 
 impl Editor<'_> {
@@ -119,12 +123,22 @@ impl Editor<'_> {
     fn new_line(&self) -> String {
         let start = self.syntax.span.start as usize;
         let near = &self.text[self.text.ceil_char_boundary(start.saturating_sub(200))..start];
-        let (earlier, line) = near.rsplit_once('\n').unwrap_or(("", near));
+        let line = near.rsplit('\n').next().unwrap_or(near);
         let line = line.split('{').next().unwrap_or(line);
         let indent = line.chars().map(|letter| if letter == '\t' { '\t' } else { ' ' });
-        let is_crlf =
-            earlier.ends_with('\r') || self.text[start..].bytes().take(MAX_PACKET_BYTES).any(|byte| byte == b'\r');
-        if is_crlf { "\r\n" } else { "\n" }.chars().chain(indent).collect()
+        self.line_break().chars().chain(indent).collect()
+    }
+
+    /// The kind of line break that follows the packet's start, or else the one before it.
+    fn line_break(&self) -> &'static str {
+        let (bytes, start) = (self.original.as_bytes(), self.syntax.span.start as usize);
+        let later = (start..bytes.len()).take(MAX_PACKET_BYTES);
+        let earlier = (0..start).rev().take(MAX_PACKET_BYTES);
+        match later.chain(earlier).find(|&at| matches!(bytes[at], b'\r' | b'\n')) {
+            Some(at) if bytes[at..].starts_with(b"\r\n") || bytes[..=at].ends_with(b"\r\n") => "\r\n",
+            Some(at) if bytes[at] == b'\r' => "\r",
+            _ => "\n",
+        }
     }
 
     /// Takes away the `.new` after an operand, and the hint that only `if (p0.new) dealloc_return` has.
@@ -190,7 +204,7 @@ impl Editor<'_> {
         let (gap, new_line) = (self.between(last.end, next.start), self.new_line());
         let braces_alone = self.between(self.syntax.span.start, self.syntax.parsed[0].span.start).contains('\n');
         let indent = gap.rsplit_once('\n').map(|(_, indent)| indent).filter(|indent| indent.trim().is_empty());
-        let (line_break, brace_indent) = new_line.split_at(new_line.find('\n').map_or(0, |at| at + 1));
+        let (line_break, brace_indent) = new_line.split_at(self.line_break().len());
         match indent.map(|indent| Span::between(next.start - indent.len() as u32, next.start)) {
             Some(indent) if braces_alone => {
                 vec![before(indent, &format!("{brace_indent}{close}{new_line}{{{line_break}"))]

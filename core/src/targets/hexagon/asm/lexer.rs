@@ -16,7 +16,7 @@ pub(super) enum Kind {
 pub(super) struct Token<'a> {
     pub kind: Kind,
     pub text: &'a str,
-    /// For a token from the body of a `#define`, the place where the macro is used.
+    /// For a token from the body of a `#define`, the span of the macro's use.
     pub span: Span,
     /// Whether a blank or a comment stands before it.
     pub spaced: bool,
@@ -24,13 +24,18 @@ pub(super) struct Token<'a> {
     pub expanded: bool,
 }
 
-impl Token<'_> {
+impl<'a> Token<'a> {
     pub fn is(&self, mark: u8) -> bool {
         self.kind == Kind::Mark(mark)
     }
 
     pub fn is_word(&self, word: &str) -> bool {
         self.kind == Kind::Word && self.text.eq_ignore_ascii_case(word)
+    }
+
+    /// What is between the quotes, if this is a string.
+    pub fn unquoted(&self) -> Option<&'a str> {
+        self.text.strip_prefix('"')?.strip_suffix('"')
     }
 
     pub fn is_alphanumeric(&self) -> bool {
@@ -81,6 +86,11 @@ pub(super) fn tokens_of(text: &str) -> Vec<Token<'_>> {
 pub(super) struct Lexer<'a> {
     text: &'a str,
     at: usize,
+    /// The offset that spans give to the start of the text.
+    base: usize,
+    line_start: usize,
+    /// An offset, and the number of its line.
+    counted: (usize, usize),
     /// A `/*` that is never closed.
     pub open_comment: Option<Span>,
 }
@@ -99,7 +109,19 @@ fn continues_word(byte: u8) -> bool {
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Self {
-        Lexer { text, at: 0, open_comment: None }
+        Lexer::at_offset(text, 0)
+    }
+
+    pub fn at_offset(text: &'a str, base: u32) -> Self {
+        Lexer { text, at: 0, base: base as usize, line_start: 0, counted: (0, 1), open_comment: None }
+    }
+
+    /// The number of the line that was read last.
+    pub fn line_number(&mut self) -> usize {
+        let (offset, line) = self.counted;
+        let passed = &self.text.as_bytes()[offset..self.line_start];
+        self.counted = (self.line_start, line + memchr::memchr_iter(b'\n', passed).count());
+        self.counted.1
     }
 
     pub fn offset(&self) -> usize {
@@ -127,6 +149,7 @@ impl<'a> Lexer<'a> {
         if self.at >= bytes.len() {
             return false;
         }
+        self.line_start = self.at;
         let mut spaced = true;
         while let Some(&first) = bytes.get(self.at) {
             let start = self.at;
@@ -143,7 +166,7 @@ impl<'a> Lexer<'a> {
                 (b'/', [b'*', rest @ ..]) => {
                     let length = memchr::memmem::find(rest, b"*/").map(|length| length + 3);
                     if length.is_none() {
-                        self.open_comment = Some(Span::new(start, start + 2));
+                        self.open_comment = Some(Span::new(self.base + start, self.base + start + 2));
                     }
                     self.skip(length.unwrap_or(rest.len() + 1))
                 }
@@ -157,7 +180,7 @@ impl<'a> Lexer<'a> {
                 }
             };
             if let Some(kind) = kind {
-                let (text, span) = (&self.text[start..self.at], Span::new(start, self.at));
+                let (text, span) = (&self.text[start..self.at], Span::new(self.base + start, self.base + self.at));
                 tokens.push(Token { kind, text, span, spaced, expanded: false });
             }
             spaced = kind.is_none();

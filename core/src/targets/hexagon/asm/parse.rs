@@ -1,6 +1,6 @@
 //! Chooses the opcode that an instruction's operands fit.
 
-use super::expr::Value;
+use super::expr::{Symbols, Value};
 use super::forms::{FORMS, Form, OperandKind, OperandPattern, ScannedInstr};
 use super::lexer::{Token, span_of};
 use crate::diagnostics::Span;
@@ -63,6 +63,13 @@ impl MatchError {
             MatchError::RegisterTooNew { .. } | MatchError::Unavailable => 12,
         }
     }
+}
+
+/// For text that is only tried, and needs no diagnostic.
+pub(super) fn try_parse(tokens: &[Token<'_>], symbols: &Symbols, core: Core) -> Option<Instr> {
+    let mut scanned = ScannedInstr::default();
+    scanned.scan(tokens, Some(symbols)).ok()?;
+    Some(parse(&scanned, tokens, core).ok()?.instr)
 }
 
 /// The error is the form that comes closest, or None if no form has this shape.

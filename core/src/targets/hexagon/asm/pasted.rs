@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::lexer::{Kind, Token, is_at, tokens_of};
+use crate::input::code_lines;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Dialect {
@@ -31,10 +32,30 @@ impl<'a> Prepared<'a> {
         }) {
             return Prepared { text: without_columns(text).into(), dialect: Dialect::Listing, definitions: Vec::new() };
         }
-        let mentions_asm = memchr::memmem::find_iter(text.as_bytes(), b"asm")
-            .any(|at| text.as_bytes()[at..].iter().take(64).any(|&byte| byte == b'"'));
-        mentions_asm.then(|| inline_assembly(text)).flatten().unwrap_or_else(|| Prepared::plain(text))
+        if may_be_c_with_asm(text)
+            && let Some(prepared) = inline_assembly(text)
+        {
+            return prepared;
+        }
+        Prepared::plain(text)
     }
+}
+
+/// An assembly file may hold C under a conditional, and that C may have `asm` statements.
+fn may_be_c_with_asm(text: &str) -> bool {
+    let has_string_after = |at: usize| text.as_bytes()[at..].iter().take(64).any(|&byte| byte == b'"');
+    if !memchr::memmem::find_iter(text.as_bytes(), b"asm").any(has_string_after) {
+        return false;
+    }
+    let mut has_live_asm = false;
+    for line in code_lines(text) {
+        let first = line.text.split_whitespace().next().unwrap_or_default();
+        if [".text", ".section", ".globl", ".global"].contains(&first) && !line.text.contains(['=', '\\']) {
+            return false;
+        }
+        has_live_asm |= line.text.contains("asm");
+    }
+    has_live_asm || !text.contains("#if 0")
 }
 
 fn is_hex(text: &str) -> bool {

@@ -1,22 +1,29 @@
-//! Gathers statements into packets, and has each one judged.
+//! Gathers statements into packets, and has each one checked.
 
 use rustc_hash::FxHashSet;
 use typed_arena::Arena;
 
+use super::defines::{Defines, MAX_NESTING};
 use super::diagnose::{Diagnoser, not_checked};
 use super::directives::{Directives, Outcome};
 use super::draw::Drawing;
+use super::expr::Value;
 use super::fixes::{self, PendingDiagnostic, after};
-use super::forms::ScannedInstr;
-use super::lexer::{Kind, Lexer, Token, span_of, spell};
+use super::flow_lint::FlowLint;
+use super::forms::{OperandKind, ScannedInstr};
+use super::includes::Includes;
+use super::lexer::{Kind, Token, is_at, span_of, spell};
 use super::parse::{self, ParsedInstr};
 use super::pasted::{Dialect, Prepared};
 use super::preprocess::Preprocessor;
+use super::source_map::FileId;
 use super::statements::{Piece, next_piece};
-use super::{AsmReview, defines, explain, lint, nearest};
+use super::verify::FixVerifier;
+use super::{AsmReview, explain, lint, nearest};
+use crate::PreprocessorOptions;
 use crate::diagnostics::{Diagnostic, Span};
-use crate::targets::hexagon::isa::{self, Core};
-use crate::targets::hexagon::packet::{self, Arg, Instr, Layout, PacketFlags, Violation};
+use crate::targets::hexagon::isa::{self, Attrs, Core};
+use crate::targets::hexagon::packet::{self, Arg, Instr, PacketFlags, Violation};
 
 /// A packet as it is written.
 #[derive(Default)]
@@ -34,6 +41,13 @@ pub(super) struct ParsedPacket {
     pub unparsed: usize,
     /// Whether its braces and instructions do not stand in the text one after the other, so that it cannot be edited.
     uneditable: bool,
+    /// How many directives of the preprocessor came before its opening brace.
+    directives_before: usize,
+    /// If it branches to an earlier label, how many labels came before that one.
+    pub backward_branch: Option<usize>,
+    pub sets_up_earlier_loop: bool,
+    /// The mnemonic of its first conditional branch that has no `:t` or `:nt`.
+    pub unhinted_jump: Option<Span>,
 }
 
 pub(super) struct Reader<'a> {
@@ -53,22 +67,33 @@ pub(super) struct Reader<'a> {
     /// The instructions of the packet before.
     previous: Vec<Instr>,
     drawing: Drawing,
+    flow_lint: FlowLint,
+    /// Whether a statement was not checked. It may be a macro that defines labels.
+    has_unknown_macro: bool,
     diagnostics: Vec<Diagnostic>,
-    /// What is in a `.macro` or `.rept` is reported once.
-    reported: FxHashSet<(Span, bool)>,
+    /// Where each diagnostic is written, and whether it is an error.
+    reported: FxHashSet<((Option<FileId>, Span), bool)>,
 }
 
 /// The statements of a `.macro` or the like that are still to be read.
 struct Expansion<'a> {
     tokens: Vec<Token<'a>>,
     read: usize,
-    open_conditions: usize,
+    /// How many conditionals were open at its start.
+    outer_conditionals: usize,
 }
 
-pub(super) fn read(original: &str, prepared: Prepared<'_>, core: Core, drawing: Drawing) -> AsmReview {
+pub(super) fn read(
+    original: &str,
+    prepared: Prepared<'_>,
+    core: Core,
+    options: &PreprocessorOptions,
+    drawing: Drawing,
+) -> AsmReview {
     let Prepared { text, dialect, definitions } = prepared;
     let arena = Arena::new();
-    let mut source = Preprocessor::new(&text, &arena, core, definitions);
+    let defines = Defines::new(&arena, &text, core, &options.defines);
+    let mut source = Preprocessor::new(&text, defines, Includes::new(original, options, &arena), definitions);
     source.has_missing_include = dialect == Dialect::InlineC;
     let mut reader = Reader {
         original,
@@ -83,56 +108,68 @@ pub(super) fn read(original: &str, prepared: Prepared<'_>, core: Core, drawing: 
         extend_next: false,
         previous: Vec::new(),
         drawing,
+        flow_lint: FlowLint::default(),
+        has_unknown_macro: false,
         diagnostics: Vec::new(),
         reported: FxHashSet::default(),
     };
     match reader.read_all() {
-        Ok(()) => {
-            reader.diagnostics.extend(reader.directives.unclosed());
-            reader.abandon_open_packet(None);
-        }
+        Ok(()) => reader.end_of_input(),
         Err(limit) => reader.diagnostics.push(limit),
     }
-    reader.diagnostics.sort_by_key(|diagnostic| diagnostic.span().start);
-    reader.drawing.finish(original, reader.diagnostics)
+    let from_preprocessor = std::mem::take(&mut reader.source.diagnostics);
+    reader.report(from_preprocessor);
+    let sources = &reader.source.includes.sources;
+    let mut diagnostics: Vec<_> =
+        reader.diagnostics.into_iter().map(|diagnostic| sources.resolve(diagnostic)).collect();
+    diagnostics.sort_by_key(|diagnostic| diagnostic.span().start);
+    reader.drawing.finish(original, |span| sources.in_input(span), diagnostics)
 }
 
 impl<'a> Reader<'a> {
     /// An error is a limit, which ends the reading.
     fn read_all(&mut self) -> Result<(), Diagnostic> {
-        let mut stack = vec![Expansion { tokens: Vec::new(), read: 0, open_conditions: 0 }];
-        while self.source.line(&mut stack[0].tokens, &mut self.diagnostics)? {
+        let mut stack = vec![Expansion { tokens: Vec::new(), read: 0, outer_conditionals: 0 }];
+        while self.source.line(&mut stack[0].tokens)? {
             stack[0].read = 0;
             loop {
                 let depth = stack.len() - 1;
                 let top = &mut stack[depth];
-                let Some((piece, rest)) = next_piece(&top.tokens[top.read..]) else {
+                let rest = &top.tokens[top.read..];
+                let Some((piece, after)) = next_piece(rest) else {
                     if depth == 0 {
                         break;
                     }
                     stack.pop();
                     continue;
                 };
-                top.read = top.tokens.len() - rest.len();
-                match self.directives.take(piece, &mut self.source)? {
+                top.read = top.tokens.len() - after.len();
+                let outcome = self.directives.take(piece, &mut self.source)?;
+                if !matches!(outcome, Outcome::Code) {
+                    self.current.uneditable |= self.current.braced;
+                }
+                let span = || span_of(&rest[..rest.len() - after.len()]);
+                match outcome {
                     Outcome::Code => self.take(piece),
-                    Outcome::Done => self.current.uneditable |= self.current.braced,
-                    Outcome::Wrong(diagnostic) => self.report(diagnostic),
-                    Outcome::LeaveMacro if depth == 0 => {}
+                    Outcome::Done => {}
+                    Outcome::Stop => return Ok(()),
+                    Outcome::Report(diagnostic) => self.report([diagnostic]),
+                    Outcome::LeaveMacro if depth == 0 => {
+                        self.report([Diagnostic::error("bad-directive", span(), "`.exitm` is not in a macro")]);
+                    }
                     Outcome::LeaveMacro => {
-                        self.directives.conditionals.unwind(top.open_conditions);
+                        self.directives.conditionals.close_down_to(top.outer_conditionals);
                         stack.pop();
                     }
-                    Outcome::Expand(tokens) if depth > defines::MAX_NESTING => {
-                        return Err(defines::too_deep(span_of(&tokens)));
+                    Outcome::Expand(_) if depth > MAX_NESTING => {
+                        let message = format!(
+                            "macros and includes nest more than {MAX_NESTING} deep, so the rest is not checked"
+                        );
+                        return Err(Diagnostic::error("limit", span(), message));
                     }
                     Outcome::Expand(tokens) => {
-                        self.current.uneditable |= self.current.braced;
-                        stack.push(Expansion {
-                            tokens,
-                            read: 0,
-                            open_conditions: self.directives.conditionals.depth(),
-                        });
+                        let outer_conditionals = self.directives.conditionals.depth();
+                        stack.push(Expansion { tokens, read: 0, outer_conditionals });
                     }
                 }
             }
@@ -140,39 +177,64 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn report(&mut self, diagnostic: Diagnostic) {
-        if self.reported.insert((diagnostic.span(), diagnostic.is_error())) {
-            self.diagnostics.push(diagnostic);
+    fn end_of_input(&mut self) {
+        self.abandon_open_packet(None);
+        let mut diagnostics = self.flow_lint.finish();
+        diagnostics.extend(self.directives.unclosed());
+        if self.dialect == Dialect::Plain && !self.has_unknown_macro {
+            diagnostics.extend(self.directives.labels.undefined(&self.directives.symbols));
+        }
+        self.report(diagnostics);
+    }
+
+    /// Text that is read several times, as a macro's body is, is reported once.
+    fn report(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        for diagnostic in diagnostics {
+            let spelling = self.source.includes.sources.spelling(diagnostic.span());
+            if self.reported.insert((spelling, diagnostic.is_error())) {
+                self.diagnostics.push(diagnostic);
+            }
+        }
+    }
+
+    fn label(&mut self, name: &[Token<'a>]) {
+        match self.directives.labels.define(name, &self.source.includes.sources) {
+            Ok(true) => self.flow_lint.start_function(),
+            // A listing repeats its addresses in each section, and C makes `%=` differ in each statement.
+            Err(duplicate) if self.dialect == Dialect::Plain => self.report([duplicate]),
+            _ => {}
+        }
+        if self.current.braced {
+            self.current.uneditable = true;
+            self.drawing.inner_label(name);
+        } else {
+            // In a listing, only the names of functions stand in angle brackets.
+            let in_brackets = self.original.as_bytes().get(span_of(name).end as usize) == Some(&b'>');
+            self.drawing.label(name, self.dialect == Dialect::Listing && !in_brackets);
         }
     }
 
     fn take(&mut self, piece: Piece<'_, 'a>) {
         match piece {
-            Piece::Label(name) if self.current.braced => {
-                self.current.uneditable = true;
-                self.drawing.inner_label(name);
-            }
-            Piece::Label(name) => {
-                // In a listing, only the names of functions stand in angle brackets.
-                let in_brackets = self.original.as_bytes().get(span_of(name).end as usize) == Some(&b'>');
-                self.drawing.label(name, self.dialect == Dialect::Listing && !in_brackets);
-            }
+            Piece::Label(name) => self.label(name),
             Piece::Open(brace) => {
                 self.abandon_open_packet(Some(brace.span));
                 (self.current.span, self.current.braced, self.current.uneditable) = (brace.span, true, brace.expanded);
+                self.current.directives_before = self.source.directive_count;
             }
             Piece::Close(tokens) if self.current.braced => {
                 self.current.close = span_of(tokens);
-                self.current.uneditable |= tokens[0].expanded || self.source.last_directive > self.current.span.start;
+                self.current.uneditable |=
+                    tokens[0].expanded || self.source.directive_count > self.current.directives_before;
                 self.current.span.end = self.current.span.end.max(self.current.close.end);
-                match flags(tokens) {
+                match packet_flags(tokens) {
                     Ok(flags) => self.current.flags = flags,
                     Err(pending) => self.refuse(pending),
                 }
                 self.finish_packet();
             }
             Piece::Close(tokens) => {
-                self.report(Diagnostic::error("unmatched-brace", tokens[0].span, "this `}` closes no packet"))
+                self.report([Diagnostic::error("unmatched-brace", tokens[0].span, "this `}` closes no packet")])
             }
             Piece::Statement(tokens) if tokens[0].is_word("immext") => {
                 self.extend_next = self.dialect == Dialect::Listing
@@ -190,14 +252,23 @@ impl<'a> Reader<'a> {
 
     fn refuse(&mut self, pending: PendingDiagnostic) {
         self.current.unparsed += 1;
+        self.has_unknown_macro |= !pending.diagnostic.is_error();
         self.pending_diagnostics.push(pending);
     }
 
     fn instruction(&mut self, tokens: &[Token<'a>]) {
         let scan_result = self.scanned.scan(tokens, Some(&self.directives.symbols));
         let has_missing_include = self.source.has_missing_include;
-        let diagnoser = Diagnoser { tokens, scanned: &self.scanned, core: self.core, has_missing_include };
-        let verbatim = (self.dialect == Dialect::InlineC).then(|| self.quote(span_of(tokens)));
+        let diagnoser = Diagnoser {
+            tokens,
+            scanned: &self.scanned,
+            core: self.core,
+            symbols: &self.directives.symbols,
+            labels: &self.directives.labels,
+            sources: &self.source.includes.sources,
+            has_missing_include,
+        };
+        let verbatim = if self.dialect == Dialect::InlineC { Some(self.quote(span_of(tokens))) } else { None };
         let placeholder = || tokens.iter().find(|token| token.expanded && self.dialect == Dialect::InlineC);
         let pending = match scan_result.map(|()| parse::parse(&self.scanned, tokens, self.core)) {
             Ok(Ok(mut parsed)) => {
@@ -210,6 +281,7 @@ impl<'a> Reader<'a> {
                 self.current.uneditable |=
                     self.current.parsed.last().is_some_and(|last| last.span.end > parsed.span.start);
                 self.drawing.instruction(tokens, verbatim, Some((&parsed, &self.scanned)));
+                self.record_targets(tokens, &parsed);
                 self.current.parsed.push(parsed);
                 self.current.instrs.push(parsed.instr);
                 return;
@@ -230,8 +302,29 @@ impl<'a> Reader<'a> {
         self.refuse(pending);
     }
 
+    /// Records the labels that an instruction uses, and what the flow lint needs to know of a branch or a loop.
+    fn record_targets(&mut self, tokens: &[Token<'a>], parsed: &ParsedInstr) {
+        let (info, labels) = (isa::info(parsed.instr.op), &mut self.directives.labels);
+        for operand in &self.scanned.operands {
+            let OperandKind::Value(Value::Symbol | Value::Symbolic, _) = operand.kind else { continue };
+            let own = &tokens[operand.tokens.clone()];
+            labels.record_uses(own);
+            if info.has(Attrs::BRANCHES) {
+                self.current.backward_branch = self.current.backward_branch.or(labels.backward_target(own));
+            } else if info.kind == isa::Kind::Cr {
+                self.current.sets_up_earlier_loop |= labels.backward_target(own).is_some();
+            }
+        }
+        if info.has(Attrs::BRANCHES) && info.has(Attrs::PREDICATED) && self.current.unhinted_jump.is_none() {
+            let is_mnemonic =
+                |token: &Token<'_>| ["jump", "jumpr", "dealloc_return"].iter().any(|word| token.is_word(word));
+            let mnemonic = tokens.iter().position(is_mnemonic).filter(|at| !is_at(tokens, at + 1, b':'));
+            self.current.unhinted_jump = mnemonic.map(|at| tokens[at].span);
+        }
+    }
+
     fn quote(&self, span: Span) -> &'a str {
-        self.original.get(span.bytes()).unwrap_or("")
+        self.source.includes.sources.text(span)
     }
 
     /// `next` is the brace that starts another packet.
@@ -245,7 +338,9 @@ impl<'a> Reader<'a> {
             Some(next) => diagnostic.label(next, "the next packet starts here"),
             None => diagnostic.with_note("llvm-mc drops such a packet without a word"),
         });
-        if let Some(last) = self.current.parsed.last().filter(|_| self.current.unparsed == 0) {
+        if self.current.unparsed == 0
+            && let Some(last) = self.current.parsed.last()
+        {
             self.current.span.end = self.current.span.end.max(last.span.end);
             pending = pending.with_fix("close it after its last instruction", false, vec![after(last.span, " }")]);
         }
@@ -255,8 +350,10 @@ impl<'a> Reader<'a> {
 
     fn finish_packet(&mut self) {
         self.extend_next = false;
-        let verdict =
-            (self.current.unparsed == 0).then(|| packet::lay_out(&self.current.instrs, self.current.flags, self.core));
+        let verdict = match self.current.unparsed {
+            0 => Some(packet::lay_out(&self.current.instrs, self.current.flags, self.core)),
+            _ => None,
+        };
         match verdict {
             Some(Ok(layout)) => lint::check(&self.current, &layout, self.core, &mut self.pending_diagnostics),
             Some(Err(violation)) => {
@@ -266,9 +363,19 @@ impl<'a> Reader<'a> {
             None => {}
         }
         self.drawing.packet(&self.current, verdict, self.core);
-        if !self.pending_diagnostics.is_empty() {
-            self.report_pending(verdict);
+        let mut verifier = FixVerifier {
+            packet: &self.current,
+            errors: self.current.unparsed + usize::from(matches!(verdict, Some(Err(_)))),
+            text: if self.can_edit() { Some(self.text) } else { None },
+            defines: &mut self.source.defines,
+            symbols: &self.directives.symbols,
+            core: self.core,
+        };
+        if self.dialect != Dialect::Listing {
+            self.flow_lint.packet(&mut verifier, self.pending_diagnostics.is_empty(), self.directives.labels.count);
         }
+        let verified: Vec<_> = self.pending_diagnostics.drain(..).map(|pending| verifier.verify(pending)).collect();
+        self.report(verified);
         let ParsedPacket { mut parsed, mut instrs, .. } = std::mem::take(&mut self.current);
         std::mem::swap(&mut instrs, &mut self.previous);
         parsed.clear();
@@ -291,82 +398,34 @@ impl<'a> Reader<'a> {
             let small = |instr: &Instr| {
                 Instr::new(instr.op, instr.args.map(|arg| if arg == Arg::Symbol { Arg::Imm(0) } else { arg }))
             };
-            if packet::lay_out(
-                &self.current.instrs.iter().map(small).collect::<Vec<_>>(),
-                self.current.flags,
-                self.core,
-            )
-            .is_ok()
-            {
+            let instrs: Vec<Instr> = self.current.instrs.iter().map(small).collect();
+            if packet::lay_out(&instrs, self.current.flags, self.core).is_ok() {
                 return not_checked(span, self.quote(span).trim_start_matches('#'));
             }
         }
-        let names = (self.dialect == Dialect::InlineC).then_some(self.original);
+        let names = if self.dialect == Dialect::InlineC { Some(self.original) } else { None };
         let diagnostic = explain::violation(violation, &self.current, self.core, names);
         if self.can_edit() {
-            fixes::for_violation(diagnostic, violation, &self.current, &self.previous, self.core, self.text)
+            fixes::for_violation(
+                diagnostic,
+                violation,
+                &self.current,
+                &self.previous,
+                self.core,
+                self.text,
+                self.original,
+            )
         } else {
             diagnostic.into()
         }
     }
 
+    /// Only the input is edited, and never a file that it includes.
     fn can_edit(&self) -> bool {
         self.dialect == Dialect::Plain
             && !self.current.uneditable
+            && self.current.span.end as usize <= self.text.len()
             && self.current.span.bytes().len() <= fixes::MAX_PACKET_BYTES
-    }
-
-    /// Keeps the fixes after which the packet has fewer errors, or none.
-    fn report_pending(&mut self, verdict: Option<Result<Layout, Violation>>) {
-        let errors = self.current.unparsed + usize::from(matches!(verdict, Some(Err(_))));
-        for PendingDiagnostic { mut diagnostic, candidates } in std::mem::take(&mut self.pending_diagnostics) {
-            for candidate in candidates.into_iter().filter(|candidate| !candidate.edits.is_empty()) {
-                let edited = if self.can_edit() && errors <= packet::MAX_INSTRS {
-                    fixes::apply(&candidate.edits, self.text, self.current.span)
-                } else {
-                    None
-                };
-                if edited.is_some_and(|text| self.count_errors(&text) < errors.max(1)) {
-                    diagnostic = diagnostic.fix(candidate.title, candidate.automatic, candidate.edits);
-                }
-            }
-            self.report(diagnostic);
-        }
-    }
-
-    /// Reads some packets with the macros and symbols as they are now.
-    fn count_errors(&mut self, text: &str) -> usize {
-        let mut lexer = Lexer::new(self.source.macros.arena.alloc_str(text));
-        let (mut line, mut instrs) = (Vec::new(), Vec::new());
-        let (mut errors, mut unparsed, mut braced) = (0, 0, false);
-        while lexer.line(&mut line) {
-            let Ok(tokens) = self.source.macros.expand(&std::mem::take(&mut line)) else { return usize::MAX };
-            let mut rest = &tokens[..];
-            while let Some((piece, after)) = next_piece(rest) {
-                rest = after;
-                let mut own_flags = Some(PacketFlags::default());
-                match piece {
-                    Piece::Label(_) => return usize::MAX,
-                    Piece::Open(_) => braced = true,
-                    Piece::Close(tokens) => (own_flags, braced) = (flags(tokens).ok(), false),
-                    Piece::Statement(tokens) if tokens[0].is_word("immext") => {}
-                    Piece::Statement(tokens) => {
-                        let scan_result = self.scanned.scan(tokens, Some(&self.directives.symbols)).ok();
-                        match scan_result.and_then(|()| parse::parse(&self.scanned, tokens, self.core).ok()) {
-                            Some(parsed) => instrs.push(parsed.instr),
-                            None => unparsed += 1,
-                        }
-                    }
-                }
-                if !braced {
-                    let illegal = own_flags
-                        .is_none_or(|flags| unparsed == 0 && packet::lay_out(&instrs, flags, self.core).is_err());
-                    errors += std::mem::take(&mut unparsed) + usize::from(illegal);
-                    instrs.clear();
-                }
-            }
-        }
-        errors + unparsed + usize::from(braced)
     }
 }
 
@@ -379,13 +438,15 @@ fn called_name<'t, 'a>(tokens: &'t [Token<'a>]) -> Option<&'t Token<'a>> {
 }
 
 /// From a closing brace and its options.
-fn flags(tokens: &[Token<'_>]) -> Result<PacketFlags, PendingDiagnostic> {
+pub(super) fn packet_flags(tokens: &[Token<'_>]) -> Result<PacketFlags, PendingDiagnostic> {
     let mut flags = PacketFlags::default();
     for option in tokens[1..].chunks_exact(2) {
         match &*option[1].text.to_ascii_lowercase() {
             "endloop0" => flags.endloop0 = true,
             "endloop1" => flags.endloop1 = true,
             "endloop01" => (flags.endloop0, flags.endloop1) = (true, true),
+            // llvm-mc accepts this, and encodes nothing for it.
+            "mem_no_order" => {}
             "mem_noshuf" => flags.mem_noshuf = true,
             _ => {
                 let diagnostic = Diagnostic::error(

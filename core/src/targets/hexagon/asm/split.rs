@@ -16,7 +16,9 @@ pub(super) struct Split {
     pub no_longer_new: Vec<(u8, u8)>,
 }
 
-pub(super) fn split(instrs: &[Instr], flags: PacketFlags, core: Core) -> Option<Split> {
+/// A packet with a double write has no meaning to keep. Its `colliding` instructions are taken to run one after the
+/// other, in the order of the text.
+pub(super) fn split(instrs: &[Instr], flags: PacketFlags, colliding: InstrMask, core: Core) -> Option<Split> {
     if instrs.len() > MAX_INSTRS {
         return None;
     }
@@ -30,7 +32,8 @@ pub(super) fn split(instrs: &[Instr], flags: PacketFlags, core: Core) -> Option<
     while !is_legal(&instrs, rest, flags) {
         let can_lead = |&first: &InstrMask| {
             let later = rest.without(first);
-            let keeps_meaning = first.iter().all(|a| later.iter().all(|b| may_precede(&effects, a, b, flags)));
+            let keeps_meaning =
+                first.iter().all(|a| later.iter().all(|b| may_precede(&effects, a, b, flags, colliding)));
             let only_branches_follow = later.iter().all(|b| effects[usize::from(b)].info.has(Attrs::BRANCHES));
             let branches = first.iter().any(|a| effects[usize::from(a)].info.has(Attrs::BRANCHES));
             keeps_meaning
@@ -143,7 +146,7 @@ impl Effects {
 }
 
 /// Whether instruction `a` can run a packet before instruction `b`.
-fn may_precede(effects: &[Effects], a: u8, b: u8, flags: PacketFlags) -> bool {
+fn may_precede(effects: &[Effects], a: u8, b: u8, flags: PacketFlags, colliding: InstrMask) -> bool {
     let (first, second) = (&effects[usize::from(a)], &effects[usize::from(b)]);
     let sets_flag = |register: &&PhysReg| **register == reg::USR_OVF && second.written.contains(register);
     let same_register =
@@ -166,12 +169,10 @@ fn may_precede(effects: &[Effects], a: u8, b: u8, flags: PacketFlags) -> bool {
     // What is known of a system instruction does not say what it depends on.
     let keeps_order =
         a < b || !first.info.has(Attrs::SOLO) && !second.info.has(Attrs::SOLO) || second.info.has(Attrs::BRANCHES);
-    !second.reads_from(first)
-        && !same_register
-        && !needs_result
-        && !same_packet
-        && memory_allows
-        && branch_allows
-        && keeps_address
-        && keeps_order
+    let registers_allow = if colliding.contains(a) && colliding.contains(b) {
+        a < b
+    } else {
+        !second.reads_from(first) && !same_register
+    };
+    registers_allow && !needs_result && !same_packet && memory_allows && branch_allows && keeps_address && keeps_order
 }
