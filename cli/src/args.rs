@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::thread;
 
+use backlit_core::report::RemarkFilter;
 use backlit_core::{CheckOptions, CompileOptions, Emit, FileLoader, OptLevel, PreprocessorOptions, Stages, Target};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
@@ -60,8 +61,11 @@ pub struct CompileArgs {
     #[arg(long)]
     pub print_changed: bool,
     /// Say what each pass did and what it could not do, on standard error
-    #[arg(long)]
-    pub remarks: bool,
+    ///
+    /// FILTER is a list of terms with commas between them: `pass=NAME`, `kind=done|missed|analysis`, `function=NAME`,
+    /// and `all` for the routine remarks too.
+    #[arg(long, value_name = "FILTER", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    pub remarks: Option<RemarkFilter>,
     /// What to print [default: asm for IR, mir for MIR]
     #[arg(long)]
     pub emit: Option<CompileFormat>,
@@ -122,7 +126,7 @@ impl CompileArgs {
             Some(CompileFormat::Mir) => Some(Emit::Mir),
             Some(CompileFormat::Json) | None => None,
         };
-        options.remarks = self.remarks || whole_report;
+        options.remarks = self.remarks.is_some() || whole_report;
         options.packets = whole_report;
         options.stages = if self.print_changed || whole_report { Stages::All } else { Stages::None };
         (options.function_sections, options.data_sections) = (self.function_sections, self.data_sections);

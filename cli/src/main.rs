@@ -13,7 +13,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use backlit_core::report::InputKind;
+use backlit_core::report::{InputKind, RemarkFilter};
 use backlit_core::{CompileOptions, Report, Target};
 use clap::Parser;
 
@@ -52,14 +52,18 @@ fn compile(args: &CompileArgs) -> Result<ExitCode> {
     if reports.is_empty() {
         reports.push(refusal.map_or_else(|| backlit_core::compile(&source.text, &options), Ok)?);
     }
+    let filters = match &args.remarks {
+        Some(filter) => resolve_filter(filter, &reports)?,
+        None => vec![None; reports.len()],
+    };
     output::to_stderr(|out| {
         let mut printer = Printer::new(&source);
-        for report in &reports {
+        for (report, filter) in reports.iter().zip(&filters) {
             if args.print_changed {
                 render::changed_stages(out, &report.stages)?;
             }
-            if args.remarks {
-                for remark in &report.remarks {
+            if let Some(filter) = filter {
+                for remark in report.remarks.iter().filter(|remark| filter.matches(remark)) {
                     printer.remark(out, remark)?;
                 }
             }
@@ -85,6 +89,20 @@ fn compile(args: &CompileArgs) -> Result<ExitCode> {
         Some(path) => output::to_file(path, print)?,
     }
     Ok(exit_code(&reports))
+}
+
+/// The filter for each report, or None where it names a pass or a function that the report lacks. That is an error
+/// only if it holds for all of them, and if no error in the input can be the cause.
+fn resolve_filter(filter: &RemarkFilter, reports: &[Report]) -> Result<Vec<Option<RemarkFilter>>> {
+    let resolved: Vec<_> =
+        reports.iter().map(|report| filter.resolve(report, &backlit_core::passes(report.target))).collect();
+    if let Some(Err(error)) = resolved.first()
+        && resolved.iter().all(Result::is_err)
+        && !reports.iter().any(Report::has_errors)
+    {
+        return Err(error.clone().into());
+    }
+    Ok(resolved.into_iter().map(Result::ok).collect())
 }
 
 fn check(args: &CheckArgs) -> Result<ExitCode> {

@@ -121,3 +121,104 @@ fn marked_blocks_of_markdown_run_alone() {
         (1, &["4:14: error[double-write", "7:1: error[example", "10:1: error[example"][..])
     );
 }
+
+fn path_in(folder: &tempfile::TempDir, name: &str, contents: impl AsRef<[u8]>) -> String {
+    let path = folder.path().join(name);
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::fs::write(&path, contents).unwrap();
+    path.to_str().unwrap().to_owned()
+}
+
+#[test]
+fn includes_are_read_from_disk_and_named_in_diagnostics() {
+    let folder = tempfile::tempdir().unwrap();
+    let input = path_in(&folder, "src/k.S", "#include \"near.h\"\n#include <far.h>\n");
+    path_in(&folder, "src/near.h", "#define SHIFT (BASE + 1)\n");
+    let far = path_in(&folder, "include/far.h", "\n{ r0 = asl(r1,#SHIFT) }\n");
+    let directory = format!("-I{}", folder.path().join("include").display());
+    for command in ["check", "compile"] {
+        assert_eq!(backlit(&[command, &input, &directory, "-D", "BASE=30"], "").stderr, "");
+        let outcome = backlit(&[command, &input, &directory, "-DBASE=31"], "");
+        assert!(outcome.stderr.starts_with(&format!("{far}:2:15: error[out-of-range]")), "{}", outcome.stderr);
+        assert!(outcome.stderr.contains("2 | #include <far.h>"), "{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn fix_changes_no_other_byte() {
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    let forms: [&dyn Fn(&str) -> Vec<u8>; 5] = [
+        &|code| format!("\u{feff}// é\r\n{code}\r\n").into(),
+        &|code| [b"// caf\xe9 \xff\xc3\n", code.as_bytes(), b" // \xb5s"].concat(),
+        &|code| format!("nop\r\u{a0}{code}\r").into(),
+        &|code| format!("\x1b[1m{code}\x1b[0m").into(),
+        &|code| utf16(&format!("\u{feff}// é\n{code}\n")),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    for form in forms {
+        let path = path_in(&folder, "k.s", form("r0 = add(r1,4)"));
+        assert_eq!(backlit(&["check", "--fix", &path], "").code, 0);
+        assert_eq!(std::fs::read(path).unwrap(), form("r0 = add(r1,#4)"));
+    }
+    assert_eq!(backlit(&["check", "--fix", "-"], "\u{feff}r0 = add(r1,4)").stdout, "\u{feff}r0 = add(r1,#4)");
+}
+
+#[cfg(unix)]
+#[test]
+fn writing_keeps_links_and_permissions_and_spares_the_input() {
+    use std::fs;
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = tempfile::tempdir().unwrap();
+    let [symbolic, hard] = ["symbolic.s", "hard.s"].map(|name| folder.path().join(name).display().to_string());
+    let path = path_in(&folder, "k.s", "r0 = add(r1,4)");
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink("k.s", &symbolic).unwrap();
+    assert_eq!(backlit(&["check", "--fix", &symbolic], "").code, 0);
+    assert_eq!(fs::read_to_string(&path).unwrap(), "r0 = add(r1,#4)");
+    assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o640);
+
+    fs::write(&path, "r0 = add(r1,5)").unwrap();
+    fs::hard_link(&path, &hard).unwrap();
+    assert_eq!(backlit(&["check", "--fix", &hard], "").code, 0);
+    for output in [&path, &symbolic, &hard] {
+        let outcome = backlit(&["compile", &path, "-o", output], "");
+        assert!(outcome.code == 2 && outcome.stderr.contains("would overwrite the input"), "{}", outcome.stderr);
+    }
+    assert_eq!(fs::read_to_string(&path).unwrap(), "r0 = add(r1,#5)");
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
+}
+
+#[cfg(unix)]
+#[test]
+fn fix_reads_a_pipe_once_and_prints_the_result() {
+    assert_eq!(backlit(&["check", "--fix", "/dev/stdin"], "r0 = add(r1,4)").stdout, "r0 = add(r1,#4)");
+}
+
+#[test]
+fn a_huge_file_is_refused_by_its_size() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = path_in(&folder, "huge.s", "");
+    std::fs::File::create(&path).unwrap().set_len(backlit_core::MAX_INPUT_BYTES as u64 + 1).unwrap();
+    let outcome = backlit(&["check", "--fix", &path], "");
+    assert!(outcome.code == 1 && outcome.stderr.contains(":1:1: error[limit]"), "{}", outcome.stderr);
+}
+
+#[test]
+fn sections_are_asked_for_by_flags() {
+    let input = format!("@count = global i32 1\n{ADD}");
+    let output = backlit(&["compile", "-", "--function-sections", "--data-sections"], input).stdout;
+    assert!(output.contains(".text.add") && output.contains(".data.count"), "{output}");
+}
+
+#[test]
+fn remarks_are_filtered() {
+    let input = "define i32 @f(i32 %x) {\n  %slot = alloca i32\n  store i32 %x, ptr %slot\n  %y = load i32, ptr %slot\n  ret i32 %y\n}\n";
+    let has_sroa = |flag| backlit(&["compile", flag, "-"], input).stderr.contains("[sroa]");
+    assert!(has_sroa("--remarks=all") && has_sroa("--remarks=pass=sroa,function=f") && !has_sroa("--remarks=missed"));
+    assert_eq!(backlit(&["compile", "--remarks", "-"], input).code, 0);
+    for flag in ["--remarks=nonesuch", "--remarks=function=nonesuch", "--remarks=kind=nonesuch"] {
+        let outcome = backlit(&["compile", "-", flag], input);
+        assert!(outcome.code == 2 && outcome.stderr.contains("`nonesuch`"), "{flag}: {}", outcome.stderr);
+    }
+}

@@ -47,6 +47,16 @@ fn llvm_mc_accepts_what_was_fixed() {
     assert!(accepted.len() > 200 && refused.is_empty(), "{} accepted; refused: {refused:#?}", accepted.len());
 }
 
+/// What llvm-mc prints for v68, or None if it rejects the text. Tests that run at once give different names.
+pub fn llvm_mc(source: &str, name: &str) -> Option<String> {
+    let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("packets-{name}.s"));
+    fs::write(&file, format!("{source}\n")).unwrap();
+    let mut command = Command::new("llvm-mc-22");
+    command.args(["-triple=hexagon", "-mcpu=hexagonv68", "-mattr=+hvxv68,+hvx-length128b"]).arg(file);
+    let output = command.output().expect("llvm-mc-22 is installed");
+    if output.status.success() { String::from_utf8(output.stdout).ok() } else { None }
+}
+
 /// The words of each legal packet, by its line.
 fn assemble(source: &str, cpu: &str, name: &str) -> BTreeMap<usize, u32> {
     let file = |extension| Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("packets-{name}.{extension}"));

@@ -61,7 +61,6 @@ fn a_split_keeps_reads_before_writes() {
 fn no_split_is_offered_if_none_keeps_the_meaning() {
     for source in [
         "{ r0 = clb(r1); r1 = clb(r2); r2 = clb(r0) }",
-        "{ r0 = #1; r0 = #2 }",
         "{ if (p0) call f; jumpr r3 }",
         "{ r0 = #1; jump f }:endloop0",
         "{ v1.tmp = vmem(r0+#0); v2 = vror(v1,r1); v3 = vror(v1,r2) }",
@@ -93,6 +92,7 @@ fn guesses_are_offered_and_not_applied() {
     assert_eq!(guesses("r3 = memw(r7+#10)"), ["r3 = memw(r7+#8)", "r3 = memw(r7+#12)", "r3 = memw(r7+##10)"]);
     assert_eq!(guesses("{ memw(r1) = r2.new }"), ["{ memw(r1) = r2 }"]);
     assert_eq!(guesses("{ jump a; if (p0) jump b }"), ["{ if (p0) jump b; jump a }"]);
+    assert_eq!(guesses("{ r0 = #1; r0 = #2 }"), ["{ r0 = #1 }\n{ r0 = #2 }"]);
     assert_eq!(guesses("{ r0 = #1; isync }"), ["{ r0 = #1 }\n{ isync }"]);
     assert_eq!(guesses("r0 = mpyj(r1,r2)"), ["r0 = mpy(r1,r2)", "r0 = mpyi(r1,r2)", "r0 = mpyu(r1,r2)"]);
     assert_eq!(guesses("{ r0 = #1\n"), ["{ r0 = #1 }\n"]);

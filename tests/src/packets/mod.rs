@@ -1,10 +1,14 @@
 //! Tests of the checker of Hexagon assembly that a file cannot express.
 
 mod against_llvm;
+mod directives;
 mod fixes;
+mod includes;
 mod manual;
 mod report;
 mod robustness;
+mod saved_text;
+mod suggestions;
 
 use backlit_core::{CheckOptions, Report};
 

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use backlit_core::CheckOptions;
+
 use super::{Random, check, codes};
 use crate::filetest::files_under;
 
@@ -10,7 +12,8 @@ const SCRAPS: &[&str] = &[
     "{", "}", ";", ":", "#", "##", "(", ")", ",", ".new", "\n", "\r\n", "\\", "\"", "'", "/*", "//", "é", "\u{a0}", "%0", "$1",
     "r1:0", "p0", "if ", "jump ", "-", "99999999999999999999", "-2147483648", "\n#define A(x) x ## x #x A\n", "A(", "\n#if ",
     "\n#endif\n", "\n.macro m a\n", "\\a", "\n.endm\n", "\nm ", "\n.rept 2\n", "\n.endr\n", ":endloop0", "asm(\"", "immext",
-    "\n  10: 00 00 00 00 00000000 { ", " <a>:",
+    "\n  10: 00 00 00 00 00000000 { ", " <a>:", "\r", "\x1b[1m", "\x1b", "\n#include \"a.h\"\n", "\n.include \"a.h\"\n",
+    "\n.altmacro\n", "\n.irpc a,", "%", "<", "\\+", ":vararg", "cmp.le(", "sub(", ":sat", "1b",
 ];
 
 #[test]
@@ -31,14 +34,20 @@ fn mutated_files_get_answers() {
         }
         let text: String = text.into_iter().collect();
         let outcome = std::panic::catch_unwind(|| {
-            let lines = text.split('\n').count() as u32;
-            for diagnostic in check(&text).diagnostics {
+            let lines = text.split(['\r', '\n']).count() as u32;
+            let mut options = CheckOptions::default();
+            options.preprocessor.files.insert("a.h".to_owned(), text.replace("include", ""));
+            for diagnostic in backlit_core::check(&text, &options).unwrap().diagnostics {
                 assert!(
                     (1..=lines).contains(&diagnostic.range.line) && backlit_core::explain(&diagnostic.code).is_some()
                 );
-                diagnostic.fixes.iter().for_each(|fix| assert_ne!(fix.apply(&text), text));
+                for fix in &diagnostic.fixes {
+                    assert_ne!(fix.apply(&text), text);
+                }
             }
-            text.lines().take(3).for_each(|line| drop(backlit_core::instruction_facts(line, "hexagonv68")));
+            for line in text.lines().take(3) {
+                backlit_core::instruction_facts(line, "hexagonv68");
+            }
         });
         assert!(outcome.is_ok(), "{text:?}");
     }

@@ -77,7 +77,10 @@ impl Labels {
         if sources.spelling(first) != sources.spelling(span) {
             return Err(error.label(first, "first defined here").label(span, "defined again here"));
         }
-        let error = error.label(span, "this text is read more than once");
+        let mut error = error.label(span, "this text is read more than once");
+        if sources.site(first) != sources.site(span) {
+            error = error.label(sources.site(first), "first reached from here");
+        }
         Err(error.help("use a numbered label such as `1:`, or in a macro put `\\@` into the name"))
     }
 
