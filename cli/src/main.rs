@@ -63,9 +63,7 @@ fn compile(args: &CompileArgs) -> Result<ExitCode> {
                 render::changed_stages(out, &report.stages)?;
             }
             if let Some(filter) = filter {
-                for remark in report.remarks.iter().filter(|remark| filter.matches(remark)) {
-                    printer.remark(out, remark)?;
-                }
+                printer.remarks(out, &report.remarks, filter)?;
             }
             for diagnostic in &report.diagnostics {
                 printer.diagnostic(out, diagnostic)?;

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
-use backlit_core::report::{Diagnostic, Label, Packet, Range, Remark, RemarkKind, Severity, Stage};
+use backlit_core::report::{Diagnostic, Label, Packet, Range, Remark, RemarkFilter, RemarkKind, Severity, Stage};
 use backlit_core::{PassInfo, Report};
 
 use crate::source_file::{self, SourceFile};
@@ -73,7 +73,30 @@ impl<'a> Printer<'a> {
         self.body(out, group)
     }
 
-    pub fn remark(&self, out: &mut dyn Write, remark: &Remark) -> io::Result<()> {
+    /// Prints those that match the filter, and says how many more it would match with `all`.
+    pub fn remarks(&self, out: &mut dyn Write, remarks: &[Remark], filter: &RemarkFilter) -> io::Result<()> {
+        let mut with_routine = filter.clone();
+        with_routine.routine = true;
+        let mut hidden = 0;
+        for remark in remarks {
+            if filter.matches(remark) {
+                self.remark(out, remark)?;
+            } else if with_routine.matches(remark) {
+                hidden += 1;
+            }
+        }
+        if hidden > 0 {
+            let remarks = if hidden == 1 { "remark is" } else { "remarks are" };
+            writeln!(
+                out,
+                "{}: {hidden} routine {remarks} left out; `--remarks=all` shows everything",
+                self.source.name
+            )?;
+        }
+        Ok(())
+    }
+
+    fn remark(&self, out: &mut dyn Write, remark: &Remark) -> io::Result<()> {
         let (name, level, colour) = match remark.kind {
             RemarkKind::Done => ("remark", Level::NOTE, AnsiColor::BrightGreen),
             RemarkKind::Missed => ("missed", Level::WARNING, AnsiColor::Yellow),
@@ -86,8 +109,18 @@ impl<'a> Printer<'a> {
             &format!("{name}[{}]", remark.pass),
             &remark.message,
         )?;
+        let mut notes = Vec::new();
+        match remark.loop_depth {
+            0 => {}
+            1 => notes.push("this is in a loop".to_owned()),
+            depth => notes.push(format!("this is in {depth} nested loops")),
+        }
+        if remark.count > 1 {
+            notes.push(format!("this happens {} times in `{}`", remark.count, remark.function));
+        }
         let group = Group::with_level(level)
             .elements(excerpts(self.source, marks(remark.range, &remark.labels)))
+            .elements(notes.iter().map(|note| Level::NOTE.message(note)))
             .elements(remark.help.iter().map(|help| Level::HELP.message(help)));
         self.body(out, group)
     }

@@ -90,7 +90,7 @@ fn unknown_cpus_and_passes_are_wrong_usage() {
 #[test]
 fn explanations_go_to_standard_error_and_leave_the_code_alone() {
     let input = "define i32 @f(i32 %x) {\n  %slot = alloca i32\n  store i32 %x, ptr %slot\n  %y = load i32, ptr %slot\n  ret i32 %y\n}\n";
-    let explained = backlit(&["compile", "-", "--remarks", "--print-changed"], input);
+    let explained = backlit(&["compile", "-", "--remarks=all", "--print-changed"], input);
     assert_eq!(explained.stdout, backlit(&["compile", "-", "--threads", "1"], input).stdout);
     assert!(explained.stderr.contains("# *** f after hexagon-isel ***"), "{}", explained.stderr);
     assert!(explained.stderr.contains("<stdin>:2:3: remark[sroa]: "), "{}", explained.stderr);
@@ -216,7 +216,7 @@ fn remarks_are_filtered() {
     let input = "define i32 @f(i32 %x) {\n  %slot = alloca i32\n  store i32 %x, ptr %slot\n  %y = load i32, ptr %slot\n  ret i32 %y\n}\n";
     let has_sroa = |flag| backlit(&["compile", flag, "-"], input).stderr.contains("[sroa]");
     assert!(has_sroa("--remarks=all") && has_sroa("--remarks=pass=sroa,function=f") && !has_sroa("--remarks=missed"));
-    assert_eq!(backlit(&["compile", "--remarks", "-"], input).code, 0);
+    assert!(backlit(&["compile", "--remarks", "-"], input).stderr.ends_with("`--remarks=all` shows everything\n"));
     for flag in ["--remarks=nonesuch", "--remarks=function=nonesuch", "--remarks=kind=nonesuch"] {
         let outcome = backlit(&["compile", "-", flag], input);
         assert!(outcome.code == 2 && outcome.stderr.contains("`nonesuch`"), "{flag}: {}", outcome.stderr);

@@ -47,8 +47,17 @@ impl Diagnoser<'_, '_> {
         &self.tokens[self.scanned.operands[at].tokens.clone()]
     }
 
-    fn is_symbolic(&self, at: usize) -> bool {
-        matches!(self.scanned.operands[at].kind, OperandKind::Value(Value::Symbol | Value::Symbolic, _))
+    /// An unknown name that stands where a form has a fixed number, as in `v0 = #ZERO`, while all else fits that form.
+    fn name_for_a_fixed_number(&self) -> Option<usize> {
+        let operands = &self.scanned.operands;
+        let is_name = |at: usize| matches!(operands[at].kind, OperandKind::Value(Value::Symbol | Value::Symbolic, _));
+        for form in FORMS.get(&self.scanned.shape[..])? {
+            let mut unfit = (0..operands.len()).filter(|&at| !form.operands[at].admits(operands[at].kind));
+            if unfit.clone().all(is_name) {
+                return unfit.next();
+            }
+        }
+        None
     }
 
     /// The tokens that are not a part of an operand, with their indices.
@@ -291,7 +300,10 @@ impl Diagnoser<'_, '_> {
             |diagnostic: Diagnostic| diagnostic.with_note(format!("the form is `{}`", words::syntax(form.op)));
         let quoted = |at: usize| (span_of(self.operand(at)), spell(self.operand(at)));
         match mismatch {
-            MatchError::Operand { at, .. } if self.has_missing_include && self.is_symbolic(at) => {
+            MatchError::Operand { .. }
+                if self.has_missing_include
+                    && let Some(at) = self.name_for_a_fixed_number() =>
+            {
                 let (span, text) = quoted(at);
                 not_checked(span, text.trim_start_matches('#'))
             }

@@ -111,7 +111,7 @@ impl FlowLint {
         let packet = verifier.packet;
         let is_in_loop = self.open_loops.iter().any(Option::is_some);
         let mut written = if packet.unparsed > 0 { ALL_PREDICATES } else { 0 };
-        for (at, instr) in packet.instrs.iter().enumerate() {
+        for (at, instr) in packet.instrs.iter().map(Instr::real).enumerate() {
             let defs = &instr.args[..isa::info(instr.op).defs.into()];
             for &def in defs {
                 if let Arg::Reg(predicate @ PhysReg(number)) = def
@@ -124,7 +124,7 @@ impl FlowLint {
                     self.early_reads.push(EarlyRead { warning: verifier.verify(pending), labels_before, is_by_branch });
                 }
             }
-            written |= predicates_set_by(instr);
+            written |= predicates_set_by(&instr);
         }
         self.set_predicates |= written;
     }
@@ -158,18 +158,18 @@ fn predicates_set_by(instr: &Instr) -> u8 {
 
 /// The warning for another instruction that reads the old value of what `producer` sets, and whether that is a branch.
 fn early_read(packet: &ParsedPacket, producer: usize, predicate: PhysReg) -> Option<(PendingDiagnostic, bool)> {
-    for (at, parsed) in packet.parsed.iter().enumerate() {
-        let info = isa::info(parsed.instr.op);
+    for (at, instr) in packet.instrs.iter().map(Instr::real).enumerate() {
+        let info = isa::info(instr.op);
         let is_old_read = |&operand: &u8| {
             let is_new = info.predicate == Some(operand) && info.has(Attrs::PREDICATE_NEW);
-            parsed.instr.reg(operand) == predicate && !is_new
+            instr.reg(operand) == predicate && !is_new
         };
-        let Some(operand) = (info.defs..parsed.instr.args.len() as u8).find(is_old_read) else { continue };
+        let Some(operand) = (info.defs..instr.args.len() as u8).find(is_old_read) else { continue };
         // A transfer to a general register saves the caller's value.
-        if at == producer || parsed.instr.op == op::C2_tfrpr {
+        if at == producer || instr.op == op::C2_tfrpr {
             continue;
         }
-        let (name, span) = (isa::reg_text(predicate), parsed.operands[usize::from(operand)].or(parsed.span));
+        let (name, span) = (isa::reg_text(predicate), packet.operand_span(at as u8, Some(operand)));
         let message = format!("`{name}` is read without `.new` in the packet that first sets it");
         let warning = Diagnostic::warning("old-predicate", span, message)
             .label(packet.parsed[producer].span, format!("sets `{name}` for later packets"))
@@ -181,11 +181,11 @@ fn early_read(packet: &ParsedPacket, producer: usize, predicate: PhysReg) -> Opt
         let mut pending = PendingDiagnostic::from(warning.help(format!("`{name}.new` is the value from this packet")));
         pending = pending.with_fix(&title, false, vec![after(span, ".new")]);
         // A jump on a new predicate needs a hint.
-        if let Some(mnemonic) = packet.unhinted_jump {
+        if info.has(Attrs::BRANCHES)
+            && let Some(mnemonic) = packet.unhinted_jump
+        {
             let hint = if packet.backward_branch.is_some() { ":t" } else { ":nt" };
-            if info.has(Attrs::BRANCHES) {
-                pending = pending.with_fix(&title, false, vec![after(span, ".new"), after(mnemonic, hint)]);
-            }
+            pending = pending.with_fix(&title, false, vec![after(span, ".new"), after(mnemonic, hint)]);
         }
         return Some((pending, info.has(Attrs::BRANCHES)));
     }

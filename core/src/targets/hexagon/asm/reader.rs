@@ -304,7 +304,7 @@ impl<'a> Reader<'a> {
 
     /// Records the labels that an instruction uses, and what the flow lint needs to know of a branch or a loop.
     fn record_targets(&mut self, tokens: &[Token<'a>], parsed: &ParsedInstr) {
-        let (info, labels) = (isa::info(parsed.instr.op), &mut self.directives.labels);
+        let (info, labels) = (isa::info(parsed.instr.real().op), &mut self.directives.labels);
         for operand in &self.scanned.operands {
             let OperandKind::Value(Value::Symbol | Value::Symbolic, _) = operand.kind else { continue };
             let own = &tokens[operand.tokens.clone()];
