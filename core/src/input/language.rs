@@ -65,7 +65,7 @@ pub(super) fn refuse_binary(source: &str) -> Option<Diagnostic> {
 }
 
 pub(super) fn of(text: &str) -> Language {
-    let mut guess = Language::Empty;
+    let (mut guess, mut has_include) = (Language::Empty, false);
     // An assembly file may keep C under any conditional, so that counts only if no assembly follows.
     let mut conditional_code = None;
     let mut lines = code_lines(text);
@@ -74,6 +74,7 @@ pub(super) fn of(text: &str) -> Language {
         if code.starts_with("# Machine code for function") {
             return Language::Ours(InputKind::Mir);
         }
+        has_include |= code.starts_with("#include");
         if code.starts_with([';', '#']) || code == "{" && conditional_code.is_some() {
             continue;
         }
@@ -91,6 +92,8 @@ pub(super) fn of(text: &str) -> Language {
     }
     match conditional_code {
         Some(found) if guess != Language::Ours(InputKind::Asm) => foreign(text, found),
+        // All of its code is in other files, and only assembly can include any.
+        None if has_include && guess == Language::Empty => Language::Ours(InputKind::Asm),
         _ => guess,
     }
 }

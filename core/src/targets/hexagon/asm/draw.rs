@@ -148,7 +148,9 @@ impl Drawing {
                 .collect();
             for packet in &mut self.list.packets {
                 packet.labels.retain(|label| !label.starts_with("0x") || targets.contains(label));
-                [&mut packet.line, &mut packet.end_line].into_iter().for_each(line);
+                line(&mut packet.line);
+                line(&mut packet.end_line);
+                packet.end_line = packet.end_line.max(packet.line);
                 packet.instructions.iter_mut().for_each(|instruction| line(&mut instruction.line));
             }
         }
