@@ -45,13 +45,13 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
 
 /// Makes an indexed access a plain one and an addition. Works on physical registers too.
 pub(super) fn split(func: &mut Function, id: InstId, access: LoadStore) {
-    let (access, sum) = match access.indexing {
+    let (plain, sum) = match access.indexing {
         Indexing::Plain => return,
         Indexing::Pre(sum) => (LoadStore { indexing: Indexing::Plain, ..access }, sum),
         Indexing::Post(sum) => (LoadStore::plain(access.width, access.data, access.base, 0), sum),
     };
     let origin = func[id].origin;
-    func[id] = access.replacing(&func[id]);
+    func[id] = plain.replacing(&func[id]);
     let direction = |subtracts| if subtracts { Alu::Sub } else { Alu::Add };
     let (alu, operand2) = match access.offset {
         Offset::Reg { reg, subtracts, shift, count } => (direction(subtracts), Operand2::ByImm(reg, shift, count)),
