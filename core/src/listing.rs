@@ -50,9 +50,4 @@ impl Listing {
     pub fn current_line(&self) -> u32 {
         self.origins.len() as u32 + 1
     }
-
-    pub fn append(&mut self, other: &Listing) {
-        self.text.push_str(&other.text);
-        self.origins.extend_from_slice(&other.origins);
-    }
 }

@@ -1,7 +1,6 @@
 //! Inline assembly as LLVM's `INLINEASM` instruction: its text and flags, then a kind before each operand.
 
 use crate::diagnostics::Span;
-use crate::listing::Listing;
 use crate::mir::{Address, Base, Function, Inst, Operand, PhysReg, Reg, RegFlags, RegOperand, SymbolKind, op};
 
 const HAS_SIDE_EFFECTS: i64 = 1;
@@ -144,30 +143,6 @@ pub(crate) fn expand(
         lines.push(text);
     }
     lines
-}
-
-/// Prints the text, with `operand` for each `$N`. `unique` is what `${:uid}` stands for.
-pub(crate) fn print(
-    func: &Function,
-    inst: &Inst,
-    unique: &str,
-    out: &mut Listing,
-    operand: &dyn Fn(Mentioned<'_>, &mut Listing),
-) {
-    for line in text_of(func, inst).lines().map(str::trim).filter(|line| !line.is_empty()) {
-        out.push("\t");
-        for piece in pieces(line) {
-            match piece {
-                Piece::Text(text) => out.push(text),
-                Piece::Unique => out.push(unique),
-                Piece::Operand(number, modifier) => {
-                    let is_memory = inst.operands[position(number) - 1] == Operand::Imm(MEMORY);
-                    operand(Mentioned { operand: inst.operands[position(number)], modifier, is_memory }, out);
-                }
-            }
-        }
-        out.end_line(inst.origin);
-    }
 }
 
 enum Piece<'a> {

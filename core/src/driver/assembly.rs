@@ -2,10 +2,10 @@
 
 use super::machine;
 use super::report_builder::ReportBuilder;
-use crate::diagnostics::{Diagnostic, Span};
-use crate::report::{InputKind, Severity};
-use crate::targets::AsmInput;
-use crate::{CheckOptions, OptionError, Report, Target, input};
+use crate::diagnostics::{Diagnostic, LineIndex, Span};
+use crate::report::{self, InputKind, Severity};
+use crate::targets::{self, AsmInput};
+use crate::{CheckOptions, CompileOptions, Emit, OptionError, Report, Target, input};
 
 /// One fix can uncover the next error, so fixes are applied in rounds.
 const MAX_FIX_ROUNDS: usize = 8;
@@ -17,19 +17,22 @@ pub fn check(source: &str, options: &CheckOptions) -> Result<Report, OptionError
 
 fn check_plain(source: &str, options: &CheckOptions) -> Result<Report, OptionError> {
     let target = Target::default();
-    let checker = machine::backend_of(target)?.check_assembly;
-    let checker = checker.ok_or_else(|| OptionError::new(format!("assembly for {target} cannot be checked")))?;
+    let checker = targets::asm_checker(target);
+    let checker = checker.ok_or_else(|| OptionError::new(format!("this build cannot check {target} assembly")))?;
     let mut input = input::recognise_or(source, Some(InputKind::Asm));
     let cpu = match &options.cpu {
         Some(name) => machine::cpu_named(target, name)?,
-        None if input.kind == InputKind::Asm => machine::choose(&input, None, None)?.cpu,
+        None if input.kind == InputKind::Asm => {
+            let mut named = input.named.cpus.iter().filter_map(|(name, _)| machine::cpu_named(target, name).ok());
+            named.next().unwrap_or(target.default_cpu())
+        }
         None => target.default_cpu(),
     };
 
     let mut report = Report::new(input.kind, target, cpu);
     match input.kind {
         InputKind::Asm => {
-            let review = checker(&AsmInput { source, text: &input.text, cpu, options });
+            let review = (checker.check)(&AsmInput { source, text: &input.text, cpu, options });
             (report.packets, report.stats) = (review.packets, review.stats);
             input.diagnostics.extend(review.diagnostics);
         }
@@ -46,6 +49,40 @@ fn check_plain(source: &str, options: &CheckOptions) -> Result<Report, OptionErr
     Ok(report.finish())
 }
 
+/// What [`compile`](crate::compile) does with assembly.
+pub(super) fn check_for_compile(source: &str, options: &CompileOptions) -> Result<Report, OptionError> {
+    let target = Target::default();
+    let mut check_options = CheckOptions::default();
+    // The CPU of another target gets a warning, and an unknown one an error.
+    check_options.cpu = options.cpu.clone().filter(|cpu| machine::target_of_cpu(cpu).is_none_or(|its| its == target));
+    (check_options.packets, check_options.preprocessor) = (options.packets, options.preprocessor.clone());
+    let mut report = check_plain(source, &check_options)?;
+    report.diagnostics.splice(..0, unfit_options(source, options, target));
+    Ok(report)
+}
+
+/// A warning for each option that has no effect on assembly, which is only checked.
+fn unfit_options(source: &str, options: &CompileOptions, target: Target) -> Vec<report::Diagnostic> {
+    let mut unfit = Vec::new();
+    if let Some(asked) = options.target.filter(|&asked| asked != target) {
+        unfit.push(format!("the target `{asked}`"));
+    }
+    if let Some(cpu) = options.cpu.as_deref().filter(|cpu| !target.cpus().contains(cpu)) {
+        unfit.push(format!("the CPU `{cpu}`"));
+    }
+    if options.run_pass.is_some() || options.stop_after.is_some() || !options.disable_pass.is_empty() {
+        unfit.push("the choice of passes".to_owned());
+    }
+    if options.emit == Some(Emit::Mir) {
+        unfit.push("the request for MIR".to_owned());
+    }
+    let warn = |option: String| {
+        let message = format!("{option} is ignored: the input is {target} assembly, which is only checked");
+        Diagnostic::warning("ignored-option", Span::NONE, message).locate(&LineIndex::new(source))
+    };
+    unfit.into_iter().map(warn).collect()
+}
+
 /// Applies the automatic fixes of [`check`] until none is left. Gives the new text, and how many were applied.
 /// Included files are read, but never fixed.
 ///
@@ -60,13 +97,13 @@ pub fn apply_fixes(source: &str, options: &CheckOptions) -> Result<(String, usiz
     let (mut text, mut count) = (source.to_owned(), 0);
     for _ in 0..MAX_FIX_ROUNDS {
         let diagnostics = check(&text, &options)?.diagnostics;
-        let is_wrong = |diagnostic: &&crate::report::Diagnostic| diagnostic.severity != Severity::Note;
+        let is_wrong = |diagnostic: &&report::Diagnostic| diagnostic.severity != Severity::Note;
         let fixes = diagnostics
             .iter()
             .filter(is_wrong)
             .filter_map(|diagnostic| diagnostic.fixes.iter().find(|fix| fix.automatic));
         let applied;
-        (text, applied) = crate::report::apply_fixes(&text, fixes);
+        (text, applied) = report::apply_fixes(&text, fixes);
         count += applied;
         if applied == 0 {
             break;

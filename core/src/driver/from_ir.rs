@@ -10,6 +10,7 @@ use crate::ir::FunctionRef;
 use crate::listing::Listing;
 use crate::pass::Log;
 use crate::pipeline::Run;
+use crate::targets::AsmPrinter;
 use crate::{CompileOptions, Emit, OptionError, ir, mc, mir};
 
 pub(super) fn compile(
@@ -70,8 +71,10 @@ pub(super) fn compile(
     if emits_assembly {
         let compiled = functions.iter().zip(&results).filter(|(_, result)| result.output.is_some());
         let compiled: Vec<_> = compiled.map(|(&id, result)| (id, &result.resources[..])).collect();
-        subtarget.print_opening_of(&object, options, &mut opening);
-        subtarget.print_closing_of(&object, &compiled, &mut closing, &mut log);
+        let (mut start, mut end) = (mc::Stream::default(), mc::Stream::default());
+        subtarget.emit_start(&object, &mut start);
+        subtarget.emit_end(&object, &compiled, &mut end, &mut log);
+        (opening, closing) = (print_stream(&*subtarget, &start, options), print_stream(&*subtarget, &end, options));
     } else if passes.iter().any(|pass| matches!(pass.run, Run::Select(_))) {
         mir::text::print_module(text, Some(backend.triple), &mut opening);
     }
@@ -95,7 +98,12 @@ fn finish(
     let output = match (&function.code, function.source) {
         (None, _) => None,
         (Some(Code::Machine(func)), Some(source)) if let Some(object) = object => {
-            Some(function.subtarget.print_function_of(func, source, object, options, &mut function.result.diagnostics))
+            let mut emitter = mc::FunctionEmitter::new(func, source.id, object);
+            function.subtarget.emit_function(&mut emitter);
+            if options.verify {
+                function.result.diagnostics.extend(function.subtarget.verify_stream(&emitter.out).err());
+            }
+            Some(print_stream(&*function.subtarget, &emitter.out, options))
         }
         (Some(Code::Machine(func)), _) => {
             let mut document = Listing::default();
@@ -105,6 +113,14 @@ fn finish(
         _ => Some(function.print()),
     };
     function.finish(output)
+}
+
+fn print_stream(subtarget: &dyn AsmPrinter, stream: &mc::Stream, options: &CompileOptions) -> Listing {
+    let mc::Printed { mut listing, lines } = mc::print(stream, subtarget.asm_info(), subtarget.inst_printer());
+    if options.packets {
+        listing.packets = subtarget.packets(stream, &lines);
+    }
+    listing
 }
 
 /// `-Wframe-larger-than` is left to the back end, since only that knows the frame.

@@ -38,15 +38,12 @@ pub(super) fn choose(
     asked_cpu: Option<&str>,
 ) -> Result<Machine, OptionError> {
     let target = choose_target(input, asked, asked_cpu);
-    let backend = backend_of(target)?;
+    let backend = targets::backend(target);
+    let backend = backend.ok_or_else(|| OptionError::new(format!("this build has no back end for {target}")))?;
     let is_usable = |cpu: &&str| input.kind != InputKind::Ir || (backend.compiles_ir)(cpu);
     let mut diagnostics = Vec::new();
 
-    let asked_cpu = match asked_cpu {
-        Some(name) if input.kind == InputKind::Asm && target_of_cpu(name).is_some_and(|its| its != target) => None,
-        Some(name) => Some(cpu_named(target, name)?),
-        None => None,
-    };
+    let asked_cpu = asked_cpu.map(|name| cpu_named(target, name)).transpose()?;
     let own_cpu = input.named.cpus.iter().filter_map(|(name, _)| cpu_named(target, name).ok()).find(is_usable);
     let cpu = asked_cpu.or(own_cpu).unwrap_or(target.default_cpu());
 
@@ -128,10 +125,6 @@ fn replaced_cpu(old: &str, span: Span, cpu: &str) -> Option<Diagnostic> {
     }
     let message = format!("`{cpu}` replaces `{old}`, which is not supported: the code may not run there");
     Some(Diagnostic::warning("other-machine", span, message))
-}
-
-pub(super) fn backend_of(target: Target) -> Result<&'static Backend, OptionError> {
-    targets::backend(target).ok_or_else(|| OptionError::new(format!("this build has no back end for {target}")))
 }
 
 pub(super) fn cpu_named(target: Target, name: &str) -> Result<&'static str, OptionError> {

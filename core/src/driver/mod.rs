@@ -19,11 +19,10 @@ pub use self::assembly::{apply_fixes, check};
 use self::cache::Cache;
 use self::report_builder::ReportBuilder;
 use self::session::Session;
-use crate::diagnostics::{Diagnostic, LineIndex, Span};
+use crate::diagnostics::Diagnostic;
 use crate::pipeline::Pass;
-use crate::report::{self, InputKind, InstructionFacts};
-use crate::targets::Backend;
-use crate::{CheckOptions, CompileOptions, Emit, OptionError, PassInfo, Report, Target, input, targets};
+use crate::report::{InputKind, InstructionFacts};
+use crate::{CompileOptions, OptionError, PassInfo, Report, Target, input, targets};
 
 /// Compiles LLVM IR or MIR, or checks Hexagon assembly: whichever `source` is.
 ///
@@ -58,15 +57,13 @@ fn run(
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<Report, OptionError> {
     let input = input::recognise(source);
-    let mut machine = machine::choose(&input, options.target, options.cpu.as_deref())?;
     if input.kind == InputKind::Asm {
-        let mut check_options = CheckOptions::default();
-        (check_options.cpu, check_options.packets) = (Some(machine.cpu.to_owned()), options.packets);
-        check_options.preprocessor = options.preprocessor.clone();
-        let mut report = check(source, &check_options)?;
-        report.diagnostics.splice(..0, unfit_for_assembly(source, options, machine.target));
-        return Ok(report);
+        return assembly::check_for_compile(source, options);
     }
+    if !targets::HAS_BACKEND {
+        return Err(OptionError::new("this build only checks assembly".to_owned()));
+    }
+    let mut machine = machine::choose(&input, options.target, options.cpu.as_deref())?;
     let mut report = ReportBuilder::new(Report::new(input.kind, machine.target, &machine.reported_cpu), source);
     let is_refused = machine.diagnostics.iter().any(Diagnostic::is_error);
     report.add_diagnostics(input.diagnostics.into_iter().chain(machine.diagnostics.drain(..)));
@@ -80,28 +77,6 @@ fn run(
     Ok(report.finish())
 }
 
-/// A warning for each option that has no effect on assembly, which is only checked.
-fn unfit_for_assembly(source: &str, options: &CompileOptions, target: Target) -> Vec<report::Diagnostic> {
-    let mut unfit = Vec::new();
-    if let Some(asked) = options.target.filter(|&asked| asked != target) {
-        unfit.push(format!("the target `{asked}`"));
-    }
-    if let Some(cpu) = options.cpu.as_deref().filter(|cpu| !target.cpus().contains(cpu)) {
-        unfit.push(format!("the CPU `{cpu}`"));
-    }
-    if options.run_pass.is_some() || options.stop_after.is_some() || !options.disable_pass.is_empty() {
-        unfit.push("the choice of passes".to_owned());
-    }
-    if options.emit == Some(Emit::Mir) {
-        unfit.push("the request for MIR".to_owned());
-    }
-    let warn = |option: String| {
-        let message = format!("{option} is ignored: the input is {target} assembly, which is only checked");
-        Diagnostic::warning("ignored-option", Span::NONE, message).locate(&LineIndex::new(source))
-    };
-    unfit.into_iter().map(warn).collect()
-}
-
 /// The target that [`compile`] would use. This works for every target, also those whose Cargo feature is off.
 pub fn target_for(source: &str, options: &CompileOptions) -> Target {
     let stripped = input::Stripped::new(source);
@@ -111,7 +86,8 @@ pub fn target_for(source: &str, options: &CompileOptions) -> Target {
 
 /// What [`compile`] would take `source` for.
 pub fn input_kind(source: &str) -> InputKind {
-    input::recognise(source).kind
+    let stripped = input::Stripped::new(source);
+    input::recognise(stripped.as_ref().map_or(source, |stripped| &stripped.text)).kind
 }
 
 /// The passes of a target, in the order in which they run.
@@ -129,8 +105,15 @@ pub fn passes(target: Target) -> Vec<PassInfo> {
 
 /// The facts about the instruction on a line of MIR or assembly, or `None` if there is none or `cpu` is unknown.
 pub fn instruction_facts(line: &str, cpu: &str) -> Option<InstructionFacts> {
-    let has_cpu = |backend: &&Backend, target: Target| target.cpus().contains(&cpu) || (backend.knows_cpu)(cpu);
-    let backend =
-        targets::REGISTRY.iter().find_map(|row| row.backend.filter(|backend| has_cpu(backend, row.target)))?;
-    (backend.instruction_facts)(line, cpu)
+    for registration in targets::REGISTRY {
+        let is_listed = registration.target.cpus().contains(&cpu);
+        match (registration.backend, registration.asm_checker) {
+            (Some(backend), _) if is_listed || (backend.knows_cpu)(cpu) => {
+                return (backend.instruction_facts)(line, cpu);
+            }
+            (None, Some(checker)) if is_listed => return (checker.instruction_facts)(line, cpu),
+            _ => {}
+        }
+    }
+    None
 }

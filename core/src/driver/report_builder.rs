@@ -10,7 +10,7 @@ use crate::listing::Listing;
 use crate::report::{FunctionSummary, Resource, Stage};
 
 pub(crate) struct ReportBuilder<'a> {
-    pub report: Report,
+    report: Report,
     lines: LineIndex<'a>,
     diagnostics: Vec<Diagnostic>,
 }

@@ -232,11 +232,21 @@ impl Linkage {
     }
 }
 
-keywords! {
-    Visibility {
-        Default = "default",
-        Hidden = "hidden",
-        Protected = "protected",
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Visibility {
+    Default,
+    Hidden,
+    Protected,
+}
+
+impl Visibility {
+    pub(super) fn from_name(word: &str) -> Option<Visibility> {
+        match word {
+            "default" => Some(Visibility::Default),
+            "hidden" => Some(Visibility::Hidden),
+            "protected" => Some(Visibility::Protected),
+            _ => None,
+        }
     }
 }
 

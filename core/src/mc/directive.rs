@@ -73,6 +73,4 @@ pub(crate) enum Cfi {
     Offset(u16, i64),
     /// The register has the value again that it had at the entry.
     Restore(u16),
-    RememberState,
-    RestoreState,
 }

@@ -3,8 +3,6 @@
 //! A target lowers its finished functions to a [`Stream`] with a [`FunctionEmitter`], and [`ObjectFile`] adds the
 //! module's data. The printer and the packet views read the stream; nothing reads the printed text.
 
-#![allow(dead_code, unused_imports)]
-
 mod data;
 mod directive;
 mod expr;

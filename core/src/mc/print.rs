@@ -171,8 +171,6 @@ fn print_cfi(cfi: Cfi, out: &mut Listing) {
         Cfi::DefCfaOffset(offset) => write!(out, "cfi_def_cfa_offset\t{offset}"),
         Cfi::Offset(reg, offset) => write!(out, "cfi_offset\t{reg}, {offset}"),
         Cfi::Restore(reg) => write!(out, "cfi_restore\t{reg}"),
-        Cfi::RememberState => out.push("cfi_remember_state"),
-        Cfi::RestoreState => out.push("cfi_restore_state"),
     }
 }
 

@@ -6,11 +6,11 @@ mod amdgpu;
 mod arm;
 mod backend;
 mod facts;
-#[cfg(feature = "hexagon")]
+#[cfg(feature = "hexagon-asm")]
 mod hexagon;
 mod spec;
 
-pub(crate) use self::backend::{AsmInput, AsmPrinter, AsmReview, Backend, Resources};
+pub(crate) use self::backend::{AsmChecker, AsmInput, AsmPrinter, AsmReview, Backend, Resources};
 pub(crate) use self::spec::{Features, SubtargetSpec};
 use crate::Target;
 
@@ -26,6 +26,8 @@ pub(crate) struct Registration {
     pub is_mir_word: fn(&str) -> bool,
     /// None if the Cargo feature of the target is off.
     pub backend: Option<&'static Backend>,
+    /// None if its assembly is no input, or if the Cargo feature for that is off.
+    pub asm_checker: Option<&'static AsmChecker>,
 }
 
 pub(crate) static REGISTRY: &[Registration] = &[
@@ -41,6 +43,7 @@ pub(crate) static REGISTRY: &[Registration] = &[
                 )
         },
         backend: cfg_select! { feature = "hexagon" => Some(&hexagon::BACKEND), _ => None },
+        asm_checker: cfg_select! { feature = "hexagon-asm" => Some(&hexagon::ASM_CHECKER), _ => None },
     },
     Registration {
         target: Target::Arm,
@@ -63,6 +66,7 @@ pub(crate) static REGISTRY: &[Registration] = &[
                 || matches!(word.as_bytes(), [b't', b'2', b'A'..=b'Z', ..])
         },
         backend: cfg_select! { feature = "arm" => Some(&arm::BACKEND), _ => None },
+        asm_checker: None,
     },
     Registration {
         target: Target::Amdgpu,
@@ -75,11 +79,19 @@ pub(crate) static REGISTRY: &[Registration] = &[
             ) || starts_with_any(word, &["vgpr", "sgpr", "agpr", "vreg_", "sreg_"])
         },
         backend: cfg_select! { feature = "amdgpu" => Some(&amdgpu::BACKEND), _ => None },
+        asm_checker: None,
     },
 ];
 
+/// False in a build that only checks assembly, which can then leave out the whole compiler.
+pub(crate) const HAS_BACKEND: bool = cfg!(any(feature = "hexagon", feature = "arm", feature = "amdgpu"));
+
 pub(crate) fn backend(target: Target) -> Option<&'static Backend> {
     REGISTRY.iter().find(|registration| registration.target == target)?.backend
+}
+
+pub(crate) fn asm_checker(target: Target) -> Option<&'static AsmChecker> {
+    REGISTRY.iter().find(|registration| registration.target == target)?.asm_checker
 }
 
 fn starts_with_any(word: &str, prefixes: &[&str]) -> bool {

@@ -10,10 +10,10 @@ use crate::mir::{MemAccess, MemFlags, MemObject};
 /// An update of memory that no other thread can reach, as a load and a store.
 #[cfg(feature = "amdgpu")]
 pub(crate) fn without_atomicity(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> Value {
-    let Some(facts) = op.access().map(|access| b.func[access]) else { return super::refuse(b, op, ty) };
-    let plain = |kind| MemAccess { flags: kind | (facts.flags & MemFlags::VOLATILE), ..facts };
+    let Some(mem_access) = op.access().map(|access| b.func[access]) else { return super::refuse(b, op, ty) };
+    let plain = |kind| MemAccess { flags: kind | (mem_access.flags & MemFlags::VOLATILE), ..mem_access };
     let old = b.load(ty, args[0], plain(MemFlags::LOAD), Extension::Zero);
-    let new = new_value(b, op, old, args, 8 * facts.size);
+    let new = new_value(b, op, old, args, 8 * mem_access.size);
     let store = b.func.accesses.push(plain(MemFlags::STORE));
     b.op(Op::Store(store), Type::Void, &[args[0], new]);
     old
@@ -29,13 +29,13 @@ fn new_value(b: &mut Builder<'_>, op: Op, old: Value, args: &[Value], bits: u32)
 }
 
 pub(crate) fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> Value {
-    let Some(facts) = op.access().map(|access| b.func[access]) else { return super::refuse(b, op, ty) };
-    let width = 8 * facts.size;
+    let Some(mem_access) = op.access().map(|access| b.func[access]) else { return super::refuse(b, op, ty) };
+    let width = 8 * mem_access.size;
     let update = |b: &mut Builder<'_>, old: Value| new_value(b, op, old, args, width);
     if width >= 32 {
         // The stores of a called routine could take a reservation away on every try.
         let may_call = ty.is_float() && !b.is_native(Op::FAdd, ty, ty);
-        let old = retry(b, ty.as_int(), args[0], facts, may_call, &mut |b, old| {
+        let old = retry(b, ty.as_int(), args[0], mem_access, may_call, &mut |b, old| {
             let old = b.bitcast(old, ty);
             let new = update(b, old);
             b.as_int(new)
@@ -49,9 +49,12 @@ pub(crate) fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> V
         let lowered = b.binary(Op::LShr, word, position);
         b.extend_low(lowered, width, Extension::Zero)
     };
-    let flags = facts.flags - MemFlags::DEREFERENCEABLE;
-    let word_facts =
-        MemAccess { address_space: facts.address_space, object: MemObject::Unknown, ..MemAccess::new(flags, 4, 4) };
+    let flags = mem_access.flags - MemFlags::DEREFERENCEABLE;
+    let word_facts = MemAccess {
+        address_space: mem_access.address_space,
+        object: MemObject::Unknown,
+        ..MemAccess::new(flags, 4, 4)
+    };
     let word = retry(b, Type::I32, word_address, word_facts, false, &mut |b, word| {
         let old = field(b, word);
         let new = update(b, old);
@@ -68,11 +71,12 @@ fn retry(
     b: &mut Builder<'_>,
     ty: Type,
     address: Value,
-    facts: MemAccess,
+    mem_access: MemAccess,
     may_call: bool,
     update: &mut dyn FnMut(&mut Builder<'_>, Value) -> Value,
 ) -> Value {
-    let access = b.func.accesses.push(MemAccess { flags: facts.flags | MemFlags::LOAD | MemFlags::STORE, ..facts });
+    let access =
+        b.func.accesses.push(MemAccess { flags: mem_access.flags | MemFlags::LOAD | MemFlags::STORE, ..mem_access });
     let (pointer, mut old) = (b.ty(address), address);
     let has_reservations = b.is_native(Op::LoadLinked(access), Type::I32, pointer);
     if has_reservations && !may_call {
@@ -83,7 +87,8 @@ fn retry(
             (smallvec![], b.cmp_imm(Cond::Ne, status, 0))
         });
     } else if has_reservations || b.is_native(Op::CompareSwap(access), ty, pointer) {
-        let guess = b.load(ty, address, MemAccess { flags: facts.flags - MemFlags::STORE, ..facts }, Extension::Zero);
+        let guess =
+            b.load(ty, address, MemAccess { flags: mem_access.flags - MemFlags::STORE, ..mem_access }, Extension::Zero);
         b.repeat(&[guess], &mut |b, state| {
             let new = update(b, state[0]);
             old = b.op(Op::CompareSwap(access), ty, &[address, state[0], new]);

@@ -5,15 +5,15 @@ use crate::lir::{Extension, Op, RmwOp, Type, Value};
 use crate::mir::{Access, MemAccess, MemFlags};
 
 /// Whether the target can make the access in one piece.
-pub(in crate::lir) fn is_whole(b: &Builder<'_>, ty: Type, facts: &MemAccess) -> bool {
+pub(in crate::lir) fn is_whole(b: &Builder<'_>, ty: Type, mem_access: &MemAccess) -> bool {
     let properties = b.subtarget.properties();
-    match facts.size {
+    match mem_access.size {
         _ if b.is_soft_float(ty) => false,
         // Without `i64`, only an exclusive access is sure to move both words at once.
-        8 if !properties.has_i64 && (ty == Type::I64 || facts.flags.contains(MemFlags::ATOMIC)) => false,
-        8 => facts.align >= properties.double_word_align,
+        8 if !properties.has_i64 && (ty == Type::I64 || mem_access.flags.contains(MemFlags::ATOMIC)) => false,
+        8 => mem_access.align >= properties.double_word_align,
         // Where there is no `i64`, floats have registers of their own, whose loads need alignment.
-        size => facts.align >= size || (properties.unaligned_words && (!ty.is_float() || properties.has_i64)),
+        size => mem_access.align >= size || (properties.unaligned_words && (!ty.is_float() || properties.has_i64)),
     }
 }
 
@@ -24,19 +24,19 @@ pub(super) fn load(
     access: Access,
     extension: Extension,
 ) -> Option<Value> {
-    let facts = b.func[access];
-    if is_whole(b, ty, &facts) {
+    let mem_access = b.func[access];
+    if is_whole(b, ty, &mem_access) {
         return None;
     } else if ty.is_float() {
-        let bits = b.load(ty.as_int(), address, facts, extension);
+        let bits = b.load(ty.as_int(), address, mem_access, extension);
         return Some(b.bitcast(bits, ty));
-    } else if facts.flags.contains(MemFlags::ATOMIC) {
+    } else if mem_access.flags.contains(MemFlags::ATOMIC) {
         return Some(b.emit_split(Op::LoadLinked(access), &[ty], &[address])[0]);
     }
-    let size = facts.size / 2;
+    let size = mem_access.size / 2;
     let [low, high] = [(0, Extension::Zero), (size, extension)].map(|(offset, extension)| {
-        let (address, facts) = b.piece(address, facts, offset.into(), size);
-        b.load(Type::I32, address, facts, extension)
+        let (address, mem_access) = b.piece(address, mem_access, offset.into(), size);
+        b.load(Type::I32, address, mem_access, extension)
     });
     if size == 4 {
         return Some(b.pair(low, high));
@@ -46,21 +46,21 @@ pub(super) fn load(
 }
 
 pub(super) fn store(b: &mut Builder<'_>, address: Value, value: Value, access: Access) -> Option<Value> {
-    let (facts, ty) = (b.func[access], b.ty(value));
-    if is_whole(b, ty, &facts) {
+    let (mem_access, ty) = (b.func[access], b.ty(value));
+    if is_whole(b, ty, &mem_access) {
         return None;
     }
     let bits = b.as_int(value);
     if ty.is_float() {
-        b.store(address, bits, facts);
-    } else if facts.flags.contains(MemFlags::ATOMIC) {
+        b.store(address, bits, mem_access);
+    } else if mem_access.flags.contains(MemFlags::ATOMIC) {
         b.op(Op::AtomicRmw(access, RmwOp::Exchange), ty, &[address, value]);
     } else {
-        let size = facts.size / 2;
+        let size = mem_access.size / 2;
         let halves = if size == 4 { b.halves(bits) } else { [bits, b.imm(Op::LShr, bits, 8 * i64::from(size))] };
         for (half, offset) in halves.into_iter().zip([0, size]) {
-            let (address, facts) = b.piece(address, facts, offset.into(), size);
-            b.store(address, half, facts);
+            let (address, mem_access) = b.piece(address, mem_access, offset.into(), size);
+            b.store(address, half, mem_access);
         }
     }
     Some(b.undef(Type::I32))

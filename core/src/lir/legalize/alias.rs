@@ -35,7 +35,7 @@ impl Pointee {
 }
 
 #[derive(Default)]
-pub(super) struct Facts {
+pub(super) struct AliasInfo {
     pub pointees: SecondaryMap<Inst, Pointee>,
     /// The tags seen so far. Until they are all known, an access has its tag's index as its alias type.
     tags: Vec<ir::Tbaa>,
@@ -102,7 +102,7 @@ impl Legalizer<'_> {
         self.alias.pointees[phi] = common.unwrap_or_default().moved(None);
     }
 
-    /// The facts of an access to `size` bytes at `pointer`.
+    /// Describes an access to `size` bytes at `pointer`.
     pub fn access(&mut self, kind: MemFlags, pointer: ir::Value, size: u64, access: &ir::Access) -> MemAccess {
         let pointee = self.pointee(pointer);
         let mut flags = kind;
@@ -141,7 +141,7 @@ impl Legalizer<'_> {
     }
 }
 
-impl Facts {
+impl AliasInfo {
     fn provisional_type(&mut self, tag: ir::Tbaa) -> AliasType {
         let Ok(next) = u16::try_from(self.tags.len()) else { return AliasType::ANY };
         let index = *self.tag_indices.entry(tag).or_insert_with(|| {

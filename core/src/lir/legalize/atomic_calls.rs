@@ -42,14 +42,14 @@ impl Legalizer<'_> {
     }
 
     pub fn load_by_call(&mut self, object: AtomicObject, ordering: Ordering) -> Values {
-        let (buffer, facts) = self.buffer_for(object);
+        let (buffer, mem_access) = self.buffer_for(object);
         self.call_atomic("__atomic_load", object, &[buffer], &[ordering]);
-        self.load(object.ty, buffer, facts, Extension::Zero)
+        self.load(object.ty, buffer, mem_access, Extension::Zero)
     }
 
     pub fn store_by_call(&mut self, object: AtomicObject, value: &[Value], ordering: Ordering) {
-        let (buffer, facts) = self.buffer_for(object);
-        self.store(object.ty, value, buffer, facts);
+        let (buffer, mem_access) = self.buffer_for(object);
+        self.store(object.ty, value, buffer, mem_access);
         self.call_atomic("__atomic_store", object, &[buffer], &[ordering]);
     }
 
@@ -61,10 +61,10 @@ impl Legalizer<'_> {
         new: &[Value],
         orders: [Ordering; 2],
     ) -> Values {
-        let (old, facts) = self.buffer_for(object);
-        self.store(object.ty, expected, old, facts);
+        let (old, mem_access) = self.buffer_for(object);
+        self.store(object.ty, expected, old, mem_access);
         let has_stored = self.try_exchange(object, old, new, orders);
-        let mut parts = self.load(object.ty, old, facts, Extension::Zero);
+        let mut parts = self.load(object.ty, old, mem_access, Extension::Zero);
         parts.push(has_stored);
         parts
     }
@@ -76,12 +76,12 @@ impl Legalizer<'_> {
         operand: &[Value],
         order: Ordering,
     ) -> Lowered {
-        let (expected, facts) = self.buffer_for(object);
+        let (expected, mem_access) = self.buffer_for(object);
         self.call_atomic("__atomic_load", object, &[expected], &[Ordering::Monotonic]);
         let (header, exit) = (self.b.func.new_block(), self.b.func.new_block());
         self.b.jump(header);
         self.b.block = header;
-        let old = self.load(object.ty, expected, facts, Extension::Zero);
+        let old = self.load(object.ty, expected, mem_access, Extension::Zero);
         let new = self.updated(op, &old, Lane { ty: object.ty, parts: operand })?;
         let has_stored = self.try_exchange(object, expected, &new, [order, Ordering::Monotonic]);
         self.b.branch(has_stored, [exit, header], None);
@@ -91,8 +91,8 @@ impl Legalizer<'_> {
 
     /// If it fails, the buffer `expected` gets the value that was found.
     fn try_exchange(&mut self, object: AtomicObject, expected: Value, new: &[Value], orders: [Ordering; 2]) -> Value {
-        let (desired, facts) = self.buffer_for(object);
-        self.store(object.ty, new, desired, facts);
+        let (desired, mem_access) = self.buffer_for(object);
+        self.store(object.ty, new, desired, mem_access);
         let result = self.call_atomic("__atomic_compare_exchange", object, &[expected, desired], &orders)[0];
         let byte = self.b.imm(Op::And, result, 0xff);
         self.b.cmp_imm(Cond::Ne, byte, 0)

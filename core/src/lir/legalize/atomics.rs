@@ -13,38 +13,38 @@ use crate::lir::{Cond, Extension, Flags, Op, Order, RmwOp, Scope, Type, Value};
 use crate::mir::{MemAccess, MemFlags};
 
 /// Whether instructions can make the access. If not, it is left to the library.
-fn is_lock_free(facts: &MemAccess) -> bool {
-    matches!(facts.size, 1 | 2 | 4 | 8) && facts.align >= facts.size
+fn is_lock_free(mem_access: &MemAccess) -> bool {
+    matches!(mem_access.size, 1 | 2 | 4 | 8) && mem_access.align >= mem_access.size
 }
 
 impl Legalizer<'_> {
-    pub fn atomic_load(&mut self, ty: ir::Type, address: Value, facts: MemAccess, access: &ir::Access) -> Values {
-        if !is_lock_free(&facts) {
-            return self.load_by_call(AtomicObject { ty, address, size: facts.size }, ordering_of(access));
+    pub fn atomic_load(&mut self, ty: ir::Type, address: Value, mem_access: MemAccess, access: &ir::Access) -> Values {
+        if !is_lock_free(&mem_access) {
+            return self.load_by_call(AtomicObject { ty, address, size: mem_access.size }, ordering_of(access));
         }
         let parts = if self.pool.lanes(ty).is_some() {
             // The lanes must be read at once.
-            let word = Scalar::int(8 * facts.size);
-            let bits = self.b.load(word.part, address, facts, Extension::Zero);
+            let word = Scalar::int(8 * mem_access.size);
+            let bits = self.b.load(word.part, address, mem_access, Extension::Zero);
             self.regroup(smallvec![bits], word, self.scalar(ty), self.lane_count(ty))
         } else {
-            self.load(ty, address, facts, Extension::Zero)
+            self.load(ty, address, mem_access, Extension::Zero)
         };
         self.fence_after(access, true);
         parts
     }
 
-    pub fn atomic_store(&mut self, value: Lane<'_>, address: Value, facts: MemAccess, access: &ir::Access) {
+    pub fn atomic_store(&mut self, value: Lane<'_>, address: Value, mem_access: MemAccess, access: &ir::Access) {
         let Lane { ty, parts } = value;
-        if !is_lock_free(&facts) {
-            return self.store_by_call(AtomicObject { ty, address, size: facts.size }, parts, ordering_of(access));
+        if !is_lock_free(&mem_access) {
+            return self.store_by_call(AtomicObject { ty, address, size: mem_access.size }, parts, ordering_of(access));
         }
         self.fence_before(access);
-        if self.pool.lanes(ty).is_some() && self.pool.bits(ty) == 8 * u64::from(facts.size) {
-            let bits = self.regroup(parts.into(), self.scalar(ty), Scalar::int(8 * facts.size), 1)[0];
-            self.b.store(address, bits, facts);
+        if self.pool.lanes(ty).is_some() && self.pool.bits(ty) == 8 * u64::from(mem_access.size) {
+            let bits = self.regroup(parts.into(), self.scalar(ty), Scalar::int(8 * mem_access.size), 1)[0];
+            self.b.store(address, bits, mem_access);
         } else {
-            self.store(ty, parts, address, facts);
+            self.store(ty, parts, address, mem_access);
         }
         self.fence_after(access, false);
     }
@@ -86,19 +86,19 @@ impl Legalizer<'_> {
     /// The address and the facts of an update of a `ty`, and the integer that it is handled as.
     fn update(&mut self, pointer: ir::Value, ty: ir::Type, access: &ir::Access) -> Lowered<(Value, MemAccess, Scalar)> {
         let bits = self.scalar(ty).bits * self.lane_count(ty) as u32;
-        let facts = self.access(MemFlags::LOAD | MemFlags::STORE, pointer, bits.div_ceil(8).into(), access);
+        let mem_access = self.access(MemFlags::LOAD | MemFlags::STORE, pointer, bits.div_ceil(8).into(), access);
 
-        if bits != 8 * facts.size {
+        if bits != 8 * mem_access.size {
             return self.unsupported("an atomic update of a part of a byte");
         }
-        Ok((self.single(pointer)?, facts, Scalar::int(bits)))
+        Ok((self.single(pointer)?, mem_access, Scalar::int(bits)))
     }
 
     pub fn read_modify_write(&mut self, data: &ir::InstData, op: ir::RmwOp, access: &ir::Access) -> Lowered {
-        let (address, facts, word) = self.update(data.args[0], data.ty, access)?;
+        let (address, mem_access, word) = self.update(data.args[0], data.ty, access)?;
         let (operand, scalar) = (self.value(data.args[1])?, self.scalar(data.ty));
-        if !is_lock_free(&facts) {
-            let object = AtomicObject { ty: data.ty, address, size: facts.size };
+        if !is_lock_free(&mem_access) {
+            let object = AtomicObject { ty: data.ty, address, size: mem_access.size };
             return self.update_by_call(object, op, &operand, ordering_of(access));
         }
         let is_plain = operand.len() == 1
@@ -106,21 +106,29 @@ impl Legalizer<'_> {
         self.fence_before(access);
         let old = match common_operation(op) {
             Some(op) if is_plain => {
-                let (access, ty) =
-                    (self.b.func.accesses.push(facts), if op == RmwOp::Exchange { word.part } else { scalar.part });
+                let (access, ty) = (
+                    self.b.func.accesses.push(mem_access),
+                    if op == RmwOp::Exchange { word.part } else { scalar.part },
+                );
                 let operand = self.b.bitcast(operand[0], ty);
                 let old = self.b.op(Op::AtomicRmw(access, op), ty, &[address, operand]);
                 smallvec![self.b.bitcast(old, scalar.part)]
             }
-            _ => self.retry_until_swapped(op, Lane { ty: data.ty, parts: &operand }, address, facts)?,
+            _ => self.retry_until_swapped(op, Lane { ty: data.ty, parts: &operand }, address, mem_access)?,
         };
         self.fence_after(access, false);
         Ok(old)
     }
 
     /// An update that no target has, as a loop around a compare and swap.
-    fn retry_until_swapped(&mut self, op: ir::RmwOp, operand: Lane<'_>, address: Value, facts: MemAccess) -> Lowered {
-        let (scalar, word) = (self.scalar(operand.ty), Scalar::int(8 * facts.size));
+    fn retry_until_swapped(
+        &mut self,
+        op: ir::RmwOp,
+        operand: Lane<'_>,
+        address: Value,
+        mem_access: MemAccess,
+    ) -> Lowered {
+        let (scalar, word) = (self.scalar(operand.ty), Scalar::int(8 * mem_access.size));
         let guess = self.b.int(word.part, 0);
         let (header, exit) = (self.b.func.new_block(), self.b.func.new_block());
         self.b.jump(header);
@@ -129,7 +137,7 @@ impl Legalizer<'_> {
         let old = self.regroup(smallvec![expected], word, scalar, operand.parts.len());
         let new = self.updated(op, &old, operand)?;
         let new = self.regroup(new, scalar, word, 1)[0];
-        let access = self.b.func.accesses.push(facts);
+        let access = self.b.func.accesses.push(mem_access);
         let found = self.b.op(Op::CompareSwap(access), word.part, &[address, expected, new]);
         let differs = self.b.cmp(Cond::Ne, found, expected);
         self.b.func.set_args(expected, &[guess, found]);
@@ -177,16 +185,16 @@ impl Legalizer<'_> {
 
     pub fn compare_exchange(&mut self, data: &ir::InstData, access: &ir::Access, on_failure: Ordering) -> Lowered {
         let ty = self.source.type_of(data.args[1]);
-        let (address, facts, word) = self.update(data.args[0], ty, access)?;
-        if !is_lock_free(&facts) {
+        let (address, mem_access, word) = self.update(data.args[0], ty, access)?;
+        if !is_lock_free(&mem_access) {
             let (expected, new) = (self.value(data.args[1])?, self.value(data.args[2])?);
-            let object = AtomicObject { ty, address, size: facts.size };
+            let object = AtomicObject { ty, address, size: mem_access.size };
             return Ok(self.compare_exchange_by_call(object, &expected, &new, [ordering_of(access), on_failure]));
         }
         let expected = self.int_operand(data.args[1])?.extended(&mut self.b, Extension::Zero).top();
         let new = self.single(data.args[2])?;
         self.fence_before(access);
-        let relaxed = self.b.func.accesses.push(facts);
+        let relaxed = self.b.func.accesses.push(mem_access);
         let old = self.b.op(Op::CompareSwap(relaxed), word.part, &[address, expected, new]);
         let acquires = matches!(access.ordering, Some(Ordering::Acquire | Ordering::AcqRel | Ordering::SeqCst));
         self.fence_after(

@@ -163,13 +163,13 @@ impl Legalizer<'_> {
         let (result, mut pieces) = (&self.signature.result, Values::new());
         match (value, self.result_address) {
             (Some(value), Some(address)) => {
-                let facts = MemAccess::new(MemFlags::STORE, 0, self.pool.align_of(result.ty).min(8));
+                let mem_access = MemAccess::new(MemFlags::STORE, 0, self.pool.align_of(result.ty).min(8));
                 let parts = self.value(value)?;
                 self.store(
                     result.ty,
                     &parts,
                     address,
-                    MemAccess { address_space: self.b.subtarget.stack_space(), ..facts },
+                    MemAccess { address_space: self.b.subtarget.stack_space(), ..mem_access },
                 );
             }
             (Some(value), None) => self.pass(result, self.signature.convention, value, &mut pieces)?,
@@ -217,9 +217,9 @@ impl Legalizer<'_> {
             // The callee stores the result where the function's own caller expects it.
             operands.extend(self.result_address);
         } else if has_hidden {
-            let (address, facts) = self.temporary(self.pool.size_of(data.ty), self.pool.align_of(data.ty).min(8));
+            let (address, mem_access) = self.temporary(self.pool.size_of(data.ty), self.pool.align_of(data.ty).min(8));
             operands.push(address);
-            room = Some((address, facts));
+            room = Some((address, mem_access));
         }
         for (param, &arg) in call.signature.params.iter().zip(&data.args) {
             self.pass(param, call.signature.convention, arg, &mut operands)?;
@@ -238,7 +238,7 @@ impl Legalizer<'_> {
         }
         let pieces = self.b.call(made, &operands);
         Ok(match room {
-            Some((address, facts)) => self.load(data.ty, address, facts, Extension::Zero),
+            Some((address, mem_access)) => self.load(data.ty, address, mem_access, Extension::Zero),
             None if has_hidden => self.undefined(data.ty),
             None => self.received(&call.signature.result, call.signature.convention, &mut &pieces[..])?,
         })

@@ -257,9 +257,10 @@ impl Legalizer<'_> {
             }
             Frexp | Modf => {
                 let (name, other) = if intrinsic == Frexp { ("frexp", Type::I32) } else { ("modf", ty) };
-                let (address, facts) = self.temporary(other.bytes().into(), other.bytes());
+                let (address, mem_access) = self.temporary(other.bytes().into(), other.bytes());
                 let first = self.b.call_math(name, &[x, address], ty, Effects::Any);
-                let second = self.b.load(other, address, MemAccess { flags: MemFlags::LOAD, ..facts }, Extension::Zero);
+                let second =
+                    self.b.load(other, address, MemAccess { flags: MemFlags::LOAD, ..mem_access }, Extension::Zero);
                 let mut parts = self.parts_of_float(first, to)?;
                 parts.extend(if intrinsic == Frexp { smallvec![second] } else { self.parts_of_float(second, to)? });
                 return Ok(parts);

@@ -60,8 +60,8 @@ impl Legalizer<'_> {
     pub fn alloca(&mut self, inst: Inst, ty: ir::Type, align: u32, in_entry: bool) -> Lowered {
         let data = &self.source[inst];
         let (each, stack_space) = (self.pool.size_of(ty), self.b.subtarget.stack_space());
-        let address = match self.source.as_unsigned(data.args[0]).filter(|_| in_entry) {
-            Some(count) => {
+        let address = match self.source.as_unsigned(data.args[0]) {
+            Some(count) if in_entry => {
                 let size = count.saturating_mul(each.into());
                 if size > MAX_SLOT_BYTES.into() {
                     return self.unsupported("a stack object of more than 1 GiB");
@@ -70,7 +70,7 @@ impl Legalizer<'_> {
                 self.alias.pointees[inst] = Pointee::start_of(access.object, size as u64);
                 address
             }
-            None => {
+            _ => {
                 let pointer = self.b.pointer_type(stack_space);
                 let unit = self.b.subtarget.properties().stack_align;
                 let count = self.int_operand(data.args[0])?.resized(&mut self.b, pointer.bits(), Extension::Zero).top();
@@ -84,7 +84,7 @@ impl Legalizer<'_> {
         self.cast_space(&[address], stack_space, self.pool.address_space(data.ty).unwrap_or(0))
     }
 
-    /// The address of a new stack slot, and the facts of an access to all of it.
+    /// The address of a new stack slot, and an access to all of it.
     pub fn temporary(&mut self, size: u64, align: u32) -> (Value, MemAccess) {
         let slot = self.b.func.frame.add(ObjectKind::Variable, size.max(1), align.max(1));
         let address_space = self.b.subtarget.stack_space();
@@ -96,20 +96,20 @@ impl Legalizer<'_> {
     pub fn load_instruction(&mut self, inst: Inst, access: &ir::Access) -> Lowered {
         let data = &self.source[inst];
         let address = self.single(data.args[0])?;
-        let facts = self.access(MemFlags::LOAD, data.args[0], self.pool.store_size(data.ty), access);
+        let mem_access = self.access(MemFlags::LOAD, data.args[0], self.pool.store_size(data.ty), access);
         let extension = if self.used_signed.contains(inst) { Extension::Sign } else { Extension::Zero };
         Ok(match access.ordering {
-            Some(_) => self.atomic_load(data.ty, address, facts, access),
-            None => self.load(data.ty, address, facts, extension),
+            Some(_) => self.atomic_load(data.ty, address, mem_access, access),
+            None => self.load(data.ty, address, mem_access, extension),
         })
     }
 
     pub fn store_instruction(&mut self, value: ir::Value, pointer: ir::Value, access: &ir::Access) -> Lowered<()> {
         let (ty, parts, address) = (self.source.type_of(value), self.value(value)?, self.single(pointer)?);
-        let facts = self.access(MemFlags::STORE, pointer, self.pool.store_size(ty), access);
+        let mem_access = self.access(MemFlags::STORE, pointer, self.pool.store_size(ty), access);
         match access.ordering {
-            Some(_) => self.atomic_store(Lane { ty, parts: &parts }, address, facts, access),
-            None => self.store(ty, &parts, address, facts),
+            Some(_) => self.atomic_store(Lane { ty, parts: &parts }, address, mem_access, access),
+            None => self.store(ty, &parts, address, mem_access),
         }
         Ok(())
     }
@@ -125,8 +125,8 @@ impl Legalizer<'_> {
         }
     }
 
-    pub fn load(&mut self, ty: ir::Type, address: Value, facts: MemAccess, extension: Extension) -> Values {
-        let facts = MemAccess { flags: facts.flags | MemFlags::LOAD, ..facts };
+    pub fn load(&mut self, ty: ir::Type, address: Value, mem_access: MemAccess, extension: Extension) -> Values {
+        let mem_access = MemAccess { flags: mem_access.flags | MemFlags::LOAD, ..mem_access };
         let mut parts = Values::new();
         for (field, start) in self.fields(ty) {
             let (stored, count, stride) = self.stored_form(field);
@@ -134,27 +134,28 @@ impl Legalizer<'_> {
             for offset in (0..count as u64).map(|lane| start + lane * u64::from(stride)) {
                 // A pointer may have more room in memory than it needs.
                 let bytes = stride.min(stored.bits.div_ceil(8));
-                let (address, facts) = self.b.piece(address, facts, offset, bytes);
-                lanes.extend(self.load_scalar(stored, address, facts, extension));
+                let (address, mem_access) = self.b.piece(address, mem_access, offset, bytes);
+                lanes.extend(self.load_scalar(stored, address, mem_access, extension));
             }
             parts.extend(self.regroup(lanes, stored, self.scalar(field), self.lane_count(field)));
         }
         parts
     }
 
-    fn load_scalar(&mut self, scalar: Scalar, address: Value, facts: MemAccess, extension: Extension) -> Values {
+    fn load_scalar(&mut self, scalar: Scalar, address: Value, mem_access: MemAccess, extension: Extension) -> Values {
         let b = &mut self.b;
         if scalar.part == Type::I1 {
-            let byte = b.load(Type::I32, address, facts, Extension::Zero);
+            let byte = b.load(Type::I32, address, mem_access, Extension::Zero);
             return smallvec![b.cmp_imm(Cond::Ne, byte, 0)];
-        } else if scalar.count == 1 && facts.size.is_power_of_two() && (facts.size > 4) == (scalar.bits > 32) {
-            return smallvec![b.load(scalar.part, address, facts, extension)];
+        } else if scalar.count == 1 && mem_access.size.is_power_of_two() && (mem_access.size > 4) == (scalar.bits > 32)
+        {
+            return smallvec![b.load(scalar.part, address, mem_access, extension)];
         }
         let load_limb = |start: u32| {
             let mut limb = b.int(scalar.part, 0);
-            for (offset, size) in pieces(facts.size.saturating_sub(start).min(8)) {
-                let (address, facts) = b.piece(address, facts, (start + offset).into(), size);
-                let piece = b.load(if size == 8 { Type::I64 } else { Type::I32 }, address, facts, Extension::Zero);
+            for (offset, size) in pieces(mem_access.size.saturating_sub(start).min(8)) {
+                let (address, mem_access) = b.piece(address, mem_access, (start + offset).into(), size);
+                let piece = b.load(if size == 8 { Type::I64 } else { Type::I32 }, address, mem_access, Extension::Zero);
                 let piece = b.zext(piece, scalar.part);
                 let piece = b.imm(Op::Shl, piece, 8 * i64::from(offset));
                 limb = b.binary(Op::Or, limb, piece);
@@ -164,8 +165,8 @@ impl Legalizer<'_> {
         (0..scalar.count as u32).map(|limb| 8 * limb).map(load_limb).collect()
     }
 
-    pub fn store(&mut self, ty: ir::Type, mut parts: &[Value], address: Value, facts: MemAccess) {
-        let facts = MemAccess { flags: facts.flags | MemFlags::STORE, ..facts };
+    pub fn store(&mut self, ty: ir::Type, mut parts: &[Value], address: Value, mem_access: MemAccess) {
+        let mem_access = MemAccess { flags: mem_access.flags | MemFlags::STORE, ..mem_access };
         for (field, start) in self.fields(ty) {
             let (stored, count, stride) = self.stored_form(field);
             let own;
@@ -175,24 +176,24 @@ impl Legalizer<'_> {
             }
             let lanes = self.regroup(own.into(), self.scalar(field), stored, count);
             for (lane, offset) in lanes.chunks(stored.count).zip((start..).step_by(stride as usize)) {
-                let (address, facts) = self.b.piece(address, facts, offset, stride);
-                self.store_scalar(stored, lane, address, facts);
+                let (address, mem_access) = self.b.piece(address, mem_access, offset, stride);
+                self.store_scalar(stored, lane, address, mem_access);
             }
         }
     }
 
-    fn store_scalar(&mut self, scalar: Scalar, parts: &[Value], address: Value, facts: MemAccess) {
-        if parts.iter().all(|&part| self.b.func.op(part) == Op::Undef) && !facts.is_ordered() {
+    fn store_scalar(&mut self, scalar: Scalar, parts: &[Value], address: Value, mem_access: MemAccess) {
+        if parts.iter().all(|&part| self.b.func.op(part) == Op::Undef) && !mem_access.is_ordered() {
             return;
         } else if scalar.part.is_float() {
-            return self.b.store(address, parts[0], facts);
+            return self.b.store(address, parts[0], mem_access);
         }
         let int = self.int_from(scalar, parts);
         let b = &mut self.b;
-        let int = int.resized(b, 8 * facts.size, Extension::Zero);
+        let int = int.resized(b, 8 * mem_access.size, Extension::Zero);
         for (&limb, start) in int.limbs.iter().zip((0..).step_by(8)) {
-            for (offset, size) in pieces((facts.size - start).min(8)) {
-                let (address, facts) = b.piece(address, facts, (start + offset).into(), size);
+            for (offset, size) in pieces((mem_access.size - start).min(8)) {
+                let (address, mem_access) = b.piece(address, mem_access, (start + offset).into(), size);
                 let mut piece = b.imm(Op::LShr, limb, 8 * i64::from(offset));
                 if size < 8 {
                     piece = b.zext(piece, Type::I32);
@@ -200,7 +201,7 @@ impl Legalizer<'_> {
                 if b.func.constant(piece).is_some() {
                     piece = b.extend_low(piece, 8 * size, Extension::Sign);
                 }
-                b.store(address, piece, facts);
+                b.store(address, piece, mem_access);
             }
         }
     }
@@ -262,9 +263,9 @@ impl Legalizer<'_> {
         let mut offset = 0;
         self.lane_by_lane(&[value, pointer, mask], self.lane_count(vector), &mut |this, lanes| {
             let &[value, pointer, mask] = lanes else { return Ok(Values::new()) };
-            let (address, facts) = this.b.piece(pointer.parts[0], whole, offset, stride as u32);
+            let (address, mem_access) = this.b.piece(pointer.parts[0], whole, offset, stride as u32);
             offset += if is_gather { 0 } else { stride };
-            Ok(this.masked_lane(value, mask.parts[0], address, facts))
+            Ok(this.masked_lane(value, mask.parts[0], address, mem_access))
         })
     }
 
@@ -280,15 +281,15 @@ impl Legalizer<'_> {
         })
     }
 
-    fn masked_lane(&mut self, value: Lane<'_>, enabled: Value, address: Value, facts: MemAccess) -> Values {
-        let is_store = facts.flags.contains(MemFlags::STORE);
+    fn masked_lane(&mut self, value: Lane<'_>, enabled: Value, address: Value, mem_access: MemAccess) -> Values {
+        let is_store = mem_access.flags.contains(MemFlags::STORE);
         let skipped = self.b.skip_unless(enabled);
         let loaded = match is_store {
             true => {
-                self.store(value.ty, value.parts, address, facts);
+                self.store(value.ty, value.parts, address, mem_access);
                 Values::new()
             }
-            false => self.load(value.ty, address, facts, Extension::Zero),
+            false => self.load(value.ty, address, mem_access, Extension::Zero),
         };
         self.b.rejoin(skipped, if is_store { &[] } else { value.parts }, &loaded)
     }

@@ -57,7 +57,7 @@ pub(crate) fn legalize(source: &ir::Function, module: &ir::Module, cx: &mut LirP
         of_param: Vec::new(),
         origins: Vec::new(),
         symbols: FxHashMap::default(),
-        alias: alias::Facts::default(),
+        alias: alias::AliasInfo::default(),
         used_signed: scalar::used_signed(source),
         result_address: None,
     };
@@ -86,7 +86,7 @@ struct Legalizer<'a> {
     /// For each block, the block of the input that it is a piece of. Each of those keeps its id for its first piece.
     origins: Vec<Block>,
     symbols: FxHashMap<ir::GlobalId, Symbol>,
-    alias: alias::Facts,
+    alias: alias::AliasInfo,
     /// The narrow integers that are best kept sign-extended.
     used_signed: EntitySet<Inst>,
     /// Where to store a result that is too big for registers.

@@ -32,7 +32,6 @@ pub(crate) static BACKEND: Backend = Backend {
     has_loose_operands: true,
     subtarget: |spec, log| Box::new(AmdgpuSubtarget::new(spec, log)),
     instruction_facts,
-    check_assembly: None,
 };
 
 fn instruction_facts(line: &str, _cpu: &str) -> Option<InstructionFacts> {

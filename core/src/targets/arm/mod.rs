@@ -28,7 +28,6 @@ pub(crate) static BACKEND: Backend = Backend {
     has_loose_operands: false,
     subtarget: |spec, log| Box::new(ArmSubtarget::new(spec, log)),
     instruction_facts,
-    check_assembly: None,
 };
 
 fn instruction_facts(line: &str, cpu: &str) -> Option<InstructionFacts> {

@@ -18,8 +18,7 @@ pub(crate) use backlit_isa::hexagon as isa;
 
 use self::isa::Core;
 use self::subtarget::HexagonSubtarget;
-use super::Backend;
-use super::facts;
+use super::{AsmChecker, Backend, facts};
 use crate::pipeline::Pipeline;
 use crate::report::InstructionFacts;
 
@@ -35,8 +34,9 @@ pub(crate) static BACKEND: Backend = Backend {
     has_loose_operands: false,
     subtarget: |spec, _| Box::new(HexagonSubtarget::new(spec)),
     instruction_facts,
-    check_assembly: Some(asm::check),
 };
+
+pub(crate) static ASM_CHECKER: AsmChecker = AsmChecker { check: asm::check, instruction_facts };
 
 fn instruction_facts(line: &str, cpu: &str) -> Option<InstructionFacts> {
     let core = Core::named(cpu, true)?;

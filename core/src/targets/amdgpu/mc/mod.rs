@@ -29,8 +29,8 @@ impl AsmPrinter for AmdgpuSubtarget {
         &ASM_INFO
     }
 
-    fn inst_printer(&self) -> Option<&dyn InstPrinter> {
-        Some(self)
+    fn inst_printer(&self) -> &dyn InstPrinter {
+        self
     }
 
     fn emit_start(&self, object: &ObjectFile<'_>, out: &mut Stream) {

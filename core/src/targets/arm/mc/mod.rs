@@ -20,8 +20,8 @@ impl AsmPrinter for ArmSubtarget {
         &ASM_INFO
     }
 
-    fn inst_printer(&self) -> Option<&dyn InstPrinter> {
-        Some(&printer::Printer)
+    fn inst_printer(&self) -> &dyn InstPrinter {
+        &printer::Printer
     }
 
     fn emit_start(&self, object: &ObjectFile<'_>, out: &mut Stream) {

@@ -23,8 +23,8 @@ impl AsmPrinter for HexagonSubtarget {
         &AsmInfo { comment: "//", function_align: 4, address_bytes: 4, always_pic: false, holds_space: |_| true }
     }
 
-    fn inst_printer(&self) -> Option<&dyn InstPrinter> {
-        Some(self)
+    fn inst_printer(&self) -> &dyn InstPrinter {
+        self
     }
 
     fn emit_function(&self, emitter: &mut FunctionEmitter<'_>) {
