@@ -34,7 +34,7 @@ impl Legalizer<'_> {
                 }
                 _ => true,
             };
-            let Some(ty) = ty.filter(|_| is_tied_well) else {
+            let (Some(ty), true) = (ty, is_tied_well) else {
                 return self.unsupported("inline assembly whose constraints do not match its operands");
             };
             let form @ PassedForm { scalar, count, .. } = self.passed_form(ty, ir::CallingConvention::C)?;

@@ -24,7 +24,9 @@ impl Legalizer<'_> {
         self.b.func.signature = Signature { params, results: self.b.split_parts(&signature.results), ..signature };
         let values =
             self.b.func.params.first().copied().map_or(Values::new(), |first| self.b.join_values(&types, first));
-        self.result_address = values.first().copied().filter(|_| has_hidden);
+        if has_hidden {
+            self.result_address = Some(values[0]);
+        }
         let mut rest = &values[usize::from(has_hidden)..];
         for param in &source.params {
             let parts = self.received(param, source.convention, &mut rest)?;
@@ -53,7 +55,9 @@ impl Legalizer<'_> {
             let first = signature.params.len();
             self.describe(param, source.convention, index + u32::from(has_hidden), &mut signature.params)?;
             let variadic = source.variadic_from.is_some_and(|fixed| index >= fixed);
-            signature.params[first..].iter_mut().for_each(|part| part.variadic = variadic);
+            for part in &mut signature.params[first..] {
+                part.variadic = variadic;
+            }
         }
         self.b.soften(&mut signature);
         Ok((signature, has_hidden))
@@ -68,7 +72,9 @@ impl Legalizer<'_> {
     ) -> Lowered<()> {
         self.check_type(param.ty)?;
         let mut by_value = None;
-        if let Some(pointee) = param.pointee.filter(|_| param.flags.intersects(ParamFlags::BYVAL | ParamFlags::BYREF)) {
+        if let Some(pointee) = param.pointee
+            && param.flags.intersects(ParamFlags::BYVAL | ParamFlags::BYREF)
+        {
             let Ok(size @ ..0x4000_0000) = u32::try_from(self.pool.size_of(pointee)) else {
                 return self.unsupported("an argument of more than 1 GiB");
             };
