@@ -334,10 +334,10 @@ impl<'a> Converter<'a> {
                 Some(1.0 - edges.first().and_then(Edge::probability).unwrap_or(0.0)),
             ));
         }
-        for edge in edges.iter() {
+        for edge in &edges {
             self.predecessors[edge.to.index()] += 1;
         }
-        for edge in std::mem::replace(&mut self.func[head].successors, edges).iter() {
+        for edge in std::mem::replace(&mut self.func[head].successors, edges) {
             self.drop_edge_to(edge.to);
         }
     }
@@ -379,7 +379,7 @@ impl<'a> Converter<'a> {
             }
             // The head has taken over these edges, so none of them is the last to its block.
             let edges = std::mem::take(&mut self.func[block].successors);
-            for edge in edges.iter() {
+            for edge in edges {
                 self.predecessors[edge.to.index()] -= 1;
             }
         }

@@ -150,7 +150,7 @@ pub(crate) fn add_live_in(func: &mut Function, subtarget: &dyn Subtarget, block:
 /// For each unit of a physical register, its word in a set and its bit there.
 #[inline(always)]
 fn for_each_bit(isa: &Isa, reg: PhysReg, mut visit: impl FnMut(usize, u64)) {
-    for unit in isa.units(reg).iter() {
+    for unit in isa.units(reg) {
         visit(usize::from(unit.0 / 64), 1 << (unit.0 % 64));
     }
 }
@@ -162,7 +162,7 @@ impl Owners {
     fn new(isa: &Isa, subtarget: &dyn Subtarget) -> Owners {
         let mut owners = vec![None; isa.unit_count()];
         for &reg in subtarget.tracked_registers() {
-            for unit in isa.units(reg).iter() {
+            for unit in isa.units(reg) {
                 owners[usize::from(unit.0)] = Some(reg);
             }
         }

@@ -65,7 +65,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
         let Some(length) = sharers.iter().map(|&(_, length)| length).min() else { continue };
         let shared = split_off(func, cx.subtarget, leader, length);
         live_regs::record_for_block(func, cx.subtarget, shared);
-        for (other, _) in sharers.iter() {
+        for (other, _) in &sharers {
             replace_tail(func, cx.subtarget, other, leader, length, shared);
         }
         let message = || {

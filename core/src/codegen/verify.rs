@@ -14,7 +14,7 @@ use crate::mir::{Block, Form, Function, InstFlags, InstId, OpFlags, Operand, Reg
 
 pub(crate) fn verify(func: &Function) -> Result<(), Diagnostic> {
     let mut is_placed = vec![false; func.blocks.len()];
-    for block in func.layout.iter() {
+    for block in &func.layout {
         is_placed[block.index()] = true;
     }
     for &block in &func.layout {

@@ -69,7 +69,7 @@ impl<'a> Builder<'a> {
             }
         }
         if self.block != block {
-            for edge in successors.iter() {
+            for edge in &successors {
                 self.func.rename_predecessor(edge.block, block, self.block);
             }
         }

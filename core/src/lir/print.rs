@@ -14,7 +14,7 @@ pub(crate) fn print(func: &Function, out: &mut Listing) {
     separated(out, func.params.iter(), |out, &param| write!(out, "{param}: {}", type_name(func.ty(param))));
     out.push(") {");
     out.end_line(func.span);
-    for (slot, object) in func.frame.objects.iter() {
+    for (slot, object) in &func.frame.objects {
         out.line(format_args!("  slot{}: {} bytes, align {}", slot.index(), object.size, object.align));
     }
     let mut position = SecondaryMap::<Block, u32>::new();

@@ -15,7 +15,7 @@ pub(crate) fn verify(func: &Function) -> Result<(), Diagnostic> {
     let dominators = Dominators::new(&func.cfg());
     // From 1, so that 0 is a node that stands nowhere.
     let mut position = SecondaryMap::<Value, u32>::new();
-    for &param in func.params.iter() {
+    for &param in &func.params {
         position[param] = 1;
     }
     for &block in &func.order {

@@ -10,7 +10,7 @@ pub(crate) fn run(func: &mut Function, _: FunctionRef<'_>, cx: &mut IrPassCx<'_>
     let log = &mut *cx.log;
     let mut needed = vec![false; func.insts.len()];
     let mut pending: Vec<_> = func.instructions().filter(|&inst| has_effect(&func[inst].op)).collect();
-    for inst in pending.iter() {
+    for inst in &pending {
         needed[inst.index()] = true;
     }
     while let Some(inst) = pending.pop() {

@@ -41,7 +41,7 @@ impl Replacements {
 
     pub fn resolve_args(&mut self, inst: &mut InstData) {
         if self.any {
-            for arg in inst.args.iter_mut() {
+            for arg in &mut inst.args {
                 *arg = self.resolve(*arg);
             }
         }
@@ -54,7 +54,7 @@ impl Replacements {
         }
         for block in func.blocks.values_mut() {
             block.insts.retain(|&inst| !self.is_replaced(inst));
-            for &inst in block.insts.iter() {
+            for &inst in &block.insts {
                 self.resolve_args(&mut func.insts[inst]);
             }
         }
@@ -108,7 +108,7 @@ pub(super) fn tidy_blocks(func: &mut Function) {
     for incoming in edges.chunk_by(|first, second| first.0 == second.0) {
         for &phi in &func.blocks[incoming[0].0].insts {
             let InstData { op: Op::Phi(sources), args, .. } = &mut func.insts[phi] else { break };
-            for &(_, from) in incoming.iter() {
+            for &(_, from) in incoming {
                 unmatched[from.index()] += 1;
             }
             let mut length = 0;

@@ -73,7 +73,7 @@ fn latches_to_redirect(func: &Function, cfg: &Cfg, loops: &Loops, this: Loop) ->
 fn blocks_that_share_values(func: &Function) -> Vec<bool> {
     let mut def_blocks = vec![Block::ENTRY; func.insts.len()];
     for (block, data) in &func.blocks {
-        for inst in data.insts.iter() {
+        for inst in &data.insts {
             def_blocks[inst.index()] = block;
         }
     }

@@ -136,7 +136,7 @@ impl Checker<'_> {
         for (old, new) in pairs().filter(|(old, _)| old.is_def()) {
             let written = self.lanes(old, new);
             state.retain(|_, held| !written.iter().any(|(_, lane)| lane == held));
-            for &unit in units(new).iter() {
+            for &unit in units(new) {
                 state.remove(&Location::Unit(unit));
             }
             state.extend(written);

@@ -195,7 +195,7 @@ impl Fixed {
                             if clobbered.0 != Some(mask) {
                                 clobbered = (Some(mask), rows.clobbered_by(func, mask));
                             }
-                            for &row in clobbered.1.iter() {
+                            for &row in &clobbered.1 {
                                 taken.set(row, point..point + 1);
                             }
                             calls.push(index);

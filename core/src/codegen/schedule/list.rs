@@ -54,7 +54,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
                 Remark::done(func[region.insts[movable.start]].origin, message).routine()
             });
             let end = func.next(region.insts[movable.end - 1]).map_or(Place::End(block), Place::Before);
-            for &position in scheduler.order.iter() {
+            for &position in &scheduler.order {
                 func.move_to(region.insts[position], end);
             }
         }

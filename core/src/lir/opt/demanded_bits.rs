@@ -121,7 +121,7 @@ fn narrowed(b: &mut Builder<'_>, node: Value) -> Value {
         }
         op => {
             let mut args = crate::lir::builder::Values::from_slice(b.func.args(node));
-            for arg in args.iter_mut() {
+            for arg in &mut args {
                 *arg = if b.ty(*arg) == Type::I64 { b.low(*arg) } else { *arg };
             }
             b.op(if matches!(op, Op::SMulWide | Op::UMulWide) { Op::Mul } else { op }, Type::I32, &args)

@@ -43,7 +43,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     for block in b.func.order.clone() {
         let body = b.func[block].body.clone();
         for (position, &node) in body.iter().enumerate() {
-            for &arg in b.func.args(node).iter() {
+            for &arg in b.func.args(node) {
                 values[arg].passed += 1;
             }
             values[node].is_passed = true;

@@ -66,13 +66,13 @@ fn absorb_successors(func: &mut Function, block: Block) {
         && edge.block != block
     {
         let next = std::mem::take(&mut func[edge.block]);
-        for &phi in next.phis.iter() {
+        for &phi in &next.phis {
             func.replace(phi, func.arg(phi, 0));
         }
-        for &node in next.body.iter() {
+        for &node in &next.body {
             func[node].block = block.into();
         }
-        for after in next.successors.iter() {
+        for after in &next.successors {
             func.rename_predecessor(after.block, edge.block, block);
         }
         func[block].body.pop();

@@ -57,7 +57,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
                 func[node].block = to.into();
                 arrivals[to].push(node);
             }
-            for &arg in func.args(node).iter() {
+            for &arg in func.args(node) {
                 note_use(&mut above_uses, func, arg, to);
             }
         }

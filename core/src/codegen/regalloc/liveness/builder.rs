@@ -70,7 +70,7 @@ impl<'a> Builder<'a> {
         let (first, last) = (&references[0], &references[references.len() - 1]);
         if first.writes & !first.reads & lane != 0 && self.block_of(first) == self.block_of(last) {
             let mut next_written = self.value_count;
-            for reference in references.iter() {
+            for reference in references {
                 self.add_reference(reference, lane, &mut next_written);
             }
             self.value_count = next_written;

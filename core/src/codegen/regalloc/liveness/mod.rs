@@ -179,7 +179,7 @@ impl Liveness {
 
     /// Gives each value the number at its place in `numbers`.
     pub fn renumber_values(&mut self, numbers: &[u32]) {
-        for segment in self.segments.iter_mut() {
+        for segment in &mut self.segments {
             segment.value = numbers[segment.value as usize];
         }
     }

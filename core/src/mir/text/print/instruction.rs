@@ -36,8 +36,8 @@ fn as_declared(func: &Function, inst: &Inst, operand: RegOperand) -> RegOperand 
     let is_lacking =
         |&&whole: &&PhysReg| !inst.regs().any(|other| other.reg == whole.into() && other.is_def() == operand.is_def());
     match declared.iter().filter(is_lacking).find(holds_operand) {
-        Some(&whole) if operand.is_implicit() => RegOperand { reg: whole.into(), ..operand },
-        _ => operand,
+        Some(&whole) => RegOperand { reg: whole.into(), ..operand },
+        None => operand,
     }
 }
 
@@ -79,7 +79,7 @@ impl Printer<'_> {
         let (func, isa) = (self.func, self.func.isa);
         match inst.operands[position] {
             Operand::Reg(reg) => {
-                let reg = if func.notes.is_none() { as_declared(func, inst, reg) } else { reg };
+                let reg = if reg.is_implicit() && func.notes.is_none() { as_declared(func, inst, reg) } else { reg };
                 self.register(&reg, if inst.is_debug() { RegFlags::DEBUG_USE } else { RegFlags::empty() });
             }
             Operand::Imm(value) => {

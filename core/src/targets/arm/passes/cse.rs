@@ -4,6 +4,7 @@
 use crate::codegen::MirPassCx;
 use crate::codegen::machine_cse::{self, Policy, Sharing};
 use crate::diagnostics::Remark;
+use crate::graph::Dominators;
 use crate::mir::{Address, Base, Function, InstId, Operand, Place, Symbol};
 use crate::pass::Log;
 use crate::targets::arm::instr::{self, Alu, Operand2};
@@ -33,14 +34,17 @@ pub(in crate::targets::arm) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) 
     let mut constants: Vec<Constant> =
         kept.into_iter().enumerate().filter_map(|(position, id)| constant(func, id, position)).collect();
     constants.sort_unstable();
-    let mut rest = &mut constants[..];
+    if constants.len() < 2 {
+        return;
+    }
+    let (analyses, mut rest) = (func.analyses(), &mut constants[..]);
     while let Some(&first) = rest.first() {
         let is_near = |other: &Constant| other.symbol == first.symbol && other.number - first.number <= MAX_DISTANCE;
         let near;
         (near, rest) = rest.split_at_mut(rest.partition_point(is_near));
         if near[near.len() - 1].number != first.number {
             near.sort_unstable_by_key(|constant| constant.position);
-            derive_from_earlier(func, near, cx.log);
+            derive_from_earlier(func, &analyses.dominators, near, cx.log);
         }
     }
 }
@@ -75,12 +79,11 @@ fn constant(func: &Function, id: InstId, position: usize) -> Option<Constant> {
 }
 
 /// Takes constants that are near each other, in the order of the dominator tree.
-fn derive_from_earlier(func: &mut Function, constants: &[Constant], log: &mut Log) {
-    let analyses = func.analyses();
+fn derive_from_earlier(func: &mut Function, dominators: &Dominators, constants: &[Constant], log: &mut Log) {
     let mut source = constants[0];
     for &constant in &constants[1..] {
         let (Some(above), Some(block)) = (func.block_of(source.id), func.block_of(constant.id)) else { continue };
-        if !analyses.dominators.dominates(above, block) {
+        if !dominators.dominates(above, block) {
             source = constant;
         } else if is_used_soon(func, constant.id) {
             let (origin, distance) = (func[constant.id].origin, constant.number - source.number);
