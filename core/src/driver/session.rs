@@ -52,7 +52,19 @@ impl Session<'_> {
             _ => cpu,
         };
         let is_mir = self.kind == InputKind::Mir;
-        (backend.subtarget)(&SubtargetSpec { triple, cpu, cpu_is_asked, is_foreign, is_mir, module, function }, log)
+        (backend.subtarget)(
+            &SubtargetSpec {
+                triple,
+                cpu,
+                module_cpu: &self.machine.reported_cpu,
+                cpu_is_asked,
+                is_foreign,
+                is_mir,
+                module,
+                function,
+            },
+            log,
+        )
     }
 
     /// Given the names of all functions, says by position whether one's stages are wanted.

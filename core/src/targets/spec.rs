@@ -9,6 +9,8 @@ pub(crate) struct SubtargetSpec<'a> {
     pub triple: &'a Triple,
     /// One of [`Target::cpus`](crate::Target::cpus).
     pub cpu: &'static str,
+    /// The CPU of the options or else of the input as a whole. It may be one that only `Backend::knows_cpu` knows.
+    pub module_cpu: &'a str,
     /// Whether the options name the CPU. It then wins over the features, which belong to the input's own CPU.
     pub cpu_is_asked: bool,
     /// Whether the input was made for another machine, so that its features mean nothing here.

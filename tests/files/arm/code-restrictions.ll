@@ -4,7 +4,9 @@ target triple = "armv7a-unknown-linux-gnueabihf"
 
 @packet = global [8 x i8] c"\00\05\00\00\00\07\00\00"
 
-; CHECK: Tag_ABI_PCS_R9_use, 3
+; Only some functions keep to the restrictions, so the build attributes promise none.
+; CHECK: Tag_CPU_unaligned_access, 1
+; CHECK-NOT: Tag_ABI_PCS_R9_use
 ; CHECK-LABEL: unaligned_word:
 ; CHECK-NOT: {{ldrh?\s}}
 ; CHECK: ldrb
@@ -51,6 +53,7 @@ define i32 @far_calls(i32 %x) noinline "target-features"="+long-calls" {
   ret i32 %b
 }
 
+; CHECK: .section .text,"axy"
 ; CHECK-LABEL: no_pool:
 ; CHECK-NOT: .LCPI
 ; CHECK: .fnend

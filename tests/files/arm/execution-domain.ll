@@ -40,7 +40,7 @@ define i32 @converted(double %x) noinline #0 {
 
 ; CHECK-LABEL: without_neon:
 ; CHECK-NEXT: vmov.f64 d0, d1
-define double @without_neon(double %a, double %b) noinline "target-features"="-neon" {
+define double @without_neon(double %a, double %b) noinline {
   ret double %b
 }
 

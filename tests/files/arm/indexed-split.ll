@@ -25,7 +25,23 @@ define i32 @lower(i32 %a, i32 %b, i32 %key) noinline {
   ret i32 %r
 }
 
+; The loop needs the old pointer after the load, so the step becomes an `add` of its own.
+define ptr @find_zero(ptr %start) noinline {
+entry:
+  br label %loop
+loop:
+  %p = phi ptr [%start, %entry], [%next, %loop]
+  %word = load i32, ptr %p
+  %next = getelementptr i8, ptr %p, i32 4
+  %is_zero = icmp eq i32 %word, 0
+  br i1 %is_zero, label %end, label %loop
+end:
+  store ptr %next, ptr %p
+  ret ptr %p
+}
+
 define i32 @main() {
+  call ptr @find_zero(ptr @words)
   call void @link(ptr @words, i32 11)
   %field = load ptr, ptr @words
   %value = load i32, ptr %field

@@ -57,7 +57,16 @@ other:
   ret i32 0
 }
 
-define i32 @main() {
+@__stack_chk_guard = global i32 77
+
+define void @__stack_chk_fail() noreturn {
+  call void @llvm.trap()
+  unreachable
+}
+
+; CHECK-LABEL: main:
+; CHECK: __stack_chk_guard(GOT_PREL)
+define i32 @main() sspreq {
   %a = call i32 @through_the_got()
   %place = call ptr @by_distance()
   %b = load i32, ptr %place

@@ -12,6 +12,7 @@ define void @__stack_chk_fail() noreturn {
 
 ; CHECK-LABEL: fill:
 ; CHECK: :lower16:__stack_chk_guard
+; CHECK: :lower16:__stack_chk_guard
 ; CHECK: cmp
 ; CHECK: __stack_chk_fail
 ; REMARK: done stack-protector: {{.*}}a stack guard is stored on entry and checked before 1 return

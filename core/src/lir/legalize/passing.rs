@@ -75,9 +75,10 @@ impl Legalizer<'_> {
 
     /// The type in which each part of a scalar is passed.
     pub fn passed_type(&self, ty: ir::Type, scalar: Scalar) -> Type {
+        let is_narrow_float = scalar.bits == 16 && self.pool.float_kind(self.pool.scalar(ty)).is_some();
         match scalar.part {
             Type::I1 => Type::I32,
-            _ if ty == ir::Type::HALF && self.b.subtarget.properties().float_results > 0 => Type::F32,
+            _ if is_narrow_float && self.b.subtarget.properties().float_results > 0 => Type::F32,
             part => part,
         }
     }

@@ -77,6 +77,8 @@ pub(super) const ROWS: &[Row] = &[
     refused(CallingConvention, &["arm_apcscc"], "the AAPCS has replaced this convention"),
 
     honoured(ModuleFlag, &["wchar_size", "min_enum_size"], "the build attributes record it for the linker"),
+    honoured(ModuleFlag, &["stack-protector-guard=tls", "stack-protector-guard-offset"],
+        "the stack guard is read at that offset from the thread pointer in `TPIDRURO`"),
     honoured(ModuleFlag, &["Debug Info Version"], "functions get call frame information, but no other debug information"),
     ignored(ModuleFlag, &["guarded-control-stack", "branch-protection-pauth-lr"], "each function has its own attribute"),
     ignored(ModuleFlag, &["arm-eabi-fp-denormal", "arm-eabi-fp-exceptions", "arm-eabi-fp-number-model"],

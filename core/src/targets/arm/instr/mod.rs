@@ -133,6 +133,12 @@ pub(super) fn constant_pool_address(func: &mut Function, value: PoolValue) -> Op
     Operand::Address(Address::new(Base::ConstantPool(index as u32), 0))
 }
 
+/// Loads an entry of the constant pool.
+pub(super) fn pool_load(to: Operand, entry: Operand, width: Width, origin: Span) -> Inst {
+    let load = LoadStore::plain(width, to, entry, 0).build(origin);
+    if width == Width::Word { Inst { opcode: op::LDRcp, ..load } } else { load }
+}
+
 pub(super) fn condition(inst: &Inst) -> Cc {
     predicate_index(inst.opcode).and_then(|index| Cc::from_number(inst.operands.get(index)?.imm()?)).unwrap_or(Cc::Al)
 }

@@ -12,7 +12,7 @@ pub(crate) fn size(func: &Function, inst: &Inst) -> u64 {
         op::BR_JTm_rs => 8 + 4 * jump_table(func, inst).len() as u64,
         op::LOADDUAL | op::STOREDUAL | op::VMOVScc | op::VMOVDcc | mir::op::COPY => 4,
         op::MEMCPY | op::BL_PUSHLR | op::LDRLIT_ga_pcrel | op::LDRLIT_ga_pcrel_ldr => 8,
-        op::MOV_ga_pcrel => 12,
+        op::MOV_ga_pcrel | mir::op::LOAD_STACK_GUARD => 12,
 
         mir::op::INLINEASM => inline_asm::statements(func, inst).map(inline_asm::statement_size).sum(),
         opcode => ISA.size(opcode).into(),

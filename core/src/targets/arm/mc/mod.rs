@@ -9,7 +9,8 @@ mod unwind;
 
 use self::unwind::UnwindInfo;
 use super::ArmSubtarget;
-use crate::mc::{AsmInfo, Directive, FunctionEmitter, InstPrinter, ObjectFile, Stream};
+use super::subtarget::Features;
+use crate::mc::{AsmInfo, Directive, FunctionEmitter, InstPrinter, ObjectFile, SectionFlags, Stream};
 use crate::targets::AsmPrinter;
 
 static ASM_INFO: AsmInfo =
@@ -38,7 +39,12 @@ impl AsmPrinter for ArmSubtarget {
     fn emit_function(&self, emitter: &mut FunctionEmitter<'_>) {
         let func = emitter.func;
         emitter.out.items.reserve(func.inst_capacity());
-        emitter.begin(emitter.object.section(emitter.id), ASM_INFO.function_align);
+        let mut section = emitter.object.section(emitter.id);
+        if self.has(Features::EXECUTE_ONLY) {
+            // A section of the same name may hold readable code.
+            (section.flags, section.unique) = (section.flags | SectionFlags::PURE_CODE, Some(emitter.id.as_u32()));
+        }
+        emitter.begin(section, ASM_INFO.function_align);
         let mut unwind = UnwindInfo::begin(func, emitter.object.module, &mut emitter.out);
         for &block in &func.layout {
             emitter.begin_block(block);

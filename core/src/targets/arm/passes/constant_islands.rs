@@ -43,8 +43,7 @@ fn expand_pc_relative_loads(func: &mut Function) {
         let entry = func.constant_pool.len() as u32;
         func.constant_pool.push(PoolEntry { value: PoolValue::Address(address), align: 4 });
         let distance = Operand::Address(Address::new(Base::ConstantPool(entry), 0));
-        let load = LoadStore::plain(Width::Word, to, distance, 0).build(func[id].origin);
-        func.insert(Place::Before(id), Inst { opcode: op::LDRcp, ..load });
+        func.insert(Place::Before(id), instr::pool_load(to, distance, Width::Word, func[id].origin));
         func[id] = instr::rebuild(&func[id], opcode, &[to, to.as_read(), imm(entry)]);
     }
 }

@@ -4,9 +4,11 @@ use smallvec::SmallVec;
 
 use super::two_address;
 use crate::codegen::MirPassCx;
-use crate::mir::{self, Address, Function, Inst, InstId, Operand, PhysReg, Place, RegFlags, Walk};
+use crate::mir::{
+    self, Address, Base, Function, Inst, InstId, Operand, PhysReg, Place, PoolValue, RegFlags, SymbolKind, Walk,
+};
 use crate::targets::arm::ArmSubtarget;
-use crate::targets::arm::instr::{self, LoadStore, imm};
+use crate::targets::arm::instr::{self, LoadStore, Width, imm};
 use crate::targets::arm::isa::{ISA, class, op, sub};
 use crate::targets::arm::subtarget::Features;
 
@@ -18,6 +20,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
             mir::op::COPY => expand_copy(func, id, ArmSubtarget::of(cx)),
             mir::op::IMPLICIT_DEF | op::ADJCALLSTACKDOWN | op::ADJCALLSTACKUP => func.remove(id),
 
+            mir::op::LOAD_STACK_GUARD => expand_stack_guard(func, id, ArmSubtarget::of(cx)),
             op::MOVi32imm => {
                 let [to, value] = [0, 1].map(|index| func[id].operands[index]);
                 put_word(func, id, to, value);
@@ -91,6 +94,30 @@ fn put_word(func: &mut Function, id: InstId, to: Operand, value: Operand) {
     let origin = func[id].origin;
     func.insert(Place::Before(id), instr::build(op::MOVi16, &[to, low], origin));
     func.insert(Place::Before(id), instr::build(op::MOVTi16, &[to, to.as_read(), high], origin));
+}
+
+fn expand_stack_guard(func: &mut Function, id: InstId, subtarget: &ArmSubtarget) {
+    let (to, origin, place) = (func[id].operands[0], func[id].origin, Place::Before(id));
+    let mut near = 0;
+    if let Some(offset) = subtarget.stack_guard_offset {
+        let operands = [to, imm(15), imm(0), imm(13), imm(0), imm(3)];
+        func.insert(place, instr::build(op::MRC, &operands, origin));
+        near = offset & Width::Word.offset_mask();
+        if offset != near {
+            func.insert(place, instr::build(op::ADDri, &[to, to.as_read(), imm(offset - near)], origin));
+        }
+    } else {
+        let guard = Address::new(Base::Symbol(func.symbols.intern(SymbolKind::External, "__stack_chk_guard")), 0);
+        if subtarget.is_pic {
+            func.insert(place, instr::build(op::LDRLIT_ga_pcrel_ldr, &[to, Operand::Address(guard)], origin));
+        } else if subtarget.uses_movt(func.attributes.minimize_size) {
+            put_word(func, id, to, Operand::Address(guard));
+        } else {
+            let entry = instr::constant_pool_address(func, PoolValue::Address(guard));
+            func.insert(place, instr::pool_load(to, entry, Width::Word, origin));
+        }
+    }
+    func[id] = LoadStore::plain(Width::Word, to, to.as_read(), near as i32).replacing(&func[id]);
 }
 
 /// The words pass through the registers in the order of their numbers, whichever the allocator gave to which.

@@ -31,7 +31,6 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
 
 /// Runs the block on a core that starts two instructions a cycle, in order.
 fn report(func: &Function, block: Block, tuning: &Tuning, log: &mut Log) {
-    let is_in_loop = func.analyses().loops.depth(block) > 0;
     // A call or a return only passes its registers on.
     let is_awaited = |operand: &RegOperand, reg| {
         operand.reads() && reg != reg::SP && (!operand.is_implicit() || reg == reg::FPSCR_NZCV)
@@ -62,7 +61,9 @@ fn report(func: &Function, block: Block, tuning: &Tuning, log: &mut Log) {
                 );
                 let remark = Remark::analysis(inst.origin, message).label(func[write.id].origin, "written here");
                 // A wait outside loops happens once, and a short one is hard to avoid.
-                log.remark(|| remark.routine_if(!is_in_loop || cycles < MIN_NOTABLE_WAIT));
+                log.remark(
+                    || if cycles < MIN_NOTABLE_WAIT { remark.routine() } else { remark.routine_outside_loops() },
+                );
             }
         }
         for (operand, _, reg) in regs().filter(|(_, operand, _)| operand.is_def()) {

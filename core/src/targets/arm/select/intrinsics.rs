@@ -1,10 +1,10 @@
-//! The intrinsics that the legalizer leaves to the target: named registers, the cycle counter and the profiling hook.
+//! The intrinsics that the legalizer leaves to the target: named registers, the stack guard and the like.
 
 use super::Selector;
 use super::materialize::address;
 use crate::diagnostics::Diagnostic;
 use crate::lir::{Call, Effects, Value};
-use crate::mir::{Operand, Operands, SymbolKind};
+use crate::mir::{self, MemAccess, MemFlags, Operand, Operands, SymbolKind};
 use crate::targets::arm::ArmSubtarget;
 use crate::targets::arm::instr::{self, Alu, Operand2, VFP_SYSTEM_REGISTERS, WORD, imm};
 use crate::targets::arm::isa::{mask, op, reg};
@@ -23,6 +23,7 @@ enum Intrinsic {
     ThreadPointer,
     GetRounding,
     Mcount,
+    StackGuard,
 }
 
 fn find(name: &str, subtarget: &ArmSubtarget) -> Option<Intrinsic> {
@@ -35,6 +36,13 @@ fn find(name: &str, subtarget: &ArmSubtarget) -> Option<Intrinsic> {
         "thread.pointer" => Intrinsic::ThreadPointer,
         "get.rounding" if subtarget.has(Features::VFP2) => Intrinsic::GetRounding,
         "arm.gnu.eabi.mcount" => Intrinsic::Mcount,
+        // The legalizer's own load gives the error for code that cannot reach the GOT.
+        "stackguard"
+            if !(subtarget.is_pic && subtarget.has(Features::EXECUTE_ONLY))
+                || subtarget.stack_guard_offset.is_some() =>
+        {
+            Intrinsic::StackGuard
+        }
         _ => return None,
     })
 }
@@ -70,6 +78,7 @@ impl Selector<'_> {
             Intrinsic::ReadCycleCounter => return self.read_cycle_counter(node),
             Intrinsic::GetRounding => return self.rounding_mode(node),
             Intrinsic::Mcount => return self.mcount(),
+            Intrinsic::StackGuard => return self.stack_guard(node),
             Intrinsic::ThreadPointer => {
                 let (pointer, result) = (self.thread_pointer(), self.def(node));
                 return self.copy(result, pointer);
@@ -144,6 +153,13 @@ impl Selector<'_> {
         let next = self.alu_temporary(Alu::Add, &[status], Operand2::Imm(1 << ROUNDING_MODE_BIT));
         let result = self.def(node);
         self.emit(op::UBFX, &[result, next, imm(ROUNDING_MODE_BIT), imm(1)]);
+    }
+
+    /// The load stays one instruction until registers are allocated, so that not even the guard's address is spilled.
+    fn stack_guard(&mut self, node: Value) {
+        let result = self.def(node);
+        let id = self.emit(mir::op::LOAD_STACK_GUARD, &[result]);
+        self.cx.func.add_access(id, MemAccess::new(MemFlags::LOAD | MemFlags::VOLATILE, 4, 4));
     }
 
     /// `__gnu_mcount_nc` finds the caller's return address on the stack, and pops it.

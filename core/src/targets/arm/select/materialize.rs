@@ -3,8 +3,8 @@
 use super::Selector;
 use crate::diagnostics::Diagnostic;
 use crate::lir::{Op, Type, Value};
-use crate::mir::{self, Address, Base, Inst, InstId, MemAccess, MemFlags, Operand, PoolValue, Symbol};
-use crate::targets::arm::instr::{self, Alu, LoadStore, WORD, Width, imm};
+use crate::mir::{self, Address, Base, InstId, MemAccess, MemFlags, Operand, PoolValue, Symbol};
+use crate::targets::arm::instr::{self, Alu, Operand2, WORD, Width, imm};
 use crate::targets::arm::isa::op;
 use crate::targets::arm::subtarget::{Features, SymbolAccess};
 
@@ -140,7 +140,7 @@ impl Selector<'_> {
                 let base = self.materialize_anew((Op::Symbol(symbol, 0), ty));
                 let (alu, distance) = match Alu::Add.with_constant(offset as u32) {
                     Some(immediate) => immediate,
-                    None => (Alu::Add, instr::Operand2::Reg(self.materialize_anew(word_leaf(offset as u32)))),
+                    None => (Alu::Add, Operand2::Reg(self.materialize_anew(word_leaf(offset as u32)))),
                 };
                 self.alu(alu, &[to, base], distance)
             }
@@ -195,9 +195,8 @@ impl Selector<'_> {
     }
 
     pub fn load_from_pool(&mut self, to: Operand, width: Width, value: PoolValue) -> InstId {
-        let inst = LoadStore::plain(width, to, instr::constant_pool_address(&mut self.cx.func, value), 0)
-            .build(self.cx.origin);
-        let id = self.insert(Inst { opcode: if width == Width::Word { op::LDRcp } else { inst.opcode }, ..inst });
+        let entry = instr::constant_pool_address(&mut self.cx.func, value);
+        let id = self.insert(instr::pool_load(to, entry, width, self.cx.origin));
         self.cx.func.add_access(id, constant_access(width));
         id
     }

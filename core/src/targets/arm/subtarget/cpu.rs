@@ -12,19 +12,20 @@ pub(crate) struct Cpu {
     pub tuning: &'static Tuning,
 }
 
-const V7_DIVIDE: Features = features!(ARMV7 | NEON_VFP4 | DIVIDE);
+const V7_DIVIDE: Features = features!(ARMV7 | VFP4_D32 | DIVIDE);
 const V7_R: Features = features!(ARMV7 | R_PROFILE);
 const V8_A: Features = features!(ARMV8 | NEON_ARMV8 | CRYPTO);
 
-/// Each row has the names of the CPUs that are alike. `generic` has only what the triple's architecture implies.
+/// Each row has the names of the CPUs that are alike. `generic` has only what the triple's architecture implies. NEON is
+/// optional before ARMv8, so there it needs `+neon`.
 #[rustfmt::skip]
 static CPUS: &[(&str, Features, &Tuning)] = &[
     ("cortex-a15 cortex-a12 cortex-a17 krait swift", V7_DIVIDE, &CORTEX_A15),
     ("generic", features!(), &CORTEX_A7),
-    ("cortex-a5", features!(ARMV7 | NEON_VFP4), &CORTEX_A7),
+    ("cortex-a5", features!(ARMV7 | VFP4_D32), &CORTEX_A7),
     ("cortex-a7", V7_DIVIDE, &CORTEX_A7),
-    ("cortex-a8", features!(ARMV7 | NEON_VFP3), &CORTEX_A8),
-    ("cortex-a9", features!(ARMV7 | NEON_VFP3 | FP16), &CORTEX_A9),
+    ("cortex-a8", features!(ARMV7 | VFP3_D32), &CORTEX_A8),
+    ("cortex-a9", features!(ARMV7 | VFP3_D32 | FP16), &CORTEX_A9),
     ("cortex-r4", V7_R, &CORTEX_A7),
     ("cortex-r4f", V7_R.union(Features::VFP3_D16), &CORTEX_A7),
     ("cortex-r5", V7_R.union(features!(VFP3_D16 | DIVIDE)), &CORTEX_A7),

@@ -59,7 +59,9 @@ impl Features {
     pub const ARMV8: Features = features!(ARMV7 | V8 | DIVIDE);
     pub const VFP3_D16: Features = features!(VFP2 | VFP3 | FP64);
     pub const VFP4_SINGLE: Features = features!(VFP2 | VFP3 | VFP4 | FP16);
-    pub const NEON_VFP3: Features = features!(VFP3_D16 | D32 | NEON);
+    pub const VFP3_D32: Features = features!(VFP3_D16 | D32);
+    pub const VFP4_D32: Features = features!(VFP3_D32 | VFP4_SINGLE);
+    pub const NEON_VFP3: Features = features!(VFP3_D32 | NEON);
     pub const NEON_VFP4: Features = features!(NEON_VFP3 | VFP4_SINGLE);
     pub const NEON_ARMV8: Features = features!(NEON_VFP4 | FP_ARMV8);
     /// All that a floating-point unit can have.
@@ -94,11 +96,11 @@ fn effects(name: &str) -> (Features, Features) {
         "vfp3d16sp" => (features!(VFP2 | VFP3), needs_neon | features!(VFP3 | VFP4 | FP_ARMV8)),
         "vfp3sp" => (features!(VFP2 | VFP3 | D32), needs_neon),
         "vfp3d16" => (Features::VFP3_D16, needs_neon),
-        "vfp3" => (features!(VFP3_D16 | D32), needs_neon),
+        "vfp3" => (Features::VFP3_D32, needs_neon),
         "vfp4d16sp" => (Features::VFP4_SINGLE, features!(VFP4 | FP_ARMV8)),
         "vfp4sp" => (features!(VFP4_SINGLE | D32), features!()),
         "vfp4d16" => (features!(VFP4_SINGLE | FP64), features!()),
-        "vfp4" => (features!(VFP4_SINGLE | FP64 | D32), features!()),
+        "vfp4" => (Features::VFP4_D32, features!()),
         "fp-armv8d16sp" => (features!(VFP4_SINGLE | FP_ARMV8), Features::FP_ARMV8),
         "fp-armv8sp" => (features!(VFP4_SINGLE | FP_ARMV8 | D32), features!()),
         "fp-armv8d16" => (features!(VFP4_SINGLE | FP_ARMV8 | FP64), features!()),
@@ -156,6 +158,6 @@ mod tests {
     #[test]
     fn the_last_mention_decides() {
         assert_eq!(after(Features::empty(), "-neon,+neon"), Features::NEON_VFP3);
-        assert!(!after(Features::empty(), "+armv7-a,-neon").contains(Features::NEON));
+        assert!(!after(Features::empty(), "+armv8-a,-neon").contains(Features::NEON));
     }
 }

@@ -15,7 +15,9 @@ pub(super) fn resolve(spec: &SubtargetSpec<'_>) -> (Cpu, Features) {
     let mut machines = definitions(spec).map(|attributes| resolve_function(spec, Some(attributes)));
     let (mut cpu, mut features) = machines.next().unwrap_or_else(|| resolve_function(spec, None));
     for (other, other_features) in machines {
-        features |= other_features;
+        // A restriction holds for the module only if every function keeps to it.
+        let broken = (features ^ other_features) & (Features::STRICT_ALIGN | Features::RESERVE_R9);
+        features = (features | other_features) - broken;
         if other.name != cpu.name {
             cpu = Cpu::generic();
         }
@@ -32,12 +34,12 @@ fn resolve_function(spec: &SubtargetSpec<'_>, attributes: Option<&FunctionAttrib
     let architecture = Architecture::parse(spec.triple.arch());
     let own_attributes = if spec.is_foreign { None } else { attributes };
     let is_a_profile = architecture.features & (Features::V7 | Features::R_PROFILE) == Features::V7;
-    let chosen = Cpu::named(spec.cpu).unwrap_or_else(Cpu::generic);
+    let chosen = Cpu::named(spec.module_cpu).unwrap_or_else(Cpu::generic);
     let cpu = match own_attributes.and_then(|attributes| Cpu::named(attributes.get("target-cpu")?)) {
         _ if spec.cpu_is_asked => chosen,
         Some(named) => named,
         // The default CPU must not replace a triple that is for another kind of core.
-        None if architecture.has_version && !is_a_profile && spec.cpu == crate::Target::Arm.default_cpu() => {
+        None if architecture.has_version && !is_a_profile && chosen.name == crate::Target::Arm.default_cpu() => {
             Cpu::generic()
         }
         None => chosen,
@@ -49,8 +51,8 @@ fn resolve_function(spec: &SubtargetSpec<'_>, attributes: Option<&FunctionAttrib
         features.switch(name, is_on);
     }
     if spec.cpu_is_asked {
-        // The code must run on that CPU, even if the input was made for a larger one.
-        features.remove(Features::HARDWARE - cpu.features);
+        // The code must run on that CPU, even if the input was made for a larger one. Each may have NEON.
+        features.remove(Features::HARDWARE - cpu.features - Features::NEON);
     }
     let uses_soft_float = attributes.is_some_and(|attributes| attributes.get("use-soft-float") == Some("true"));
     if uses_soft_float || features.contains(Features::SOFT_FLOAT) || !features.contains(Features::VFP2) {

@@ -22,12 +22,14 @@ use crate::targets::SubtargetSpec;
 
 pub(crate) struct ArmSubtarget {
     pub cpu: Cpu,
-    /// The module's subtarget has every feature that one of its functions has.
+    /// The module's subtarget has all the hardware that one of its functions has.
     features: Features,
     /// The triple asks for the variant of the AAPCS that passes floats in VFP registers.
     pub is_hard_float: bool,
     pub is_pic: bool,
     pub has_emulated_tls: bool,
+    /// The stack guard lies this far from the thread pointer, and not in `__stack_chk_guard`.
+    pub stack_guard_offset: Option<u32>,
     pub interrupt: Option<Interrupt>,
     /// The alignment that the function must give `sp` itself, since its caller may not keep to the ABI.
     pub forced_stack_align: Option<u32>,
@@ -62,6 +64,8 @@ pub(crate) enum SymbolAccess {
 }
 
 pub(crate) const STACK_ALIGN: u32 = 8;
+/// What one `add` and the offset of a load can reach.
+const MAX_STACK_GUARD_OFFSET: u32 = (1 << 20) - 1;
 
 impl ArmSubtarget {
     pub fn new(spec: &SubtargetSpec<'_>, log: &mut Log) -> ArmSubtarget {
@@ -72,6 +76,7 @@ impl ArmSubtarget {
             is_hard_float: triple::is_hard_float(spec.triple),
             is_pic: spec.relocation_model().is_position_independent(),
             has_emulated_tls: triple::has_emulated_tls(spec.triple),
+            stack_guard_offset: None,
             interrupt: None,
             forced_stack_align: None,
             properties: lowering::properties(features),
@@ -79,11 +84,28 @@ impl ArmSubtarget {
         // The passes for pasted MIR only rewrite the instructions that they find, whatever the machine is.
         if !spec.is_mir {
             log.diagnostics.extend(machine::check(spec, cpu, features));
-            if let Some(Err(diagnostic)) = spec.attributes().map(|attributes| subtarget.read_attributes(attributes)) {
-                log.report(diagnostic);
+            if let Some(module) = spec.module {
+                log.diagnostics.extend(subtarget.read_module_flags(module).err());
+            }
+            if let Some(attributes) = spec.attributes() {
+                log.diagnostics.extend(subtarget.read_attributes(attributes).err());
             }
         }
         subtarget
+    }
+
+    fn read_module_flags(&mut self, module: &ir::Module) -> Result<(), Diagnostic> {
+        if module.flag("stack-protector-guard").is_none_or(|kind| &*kind.value != "tls") {
+            return Ok(());
+        }
+        self.stack_guard_offset = Some(match module.flag("stack-protector-guard-offset") {
+            None => 0,
+            Some(flag) => match flag.value.parse() {
+                Ok(offset @ ..=MAX_STACK_GUARD_OFFSET) => offset,
+                _ => return Err(flag.refuse("the offset must be below 1 MiB, and not negative")),
+            },
+        });
+        Ok(())
     }
 
     fn read_attributes(&mut self, attributes: &ir::FunctionAttributes) -> Result<(), Diagnostic> {

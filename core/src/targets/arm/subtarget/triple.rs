@@ -23,7 +23,7 @@ impl Architecture {
             (..b'7', _) => features!(),
             (b'7', "r") => features!(ARMV7 | R_PROFILE),
             (b'7', "ve") => features!(ARMV7 | NEON_VFP3 | DIVIDE),
-            (b'7', _) => features!(ARMV7 | NEON_VFP3),
+            (b'7', _) => features!(ARMV7 | VFP3_D32),
             (_, "r") => features!(ARMV8 | R_PROFILE | VFP4_SINGLE | FP_ARMV8),
             _ => features!(ARMV8 | NEON_ARMV8 | CRYPTO),
         };
@@ -59,7 +59,7 @@ mod tests {
             assert_eq!(features(name), Features::empty(), "{name}");
         }
         for name in ["armv7", "armv7l", "armv7-a", "thumbv7a"] {
-            assert_eq!(features(name), Features::ARMV7 | Features::NEON_VFP3, "{name}");
+            assert_eq!(features(name), Features::ARMV7 | Features::VFP3_D32, "{name}");
         }
         assert!(features("armv7ve").contains(Features::DIVIDE));
         assert!(features("armv8.2-a").contains(Features::V8) && features("armv8r").contains(Features::R_PROFILE));

@@ -45,11 +45,10 @@ impl Peephole<'_> {
                 });
                 format!("the constant {value:#x} is folded in as two immediates: {first}, then {second}")
             };
-            return self.log.remark(|| Remark::done(origin, message()));
+            return self.log.remark(|| Remark::done(origin, message()).routine_outside_loops());
         };
         self.log.remark(|| {
-            Remark::missed(origin, format!("the constant {value:#x} is not split in two: {obstacle}"))
-                .routine_if(!self.is_pasted)
+            Remark::missed(origin, format!("the constant {value:#x} is not split in two: {obstacle}")).routine()
         });
     }
 }

@@ -14,7 +14,7 @@ use crate::targets::arm::isa::op;
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let is_pasted = cx.is_pasted();
-    let mut peephole = Peephole { uses: DefUse::new(func), func, log: cx.log, is_pasted, has_changed: false };
+    let mut peephole = Peephole { uses: DefUse::new(func), func, log: cx.log, has_changed: false };
     let is_compare = |inst: &Inst| Alu::of(inst.opcode).is_some_and(Alu::is_compare);
     let compares: Vec<InstId> = peephole.func.all_insts().filter(|&id| is_compare(&peephole.func[id])).collect();
     for id in compares {
@@ -38,8 +38,7 @@ struct Peephole<'a> {
     func: &'a mut Function,
     uses: DefUse,
     log: &'a mut Log,
-    /// Whoever pastes MIR came to see this pass, so none of its remarks is routine then.
-    is_pasted: bool,
+
     has_changed: bool,
 }
 

@@ -31,7 +31,10 @@ impl Peephole<'_> {
             self.func[result_reg].class = Some(class);
             let message = || format!("the select is folded into `{}{}`", instr::name(&folded), cc.suffix());
             self.log.remark(|| {
-                Remark::done(origin, message()).following(folded.origin).label(folded.origin, "now conditional")
+                Remark::done(origin, message())
+                    .following(folded.origin)
+                    .label(folded.origin, "now conditional")
+                    .routine_outside_loops()
             });
             self.remove(def);
             return self.replace(id, folded);
@@ -39,8 +42,7 @@ impl Peephole<'_> {
         if let Some((def, why)) = blocked {
             let def = &self.func[def];
             let message = || format!("the select is not folded into `{}`: {why}", instr::name(def));
-            self.log
-                .remark(|| Remark::missed(origin, message()).label(def.origin, "this arm").routine_if(!self.is_pasted));
+            self.log.remark(|| Remark::missed(origin, message()).label(def.origin, "this arm").routine());
         }
     }
 
