@@ -70,7 +70,9 @@ fn info(table: &Table<'_>, row: &Row<'_>) -> String {
     let slots = |digits: &str| digits.chars().filter_map(|digit| digit.to_digit(4)).map(|slot| 1 << slot).sum();
     let lanes = |name: &str| LANES.split(' ').position(|known| known == name).unwrap_or(0) as u64;
     let mut cycles = [0; 6];
-    cycles.iter_mut().zip(row.list("cycles")).for_each(|(cycle, text)| *cycle = number(text));
+    for (cycle, text) in cycles.iter_mut().zip(row.list("cycles")) {
+        *cycle = number(text);
+    }
     let mut immediates = row.list("immediates").map(|text| immediate(row, text));
     let mut next = || immediates.next().map_or("None".to_owned(), |immediate| format!("Some({immediate})"));
     let or = |key, default| if row.text(key).is_empty() { default } else { row.text(key) };

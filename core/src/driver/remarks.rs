@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::code::Code;
 use super::tracker::{Subject, Tracker};
 use crate::diagnostics::{LineIndex, Remark, Span};
+use crate::listing::Listing;
 use crate::report::{self, RemarkKind};
 
 /// A remark, with what the driver has found out about its instruction. A line is 0 if the instruction is not there.
@@ -51,7 +52,7 @@ impl RemarkCollector {
     /// Takes the origins of the lines of the stage after that pass.
     pub fn add_stage(&mut self, origins: &[Span]) {
         if self.staged < self.remarks.len() {
-            let (before, after) = (self.tracker.lines(&self.stage_origins), self.tracker.lines(origins));
+            let (before, after) = (self.tracker.lines(&self.stage_origins, &[]), self.tracker.lines(origins, &[]));
             for placed in &mut self.remarks[self.staged..] {
                 placed.previous_stage_line = before.of(placed.subject);
                 placed.stage_line = after.of(placed.subject);
@@ -61,9 +62,9 @@ impl RemarkCollector {
         origins.clone_into(&mut self.stage_origins);
     }
 
-    /// Takes the origins of the lines of the function's output.
-    pub fn finish(mut self, origins: &[Span]) -> Vec<PlacedRemark> {
-        let lines = self.tracker.lines(origins);
+    /// Takes the function's output.
+    pub fn finish(mut self, output: &Listing) -> Vec<PlacedRemark> {
+        let lines = self.tracker.lines(&output.origins, &output.extra_origins);
         for placed in &mut self.remarks {
             placed.output_line = lines.of(placed.subject);
         }

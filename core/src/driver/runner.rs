@@ -96,7 +96,7 @@ impl<'a> Compilation<'a> {
     /// `output` is None if the function was refused.
     pub fn finish(mut self, output: Option<Listing>) -> FunctionResult {
         if let Some(remarks) = self.remarks {
-            self.result.remarks = remarks.finish(output.as_ref().map_or(&[], |output| &output.origins));
+            self.result.remarks = remarks.finish(output.as_ref().unwrap_or(&Listing::default()));
         }
         FunctionResult { output, ..self.result }
     }

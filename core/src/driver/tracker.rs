@@ -116,9 +116,12 @@ impl Tracker {
         Subject { discriminator, first_later: self.identities.len() as u32, hotness }
     }
 
-    /// Finds the instructions in a text whose lines have these origins.
-    pub fn lines(&self, origins: &[Span]) -> Lines {
+    /// Finds the instructions in a text whose lines have these origins. `extra` has more, each with its line.
+    pub fn lines(&self, origins: &[Span], extra: &[(u32, Span)]) -> Lines {
         let mut found = vec![Found::default(); self.identities.len()];
+        for &(line, origin) in extra {
+            found[origin.discriminator as usize].line = line;
+        }
         for (index, origin) in origins.iter().enumerate().rev() {
             found[origin.discriminator as usize].line = index as u32 + 1;
         }

@@ -95,6 +95,8 @@ impl From<Expr> for Operand {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Bundle {
     pub insts: Vec<Inst>,
+    /// The origins of the machine instructions that have become flags.
+    pub flag_origins: Vec<Span>,
     /// What holds for the whole bundle, such as the end of a hardware loop. The target defines the bits.
     pub flags: u8,
 }

@@ -74,6 +74,8 @@ fn print_bundle(bundle: &Bundle, printer: &dyn InstPrinter, out: &mut Listing) {
         printer.print_inst(inst, &mut out.text);
         if nth + 1 == bundle.insts.len() {
             out.push(close);
+            let line = out.current_line();
+            out.extra_origins.extend(bundle.flag_origins.iter().map(|&origin| (line, origin)));
         }
         out.end_line(inst.origin.span);
     }

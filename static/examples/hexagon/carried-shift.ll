@@ -1,4 +1,4 @@
-; title: Move a shift to the next trip
+; title: Move a shift to the next iteration
 ; look: The loop keeps the whole sample instead of its upper half. The shift then merges into a store of `.h`.
 ; pass: hexagon-loop-resched, hexagon-bit-simplify
 ; view: passes

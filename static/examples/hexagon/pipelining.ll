@@ -1,5 +1,5 @@
-; title: Overlapping the trips of a loop
-; look: The loads of the next trip start while this trip multiplies.
+; title: Overlapping the iterations of a loop
+; look: The loads of the next iteration start while this iteration multiplies.
 ; pass: pipeliner, dead-mi-elimination, tailduplication, branch-folder, hexagon-new-predicates
 target triple = "hexagon"
 

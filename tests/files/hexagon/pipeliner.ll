@@ -39,3 +39,21 @@ loop:
 done:
   ret i32 %cube
 }
+
+define void @scale(ptr %out, ptr %in, i32 %factor) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %from = getelementptr i32, ptr %in, i32 %i
+  %to = getelementptr i32, ptr %out, i32 %i
+  %x = load i32, ptr %from
+  %product = mul i32 %x, %factor
+  %scaled = ashr i32 %product, 8
+  store i32 %scaled, ptr %to
+  %next = add nuw i32 %i, 1
+  %more = icmp ult i32 %next, 100
+  br i1 %more, label %loop, label %done ; REMARK: not pipelined: a store may change what the next iteration loads
+done:
+  ret void
+}

@@ -1,8 +1,10 @@
 //! Tests of the checker of Hexagon assembly that a file cannot express.
 
 mod against_llvm;
+mod compiled;
 mod directives;
 mod fixes;
+mod hazards;
 mod includes;
 mod manual;
 mod report;

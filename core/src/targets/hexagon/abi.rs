@@ -41,6 +41,10 @@ impl HexagonSubtarget {
         let mut assignment = Assignment::default();
         for part in parts {
             let may_use_register = part.by_value.is_none() && (!part.variadic || self.is_musl);
+            // A value that is split into several registers starts at an even one.
+            if may_use_register && part.vector.is_some_and(|piece| piece.index == 0 && piece.count > 1) {
+                assignment.used_regs = assignment.used_regs.next_multiple_of(2);
+            }
             let register = if may_use_register { assignment.take_register(part.ty) } else { None };
             let location = register.map_or_else(|| assignment.take_stack(part), ArgLocation::Reg);
             assignment.locations.push(location);
@@ -71,10 +75,10 @@ impl HexagonSubtarget {
             8 | 16 | 32 => lane_bits,
             _ => lane_bits.next_power_of_two().max(8).max(32 / widened),
         };
-        let piece = match widened * promoted_bits {
+        let piece = match u64::from(widened) * u64::from(promoted_bits) {
             32 => Type::I32,
             64 => Type::I64,
-            65.. if lanes == widened => Type::I64,
+            65.. if lanes == widened && matches!(lane_bits, 1 | 8 | 16 | 32) => Type::I64,
             _ => return Ok(VectorLayout::lane_by_lane(vector)),
         };
         Ok(VectorLayout {

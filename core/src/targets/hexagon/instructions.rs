@@ -74,19 +74,22 @@ pub(super) struct Bundle {
     /// Without the ends of hardware loops.
     pub ids: SmallVec<[InstId; MAX_INSTRS]>,
     pub flags: PacketFlags,
-    /// Its very first instruction, which may be a loop end.
-    pub first: Option<InstId>,
+    /// The instructions that `flags` stands for.
+    pub loop_ends: SmallVec<[InstId; 2]>,
 }
 
 impl Bundle {
     /// The packet that starts at `first`, and where the next one starts.
     pub fn at(func: &Function, first: InstId) -> (Bundle, Option<InstId>) {
-        let mut bundle = Bundle { first: Some(first), ..Bundle::default() };
+        let mut bundle = Bundle::default();
         let mut id = first;
         loop {
             match func[id].opcode {
-                op::ENDLOOP0 => bundle.flags.endloop0 = true,
-                op::ENDLOOP1 => bundle.flags.endloop1 = true,
+                end @ (op::ENDLOOP0 | op::ENDLOOP1) => {
+                    bundle.flags.endloop0 |= end == op::ENDLOOP0;
+                    bundle.flags.endloop1 |= end == op::ENDLOOP1;
+                    bundle.loop_ends.push(id);
+                }
                 _ if !func.effects(id).contains(OpFlags::META) => bundle.ids.push(id),
                 _ => {}
             }

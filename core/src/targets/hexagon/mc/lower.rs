@@ -55,11 +55,14 @@ fn lower_bundle(emitter: &FunctionEmitter<'_>, bundle: &Bundle) -> mc::Bundle {
         insts.push(inst);
     }
     // The end of a loop needs a packet to end.
-    if let (true, Some(end)) = (insts.is_empty(), bundle.first) {
+    if insts.is_empty()
+        && let Some(&end) = bundle.loop_ends.first()
+    {
         insts.push(mc::Inst::new(op::A2_nop, [], emitter.origin(end)));
     }
     let flags = if bundle.flags.endloop0 { ENDLOOP0 } else { 0 } | if bundle.flags.endloop1 { ENDLOOP1 } else { 0 };
-    mc::Bundle { insts, flags }
+    let flag_origins = bundle.loop_ends.iter().map(|&end| emitter.func[end].origin).collect();
+    mc::Bundle { insts, flag_origins, flags }
 }
 
 fn lower_address(emitter: &FunctionEmitter<'_>, address: Address) -> Expr {

@@ -3,7 +3,7 @@
 use crate::mir::OpFlags;
 use crate::report::{self, HazardKind};
 use crate::targets::hexagon::isa::{Attrs, ISA, reg_text};
-use crate::targets::hexagon::packet::{self, Hazard, MemoryConflict, Packet, Violation, slot_count};
+use crate::targets::hexagon::packet::{self, Hazard, MemoryConflict, PACKET_SIZE, Packet, Violation, slot_count};
 use crate::targets::hexagon::words;
 
 pub(super) fn add(
@@ -107,6 +107,9 @@ impl HazardWriter<'_> {
         match violation {
             Violation::TooManyInstrs => {
                 (Resource, format!("the packet before uses all {} slots", words::count(slot_count(core))))
+            }
+            Violation::TooManyWords if self.previous.words as usize == PACKET_SIZE => {
+                (Resource, "the packet before uses all four words".to_owned())
             }
             Violation::TooManyWords => {
                 let size =

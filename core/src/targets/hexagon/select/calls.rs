@@ -145,8 +145,6 @@ impl Selector<'_> {
             return Err("whose arguments do not match the function's parameters");
         } else if !legal[self.cx.block].successors.is_empty() {
             return Err("that no `ret` follows");
-        } else if params.first().is_some_and(|part| part.sret) && matches!(legal.op(args[0]), Op::Slot(..)) {
-            return Err("whose result is returned in this function's frame");
         }
         // Selection runs backwards, so the block holds just the return.
         while let Some(id) = self.cx.func.first(self.cx.block) {

@@ -38,14 +38,15 @@ impl Selector<'_> {
     }
 
     pub(super) fn select_loop_start(&mut self, node: Value, depth: u8) {
-        let (header, trips) = (Operand::Block(self.legal[self.cx.block].successors[0].block), self.legal.arg(node, 0));
+        let (header, trip_count) =
+            (Operand::Block(self.legal[self.cx.block].successors[0].block), self.legal.arg(node, 0));
         let (with_constant, with_reg) =
             if depth == 0 { (op::J2_loop0i, op::J2_loop0r) } else { (op::J2_loop1i, op::J2_loop1r) };
-        match self.constant(trips).filter(|&trips| fits(with_constant, 1, trips)) {
-            Some(trips) => self.emit(with_constant, &[header, imm(trips)]),
+        match self.constant(trip_count).filter(|&trip_count| fits(with_constant, 1, trip_count)) {
+            Some(trip_count) => self.emit(with_constant, &[header, imm(trip_count)]),
             None => {
-                let trips = self.reg(trips);
-                self.emit(with_reg, &[header, trips])
+                let trip_count = self.reg(trip_count);
+                self.emit(with_reg, &[header, trip_count])
             }
         };
     }

@@ -81,7 +81,14 @@ impl Selector<'_> {
         let (constraint, ty) = (operand.constraint.as_str(), self.legal.ty(value));
         let is_input = operand.role == AsmRole::Input;
         let named = match self.legal.op(value) {
-            _ if operand.role == AsmRole::Memory => return Ok(Placement::Memory),
+            _ if operand.role == AsmRole::Memory => {
+                let allows_memory = !constraint.starts_with('{') && constraint.contains(['m', 'o', 'X']);
+                return if allows_memory {
+                    Ok(Placement::Memory)
+                } else {
+                    Err(format!("an indirect operand for `{}`", constraint.escape_debug()))
+                };
+            }
             _ if constraint.starts_with('{') => register_named(constraint).map(|reg| widened(reg, ty)),
             Op::Const(number) if is_input && constraint.contains(['i', 'n', 'X']) => {
                 return Ok(Placement::Constant(imm(number)));

@@ -74,6 +74,15 @@ impl Selector<'_> {
 
     fn emit_intrinsic(&mut self, node: Value, call: &Call) -> Result<(), String> {
         match (Intrinsic::named(self.subtarget, &call.intrinsic), self.legal.args(node)) {
+            // The assembler's `cmp.ge` stands for `cmp.gt` with one less, but lacks the least value of the intrinsic.
+            (Some(Intrinsic::Instruction(op::C2_cmpgei)), &[value, limit])
+                if self.constant(limit) == Some(i8::MIN.into())
+                    && [node, value].map(|each| self.legal.ty(each)) == [Type::I32; 2] =>
+            {
+                let inputs = [self.reg(value), imm(i64::from(i8::MIN) - 1)];
+                let predicate = self.compute(op::C2_cmpgti, &inputs);
+                self.define(node, op::C2_tfrpr, &[predicate]);
+            }
             (Some(Intrinsic::Instruction(opcode)), _) => self.emit_instruction(node, opcode)?,
             (Some(Intrinsic::Circular(access)), _) => self.select_circular(node, access)?,
             (Some(Intrinsic::ReadRegister(name)), _) if self.legal.results(node).count() == 1 => {

@@ -211,8 +211,10 @@ impl Simplifier<'_> {
 
     /// Whether the instruction being simplified may read a register that the tracker mentions for it.
     fn is_available(&self, reg: VReg, is_for_phi: bool) -> bool {
-        let home = self.registers[reg].def.and_then(|def| self.func.block_of(def));
-        home.is_some_and(|home| self.dominators.dominates(home, self.block) && !(is_for_phi && home == self.block))
+        let def_block = self.registers[reg].def.and_then(|def| self.func.block_of(def));
+        def_block.is_some_and(|def_block| {
+            self.dominators.dominates(def_block, self.block) && !(is_for_phi && def_block == self.block)
+        })
     }
 
     /// The registers from which the bits `needed` of `wanted` come, then those that lie on the way to `inputs`.

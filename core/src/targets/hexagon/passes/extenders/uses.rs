@@ -94,9 +94,9 @@ impl Rewrite {
         let mut operands: Operands = before.iter().chain(new).chain(after).copied().collect();
         if self.only_adds() && distance == 0 && func.isa.implicit_defs(old.opcode).is_empty() {
             operands.remove(2);
-            return Inst { opcode: generic::COPY, operands: operands.into(), ..old.clone() };
+            return Inst { opcode: generic::COPY, operands, ..old.clone() };
         }
-        Inst { opcode: self.opcode, operands: operands.into(), ..old.clone() }
+        Inst { opcode: self.opcode, operands, ..old.clone() }
     }
 }
 

@@ -87,14 +87,14 @@ pub(super) fn expand(func: &mut Function, body: Block, setup: InstId, Plan { hea
 
 /// Takes one off the trip count. Returns whether that may leave none, in which case control goes to `epilogue`.
 fn decrement_trip_count(func: &mut Function, preheader: Block, setup: InstId, epilogue: Block) -> bool {
-    let (trips, origin) = (func[setup].operands[1], func[setup].origin);
-    if let Operand::Imm(trips) = trips {
-        func[setup].operands[1] = Operand::Imm(trips - 1);
+    let (trip_count, origin) = (func[setup].operands[1], func[setup].origin);
+    if let Operand::Imm(trip_count) = trip_count {
+        func[setup].operands[1] = Operand::Imm(trip_count - 1);
         return false;
     }
     let (fewer, is_single) = (func.new_vreg(class::IntRegs), func.new_vreg(class::PredRegs));
-    func.emit(Place::Before(setup), op::A2_addi, &[Operand::def(fewer), trips, Operand::Imm(-1)], origin);
-    func.emit(Place::Before(setup), op::C2_cmpeqi, &[Operand::def(is_single), trips, Operand::Imm(1)], origin);
+    func.emit(Place::Before(setup), op::A2_addi, &[Operand::def(fewer), trip_count, Operand::Imm(-1)], origin);
+    func.emit(Place::Before(setup), op::C2_cmpeqi, &[Operand::def(is_single), trip_count, Operand::Imm(1)], origin);
     func[setup].operands[1] = Operand::read(fewer);
     func.emit(func.exit_of(preheader), op::J2_jumpt, &[Operand::read(is_single), Operand::Block(epilogue)], origin);
     for edge in func[preheader].successors.iter_mut() {

@@ -75,9 +75,12 @@ fn plan(
     body: Block,
     setup: InstId,
 ) -> Result<Plan, Blocker> {
-    let trips = func[setup].operands[1];
-    let mask = trips.virt().and_then(|trips| def_use.def(trips)).filter(|&def| func[def].opcode == op::A2_andir);
-    if let Some(max @ 0..MIN_TRIP_COUNT) = mask.map_or(trips, |def| func[def].operands[2]).imm() {
+    let trip_count = func[setup].operands[1];
+    let mask = trip_count
+        .virt()
+        .and_then(|trip_count| def_use.def(trip_count))
+        .filter(|&def| func[def].opcode == op::A2_andir);
+    if let Some(max @ 0..MIN_TRIP_COUNT) = mask.map_or(trip_count, |def| func[def].operands[2]).imm() {
         return Err(Blocker::FewIterations(max));
     }
     let work = || func.insts(body).filter(|&id| !func[id].is_phi() && !func.effects(id).contains(OpFlags::TERMINATOR));

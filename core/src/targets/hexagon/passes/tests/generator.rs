@@ -188,7 +188,7 @@ impl Writer<'_> {
         self.straight();
         match self.below(if depth < 2 { 4 } else { 1 }) {
             0 => {}
-            1 => self.choice(depth),
+            1 => self.diamond(depth),
             _ => self.repeat(depth),
         }
         self.straight();
@@ -204,7 +204,7 @@ impl Writer<'_> {
         self.line(&format!("bb.{block}:"));
     }
 
-    fn choice(&mut self, depth: u32) {
+    fn diamond(&mut self, depth: u32) {
         let (condition, jump) = (self.register(class::PredRegs, false), self.pick(&["J2_jumpt", "J2_jumpf"]));
         let ([first, second, join], outer) = ([(); 3].map(|()| self.new_block()), self.live.len());
         self.line(&format!("{jump} {condition}, %bb.{second}"));
