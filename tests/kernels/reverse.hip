@@ -16,7 +16,7 @@ extern "C" __global__ void reverse(double *values) {
   __shared__ unsigned negatives;
   unsigned own = __builtin_amdgcn_workitem_id_x(), size = __ockl_get_local_size(0);
   tile[own] = values[own];
-  negatives = __builtin_popcount(__builtin_amdgcn_ballot_w32(values[own] < 0));
+  negatives = __builtin_popcountll(__builtin_amdgcn_ballot_w64(values[own] < 0));
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
   __builtin_amdgcn_s_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");

@@ -2,7 +2,7 @@
 
 use crate::diagnostics::Span;
 use crate::lir::TargetLowering;
-use crate::mir::{Block, FrameIndex, Function, Inst, InstId, OpFlags, Operand, PhysReg, RegClass, VReg};
+use crate::mir::{Block, FrameIndex, Function, Inst, InstId, OpFlags, Opcode, Operand, PhysReg, RegClass, VReg};
 use crate::report::{Stats, TrackedBits};
 
 /// The machine and the ABI that one function is compiled for, as the shared machine passes see them.
@@ -23,6 +23,11 @@ pub(crate) trait Subtarget: TargetLowering {
 
     /// The registers that a value of `class` may get, best first. Reserved registers are not among them.
     fn allocation_order(&self, func: &Function, class: RegClass) -> Vec<PhysReg>;
+
+    /// The class that an operand needs on this subtarget, given the one that the instruction table declares.
+    fn operand_class(&self, _opcode: Opcode, _position: usize, declared: RegClass) -> RegClass {
+        declared
+    }
 
     /// The registers that a block's `live_in` can list: those that can be allocated, each without its wider forms.
     fn tracked_registers(&self) -> &[PhysReg];

@@ -7,12 +7,13 @@
 
 use cranelift_entity::EntityRef;
 
+use super::Subtarget;
 use super::lanes::class_of;
 use crate::diagnostics::Diagnostic;
 use crate::graph::{Cfg, Dominators};
 use crate::mir::{Block, Form, Function, InstFlags, InstId, OpFlags, Operand, RegClass, RegOperand, SubReg};
 
-pub(crate) fn verify(func: &Function) -> Result<(), Diagnostic> {
+pub(crate) fn verify(func: &Function, subtarget: &dyn Subtarget) -> Result<(), Diagnostic> {
     let mut is_placed = vec![false; func.blocks.len()];
     for block in &func.layout {
         is_placed[block.index()] = true;
@@ -26,7 +27,7 @@ pub(crate) fn verify(func: &Function) -> Result<(), Diagnostic> {
         }
         for id in func.insts(block) {
             check_place(func, block, id)
-                .and_then(|()| check_operands(func, id))
+                .and_then(|()| check_operands(func, subtarget, id))
                 .map_err(|what| fault(func, id, what))?;
         }
     }
@@ -56,7 +57,7 @@ fn check_place(func: &Function, block: Block, id: InstId) -> Result<(), String> 
     }
 }
 
-fn check_operands(func: &Function, id: InstId) -> Result<(), String> {
+fn check_operands(func: &Function, subtarget: &dyn Subtarget, id: InstId) -> Result<(), String> {
     let (isa, inst) = (func.isa, &func[id]);
     let (declared, given) = (isa.operands(inst.opcode), inst.explicit().len());
     if given < declared.len() || (given > declared.len() && !func.effects(id).contains(OpFlags::VARIADIC)) {
@@ -76,7 +77,9 @@ fn check_operands(func: &Function, id: InstId) -> Result<(), String> {
         if operand.is_def() != (index < isa.num_defs(inst.opcode)) && !desc.optional_def && !starts_list {
             return Err(format!("confuses reading and writing in operand {index}"));
         }
-        if let Some(class) = desc.class.filter(|&class| !is_of_class(func, operand, class)) {
+        if let Some(class) = desc.class.map(|declared| subtarget.operand_class(inst.opcode, index, declared))
+            && !is_of_class(func, operand, class)
+        {
             return Err(format!("needs a register of class `{}` as operand {index}", isa.class_name(class)));
         }
     }

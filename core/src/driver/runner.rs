@@ -199,7 +199,7 @@ impl<'a> Compilation<'a> {
         match (&self.code, self.source) {
             (Some(Code::Ir(func)), Some(source)) => ir::verify(func, source.module),
             (Some(Code::Legal(func)), _) => lir::verify(func),
-            (Some(Code::Machine(func)), Some(_)) => codegen::verify(func),
+            (Some(Code::Machine(func)), Some(_)) => codegen::verify(func, &*self.subtarget),
             (Some(Code::Machine(func)), None) => mir::text::verify(func),
             _ => Ok(()),
         }

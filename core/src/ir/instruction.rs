@@ -238,6 +238,8 @@ bitflags! {
         const NOT_REMOTE = 1 << 2;
         /// `!noalias.addrspace` rules out address space 5, where a GPU has its stack.
         const NOT_PRIVATE = 1 << 3;
+        /// `!amdgpu.ignore.denormal.mode`
+        const IGNORES_DENORMAL_MODE = 1 << 4;
     }
 }
 

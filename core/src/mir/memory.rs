@@ -29,6 +29,10 @@ bitflags! {
         const NOT_REMOTE = 1 << 8;
         /// For a GPU's atomics: a flat address does not lie in the stack.
         const NOT_PRIVATE = 1 << 9;
+        /// For a GPU's atomics: subnormal numbers may be flushed, whatever the mode.
+        const IGNORES_DENORMAL_MODE = 1 << 10;
+        /// For a GPU's atomics: only threads of the same GPU synchronize with it.
+        const DEVICE_SCOPE = 1 << 11;
     }
 }
 

@@ -23,7 +23,7 @@ define void @own_memory(ptr addrspace(1) %p, i32 %x, float %y) {
 define double @in_lds(ptr addrspace(3) %p, float %x, double %y) {
   %a = atomicrmw fadd ptr addrspace(3) %p, float %x monotonic
   %b = atomicrmw fmin ptr addrspace(3) %p, double %y monotonic
-  %c = atomicrmw fadd ptr addrspace(3) %p, double %b monotonic ; REMARK: the GPU has no instruction for it
+  %c = atomicrmw fadd ptr addrspace(3) %p, double %b monotonic ; REMARK: no instruction does it
   ret double %c
 }
 ; CHECK-LABEL: in_lds:

@@ -43,7 +43,7 @@ define void @every_kind(ptr %flat, ptr addrspace(1) %global, ptr addrspace(3) %l
   %b = atomicrmw xchg ptr addrspace(3) %local, i64 %a monotonic
   %c = cmpxchg ptr addrspace(3) %local, i64 %a, i64 %b monotonic monotonic
   %d = cmpxchg ptr addrspace(1) %global, i64 %a, i64 %b monotonic monotonic
-  %e = atomicrmw uinc_wrap ptr addrspace(1) %global, i64 %b monotonic
+  %e = atomicrmw uinc_wrap ptr addrspace(1) %global, i64 %b monotonic, !amdgpu.no.remote.memory !{}
   %f = atomicrmw add ptr addrspace(1) %global, i8 %byte monotonic
   ret void
 }

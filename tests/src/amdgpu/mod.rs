@@ -1,5 +1,6 @@
 //! AMDGPU's code is assembled and linked, and its control flow is run in an interpreter.
 
+mod hazards;
 mod random_flow;
 mod wave;
 
@@ -11,47 +12,88 @@ use backlit_core::{CompileOptions, OptLevel, Report, Target};
 use crate::execute::machine::Scratch;
 use crate::filetest;
 
-fn compile(ir: &str, level: OptLevel) -> Result<Report> {
-    let mut options = CompileOptions::default();
-    (options.target, options.opt_level, options.verify) = (Some(Target::Amdgpu), level, true);
-    let report = backlit_core::compile(ir, &options)?;
+/// A GPU and a size of wave that IR is compiled for.
+#[derive(Clone, Copy, Debug)]
+struct Gpu {
+    cpu: &'static str,
+    lanes: usize,
+}
+
+const GFX1100: Gpu = Gpu { cpu: "gfx1100", lanes: 32 };
+const GFX1100_WAVE64: Gpu = Gpu { cpu: "gfx1100", lanes: 64 };
+const GFX90A: Gpu = Gpu { cpu: "gfx90a", lanes: 64 };
+const GFX942: Gpu = Gpu { cpu: "gfx942", lanes: 64 };
+
+impl Gpu {
+    fn options(self, level: OptLevel) -> CompileOptions {
+        let mut options = CompileOptions::default();
+        (options.target, options.cpu) = (Some(Target::Amdgpu), Some(self.cpu.to_owned()));
+        (options.opt_level, options.verify) = (level, true);
+        options
+    }
+
+    /// What tells llc and llvm-mc about it.
+    fn llvm_flags(self) -> [String; 2] {
+        [format!("-mcpu={}", self.cpu), format!("-mattr=+wavefrontsize{}", self.lanes)]
+    }
+
+    fn clang(self, scratch: &Scratch, path: &Path, level: &str) -> Result<String> {
+        let (offload, cpu) = (format!("--offload-arch={}", self.cpu), format!("-mcpu={}", self.cpu));
+        let language: &[&str] = match path.extension().is_some_and(|extension| extension == "hip") {
+            true => &["-x", "hip", &offload, "--cuda-device-only", "-nogpuinc"],
+            false => &["--target=amdgcn-amd-amdhsa", &cpu, "-cl-std=CL2.0"],
+        };
+        let wave = if self.lanes == 64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" };
+        let path = path.to_string_lossy();
+        scratch
+            .call("clang-22", language.iter().chain(&["-nogpulib", wave, level, "-S", "-emit-llvm", "-o", "-", &path]))
+    }
+
+    /// Gives the symbols of the code object.
+    fn link(self, scratch: &Scratch, assembly: &str) -> Result<String> {
+        scratch.write("code.s", assembly)?;
+        let [cpu, wave] = self.llvm_flags();
+        scratch.call(
+            "llvm-mc-22",
+            ["-triple=amdgcn-amd-amdhsa", &cpu, &wave, "-filetype=obj", "code.s", "-o", "code.o"],
+        )?;
+        scratch.call("ld.lld-22", ["-shared", "--no-undefined", "code.o", "-o", "code.so"])?;
+        scratch.call("llvm-nm-22", ["-D", "code.so"])
+    }
+}
+
+fn compile(ir: &str, options: &CompileOptions) -> Result<Report> {
+    let report = backlit_core::compile(ir, options)?;
     ensure!(!report.has_errors(), "{:?}", report.diagnostics);
     Ok(report)
 }
 
-/// Gives the symbols of the code object.
-fn link(scratch: &Scratch, assembly: &str) -> Result<String> {
-    scratch.write("code.s", assembly)?;
-    scratch.call(
-        "llvm-mc-22",
-        ["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-filetype=obj", "code.s", "-o", "code.o"],
-    )?;
-    scratch.call("ld.lld-22", ["-shared", "--no-undefined", "code.o", "-o", "code.so"])?;
-    scratch.call("llvm-nm-22", ["-D", "code.so"])
-}
-
 /// Each file in `tests/kernels` holds a kernel of its own name.
 #[test]
-fn kernels_link() {
+fn kernels_link_and_have_no_hazards() {
     filetest::for_each(&filetest::files_under("kernels"), |path| {
         let (scratch, name) = (Scratch::new()?, path.file_stem().context("no name")?.to_string_lossy());
-        for (flag, level) in [("-O2", OptLevel::O2), ("-O0", OptLevel::O2), ("-O0", OptLevel::O0)] {
-            let report = compile(&clang(&scratch, path, flag)?, level).context(flag)?;
-            ensure!(link(&scratch, &report.output)?.contains(&format!(" {name}.kd\n")), "no descriptor at {flag}");
+        let check_link = |gpu: Gpu, ir: &str, level| {
+            let symbols = gpu.link(&scratch, &compile(ir, &gpu.options(level))?.output)?;
+            ensure!(symbols.contains(&format!(" {name}.kd\n")), "no descriptor");
+            Ok(())
+        };
+        for gpu in [GFX1100, GFX1100_WAVE64, GFX90A, GFX942] {
+            let ir = gpu.clang(&scratch, path, "-O2")?;
+            check_link(gpu, &ir, OptLevel::O2).with_context(|| format!("{gpu:?}"))?;
+            hazards::check(&scratch, gpu, &ir).with_context(|| format!("{gpu:?}"))?;
+        }
+        for (gpu, level) in [(GFX1100, OptLevel::O2), (GFX1100, OptLevel::O0), (GFX90A, OptLevel::O0)] {
+            let ir = gpu.clang(&scratch, path, "-O0")?;
+            check_link(gpu, &ir, level).with_context(|| format!("{gpu:?} from -O0, at {level:?}"))?;
         }
         Ok(())
     });
 }
 
+/// IR for gfx1100.
 pub fn clang(scratch: &Scratch, path: &Path, level: &str) -> Result<String> {
-    let language: &[&str] = match path.extension().is_some_and(|extension| extension == "hip") {
-        true => &["-x", "hip", "--offload-arch=gfx1100", "--cuda-device-only", "-nogpuinc"],
-        false => &["--target=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-cl-std=CL2.0"],
-    };
-    scratch.call(
-        "clang-22",
-        language.iter().chain(&["-nogpulib", level, "-S", "-emit-llvm", "-o", "-", &path.to_string_lossy()]),
-    )
+    GFX1100.clang(scratch, path, level)
 }
 
 /// The file tests see only the text.
@@ -62,9 +104,17 @@ fn file_tests_assemble() {
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "ll") && !is_refused(path));
     filetest::for_each(&paths, |path| {
         let ir = filetest::source_of(&std::fs::read_to_string(path)?);
-        [OptLevel::O0, OptLevel::O2]
-            .into_iter()
-            .try_for_each(|level| link(&Scratch::new()?, &compile(&ir, level)?.output).map(drop))
+        let settings: &[(Gpu, OptLevel)] = match path.ends_with("wave64.ll") {
+            true => &[(GFX1100_WAVE64, OptLevel::O2)],
+            false => {
+                &[(GFX1100, OptLevel::O0), (GFX1100, OptLevel::O2), (GFX90A, OptLevel::O2), (GFX942, OptLevel::O2)]
+            }
+        };
+        for &(gpu, level) in settings {
+            let report = compile(&ir, &gpu.options(level)).with_context(|| format!("{gpu:?}"))?;
+            gpu.link(&Scratch::new()?, &report.output).with_context(|| format!("{gpu:?}"))?;
+        }
+        Ok(())
     });
 }
 
@@ -86,9 +136,9 @@ fn long_branches_assemble() -> Result<()> {
          br i1 %skips, label %done, label %body\nbody:\n{stores}br i1 %repeats, label %body, label %done\n\
          done:\nret void\n}}"
     );
-    let assembly = compile(&ir, OptLevel::O0)?.output;
-    ensure!(assembly.contains("s_add_u32 s94, s94, .LBB") && assembly.contains("s_sub_u32 s94, s94, .Lpc"));
-    link(&Scratch::new()?, &assembly).map(drop)
+    let assembly = compile(&ir, &GFX1100.options(OptLevel::O0))?.output;
+    ensure!(assembly.contains("s_add_u32 s92, s92, .LBB") && assembly.contains("s_sub_u32 s92, s92, .Lpc"));
+    GFX1100.link(&Scratch::new()?, &assembly).map(drop)
 }
 
 /// `SEEDS=n` tries more.
@@ -96,11 +146,15 @@ fn long_branches_assemble() -> Result<()> {
 fn each_lane_follows_its_own_path() {
     for seed in 0..std::env::var("SEEDS").map_or(60, |count| count.parse().unwrap()) {
         let program = random_flow::Program::new(seed);
-        let (ir, expected) = (program.ir(), (0..wave::LANES as u32).map(|lane| program.run(lane)).collect::<Vec<_>>());
-        for level in [OptLevel::O0, OptLevel::O2] {
-            let found = compile(&ir, level).and_then(|report| wave::run(&report.output, random_flow::ARGUMENT));
-            let found = found.unwrap_or_else(|error| panic!("seed {seed}, {level:?}: {error:#}\n{ir}"));
-            assert_eq!(found[..], expected, "seed {seed}, {level:?}\n{ir}");
+        let wide = if seed % 2 == 0 { GFX1100_WAVE64 } else { GFX942 };
+        for (gpu, level) in [(GFX1100, OptLevel::O0), (GFX1100, OptLevel::O2), (wide, OptLevel::O2)] {
+            let features = format!(r#") "target-features"="+wavefrontsize{}" {{"#, gpu.lanes);
+            let ir = program.ir().replacen(") {", &features, 1);
+            let expected: Vec<u32> = (0..gpu.lanes as u32).map(|lane| program.run(lane)).collect();
+            let found = compile(&ir, &gpu.options(level))
+                .and_then(|report| wave::run(&report.output, gpu.lanes, random_flow::ARGUMENT))
+                .unwrap_or_else(|error| panic!("seed {seed}, {gpu:?}, {level:?}: {error:#}\n{ir}"));
+            assert_eq!(found, expected, "seed {seed}, {gpu:?}, {level:?}\n{ir}");
         }
     }
 }

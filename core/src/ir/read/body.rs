@@ -254,6 +254,7 @@ fn hint_named(kind: &str) -> AccessHints {
         "nontemporal" => AccessHints::NON_TEMPORAL,
         "amdgpu.no.fine.grained.memory" => AccessHints::NOT_FINE_GRAINED,
         "amdgpu.no.remote.memory" => AccessHints::NOT_REMOTE,
+        "amdgpu.ignore.denormal.mode" => AccessHints::IGNORES_DENORMAL_MODE,
         _ => AccessHints::empty(),
     }
 }

@@ -108,6 +108,7 @@ impl Legalizer<'_> {
         let mut flags = kind;
         flags.set(MemFlags::VOLATILE, access.volatile);
         flags.set(MemFlags::ATOMIC, access.ordering.is_some());
+        flags.set(MemFlags::DEVICE_SCOPE, access.scope != ir::SyncScope::System);
         flags.set(
             MemFlags::INVARIANT,
             kind == MemFlags::LOAD && access.is_simple() && (access.invariant || pointee.is_constant),
@@ -117,6 +118,7 @@ impl Legalizer<'_> {
             (ir::AccessHints::NOT_FINE_GRAINED, MemFlags::NOT_FINE_GRAINED),
             (ir::AccessHints::NOT_REMOTE, MemFlags::NOT_REMOTE),
             (ir::AccessHints::NOT_PRIVATE, MemFlags::NOT_PRIVATE),
+            (ir::AccessHints::IGNORES_DENORMAL_MODE, MemFlags::IGNORES_DENORMAL_MODE),
         ] {
             flags.set(flag, access.hints.contains(hint));
         }

@@ -10,6 +10,10 @@ pub(crate) mod cache_policy {
     pub const GLC: i64 = 1;
     pub const SLC: i64 = 2;
     pub const DLC: i64 = 4;
+    // gfx942 has these instead: two bits of scope, and one for data that is not used again.
+    pub const SC0: i64 = GLC;
+    pub const SC1: i64 = 16;
+    pub const NT: i64 = SLC;
 }
 
 /// The bits of the operand that precedes a float source.
@@ -92,5 +96,17 @@ pub(crate) fn inverse_branch(opcode: Opcode) -> Option<Opcode> {
     }
 }
 
-/// The counts in the operand of `s_waitcnt`: the name, the position and the largest value of each.
-pub(crate) const WAITCNT_FIELDS: [(&str, u32, i64); 3] = [("vmcnt", 10, 63), ("expcnt", 0, 7), ("lgkmcnt", 4, 63)];
+/// The operands of `s_waitcnt_depctr` that each wait for one kind of earlier instruction, with their names.
+pub(crate) mod depctr {
+    /// Vector instructions that write VGPRs.
+    pub const VA_VDST: i64 = 0x0f9f;
+    /// Vector instructions that write numbered SGPRs.
+    pub const VA_SDST: i64 = 0xf19f;
+    /// Vector instructions that write `vcc`.
+    pub const VA_VCC: i64 = 0xff9d;
+    /// Scalar instructions that write SGPRs.
+    pub const SA_SDST: i64 = 0xff9e;
+
+    pub const NAMES: [(i64, &str); 4] =
+        [(VA_VDST, "va_vdst"), (VA_SDST, "va_sdst"), (VA_VCC, "va_vcc"), (SA_SDST, "sa_sdst")];
+}

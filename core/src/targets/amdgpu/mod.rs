@@ -1,4 +1,4 @@
-//! AMDGPU: kernels and functions for gfx1100 in waves of 32 lanes, and the merging of accesses for older GPUs too.
+//! AMDGPU: kernels and functions for gfx1100, gfx90a and gfx942, and the merging of accesses for other GPUs too.
 
 mod abi;
 mod instructions;
@@ -34,16 +34,18 @@ pub(crate) static BACKEND: Backend = Backend {
     instruction_facts,
 };
 
-fn instruction_facts(line: &str, _cpu: &str) -> Option<InstructionFacts> {
-    let opcode =
-        facts::opcode_of_mir(&isa::ISA, line).or_else(|| opcode_of_mnemonic(line.split_whitespace().next()?))?;
+fn instruction_facts(line: &str, cpu: &str) -> Option<InstructionFacts> {
+    // No assembly is printed for the other GPUs.
+    let encoding = Gpu::named(cpu).encoding.unwrap_or(isa::Encoding::Gfx1100);
+    let opcode = facts::opcode_of_mir(&isa::ISA, line)
+        .or_else(|| opcode_of_mnemonic(line.split_whitespace().next()?, encoding))?;
     Some(facts::from_table(&isa::ISA, opcode))
 }
 
 /// The first opcode that is printed with this mnemonic.
-fn opcode_of_mnemonic(word: &str) -> Option<Opcode> {
+fn opcode_of_mnemonic(word: &str, encoding: isa::Encoding) -> Option<Opcode> {
     let has_it = |&opcode: &Opcode| {
-        let mnemonic = isa::mnemonic(opcode, isa::Encoding::Gfx1100);
+        let mnemonic = isa::mnemonic(opcode, encoding);
         mnemonic.is_some_and(|[stem, suffix]| word.strip_prefix(stem) == Some(suffix))
     };
     (0..isa::ISA.opcode_count() as u16).map(Opcode).find(has_it)

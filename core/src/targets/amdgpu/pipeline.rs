@@ -108,7 +108,7 @@ const MACHINE_PASSES: &[Pass] = &[
     Pass::required(
         "post-RA-hazard-rec",
         Run::Machine(Form::Allocated, hazards::run),
-        "Waits for the transcendental unit where the hardware would not",
+        "Waits where the hardware would let an instruction see a register too early",
     ),
     Pass::required(
         "branch-relaxation",

@@ -6,11 +6,14 @@ use crate::lir::Part;
 use crate::mir::PhysReg;
 use crate::targets::amdgpu::isa::reg;
 use crate::targets::amdgpu::registers::sgpr;
+use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
 pub(crate) const STACK_POINTER: PhysReg = reg::SGPR32;
 pub(crate) const RETURN_ADDRESS: PhysReg = reg::SGPR30_SGPR31;
 /// Holds the start of a function's frame where the stack pointer is not aligned well enough.
 pub(crate) const FRAME_POINTER: PhysReg = reg::SGPR29;
+/// Without architected scratch, a function gets the buffer descriptor of its wave's scratch memory here.
+pub(crate) const SCRATCH_DESCRIPTOR: [PhysReg; 4] = [reg::SGPR0, reg::SGPR1, reg::SGPR2, reg::SGPR3];
 pub(crate) const STACK_ALIGN: u32 = 16;
 /// The SGPRs up to and with the stack pointer.
 pub(crate) const CALLING_CONVENTION_SGPRS: u32 = 33;
@@ -37,9 +40,10 @@ pub(crate) fn is_upper_half(part: &Part) -> bool {
     part.size == 2 && part.vector.is_some_and(|piece| piece.index % 2 == 1)
 }
 
-pub(crate) fn argument_locations(parts: &[Part]) -> Vec<ArgLocation> {
+pub(crate) fn argument_locations(parts: &[Part], subtarget: &AmdgpuSubtarget) -> Vec<ArgLocation> {
     // The SGPRs between the two ranges hold preloaded values.
-    let (mut sgprs, mut vgprs) = ((0..4).chain(16..30), 0);
+    let first = if subtarget.has_architected_scratch() { 0 } else { SCRATCH_DESCRIPTOR.len() as u32 };
+    let (mut sgprs, mut vgprs) = ((first..4).chain(16..30), 0);
     let mut locations: Vec<ArgLocation> = Vec::new();
     for part in parts {
         if let Some(lower) = locations.last()

@@ -4,9 +4,10 @@ use bitflags::bitflags;
 
 use crate::mir::{Function, PhysReg};
 use crate::targets::amdgpu::registers::{sgpr, sgpr_pair, vgpr};
+use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
-/// A fault of gfx1100 needs at least this many SGPRs to be set up at the start of a wave.
-pub(crate) const MIN_PRELOADED_SGPRS: u32 = 16;
+/// No kernel has more SGPRs set up at the start of a wave.
+pub(crate) const MAX_PRELOADED_SGPRS: u32 = 16;
 
 /// The numbers are dimensions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,18 +76,39 @@ impl PreloadedValues {
         PreloadedValues::from_bits_retain(func.target_state)
     }
 
+    fn pointer_sgprs(self) -> u32 {
+        2 * (self & Self::POINTERS).bits().count_ones()
+    }
+
+    fn workgroup_id_sgprs(self) -> u32 {
+        (self & Self::WORKGROUP_IDS).bits().count_ones()
+    }
+
     /// The SGPRs that the command processor sets. The workgroup's ids follow them.
-    pub fn user_sgprs(self) -> u32 {
-        MIN_PRELOADED_SGPRS - (self & Self::WORKGROUP_IDS).bits().count_ones()
+    pub fn user_sgprs(self, subtarget: &AmdgpuSubtarget) -> u32 {
+        let scratch_base = if subtarget.has_architected_scratch() { 0 } else { 2 };
+        let padded = subtarget.min_preloaded_sgprs().saturating_sub(self.workgroup_id_sgprs());
+        (self.pointer_sgprs() + scratch_base).max(padded)
+    }
+
+    /// The user SGPRs and those after them, but for the wave's scratch offset.
+    pub fn sgprs(self, subtarget: &AmdgpuSubtarget) -> u32 {
+        self.user_sgprs(subtarget) + self.workgroup_id_sgprs()
+    }
+
+    /// Without architected scratch: where a kernel finds the base of the dispatch's scratch memory, and the offset
+    /// of its wave's part.
+    pub fn scratch_registers(self, subtarget: &AmdgpuSubtarget) -> ([PhysReg; 2], PhysReg) {
+        ([0, 1].map(|half| sgpr(self.pointer_sgprs() + half)), sgpr(self.sgprs(subtarget)))
     }
 
     /// Where a kernel finds a value. It gets only those that it asks for, one after the other. The ids of a
     /// work-item share a register, with ten bits each, and the hidden arguments follow the kernel's own.
-    pub fn kernel_register(self, value: PreloadedValue) -> PhysReg {
+    pub fn kernel_register(self, value: PreloadedValue, subtarget: &AmdgpuSubtarget) -> PhysReg {
         let earlier = |group: Self| ((self & group).bits() & ((value.flags() & group).bits() - 1)).count_ones();
         match value {
             PreloadedValue::WorkitemId(_) => vgpr(0),
-            PreloadedValue::WorkgroupId(_) => sgpr(self.user_sgprs() + earlier(Self::WORKGROUP_IDS)),
+            PreloadedValue::WorkgroupId(_) => sgpr(self.user_sgprs(subtarget) + earlier(Self::WORKGROUP_IDS)),
             _ => sgpr_pair(2 * earlier(Self::POINTERS)),
         }
     }

@@ -4,7 +4,7 @@ use cranelift_entity::EntitySet;
 
 use crate::mc::{Expr, FunctionEmitter, Inst, Operand, Specifier, Symbol};
 use crate::mir::{self, Address, Block, InstFlags, InstId, Opcode, PhysReg};
-use crate::targets::amdgpu::instructions::inverse_branch;
+use crate::targets::amdgpu::instructions::{depctr, inverse_branch};
 use crate::targets::amdgpu::isa::op::*;
 use crate::targets::amdgpu::isa::reg;
 use crate::targets::amdgpu::registers::dwords;
@@ -28,10 +28,10 @@ pub(super) fn emit_code(subtarget: &AmdgpuSubtarget, emitter: &mut FunctionEmitt
         for id in func.insts(block) {
             let mut lowering = Lowering { emitter, id };
             match (func[id].opcode, func[id].target()) {
-                (SI_PC_ADD_REL_OFFSET, _) => lowering.pc_relative_address(),
+                (SI_PC_ADD_REL_OFFSET, _) => lowering.pc_relative_address(subtarget.has_wave64_hazards()),
                 (SIMULATED_TRAP, _) => lowering.simulated_trap(),
                 (_, Some(target)) if func[id].flags.contains(InstFlags::FAR) => {
-                    lowering.long_branch(target, emitted.contains(target), subtarget.long_branch_pair());
+                    lowering.long_branch(target, emitted.contains(target), subtarget.reserved_pair());
                 }
                 _ => lowering.plain_instruction(),
             }
@@ -70,15 +70,20 @@ impl Lowering<'_, '_> {
         }
     }
 
-    fn pc_relative_address(&mut self) {
+    /// `waits` is for the hazard of overwriting a lane mask, which lies within the sequence.
+    fn pc_relative_address(&mut self, waits: bool) {
         let [result, mir::Operand::Address(low), mir::Operand::Address(high)] = *self.emitter.func[self.id].explicit()
         else {
             unreachable!("the selector gives it the two halves of an address")
         };
         let pair = result.phys().expect("registers have been allocated");
         // A relocation counts from its own literal, which is 4 or 12 bytes past the address that `s_getpc_b64` gives.
-        let halves = [self.relocation(low, 4), self.relocation(high, 12)];
+        let wait_bytes = if waits { 4 } else { 0 };
+        let halves = [self.relocation(low, wait_bytes + 4), self.relocation(high, wait_bytes + 12)];
         self.emit(S_GETPC_B64, [Reg(pair)]);
+        if waits {
+            self.emit(S_WAITCNT_DEPCTR, [Imm(depctr::SA_SDST)]);
+        }
         self.update_pair(pair, [S_ADD_U32, S_ADDC_U32], halves);
     }
 

@@ -25,7 +25,7 @@ pub(super) fn emit(
     let mut lines = vec!["---".to_owned(), format!("amdhsa.kernels:{}", if kernels.is_empty() { " []" } else { "" })];
     lines.append(&mut kernels);
     let minor_version = if subtarget.code_object_version == CodeObjectVersion::V4 { 1 } else { 2 };
-    lines.push(format!("amdhsa.target: {}", subtarget.target_id()));
+    lines.push(format!("amdhsa.target: '{}'", subtarget.target_id(module)));
     lines.push(format!("amdhsa.version: [1, {minor_version}]"));
     lines.push("...".to_owned());
     out.directive(Directive::target("amdgpu_metadata", ""));
@@ -60,7 +60,9 @@ impl Kernel<'_> {
             ("max_flat_workgroup_size", launch.max_workgroup_size.into()),
         ];
         if subtarget.code_object_version >= CodeObjectVersion::V5 {
-            numbers.push(("workgroup_processor_mode", (!subtarget.cu_mode).into()));
+            if subtarget.is_rdna() {
+                numbers.push(("workgroup_processor_mode", (!subtarget.cu_mode).into()));
+            }
             numbers.push(("uniform_work_group_size", launch.is_uniform.into()));
         }
         let names = ["max_num_workgroups_x", "max_num_workgroups_y", "max_num_workgroups_z"];

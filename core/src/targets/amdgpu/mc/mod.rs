@@ -21,8 +21,6 @@ static ASM_INFO: AsmInfo = AsmInfo {
 };
 
 const KERNEL_ALIGN: u32 = 256;
-/// The encoding of `s_code_end`.
-const CODE_END: u32 = 0xbf9f_0000;
 
 impl AsmPrinter for AmdgpuSubtarget {
     fn asm_info(&self) -> &'static AsmInfo {
@@ -34,7 +32,7 @@ impl AsmPrinter for AmdgpuSubtarget {
     }
 
     fn emit_start(&self, object: &ObjectFile<'_>, out: &mut Stream) {
-        out.directive(Directive::target("amdgcn_target", format_args!("\"{}\"", self.target_id())));
+        out.directive(Directive::target("amdgcn_target", format_args!("\"{}\"", self.target_id(object.module))));
         out.directive(Directive::target("amdhsa_code_object_version", self.code_object_version as u8));
         object.emit_header(out);
     }
@@ -55,10 +53,11 @@ impl AsmPrinter for AmdgpuSubtarget {
         out: &mut Stream,
         log: &mut Log,
     ) {
-        // The GPU fetches up to three cache lines beyond the last instruction.
+        // The GPU fetches some cache lines beyond the last instruction.
+        let (word, align, count) = self.code_end_padding();
         out.directive(Directive::Section(Box::new(Section::standard(".text"))));
-        out.directive(Directive::target("p2alignl", format_args!("7, {CODE_END:#x}")));
-        out.directive(Directive::target("fill", format_args!("96, 4, {CODE_END:#x}")));
+        out.directive(Directive::target("p2alignl", format_args!("{}, {word:#x}", align.ilog2())));
+        out.directive(Directive::target("fill", format_args!("{count}, 4, {word:#x}")));
         object.emit_globals(out, log);
         metadata::emit(self, object.module, compiled, out);
     }

@@ -4,8 +4,9 @@ use std::fmt::Write;
 
 use crate::mc::{Inst, InstPrinter, Operand};
 use crate::mir::PhysReg;
+use crate::targets::amdgpu::instructions::cache_policy::{DLC, GLC};
 use crate::targets::amdgpu::instructions::{
-    WAITCNT_FIELDS, cache_policy, inline_float_constant, is_source_modifiers, operand_dwords, source_modifier,
+    depctr, inline_float_constant, is_source_modifiers, operand_dwords, source_modifier,
 };
 use crate::targets::amdgpu::isa::{self, Addressing, ISA, MemoryOp, OperandName, Traits, Unit, op, reg};
 use crate::targets::amdgpu::registers::{RegFile, dwords, hardware_number};
@@ -19,7 +20,8 @@ impl InstPrinter for AmdgpuSubtarget {
         match (inst.opcode, Unit::of(inst.opcode)) {
             (op::S_ENDPGM, _) => {}
             (op::S_WAITCNT, _) => printer.wait_counts(),
-            (op::S_WAITCNT_DEPCTR, _) => printer.out.push_str(" depctr_va_vdst(0)"),
+            (op::S_WAITCNT_DEPCTR, _) => printer.dependency_counter(),
+            (op::BUFFER_WBL2 | op::BUFFER_INV, _) => printer.cache_policy(),
             (op::S_GETREG_B32 | op::S_SETREG_B32 | op::S_SETREG_IMM32_B32, _) => printer.hardware_register_access(),
             (_, Unit::Vector) => printer.vector_alu(),
             (_, Unit::Scalar | Unit::None) => printer.scalar_alu(),
@@ -74,12 +76,19 @@ impl Printer<'_> {
     /// A count that waits for nothing is left out, unless all are.
     fn wait_counts(&mut self) {
         let operand = self.immediate(OperandName::Simm16);
-        let counts = WAITCNT_FIELDS.map(|(name, position, max)| (name, operand >> position & max, max));
+        let counts = self.subtarget.waitcnt_fields().map(|field| (field.name, field.decode(operand), field.max()));
         let waits_for_nothing = counts.iter().all(|(_, count, max)| count == max);
         for (name, count, max) in counts {
             if count != max || waits_for_nothing {
                 _ = write!(self.out, " {name}({count})");
             }
+        }
+    }
+
+    fn dependency_counter(&mut self) {
+        let operand = self.immediate(OperandName::Simm16);
+        for (_, name) in depctr::NAMES.iter().filter(|(own, _)| *own == operand) {
+            self.out.extend([" depctr_", name, "(0)"]);
         }
     }
 
@@ -162,9 +171,22 @@ impl Printer<'_> {
                 self.named_number(name, text);
             }
         }
-        for (bit, text) in [(cache_policy::GLC, " glc"), (cache_policy::SLC, " slc"), (cache_policy::DLC, " dlc")] {
-            if self.immediate(Cpol) & bit != 0 {
-                self.out.push_str(text);
+        if unit != Unit::ScalarMemory {
+            self.cache_policy();
+        } else {
+            // Scalar loads have kept the older names on every GPU.
+            for (bit, name) in [(GLC, " glc"), (DLC, " dlc")] {
+                if self.immediate(Cpol) & bit != 0 {
+                    self.out.push_str(name);
+                }
+            }
+        }
+    }
+
+    fn cache_policy(&mut self) {
+        for &(bit, name) in self.subtarget.cache_policy_bits() {
+            if self.immediate(OperandName::Cpol) & bit != 0 {
+                self.out.extend([" ", name]);
             }
         }
     }
@@ -204,7 +226,12 @@ impl Printer<'_> {
 
     fn register(&mut self, reg: PhysReg) {
         let Some((file, first)) = dwords(reg).next().and_then(hardware_number) else {
-            return self.out.push_str(if reg == reg::SGPR_NULL { "null" } else { ISA.reg_name(reg) });
+            return self.out.push_str(match reg {
+                reg::SGPR_NULL | reg::SGPR_NULL64 => "null",
+                reg::FLAT_SCR_LO => "flat_scratch_lo",
+                reg::FLAT_SCR_HI => "flat_scratch_hi",
+                _ => ISA.reg_name(reg),
+            });
         };
         self.out.push(if file == RegFile::Scalar { 's' } else { 'v' });
         match dwords(reg).count() as u32 {

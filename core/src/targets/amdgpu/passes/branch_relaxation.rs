@@ -6,6 +6,7 @@ use cranelift_entity::SecondaryMap;
 use crate::codegen::MirPassCx;
 use crate::mir::{Block, Function, InstFlags, Operand};
 use crate::targets::amdgpu::instructions;
+use crate::targets::amdgpu::isa::op::SI_PC_ADD_REL_OFFSET;
 use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
 const LONG_BRANCH_BYTES: u32 = 24;
@@ -21,14 +22,15 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
                 branches.push((id, address, target));
                 address += LONG_BRANCH_BYTES;
             } else {
-                address += instructions::size(&func[id]);
+                // An address may be lowered with a wait in it.
+                address += instructions::size(&func[id]) + if func[id].opcode == SI_PC_ADD_REL_OFFSET { 4 } else { 0 };
             }
         }
     }
     for (id, address, target) in branches {
         if address.abs_diff(block_addresses[target]) > MAX_BRANCH_DISTANCE {
             func[id].flags |= InstFlags::FAR;
-            func[id].operands.push(Operand::implicit_def(AmdgpuSubtarget::of(cx).long_branch_pair()));
+            func[id].operands.push(Operand::implicit_def(AmdgpuSubtarget::of(cx).reserved_pair()));
         }
     }
 }

@@ -8,19 +8,19 @@ use rustc_hash::FxHashMap;
 use crate::codegen::live_regs::UnitSet;
 use crate::codegen::{MirPassCx, SpillSlot, frame_layout};
 use crate::diagnostics::{Diagnostic, Span};
-use crate::mir::{FrameIndex, Function, Inst, InstId, Opcode, Operand, Operands, PhysReg, Place, Walk};
-use crate::targets::amdgpu::abi::{self, FRAME_POINTER, STACK_POINTER};
+use crate::mir::{Block, FrameIndex, Function, Inst, InstId, Opcode, Operand, Operands, PhysReg, Place, Walk};
+use crate::targets::amdgpu::abi::{self, FRAME_POINTER, PreloadedValues, STACK_POINTER};
 use crate::targets::amdgpu::instructions::make;
 use crate::targets::amdgpu::isa::op::*;
-use crate::targets::amdgpu::isa::{Action, Addressing, ISA, MemoryKind, MemoryOp, Variant};
+use crate::targets::amdgpu::isa::{Action, Addressing, ISA, MemoryKind, MemoryOp, Unit, Variant, reg};
 use crate::targets::amdgpu::passes::resource_usage;
 use crate::targets::amdgpu::registers::{RegFile, dwords};
 use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
 use Operand::Imm;
 
-/// The most scratch memory that a work-item can have.
-const MAX_SCRATCH_BYTES: u64 = 262_136;
+/// The most scratch memory that a wave can have on every GPU.
+const MAX_WAVE_SCRATCH_BYTES: u64 = 8191 << 10;
 
 /// Of 1, 2, 4, 8 and 16 dwords.
 const SCALAR_SAVES: [Opcode; 5] =
@@ -72,11 +72,65 @@ struct FrameLowering<'a> {
 impl FrameLowering<'_> {
     /// Returns the size of the frame.
     fn run(&mut self) -> Result<u64, Diagnostic> {
-        if self.func.frame.objects.is_empty() {
-            return Ok(0);
+        let bytes = if self.func.frame.objects.is_empty() { 0 } else { self.lay_out()? };
+        let uses_scratch =
+            || bytes > 0 || self.func.all_insts().any(|id| Unit::of(self.func[id].opcode) == Unit::Scratch);
+        if !self.subtarget.has_architected_scratch() && uses_scratch() {
+            self.set_up_flat_scratch();
         }
+        Ok(bytes)
+    }
+
+    /// Points `flat_scratch` at the wave's scratch memory.
+    fn set_up_flat_scratch(&mut self) {
+        let (place, [low, high]) =
+            (self.func.start_of(self.func.entry()), [reg::FLAT_SCR_LO, reg::FLAT_SCR_HI].map(Operand::def));
+        if self.subtarget.is_kernel {
+            let (base, wave_offset) = PreloadedValues::of(self.func).scratch_registers(self.subtarget);
+            let origin = self.origin_at(place);
+            self.func.emit(place, S_ADD_U32, &[low, Operand::read(base[0]), Operand::read(wave_offset)], origin);
+            self.emit(place, S_ADDC_U32, &[high, Operand::read(base[1]), Imm(0)]);
+            self.add_live_ins(self.func.entry(), &[base[0], base[1], wave_offset]);
+            return;
+        }
+        // The caller reaches the same memory through a buffer, whose descriptor starts with a 48-bit address.
+        let [base_low, base_high, ..] = abi::SCRATCH_DESCRIPTOR;
+        self.emit(place, S_MOV_B32, &[low, Operand::read(base_low)]);
+        self.emit(place, S_AND_B32, &[high, Operand::read(base_high), Imm(0xffff)]);
+        self.add_live_ins(self.func.entry(), &[base_low, base_high]);
+        self.keep_live(&[STACK_POINTER]);
+        // Its stack pointer counts the bytes of all lanes, where a scratch instruction counts those of one.
+        let (pointer, lane_bits) = (Operand::def(STACK_POINTER), Imm(self.subtarget.wave.lanes.ilog2().into()));
+        self.emit(place, S_LSHR_B32, &[pointer, pointer.as_read(), lane_bits]);
+        for exit in self.returns() {
+            self.emit(Place::Before(exit), S_LSHL_B32, &[pointer, pointer.as_read(), lane_bits]);
+        }
+    }
+
+    /// The allocator knows nothing of these registers, which hold their values all through the function.
+    fn keep_live(&mut self, regs: &[PhysReg]) {
+        for block in self.func.layout.clone() {
+            self.add_live_ins(block, regs);
+        }
+    }
+
+    fn add_live_ins(&mut self, block: Block, regs: &[PhysReg]) {
+        self.func[block].live_in.retain(|reg| !regs.contains(reg));
+        self.func[block].live_in.extend(regs);
+    }
+
+    fn returns(&self) -> Vec<InstId> {
+        let last_insts = self.func.layout.iter().filter_map(|&block| self.func.last(block));
+        last_insts.filter(|&id| self.func[id].opcode == S_SETPC_B64_return).collect()
+    }
+
+    fn lay_out(&mut self) -> Result<u64, Diagnostic> {
         let is_kernel = self.subtarget.is_kernel;
         let spill_vgprs = self.spill_sgprs_to_lanes()?;
+        self.keep_live(&spill_vgprs);
+        if !is_kernel {
+            self.keep_live(&[STACK_POINTER]);
+        }
         // The selector has left the size of the arguments here.
         let mut start = self.func.frame.max_call_frame_size;
         if !is_kernel && !spill_vgprs.is_empty() {
@@ -90,8 +144,9 @@ impl FrameLowering<'_> {
             self.set_up_frame_pointer(start, align)?;
             end += start + align;
         }
-        if end > MAX_SCRATCH_BYTES {
-            return Err(self.unsupported(&format!("a stack of more than {MAX_SCRATCH_BYTES} bytes for each work-item")));
+        let max_bytes = MAX_WAVE_SCRATCH_BYTES / u64::from(self.subtarget.wave.lanes);
+        if end > max_bytes {
+            return Err(self.unsupported(&format!("a stack of more than {max_bytes} bytes for each work-item")));
         }
         let mut walk = Walk::all();
         while let Some(id) = walk.next(self.func) {
@@ -121,6 +176,7 @@ impl FrameLowering<'_> {
         let (place, frame) = (self.func.start_of(self.func.entry()), Operand::def(FRAME_POINTER));
         self.emit(place, S_ADD_I32, &[frame, Operand::read(STACK_POINTER), Imm((start + align - 1) as i64)]);
         self.emit(place, S_AND_B32, &[frame, frame.as_read(), Imm(-(align as i64))]);
+        self.keep_live(&[FRAME_POINTER]);
         Ok(())
     }
 
@@ -175,19 +231,15 @@ impl FrameLowering<'_> {
             return Err(self.unsupported("so many arguments beside spilled SGPRs"));
         }
         self.access_inactive_lanes(self.func.start_of(self.func.entry()), spill_vgprs, start, Operand::read);
-        for block in self.func.layout.clone() {
-            if let Some(last) = self.func.last(block)
-                && self.func[last].opcode == S_SETPC_B64_return
-            {
-                self.access_inactive_lanes(Place::Before(last), spill_vgprs, start, Operand::def);
-            }
+        for exit in self.returns() {
+            self.access_inactive_lanes(Place::Before(exit), spill_vgprs, start, Operand::def);
         }
         Ok(())
     }
 
     /// `data` makes each register a read, to save it, or a def, to restore it.
     fn access_inactive_lanes(&mut self, place: Place, vgprs: &[PhysReg], start: u64, data: fn(PhysReg) -> Operand) {
-        let (wave, saved_exec) = (self.subtarget.wave, self.subtarget.temporary_sgpr());
+        let (wave, saved_exec) = (self.subtarget.wave, self.subtarget.temporary_mask());
         self.emit(place, wave.xor_saveexec, &[Operand::def(saved_exec), Imm(-1)]);
         for (&vgpr, offset) in vgprs.iter().zip((start as i64..).step_by(4)) {
             let access = scratch_access(data(vgpr), Operand::read(STACK_POINTER), offset, self.origin_at(place));
@@ -206,7 +258,7 @@ impl FrameLowering<'_> {
         let (place, temp) = (Place::Before(id), Operand::def(self.subtarget.temporary_sgpr()));
         let (opcode, address): (_, &[Operand]) = match (base, without_base) {
             (None, _) if old.opcode == S_ADD_I32 => (S_MOV_B32, &[Imm(offset)]),
-            (None, Some(opcode)) if offset_fits => (opcode, &[Imm(offset)]),
+            (None, Some(opcode)) if offset_fits && self.subtarget.has_opcode(opcode) => (opcode, &[Imm(offset)]),
             (None, _) => {
                 self.emit(place, S_MOV_B32, &[temp, Imm(offset)]);
                 (old.opcode, &[temp.as_read(), Imm(0)])

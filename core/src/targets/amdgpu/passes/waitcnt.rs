@@ -1,34 +1,35 @@
 //! `si-insert-waitcnts`: memory instructions finish later, and only `s_waitcnt` waits for them. This pass waits as
 //! late and for as few as it can, and turns fences into waits and cache invalidations. Needs physical registers.
 //!
-//! `vmcnt` counts vector loads, `vscnt` vector stores, and `lgkmcnt` LDS and scalar accesses. Those of one kind
-//! finish in order, but for scalar loads; a flat access counts twice.
+//! `vmcnt` counts vector loads, `vscnt` vector stores, and `lgkmcnt` LDS and scalar accesses. CDNA counts stores in
+//! `vmcnt`. Accesses of one kind finish in order, but for scalar loads; a flat access counts twice.
 
 use bitflags::bitflags;
 use cranelift_entity::EntityRef;
 
 use crate::codegen::MirPassCx;
 use crate::lir::{Order, Scope};
-use crate::mir::{Block, Function, InstId, MemFlags, OpFlags, Opcode, Operand, PhysReg, Place, Walk};
-use crate::targets::amdgpu::instructions::{WAITCNT_FIELDS, make};
+use crate::mir::{Block, Function, Inst, InstId, MemFlags, OpFlags, Opcode, Operand, PhysReg, Place, Walk};
+use crate::targets::amdgpu::instructions::make;
 use crate::targets::amdgpu::isa::op::*;
 use crate::targets::amdgpu::isa::{Unit, op, reg};
 use crate::targets::amdgpu::registers::dwords;
-use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
+use crate::targets::amdgpu::subtarget::{AmdgpuSubtarget, CacheControl};
 
-/// LLVM's numbers for the orderings and scopes of an `ATOMIC_FENCE`.
+/// LLVM's numbers for the orderings of an `ATOMIC_FENCE`.
 const ACQUIRE: i64 = 4;
 const RELEASE: i64 = 5;
 const SEQUENTIAL: i64 = 7;
-const SINGLE_THREAD: i64 = 0;
-const SYSTEM: i64 = 1;
-const AGENT: i64 = 2;
-const WORKGROUP: i64 = 3;
-const WAVEFRONT: i64 = 4;
+/// Its scopes, in the order of their numbers.
+const SCOPES: [Scope; 5] = [Scope::Thread, Scope::System, Scope::Agent, Scope::Workgroup, Scope::Wavefront];
 
 pub(crate) fn fence_operands(order: Order, scope: Scope) -> [Operand; 2] {
-    let scope = [SINGLE_THREAD, WAVEFRONT, WORKGROUP, AGENT, SYSTEM][scope as usize];
-    [[ACQUIRE, RELEASE, SEQUENTIAL][order as usize], scope].map(Operand::Imm)
+    let scope = SCOPES.iter().position(|&listed| listed == scope).expect("every scope is listed");
+    [[ACQUIRE, RELEASE, SEQUENTIAL][order as usize], scope as i64].map(Operand::Imm)
+}
+
+fn fence_scope(fence: &Inst) -> Scope {
+    SCOPES[fence.operands[1].imm().unwrap_or(0) as usize]
 }
 
 /// The counters that guard registers.
@@ -41,6 +42,7 @@ bitflags! {
     /// The kinds of access that may not have finished.
     #[derive(Clone, Copy, Default, PartialEq)]
     struct Events: u8 {
+        /// Where stores have no counter of their own, they count as this too.
         const VECTOR_LOAD = 1 << 0;
         const VECTOR_STORE = 1 << 1;
         const LDS = 1 << 2;
@@ -82,9 +84,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let subtarget = AmdgpuSubtarget::of(cx);
     let cfg = func.cfg();
     let mut at_start = vec![Scoreboard::default(); func.blocks.len()];
-    // A function waits for its caller's loads at once, but not for its stores.
+    // A function waits at once for all of its caller's accesses that `s_waitcnt` covers.
     let is_called = !subtarget.is_kernel;
-    at_start[func.entry().index()].events.set(Events::VECTOR_STORE, is_called);
+    at_start[func.entry().index()].events.set(Events::VECTOR_STORE, is_called && subtarget.has_store_counter());
     let mut is_dirty = vec![true; func.blocks.len()];
     while func.layout.len() > 1 && func.layout.iter().any(|block| is_dirty[block.index()]) {
         for position in 0..func.layout.len() {
@@ -116,15 +118,26 @@ fn visit_block(
 ) -> Scoreboard {
     let mut walk = Walk::block(func, block);
     while let Some(id) = walk.next(func) {
+        let is_fence = func[id].opcode == ATOMIC_FENCE;
+        if is_fence
+            && func[id].operands[0] != Operand::Imm(ACQUIRE)
+            && let Some(write_back) = subtarget.release_write_back(fence_scope(&func[id]))
+        {
+            // `vmcnt` counts it as it does an access.
+            state.events |= Events::VECTOR_LOAD;
+            if inserts {
+                emit_cache_control(func, id, write_back);
+            }
+        }
         let before = state.needed_before(func, id);
         state.wait(before);
-        state.record(func, id);
+        state.record(func, id, subtarget);
         let after = if must_complete(func, id, subtarget) { state.for_all() } else { Waitcnt::NONE };
         state.wait(after);
         if inserts {
-            emit_wait(func, id, Place::Before(id), before);
-            emit_wait(func, id, Place::After(id), after);
-            if func[id].opcode == ATOMIC_FENCE {
+            emit_wait(func, subtarget, id, Place::Before(id), before);
+            emit_wait(func, subtarget, id, Place::After(id), after);
+            if is_fence {
                 expand_fence(func, id, subtarget);
             }
         }
@@ -144,10 +157,14 @@ fn emit(func: &mut Function, cause: InstId, place: Place, opcode: Opcode, operan
     func.insert(place, make(opcode, operands, func[cause].origin));
 }
 
-fn emit_wait(func: &mut Function, cause: InstId, place: Place, wait: Waitcnt) {
+fn emit_wait(func: &mut Function, subtarget: &AmdgpuSubtarget, cause: InstId, place: Place, wait: Waitcnt) {
     if wait.counts != [NO_WAIT; 2] {
-        let counts = [wait.counts[VM], NO_WAIT, wait.counts[LGKM]].into_iter().zip(WAITCNT_FIELDS);
-        let operand = counts.map(|(count, (_, position, mask))| (i64::from(count) & mask) << position).sum();
+        let mut operand = 0;
+        for (count, field) in [wait.counts[VM], NO_WAIT, wait.counts[LGKM]].into_iter().zip(subtarget.waitcnt_fields())
+        {
+            // A count that the field cannot hold becomes the largest that still waits.
+            operand |= field.encode(if count == NO_WAIT { field.max() } else { count.min(field.max() - 1) });
+        }
         emit(func, cause, place, S_WAITCNT, &[Operand::Imm(operand)]);
     }
     if wait.for_stores {
@@ -155,16 +172,15 @@ fn emit_wait(func: &mut Function, cause: InstId, place: Place, wait: Waitcnt) {
     }
 }
 
-/// Outside CU mode, the waves of a workgroup may run on two compute units, each with a first-level cache of its own.
+fn emit_cache_control(func: &mut Function, fence: InstId, (opcode, policy): CacheControl) {
+    emit(func, fence, Place::Before(fence), opcode, policy.map(Operand::Imm).as_slice());
+}
+
 fn expand_fence(func: &mut Function, fence: InstId, subtarget: &AmdgpuSubtarget) {
-    let caches: &[Opcode] = match [0, 1].map(|index| func[fence].operands[index].imm().unwrap_or(0)) {
-        [RELEASE, _] => &[],
-        [_, WORKGROUP] if !subtarget.cu_mode => &[BUFFER_GL0_INV],
-        [_, AGENT | SYSTEM] => &[BUFFER_GL1_INV, BUFFER_GL0_INV],
-        _ => &[],
-    };
-    for &invalidate in caches {
-        emit(func, fence, Place::Before(fence), invalidate, &[]);
+    if func[fence].operands[0] != Operand::Imm(RELEASE) {
+        for &invalidation in subtarget.acquire_invalidations(fence_scope(&func[fence])) {
+            emit_cache_control(func, fence, invalidation);
+        }
     }
     func.remove(fence);
 }
@@ -192,7 +208,7 @@ impl Scoreboard {
         let writes_global = func.effects(id).contains(OpFlags::MAY_STORE)
             && matches!(Unit::of(inst.opcode), Unit::Global | Unit::Flat | Unit::Buffer);
         match inst.opcode {
-            ATOMIC_FENCE if !matches!(inst.operands[1].imm(), Some(SINGLE_THREAD | WAVEFRONT)) => {
+            ATOMIC_FENCE if fence_scope(inst) > Scope::Wavefront => {
                 return self.for_all();
             }
             op::S_SETPC_B64_return => return Waitcnt { for_stores: false, ..self.for_all() },
@@ -223,17 +239,18 @@ impl Scoreboard {
         }
     }
 
-    fn record(&mut self, func: &Function, id: InstId) {
+    fn record(&mut self, func: &Function, id: InstId, subtarget: &AmdgpuSubtarget) {
         let inst = &func[id];
         let result = || inst.defs().next().and_then(|def| def.reg.phys());
-        let vector = || if result().is_some() { Events::VECTOR_LOAD } else { Events::VECTOR_STORE };
+        let counts_in_vm = || result().is_some() || !subtarget.has_store_counter();
+        let vector = || if counts_in_vm() { Events::VECTOR_LOAD } else { Events::VECTOR_STORE };
         let events = match Unit::of(inst.opcode) {
             Unit::ScalarMemory if func.access(id).is_some_and(|mem| mem.flags.contains(MemFlags::INVARIANT)) => {
                 Events::SCALAR_LOAD
             }
             Unit::ScalarMemory => Events::SCALAR_LOAD | Events::MUTABLE_SCALAR_LOAD,
             Unit::Lds => Events::LDS,
-            Unit::Flat if result().is_some() => Events::FLAT_IN_VM | Events::FLAT_IN_LGKM,
+            Unit::Flat if counts_in_vm() => Events::FLAT_IN_VM | Events::FLAT_IN_LGKM,
             Unit::Flat => Events::VECTOR_STORE | Events::FLAT_IN_LGKM,
             Unit::Global | Unit::Scratch | Unit::Buffer => vector(),
             Unit::Scalar | Unit::Vector | Unit::None => return,

@@ -7,7 +7,7 @@ use super::intrinsics::{Buffer, BufferAction, Format};
 use crate::lir::{Call, Flags, Op, Part, Value};
 use crate::mir::{MemAccess, MemFlags, Opcode, Operand, Operands};
 use crate::targets::amdgpu::abi::space;
-use crate::targets::amdgpu::instructions::cache_policy::{DLC, GLC, SLC};
+use crate::targets::amdgpu::instructions::cache_policy::{DLC, GLC};
 use crate::targets::amdgpu::instructions::is_inline_constant;
 use crate::targets::amdgpu::isa::{Action, Addressing, ISA, MemoryKind, MemoryOp, Variant};
 use crate::targets::amdgpu::registers::{RegFile, dword_index, dwords_index};
@@ -97,7 +97,7 @@ impl Selector<'_> {
         };
         let is_atomic = matches!(buffer.action, BufferAction::Atomic(_));
         let returns = is_atomic && self.cx.use_count(node) > 0;
-        let opcode = opcode(buffer, bytes, addressing, returns)?;
+        let opcode = opcode(buffer, bytes, addressing, returns).filter(|&opcode| self.subtarget.has_opcode(opcode))?;
 
         let stored = if has_data { Some(self.tuple(data)?) } else { None };
         let loaded = match ISA.operands(opcode)[0].class {
@@ -112,21 +112,26 @@ impl Selector<'_> {
         if buffer.format == Format::Operand {
             operands.push(Imm(self.constant(numbers[2])? & 0x7f));
         }
-        let is_volatile = aux & VOLATILE != 0;
+        let (policy, is_volatile) = (self.known_policy(aux), aux & VOLATILE != 0);
         let mut flags = if has_data { MemFlags::STORE } else { MemFlags::LOAD };
         flags.set(MemFlags::VOLATILE, is_volatile);
         if is_atomic {
             flags |= MemFlags::LOAD | MemFlags::ATOMIC;
-            operands.push(Imm(aux & SLC | if returns { GLC } else { 0 }));
+            operands.push(Imm(policy & !(GLC | DLC) | if returns { GLC } else { 0 }));
         } else {
             let forced = self.subtarget.cache_policy(flags);
-            operands.extend([Imm(aux & (GLC | SLC | DLC) | forced), Imm((aux & SWIZZLED != 0).into())]);
+            operands.extend([Imm(policy | forced), Imm((aux & SWIZZLED != 0).into())]);
         }
         self.buffer_access(opcode, &operands, flags, bytes);
         if let Some(loaded) = loaded {
             self.copy_results(loaded, node);
         }
         Some(())
+    }
+
+    /// The bits of an intrinsic's last operand that are a cache policy on this GPU.
+    fn known_policy(&self, aux: i64) -> i64 {
+        self.subtarget.cache_policy_bits().iter().map(|(bit, _)| aux & bit).sum()
     }
 
     /// The hardware adds the two parts without wrapping.
@@ -170,8 +175,11 @@ impl Selector<'_> {
             false,
         )?;
         let loaded = self.new_def(RegFile::Scalar, dwords);
-        let operands: Operands =
-            [loaded, descriptor].into_iter().chain(register).chain([Imm(offset), Imm(aux & (GLC | DLC))]).collect();
+        let operands: Operands = [loaded, descriptor]
+            .into_iter()
+            .chain(register)
+            .chain([Imm(offset), Imm(self.known_policy(aux) & (GLC | DLC))])
+            .collect();
         self.buffer_access(opcode, &operands, MemFlags::LOAD | MemFlags::INVARIANT, 4 * dwords);
         self.copy_results(loaded, node);
         Some(())

@@ -113,14 +113,17 @@ impl<'a> Selector<'a> {
         if let Some(&(_, known)) = self.live_ins.iter().find(|(other, _)| *other == reg) {
             return Operand::read(known);
         }
-        let copy = self.cx.func.new_vreg(RegFile::of_reg(reg).class(dwords(reg).count() as u32, false));
+        let copy = self.cx.func.new_vreg(self.subtarget.class(RegFile::of_reg(reg), dwords(reg).count() as u32));
         self.live_ins.push((reg, copy));
         Operand::read(copy)
     }
 
     pub(super) fn preloaded_value(&mut self, node: Value, input: PreloadedValue) -> Option<()> {
-        let reg =
-            if self.subtarget.is_kernel { self.preloaded.kernel_register(input) } else { input.function_register() };
+        let reg = if self.subtarget.is_kernel {
+            self.preloaded.kernel_register(input, self.subtarget)
+        } else {
+            input.function_register()
+        };
         if dwords(reg).count() as u32 != self.dwords(node)
             || (input == PreloadedValue::KernargSegmentPtr && !self.subtarget.is_kernel)
         {
@@ -145,7 +148,9 @@ impl<'a> Selector<'a> {
     pub(super) fn lower_formal_arguments(&mut self) {
         let legal = self.cx.legal;
         self.cx.start_at_top(legal.span);
-        for (&param, location) in legal.params.iter().zip(abi::argument_locations(&legal.signature.params)) {
+        for (&param, location) in
+            legal.params.iter().zip(abi::argument_locations(&legal.signature.params, self.subtarget))
+        {
             if let Some(&DwordLocation::Vgpr(last)) = location.dwords.last() {
                 let on_stack = (last + 1).saturating_sub(abi::ARGUMENT_VGPRS);
                 self.cx.func.frame.max_call_frame_size = 4 * u64::from(on_stack);

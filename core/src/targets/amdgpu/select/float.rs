@@ -172,7 +172,7 @@ impl Selector<'_> {
     fn set_f32_denormals(&mut self, mode: Operand) {
         match (mode, self.subtarget.float_mode.f16_f64_denormals) {
             // The short instruction sets the mode of the other types too.
-            (Operand::Imm(own), DenormalMode::Fixed(others)) => {
+            (Operand::Imm(own), DenormalMode::Fixed(others)) if self.subtarget.has_opcode(S_DENORM_MODE) => {
                 self.emit(S_DENORM_MODE, &[Operand::Imm(own | i64::from(others) << 2)]);
             }
             (Operand::Imm(_), _) => self.emit(S_SETREG_IMM32_B32, &[mode, Operand::Imm(F32_DENORMAL_FIELD)]),

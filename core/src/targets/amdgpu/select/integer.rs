@@ -4,6 +4,7 @@ use super::Selector;
 use super::uniformity::RegBank;
 use crate::lir::{Cond, Op, Type, Value};
 use crate::mir::{Opcode, Operand};
+use crate::targets::amdgpu::instructions::is_inline_constant;
 use crate::targets::amdgpu::isa::OperandName;
 use crate::targets::amdgpu::isa::op::*;
 use crate::targets::amdgpu::registers::RegFile;
@@ -59,6 +60,17 @@ const COMPARES: [[Opcode; 10]; 3] = [
      V_CMP_LT_U64_e64, V_CMP_LE_U64_e64, V_CMP_GT_U64_e64, V_CMP_GE_U64_e64],
 ];
 
+struct Factors {
+    is_signed: bool,
+    first: Value,
+    second: Factor,
+}
+
+enum Factor {
+    Value(Value),
+    Constant(i64),
+}
+
 impl Selector<'_> {
     pub(super) fn integer(&mut self, node: Value) {
         let (op, args, result) = (self.cx.legal.op(node), self.cx.legal.args(node), self.result(node));
@@ -86,7 +98,7 @@ impl Selector<'_> {
                 }
             }
             (_, Type::I64) => self.wide(node, result),
-            (_, Type::I1) => self.scalar_operation(node, result),
+            (_, Type::I1) => self.mask_operation(node, result),
             _ if is_scalar => self.scalar_operation(node, result),
             _ => {
                 if !self.fuse(node, result) {
@@ -110,6 +122,18 @@ impl Selector<'_> {
         let (inner, mask) = (self.foldable(shifted, Op::LShr)?, self.constant(mask)?);
         let first = self.constant(inner[1]).filter(|first| (0..32).contains(first))?;
         if mask > 0 && mask & (mask + 1) == 0 { Some((inner[0], first, mask.count_ones().into())) } else { None }
+    }
+
+    fn mask_operation(&mut self, node: Value, result: Operand) {
+        let wave = self.subtarget.wave;
+        let opcode = match self.cx.legal.op(node) {
+            Op::And => wave.and,
+            Op::Or => wave.or,
+            Op::Xor => wave.xor,
+            _ => return self.no_instruction(node),
+        };
+        let masks = self.all_dwords(self.cx.legal.args(node));
+        self.emit_salu(opcode, &[result], &masks);
     }
 
     fn scalar_operation(&mut self, node: Value, result: Operand) {
@@ -174,7 +198,9 @@ impl Selector<'_> {
                 (Op::Add, Op::Mul) => self.narrow_multiply(args).map(|opcodes| opcodes[1]),
                 _ => FUSED.iter().find(|row| (row.0, row.1) == (outer, op)).map(|row| row.2),
             };
-            if let Some(opcode) = opcode {
+            if let Some(opcode) = opcode
+                && self.subtarget.has_opcode(opcode)
+            {
                 let sources = [args[0], args[1], other].map(|value| self.operand(value));
                 self.emit_valu(opcode, result, &sources);
                 return true;
@@ -233,8 +259,17 @@ impl Selector<'_> {
                 None => return self.no_instruction(node),
             },
         };
+        let saturates = matches!(op, Op::SAddSat | Op::SSubSat | Op::UAddSat | Op::USubSat);
+        // Only the 64-bit encoding has `clamp`, so a literal must not lead to the other one.
+        if saturates && !self.subtarget.has_vop3_literal() {
+            for source in &mut sources {
+                if source.imm().is_some_and(|bits| !is_inline_constant(bits, 1)) {
+                    *source = self.in_sgpr(*source, 1);
+                }
+            }
+        }
         self.emit_valu(opcode, result, &sources);
-        if matches!(op, Op::SAddSat | Op::SSubSat | Op::UAddSat | Op::USubSat) {
+        if saturates {
             self.set_modifier(OperandName::Clamp, 1);
         }
     }
@@ -273,6 +308,7 @@ impl Selector<'_> {
                     (self.all_dwords(args), if op == Op::SMulWide { S_MUL_HI_I32 } else { S_MUL_HI_U32 });
                 [S_MUL_I32, high].map(|opcode| self.salu(opcode, &factors))
             }
+            Op::Add if is_vector && self.subtarget.has_lshl_add_u64() && self.shift_add(result, args) => return,
             Op::Add if is_vector && self.fold_product(result, args[0], args[1]) => return,
             Op::Add if is_vector && self.fold_product(result, args[1], args[0]) => return,
             Op::Add | Op::Sub => {
@@ -300,31 +336,59 @@ impl Selector<'_> {
         [low.as_read(), self.valu(if adds { V_ADDC_U32_e64 } else { V_SUBB_U32_e64 }, &[x[1], y[1], carry.as_read()])]
     }
 
+    /// Adds with `v_lshl_add_u64`, which can shift one operand by up to 4. Returns false, and leaves the sum to a
+    /// multiply-add, if that also saves extending or multiplying an operand.
+    fn shift_add(&mut self, result: Operand, args: &[Value]) -> bool {
+        let (mut shifted, mut count, mut addend) = (args[0], 0, args[1]);
+        for (term, other) in [(args[0], args[1]), (args[1], args[0])] {
+            if !self.is_scalar(term) && self.factors(term).is_some() {
+                return false;
+            }
+            if let Some((Op::Shl, &[value, by])) = self.definition(term)
+                && let Some(by @ 0..=4) = self.constant(by)
+            {
+                (shifted, count, addend) = (value, by, other);
+            }
+        }
+        let sources = [self.operand(shifted), Imm(count), self.operand(addend)];
+        self.emit_valu(V_LSHL_ADD_U64_e64, result, &sources);
+        true
+    }
+
     /// A uniform product is left to the scalar unit.
     fn fold_product(&mut self, result: Operand, product: Value, addend: Value) -> bool {
         !self.is_scalar(product) && self.multiply_add(result, product, Some(addend))
     }
 
-    /// If `product` is one of two dwords, such as a scaled index, computes it with `addend` in one instruction.
-    fn multiply_add(&mut self, result: Operand, product: Value, addend: Option<Value>) -> bool {
-        let power = |count: Value| self.constant(count).filter(|count| (0..31).contains(count));
-        let (is_signed, first, second) = match self.definition(product) {
-            Some((op @ (Op::SMulWide | Op::UMulWide), &[a, b])) => (op == Op::SMulWide, a, self.operand(b)),
-            Some((Op::SExt, &[a])) => (true, a, Imm(1)),
-            Some((Op::Shl, &[extended, count])) => match (self.definition(extended), power(count)) {
-                (Some((op @ (Op::SExt | Op::ZExt), &[a])), Some(count)) => (op == Op::SExt, a, Imm(1 << count)),
-                _ => return false,
+    /// Sees a 64-bit value as the product of two dwords, as a scaled index is.
+    fn factors(&self, product: Value) -> Option<Factors> {
+        let scaled = |is_signed, first, power: i64| Factors { is_signed, first, second: Factor::Constant(1 << power) };
+        Some(match self.definition(product)? {
+            (op @ (Op::SMulWide | Op::UMulWide), &[first, second]) => {
+                Factors { is_signed: op == Op::SMulWide, first, second: Factor::Value(second) }
+            }
+            (Op::SExt, &[first]) => scaled(true, first, 0),
+            (Op::Shl, &[extended, count]) => match (self.definition(extended)?, self.constant(count)?) {
+                ((op @ (Op::SExt | Op::ZExt), &[first]), count @ 0..31) => scaled(op == Op::SExt, first, count),
+                _ => return None,
             },
             // How clang extends and scales the low half of a `size_t`.
-            Some((op @ (Op::AShr | Op::LShr), &[raised, count])) => {
-                match (self.definition(raised), self.constant(count)) {
-                    (Some((Op::Pair, &[zero, a])), Some(count @ 2..=32)) if self.constant(zero) == Some(0) => {
-                        (op == Op::AShr, a, Imm(1 << (32 - count)))
-                    }
-                    _ => return false,
+            (op @ (Op::AShr | Op::LShr), &[raised, count]) => match (self.definition(raised)?, self.constant(count)?) {
+                ((Op::Pair, &[zero, first]), count @ 2..=32) if self.constant(zero) == Some(0) => {
+                    scaled(op == Op::AShr, first, 32 - count)
                 }
-            }
-            _ => return false,
+                _ => return None,
+            },
+            _ => return None,
+        })
+    }
+
+    /// If `product` is one of two dwords, computes it with `addend` in one instruction.
+    fn multiply_add(&mut self, result: Operand, product: Value, addend: Option<Value>) -> bool {
+        let Some(Factors { is_signed, first, second }) = self.factors(product) else { return false };
+        let second = match second {
+            Factor::Value(value) => self.operand(value),
+            Factor::Constant(constant) => Imm(constant),
         };
         let sources = [self.operand(first), second, addend.map_or(Imm(0), |addend| self.operand(addend))];
         self.emit_valu(if is_signed { V_MAD_I64_I32_gfx11_e64 } else { V_MAD_U64_U32_gfx11_e64 }, result, &sources);

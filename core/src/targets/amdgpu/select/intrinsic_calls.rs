@@ -110,7 +110,13 @@ impl Selector<'_> {
                 self.emit_valu(V_CMP_NE_U32_e64, mask, &[Operand::Imm(0), dword])
             }
         };
-        let dwords = [self.salu(S_AND_B32, &[Operand::read(self.subtarget.wave.exec), mask]), Operand::Imm(0)];
+        let wave = self.subtarget.wave;
+        let votes = self.new_def(RegFile::Scalar, wave.mask_dwords());
+        self.emit_salu(wave.and, &[votes], &[Operand::read(wave.exec), mask]);
+        let dwords = match votes.as_reg() {
+            Some(&pair) if wave.lanes == 64 => [0, 1].map(|half| dword_of(pair, half)),
+            _ => [votes.as_read(), Operand::Imm(0)],
+        };
         let result = self.result(node);
         self.reg_sequence(result, &dwords[..self.dwords(node) as usize]);
     }

@@ -4,9 +4,8 @@ use super::Selector;
 use super::uniformity::byte_in_dword;
 use crate::ir::Visibility;
 use crate::lir::{Extension, Op, Order, RmwOp, Scope, Type, Value};
-use crate::mir::{Access, Address, AliasType, Base, MemAccess, MemFlags, Opcode, Operand, Operands, Symbol};
+use crate::mir::{Access, Address, AliasType, Base, MemAccess, MemFlags, Opcode, Operand, Operands, RegFlags, Symbol};
 use crate::targets::amdgpu::abi::space;
-use crate::targets::amdgpu::instructions::cache_policy::GLC;
 use crate::targets::amdgpu::isa::op::*;
 use crate::targets::amdgpu::isa::{self, Action, Addressing, AtomicOp, MemoryKind, MemoryOp, OperandName, Variant};
 use crate::targets::amdgpu::passes::waitcnt;
@@ -78,8 +77,19 @@ impl Selector<'_> {
     }
 
     pub(super) fn access(&mut self, opcode: Opcode, operands: &[Operand], access: Access) {
-        self.emit(opcode, operands);
-        self.last_emitted().accesses.push(access);
+        // A scalar load that is run again after a page fault must still find its address.
+        let keeps_address = match MemoryOp::of(opcode) {
+            Some(op) if self.subtarget.may_replay && self.cx.func[access].align < op.bytes.into() => {
+                MemoryOp { variant: Variant::EarlyClobber, ..op }.opcode()
+            }
+            _ => None,
+        };
+        self.emit(keeps_address.unwrap_or(opcode), operands);
+        let inst = self.last_emitted();
+        if let (Some(_), Some(result)) = (keeps_address, inst.operands[0].as_reg_mut()) {
+            result.flags |= RegFlags::EARLY_CLOBBER;
+        }
+        inst.accesses.push(access);
     }
 
     /// An address as what is added to and as much of its constant as `fits`.
@@ -209,9 +219,14 @@ impl Selector<'_> {
         let Some(opcode) = mode.opcode(action, mem.size) else {
             return self.refuse(format_args!("this atomic update in address space {}", mem.address_space));
         };
+        let (opcode, data) = match (with_operands_exchanged(opcode), data) {
+            (Some(other), &[new, expected]) if !self.subtarget.has_opcode(opcode) => (other, &[expected, new][..]),
+            _ => (opcode, data),
+        };
         let cache_policy = match action {
-            Action::Atomic(_) => 0,
-            Action::AtomicReturn(_) => GLC,
+            Action::Atomic(_) | Action::AtomicReturn(_) => {
+                self.subtarget.atomic_cache_policy(mem.flags, result.is_some())
+            }
             _ => self.subtarget.cache_policy(mem.flags),
         };
         let mut operands = Operands::new();
@@ -304,6 +319,17 @@ impl Selector<'_> {
 
     pub(super) fn fence(&mut self, order: Order, scope: Scope) {
         self.emit(ATOMIC_FENCE, &waitcnt::fence_operands(order, scope));
+    }
+}
+
+/// Before RDNA3, a compare-and-swap in LDS took the expected value first.
+fn with_operands_exchanged(opcode: Opcode) -> Option<Opcode> {
+    match opcode {
+        isa::op::DS_CMPSTORE_B32_gfx9 => Some(DS_CMPST_B32_gfx9),
+        isa::op::DS_CMPSTORE_B64_gfx9 => Some(DS_CMPST_B64_gfx9),
+        isa::op::DS_CMPSTORE_RTN_B32_gfx9 => Some(DS_CMPST_RTN_B32_gfx9),
+        isa::op::DS_CMPSTORE_RTN_B64_gfx9 => Some(DS_CMPST_RTN_B64_gfx9),
+        _ => None,
     }
 }
 

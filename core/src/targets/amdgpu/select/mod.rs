@@ -43,7 +43,7 @@ pub(crate) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function 
         }
     };
     let intrinsics = Intrinsic::all_in(legal);
-    let uniformity = Uniformity::new(legal, &order, &intrinsics, subtarget.is_kernel);
+    let uniformity = Uniformity::new(legal, &order, &intrinsics, subtarget);
     if cx.log.wants_remarks() {
         uniformity.explain(cx.log);
     }
@@ -152,7 +152,8 @@ impl Selector<'_> {
             Op::AtomicRmw(..) | Op::CompareSwap(_) => self.atomic(node),
             Op::Fence(order, scope) => self.fence(order, scope),
             Op::Intrinsic(call) => self.intrinsic(node, call),
-            Op::Trap => self.emit(SIMULATED_TRAP, &[]),
+            Op::Trap if self.subtarget.may_ignore_traps() => self.emit(SIMULATED_TRAP, &[]),
+            Op::Trap => self.emit(S_TRAP, &[Operand::Imm(2)]),
             Op::DebugTrap => self.emit(S_TRAP, &[Operand::Imm(3)]),
             Op::Call(_) => self.refuse_call(args[0]),
             Op::Asm(_) => self.refuse("inline assembly for AMDGPU"),
@@ -192,7 +193,8 @@ impl Selector<'_> {
         match *legal.args(node) {
             [condition] if self.uniformity.branch_diverges(block) => {
                 let mask = self.operand(condition);
-                self.emit(SI_IF, &[operands::null_def(), mask, targets[1]]);
+                let (mask, unused) = (self.in_sgpr(mask, self.subtarget.wave.mask_dwords()), self.discarded_mask());
+                self.emit(SI_IF, &[unused, mask, targets[1]]);
                 self.emit(S_BRANCH, &targets[..1]);
             }
             [condition] => {

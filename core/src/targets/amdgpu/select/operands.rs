@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Selector;
 use super::uniformity::RegBank;
 use crate::lir::{Op, Type, Value};
-use crate::mir::{Inst, Opcode, Operand, Operands, Place, RegClass, RegFlags, VReg, op};
+use crate::mir::{Inst, Opcode, Operand, Operands, Place, Reg, RegClass, RegFlags, VReg, op};
 use crate::targets::amdgpu::instructions::{is_inline_constant, is_source_modifiers, operand_dwords};
 use crate::targets::amdgpu::isa;
 use crate::targets::amdgpu::isa::op::*;
@@ -25,11 +25,6 @@ impl From<Operand> for SrcOperand {
     }
 }
 
-/// The result that goes nowhere.
-pub(super) fn null_def() -> Operand {
-    Operand::flagged(reg::SGPR_NULL, RegFlags::DEF | RegFlags::DEAD)
-}
-
 impl<'a> Selector<'a> {
     pub(super) fn dwords(&self, value: Value) -> u32 {
         self.cx.legal.ty(value).bits().div_ceil(32)
@@ -37,9 +32,12 @@ impl<'a> Selector<'a> {
 
     pub(super) fn class_of(&self, value: Value) -> RegClass {
         match self.uniformity.bank(value) {
-            RegBank::Scalar => RegFile::Scalar.class(self.dwords(value), false),
+            RegBank::Scalar if self.cx.legal.ty(value) == Type::I1 => {
+                self.subtarget.class(RegFile::Scalar, self.subtarget.wave.mask_dwords())
+            }
+            RegBank::Scalar => self.subtarget.class(RegFile::Scalar, self.dwords(value)),
             RegBank::LaneMask => self.subtarget.wave.mask_class,
-            RegBank::Vector => RegFile::Vector.class(self.dwords(value), false),
+            RegBank::Vector => self.subtarget.class(RegFile::Vector, self.dwords(value)),
         }
     }
 
@@ -53,11 +51,23 @@ impl<'a> Selector<'a> {
 
     /// A new register, as a result.
     pub(super) fn new_def(&mut self, file: RegFile, dwords: u32) -> Operand {
-        Operand::def(self.cx.func.new_vreg(file.class(dwords, false)))
+        Operand::def(self.cx.func.new_vreg(self.subtarget.class(file, dwords)))
     }
 
     pub(super) fn new_lane_mask(&mut self) -> Operand {
         Operand::def(self.cx.func.new_vreg(self.subtarget.wave.mask_class))
+    }
+
+    /// A lane mask that nothing reads, as a result.
+    pub(super) fn discarded_mask(&mut self) -> Operand {
+        let reg: Reg = if self.subtarget.has_null_sgpr() && self.subtarget.wave.lanes == 32 {
+            reg::SGPR_NULL.into()
+        } else if self.subtarget.has_null_sgpr() {
+            reg::SGPR_NULL64.into()
+        } else {
+            self.cx.func.new_vreg(self.subtarget.wave.mask_class).into()
+        };
+        Operand::flagged(reg, RegFlags::DEF | RegFlags::DEAD)
     }
 
     /// Whether the value can be read from scalar registers here.
@@ -127,7 +137,7 @@ impl<'a> Selector<'a> {
         {
             return Operand::read(self.reg(value));
         }
-        let class = RegFile::Vector.class(self.dwords(value), false);
+        let class = self.subtarget.class(RegFile::Vector, self.dwords(value));
         Operand::read(*self.vgpr_copies[value].get_or_insert_with(|| self.cx.func.new_vreg(class)))
     }
 
@@ -215,6 +225,7 @@ impl<'a> Selector<'a> {
         let dwords =
             result.virt().and_then(|reg| self.cx.func[reg].class).map_or(1, |class| ISA.class_bits(class) / 32);
         match (value, self.is_vector(result), dwords) {
+            (Operand::Imm(bits), false, 2) if is_inline_constant(bits, 2) => self.emit(S_MOV_B64, &[result, value]),
             (Operand::Imm(bits), _, 2) => {
                 self.reg_sequence(result, &[bits as i32, (bits >> 32) as i32].map(|half| Operand::Imm(half.into())));
             }
@@ -305,9 +316,17 @@ impl<'a> Selector<'a> {
     /// A vector instruction in the 64-bit encoding. SGPRs and a literal reach it over the constant bus, which carries
     /// only so many; what is beyond that is copied to VGPRs first. Results that are not given are discarded.
     pub(super) fn emit_vop3(&mut self, opcode: Opcode, results: &[Operand], sources: &[SrcOperand]) {
+        let opcode = self.subtarget.own_opcode(opcode);
         let names = isa::operand_names(opcode);
         let mut operands = Operands::from_slice(results);
-        operands.resize(ISA.num_defs(opcode), null_def());
+        while operands.len() < ISA.num_defs(opcode) {
+            operands.push(self.discarded_mask());
+        }
+        if !self.subtarget.has_vop3_literal()
+            && let Some((short, sources)) = self.short_form_with_literal(opcode, sources)
+        {
+            return self.emit(short, &[results, &sources].concat());
+        }
         if ISA.operands(opcode)[0].early_clobber
             && let Some(result) = operands[0].as_reg_mut()
         {
@@ -325,12 +344,14 @@ impl<'a> Selector<'a> {
             let is_free = self.is_vector(operand) || operand.imm().is_some_and(|bits| is_inline_constant(bits, dwords));
             let is_second_literal = operand.imm().is_some() && constant_bus.iter().any(|other| other.imm().is_some());
             let legal = if is_lane_mask(opcode, operands.len()) {
-                self.in_sgpr(operand, 1)
+                self.in_sgpr(operand, self.subtarget.wave.mask_dwords())
             } else if is_free || constant_bus.contains(&operand) {
                 operand
             } else if constant_bus.len() == free_slots || is_second_literal {
                 self.in_vgpr(operand, dwords)
             } else {
+                let is_held = operand.imm().is_some() && !self.subtarget.has_vop3_literal();
+                let operand = if is_held { self.in_sgpr(operand, dwords) } else { operand };
                 constant_bus.push(operand);
                 operand
             };
@@ -338,6 +359,26 @@ impl<'a> Selector<'a> {
         }
         operands.resize(names.len(), Operand::Imm(0));
         self.emit(opcode, &operands);
+    }
+
+    /// The 32-bit form of an instruction, and its sources, if they are a literal and at most one VGPR.
+    fn short_form_with_literal(&self, opcode: Opcode, sources: &[SrcOperand]) -> Option<(Opcode, Operands)> {
+        let is_literal = |operand: Operand| operand.imm().is_some_and(|bits| !is_inline_constant(bits, 1));
+        let mut operands: Operands = sources.iter().map(|source| source.operand).collect();
+        let opcode = match operands[..] {
+            [first] if is_literal(first) => opcode,
+            [first, second] if is_literal(first) && self.is_vector(second) => opcode,
+            [first, second] if is_literal(second) && self.is_vector(first) => {
+                operands.swap(0, 1);
+                isa::commuted(opcode)?
+            }
+            _ => return None,
+        };
+        let short = isa::e32(opcode)?;
+        // The short form would force a lane mask into `vcc`.
+        let has_mask = isa::operand_index(opcode, OperandName::Sdst).is_some();
+        let is_plain = sources.iter().all(|source| source.modifiers == 0) && operand_dwords(short, 1) == Some(1);
+        if is_plain && !has_mask && self.subtarget.has_opcode(short) { Some((short, operands)) } else { None }
     }
 
     /// Sets a modifier of the instruction that was emitted last.

@@ -14,6 +14,7 @@ use crate::pass::Log;
 use crate::targets::amdgpu::abi::space;
 use crate::targets::amdgpu::abi::{self, PreloadedValue};
 use crate::targets::amdgpu::passes::control_flow::{BlockOrder, Node, ThreadFrontiers};
+use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
 /// After this many rounds, all phis count as divergent, which keeps the work linear.
 const MAX_PRECISE_ROUNDS: u32 = 12;
@@ -63,14 +64,16 @@ impl<'a> Uniformity<'a> {
         func: &'a Function,
         order: &'a BlockOrder,
         intrinsics: &'a Intrinsics,
-        is_kernel: bool,
+        subtarget: &AmdgpuSubtarget,
     ) -> Uniformity<'a> {
+        let is_kernel = subtarget.is_kernel;
         let (frontiers, info, unclobbered) = (ThreadFrontiers::new(order), SecondaryMap::new(), EntitySet::new());
         let mut this = Uniformity { func, intrinsics, frontiers, info, unclobbered, is_kernel };
         if is_kernel {
             this.find_unclobbered_loads();
         } else {
-            for (&param, location) in func.params.iter().zip(abi::argument_locations(&func.signature.params)) {
+            for (&param, location) in func.params.iter().zip(abi::argument_locations(&func.signature.params, subtarget))
+            {
                 if location.dwords.iter().any(|dword| matches!(dword, abi::DwordLocation::Vgpr(_))) {
                     this.info[param] = ValueInfo::DIVERGENT;
                 }

@@ -5,17 +5,17 @@ use std::sync::LazyLock;
 use super::AmdgpuSubtarget;
 use crate::codegen::{BranchKind, SpillSlot, Subtarget};
 use crate::diagnostics::Span;
-use crate::mir::{Block, Function, Inst, InstId, OpFlags, Operand, PhysReg, RegClass};
+use crate::mir::{Block, Function, Inst, InstId, OpFlags, Opcode, Operand, PhysReg, RegClass};
 use crate::report::Stats;
 use crate::targets::amdgpu::instructions;
 use crate::targets::amdgpu::isa::op::{S_BRANCH, S_MOV_B32};
 use crate::targets::amdgpu::isa::{ISA, Unit, class, op, reg};
 use crate::targets::amdgpu::passes::{frame, load_store_opt};
-use crate::targets::amdgpu::registers::{RegFile, dwords};
+use crate::targets::amdgpu::registers::{RegFile, dwords, is_lane_mask};
 
 static TRACKED: LazyLock<Vec<PhysReg>> = LazyLock::new(|| {
     let registers = [class::SGPR_32, class::VGPR_32].into_iter().flat_map(|class| ISA.members(class));
-    registers.copied().chain([reg::VCC_LO]).collect()
+    registers.copied().chain([reg::VCC_LO, reg::VCC_HI]).collect()
 });
 
 impl Subtarget for AmdgpuSubtarget {
@@ -41,13 +41,19 @@ impl Subtarget for AmdgpuSubtarget {
             order.retain(|&reg| dwords(reg).all(|dword| allocatable.binary_search(&dword).is_ok()));
             return order;
         }
-        let long_branch_pair = self.long_branch_pair();
-        order.retain(|&reg| dwords(reg).all(|dword| self.is_allocatable_sgpr(func, dword, long_branch_pair)));
+        let reserved_pair = self.reserved_pair();
+        order.retain(|&reg| dwords(reg).all(|dword| self.is_allocatable_sgpr(func, dword, reserved_pair)));
         // A lane mask in `vcc` lets its instructions use the 32-bit encoding.
         if let Some(position) = order.iter().position(|&reg| reg == self.wave.vcc) {
             order[..=position].rotate_right(1);
         }
         order
+    }
+
+    /// The table has the lane masks of waves with 32 lanes.
+    fn operand_class(&self, opcode: Opcode, position: usize, declared: RegClass) -> RegClass {
+        let is_mask = opcode == op::SI_IF || (Unit::of(opcode) == Unit::Vector && is_lane_mask(opcode, position));
+        if is_mask && self.wave.lanes == 64 { class::SReg_64 } else { declared }
     }
 
     fn tracked_registers(&self) -> &[PhysReg] {

@@ -30,8 +30,8 @@ const GFX900: Gpu = Gpu {
 
 static GPUS: [Gpu; 5] = [
     GFX900,
-    Gpu { name: "gfx90a", aligns_tuples: true, ..GFX900 },
-    Gpu { name: "gfx942", aligns_tuples: true, ..GFX900 },
+    Gpu { name: "gfx90a", encoding: Some(Encoding::Gfx90a), aligns_tuples: true, ..GFX900 },
+    Gpu { name: "gfx942", encoding: Some(Encoding::Gfx942), aligns_tuples: true, ..GFX900 },
     Gpu {
         name: "gfx1030",
         supports_xnack: false,
@@ -49,6 +49,11 @@ static GPUS: [Gpu; 5] = [
 ];
 
 impl Gpu {
+    /// Whether it is one of the compute GPUs that descend from gfx9.
+    pub fn is_cdna(&self) -> bool {
+        matches!(self.encoding, Some(Encoding::Gfx90a | Encoding::Gfx942))
+    }
+
     pub fn named(cpu: &str) -> &'static Gpu {
         GPUS.iter().find(|gpu| gpu.name == cpu).expect("every CPU that can be chosen has a row")
     }

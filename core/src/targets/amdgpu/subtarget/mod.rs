@@ -3,7 +3,9 @@
 mod attributes;
 mod codegen;
 mod gpu;
+mod instruction_set;
 mod lowering;
+mod memory_model;
 mod occupancy;
 mod reserved;
 mod wave;
@@ -12,16 +14,17 @@ use std::ops::RangeInclusive;
 
 pub(crate) use self::attributes::{CodeObjectVersion, DenormalMode, FloatMode, LaunchBounds};
 pub(crate) use self::gpu::Gpu;
-pub(crate) use self::occupancy::{EXTRA_SGPRS, MAX_LDS_BYTES, Processor, RegisterBudget};
+pub(crate) use self::memory_model::CacheControl;
+pub(crate) use self::occupancy::{MAX_LDS_BYTES, Processor, RegisterBudget};
 pub(crate) use self::wave::Wave;
 use super::abi;
-use super::instructions::cache_policy::{DLC, GLC, SLC};
-use super::isa::{self, Encoding, op};
+use super::isa::Encoding;
+use super::registers::RegFile;
 use crate::codegen::MirPassCx;
 use crate::diagnostics::Diagnostic;
 use crate::ir::{CallingConvention, FunctionAttributes, Global, GlobalKind, Module};
-use crate::lir::{self, RmwOp, TargetProperties};
-use crate::mir::{MemFlags, Opcode};
+use crate::lir::{self, TargetProperties};
+use crate::mir::RegClass;
 use crate::pass::Log;
 use crate::targets::{Features, SubtargetSpec};
 
@@ -60,6 +63,8 @@ impl AmdgpuSubtarget {
         }
         if spec.function.is_none() {
             check_module(spec, log);
+        } else {
+            check_features(spec, gpu, log);
         }
         AmdgpuSubtarget::with(gpu, spec.is_foreign, spec.module, spec.function, log)
     }
@@ -82,9 +87,14 @@ impl AmdgpuSubtarget {
         let is_kernel = header.is_some_and(|header| header.signature.convention == CallingConvention::AmdgpuKernel);
         let code_object_version = CodeObjectVersion::of(module);
 
-        let (wave, cu_mode) = (&wave::WAVE32, features.has("cumode"));
-        let (processor, launch) = (Processor::gfx1100(cu_mode), LaunchBounds::of(header, attributes, log));
-        let min_sgprs = if is_kernel { abi::MIN_PRELOADED_SGPRS } else { abi::CALLING_CONVENTION_SGPRS };
+        // CDNA has only waves of 64 lanes, and only compute units.
+        let is_wave64 =
+            gpu.is_cdna() || features.has("wavefrontsize64") || features.get("wavefrontsize32") == Some(false);
+        let (wave, cu_mode) =
+            (if is_wave64 { &wave::WAVE64 } else { &wave::WAVE32 }, gpu.is_cdna() || features.has("cumode"));
+        let processor = if gpu.is_cdna() { Processor::CDNA } else { Processor::gfx1100(cu_mode, wave.lanes) };
+        let launch = LaunchBounds::of(header, attributes, log);
+        let min_sgprs = if is_kernel { abi::MAX_PRELOADED_SGPRS } else { abi::CALLING_CONVENTION_SGPRS };
         let waves_per_workgroup = launch.max_workgroup_size.div_ceil(wave.lanes);
         let mut bytes =
             |key, count| u64::from(attributes::first_number(attributes.string(key), count, log).unwrap_or(0));
@@ -114,48 +124,40 @@ impl AmdgpuSubtarget {
         lir::downcast(cx.subtarget)
     }
 
-    /// The name by which the assembler and the loader know the machine.
-    pub fn target_id(&self) -> String {
-        format!("amdgcn-amd-amdhsa--{}", self.gpu.name)
-    }
-
-    pub fn encoding(&self) -> Encoding {
-        self.gpu.encoding.expect("IR is compiled only for a GPU whose encodings are known")
-    }
-
-    /// How many SGPRs and literals a vector instruction can read.
-    pub fn constant_bus_limit(&self, opcode: Opcode) -> usize {
-        let is_wide_shift = matches!(opcode, op::V_LSHLREV_B64_e64 | op::V_LSHRREV_B64_e64 | op::V_ASHRREV_I64_e64);
-        if is_wide_shift { 1 } else { 2 }
-    }
-
-    /// The cache policy of a load or a store.
-    pub fn cache_policy(&self, flags: MemFlags) -> i64 {
-        let (of_load, of_store) = if flags.contains(MemFlags::VOLATILE) {
-            (GLC | DLC, DLC)
-        } else if flags.contains(MemFlags::ATOMIC) {
-            // The load passes by the cache of the compute unit, which other workgroups do not see.
-            (GLC, 0)
-        } else if flags.contains(MemFlags::NON_TEMPORAL) {
-            (SLC | DLC, GLC | SLC | DLC)
-        } else {
-            (0, 0)
-        };
-        if flags.contains(MemFlags::STORE) { of_store } else { of_load }
-    }
-
-    /// Whether one instruction does an atomic update of so many bytes.
-    pub fn has_atomic(&self, operation: RmwOp, bytes: u32, address_space: u32) -> bool {
-        match operation {
-            RmwOp::Nand | RmwOp::FSub => false,
-            RmwOp::FAdd => bytes == 4,
-            RmwOp::FMin | RmwOp::FMax => bytes == 4 || (bytes == 8 && address_space == abi::space::LOCAL),
-            _ => bytes >= 4,
+    /// The name by which the assembler and the loader know the machine. It has the modes that the first function to
+    /// mention each one asks for. Code that names no mode runs in either.
+    pub fn target_id(&self, module: &Module) -> String {
+        let mut id = format!("amdgcn-amd-amdhsa--{}", self.gpu.name);
+        if self.gpu.is_cdna() && !self.is_foreign {
+            for mode in ["sramecc", "xnack"] {
+                let asked = module.definitions().find_map(|id| Features::of(module[id].attributes()?).get(mode));
+                if let Some(is_on) = asked {
+                    id.extend([":", mode, if is_on { "+" } else { "-" }]);
+                }
+            }
         }
+        id
     }
 
-    pub fn has_opcode(&self, opcode: Opcode) -> bool {
-        isa::mnemonic(opcode, self.encoding()).is_some()
+    /// Whether the GPU has the modes and the descriptor fields of RDNA: a wave size, and workgroup processors.
+    pub fn is_rdna(&self) -> bool {
+        !self.gpu.is_cdna()
+    }
+
+    /// Whether the hardware sets up `flat_scratch`. If not, code that uses scratch memory must do that.
+    pub fn has_architected_scratch(&self) -> bool {
+        self.encoding() != Encoding::Gfx90a
+    }
+
+    /// The SGPRs that a kernel has the dispatcher set up, whether it needs them or not.
+    pub fn min_preloaded_sgprs(&self) -> u32 {
+        // With fewer, gfx1100 does not start a wave of 32 lanes right.
+        if self.wave.lanes == 32 { abi::MAX_PRELOADED_SGPRS } else { 0 }
+    }
+
+    /// The class of tuples of this many dwords.
+    pub fn class(&self, file: RegFile, dwords: u32) -> RegClass {
+        file.class(dwords, self.aligns_tuples())
     }
 
     /// Whether tuples of VGPRs and AGPRs start at even numbers.
@@ -181,6 +183,31 @@ impl AmdgpuSubtarget {
     /// The waves of the largest workgroup.
     pub fn waves_per_workgroup(&self) -> u32 {
         self.launch.max_workgroup_size.div_ceil(self.wave.lanes)
+    }
+}
+
+/// Says what the features of a function ask for that this GPU does not have.
+fn check_features(spec: &SubtargetSpec<'_>, gpu: &Gpu, log: &mut Log) {
+    let Some(attribute) = spec.attributes().and_then(|attributes| attributes.string("target-features")) else { return };
+    let (features, span) = (spec.features(), attribute.span);
+    let (wave32, wave64) = (features.get("wavefrontsize32"), features.get("wavefrontsize64"));
+    if gpu.is_cdna() && (wave32 == Some(true) || wave64 == Some(false)) {
+        let what =
+            format!("code that was made for waves of 32 lanes (`+wavefrontsize32`) for `{}`, which has 64", gpu.name);
+        log.report(if spec.cpu_is_asked {
+            Diagnostic::warning("other-machine", span, format!("this is {what}"))
+                .with_note("it is wrong if it counts on the size of a wave")
+        } else {
+            Diagnostic::unsupported(span, what)
+        });
+    } else if wave32 == Some(true) && wave64 == Some(true) {
+        log.report(Diagnostic::unsupported(span, "both `+wavefrontsize32` and `+wavefrontsize64`"));
+    }
+    if gpu.is_cdna() && features.has("tgsplit") {
+        log.report(Diagnostic::unsupported(
+            span,
+            "the target feature `+tgsplit`: a workgroup stays on one compute unit",
+        ));
     }
 }
 

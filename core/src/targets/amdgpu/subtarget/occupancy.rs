@@ -5,17 +5,17 @@ use crate::ir::FunctionAttributes;
 use crate::pass::Log;
 
 const MAX_VGPRS: u32 = 256;
-const LDS_GRANULE: u64 = 1024;
+
 /// The part of LDS that one workgroup can address.
 pub(crate) const MAX_LDS_BYTES: u64 = 64 << 10;
-/// `vcc` counts as two SGPRs beyond the numbered ones.
-pub(crate) const EXTRA_SGPRS: u32 = 2;
 
 /// What the waves of one workgroup share with other waves: a workgroup processor, or in CU mode a compute unit.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Processor {
     pub simds: u32,
     pub lds_bytes: u64,
+    /// A workgroup gets a multiple of this many bytes of LDS.
+    pub lds_granule: u64,
     pub max_waves_per_simd: u32,
     /// For each lane of a SIMD.
     pub vgprs: u32,
@@ -23,19 +23,48 @@ pub(crate) struct Processor {
     pub vgpr_granule: u32,
     /// The numbered SGPRs that a wave can address.
     pub sgprs: u32,
+    /// The SGPRs beyond the numbered ones: `vcc`, and on CDNA also the XNACK mask and `flat_scratch`.
+    pub extra_sgprs: u32,
+    /// The SGPRs that the waves of a SIMD share. On RDNA, each has its own.
+    pub shared_sgprs: Option<u32>,
 }
 
 impl Processor {
-    pub(super) fn gfx1100(cu_mode: bool) -> Processor {
+    pub(super) const CDNA: Processor = Processor {
+        simds: 4,
+        lds_bytes: MAX_LDS_BYTES,
+        lds_granule: 512,
+        max_waves_per_simd: 8,
+        vgprs: 512,
+        vgpr_granule: 8,
+        sgprs: 102,
+        extra_sgprs: 6,
+        shared_sgprs: Some(800),
+    };
+
+    pub(super) fn gfx1100(cu_mode: bool, lanes: u32) -> Processor {
         let units = if cu_mode { 1 } else { 2 };
         Processor {
             simds: 2 * units,
             lds_bytes: MAX_LDS_BYTES * u64::from(units),
+            lds_granule: 1024,
             max_waves_per_simd: 16,
-            vgprs: 1536,
-            vgpr_granule: 24,
+            vgprs: 1536 * 32 / lanes,
+            vgpr_granule: 24 * 32 / lanes,
             sgprs: 106,
+            extra_sgprs: 2,
+            shared_sgprs: None,
         }
+    }
+
+    /// The most numbered SGPRs that each of so many waves of a SIMD can have.
+    fn max_sgprs(&self, waves: u32) -> u32 {
+        self.shared_sgprs.map_or(self.sgprs, |shared| (shared / waves - self.extra_sgprs).min(self.sgprs))
+    }
+
+    /// `sgprs` includes the extra ones.
+    pub fn waves_with_sgprs(&self, sgprs: u32) -> u32 {
+        self.shared_sgprs.map_or(u32::MAX, |shared| shared / sgprs).min(self.max_waves_per_simd)
     }
 
     /// The most VGPRs that each of so many waves of a SIMD can have.
@@ -49,7 +78,7 @@ impl Processor {
 
     /// For workgroups that each have `waves` waves and take `bytes` of LDS.
     pub fn waves_with_lds(&self, bytes: u64, waves: u32) -> u32 {
-        let workgroups = (self.lds_bytes / bytes.next_multiple_of(LDS_GRANULE).max(1)) as u32;
+        let workgroups = (self.lds_bytes / bytes.next_multiple_of(self.lds_granule).max(1)) as u32;
         (workgroups * waves).div_ceil(self.simds).min(self.max_waves_per_simd)
     }
 }
@@ -58,7 +87,7 @@ impl Processor {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RegisterBudget {
     pub max_vgprs: u32,
-    /// Without [`EXTRA_SGPRS`].
+    /// Without the extra ones.
     pub max_sgprs: u32,
     /// A kernel reserves at least this many VGPRs, so that no more waves than it asks for share a SIMD.
     pub min_vgprs: u32,
@@ -74,8 +103,11 @@ impl RegisterBudget {
         log: &mut Log,
     ) -> RegisterBudget {
         let (min_waves, max_waves) = waves_per_simd(processor, attributes, waves_per_workgroup, log);
-        let mut budget =
-            RegisterBudget { max_vgprs: processor.max_vgprs(min_waves), max_sgprs: processor.sgprs, min_vgprs: 0 };
+        let mut budget = RegisterBudget {
+            max_vgprs: processor.max_vgprs(min_waves),
+            max_sgprs: processor.max_sgprs(min_waves),
+            min_vgprs: 0,
+        };
         if max_waves < processor.max_waves_per_simd {
             // No count of VGPRs gives fewer waves than all of them do.
             let fewest = processor.waves_with_vgprs(MAX_VGPRS);
@@ -88,11 +120,12 @@ impl RegisterBudget {
         if let Some(attribute) = attributes.string("amdgpu-num-sgpr")
             && let Some(limit @ 1..) = first_number(Some(attribute), 1, log)
         {
-            if limit < min_sgprs + EXTRA_SGPRS {
-                let reason = format!("the ABI alone takes {} SGPRs, which become the limit", min_sgprs + EXTRA_SGPRS);
+            let needed = min_sgprs + processor.extra_sgprs;
+            if limit < needed {
+                let reason = format!("the ABI alone takes {needed} SGPRs, which become the limit");
                 log.report(cannot_be_met(attribute, &reason));
             }
-            budget.max_sgprs = limit.saturating_sub(EXTRA_SGPRS).clamp(min_sgprs, processor.sgprs);
+            budget.max_sgprs = limit.saturating_sub(processor.extra_sgprs).clamp(min_sgprs, budget.max_sgprs);
         }
         budget
     }

@@ -8,15 +8,16 @@ use crate::targets::amdgpu::registers::{dwords, hardware_number, sgpr_pair};
 
 /// The most VGPRs that are kept from the allocator, to hold spilled SGPRs in their lanes.
 const MAX_SPILL_VGPRS: usize = 8;
-/// From here on, a function must keep every SGPR for its caller.
-const FIRST_OF_LAST_SAVED_SGPRS: u32 = 96;
+/// The reserved pair lies below this SGPR, so that a kernel which uses it still has CDNA's full occupancy.
+const MAX_RESERVED_SGPR: u32 = 94;
 
 impl AmdgpuSubtarget {
     /// A function saves no register, so it must leave alone those that its caller expects back.
     fn may_clobber(&self, dword: PhysReg) -> bool {
         let belongs_to_caller = ISA.mask_keeps(mask::CSR_AMDGPU, dword)
             || dword == abi::STACK_POINTER
-            || ISA.overlap(dword, abi::RETURN_ADDRESS);
+            || ISA.overlap(dword, abi::RETURN_ADDRESS)
+            || (!self.has_architected_scratch() && abi::SCRATCH_DESCRIPTOR.contains(&dword));
         self.is_kernel || !belongs_to_caller
     }
 
@@ -29,29 +30,36 @@ impl AmdgpuSubtarget {
     /// Those that are left once some are kept for spilled SGPRs.
     pub(super) fn allocatable_vgprs(&self) -> Vec<PhysReg> {
         let mut vgprs = self.usable_vgprs();
-        vgprs.truncate(vgprs.len() - (vgprs.len() / 12).min(MAX_SPILL_VGPRS));
+        // Where a shift fails in the last VGPR, one more than is allocated must fit in the budget.
+        let kept = (vgprs.len() / 12).clamp(self.has_shift64_high_register_fault().into(), MAX_SPILL_VGPRS);
+        vgprs.truncate(vgprs.len() - kept);
         vgprs
     }
 
-    pub(super) fn is_allocatable_sgpr(&self, func: &Function, dword: PhysReg, long_branch_pair: PhysReg) -> bool {
+    pub(super) fn is_allocatable_sgpr(&self, func: &Function, dword: PhysReg, reserved_pair: PhysReg) -> bool {
         let Some((_, number)) = hardware_number(dword) else { return ISA.overlap(dword, self.wave.vcc) };
         let has_frame_pointer = !self.is_kernel && func.frame.max_align() > abi::STACK_ALIGN;
         number < self.budget.max_sgprs
             && self.may_clobber(dword)
-            && !ISA.overlap(dword, long_branch_pair)
+            && !ISA.overlap(dword, reserved_pair)
             && !(has_frame_pointer && dword == abi::FRAME_POINTER)
     }
 
-    /// Where a long branch computes its target. It is never allocated.
-    pub fn long_branch_pair(&self) -> PhysReg {
+    /// A pair that is never allocated. A long branch computes its target there.
+    pub fn reserved_pair(&self) -> PhysReg {
         let is_free =
             |&pair: &PhysReg| dwords(pair).all(|dword| self.may_clobber(dword) && dword != abi::FRAME_POINTER);
-        let pairs = self.budget.max_sgprs.min(FIRST_OF_LAST_SAVED_SGPRS) / 2;
+        let pairs = self.budget.max_sgprs.min(MAX_RESERVED_SGPR) / 2;
         (0..pairs).rev().map(|index| sgpr_pair(2 * index)).find(is_free).expect("no budget is that small")
     }
 
-    /// Never allocated, so the passes after allocation may use it. A wave of 32 lanes needs only half of `vcc`.
+    /// Never allocated, so the passes after allocation may use it. It is as wide as a lane mask.
+    pub fn temporary_mask(&self) -> PhysReg {
+        // A wave of 32 lanes needs only the other half of `vcc`.
+        if self.wave.lanes == 32 { reg::VCC_HI } else { self.reserved_pair() }
+    }
+
     pub fn temporary_sgpr(&self) -> PhysReg {
-        reg::VCC_HI
+        dwords(self.temporary_mask()).next().expect("a register has a first dword")
     }
 }

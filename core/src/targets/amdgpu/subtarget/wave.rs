@@ -17,6 +17,7 @@ pub(crate) struct Wave {
     pub and: Opcode,
     pub and_not: Opcode,
     pub or: Opcode,
+    pub xor: Opcode,
 
     pub cselect: Opcode,
     pub and_saveexec: Opcode,
@@ -34,6 +35,7 @@ pub(super) static WAVE32: Wave = Wave {
     and: S_AND_B32,
     and_not: S_ANDN2_B32,
     or: S_OR_B32,
+    xor: S_XOR_B32,
 
     cselect: S_CSELECT_B32,
     and_saveexec: S_AND_SAVEEXEC_B32,
@@ -41,7 +43,28 @@ pub(super) static WAVE32: Wave = Wave {
     xor_saveexec: S_XOR_SAVEEXEC_B32,
 };
 
+pub(super) static WAVE64: Wave = Wave {
+    lanes: 64,
+    exec: reg::EXEC,
+    vcc: reg::VCC,
+    mask_class: class::SReg_64_XEXEC,
+    mov: S_MOV_B64,
+    and: S_AND_B64,
+    and_not: S_ANDN2_B64,
+    or: S_OR_B64,
+    xor: S_XOR_B64,
+
+    cselect: S_CSELECT_B64,
+    and_saveexec: S_AND_SAVEEXEC_B64,
+    and_not_saveexec: S_ANDN1_SAVEEXEC_B64,
+    xor_saveexec: S_XOR_SAVEEXEC_B64,
+};
+
 impl Wave {
+    pub fn mask_dwords(&self) -> u32 {
+        self.lanes / 32
+    }
+
     /// An instruction whose implicit `vcc` is as wide as the wave.
     pub fn make(&self, opcode: Opcode, operands: &[Operand], origin: Span) -> Inst {
         let mut inst = instructions::make(opcode, operands, origin);

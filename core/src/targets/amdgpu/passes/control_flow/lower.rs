@@ -50,7 +50,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
 
 /// A register for a saved `exec`. It is not `vcc`, which serves the short-lived masks of compares better.
 fn new_mask(func: &mut Function, wave: &Wave) -> VReg {
-    func.new_vreg(RegFile::Scalar.class(wave.lanes / 32, false))
+    func.new_vreg(RegFile::Scalar.class(wave.mask_dwords(), false))
 }
 
 /// Where the `exec` mask of a node comes from.

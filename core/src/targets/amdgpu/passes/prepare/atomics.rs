@@ -3,7 +3,7 @@
 use super::Lowering;
 use crate::diagnostics::Remark;
 use crate::lir::expand::{atomic_as_loop, without_atomicity};
-use crate::lir::{Cond, Op, RmwOp, Type, Value};
+use crate::lir::{Cond, Op, Type, Value};
 use crate::mir::{MemAccess, MemFlags};
 use crate::targets::amdgpu::abi::space;
 
@@ -38,22 +38,15 @@ impl Lowering<'_, '_> {
 
     fn expand_to_loop(&mut self, op: Op, ty: Type, args: &[Value], mem: MemAccess) -> Option<Value> {
         let Op::AtomicRmw(_, operation) = op else { return None };
-        let has_instruction = self.subtarget.has_atomic(operation, mem.size, mem.address_space);
-        // The bus to the host has only exchange, addition and compare-and-swap, and all of them only for integers.
-        let is_safe = match operation {
-            _ if mem.address_space == space::LOCAL => true,
-            RmwOp::Exchange | RmwOp::Add => true,
-            _ if ty.is_float() => mem.flags.contains(MemFlags::NOT_FINE_GRAINED),
-            _ => mem.flags.intersects(MemFlags::NOT_FINE_GRAINED | MemFlags::NOT_REMOTE),
-        };
-        if has_instruction && is_safe {
+        let has_instruction = self.subtarget.has_atomic(operation, &mem);
+        if has_instruction && self.subtarget.is_atomic_safe(operation, &mem) {
             return None;
         }
         let span = self.b.span;
         self.log.remark(|| {
             let remark = |why| Remark::missed(span, format!("this atomic became a compare-and-swap loop: {why}"));
             if !has_instruction {
-                return remark("the GPU has no instruction for it");
+                return remark("no instruction does it on this GPU");
             }
             remark("its instruction does not work on fine-grained memory of the host")
                 .help("if the memory is never of that kind, add `!amdgpu.no.fine.grained.memory`")

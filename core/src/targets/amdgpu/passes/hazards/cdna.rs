@@ -1,0 +1,175 @@
+//! The hazards of gfx90a and gfx942. Each asks for some *wait states* between two instructions: other instructions,
+//! or the cycles of an `s_nop`. Only the hazards of instructions that can be selected are listed.
+
+use super::{read, walk_back, writes, written};
+use crate::graph::Cfg;
+use crate::mir::{Function, Inst, InstId, OpFlags, Operand, PhysReg, Place, Walk};
+use crate::targets::amdgpu::instructions::make;
+use crate::targets::amdgpu::isa::{self, Encoding, ISA, OperandName, Traits, Unit, op, reg};
+use crate::targets::amdgpu::registers::{RegFile, dwords};
+use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
+
+struct Hazard {
+    /// On gfx90a, and on gfx942.
+    wait_states: [u8; 2],
+    between: fn(earlier: &Inst, later: &Inst) -> bool,
+}
+
+const MAX_WAIT_STATES: u8 = 5;
+
+const HAZARDS: &[Hazard] = &[
+    // A vector instruction writes an SGPR that a vector memory instruction reads.
+    Hazard {
+        wait_states: [5, 5],
+        between: |earlier, later| is_vmem(later) && valu_feeds(earlier, later, RegFile::Scalar),
+    },
+    // The same, and a vector instruction reads it.
+    Hazard {
+        wait_states: [0, 2],
+        between: |earlier, later| is_valu(later) && valu_feeds(earlier, later, RegFile::Scalar),
+    },
+    // The same, and it selects the lane of a `v_readlane` or a `v_writelane`.
+    Hazard {
+        wait_states: [4, 4],
+        between: |earlier, later| {
+            matches!(later.opcode, op::V_READLANE_B32 | op::V_WRITELANE_B32)
+                && is_valu(earlier)
+                && operand(later, OperandName::Src1).is_some_and(|lane| writes(earlier, lane))
+        },
+    },
+    // A vector instruction writes the `vcc` that `v_div_fmas` reads.
+    Hazard {
+        wait_states: [4, 4],
+        between: |earlier, later| {
+            matches!(later.opcode, op::V_DIV_FMAS_F32_e64 | op::V_DIV_FMAS_F64_e64)
+                && is_valu(earlier)
+                && writes(earlier, reg::VCC)
+        },
+    },
+    // A vector instruction writes a VGPR that one lane is read from.
+    Hazard {
+        wait_states: [0, 1],
+        between: |earlier, later| {
+            matches!(later.opcode, op::V_READLANE_B32 | op::V_READFIRSTLANE_B32)
+                && valu_feeds(earlier, later, RegFile::Vector)
+        },
+    },
+    // A transcendental result is read by a vector instruction of another kind.
+    Hazard {
+        wait_states: [0, 1],
+        between: |earlier, later| {
+            let is_transcendental = |inst: &Inst| Traits::of(inst.opcode).contains(Traits::TRANSCENDENTAL);
+            is_transcendental(earlier)
+                && is_valu(later)
+                && !is_transcendental(later)
+                && valu_feeds(earlier, later, RegFile::Vector)
+        },
+    },
+    // A vector instruction overwrites the data of a store of more than 64 bits.
+    Hazard {
+        wait_states: [1, 2],
+        between: |earlier, later| is_valu(later) && wide_store_data(earlier).is_some_and(|data| writes(later, data)),
+    },
+    // A hardware register is written, and then read or written again.
+    Hazard {
+        wait_states: [2, 2],
+        between: |earlier, later| {
+            let is_write = |inst: &Inst| matches!(inst.opcode, op::S_SETREG_B32 | op::S_SETREG_IMM32_B32);
+            is_write(earlier) && (is_write(later) || later.opcode == op::S_GETREG_B32)
+        },
+    },
+];
+
+pub(super) fn run(func: &mut Function, subtarget: &AmdgpuSubtarget) {
+    let (cfg, column) = (func.cfg(), usize::from(subtarget.encoding() == Encoding::Gfx942));
+    let (mut walk, mut clause) = (Walk::all(), Clause::default());
+    while let Some(id) = walk.next(func) {
+        let mut needed = missing_wait_states(func, &cfg, id, column);
+        if subtarget.may_replay && !clause.can_take(&func[id]) {
+            needed = needed.max(1);
+        }
+        if needed > 0 {
+            func.insert(Place::Before(id), make(op::S_NOP, &[Operand::Imm(i64::from(needed) - 1)], func[id].origin));
+            clause = Clause::default();
+        }
+        clause.add(&func[id]);
+    }
+}
+
+fn missing_wait_states(func: &Function, cfg: &Cfg, id: InstId, column: usize) -> u8 {
+    let mut missing = 0;
+    walk_back(func, cfg, id, 0, &mut |earlier, passed| {
+        for hazard in HAZARDS {
+            if hazard.wait_states[column] > passed && (hazard.between)(earlier, &func[id]) {
+                missing = missing.max(hazard.wait_states[column] - passed);
+            }
+        }
+        let own = if earlier.opcode == op::S_NOP { earlier.operands[0].imm().unwrap_or(0) as u8 + 1 } else { 1 };
+        if passed + own < MAX_WAIT_STATES { Some(passed + own) } else { None }
+    });
+    missing
+}
+
+fn is_valu(inst: &Inst) -> bool {
+    Unit::of(inst.opcode) == Unit::Vector
+}
+
+fn is_vmem(inst: &Inst) -> bool {
+    matches!(Unit::of(inst.opcode), Unit::Global | Unit::Flat | Unit::Scratch | Unit::Buffer)
+        || matches!(inst.opcode, op::BUFFER_WBL2 | op::BUFFER_INV | op::BUFFER_INVL2 | op::BUFFER_WBINVL1_VOL)
+}
+
+fn operand(inst: &Inst, name: OperandName) -> Option<PhysReg> {
+    inst.operands[isa::operand_index(inst.opcode, name)?].phys()
+}
+
+/// Whether `earlier` is a vector instruction that writes a register of this file which `later` reads.
+fn valu_feeds(earlier: &Inst, later: &Inst, file: RegFile) -> bool {
+    is_valu(earlier) && read(later).any(|reg| writes(earlier, reg) && RegFile::of_reg(reg) == file)
+}
+
+fn wide_store_data(inst: &Inst) -> Option<PhysReg> {
+    let data = operand(inst, OperandName::Vdata)?;
+    if ISA.flags(inst.opcode).contains(OpFlags::MAY_STORE) && dwords(data).count() > 2 { Some(data) } else { None }
+}
+
+/// Memory instructions of one kind that follow each other form a *soft clause*. After a page fault all of them may
+/// be run again, so none may overwrite what one of them reads.
+#[derive(Default)]
+struct Clause {
+    is_scalar: bool,
+    read: Vec<PhysReg>,
+    written: Vec<PhysReg>,
+}
+
+impl Clause {
+    fn is_continued_by(&self, inst: &Inst) -> bool {
+        if self.is_scalar { Unit::of(inst.opcode) == Unit::ScalarMemory } else { is_vmem(inst) }
+    }
+
+    fn can_take(&self, inst: &Inst) -> bool {
+        if !self.is_continued_by(inst) || self.written.is_empty() {
+            return true;
+        }
+        let is_read = |def: PhysReg| self.read.iter().copied().chain(read(inst)).any(|reg| ISA.overlap(reg, def));
+        // A store could change what a load of the clause finds the second time.
+        !ISA.flags(inst.opcode).contains(OpFlags::MAY_STORE)
+            && !self.written.iter().copied().chain(written(inst)).any(is_read)
+    }
+
+    fn add(&mut self, inst: &Inst) {
+        if !self.is_continued_by(inst) {
+            self.read.clear();
+            self.written.clear();
+            self.is_scalar = Unit::of(inst.opcode) == Unit::ScalarMemory;
+        }
+        if self.is_continued_by(inst) {
+            for reg in read(inst) {
+                if !self.read.contains(&reg) {
+                    self.read.push(reg);
+                }
+            }
+            self.written.extend(written(inst));
+        }
+    }
+}
