@@ -26,6 +26,11 @@ define amdgpu_ps void @shader() { ; error[unsupported]: the calling convention `
   ret void
 }
 
+define i32 @only_on_cdna(i32 %x) {
+  %y = call i32 @llvm.amdgcn.mov.dpp.i32(i32 %x, i32 322, i32 15, i32 15, i1 false) ; error[unsupported]: this form of the intrinsic
+  ret i32 %y
+}
+
 define void @fine() {
   ret void
 }

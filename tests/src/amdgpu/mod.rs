@@ -104,11 +104,10 @@ fn file_tests_assemble() {
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "ll") && !is_refused(path));
     filetest::for_each(&paths, |path| {
         let ir = filetest::source_of(&std::fs::read_to_string(path)?);
-        let settings: &[(Gpu, OptLevel)] = match path.ends_with("wave64.ll") {
-            true => &[(GFX1100_WAVE64, OptLevel::O2)],
-            false => {
-                &[(GFX1100, OptLevel::O0), (GFX1100, OptLevel::O2), (GFX90A, OptLevel::O2), (GFX942, OptLevel::O2)]
-            }
+        let settings: &[(Gpu, OptLevel)] = match path.file_stem().and_then(|stem| stem.to_str()) {
+            Some("wave64") => &[(GFX1100_WAVE64, OptLevel::O2)],
+            Some("rdna-lanes") => &[(GFX1100, OptLevel::O0), (GFX1100, OptLevel::O2)],
+            _ => &[(GFX1100, OptLevel::O0), (GFX1100, OptLevel::O2), (GFX90A, OptLevel::O2), (GFX942, OptLevel::O2)],
         };
         for &(gpu, level) in settings {
             let report = compile(&ir, &gpu.options(level)).with_context(|| format!("{gpu:?}"))?;

@@ -16,10 +16,13 @@ pub(crate) mod cache_policy {
     pub const NT: i64 = SLC;
 }
 
-/// The bits of the operand that precedes a float source.
+/// The bits of the operand that precedes a source.
 pub(crate) mod source_modifier {
     pub const NEGATE: i64 = 1;
     pub const ABSOLUTE: i64 = 2;
+    /// These choose the halves of a source, or are flags of an instruction that has no halves.
+    pub const OP_SEL_0: i64 = 4;
+    pub const OP_SEL_1: i64 = 8;
 }
 
 /// An instruction whose write to `scc` nothing reads. One that may imply `vcc` is made by the subtarget's `Wave`.

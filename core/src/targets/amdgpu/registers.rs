@@ -84,7 +84,8 @@ pub(crate) fn dword_of(operand: RegOperand, dword: u32) -> Operand {
 /// The 32-bit registers that make up a register.
 pub(crate) fn dwords(reg: PhysReg) -> impl Iterator<Item = PhysReg> + Clone {
     let parts = (0..16).map_while(move |dword| ISA.sub_reg(reg, dword_index(dword)));
-    parts.chain(ISA.sub_reg(reg, sub::sub0).is_none().then_some(reg))
+    let itself = if ISA.sub_reg(reg, sub::sub0).is_none() { Some(reg) } else { None };
+    parts.chain(itself)
 }
 
 /// The file and number of a 32-bit register, unless it is a special one such as `vcc_lo`.

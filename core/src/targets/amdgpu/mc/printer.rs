@@ -105,7 +105,7 @@ impl Printer<'_> {
         }
         let mut modifiers = 0;
         for (position, &name) in isa::operand_names(opcode).iter().enumerate() {
-            if is_source_modifiers(name) {
+            if is_source_modifiers(name) && !Traits::of(opcode).contains(Traits::VOP3P) {
                 modifiers = self.immediate(name);
             } else if matches!(name, OperandName::Src0 | OperandName::Src1 | OperandName::Src2)
                 && !self.is_tied(position)
@@ -116,9 +116,33 @@ impl Printer<'_> {
         if implies_vcc(ISA.implicit_uses(opcode)) {
             self.start_operand(ISA.reg_name(self.subtarget.wave.vcc));
         }
+        if Traits::of(opcode).contains(Traits::VOP3P) {
+            self.source_bits("neg_lo", source_modifier::NEGATE, 3);
+        } else if Traits::of(opcode).contains(Traits::DPP) {
+            self.dpp_controls();
+        } else {
+            // Only the two flags of `v_permlane16` and `v_permlanex16` are ever set here.
+            self.source_bits("op_sel", source_modifier::OP_SEL_0, 2);
+        }
         if self.immediate(OperandName::Clamp) != 0 {
             self.out.push_str(" clamp");
         }
+    }
+
+    /// One bit of the modifiers of the first sources, as in `neg_lo:[1,0,0]`. Nothing if none is set.
+    fn source_bits(&mut self, name: &str, bit: i64, count: usize) {
+        let operands = [OperandName::Src0Modifiers, OperandName::Src1Modifiers, OperandName::Src2Modifiers];
+        let bits = operands.map(|modifiers| if self.immediate(modifiers) & bit != 0 { "1" } else { "0" });
+        if bits.contains(&"1") {
+            _ = write!(self.out, " {name}:[{}]", bits[..count].join(","));
+        }
+    }
+
+    fn dpp_controls(&mut self) {
+        let control = self.subtarget.dpp_control(self.immediate(OperandName::DppCtrl));
+        let (rows, banks) = (self.immediate(OperandName::RowMask), self.immediate(OperandName::BankMask));
+        _ = write!(self.out, " {} row_mask:{rows:#x} bank_mask:{banks:#x}", control.expect("the selector checks it"));
+        self.named_number(OperandName::BoundCtrl, "bound_ctrl");
     }
 
     fn source(&mut self, position: usize, modifiers: i64) {

@@ -67,5 +67,5 @@ fn harmless_until(func: &Function, position: usize, target: Block) -> Option<usi
     };
     let skipped: Vec<InstId> =
         func.layout[position..][..blocks].iter().flat_map(|&block| func.insts(block)).take(MAX_SKIPPED + 1).collect();
-    (skipped.len() <= MAX_SKIPPED && skipped.iter().all(is_harmless)).then_some(skipped.len())
+    if skipped.len() <= MAX_SKIPPED && skipped.iter().all(is_harmless) { Some(skipped.len()) } else { None }
 }

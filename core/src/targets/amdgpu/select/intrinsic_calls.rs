@@ -5,10 +5,10 @@ use smallvec::SmallVec;
 use super::Selector;
 use super::intrinsics::Intrinsic;
 use super::operands::SrcOperand;
-use crate::lir::{Call, CallId, Op, Type, Value};
+use crate::lir::{Call, CallId, Type, Value};
 use crate::mir::{Opcode, Operand, Operands};
 use crate::targets::amdgpu::abi::space;
-use crate::targets::amdgpu::instructions::operand_dwords;
+use crate::targets::amdgpu::instructions::{operand_dwords, source_modifier};
 use crate::targets::amdgpu::isa::op::*;
 use crate::targets::amdgpu::isa::{self, ISA, OperandName, reg};
 use crate::targets::amdgpu::registers::{RegFile, dword_of};
@@ -43,6 +43,21 @@ impl Selector<'_> {
             {
                 let operands = [self.result(node), self.vgpr_of(lane), self.vgpr_of(data), Operand::Imm(0)];
                 self.emit(opcode, &operands);
+            }
+            (Intrinsic::PermuteRows(opcode), &[old, value, low, high, fetches_inactive, bound_ctrl], [_]) => {
+                self.permute_rows(node, opcode, [old, value], [low, high], [fetches_inactive, bound_ctrl])?;
+            }
+            (Intrinsic::Dpp { has_old: true }, &[old, value, ref controls @ ..], [_]) => {
+                self.dpp_move(node, [old, value], controls)?
+            }
+            (Intrinsic::Dpp { has_old: false }, &[value, ref controls @ ..], [_]) => {
+                self.dpp_move(node, [value, value], controls)?
+            }
+            (Intrinsic::Dot4 { is_signed: Some(is_signed) }, &[a, b, sum, clamp], [_]) => {
+                self.dot4(node, [a, b, sum], [is_signed; 2], clamp)?
+            }
+            (Intrinsic::Dot4 { is_signed: None }, &[a_is_signed, a, b_is_signed, b, sum, clamp], [_]) => {
+                self.dot4(node, [a, b, sum], [self.flag(a_is_signed)?, self.flag(b_is_signed)?], clamp)?;
             }
             (Intrinsic::ReadFirstLane, ..) if args.len() == results.len() => self.read_lane(args, &results, None)?,
             (Intrinsic::ReadLane, [values @ .., lane], _)
@@ -80,44 +95,30 @@ impl Selector<'_> {
         Some(())
     }
 
-    fn read_lane(&mut self, values: &[Value], results: &[Value], lane: Option<Operand>) -> Option<()> {
-        for (&value, &result) in values.iter().zip(results) {
-            let mut dwords = self.all_dwords(&[value]);
-            if dwords.len() != self.dwords(result) as usize {
-                return None;
-            }
-            for dword in &mut dwords {
-                if let Some(lane) = lane
-                    && self.is_vector(*dword)
-                {
-                    let read = self.new_def(RegFile::Scalar, 1);
-                    self.emit(V_READLANE_B32, &[read, *dword, lane]);
-                    *dword = read.as_read();
-                }
-            }
-            let result = self.result(result);
-            self.reg_sequence(result, &dwords);
-        }
-        Some(())
+    /// An `i1` that must be a constant.
+    pub(super) fn flag(&self, value: Value) -> Option<bool> {
+        Some(self.constant(value)? & 1 != 0)
     }
 
-    /// `bit` is an `i1` that was passed as a dword.
-    fn ballot(&mut self, node: Value, bit: Value) {
-        let mask = match self.definition(bit) {
-            Some((Op::ZExt, &[condition])) => self.operand(condition),
-            _ => {
-                let (mask, dword) = (self.new_lane_mask(), self.operand(bit));
-                self.emit_valu(V_CMP_NE_U32_e64, mask, &[Operand::Imm(0), dword])
-            }
+    fn dot4(&mut self, node: Value, operands: [Value; 3], are_signed: [bool; 2], clamp: Value) -> Option<()> {
+        let clamp = self.flag(clamp)?;
+        // Only RDNA3's instruction takes either kind of byte, and it is told which by the bits of negation.
+        let (opcode, negated) = match are_signed {
+            [false, false] => (V_DOT4_U32_U8, [false; 3]),
+            [a, b] if self.subtarget.has_opcode(V_DOT4_I32_IU8) => (V_DOT4_I32_IU8, [a, b, false]),
+            [true, true] => (V_DOT4_I32_I8, [false; 3]),
+            _ => return None,
         };
-        let wave = self.subtarget.wave;
-        let votes = self.new_def(RegFile::Scalar, wave.mask_dwords());
-        self.emit_salu(wave.and, &[votes], &[Operand::read(wave.exec), mask]);
-        let dwords = match votes.as_reg() {
-            Some(&pair) if wave.lanes == 64 => [0, 1].map(|half| dword_of(pair, half)),
-            _ => [votes.as_read(), Operand::Imm(0)],
-        };
+        if operands.iter().chain([&node]).any(|&value| self.cx.legal.ty(value) != Type::I32) {
+            return None;
+        }
+        let sources = [0, 1, 2].map(|index| SrcOperand {
+            operand: self.operand(operands[index]),
+            modifiers: source_modifier::OP_SEL_1 | if negated[index] { source_modifier::NEGATE } else { 0 },
+        });
         let result = self.result(node);
-        self.reg_sequence(result, &dwords[..self.dwords(node) as usize]);
+        self.emit_vop3(opcode, &[result], &sources);
+        self.set_modifier(OperandName::Clamp, clamp.into());
+        Some(())
     }
 }

@@ -20,6 +20,16 @@ pub(crate) enum Intrinsic {
     /// The same, with a result that depends on the lane.
     CountLanes(Opcode),
     Permute(Opcode),
+    /// `v_permlane16` or `v_permlanex16`.
+    PermuteRows(Opcode),
+    /// A move between lanes by DPP. With `has_old`, the first operand gives the lanes that get nothing their value.
+    Dpp {
+        has_old: bool,
+    },
+    /// The dot product of four bytes with four others, plus a dword. With None, operands say which are signed.
+    Dot4 {
+        is_signed: Option<bool>,
+    },
     ReadFirstLane,
     ReadLane,
     Ballot,
@@ -137,6 +147,13 @@ const NAMED: &[(&str, Intrinsic)] = &[
     ("mbcnt.hi", Intrinsic::CountLanes(V_MBCNT_HI_U32_B32_e64)),
     ("ds.bpermute", Intrinsic::Permute(DS_BPERMUTE_B32)),
     ("ds.permute", Intrinsic::Permute(DS_PERMUTE_B32)),
+    ("permlane16", Intrinsic::PermuteRows(V_PERMLANE16_B32_e64)),
+    ("permlanex16", Intrinsic::PermuteRows(V_PERMLANEX16_B32_e64)),
+    ("update.dpp", Intrinsic::Dpp { has_old: true }),
+    ("mov.dpp", Intrinsic::Dpp { has_old: false }),
+    ("sdot4", Intrinsic::Dot4 { is_signed: Some(true) }),
+    ("udot4", Intrinsic::Dot4 { is_signed: Some(false) }),
+    ("sudot4", Intrinsic::Dot4 { is_signed: None }),
     ("readfirstlane", Intrinsic::ReadFirstLane),
     ("readlane", Intrinsic::ReadLane),
     ("ballot", Intrinsic::Ballot),
@@ -183,7 +200,7 @@ impl Intrinsic {
             Buffer(buffer) if buffer.is_scalar() => Effects::Reads,
             // A buffer load may be volatile, which only its operands say.
             Plain(_) | Buffer(_) => Effects::Any,
-            Permute(_) | ReadFirstLane | ReadLane | Ballot => Effects::Reads,
+            Permute(_) | PermuteRows(_) | Dpp { .. } | ReadFirstLane | ReadLane | Ballot => Effects::Reads,
             _ => Effects::None,
         }
     }

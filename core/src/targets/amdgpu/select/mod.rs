@@ -4,6 +4,7 @@
 //! The blocks and edges stay those of one lane; a divergent branch is left as an `SI_IF`.
 
 mod buffer;
+mod cross_lane;
 mod entry;
 mod float;
 mod integer;

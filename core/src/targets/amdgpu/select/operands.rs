@@ -210,7 +210,7 @@ impl<'a> Selector<'a> {
         self.in_vgpr(operand, self.dwords(value))
     }
 
-    /// An operand in scalar registers. From vector ones, it is that of the first running lane.
+    /// An operand in scalar registers. From vector ones, it is that of the first active lane.
     pub(super) fn in_sgpr(&mut self, operand: Operand, dwords: u32) -> Operand {
         if operand.as_reg().is_some() && !self.is_vector(operand) {
             return operand;

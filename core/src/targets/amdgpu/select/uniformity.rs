@@ -29,7 +29,7 @@ pub(crate) enum RegBank {
     /// In scalar registers. An `i1` is 0 or -1.
     #[default]
     Scalar,
-    /// An `i1` as a bit for each lane of a scalar register. Those of lanes that are not running mean nothing.
+    /// An `i1` as a bit for each lane of a scalar register. Those of inactive lanes mean nothing.
     LaneMask,
     /// In vector registers, where a uniform value is too if only the vector unit can compute it. An `i1` is 0 or 1.
     Vector,
@@ -188,8 +188,8 @@ impl<'a> Uniformity<'a> {
                     | Intrinsic::Permute(_),
                 ) => ValueInfo::DIVERGENT,
                 Some(Intrinsic::Buffer(buffer)) if buffer.is_scalar() && !operands.is_divergent => ValueInfo::default(),
-                Some(Intrinsic::Buffer(_)) => ValueInfo::DIVERGENT,
-                Some(Intrinsic::Vector(..)) => scalar_if(false),
+                Some(Intrinsic::Buffer(_) | Intrinsic::PermuteRows(_) | Intrinsic::Dpp { .. }) => ValueInfo::DIVERGENT,
+                Some(Intrinsic::Vector(..) | Intrinsic::Dot4 { .. }) => scalar_if(false),
                 _ => ValueInfo::default(),
             },
             Op::Cmp(cond) => scalar_if(cond.is_equality() || func.ty(func.arg(node, 0)) == Type::I32),

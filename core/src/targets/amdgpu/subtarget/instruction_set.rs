@@ -94,6 +94,32 @@ impl AmdgpuSubtarget {
         self.encoding() == Encoding::Gfx90a
     }
 
+    /// The syntax of a DPP instruction's pattern of lanes. None if this GPU does not have it.
+    pub fn dpp_control(&self, control: i64) -> Option<String> {
+        let count = control & 15;
+        Some(match control {
+            0..=0xff => {
+                format!("quad_perm:[{},{},{},{}]", control & 3, control >> 2 & 3, control >> 4 & 3, control >> 6)
+            }
+            0x101..=0x10f => format!("row_shl:{count}"),
+            0x111..=0x11f => format!("row_shr:{count}"),
+            0x121..=0x12f => format!("row_ror:{count}"),
+            0x140 => "row_mirror".to_owned(),
+            0x141 => "row_half_mirror".to_owned(),
+            0x150..=0x15f if self.is_rdna() => format!("row_share:{count}"),
+            0x160..=0x16f if self.is_rdna() => format!("row_xmask:{count}"),
+            _ if self.is_rdna() => return None,
+            0x130 => "wave_shl:1".to_owned(),
+            0x134 => "wave_rol:1".to_owned(),
+            0x138 => "wave_shr:1".to_owned(),
+            0x13c => "wave_ror:1".to_owned(),
+            0x142 => "row_bcast:15".to_owned(),
+            0x143 => "row_bcast:31".to_owned(),
+            0x150..=0x15f => format!("row_newbcast:{count}"),
+            _ => return None,
+        })
+    }
+
     /// `vmcnt`, `expcnt` and `lgkmcnt`.
     pub fn waitcnt_fields(&self) -> [WaitcntField; 3] {
         let [vm, exp, lgkm] = if self.is_rdna() { [0xfc00, 0x0007, 0x03f0] } else { [0xc00f, 0x0070, 0x0f00] };

@@ -220,7 +220,7 @@ impl<'a> ControlFlowLowering<'a> {
         }
     }
 
-    /// All running lanes go to `target`, and the wave to `next`.
+    /// All active lanes go to `target`, and the wave to `next`.
     fn lower_edge(&mut self, from: Position, block: Block, target: Position, next: Position) {
         if let ExecSource::Accumulated(lanes) = self.exec_sources[target] {
             let (result, exec) = (Operand::def(lanes), Operand::read(self.wave.exec));

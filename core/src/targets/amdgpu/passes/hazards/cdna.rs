@@ -65,6 +65,28 @@ const HAZARDS: &[Hazard] = &[
                 && valu_feeds(earlier, later, RegFile::Vector)
         },
     },
+    // Any instruction writes a VGPR that a DPP instruction reads.
+    Hazard {
+        wait_states: [2, 2],
+        between: |earlier, later| {
+            Traits::of(later.opcode).contains(Traits::DPP) && feeds(earlier, later, RegFile::Vector)
+        },
+    },
+    // The result of a dot product is read, unless as the sum of another of its kind, or is overwritten by another kind.
+    Hazard {
+        wait_states: [3, 3],
+        between: |earlier, later| {
+            if !Traits::of(earlier.opcode).contains(Traits::DOT) {
+                return false;
+            } else if later.opcode != earlier.opcode {
+                return read(later).chain(written(later)).any(|reg| writes(earlier, reg));
+            }
+            [OperandName::Src0, OperandName::Src1]
+                .into_iter()
+                .filter_map(|name| operand(later, name))
+                .any(|factor| writes(earlier, factor))
+        },
+    },
     // A vector instruction overwrites the data of a store of more than 64 bits.
     Hazard {
         wait_states: [1, 2],
@@ -123,9 +145,13 @@ fn operand(inst: &Inst, name: OperandName) -> Option<PhysReg> {
     inst.operands[isa::operand_index(inst.opcode, name)?].phys()
 }
 
-/// Whether `earlier` is a vector instruction that writes a register of this file which `later` reads.
+/// Whether `earlier` writes a register of this file which `later` reads.
+fn feeds(earlier: &Inst, later: &Inst, file: RegFile) -> bool {
+    read(later).any(|reg| writes(earlier, reg) && RegFile::of_reg(reg) == file)
+}
+
 fn valu_feeds(earlier: &Inst, later: &Inst, file: RegFile) -> bool {
-    is_valu(earlier) && read(later).any(|reg| writes(earlier, reg) && RegFile::of_reg(reg) == file)
+    is_valu(earlier) && feeds(earlier, later, file)
 }
 
 fn wide_store_data(inst: &Inst) -> Option<PhysReg> {

@@ -55,12 +55,15 @@ impl Access {
 
     /// The two offsets of an LDS instruction for both accesses from `base`, and whether they count 64 elements.
     pub fn pair_offsets(&self, other: &Access, base: i64) -> Option<([i64; 2], bool)> {
-        [false, true].into_iter().find_map(|stride_64| {
+        for stride_64 in [false, true] {
             let unit = if stride_64 { 64 * self.bytes() } else { self.bytes() };
             let distances = [self.offset - base, other.offset - base];
             let fits = |distance: &i64| distance % unit == 0 && (0..256).contains(&(distance / unit));
-            distances.iter().all(fits).then(|| (distances.map(|distance| distance / unit), stride_64))
-        })
+            if distances.iter().all(fits) {
+                return Some((distances.map(|distance| distance / unit), stride_64));
+            }
+        }
+        None
     }
 }
 

@@ -77,7 +77,7 @@ impl Merger<'_, '_> {
                 return Some(Blocker::MayAlias(other));
             }
         }
-        self.depends(id, other, is_upward).then_some(Blocker::Dependence(other))
+        if self.depends(id, other, is_upward) { Some(Blocker::Dependence(other)) } else { None }
     }
 
     fn effects(&self, id: InstId) -> OpFlags {
