@@ -4,8 +4,6 @@
 //! either folds an operand into its own instruction or asks for its register, and a node whose register nobody has
 //! asked for is skipped.
 
-#![allow(dead_code, reason = "the selectors are moving to `SelectionCx`")]
-
 use std::mem::take;
 
 use cranelift_entity::SecondaryMap;
@@ -99,7 +97,7 @@ impl<'a> SelectionCx<'a> {
 
 /// A function with the blocks, edges, symbols, frame and jump tables of `legal`, under the same ids, and no code yet.
 /// `legal` keeps its memory accesses, and loses its symbols and frame.
-pub(crate) fn empty_function(isa: &'static Isa, legal: &mut lir::Function) -> Function {
+fn empty_function(isa: &'static Isa, legal: &mut lir::Function) -> Function {
     let mut func = Function::new(isa, &legal.name, legal.span);
     func.attributes = legal.attributes;
     func.symbols = take(&mut legal.symbols);

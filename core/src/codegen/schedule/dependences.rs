@@ -59,7 +59,7 @@ struct MemoryNode {
 pub(crate) struct Region {
     pub insts: Vec<InstId>,
     /// The position of the first boundary, or the region's length.
-    pub first_closer: usize,
+    pub first_boundary: usize,
     starts: Vec<u32>,
     dependences: Vec<Dependence>,
     number: u32,
@@ -83,7 +83,7 @@ impl Region {
         self.readers.clear();
         self.memory_nodes.clear();
         self.memory_fence = None;
-        self.first_closer = 0;
+        self.first_boundary = 0;
 
         let mut upcoming = Some(first);
         while let Some(id) = upcoming {
@@ -97,7 +97,7 @@ impl Region {
             if !is_terminator && effects.intersects(OpFlags::CALL | OpFlags::SIDE_EFFECTS) {
                 break;
             }
-            self.first_closer += usize::from(!is_terminator);
+            self.first_boundary += usize::from(!is_terminator);
         }
         upcoming
     }

@@ -63,7 +63,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
 
 /// What takes values from fixed registers stays first and what puts them there stays last.
 fn movable_part(func: &Function, region: &Region) -> Range<usize> {
-    let body = &region.insts[..region.first_closer];
+    let body = &region.insts[..region.first_boundary];
 
     let start = body.iter().take_while(|&&id| func[id].is_copy() && func[id].operands[1].phys().is_some()).count();
     let sets_fixed = |inst: &Inst| inst.defs().next().is_some_and(|def| !def.is_implicit() && def.reg.phys().is_some());

@@ -271,7 +271,7 @@ impl<'a> PacketBuilder<'a> {
     /// A `mux` cannot read a `.new` predicate, but two conditional transfers can.
     fn split_mux(&mut self, func: &mut Function, region: &Region, position: usize, is_critical: bool) -> bool {
         let id = region.insts[position];
-        if !is_mux(&func[id]) || !self.patterns.has(NEW_PREDICATES) || position >= region.first_closer {
+        if !is_mux(&func[id]) || !self.patterns.has(NEW_PREDICATES) || position >= region.first_boundary {
             return false;
         }
         let mut inside = region.dependences(position).iter().filter(|dependence| self.contains(dependence.on));

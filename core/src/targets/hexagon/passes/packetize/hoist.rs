@@ -34,7 +34,7 @@ impl Hoisting {
         block: Block,
         can_hoist_from: &[bool],
     ) -> Option<Hoisting> {
-        let branch = &func[*region.insts.get(region.first_closer)?];
+        let branch = &func[*region.insts.get(region.first_boundary)?];
         let is_conditional = matches!(branch.opcode, op::J2_jumpt | op::J2_jumpf | op::J2_jumptpt | op::J2_jumpfpt);
         let (true, [first, second]) = (is_conditional, &func[block].successors[..]) else { return None };
         let likelier_first = if first.probability >= second.probability {
@@ -51,7 +51,7 @@ impl Hoisting {
         for &reg in &func[other].live_in {
             live_elsewhere.insert(&ISA, reg);
         }
-        let mut inputs = region.dependences(region.first_closer).iter();
+        let mut inputs = region.dependences(region.first_boundary).iter();
         let hoisting = Hoisting {
             from,
             predicate: branch.operands[0].phys()?,

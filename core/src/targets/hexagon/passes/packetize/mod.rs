@@ -141,8 +141,8 @@ impl Scheduler<'_> {
     /// Moves the region's instructions, packet by packet, to `end`.
     fn schedule(&mut self, func: &mut Function, region: &Region, hoisting: Option<&Hoisting>, end: Place) {
         self.analyze(func, region);
-        let mut left = region.first_closer;
-        let mut closers = region.first_closer..self.own_count;
+        let mut left = region.first_boundary;
+        let mut closers = region.first_boundary..self.own_count;
         while left > 0 {
             while let Some(position) = self.add_one(func, region) {
                 left -= 1;
@@ -168,7 +168,7 @@ impl Scheduler<'_> {
                 self.finish(func, end);
                 self.packet.start_with(func, region, closer);
                 // A hoisted instruction must not come after the branch that it is hoisted above.
-                if closer > region.first_closer {
+                if closer > region.first_boundary {
                     self.own_count = region.insts.len();
                 }
             }
@@ -203,7 +203,7 @@ impl Scheduler<'_> {
             }
         }
         self.successors = Lists::group(region.insts.len(), &edges);
-        for position in 0..region.first_closer {
+        for position in 0..region.first_boundary {
             self.release(func, region, position);
         }
     }
@@ -220,7 +220,7 @@ impl Scheduler<'_> {
     /// Makes an instruction ready, if it waits for nothing.
     fn release(&mut self, func: &Function, region: &Region, position: usize) {
         let Node { unscheduled_predecessors, height, cycles, .. } = self.nodes[position];
-        if unscheduled_predecessors == 0 && position < region.first_closer {
+        if unscheduled_predecessors == 0 && position < region.first_boundary {
             let info = isa::info(func[region.insts[position]].opcode);
             let scarcity = 4 - info.slots(self.subtarget.core).count_ones();
             let fields = [height.min(0xfff), scarcity, cycles.min(0xfff), 0xfff - position as u32];

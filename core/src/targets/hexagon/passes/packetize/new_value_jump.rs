@@ -34,7 +34,7 @@ pub(super) fn try_add(
     successors: &[u32],
 ) -> bool {
     let Some(fused) = plan(func, region, packet, compare, successors) else { return false };
-    let is_added = packet.add_instead(func, region, region.first_closer, fused);
+    let is_added = packet.add_instead(func, region, region.first_boundary, fused);
     if is_added {
         func.remove(region.insts[compare]);
     }
@@ -48,13 +48,13 @@ fn plan(
     compare: usize,
     successors: &[u32],
 ) -> Option<Inst> {
-    let jump_id = *region.insts.get(region.first_closer)?;
+    let jump_id = *region.insts.get(region.first_boundary)?;
     let (test, jump) = (&func[region.insts[compare]], &func[jump_id]);
     let predicate = test.operands.first()?.phys()?;
     let is_plain_jump = matches!(jump.opcode, op::J2_jumpt | op::J2_jumpf | op::J2_jumptpt | op::J2_jumpfpt);
     if !is_plain_jump
         || jump.operands[0].phys() != Some(predicate)
-        || successors.iter().any(|&successor| (successor as usize) < region.first_closer)
+        || successors.iter().any(|&successor| (successor as usize) < region.first_boundary)
         || UnitSet::live_out(func, func.block_of(jump_id)?).overlaps(&ISA, predicate)
     {
         return None;

@@ -38,7 +38,7 @@ pub(super) struct Model<'a> {
 
 impl<'a> Model<'a> {
     pub fn new(func: &Function, subtarget: &HexagonSubtarget, region: &'a Region, body: Block) -> Model<'a> {
-        let insts = &region.insts[..region.first_closer];
+        let insts = &region.insts[..region.first_boundary];
         let (mut within, mut heights) = (Vec::new(), vec![0; insts.len()]);
         for (to, &id) in insts.iter().enumerate().rev() {
             for dependence in region.dependences(to) {
