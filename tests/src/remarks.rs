@@ -71,6 +71,13 @@ fn a_remark_follows_its_instruction_to_the_output() {
 }
 
 #[test]
+fn a_remark_on_a_hardware_loop_sits_at_its_end() {
+    let report = explained(LOOPS, Target::Hexagon);
+    let found = remark(&report, "hardware-loops", "became hardware loop 0");
+    assert!(line(&report.output, found.output_line).ends_with(":endloop0"), "{found:?}\n{}", report.output);
+}
+
+#[test]
 fn instructions_from_one_place_are_told_apart() {
     // The two inlined copies of the load have one span, and only the second is in a loop.
     let source = "

@@ -9,7 +9,7 @@ use crate::codegen::lanes::class_of;
 use crate::codegen::{MirPassCx, Subtarget};
 use crate::diagnostics::{Remark, Span, counted};
 use crate::graph::{CfgAnalyses, Loop};
-use crate::mir::{Function, InstId, RegClass, VReg};
+use crate::mir::{Block, Function, InstId, RegClass, VReg};
 
 /// How many of the spilled values a remark points at.
 const MAX_LABELS: usize = 4;
@@ -67,7 +67,7 @@ pub(super) fn spill_code(func: &Function, cx: &mut MirPassCx<'_>, intervals: &In
 fn summarize(func: &Function, cx: &MirPassCx<'_>, intervals: &Intervals<'_>, sum: &SpillCode) -> Remark {
     let has_loops = intervals.analyses.loops.count() > 0;
     let (origin, place) = match sum.innermost {
-        Some(this) => (back_branch(func, intervals.analyses, this), "this loop has"),
+        Some(this) => (loop_test(func, intervals.analyses, this), "this loop has"),
         None if has_loops => (func.origin, "outside its loops, this function has"),
         None => (func.origin, "this function has"),
     };
@@ -106,10 +106,12 @@ fn origin_at(func: &Function, intervals: &Intervals<'_>, index: u32) -> Span {
     intervals.liveness.inst_at(index).map_or(func.origin, |id| func[id].origin)
 }
 
-/// The origin of the branch that starts the loop's next iteration.
-fn back_branch(func: &Function, CfgAnalyses { cfg, loops, .. }: &CfgAnalyses, this: Loop) -> Span {
-    let latch = cfg.predecessors(loops.header(this)).iter().rfind(|&&from| loops.contains(this, from));
-    latch.and_then(|&latch| func.first_terminator(latch)).map_or(func.origin, |branch| func[branch].origin)
+/// The origin of the loop's test, if that is at its bottom or its top.
+fn loop_test(func: &Function, CfgAnalyses { cfg, loops, .. }: &CfgAnalyses, this: Loop) -> Span {
+    let header = loops.header(this);
+    let is_test = |&&from: &&Block| loops.contains(this, from) && cfg.successors(from).len() > 1;
+    let block = cfg.predecessors(header).iter().rfind(is_test).copied().unwrap_or(header);
+    func.first_terminator(block).map_or(func.origin, |branch| func[branch].origin)
 }
 
 pub(super) fn compact_share(func: &Function, subtarget: &dyn Subtarget, intervals: &Intervals<'_>) -> Remark {

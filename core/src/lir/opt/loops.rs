@@ -54,9 +54,11 @@ pub(super) fn is_invariant(func: &Function, loops: &Loops, this: Loop, value: Va
 }
 
 impl SimpleLoop {
-    /// The place that remarks about the loop point at.
+    /// The place that remarks about the loop point at: its test, if that is at its bottom or its top. A plain jump
+    /// would mostly have no line in the output.
     pub fn span(&self, func: &Function) -> Span {
-        func[func.terminator(self.latch.unwrap_or(self.header))].span
+        let latch = self.latch.filter(|&latch| func[latch].successors.len() > 1);
+        func[func.terminator(latch.unwrap_or(self.header))].span
     }
 }
 
