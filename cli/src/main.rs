@@ -118,6 +118,12 @@ fn check(args: &CheckArgs) -> Result<ExitCode> {
             source = SourceFile::new(source.name, backlit_core::decode(fixed));
         }
         reports.push(refusal.map_or_else(|| backlit_core::check(&source.text, &options), Ok)?);
+    } else if let Some(bytes) = to_fix
+        && output::is_standard(&args.file)
+        && args.emit.is_none()
+    {
+        // A manual's examples are not fixed, but a pipeline must not lose its text.
+        output::to_stdout(|out| out.write_all(&bytes))?;
     }
     output::to_stderr(|out| {
         let mut printer = Printer::new(&source);

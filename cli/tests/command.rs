@@ -30,6 +30,7 @@ fn wrong_usage_exits_with_2() {
         (&["compile", "-", "--target", "x86"], "choose one of hexagon, arm, amdgpu"),
         (&["compile", "-", "-O7"], "possible values: 0, 2"),
         (&["check", "-", "--emit", "mir"], "words, json"),
+        (&["check", "-", "-D", "=1"], "does not start with the name of a macro"),
         (&["compile", "no-such-file.ll"], "cannot read `no-such-file.ll`"),
     ];
     for (args, expected) in cases {
@@ -110,6 +111,7 @@ fn marked_blocks_of_markdown_run_alone() {
     );
     let checked = backlit(&["check", "-"], &good);
     assert_eq!((checked.code, checked.stdout.as_str(), checked.stderr.as_str()), (0, "", ""));
+    assert_eq!(backlit(&["check", "--fix", "-"], &good).stdout, good);
     assert_eq!(backlit(&["compile", "-"], &good).stdout, backlit(&["compile", "-", "--cpu", "hexagonv66"], ADD).stdout);
 
     let bad = "- item\n\n  ```backlit\n  { r0 = #1; r0 = #2 }\n  ```\n\n```backlit error=double-write\n{ nop }\n```\n```backlit cpu=z80\n{ nop }\n```\n";
@@ -142,6 +144,7 @@ fn includes_are_read_from_disk_and_named_in_diagnostics() {
         assert!(outcome.stderr.starts_with(&format!("{far}:2:15: error[out-of-range]")), "{}", outcome.stderr);
         assert!(outcome.stderr.contains("2 | #include <far.h>"), "{}", outcome.stderr);
     }
+    assert!(backlit(&["compile", "-", "-DBASE"], ADD).stderr.contains("warning[ignored-option]"));
 }
 
 #[test]

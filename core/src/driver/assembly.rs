@@ -19,6 +19,11 @@ fn check_plain(source: &str, options: &CheckOptions) -> Result<Report, OptionErr
     let target = Target::default();
     let checker = targets::asm_checker(target);
     let checker = checker.ok_or_else(|| OptionError::new(format!("this build cannot check {target} assembly")))?;
+    let starts_with_name =
+        |text: &str| text.starts_with(|first: char| first.is_ascii_alphabetic() || "_$".contains(first));
+    if let Some(definition) = options.preprocessor.defines.iter().find(|definition| !starts_with_name(definition)) {
+        return Err(OptionError::new(format!("the definition `{definition}` does not start with the name of a macro")));
+    }
     let mut input = input::recognise_or(source, Some(InputKind::Asm));
     let cpu = match &options.cpu {
         Some(name) => machine::cpu_named(target, name)?,

@@ -19,10 +19,10 @@ pub use self::assembly::{apply_fixes, check};
 use self::cache::Cache;
 use self::report_builder::ReportBuilder;
 use self::session::Session;
-use crate::diagnostics::Diagnostic;
+use crate::diagnostics::{Diagnostic, Span};
 use crate::pipeline::Pass;
 use crate::report::{InputKind, InstructionFacts};
-use crate::{CompileOptions, OptionError, PassInfo, Report, Target, input, targets};
+use crate::{CompileOptions, OptionError, PassInfo, PreprocessorOptions, Report, Target, input, targets};
 
 /// Compiles LLVM IR or MIR, or checks Hexagon assembly: whichever `source` is.
 ///
@@ -65,6 +65,11 @@ fn run(
     }
     let mut machine = machine::choose(&input, options.target, options.cpu.as_deref())?;
     let mut report = ReportBuilder::new(Report::new(input.kind, machine.target, &machine.reported_cpu), source);
+    let PreprocessorOptions { defines, include_dirs, .. } = &options.preprocessor;
+    if input.kind != InputKind::Unknown && !(defines.is_empty() && include_dirs.is_empty()) {
+        let message = "macros and include directories are ignored: only assembly is preprocessed";
+        report.add_diagnostics([Diagnostic::warning("ignored-option", Span::NONE, message)]);
+    }
     let is_refused = machine.diagnostics.iter().any(Diagnostic::is_error);
     report.add_diagnostics(input.diagnostics.into_iter().chain(machine.diagnostics.drain(..)));
 

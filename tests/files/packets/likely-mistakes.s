@@ -36,3 +36,12 @@ pipelined:
         { if (p0) jump 2b }
         { call sets_a_predicate }
         { p2 = cmp.gt(r3,#0); if (p2) jumpr r31 }
+        { jumpr r31 }
+
+// A second entry point does not forget what the first has set.
+.globl first_entry
+.globl second_entry
+first_entry:
+        { p0 = cmp.eq(r0,#0) }
+second_entry:
+        { p0 = cmp.eq(r1,#0); if (p0) jumpr r31 }

@@ -5,9 +5,11 @@ use rustc_hash::FxHashSet;
 use super::AsmReview;
 use super::expr::Value;
 use super::forms::{OperandKind, ScannedInstr};
+use super::labels::Labels;
 use super::lexer::{Token, span_of, spell};
 use super::parse::ParsedInstr;
 use super::reader::ParsedPacket;
+use super::source_map::SourceMap;
 use crate::diagnostics::{Diagnostic, LineIndex, Span};
 use crate::report::{self, PacketInstruction, Stats};
 use crate::targets::hexagon::isa::{self, Core, op};
@@ -23,7 +25,6 @@ pub(super) struct Drawing {
     list: PacketList,
     next: report::Packet,
     function: Option<String>,
-    labels: FxHashSet<String>,
     /// The short branches to names that may be defined elsewhere.
     short_branches: Vec<ShortBranch>,
     /// The targets of the short branches of the next packet, with their instructions.
@@ -44,19 +45,15 @@ impl Drawing {
         Drawing { wanted, ..Drawing::default() }
     }
 
-    pub fn inner_label(&mut self, name: &[Token<'_>]) {
-        self.labels.insert(spell(name));
-    }
-
     pub fn label(&mut self, name: &[Token<'_>], is_address: bool) {
-        let text = spell(name);
-        if self.wanted {
-            if !is_address && !text.starts_with(|first: char| first == '.' || first.is_ascii_digit()) {
-                self.function = Some(text.clone());
-            }
-            self.next.labels.push(if is_address { format!("0x{text}") } else { text.clone() });
+        if !self.wanted {
+            return;
         }
-        self.labels.insert(text);
+        let text = spell(name);
+        if !is_address && !text.starts_with(|first: char| first == '.' || first.is_ascii_digit()) {
+            self.function = Some(text.clone());
+        }
+        self.next.labels.push(if is_address { format!("0x{text}") } else { text });
     }
 
     /// `read` is None if it is not a real instruction. `verbatim` is its text, if the tokens would not show that well.
@@ -124,10 +121,15 @@ impl Drawing {
         self.list.push(drawn, Packet::new(&syntax.instrs, syntax.flags, core), verdict);
     }
 
-    /// `in_input` maps a span in a macro or an included file to one in `text`.
-    pub fn finish(mut self, text: &str, in_input: impl Fn(Span) -> Span, diagnostics: Vec<Diagnostic>) -> AsmReview {
+    pub fn finish(
+        mut self,
+        text: &str,
+        sources: &SourceMap<'_>,
+        labels: &Labels,
+        diagnostics: Vec<Diagnostic>,
+    ) -> AsmReview {
         for branches in self.short_branches.chunk_by(|a, b| a.packet == b.packet) {
-            let far = branches.iter().filter(|branch| !self.labels.contains(&branch.target));
+            let far = branches.iter().filter(|branch| !labels.is_defined(branch.target.trim_matches('"')));
             for branch in far.take(PACKET_SIZE - branches[0].words as usize) {
                 self.stats.words += 1;
                 if let Some(packet) = self.list.packets.get_mut(branch.packet) {
@@ -138,7 +140,7 @@ impl Drawing {
         }
         if self.wanted {
             let lines = LineIndex::new(text);
-            let line = |offset: &mut u32| *offset = lines.line(in_input(Span::between(*offset, *offset)));
+            let line = |offset: &mut u32| *offset = lines.line(sources.in_input(Span::between(*offset, *offset)));
             let targets: FxHashSet<String> = self
                 .list
                 .packets

@@ -9,7 +9,7 @@ use super::verify::FixVerifier;
 use crate::diagnostics::{Diagnostic, Span};
 use crate::mir::{OpFlags, PhysReg};
 use crate::targets::hexagon::isa::{self, Attrs, ISA, Kind, op, reg};
-use crate::targets::hexagon::packet::{Arg, Instr};
+use crate::targets::hexagon::packet::Instr;
 
 const ALL_PREDICATES: u8 = 0b1111;
 
@@ -21,6 +21,8 @@ pub(super) struct FlowLint {
     set_predicates: u8,
     /// These wait to see whether they are in a loop.
     early_reads: Vec<EarlyRead>,
+    /// Whether control can pass from the last packet to the next.
+    falls_through: bool,
     warnings: Vec<Diagnostic>,
 }
 
@@ -38,7 +40,14 @@ struct EarlyRead {
 }
 
 impl FlowLint {
-    pub fn start_function(&mut self) {
+    /// A declared label starts a function, unless the code before it runs into it.
+    pub fn declared_label(&mut self) {
+        if !self.falls_through {
+            self.end_function();
+        }
+    }
+
+    fn end_function(&mut self) {
         for open in self.open_loops.iter_mut().filter_map(Option::take) {
             self.warnings.extend(open.wrong_end);
         }
@@ -47,7 +56,7 @@ impl FlowLint {
     }
 
     pub fn finish(&mut self) -> Vec<Diagnostic> {
-        self.start_function();
+        self.end_function();
         std::mem::take(&mut self.warnings)
     }
 
@@ -68,6 +77,7 @@ impl FlowLint {
         } else if let Some(label) = packet.backward_branch {
             self.early_reads.retain(|read| read.labels_before <= label || read.is_by_branch);
         }
+        self.falls_through = !packet.has_unconditional_jump;
         for parsed in &packet.parsed {
             if let Some(number) = loop_set_up_by(&parsed.instr) {
                 self.confirm_early_reads();
@@ -112,19 +122,18 @@ impl FlowLint {
         let is_in_loop = self.open_loops.iter().any(Option::is_some);
         let mut written = if packet.unparsed > 0 { ALL_PREDICATES } else { 0 };
         for (at, instr) in packet.instrs.iter().map(Instr::real).enumerate() {
-            let defs = &instr.args[..isa::info(instr.op).defs.into()];
-            for &def in defs {
-                if let Arg::Reg(predicate @ PhysReg(number)) = def
-                    && (reg::P0..=reg::P3).contains(&predicate)
-                    && (self.set_predicates | written) >> (number - reg::P0.0) & 1 == 0
-                    && is_clean
-                    && !is_in_loop
-                    && let Some((pending, is_by_branch)) = early_read(packet, at, predicate)
-                {
-                    self.early_reads.push(EarlyRead { warning: verifier.verify(pending), labels_before, is_by_branch });
-                }
+            let own = predicates_set_by(&instr);
+            // An instruction that may set all of them is a call, a jump or a transfer, and not a compare.
+            if own != ALL_PREDICATES
+                && own & !(self.set_predicates | written) != 0
+                && is_clean
+                && !is_in_loop
+                && let Some((pending, is_by_branch)) =
+                    early_read(packet, at, PhysReg(reg::P0.0 + own.trailing_zeros() as u16))
+            {
+                self.early_reads.push(EarlyRead { warning: verifier.verify(pending), labels_before, is_by_branch });
             }
-            written |= predicates_set_by(&instr);
+            written |= own;
         }
         self.set_predicates |= written;
     }
@@ -144,9 +153,9 @@ fn predicates_set_by(instr: &Instr) -> u8 {
     if info.has(Attrs::BRANCHES) && (instr.op == op::J2_jump || ISA.flags(instr.op).contains(OpFlags::CALL)) {
         return ALL_PREDICATES;
     }
-    let explicit = (0..info.defs).map(|operand| instr.reg(operand));
+    let implicit = if info.has(Attrs::IMPLICIT_WRITES) { ISA.implicit_defs(instr.op) } else { &[] };
     let mut mask = 0;
-    for def in explicit.chain(ISA.implicit_defs(instr.op).iter().copied()) {
+    for def in (0..info.defs).map(|operand| instr.reg(operand)).chain(implicit.iter().copied()) {
         if (reg::P0..=reg::P3).contains(&def) {
             mask |= 1 << (def.0 - reg::P0.0);
         } else if def == reg::P3_0 || def == reg::C5_4 {

@@ -95,41 +95,51 @@ impl Labels {
     /// If an operand starts with a label that is defined already, how many labels were defined before that one.
     pub fn backward_target(&self, operand: &[Token<'_>]) -> Option<usize> {
         let operand = &operand[operand.iter().take_while(|token| token.is(b'#')).count()..];
-        match Reference::of(&operand[..name_length(operand)]) {
+        self.index_of(&Reference::of(&operand[..name_length(operand)]))
+    }
+
+    fn index_of(&self, reference: &Reference) -> Option<usize> {
+        match reference {
             Reference::Named(name) if name == "." => Some(self.count),
-            Reference::Named(name) => self.named.get(&name).map(|label| label.index),
-            Reference::Backward(number) => self.numbered.get(&number).map(|label| label.index),
+            Reference::Named(name) => self.named.get(name).map(|label| label.index),
+            Reference::Backward(number) => self.numbered.get(number).map(|label| label.index),
             Reference::Forward(_) => None,
         }
     }
 
-    /// Records the local labels in an expression.
-    pub fn record_uses(&mut self, mut tokens: &[Token<'_>]) {
+    /// Records the local labels in an expression. Gives what [`Labels::backward_target`] gives for its first name.
+    pub fn record_uses(&mut self, mut tokens: &[Token<'_>]) -> Option<usize> {
+        let mut first = None;
         while !tokens.is_empty() {
-            let name;
-            (name, tokens) = tokens.split_at(name_length(tokens).max(1));
-            if !name[0].is(b'.') && name[0].kind != Kind::Number {
-                continue;
+            let length = name_length(tokens);
+            let is_literal = tokens[0].kind == Kind::Number && !tokens[0].text.ends_with(['b', 'f']);
+            if length > 0 && !is_literal {
+                let target = self.record_use(&tokens[..length]);
+                first.get_or_insert(target);
             }
-            let span = span_of(name);
-            match Reference::of(name) {
-                Reference::Named(name) if name.starts_with(".L") && !self.is_defined(&name) => {
-                    self.early_uses.push((name, span));
-                }
-                Reference::Backward(number) if !self.numbered.contains_key(&number) => {
-                    self.unmatched_backward_uses.push((number, span));
-                }
-                Reference::Forward(number) => _ = self.forward_uses.entry(number).or_insert(span),
-                _ => {}
-            }
+            tokens = &tokens[length.max(1)..];
         }
+        first.flatten()
+    }
+
+    fn record_use(&mut self, name: &[Token<'_>]) -> Option<usize> {
+        let reference = Reference::of(name);
+        let target = self.index_of(&reference);
+        match reference {
+            _ if target.is_some() => {}
+            Reference::Named(text) if text.starts_with(".L") => self.early_uses.push((text, span_of(name))),
+            Reference::Named(_) => {}
+            Reference::Backward(number) => self.unmatched_backward_uses.push((number, span_of(name))),
+            Reference::Forward(number) => _ = self.forward_uses.entry(number).or_insert(span_of(name)),
+        }
+        target
     }
 
     /// These are only warnings, since the text may be an excerpt. Each label is reported at its first use.
-    pub fn undefined(&self, symbols: &Symbols) -> Vec<Diagnostic> {
+    pub fn undefined(&self, symbols: &Symbols, has_missing_include: bool) -> Vec<Diagnostic> {
         let mut uses: Vec<(Span, String)> = Vec::new();
         for (name, span) in &self.early_uses {
-            if !self.is_defined(name) && !symbols.contains_key(name) {
+            if !has_missing_include && !self.is_defined(name) && !symbols.contains_key(name) {
                 uses.push((*span, format!("the local label `{name}` is not defined")));
             }
         }
@@ -141,7 +151,7 @@ impl Labels {
         }
         let mut seen = FxHashSet::default();
         uses.retain(|(_, message)| seen.insert(message.clone()));
-        let note = "no other file can define it, so the assembler rejects this unless the text is an excerpt";
+        let note = "the linker cannot supply it, so the assembler rejects this unless the text is an excerpt";
         uses.into_iter()
             .map(|(span, message)| Diagnostic::warning("undefined-label", span, message).with_note(note))
             .collect()

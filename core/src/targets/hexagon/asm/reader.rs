@@ -22,6 +22,7 @@ use super::verify::FixVerifier;
 use super::{AsmReview, explain, lint, nearest};
 use crate::PreprocessorOptions;
 use crate::diagnostics::{Diagnostic, Span};
+use crate::mir::OpFlags;
 use crate::targets::hexagon::isa::{self, Attrs, Core};
 use crate::targets::hexagon::packet::{self, Arg, Instr, PacketFlags, Violation};
 
@@ -46,6 +47,8 @@ pub(super) struct ParsedPacket {
     /// If it branches to an earlier label, how many labels came before that one.
     pub backward_branch: Option<usize>,
     pub sets_up_earlier_loop: bool,
+    /// A return counts, and a call does not.
+    pub has_unconditional_jump: bool,
     /// The mnemonic of its first conditional branch that has no `:t` or `:nt`.
     pub unhinted_jump: Option<Span>,
 }
@@ -123,7 +126,7 @@ pub(super) fn read(
     let mut diagnostics: Vec<_> =
         reader.diagnostics.into_iter().map(|diagnostic| sources.resolve(diagnostic)).collect();
     diagnostics.sort_by_key(|diagnostic| diagnostic.span().start);
-    reader.drawing.finish(original, |span| sources.in_input(span), diagnostics)
+    reader.drawing.finish(original, sources, &reader.directives.labels, diagnostics)
 }
 
 impl<'a> Reader<'a> {
@@ -182,7 +185,8 @@ impl<'a> Reader<'a> {
         let mut diagnostics = self.flow_lint.finish();
         diagnostics.extend(self.directives.unclosed());
         if self.dialect == Dialect::Plain && !self.has_unknown_macro {
-            diagnostics.extend(self.directives.labels.undefined(&self.directives.symbols));
+            diagnostics
+                .extend(self.directives.labels.undefined(&self.directives.symbols, self.source.has_missing_include));
         }
         self.report(diagnostics);
     }
@@ -199,14 +203,13 @@ impl<'a> Reader<'a> {
 
     fn label(&mut self, name: &[Token<'a>]) {
         match self.directives.labels.define(name, &self.source.includes.sources) {
-            Ok(true) => self.flow_lint.start_function(),
+            Ok(true) => self.flow_lint.declared_label(),
             // A listing repeats its addresses in each section, and C makes `%=` differ in each statement.
             Err(duplicate) if self.dialect == Dialect::Plain => self.report([duplicate]),
             _ => {}
         }
         if self.current.braced {
             self.current.uneditable = true;
-            self.drawing.inner_label(name);
         } else {
             // In a listing, only the names of functions stand in angle brackets.
             let in_brackets = self.original.as_bytes().get(span_of(name).end as usize) == Some(&b'>');
@@ -304,18 +307,23 @@ impl<'a> Reader<'a> {
 
     /// Records the labels that an instruction uses, and what the flow lint needs to know of a branch or a loop.
     fn record_targets(&mut self, tokens: &[Token<'a>], parsed: &ParsedInstr) {
-        let (info, labels) = (isa::info(parsed.instr.real().op), &mut self.directives.labels);
+        let op = parsed.instr.real().op;
+        let (info, labels) = (isa::info(op), &mut self.directives.labels);
         for operand in &self.scanned.operands {
             let OperandKind::Value(Value::Symbol | Value::Symbolic, _) = operand.kind else { continue };
-            let own = &tokens[operand.tokens.clone()];
-            labels.record_uses(own);
+            let backward = labels.record_uses(&tokens[operand.tokens.clone()]);
             if info.has(Attrs::BRANCHES) {
-                self.current.backward_branch = self.current.backward_branch.or(labels.backward_target(own));
+                self.current.backward_branch = self.current.backward_branch.or(backward);
             } else if info.kind == isa::Kind::Cr {
-                self.current.sets_up_earlier_loop |= labels.backward_target(own).is_some();
+                self.current.sets_up_earlier_loop |= backward.is_some();
             }
         }
-        if info.has(Attrs::BRANCHES) && info.has(Attrs::PREDICATED) && self.current.unhinted_jump.is_none() {
+        if !info.has(Attrs::BRANCHES) {
+            return;
+        }
+        if !info.has(Attrs::PREDICATED) {
+            self.current.has_unconditional_jump |= !isa::ISA.flags(op).contains(OpFlags::CALL);
+        } else if self.current.unhinted_jump.is_none() {
             let is_mnemonic =
                 |token: &Token<'_>| ["jump", "jumpr", "dealloc_return"].iter().any(|word| token.is_word(word));
             let mnemonic = tokens.iter().position(is_mnemonic).filter(|at| !is_at(tokens, at + 1, b':'));

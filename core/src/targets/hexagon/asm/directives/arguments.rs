@@ -1,9 +1,9 @@
 //! The parameters of a `.macro`, and the arguments that a use gives them.
 
-use super::defines::Defines;
-use super::expr::{self, Language, Symbols, Value};
-use super::lexer::{Kind, Token, is_at, name_length, span_of, spell, tokens_of};
 use crate::diagnostics::{Diagnostic, Span};
+use crate::targets::hexagon::asm::defines::Defines;
+use crate::targets::hexagon::asm::expr::{self, Language, Symbols, Value};
+use crate::targets::hexagon::asm::lexer::{Kind, Token, is_at, name_length, span_of, spell, tokens_of};
 
 /// Parameters are looked up one by one, so there is a limit to them.
 const MAX_PARAMETERS: usize = 256;

@@ -1,21 +1,23 @@
 //! The assembler's directives: conditionals, macros, repetition, symbols and `.include`.
 
-use std::cell::Cell;
+mod arguments;
+mod blocks;
+mod known;
+mod substitution;
+
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use self::blocks::{Block, Macro};
+use self::known::WITHOUT_EFFECT;
 use super::conditionals::{Conditionals, Step};
 use super::expr::{self, Language, Symbols, Value};
 use super::includes::Search;
-use super::known_directives::WITHOUT_EFFECT;
 use super::labels::{Labels, symbol_name};
-use super::lexer::{Kind, Token, is_at, name_length, span_of, spell, tokens_of};
-use super::macro_args::{self, ArgumentReader, Parameter, after_comma};
-use super::macros::{self, Substitution};
+use super::lexer::{Kind, Token, is_at, name_length, span_of, spell};
 use super::nearest;
 use super::preprocess::{Preprocessor, requested_error, requested_warning};
-use super::source_map::Contents;
 use super::statements::{Piece, next_piece};
 use crate::diagnostics::{Diagnostic, Span};
 
@@ -31,31 +33,6 @@ pub(super) struct Directives<'a> {
     open_block: Option<Block<'a>>,
     macro_uses: usize,
     altmacro: bool,
-}
-
-struct Macro<'a> {
-    /// Its `.macro` directive.
-    span: Span,
-    parameters: Vec<Parameter<'a>>,
-    body: Tokens<'a>,
-    uses: Cell<usize>,
-}
-
-struct Block<'a> {
-    span: Span,
-    /// `.macro` and `.endm` nest apart from the repetitions and their `.endr`.
-    is_macro: bool,
-    /// How many blocks of the same sort are open inside it.
-    depth: usize,
-    /// None if its directive had an error, so that the body is dropped.
-    header: Option<Header<'a>>,
-    body: Tokens<'a>,
-}
-
-enum Header<'a> {
-    Macro(String, Vec<Parameter<'a>>),
-    Repeat(usize),
-    ForEach(String, Vec<Tokens<'a>>),
 }
 
 /// What is left to do with a piece.
@@ -134,6 +111,10 @@ impl<'t, 'a> Directive<'t, 'a> {
 impl<'a> Directives<'a> {
     /// An error is a limit, which ends the reading.
     pub fn take(&mut self, piece: Piece<'_, 'a>, source: &mut Preprocessor<'a>) -> Result<Outcome<'a>, Diagnostic> {
+        let is_code = !matches!(piece, Piece::Statement([first, ..]) if first.is(b'.'));
+        if is_code && self.open_block.is_none() && self.macros.is_empty() && self.conditionals.active() {
+            return Ok(Outcome::Code);
+        }
         let directive = Directive::of(piece);
         if self.open_block.is_some() {
             return self.collect(piece, directive.as_ref().map_or("", |directive| &directive.name), source);
@@ -161,9 +142,7 @@ impl<'a> Directives<'a> {
 
     /// What is still open at the end of the text.
     pub fn unclosed(&mut self) -> Option<Diagnostic> {
-        let Some(block) = &self.open_block else { return self.conditionals.close_down_to(0) };
-        let end = if block.is_macro { ".endm" } else { ".endr" };
-        Some(Diagnostic::error("bad-directive", block.span, format!("this block is never closed by `{end}`")))
+        self.open_block.as_ref().map(Block::unclosed).or(self.conditionals.close_down_to(0))
     }
 
     fn directive(
@@ -198,7 +177,7 @@ impl<'a> Directives<'a> {
                     self.symbols.insert(name, Value::Symbol);
                 }
             }
-            "word" | "long" | "int" | "4byte" => self.labels.record_uses(directive.operands),
+            "word" | "long" | "int" | "4byte" => _ = self.labels.record_uses(directive.operands),
             "purgem" => {}
             name if WITHOUT_EFFECT.contains(&name) => {}
             _ => return Ok(Outcome::Report(unknown_directive(directive, source.has_missing_include))),
@@ -299,127 +278,6 @@ impl<'a> Directives<'a> {
         };
         Ok(compare(&self.number(directive, source, "the condition is taken to be false")?, &0))
     }
-
-    fn argument_reader<'r>(&'r self, source: &'r Preprocessor<'a>) -> ArgumentReader<'r, 'a> {
-        ArgumentReader { symbols: &self.symbols, defines: &source.defines, altmacro: self.altmacro }
-    }
-
-    fn start_block(&mut self, directive: &Directive<'_, 'a>, source: &Preprocessor<'a>) -> Result<(), Diagnostic> {
-        let (header, result) = match self.header(directive, source) {
-            Ok(header) => (Some(header), Ok(())),
-            // A count that is merely unknown leaves the body worth checking.
-            Err(note) if !note.is_error() => (Some(Header::Repeat(1)), Err(note)),
-            Err(error) => (None, Err(error)),
-        };
-        let is_macro = directive.name == "macro";
-        self.open_block = Some(Block { span: directive.span, is_macro, depth: 0, header, body: Vec::new() });
-        result
-    }
-
-    fn header(&self, directive: &Directive<'_, 'a>, source: &Preprocessor<'a>) -> Result<Header<'a>, Diagnostic> {
-        match &*directive.name {
-            "macro" => {
-                let (name, rest) = directive.symbol()?;
-                if let Some(first) = self.macros.get(&name) {
-                    let message = format!("the macro `{name}` is defined twice");
-                    let error = Diagnostic::error("duplicate-symbol", directive.span, message);
-                    return Err(error.label(first.span, "first defined here").help("`.purgem` removes a macro"));
-                }
-                Ok(Header::Macro(name, macro_args::parameters(after_comma(rest))?))
-            }
-            "irp" => {
-                let (name, values) = directive.symbol_and_comma()?;
-                Ok(Header::ForEach(name, self.argument_reader(source).list(values)?))
-            }
-            "irpc" => {
-                let (name, values) = directive.symbol_and_comma()?;
-                let [value] = values else {
-                    return Err(directive.error("expected one word or one string after the comma"));
-                };
-                let text = value.unquoted().unwrap_or(value.text);
-                Ok(Header::ForEach(name, text.split_inclusive(|_| true).map(tokens_of).collect()))
-            }
-            _ => match self.number(directive, source, "the body is checked once")? {
-                ..0 => Err(directive.error("the count is negative")),
-                count => Ok(Header::Repeat(count.try_into().unwrap_or(usize::MAX))),
-            },
-        }
-    }
-
-    /// Adds a piece to the open block, or closes the block.
-    fn collect(
-        &mut self,
-        piece: Piece<'_, 'a>,
-        directive: &str,
-        source: &mut Preprocessor<'a>,
-    ) -> Result<Outcome<'a>, Diagnostic> {
-        let Some(mut block) = self.open_block.take() else { return Ok(Outcome::Done) };
-        match (block.is_macro, directive) {
-            (true, "macro") | (false, "rept" | "rep" | "irp" | "irpc") => block.depth += 1,
-            (true, "endm" | "endmacro") | (false, "endr") => match block.depth {
-                0 => return self.finish_block(block, source),
-                _ => block.depth -= 1,
-            },
-            _ => {}
-        }
-        macros::append(&mut block.body, piece);
-        self.open_block = Some(block);
-        Ok(Outcome::Done)
-    }
-
-    fn finish_block(&mut self, block: Block<'a>, source: &mut Preprocessor<'a>) -> Result<Outcome<'a>, Diagnostic> {
-        let (Block { span, header, body, .. }, altmacro) = (block, self.altmacro);
-        let mut out = Vec::new();
-        match header {
-            None => {}
-            Some(Header::Macro(name, parameters)) => {
-                self.macros.insert(name, Rc::new(Macro { span, parameters, body, uses: Cell::new(0) }));
-            }
-            Some(Header::Repeat(count)) => {
-                source.defines.check_size(count.saturating_mul(body.len().max(1)), span)?;
-                for instance in 0..count {
-                    let substitution = Substitution { arguments: &[], macro_uses: None, instance, altmacro };
-                    substitution.instantiate(&body, span, &mut source.defines, &mut out)?;
-                }
-            }
-            Some(Header::ForEach(name, values)) => {
-                for (instance, value) in values.iter().enumerate() {
-                    let (arguments, macro_uses) = (&[(&*name, &value[..])], Some(self.macro_uses));
-                    let substitution = Substitution { arguments, macro_uses, instance, altmacro };
-                    substitution.instantiate(&body, span, &mut source.defines, &mut out)?;
-                }
-            }
-        }
-        Ok(Outcome::Expand(out))
-    }
-
-    fn use_macro(
-        &mut self,
-        found: &Macro<'a>,
-        arguments: &[Token<'a>],
-        span: Span,
-        source: &mut Preprocessor<'a>,
-    ) -> Result<Outcome<'a>, Diagnostic> {
-        let values = match self.argument_reader(source).bind(&found.parameters, arguments, span) {
-            Ok(values) => values,
-            Err(error) => return Ok(Outcome::Report(error.label(found.span, "the macro is defined here"))),
-        };
-        let names = found.parameters.iter().map(|parameter| &*parameter.name);
-        let arguments: Vec<_> = names.zip(values.iter().map(Vec::as_slice)).collect();
-        let (macro_uses, instance) = (Some(self.macro_uses), found.uses.get());
-        self.macro_uses += 1;
-        found.uses.set(instance + 1);
-        let mut out = Vec::new();
-        let substitution = Substitution { arguments: &arguments, macro_uses, instance, altmacro: self.altmacro };
-        substitution.instantiate(&found.body, span, &mut source.defines, &mut out)?;
-
-        let body = span_of(&out);
-        let start = source.includes.sources.add_region(Contents::MacroBody(body.start), body.bytes().len(), span)?;
-        for Token { span, .. } in &mut out {
-            (span.start, span.end) = (span.start - body.start + start, span.end.saturating_sub(body.start) + start);
-        }
-        Ok(Outcome::Expand(out))
-    }
 }
 
 /// The assembler reads such a file after the preprocessor has run, so `#` starts a comment in it.
@@ -433,7 +291,7 @@ fn include<'a>(directive: &Directive<'_, 'a>, source: &mut Preprocessor<'a>) -> 
     while lexer.line(&mut line) {
         let mut rest = &line[..];
         while let Some((piece, after)) = next_piece(rest) {
-            macros::append(&mut out, piece);
+            substitution::append(&mut out, piece);
             rest = after;
         }
         source.defines.spend(line.len(), directive.span)?;

@@ -1,9 +1,9 @@
-//! The bodies of `.macro`, `.rept`, `.irp` and `.irpc`, and their instantiation.
+//! Makes one instance of the body of a `.macro`, `.rept`, `.irp` or `.irpc`.
 
-use super::defines::Defines;
-use super::lexer::{Kind, Token, is_at, name_length, spell};
-use super::statements::Piece;
 use crate::diagnostics::{Diagnostic, Span};
+use crate::targets::hexagon::asm::defines::Defines;
+use crate::targets::hexagon::asm::lexer::{Kind, Token, is_at, name_length, spell};
+use crate::targets::hexagon::asm::statements::Piece;
 
 /// Appends a piece to a body. A body has `;` where its text had line breaks.
 pub(super) fn append<'a>(body: &mut Vec<Token<'a>>, piece: Piece<'_, 'a>) {
