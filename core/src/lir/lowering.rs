@@ -50,8 +50,9 @@ pub(crate) trait TargetLowering: Any {
         false
     }
 
-    /// Whether there are no floating-point registers. Floats are then moved, merged and passed as integers, and `action`
-    /// must give a routine or an expansion for every operation on them. Only a target without `i64` may say so.
+    /// Whether there are no floating-point registers. Floats are then moved, merged and passed as integers, and
+    /// `action` must give a routine or an expansion for every operation on them. Only a target without `i64` may say
+    /// so.
     fn has_soft_float(&self) -> bool {
         false
     }

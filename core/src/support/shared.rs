@@ -176,6 +176,7 @@ pub(crate) const ROWS: &[Row] = &[
         "vec_type_hint", "work_group_size_hint", "reqd_work_group_size"],
         "it informs the front end, the optimizer or a run-time system"),
     ignored(Metadata, &["llvm.preserve.access.index", "implicit.ref"], "it means something only for BPF or XCOFF"),
+    ignored(Metadata, &["llvm.named.register.*"], "each read or write of the register names it itself"),
     ignored(Metadata, &["associated"], "it only lets the linker drop more"),
     ignored(Metadata, &["absolute_symbol"], "every symbol is reached as if it could have any value"),
     refused(Metadata, &["kcfi_type", "pcsections", "exclude", "rtti_proxy", "llvm.linker.options",

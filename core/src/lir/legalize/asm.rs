@@ -5,11 +5,12 @@ use super::{Legalizer, Lowered};
 use crate::ir;
 use crate::lir::builder::Values;
 use crate::lir::{AsmOperand, AsmRole, InlineAsm, Op, Type};
+use crate::mir::MemFlags;
 
 impl Legalizer<'_> {
-    pub fn inline_asm(&mut self, data: &ir::InstData, asm: &ir::InlineAsm) -> Lowered {
+    pub fn inline_asm(&mut self, data: &ir::InstData, asm: &ir::InlineAsm, params: &[ir::Param]) -> Lowered {
         let mut made = InlineAsm { text: asm.template.to_string(), operands: Vec::new(), clobbers: Vec::new() };
-        let (mut args, mut fields) = (data.args.iter(), self.fields(data.ty).into_iter());
+        let (mut args, mut fields) = (data.args.iter().zip(params), self.fields(data.ty).into_iter());
         let (mut inputs, mut outputs) = (Values::new(), Vec::new());
         for written in asm.constraints.split(',').filter(|written| !written.is_empty()) {
             if let Some(clobber) = written.strip_prefix('~') {
@@ -18,16 +19,22 @@ impl Legalizer<'_> {
             }
             let constraint = written.trim_start_matches(['=', '&', '*', '%']);
             let prefix = &written[..written.len() - constraint.len()];
+            let is_indirect = prefix.contains('*');
+            let is_stored = is_indirect && prefix.contains('=') && needs_register(asm, constraint, made.operands.len());
             let role = match constraint.parse() {
-                _ if prefix.contains('*') => AsmRole::Memory,
+                _ if is_indirect && !is_stored => AsmRole::Memory,
                 _ if prefix.contains('=') => AsmRole::Output { early_clobber: prefix.contains('&') },
                 Ok(output) => AsmRole::Tied(output),
                 Err(_) => AsmRole::Input,
             };
             let is_output = |role| matches!(role, AsmRole::Output { .. });
-            let arg = if is_output(role) { None } else { args.next().copied() };
-            let ty =
-                if is_output(role) { fields.next().map(|(ty, _)| ty) } else { arg.map(|arg| self.source.type_of(arg)) };
+            let arg = if is_output(role) && !is_stored { None } else { args.next() };
+            let ty = match arg {
+                Some((_, param)) if is_stored => param.pointee,
+                Some((&arg, _)) => Some(self.source.type_of(arg)),
+                None if is_output(role) && !is_stored => fields.next().map(|(ty, _)| ty),
+                None => None,
+            };
             let is_tied_well = match role {
                 AsmRole::Tied(output) => {
                     made.operands.get(usize::from(output)).is_some_and(|tied| is_output(tied.role))
@@ -42,7 +49,8 @@ impl Legalizer<'_> {
                 return self
                     .unsupported(format_args!("the inline assembly operand `{written}`: no register fits its type"));
             }
-            if let Some(arg) = arg {
+            let arg = arg.map(|(&arg, _)| arg);
+            if let (Some(arg), false) = (arg, is_stored) {
                 let parts = self.value(arg)?;
                 let mut value = self.to_passed_form(parts, ty, form)[0];
                 if self.b.func.constant(value).is_some() && !scalar.part.is_float() {
@@ -50,7 +58,7 @@ impl Legalizer<'_> {
                 }
                 inputs.push(value);
             } else {
-                outputs.push((ty, form));
+                outputs.push((ty, form, arg));
             }
             let parts = 1 + u8::from(self.b.is_passed_in_halves(scalar.part));
             made.operands.push(AsmOperand { role, constraint: constraint.to_owned(), parts });
@@ -59,9 +67,28 @@ impl Legalizer<'_> {
             return self.unsupported("inline assembly whose constraints do not match its operands");
         }
         let (op, types): (_, Vec<Type>) =
-            (Op::Asm(self.b.func.asms.push(made)), outputs.iter().map(|(_, form)| form.scalar.part).collect());
+            (Op::Asm(self.b.func.asms.push(made)), outputs.iter().map(|(_, form, _)| form.scalar.part).collect());
         let results = self.b.emit_split(op, &types, &inputs);
-        let unpack = |(&result, (ty, form))| self.passed_form_to_parts([result][..].into(), ty, form);
-        Ok(results.iter().zip(outputs).flat_map(unpack).collect())
+        let mut returned = Values::new();
+        for (&result, (ty, form, pointer)) in results.iter().zip(outputs) {
+            let parts = self.passed_form_to_parts([result][..].into(), ty, form);
+            match pointer {
+                Some(pointer) => {
+                    let address = self.single(pointer)?;
+                    let access = ir::Access::plain(self.pool.align_of(ty));
+                    let mem_access = self.access(MemFlags::STORE, pointer, self.pool.store_size(ty), &access);
+                    self.store(ty, &parts, address, mem_access);
+                }
+                None => returned.extend(parts),
+            }
+        }
+        Ok(returned)
     }
+}
+
+/// Whether an output that is given as a pointer is made in a register and stored afterwards. That is so if an input is
+/// tied to it, as for C's `"+g"`, or if none of its constraint's letters allows memory.
+fn needs_register(asm: &ir::InlineAsm, constraint: &str, number: usize) -> bool {
+    let allows_memory = !constraint.starts_with('{') && constraint.contains(['m', 'o', 'g', 'Q', 'U', 'X']);
+    !allows_memory || asm.constraints.split(',').any(|other| other.parse() == Ok(number))
 }

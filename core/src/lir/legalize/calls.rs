@@ -193,7 +193,7 @@ impl Legalizer<'_> {
             self.has_left = true;
         }
         let mut operands: Values = match &call.callee {
-            Callee::Asm(asm) => return self.inline_asm(data, asm),
+            Callee::Asm(asm) => return self.inline_asm(data, asm, &call.signature.params),
             &Callee::Intrinsic(intrinsic, id) => {
                 let name = &self.module[id].name;
                 if let Some(parts) = self.intrinsic(intrinsic, inst, call)? {

@@ -161,8 +161,8 @@ fn register_words(part: &Part) -> u32 {
     }
 }
 
-/// How a vector is passed if there is NEON. One that LLVM can make fill `d` or `q` registers is passed as 64-bit pieces:
-/// narrow integer lanes are promoted, and an odd number of lanes is rounded up if that gives one register.
+/// How a vector is passed if there is NEON. One that LLVM can make fill `d` or `q` registers is passed as 64-bit
+/// pieces: narrow integer lanes are promoted, and an odd number of lanes is rounded up if that gives one register.
 pub(super) fn neon_layout(vector: VectorType, has_half_vectors: bool) -> VectorLayout {
     let lanes = vector.lanes.next_power_of_two();
     let lane_bits = match vector.is_float {

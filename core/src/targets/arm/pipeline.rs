@@ -93,7 +93,7 @@ const AFTER_ALLOCATION: &[Pass] = &[
     Pass::required(
         "arm-cp-islands",
         Run::Machine(Allocated, constant_islands::run),
-        "Puts constants within reach of their loads, and extends branches that do not reach",
+        "Puts constants and position-independent addresses within reach of their loads, and extends far branches",
     ),
     Pass::optional(
         "arm-latencies",

@@ -1,4 +1,5 @@
-//! Selects what reads the flags: selects, minima, maxima and comparisons as values. `peephole-opt` makes their arms conditional.
+//! The operations that read the flags: selects, minima, maxima and comparisons as values. They become conditional
+//! moves, which `peephole-opt` may fold into the instructions that make their operands.
 
 use super::Selector;
 use super::compare::{Rhs, inverted_if};

@@ -32,7 +32,8 @@ impl Selector<'_> {
         }
     }
 
-    /// The registers of two 16-bit factors, and a number for their halves: bottom and bottom, bottom and top, and so on.
+    /// The registers of two 16-bit factors, and a number for their halves: bottom and bottom, bottom and top, and so
+    /// on.
     fn halves_of(&self, a: Value, b: Value) -> Option<(Value, Value, usize)> {
         let ((a, a_is_top), (b, b_is_top)) = self.as_half(a).zip(self.as_half(b))?;
         Some((a, b, 2 * usize::from(a_is_top) + usize::from(b_is_top)))

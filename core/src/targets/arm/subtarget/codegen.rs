@@ -28,15 +28,15 @@ static TRACKED: LazyLock<Vec<PhysReg>> = LazyLock::new(|| {
         .collect()
 });
 
-fn slot_access(data: Operand, class: RegClass, home: SpillSlot) -> Inst {
-    let SpillSlot::Stack(slot) = home else { unreachable!("no class spills into another") };
+fn slot_access(data: Operand, class: RegClass, slot: SpillSlot) -> Inst {
+    let SpillSlot::Stack(index) = slot else { unreachable!("no class spills into another") };
     let width = match class {
         _ if ISA.has_subclass(class::SPR, class) => Width::Single,
         _ if ISA.has_subclass(class::DPR, class) => Width::Double,
         _ if ISA.has_subclass(class::GPRPair, class) => Width::Pair,
         _ => Width::Word,
     };
-    LoadStore::plain(width, data, Operand::Frame(slot), 0).build(Span::NONE)
+    LoadStore::plain(width, data, Operand::Frame(index), 0).build(Span::NONE)
 }
 
 impl Subtarget for ArmSubtarget {
@@ -77,12 +77,12 @@ impl Subtarget for ArmSubtarget {
         ISA.mask_keeps(mask::CSR_AAPCS, reg)
     }
 
-    fn spill(&self, _: &Function, reg: PhysReg, class: RegClass, home: SpillSlot) -> Inst {
-        slot_access(Operand::read(reg), class, home)
+    fn spill(&self, _: &Function, reg: PhysReg, class: RegClass, slot: SpillSlot) -> Inst {
+        slot_access(Operand::read(reg), class, slot)
     }
 
-    fn reload(&self, _: &Function, reg: PhysReg, class: RegClass, home: SpillSlot) -> Inst {
-        slot_access(Operand::def(reg), class, home)
+    fn reload(&self, _: &Function, reg: PhysReg, class: RegClass, slot: SpillSlot) -> Inst {
+        slot_access(Operand::def(reg), class, slot)
     }
 
     /// Constants, addresses, and loads of the constant pool and of arguments on the stack.

@@ -16,8 +16,8 @@ const V7_DIVIDE: Features = features!(ARMV7 | VFP4_D32 | DIVIDE);
 const V7_R: Features = features!(ARMV7 | R_PROFILE);
 const V8_A: Features = features!(ARMV8 | NEON_ARMV8 | CRYPTO);
 
-/// Each row has the names of the CPUs that are alike. `generic` has only what the triple's architecture implies. NEON is
-/// optional before ARMv8, so there it needs `+neon`.
+/// Each row has the names of the CPUs that are alike. `generic` has only what the triple's architecture implies. NEON
+/// is optional before ARMv8, so there it needs `+neon`.
 #[rustfmt::skip]
 static CPUS: &[(&str, Features, &Tuning)] = &[
     ("cortex-a15 cortex-a12 cortex-a17 krait swift", V7_DIVIDE, &CORTEX_A15),

@@ -80,8 +80,8 @@ impl Features {
     }
 }
 
-/// What a feature implies, and what cannot stay once it is switched off. So `+vfp3` brings double precision, but `-vfp3`
-/// takes only NEON away: the smaller VFPv3 units have names of their own.
+/// What a feature implies, and what cannot stay once it is switched off. So `+vfp3` brings double precision, but
+/// `-vfp3` takes only NEON away: the smaller VFPv3 units have names of their own.
 fn effects(name: &str) -> (Features, Features) {
     let simple = |feature| (feature, feature);
     let needs_neon = features!(NEON | CRYPTO);

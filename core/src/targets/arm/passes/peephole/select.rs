@@ -1,4 +1,5 @@
-//! Folds a select into the instruction that makes one of its arms: `add r3, r0, r1; movgt r0, r3` is `addgt r0, r0, r1`.
+//! Folds a select into the instruction that makes one of its arms: `add r3, r0, r1; movgt r0, r3` is `addgt r0, r0,
+//! r1`.
 
 use super::Peephole;
 use crate::diagnostics::Remark;
