@@ -150,7 +150,8 @@ fn includes_are_read_from_disk_and_named_in_diagnostics() {
 #[test]
 fn fix_changes_no_other_byte() {
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 5] = [
+    type Form<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let forms: [Form<'_>; 5] = [
         &|code| format!("\u{feff}// é\r\n{code}\r\n").into(),
         &|code| [b"// caf\xe9 \xff\xc3\n", code.as_bytes(), b" // \xb5s"].concat(),
         &|code| format!("nop\r\u{a0}{code}\r").into(),

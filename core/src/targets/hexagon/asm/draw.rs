@@ -104,14 +104,12 @@ impl Drawing {
         let words = verdict.and_then(Result::ok).map_or(0, |layout| u32::from(layout.words));
         self.stats += Stats::new(count as u32, words, 1);
         let packet = self.stats.packets as usize - 1;
-        let unpadded = verdict.and_then(Result::ok).filter(|layout| layout.padding == 0);
-        let short = self.next_targets.drain(..).filter(|_| unpadded.is_some());
-        self.short_branches.extend(short.map(|(instruction, target)| ShortBranch {
-            packet,
-            instruction,
-            target,
-            words,
-        }));
+        if matches!(verdict, Some(Ok(layout)) if layout.padding == 0) {
+            for (instruction, target) in self.next_targets.drain(..) {
+                self.short_branches.push(ShortBranch { packet, instruction, target, words });
+            }
+        }
+        self.next_targets.clear();
         if !self.wanted {
             return;
         }
@@ -153,7 +151,9 @@ impl Drawing {
                 line(&mut packet.line);
                 line(&mut packet.end_line);
                 packet.end_line = packet.end_line.max(packet.line);
-                packet.instructions.iter_mut().for_each(|instruction| line(&mut instruction.line));
+                for instruction in &mut packet.instructions {
+                    line(&mut instruction.line);
+                }
             }
         }
         AsmReview { packets: self.list.finish(), diagnostics, stats: self.stats }
