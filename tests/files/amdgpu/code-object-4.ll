@@ -7,7 +7,7 @@ define amdgpu_kernel void @id(ptr addrspace(1) %out) {
   store i64 %id, ptr addrspace(1) %out
   ret void
 }
-; CHECK: .amdhsa_code_object_version{{.}}4
+; CHECK: .amdhsa_code_object_version 4
 ; CHECK-DAG: s_load_b32 s{{[0-9]+}}, s[0:1], 0x4
 ; CHECK-DAG: s_load_b64 s[{{[0-9:]+}}], s[2:3], 0x10
 ; CHECK: .amdhsa_kernarg_size 64

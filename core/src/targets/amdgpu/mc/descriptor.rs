@@ -50,7 +50,7 @@ pub(super) fn emit(subtarget: &AmdgpuSubtarget, emitter: &mut FunctionEmitter<'_
     let (kernel, out) = (emitter.object.symbol(emitter.id), &mut emitter.out);
     out.directive(Directive::Section(Box::new(Section::standard(".rodata"))));
     out.directive(Directive::Align(64));
-    out.directive(Directive::target("amdhsa_kernel", kernel));
+    out.push(Item::Raw(format!("\t.amdhsa_kernel {kernel}")));
     for (name, value) in fields {
         out.push(Item::Raw(format!("\t\t.amdhsa_{name} {value}")));
     }

@@ -8,7 +8,7 @@ mod printer;
 use super::abi::space;
 use super::subtarget::AmdgpuSubtarget;
 use crate::ir::GlobalId;
-use crate::mc::{AsmInfo, Directive, FunctionEmitter, InstPrinter, ObjectFile, Section, Stream};
+use crate::mc::{AsmInfo, Directive, FunctionEmitter, InstPrinter, Item, ObjectFile, Section, Stream};
 use crate::pass::Log;
 use crate::targets::{AsmPrinter, Resources};
 
@@ -32,8 +32,9 @@ impl AsmPrinter for AmdgpuSubtarget {
     }
 
     fn emit_start(&self, object: &ObjectFile<'_>, out: &mut Stream) {
-        out.directive(Directive::target("amdgcn_target", format_args!("\"{}\"", self.target_id(object.module))));
-        out.directive(Directive::target("amdhsa_code_object_version", self.code_object_version as u8));
+        // LLVM spells the HSA directives with a space, not a tab, and scripts search for that.
+        out.push(Item::Raw(format!("\t.amdgcn_target \"{}\"", self.target_id(object.module))));
+        out.push(Item::Raw(format!("\t.amdhsa_code_object_version {}", self.code_object_version as u8)));
         object.emit_header(out);
     }
 
