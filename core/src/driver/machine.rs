@@ -69,6 +69,14 @@ pub(super) fn choose(
         }
     }
 
+    if input.kind == InputKind::Ir && !is_foreign {
+        for (flag, span) in &input.named.unread_flags {
+            let warning = Diagnostic::warning("ignored-option", *span, format!("llc's flag `{flag}` is ignored"));
+            diagnostics
+                .push(warning.help("say it in the IR, as clang does: with an attribute, a module flag or the triple"));
+        }
+    }
+
     let triple = match own_triple {
         Some(triple) if !is_foreign => triple.clone(),
         _ => Triple { text: backend.triple.to_owned(), span: Span::NONE },

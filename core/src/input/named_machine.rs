@@ -14,6 +14,8 @@ pub(crate) type Spanned = (String, Span);
 pub(crate) struct NamedMachine {
     pub triples: Vec<Triple>,
     pub cpus: Vec<Spanned>,
+    /// Flags of the first command that change the code, but that are not read.
+    pub unread_flags: Vec<Spanned>,
 }
 
 impl NamedMachine {
@@ -32,8 +34,19 @@ impl NamedMachine {
         NamedMachine {
             triples: triples.into_iter().map(|(text, span)| Triple { text, span }).collect(),
             cpus: flag(&["-mcpu"]).chain(attribute).collect(),
+            unread_flags: commands.first().map(|&command| unread_flags(command)).unwrap_or_default(),
         }
     }
+}
+
+fn unread_flags(command: Line<'_>) -> Vec<Spanned> {
+    let mut flags = Vec::new();
+    for name in ["-mattr", "-relocation-model", "-float-abi", "-target-abi", "-frame-pointer", "-code-model"] {
+        if let Some((value, span)) = flag_value(command, &[name]) {
+            flags.push((format!("{name}={value}"), span));
+        }
+    }
+    flags
 }
 
 fn word_at(line: Line<'_>, rest: &str, word: &str) -> Option<Spanned> {

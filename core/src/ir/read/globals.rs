@@ -214,10 +214,7 @@ impl Parser<'_, '_> {
             {
                 header.work_group_size = Some([x, y, z].map(|size| size as u32));
             }
-        } else if self.word() == "personality" {
-            self.setting(SettingKind::Linkage);
-            self.typed_constant()?;
-        } else if matches!(self.word(), "prefix" | "prologue") {
+        } else if matches!(self.word(), "personality" | "prefix" | "prologue") {
             self.setting(SettingKind::Linkage);
             self.typed_constant()?;
         } else if self.token.starts_line && header.body.is_none() {

@@ -52,7 +52,7 @@ impl Legalizer<'_> {
             let arg = arg.map(|(&arg, _)| arg);
             if let (Some(arg), false) = (arg, is_stored) {
                 let parts = self.value(arg)?;
-                let mut value = self.to_passed_form(parts, ty, form)[0];
+                let mut value = self.pack_passed(parts, ty, form)[0];
                 if self.b.func.constant(value).is_some() && !scalar.part.is_float() {
                     value = self.b.extend_low(value, scalar.bits, crate::lir::Extension::Sign);
                 }
@@ -71,7 +71,7 @@ impl Legalizer<'_> {
         let results = self.b.emit_split(op, &types, &inputs);
         let mut returned = Values::new();
         for (&result, (ty, form, pointer)) in results.iter().zip(outputs) {
-            let parts = self.passed_form_to_parts([result][..].into(), ty, form);
+            let parts = self.unpack_passed([result][..].into(), ty, form);
             match pointer {
                 Some(pointer) => {
                     let address = self.single(pointer)?;

@@ -129,7 +129,7 @@ impl Legalizer<'_> {
             let form @ PassedForm { scalar, .. } = self.passed_form(field, convention)?;
             let own;
             (own, rest) = rest.split_at(self.part_count(field));
-            for part in self.to_passed_form(own.into(), field, form) {
+            for part in self.pack_passed(own.into(), field, form) {
                 pieces.push(match extension {
                     _ if scalar.part == Type::I1 => {
                         self.b.resize(part, Type::I32, extension.unwrap_or(Extension::Zero))
@@ -157,7 +157,7 @@ impl Legalizer<'_> {
                 part => self.b.bitcast(piece, part),
             };
             let own = own.iter().map(convert).collect();
-            parts.extend(self.passed_form_to_parts(own, field, form));
+            parts.extend(self.unpack_passed(own, field, form));
         }
         Ok(parts)
     }

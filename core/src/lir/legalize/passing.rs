@@ -43,7 +43,7 @@ impl Legalizer<'_> {
     }
 
     /// The parts of a value of type `ty`, as the parts of the scalars of `form`.
-    pub fn to_passed_form(&mut self, parts: Values, ty: ir::Type, form: PassedForm) -> Values {
+    pub fn pack_passed(&mut self, parts: Values, ty: ir::Type, form: PassedForm) -> Values {
         let mut lanes = self.resize_lanes(parts, self.scalar(ty), form.lane);
         if lanes.len() < form.lanes * form.lane.count {
             // Zeros cost nothing where they are merged with other lanes.
@@ -54,8 +54,8 @@ impl Legalizer<'_> {
         self.regroup(lanes, form.lane, form.scalar, form.count)
     }
 
-    /// The reverse of [`Self::to_passed_form`].
-    pub fn passed_form_to_parts(&mut self, pieces: Values, ty: ir::Type, form: PassedForm) -> Values {
+    /// The reverse of [`Self::pack_passed`].
+    pub fn unpack_passed(&mut self, pieces: Values, ty: ir::Type, form: PassedForm) -> Values {
         let mut lanes = self.regroup(pieces, form.scalar, form.lane, self.lane_count(ty));
         lanes.truncate(self.lane_count(ty) * form.lane.count);
         self.resize_lanes(lanes, form.lane, self.scalar(ty))
