@@ -1,5 +1,5 @@
 ; title: An OpenCL kernel with a barrier
-; look: The built-in calls become loads of hidden arguments, and each wait stands just before the use that needs it.
+; look: `get_global_id` becomes loads of hidden arguments, and each `s_waitcnt` stands just before the instruction that needs it.
 ; pass: si-insert-waitcnts, amdgpu-lower-intrinsics, amdgpu-codegenprepare, post-RA-hazard-rec, machine-cse, amdgpu-resource-usage
 target triple = "amdgcn-amd-amdhsa"
 

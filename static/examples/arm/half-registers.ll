@@ -1,5 +1,5 @@
 ; title: A false dependence
-; look: The load writes half of a `d` register, and would wait for the last trip's square root; overwriting all of it first ends that. The pointer steps inside the store.
+; look: The load writes half of a `d` register, and would wait for the last iteration's square root; overwriting all of it first ends that. The pointer steps inside the store.
 ; pass: break-false-deps, arm-indexing, arm-latencies
 target triple = "armv7a-linux-gnueabihf"
 

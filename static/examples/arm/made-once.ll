@@ -1,5 +1,5 @@
 ; title: Constants and compares made once
-; look: The error code is built on one edge instead of before each test, and the second branch reads the first compare's flags.
+; look: The two constants are built in one block instead of before each test, and the second compare of `%a` and `%b` goes.
 ; pass: constant-edges, machine-latecleanup
 target triple = "armv7a-linux-gnueabihf"
 

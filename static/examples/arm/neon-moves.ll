@@ -1,5 +1,5 @@
 ; title: Moves in the NEON domain
-; look: On Cortex-A9 a lone move of a double is a NEON `vorr`. The move that follows VFP arithmetic stays where it is.
+; look: On Cortex-A9 a lone move of a double is a NEON `vorr`. The move out of the VFP conversion in `whole` stays a VFP instruction.
 ; pass: arm-execution-domain-fix
 ; options: --cpu cortex-a9
 target triple = "armv7a-unknown-linux-gnueabihf"

@@ -1,5 +1,5 @@
 ; title: Phis that share their work
-; look: The two pointers always lie four bytes apart, so one phi serves both. The failing ways make its address in one place.
+; look: The two pointers always lie four bytes apart, so one phi serves both. The address of `fallback` is built once for both failing paths.
 ; pass: phi-offsets, constant-edges
 target triple = "armv7a-unknown-linux-gnueabihf"
 

@@ -1,5 +1,5 @@
-; title: Spilled, or made again
-; look: The assembly takes every register. The integer and the double go to the stack, while the address is simply made again.
+; title: Spilled, or rematerialized
+; look: The inline assembly clobbers every register. The integer and the double go to the stack, while the address is rematerialized.
 ; pass: regalloc
 target triple = "armv7a-unknown-linux-gnueabihf"
 

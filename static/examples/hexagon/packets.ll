@@ -1,5 +1,5 @@
 ; title: Filling packets
-; look: The store, the jump and the compares use results of their own packet, through `.new`.
+; look: The last store and the second jump read a result of their own packet, through `.new`. Packets says why each instruction is not a packet earlier.
 ; pass: hexagon-packetizer, hexagon-new-value-stores, hexagon-nvj, hexagon-global-sched
 target triple = "hexagon"
 

@@ -1,5 +1,5 @@
 ; title: From indices to pointers
-; look: The gain is computed once, both arrays get a pointer that its access advances, and the hardware counts the trips.
+; look: The gain is computed once, both arrays get a pointer that its access advances, and the hardware counts the iterations.
 ; pass: loop-reduce, licm, hardware-loops, post-increment, consthoist
 ; view: passes
 target triple = "hexagon"

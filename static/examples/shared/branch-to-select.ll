@@ -1,4 +1,4 @@
-; title: A branch becomes a choice
+; title: A branch becomes a select
 ; look: The second load and the second sum repeat the first. What is left of the two sides is cheap enough to do both.
 ; pass: form-selects, cse
 ; options: --disable-pass simplifycfg

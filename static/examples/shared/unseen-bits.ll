@@ -1,4 +1,4 @@
-; title: Bits that nobody looks at
+; title: Bits that are never used
 ; look: Only a byte of the sum is stored, so the mask goes and the 64-bit product shrinks. The extension joins its load.
 ; pass: demanded-bits, combine
 ; view: passes
