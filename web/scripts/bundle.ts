@@ -21,11 +21,11 @@ function hashOf(files: string[]): string {
   return hash.digest("hex").slice(0, 8);
 }
 
-/** Renames a file so that no cache can mix two releases, and gives the name as a JavaScript literal. */
+/** Renames a file so that no cache can mix two releases, and gives its new path from the other files. */
 function fingerprint(file: string): string {
   const name = file.replace(/(_bg)?\./, `-${hashOf([file])}.`);
   renameSync(inSite(file), inSite(name));
-  return JSON.stringify(`./${name}`);
+  return `./${name}`;
 }
 
 /** Takes wasm-bindgen's script out of the site. Its guess at the module's address would mislead users' bundlers. */
@@ -52,7 +52,7 @@ const exported = (value: unknown) => `export default ${JSON.stringify(value)}`;
 async function compilerEntry(target: string): Promise<string> {
   const plugins = [built({ compiler: takeBindings(`compiler-${target}.js`) })];
   await build({ ...common, entryPoints: { [`worker-${target}`]: "web/js/worker.ts" }, plugins });
-  const url = (file: string) => `new URL(${fingerprint(file)}, import.meta.url)`;
+  const url = (file: string) => `new URL("${fingerprint(file)}", import.meta.url)`;
   return `${target}: { module: ${url(`compiler-${target}_bg.wasm`)}, script: ${url(`worker-${target}.js`)} }`;
 }
 
@@ -61,9 +61,9 @@ await build({ ...common, entryPoints: ["static/styles/page.css"], external: ["ic
 const widgetStyles = await build({ ...common, entryPoints: ["static/styles/widget.css"], write: false });
 await build({
   ...common,
-  entryPoints: ["page", "frame", "embed", "fences", "backlit"].map((name) => `web/js/${name}.ts`),
+  entryPoints: ["page", "frame", "widget", "backlit"].map((name) => `web/js/${name}.ts`),
   splitting: true,
-  define: { INTERFACE_WASM: fingerprint("interface_bg.wasm") },
+  define: { INTERFACE_WASM: JSON.stringify(fingerprint("interface_bg.wasm")) },
   plugins: [
     built({
       interface: takeBindings("interface.js"),
@@ -73,6 +73,10 @@ await build({
     }),
   ],
 });
+// Built apart, these two share no chunk with the others, so a page loads nothing else until a widget nears the viewport.
+const widget = { path: fingerprint("widget.js"), external: true };
+const lazyWidget: Plugin = { name: "lazy-widget", setup: (bundler) => bundler.onResolve({ filter: /^\.\/widget$/ }, () => widget) };
+await build({ ...common, entryPoints: ["web/js/embed.ts", "web/js/fences.ts"], plugins: [lazyWidget] });
 
 const files = readdirSync(site).filter((file) => !file.endsWith(".py")).toSorted();
 const release = { hash: hashOf(files), files };
