@@ -67,14 +67,16 @@ test("Firefox compiles and checks", async ({ site }, { outputDir }) => {
       while (!shown()) await new Promise((resolve) => setTimeout(resolve, 100));
       await fetch("saw-" + text);
     };
-    await until("Output", "mpyi");
+    await until("Output", "Slot");
+    frames[0].location.hash = "example=start/dot-product";
+    await until("Output", "globl");
     frames[0].location.hash = "example=packets/double-write";
     await until("Diagnostics", "double-write");`;
   site.files.set("smoke.html", `<iframe src="index.html" width="1200" height="800"></iframe><script type="module">${driver}</script>`);
   const firefox = openInFirefox(`${site.url}smoke.html`, outputDir);
   try {
     const seen = () => site.requests.filter((file) => file.startsWith("saw-"));
-    await expect.poll(seen, { timeout: 90_000 }).toEqual(["saw-mpyi", "saw-double-write"]);
+    await expect.poll(seen, { timeout: 90_000 }).toEqual(["saw-Slot", "saw-globl", "saw-double-write"]);
   } finally {
     firefox.kill();
   }
@@ -84,25 +86,44 @@ test.describe("a first visit", () => {
   test.use({ serviceWorkers: "allow" });
   const gzipped = (file: string) => gzipSync(readFileSync(`dist/${file}`)).length;
 
-  test("downloads at most 1.5 MB, gzipped, until the example shows its output", async ({ playground, page, site }) => {
-    // This request marks the moment, in the order of all that the server is asked.
-    await page.addInitScript(() => {
-      const observer = new MutationObserver(() => {
-        if (!document.querySelector("[aria-label=Output]")?.textContent?.includes("dot:")) return;
-        observer.disconnect();
-        void fetch("shown");
-      });
-      observer.observe(document, { subtree: true, childList: true });
+  const visits = [
+    { what: "the opening example", fragment: "", text: "Slot 0", module: "checker", megabytes: 0.9 },
+    { what: "a link to LLVM IR", fragment: "#example=start/dot-product", text: "dot:", module: "hexagon", megabytes: 1.55 },
+  ];
+  for (const { what, fragment, text, module, megabytes } of visits) {
+    test(`downloads at most ${megabytes} MB, gzipped, until ${what} shows its output`, async ({ playground, page, site }) => {
+      // This request marks the moment, in the order of all that the server is asked.
+      await page.addInitScript((awaited) => {
+        const observer = new MutationObserver(() => {
+          if (!document.querySelector("[aria-label=Output]")?.textContent?.includes(awaited)) return;
+          observer.disconnect();
+          void fetch("shown");
+        });
+        observer.observe(document, { subtree: true, childList: true });
+      }, text);
+      await playground.open(fragment);
+      await expect.poll(() => site.requests).toContain("shown");
+      const files = site.requests.slice(0, site.requests.indexOf("shown"));
+      const total = files.reduce((sum, file) => sum + gzipped(file), 0);
+      console.log(`gzipped: ${total} bytes until ${what} shows its output`);
+      expect(files.filter((file) => file.startsWith("compiler-"))).toEqual([expect.stringContaining(module)]);
+      expect(total).toBeLessThanOrEqual(megabytes * 1_000_000);
     });
-    await playground.open();
-    await expect.poll(() => site.requests).toContain("shown");
-    const files = site.requests.slice(0, site.requests.indexOf("shown"));
-    const total = files.reduce((sum, file) => sum + gzipped(file), 0);
-    console.log(`gzipped: a first visit ${total} bytes, embed.js ${gzipped("embed.js")} bytes`);
-    expect(files.filter((file) => file.startsWith("compiler-"))).toEqual([expect.stringContaining("hexagon")]);
-    expect(total).toBeLessThanOrEqual(1_500_000);
+  }
+
+  test("to a page with widgets starts with a small script", () => {
     expect(gzipped("embed.js")).toBeLessThanOrEqual(5000);
   });
+});
+
+test("the opening example is legal, takes another target calmly, and leads on to the compiler", async ({ playground, page, site }) => {
+  await playground.open("");
+  await playground.choose("Target", "arm");
+  await expect(page.getByText("the target does not apply")).toBeVisible();
+  await expect(playground.diagnostics).toHaveText("No problems");
+  expect(site.requests.filter((file) => file.startsWith("compiler-"))).toEqual([expect.stringContaining("checker")]);
+  await page.getByRole("link", { name: "Next example" }).click();
+  await expect(playground.output).toContainText("dot:");
 });
 
 test("a target's module is fetched when an input first needs it", async ({ playground, site }) => {

@@ -7,7 +7,7 @@ const examples = readExamples();
 
 for (const { id, flags, passes, error, query } of examples) {
   test(`${id} shows what it promises, and the wasm build agrees with the command`, async () => {
-    const isAssembly = id.startsWith("packets/");
+    const isAssembly = query.focus.view === "packets";
     const report = JSON.parse(command([isAssembly ? "check" : "compile", "-", "--emit", "json", ...flags], query.source).stdout);
     const errors = report.diagnostics.filter(({ severity }) => severity === "error").map(({ code }) => code);
     expect([...new Set(errors)]).toEqual(error ? [error] : []);

@@ -30,7 +30,7 @@ for (const file of readdirSync("tests/browser/links")) {
   test(`the stored state ${file} opens`, async ({ playground, page }) => {
     const { fragment, storage, input, menus, view } = JSON.parse(readFileSync(`tests/browser/links/${file}`, "utf8"));
     await page.addInitScript((items) => Object.assign(localStorage, items), storage ?? {});
-    await playground.open(fragment);
+    await playground.open(fragment ?? "");
     await expect(playground.input).toContainText(input);
     for (const [name, value] of Object.entries<string>(menus)) await expect(page.getByRole("combobox", { name })).toHaveValue(value);
     await expect(page.getByRole("tab", { selected: true })).toHaveText(view);

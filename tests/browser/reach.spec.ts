@@ -86,7 +86,7 @@ test.describe("MIR", () => {
     await expect.poll(() => page.locator(pipeline).count()).toBeGreaterThan(2);
   });
 
-  test("says why no pass applies", async ({ playground, page }) => {
+  test("says why no pass applies", async ({ playground }) => {
     await playground.paste(selected());
     await playground.choose("Level", "-O0");
     await expect(playground.diagnostics).toContainText(/no pass ran.*-O0/);

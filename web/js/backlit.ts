@@ -1,6 +1,7 @@
 // backlit.js: the compiler as a module for browsers and Node. It runs in workers, one for each target.
 
-import { likelyTarget, submit } from "./client";
+import { likelyModule, submit } from "./client";
+import type { ModuleName } from "./messages";
 
 export type Target = "hexagon" | "arm" | "amdgpu";
 
@@ -191,7 +192,7 @@ export interface Report {
 export async function compile(source: string, options: CompileOptions = {}): Promise<Report> {
   const { target, cpu, optLevel, runPass, disablePass, stopAfter, emit } = options;
   const explain = options.explain ?? true;
-  return run("compile", source, target ?? likelyTarget(source, cpu), {
+  return run("compile", source, likelyModule(source, target, cpu), {
     target,
     cpu,
     optLevel: String(optLevel ?? 2).replace(/^O?/, "O"),
@@ -210,7 +211,7 @@ export async function compile(source: string, options: CompileOptions = {}): Pro
 
 /** Checks the packets of Hexagon assembly. */
 export async function check(source: string, options: CheckOptions = {}): Promise<Report> {
-  return run("check", source, "hexagon", { cpu: options.cpu, hvx: options.hvx ?? true, preprocessor: preprocessor(options.preprocessor) });
+  return run("check", source, "checker", { cpu: options.cpu, hvx: options.hvx ?? true, preprocessor: preprocessor(options.preprocessor) });
 }
 
 function preprocessor({ files = {}, defines = [], includeDirs = [] }: PreprocessorOptions = {}): PreprocessorOptions {
@@ -221,10 +222,10 @@ function passList(passes?: string | string[]): string[] | undefined {
   return typeof passes === "string" ? passes.split(/[\s,]+/).filter(Boolean) : passes;
 }
 
-function run(method: "compile" | "check", source: string, target: Target | undefined, options: object): Promise<Report> {
+function run(method: "compile" | "check", source: string, module: ModuleName, options: object): Promise<Report> {
   if (typeof source !== "string") throw new TypeError("the source must be a string");
   return new Promise((resolve, reject) => {
     const onFailure = (message: string) => reject(new Error(message));
-    submit({ method, argument: [source, options], onResult: (report) => resolve(report as Report), onFailure }, target);
+    submit({ method, argument: [source, options], onResult: (report) => resolve(report as Report), onFailure }, module);
   });
 }

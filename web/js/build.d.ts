@@ -4,7 +4,7 @@
 declare const INTERFACE_WASM: string;
 
 declare module "built:compilers" {
-  const files: Record<import("./backlit").Target, import("./queue").WorkerFiles>;
+  const files: Record<import("./messages").ModuleName, import("./queue").WorkerFiles>;
   export default files;
 }
 

@@ -1,21 +1,20 @@
 // What web/src/glue.rs calls.
 
-import type { Target } from "./backlit";
 import { submit } from "./client";
-import type { Method } from "./messages";
+import type { Method, ModuleName } from "./messages";
 
-export { likelyTarget } from "./client";
+export { likelyModule } from "./client";
 export { Editor } from "./editor";
 
 export function submitJob(
   method: Method,
   argument: unknown,
-  target: Target | undefined,
+  module: ModuleName,
   onResult: (value: unknown) => void,
   onFailure: (message: string) => void,
   onProgress: (done: number, total: number) => void,
 ): () => void {
-  return submit({ method, argument, onResult, onFailure, onProgress }, target);
+  return submit({ method, argument, onResult, onFailure, onProgress }, module);
 }
 
 export function decode(bytes: Uint8Array): Promise<unknown> {

@@ -5,6 +5,9 @@ import type { Target } from "./backlit";
 /** The exports of web/worker/src/lib.rs. */
 export type Method = "compile" | "check" | "answer" | "report" | "describe" | "decode";
 
+/** Each target has a WebAssembly module. The checker is a small one that takes only Hexagon assembly. */
+export type ModuleName = Target | "checker";
+
 export interface Request {
   method: Method;
   argument: unknown;
@@ -17,7 +20,7 @@ export type Reply =
   | { kind: "result"; value: unknown }
   /** The request was wrong. The worker is as good as before. */
   | { kind: "invalid"; message: string }
-  /** The request is for the compiler of another target. */
-  | { kind: "redirect"; target: Target }
+  /** The request is for another module. */
+  | { kind: "redirect"; module: ModuleName }
   /** The worker must not be used again. */
   | { kind: "crash"; message: string };

@@ -30,8 +30,8 @@ async function keepOffline(): Promise<void> {
   document.addEventListener("visibilitychange", lookForRelease);
 }
 
-// A first visit opens an example for Hexagon.
-if (!location.hash) preload("hexagon");
+// A first visit opens an example in assembly.
+if (!location.hash) preload("checker");
 try {
   await loadInterface();
   startPage(root, examples);

@@ -1,7 +1,6 @@
 // One worker, and the jobs that wait for it.
 
-import type { Target } from "./backlit";
-import type { Method, Reply } from "./messages";
+import type { Method, ModuleName, Reply } from "./messages";
 import { loadWasm, startThread, type Thread } from "./platform";
 
 /** A worker that is silent for this long has hung. */
@@ -23,7 +22,7 @@ export interface WorkerFiles {
 }
 
 interface Owner {
-  redirect(job: Job, target: Target): void;
+  redirect(job: Job, module: ModuleName): void;
   ended(): void;
 }
 
@@ -119,7 +118,7 @@ export class JobQueue {
     this.running = undefined;
     this.advance();
     if (!wanted) return;
-    if (reply.kind === "redirect") return this.owner.redirect(job, reply.target);
+    if (reply.kind === "redirect") return this.owner.redirect(job, reply.module);
     if (reply.kind === "result") job.onResult(reply.value);
     else job.onFailure(reply.kind === "crash" ? `The compiler stopped: ${reply.message}` : reply.message);
     this.owner.ended();

@@ -11,7 +11,7 @@ const site = process.env.TRUNK_STAGING_DIR ?? "";
 if (!site) throw new Error("Trunk runs this script: use `cargo xtask dist`");
 const inSite = (file: string) => resolve(site, file);
 
-const TARGETS = ["hexagon", "arm", "amdgpu"];
+const MODULES = ["checker", "hexagon", "arm", "amdgpu"];
 
 const common: BuildOptions = { bundle: true, minify: true, format: "esm", target: "es2022", outdir: site, logLevel: "warning" };
 
@@ -48,15 +48,15 @@ function built(modules: Record<string, string>): Plugin {
 
 const exported = (value: unknown) => `export default ${JSON.stringify(value)}`;
 
-/** Bundles the worker of one target, and gives its entry in `built:compilers`. Users' bundlers find files by this form. */
-async function compilerEntry(target: string): Promise<string> {
-  const plugins = [built({ compiler: takeBindings(`compiler-${target}.js`) })];
-  await build({ ...common, entryPoints: { [`worker-${target}`]: "web/js/worker.ts" }, plugins });
+/** Bundles the worker of one module, and gives its entry in `built:compilers`. Users' bundlers find files by this form. */
+async function compilerEntry(module: string): Promise<string> {
+  const plugins = [built({ compiler: takeBindings(`compiler-${module}.js`) })];
+  await build({ ...common, entryPoints: { [`worker-${module}`]: "web/js/worker.ts" }, plugins });
   const url = (file: string) => `new URL("${fingerprint(file)}", import.meta.url)`;
-  return `${target}: { module: ${url(`compiler-${target}_bg.wasm`)}, script: ${url(`worker-${target}.js`)} }`;
+  return `${module}: { module: ${url(`compiler-${module}_bg.wasm`)}, script: ${url(`worker-${module}.js`)} }`;
 }
 
-const compilers = await Promise.all(TARGETS.map(compilerEntry));
+const compilers = await Promise.all(MODULES.map(compilerEntry));
 await build({ ...common, entryPoints: ["static/styles/page.css"], external: ["icon.svg"] });
 const widgetStyles = await build({ ...common, entryPoints: ["static/styles/widget.css"], write: false });
 await build({

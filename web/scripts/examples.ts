@@ -13,6 +13,8 @@ export interface Example {
   passes: string[];
   /** The code of the diagnostic that it shows. */
   error?: string;
+  /** The id of the example to go on with. */
+  next?: string;
   /** The flags that give the command the same settings. */
   flags: string[];
   /** The `Query` of web/views/src/query.rs. */
@@ -31,7 +33,7 @@ interface Settings {
 const FOLDER = "static/examples";
 /** The first example of the first group greets a newcomer. */
 const GROUPS = { start: "Start here", packets: "Packet mistakes", shared: "Passes of every target", hexagon: "Hexagon", arm: "ARM", amdgpu: "AMDGPU" };
-const HEADER_LINE = /^(?:;|#|\/\/) *(title|look|pass|options|view|error): *(.*)$/;
+const HEADER_LINE = /^(?:;|#|\/\/) *(title|look|pass|options|view|error|next): *(.*)$/;
 
 export function readExamples(): Example[] {
   const files = readdirSync(FOLDER, { recursive: true, encoding: "utf8" }).filter((file) => file.includes(".")).toSorted();
@@ -43,7 +45,7 @@ function readExample(file: string): Example {
   const lines = readFileSync(`${FOLDER}/${file}`, "utf8").split("\n");
   const header: Record<string, string> = {};
   for (let match; (match = HEADER_LINE.exec(lines[0] ?? "")); lines.shift()) header[match[1] ?? ""] = match[2] ?? "";
-  const { title, look, error, view } = header;
+  const { title, look, error, view, next } = header;
   const group = GROUPS[file.split("/")[0] as keyof typeof GROUPS];
   if (!title || !look || !group) throw new Error(`${FOLDER}/${file} needs a title, a look and one of the folders ${Object.keys(GROUPS)}`);
 
@@ -51,7 +53,7 @@ function readExample(file: string): Example {
   const flags = list(header.options, /\s+/) ?? [];
   const focus = { view: view ?? (passes.length > 0 ? "passes" : "code"), pass: passes[0] ?? "" };
   const query = { source: lines.join("\n").replace(/^\n+/, ""), settings: readSettings(flags), focus };
-  return { id: file.replace(/\.\w+$/, ""), group, title, look, passes, error, flags, query };
+  return { id: file.replace(/\.\w+$/, ""), group, title, look, passes, error, next, flags, query };
 }
 
 function readSettings(args: string[]): Settings {

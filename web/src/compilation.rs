@@ -149,7 +149,7 @@ fn use_request(query: Option<Query>, document: u32) -> Request {
     };
     {
         let (report, pending, forget) = (report.clone(), pending.clone(), status.setter());
-        let (last_target, answered) = (answered.as_ref().map(|last| last.answer.target), answered.setter());
+        let (last, answered) = ((*answered).clone(), answered.setter());
         use_effect_with(key.clone(), move |(query, ..)| {
             if let Some(query) = query.clone() {
                 let (finished, pending_job) = (report.clone(), pending.clone());
@@ -164,7 +164,7 @@ fn use_request(query: Option<Query>, document: u32) -> Request {
                         Err(message) => finished.emit(Status::Failed(message)),
                     }
                 });
-                pending.replace(Some(start(&query, last_target, done, report)));
+                pending.replace(Some(start(&query, &module_for(&query, last.as_deref()), done, report)));
             }
             move || {
                 pending.take();
@@ -188,7 +188,7 @@ fn use_request(query: Option<Query>, document: u32) -> Request {
 
 fn start(
     query: &Query,
-    last_target: Option<Target>,
+    module: &str,
     done: Callback<Result<wasm_bindgen::JsValue, String>>,
     report: Callback<Status>,
 ) -> (Job, Timeout) {
@@ -205,7 +205,15 @@ fn start(
         is_slow.set(true);
         report.emit(Status::Slow { done: 0, total: 0 });
     });
-    let Query { source, settings, .. } = query;
-    let target = settings.target.or(last_target).or_else(|| glue::likely_target(source, settings.cpu.as_deref()));
-    (Job::start("answer", &glue::to_js(query), target, done, progress), timer)
+    (Job::start("answer", &glue::to_js(query), module, done, progress), timer)
+}
+
+/// The module to ask first, which is that of the last answer unless the settings say otherwise.
+fn module_for(Query { source, settings, .. }: &Query, last: Option<&Answered>) -> String {
+    match last {
+        Some(last) => {
+            backlit_views::module_for(last.answer.input, settings.target.unwrap_or(last.answer.target)).into()
+        }
+        None => glue::likely_module(source, settings.target.map(Target::name), settings.cpu.as_deref()),
+    }
 }

@@ -1,6 +1,5 @@
 //! The calls into web/js/interface-imports.ts.
 
-use backlit_api::Target;
 use js_sys::{Function, Promise, Uint8Array};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -35,13 +34,13 @@ extern "C" {
     fn submit_job(
         method: &str,
         argument: &JsValue,
-        target: Option<&str>,
+        module: &str,
         result: &JsValue,
         failure: &JsValue,
         progress: &JsValue,
     ) -> Function;
-    #[wasm_bindgen(js_name = likelyTarget)]
-    fn likely_target_name(source: &str, cpu: Option<&str>) -> Option<String>;
+    #[wasm_bindgen(js_name = likelyModule)]
+    pub fn likely_module(source: &str, target: Option<&str>, cpu: Option<&str>) -> String;
     /// Gives the text of a file, or else a message.
     pub fn decode(bytes: &Uint8Array) -> Promise;
     #[wasm_bindgen(js_name = siteUrl)]
@@ -61,11 +60,11 @@ pub struct Job {
 }
 
 impl Job {
-    /// `target` is the one whose module is asked first.
+    /// `module` is the one that is asked first.
     pub fn start(
         method: &str,
         argument: &JsValue,
-        target: Option<Target>,
+        module: &str,
         done: Callback<Result<JsValue, String>>,
         progress: Callback<(u32, u32)>,
     ) -> Job {
@@ -73,9 +72,8 @@ impl Job {
         let on_result = Closure::new(move |value| done.emit(Ok(value)));
         let on_failure = Closure::new(move |message| failed.emit(Err(message)));
         let on_progress = Closure::new(move |done, total| progress.emit((done, total)));
-        let target = target.map(Target::name);
         let cancel =
-            submit_job(method, argument, target, on_result.as_ref(), on_failure.as_ref(), on_progress.as_ref());
+            submit_job(method, argument, module, on_result.as_ref(), on_failure.as_ref(), on_progress.as_ref());
         Job { cancel, _on_result: on_result, _on_failure: on_failure, _on_progress: on_progress }
     }
 }
@@ -84,10 +82,6 @@ impl Drop for Job {
     fn drop(&mut self) {
         let _ = self.cancel.call0(&JsValue::NULL);
     }
-}
-
-pub fn likely_target(source: &str, cpu: Option<&str>) -> Option<Target> {
-    likely_target_name(source, cpu)?.parse().ok()
 }
 
 pub fn to_js(value: &impl Serialize) -> JsValue {

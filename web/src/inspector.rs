@@ -1,6 +1,5 @@
 //! The strip that tells about the instruction at which someone points.
 
-use backlit_api::Target;
 use backlit_api::report::{InstructionFacts, Remark};
 use yew::prelude::*;
 
@@ -11,23 +10,23 @@ use crate::views;
 pub struct Props {
     /// A line of code, or nothing.
     pub line: AttrValue,
-    pub target: Target,
+    pub module: &'static str,
     pub cpu: AttrValue,
     pub remarks: Vec<Remark>,
 }
 
 #[component]
-pub fn Inspector(Props { line, target, cpu, remarks }: &Props) -> Html {
+pub fn Inspector(Props { line, module, cpu, remarks }: &Props) -> Html {
     let key = (line.clone(), cpu.clone());
     let described = use_state(|| None::<((AttrValue, AttrValue), InstructionFacts)>);
-    let (show, target) = (described.setter(), *target);
+    let (show, module) = (described.setter(), *module);
     use_effect_with(key.clone(), move |key| {
         let (argument, key) = (glue::to_js(&(key.0.as_str(), key.1.as_str())), key.clone());
         let done = Callback::from(move |outcome: Result<_, _>| {
             let facts: Option<InstructionFacts> = outcome.and_then(glue::from_js).unwrap_or(None);
             show.set(facts.map(|facts| (key.clone(), facts)));
         });
-        let job = Job::start("describe", &argument, Some(target), done, Callback::noop());
+        let job = Job::start("describe", &argument, module, done, Callback::noop());
         || drop(job)
     });
     let facts = described.as_ref().filter(|(of, _)| *of == key);

@@ -86,7 +86,7 @@ pub fn Output(Props { work, actions, compilation, pointer, compact }: &Props) ->
                 </div>
             </div>
             if let Some(answer) = answer && !compact {
-                <Inspector line={inspected.text} target={answer.target} cpu={answer.cpu.clone()} remarks={remarks_at(answer, inspected.row)} />
+                <Inspector line={inspected.text} module={answer.module()} cpu={answer.cpu.clone()} remarks={remarks_at(answer, inspected.row)} />
             }
         </div>
     }

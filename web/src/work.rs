@@ -30,6 +30,8 @@ pub struct Example {
     pub title: String,
     pub look: String,
     pub passes: Vec<String>,
+    /// The id of the example to go on with.
+    pub next: Option<String>,
     pub query: Query,
 }
 

@@ -20,7 +20,8 @@ export class Playground {
     this.inspector = page.getByRole("region", { name: "Instruction" });
   }
 
-  async open(fragment = "") {
+  /** Most tests start from LLVM IR. An empty fragment opens the page as a visitor does. */
+  async open(fragment = "#example=start/dot-product") {
     await this.page.goto(this.url + fragment);
     await this.settled();
   }

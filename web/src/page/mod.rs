@@ -23,7 +23,7 @@ use self::dialogs::Dialog;
 use self::gallery::Gallery;
 use self::includes::Includes;
 use self::notice::Toast;
-use self::session::{Session, use_session, work_of_draft};
+use self::session::{EXAMPLE_PREFIX, Session, use_session, work_of_draft};
 use crate::compilation::use_compilation;
 use crate::diagnostics::Diagnostics;
 use crate::editor::{Editor, use_pointer, with_editor};
@@ -187,6 +187,9 @@ fn introduction(work: &Work, session: &Rc<Session>, actions: &Dispatcher) -> Htm
                     {"Opened from a link."}
                 }
             </span>
+            if let Some(next) = work.example.as_ref().and_then(|example| example.next.as_ref()) {
+                <a class="button" href={format!("{EXAMPLE_PREFIX}{next}")}>{"Next example"}</a>
+            }
             if offers_draft { <button onclick={back}>{"Back to my draft"}</button> }
         </p>
     }

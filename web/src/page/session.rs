@@ -17,7 +17,7 @@ use super::notice::{Notice, Notify};
 use crate::work::{Action, Dispatcher, Example, Work, use_work};
 use crate::{glue, link};
 
-const EXAMPLE_PREFIX: &str = "#example=";
+pub const EXAMPLE_PREFIX: &str = "#example=";
 const SESSION_KEY: &str = "backlit.session.v1";
 const SAVE_AFTER_MS: u32 = 250;
 

@@ -121,13 +121,7 @@ fn Live(LiveProps { original, edited, readonly, host }: &LiveProps) -> Html {
                 }
             });
             let job = latest.as_ref().map(|latest| {
-                Job::start(
-                    "report",
-                    &glue::to_js(&latest.query),
-                    Some(latest.answer.target),
-                    reported,
-                    Callback::noop(),
-                )
+                Job::start("report", &glue::to_js(&latest.query), latest.answer.module(), reported, Callback::noop())
             });
             || drop(job)
         });

@@ -52,6 +52,17 @@ pub struct Answer {
     pub content: Content,
 }
 
+impl Answer {
+    pub fn module(&self) -> &'static str {
+        module_for(self.input, self.target)
+    }
+}
+
+/// The name of the WebAssembly module that serves an input.
+pub fn module_for(input: InputKind, target: Target) -> &'static str {
+    if input == InputKind::Asm { "checker" } else { target.name() }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FunctionEntry {
     pub name: String,

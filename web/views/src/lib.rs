@@ -18,7 +18,7 @@ use backlit_api::Target;
 use backlit_api::report::Report;
 use serde::{Deserialize, Serialize};
 
-pub use self::answer::{Answer, Content, FunctionEntry, MirPasses, Paging};
+pub use self::answer::{Answer, Content, FunctionEntry, MirPasses, Paging, module_for};
 pub use self::query::{Focus, IncludeFile, Query, RemarkFocus, Settings, View};
 
 /// What some text is written in, as far as colouring cares.

@@ -7,8 +7,9 @@ mod session;
 
 use std::cell::RefCell;
 
-use backlit_core::{CheckOptions, CompileOptions, OptionError, PassInfo, Target};
-use backlit_views::Query;
+use backlit_core::report::InputKind;
+use backlit_core::{CheckOptions, CompileOptions, OptionError, Target};
+use backlit_views::{Query, module_for};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
@@ -31,8 +32,8 @@ thread_local! {
 pub enum Refusal {
     /// The request makes no sense.
     Invalid { message: String },
-    /// The request is for the module of another target.
-    Redirect { target: Target },
+    /// The request is for another module.
+    Redirect { module: &'static str },
 }
 
 impl From<OptionError> for Refusal {
@@ -47,10 +48,11 @@ impl From<Refusal> for JsValue {
     }
 }
 
-/// The passes of a target, if it is the one of this module.
-fn passes_of(target: Target) -> Result<Vec<PassInfo>, Refusal> {
-    let passes = backlit_core::passes(target);
-    if passes.is_empty() { Err(Refusal::Redirect { target }) } else { Ok(passes) }
+/// Redirects an input that this module does not serve.
+fn require_module(input: InputKind, target: Target) -> Result<(), Refusal> {
+    let is_built_in =
+        if input == InputKind::Asm { cfg!(feature = "checker") } else { !backlit_core::passes(target).is_empty() };
+    if is_built_in { Ok(()) } else { Err(Refusal::Redirect { module: module_for(input, target) }) }
 }
 
 pub fn start() {
@@ -60,7 +62,7 @@ pub fn start() {
 #[wasm_bindgen]
 pub fn compile(argument: JsValue) -> Result<JsValue, Refusal> {
     let (source, options): (String, CompileOptions) = read(argument)?;
-    passes_of(backlit_core::target_for(&source, &options))?;
+    require_module(backlit_core::input_kind(&source), backlit_core::target_for(&source, &options))?;
     Ok(write(&backlit_core::compile(&source, &options)?))
 }
 

@@ -10,7 +10,7 @@ use backlit_views::pipeline::{self, PassChoice, PassRow};
 use backlit_views::{Answer, Content, Focus, FunctionEntry, IncludeFile, MirPasses, Paging, Query, Settings, View};
 use backlit_views::{bits, code, diff, graph, packets, remarks};
 
-use crate::{Refusal, passes_of, run_line};
+use crate::{Refusal, require_module, run_line};
 
 const MAX_KEPT_REPORTS: usize = 4;
 const MAX_DIAGNOSTICS: usize = 100;
@@ -44,15 +44,29 @@ impl Plan {
             (None, None) => input_target,
             _ => backlit_core::target_for(&query.source, &compile_options(&settings)),
         };
-        let passes = passes_of(target)?;
+        require_module(input, target)?;
+        let passes = backlit_core::passes(target);
         for name in settings.disable_pass.iter_mut().chain(settings.run_pass.iter_mut().flatten()) {
             *name = present_name(&passes, name).to_owned();
         }
         let mut plan = Plan { input, input_target, settings, passes, from_run_line: false, caveats: Vec::new() };
-        if input == InputKind::Mir && plan.settings.run_pass.is_none() && !plan.settings.ignore_run_line {
+        if input == InputKind::Asm {
+            plan.keep_checker_settings();
+        } else if input == InputKind::Mir && plan.settings.run_pass.is_none() && !plan.settings.ignore_run_line {
             plan.follow_run_line(&query.source);
         }
         Ok(plan)
+    }
+
+    /// The page keeps the settings for compiling while it shows assembly, for which it has no controls but Target.
+    fn keep_checker_settings(&mut self) {
+        let Settings { target, mut cpu, hvx, defines, .. } = std::mem::take(&mut self.settings);
+        if target.is_some_and(|target| target != Target::Hexagon) {
+            cpu = None;
+            let caveat = "This is Hexagon assembly, so the target does not apply. It will for LLVM IR or MIR.";
+            self.caveats.push(caveat.into());
+        }
+        self.settings = Settings { cpu, hvx, defines, ..Settings::default() };
     }
 
     fn follow_run_line(&mut self, source: &str) {
