@@ -7,14 +7,10 @@ import { type Job, JobQueue } from "./queue";
 const queues = new Map<ModuleName, JobQueue>();
 let lastModule: ModuleName = "checker";
 
-let noteFirstJob: () => void;
-/** Settles once some job has ended, so that downloads that can wait do not hold up the first output. */
-export const firstJobEnded = new Promise<void>((resolve) => (noteFirstJob = resolve));
-
 function queueOf(module: ModuleName): JobQueue {
   // Hexagon's module holds the checker too.
   const loaded = queues.get(module) ?? (module === "checker" ? queues.get("hexagon") : undefined);
-  const queue = loaded ?? new JobQueue(files[module], { redirect: enqueue, ended: noteFirstJob });
+  const queue = loaded ?? new JobQueue(files[module], enqueue);
   queues.set(module, queue);
   return queue;
 }

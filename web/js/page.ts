@@ -1,7 +1,7 @@
 // Starts the playground, and keeps it available offline and up to date.
 
 import examples from "built:examples";
-import { firstJobEnded, preload } from "./client";
+import { preload } from "./client";
 import { loadInterface, startPage } from "./interface";
 
 const root = document.getElementById("backlit") as HTMLElement;
@@ -23,6 +23,18 @@ workers?.addEventListener("controllerchange", () => {
 const release = document.querySelector<HTMLMetaElement>("meta[name=release]")?.content;
 void navigator.locks?.request(`backlit ${new URL(".", location.href)} ${release}`, { mode: "shared" }, () => new Promise(() => {})).catch(() => {});
 
+/** The service worker fetches the whole site, which must not hold up the first output. */
+function firstOutput(): Promise<void> {
+  return new Promise((resolve) => {
+    const observer = new MutationObserver(() => {
+      if (!root.querySelector("[aria-busy=false]")) return;
+      observer.disconnect();
+      resolve();
+    });
+    observer.observe(root, { subtree: true, childList: true, attributeFilter: ["aria-busy"] });
+  });
+}
+
 async function keepOffline(): Promise<void> {
   const registration = await navigator.serviceWorker.register("service-worker.js", { updateViaCache: "none" });
   const lookForRelease = () => void registration.update().catch(() => {});
@@ -35,7 +47,7 @@ if (!location.hash) preload("checker");
 try {
   await loadInterface();
   startPage(root, examples);
-  await firstJobEnded;
+  await firstOutput();
 } catch (error) {
   (root.firstElementChild ?? root).textContent = `Backlit could not be loaded. Reload the page to try again. (${error})`;
 }

@@ -21,11 +21,6 @@ export interface WorkerFiles {
   script: URL;
 }
 
-interface Owner {
-  redirect(job: Job, module: ModuleName): void;
-  ended(): void;
-}
-
 export class JobQueue {
   private readonly waiting: Job[] = [];
   private running?: { job: Job; wanted: boolean };
@@ -37,7 +32,8 @@ export class JobQueue {
 
   constructor(
     private readonly files: WorkerFiles,
-    private readonly owner: Owner,
+    /** Passes on a job that is for another module. */
+    private readonly redirect: (job: Job, module: ModuleName) => void,
   ) {}
 
   add(job: Job): void {
@@ -69,7 +65,6 @@ export class JobQueue {
         this.loading = false;
         // A job that hears of its failure may cancel another.
         for (let job; (job = this.waiting.shift()); ) job.onFailure(`The compiler could not be loaded: ${error.message}`);
-        this.owner.ended();
       },
     );
   }
@@ -118,9 +113,8 @@ export class JobQueue {
     this.running = undefined;
     this.advance();
     if (!wanted) return;
-    if (reply.kind === "redirect") return this.owner.redirect(job, reply.module);
+    if (reply.kind === "redirect") return this.redirect(job, reply.module);
     if (reply.kind === "result") job.onResult(reply.value);
     else job.onFailure(reply.kind === "crash" ? `The compiler stopped: ${reply.message}` : reply.message);
-    this.owner.ended();
   }
 }
