@@ -17,7 +17,7 @@ test("a link holds the input, the options and the view, and nothing is sent", as
   expect(site.requests.filter((file) => file !== "icon.svg")).toEqual([]);
 
   const reader = new Playground(await browser.newPage(), page.url());
-  await reader.open();
+  await reader.open("");
   await expect(reader.input).toContainText("ünïcödé");
   await expect(reader.page.getByRole("combobox", { name: "CPU" })).toHaveValue("hexagonv66");
   await expect(reader.page.getByRole("switch", { name: "Run hexagon-cext-opt" })).not.toBeChecked();
