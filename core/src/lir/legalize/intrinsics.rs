@@ -55,6 +55,9 @@ impl Legalizer<'_> {
                     &[]
                 )]
             }
+            FrameAddress | ReturnAddress if self.b.subtarget.intrinsic("llvm.frameaddress").is_some() => {
+                return Ok(None);
+            }
             // Zero is the answer for "not known", and so for the frames of callers.
             FrameAddress | ReturnAddress | IsConstant | EhTypeId => self.parts_of_number(0, data.ty),
             ObjectSize => {

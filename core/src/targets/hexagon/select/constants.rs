@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::addresses::symbol_address;
 use super::{Selector, class_for, imm};
 use crate::lir::{Op, Type, Value};
-use crate::mir::{Operand, Place, Symbol, VReg, op as generic};
+use crate::mir::{Operand, Operands, Place, Symbol, VReg, op as generic};
 use crate::targets::hexagon::instructions::pair_constant;
 use crate::targets::hexagon::isa::op;
 
@@ -95,16 +95,14 @@ impl Selector<'_> {
     }
 
     pub(super) fn materialize(&mut self, to: Operand, leaf: Value) {
-        match (self.legal.op(leaf), self.legal.ty(leaf)) {
-            (Op::Const(truth), Type::I1) => self.emit(if truth != 0 { op::PS_true } else { op::PS_false }, &[to]),
-            (Op::Const(number), Type::I64 | Type::F64) => {
-                let (opcode, inputs) = pair_constant(number);
-                self.emit_into(to, opcode, &inputs)
-            }
-            (Op::Const(number), _) => self.emit(op::A2_tfrsi, &[to, imm(number)]),
+        let (opcode, inputs) = match (self.legal.op(leaf), self.legal.ty(leaf)) {
             (Op::Symbol(symbol, offset), _) => return self.materialize_symbol(to, symbol, offset),
             (Op::Slot(slot, offset), _) => return self.materialize_slot(to, slot, offset),
-            _ => self.emit(generic::IMPLICIT_DEF, &[to]),
+            (Op::Const(truth), Type::I1) => (if truth != 0 { op::PS_true } else { op::PS_false }, Operands::new()),
+            (Op::Const(number), Type::I64 | Type::F64) => pair_constant(number),
+            (Op::Const(number), _) => (op::A2_tfrsi, Operands::from_slice(&[imm(number)])),
+            _ => (generic::IMPLICIT_DEF, Operands::new()),
         };
+        self.emit_into(to, opcode, &inputs);
     }
 }

@@ -18,6 +18,10 @@ enum Intrinsic {
     /// The register is named by the intrinsic itself, or else by its metadata.
     ReadRegister(Option<&'static str>),
     WriteRegister,
+    /// The frame address or the return address of a caller.
+    OuterFrame {
+        is_return_address: bool,
+    },
     VaStart,
     VaCopy,
     VaArg,
@@ -39,6 +43,8 @@ impl Intrinsic {
             ("readcyclecounter", None) => Intrinsic::ReadRegister(Some("upcycle")),
             ("readsteadycounter", None) if subtarget.core.version() >= 62 => Intrinsic::ReadRegister(Some("utimer")),
             ("thread", Some("pointer")) => Intrinsic::ReadRegister(Some("ugp")),
+            ("frameaddress", _) => Intrinsic::OuterFrame { is_return_address: false },
+            ("returnaddress", _) => Intrinsic::OuterFrame { is_return_address: true },
             ("va_start", _) => Intrinsic::VaStart,
             ("va_copy", _) => Intrinsic::VaCopy,
             ("va_arg", None) => Intrinsic::VaArg,
@@ -90,6 +96,9 @@ impl Selector<'_> {
             }
             (Some(Intrinsic::WriteRegister), &[.., value]) if self.legal.ty(node) == Type::Void => {
                 self.select_write_register(value, &call.metadata)?
+            }
+            (Some(Intrinsic::OuterFrame { is_return_address }), &[depth]) if self.legal.ty(node) == Type::I32 => {
+                self.select_outer_frame(node, depth, is_return_address)?
             }
             (Some(Intrinsic::VaStart), &[list]) => self.select_va_start(list),
             (Some(Intrinsic::VaCopy), &[to, from]) => self.select_va_copy(to, from),

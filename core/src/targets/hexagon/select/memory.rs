@@ -5,7 +5,7 @@ use cranelift_entity::EntityRef;
 use super::constants::Constant;
 use super::{Selector, by_width, half, imm};
 use crate::lir::{Extension, Op, Scope, Type, Value};
-use crate::mir::{Access, InstId, Opcode, Operand, Operands, op as generic};
+use crate::mir::{Access, InstId, MemAccess, MemFlags, Opcode, Operand, Operands, op as generic};
 use crate::targets::hexagon::forms::{Family, Mode, STORE_HIGH_HALF};
 use crate::targets::hexagon::instructions::fits;
 use crate::targets::hexagon::isa::{class, op, sub};
@@ -150,6 +150,18 @@ impl Selector<'_> {
         let (opcode, mut operands) = mode.form(&forms);
         operands.push(value);
         self.emit(opcode, &operands)
+    }
+
+    pub(super) fn load_word(&mut self, base: Operand, offset: i32) -> Operand {
+        let word = self.cx.func.new_vreg(class::IntRegs);
+        let load = self.emit(op::L2_loadri_io, &[Operand::def(word), base, imm(offset)]);
+        self.cx.func.add_access(load, MemAccess::new(MemFlags::LOAD, 4, 4));
+        Operand::read(word)
+    }
+
+    pub(super) fn store_word(&mut self, base: Operand, offset: i32, value: Operand) {
+        let store = self.emit(op::S2_storeri_io, &[base, imm(offset), value]);
+        self.cx.func.add_access(store, MemAccess::new(MemFlags::STORE, 4, 4));
     }
 
     /// The register whose bytes a store takes, and the kind of store that takes them.

@@ -41,7 +41,11 @@ impl Selector<'_> {
     }
 
     pub(super) fn copy_to_named(&mut self, to: NamedRegister, value: Operand) {
-        self.emit(if to.is_general() { generic::COPY } else { to.write }, &[Operand::def(to.reg), value]);
+        let copy = self.emit(if to.is_general() { generic::COPY } else { to.write }, &[Operand::def(to.reg), value]);
+        // The passes take any other write of `usr` for one of its sticky flags, which need no order.
+        if ISA.overlap(to.reg, reg::USR) {
+            self.make_volatile(copy);
+        }
     }
 
     pub(super) fn select_read_register(&mut self, node: Value, name: &str) -> Result<(), String> {

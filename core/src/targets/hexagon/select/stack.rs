@@ -8,6 +8,9 @@ use crate::mir::{FrameIndex, MemAccess, MemFlags, ObjectKind, Operand};
 use crate::targets::hexagon::abi::STACK_ALIGN;
 use crate::targets::hexagon::isa::{op, reg};
 
+/// Each frame that `llvm.frameaddress` goes up takes a load.
+const MAX_FRAME_DEPTH: i64 = 255;
+
 impl Selector<'_> {
     pub(super) fn select_frame_use(&mut self, node: Value) {
         match self.legal.op(node) {
@@ -28,6 +31,28 @@ impl Selector<'_> {
                 self.cx.func.add_access(load, MemAccess::new(MemFlags::LOAD, 4, 4));
             }
         }
+    }
+
+    /// Follows the chain of frame pointers. Each points to the saved `r30` of its frame, which `r31` follows.
+    pub(super) fn select_outer_frame(
+        &mut self,
+        node: Value,
+        depth: Value,
+        is_return_address: bool,
+    ) -> Result<(), String> {
+        let Some(depth @ 0..=MAX_FRAME_DEPTH) = self.constant(depth) else {
+            return Err(format!("the depth must be a constant of at most {MAX_FRAME_DEPTH}"));
+        };
+        self.cx.func.frame.needs_frame_pointer = true;
+        let mut address = Operand::read(reg::R30);
+        for _ in 0..depth {
+            address = self.load_word(address, 0);
+        }
+        if is_return_address {
+            address = self.load_word(address, 4);
+        }
+        self.define_copy(node, address);
+        Ok(())
     }
 
     fn allocate_dynamically(&mut self, node: Value, align: u32) {

@@ -6,7 +6,7 @@
 
 use super::{Selector, imm};
 use crate::lir::Value;
-use crate::mir::{FrameIndex, MemAccess, MemFlags, ObjectKind, Operand, PhysReg, VReg, op as generic};
+use crate::mir::{FrameIndex, ObjectKind, Operand, PhysReg, VReg, op as generic};
 use crate::targets::hexagon::abi::WORD_REGS;
 use crate::targets::hexagon::isa::{class, op};
 
@@ -104,17 +104,5 @@ impl Selector<'_> {
         let next_on_stack = self.compute(op::C2_mux, &[is_on_stack, next, old_on_stack]);
         self.store_word(list, NEXT_SAVED, next);
         self.store_word(list, NEXT_ON_STACK, next_on_stack);
-    }
-
-    fn load_word(&mut self, base: Operand, offset: i32) -> Operand {
-        let word = self.cx.func.new_vreg(class::IntRegs);
-        let load = self.emit(op::L2_loadri_io, &[Operand::def(word), base, imm(offset)]);
-        self.cx.func.add_access(load, MemAccess::new(MemFlags::LOAD, 4, 4));
-        Operand::read(word)
-    }
-
-    fn store_word(&mut self, base: Operand, offset: i32, value: Operand) {
-        let store = self.emit(op::S2_storeri_io, &[base, imm(offset), value]);
-        self.cx.func.add_access(store, MemAccess::new(MemFlags::STORE, 4, 4));
     }
 }

@@ -16,13 +16,12 @@ pub(crate) use self::search::{AvailableReg, AvailableRegs, DemandedValue, Replac
 pub(crate) use self::semantics::formula;
 pub(crate) use self::tracker::BitTracker;
 pub(crate) use self::vector::{BitMapping, Bits, length, low_mask};
-use crate::targets::hexagon::isa::{class, op, sub};
-
 use crate::mir::text::register_name;
 use crate::mir::{
     DefUse, Form, Function, Inst, InstFlags, InstId, Operand, RegClass, RegFlags, SubReg, VReg, op as generic,
 };
 use crate::report::TrackedBits;
+use crate::targets::hexagon::isa::{class, op, sub};
 
 /// None for a class whose bits are not tracked.
 fn width_of_class(class: RegClass) -> Option<u32> {

@@ -7,10 +7,9 @@ use super::dot_new::{
     reads_after_write,
 };
 use crate::codegen::schedule::{DependenceKind, Region};
-use crate::targets::hexagon::HexagonSubtarget;
-
 use crate::mir::{Function, Inst, InstFlags, InstId, OpFlags, Opcode, Operand, Place, op as generic};
 use crate::pass::Patterns;
+use crate::targets::hexagon::HexagonSubtarget;
 use crate::targets::hexagon::abi::LINK_BYTES;
 use crate::targets::hexagon::instructions::{fits, instr_of};
 use crate::targets::hexagon::isa::{self, Addressing, Attrs, Core, op, reg};
