@@ -1,5 +1,6 @@
 //! Every check of the project.
 
+use std::thread;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -14,21 +15,31 @@ pub enum Part {
     Lint,
     /// Cargo's tests, with those that use LLVM and QEMU
     Rust,
-    /// Playwright's tests of the site and the packages
-    Browser,
     /// `cargo install` from a git URL and from the packaged crates
     Install,
+    /// Playwright's tests of the site and the packages
+    Browser,
 }
 
 /// Runs these parts, or all of them.
 pub fn run(parts: &[Part]) -> Result<()> {
     let tools = Tools::for_tests()?;
-    for part in Part::value_variants().iter().filter(|part| parts.is_empty() || parts.contains(part)) {
-        let start = Instant::now();
-        run_part(*part, &tools)?;
-        eprintln!("{part:?}: passed in {} s", start.elapsed().as_secs());
-    }
-    Ok(())
+    let is_chosen = |part: &Part| parts.is_empty() || parts.contains(part);
+    // Building the site keeps one core busy for minutes, so the parts that do not need it run meanwhile.
+    thread::scope(|scope| {
+        let mut site = is_chosen(&Part::Browser).then(|| scope.spawn(|| site::dist(&site::Build::default())));
+        for &part in Part::value_variants().iter().filter(|part| is_chosen(part)) {
+            let start = Instant::now();
+            if part == Part::Browser
+                && let Some(site) = site.take()
+            {
+                site.join().expect("building the site does not panic")?;
+            }
+            run_part(part, &tools)?;
+            eprintln!("{part:?}: passed in {} s", start.elapsed().as_secs());
+        }
+        Ok(())
+    })
 }
 
 fn run_part(part: Part, tools: &Tools) -> Result<()> {
@@ -47,7 +58,6 @@ fn run_part(part: Part, tools: &Tools) -> Result<()> {
         Part::Browser => {
             // The tests compare the page with the command.
             run("cargo build --quiet --workspace --exclude backlit-web --bin backlit")?;
-            site::dist(&site::Build::default())?;
             run("npx playwright test")
         }
         Part::Install => install::run(),
