@@ -71,7 +71,7 @@ pub struct CompileOptions {
     pub remarks: bool,
     /// Fills [`Report::packets`](crate::Report::packets) and [`Report::loops`](crate::Report::loops).
     pub packets: bool,
-    /// Fills [`Report::stages`](crate::Report::stages).
+    /// Fills [`Report::stages`](crate::Report::stages) and [`Report::pressure`](crate::Report::pressure).
     pub stages: Stages,
     /// Checks the code after every pass. Slow; a failure is an `internal` error.
     pub verify: bool,

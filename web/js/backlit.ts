@@ -268,6 +268,23 @@ export interface FunctionSummary {
   outputLine: number;
   stats: Stats;
   resources: { name: string; amount: number }[];
+  /** What keeps more waves of a GPU kernel from a SIMD: the name of a resource, or of an attribute. */
+  occupancyLimit?: string;
+}
+
+/** How many registers of one `file`, such as `VGPRs`, hold a value along a function's assembly. */
+export interface RegisterPressure {
+  function: string;
+  file: string;
+  /** The line of the output that `live` starts with. */
+  outputLine: number;
+  live: number[];
+  peak: number;
+  peakLine: number;
+  /** What is live at the peak. `outputLine` writes it, and came from `line`; both are 0 for an argument. */
+  values: { registers: string; count: number; outputLine: number; line: number }[];
+  /** The most registers with which so many waves fit in a SIMD. */
+  steps: { registers: number; waves: number }[];
 }
 
 export interface SourceLocation {
@@ -299,6 +316,8 @@ export interface Report {
   stages: Stage[];
   packets: Packet[];
   loops: Loop[];
+  /** For AMDGPU assembly, with `stages`. */
+  pressure?: RegisterPressure[];
   stats: Stats;
   /** After `run`, unless the input has errors. */
   run?: Run;

@@ -7,6 +7,7 @@ mod diagnostic;
 mod edit;
 mod filter;
 mod packet;
+mod pressure;
 mod remark;
 mod repacking;
 mod run;
@@ -22,6 +23,7 @@ pub use self::diagnostic::{Diagnostic, Edit, Fix, IncludedLabel, Label, Range, S
 pub use self::edit::apply_fixes;
 pub use self::filter::RemarkFilter;
 pub use self::packet::*;
+pub use self::pressure::{LiveValue, OccupancyStep, RegisterPressure};
 pub use self::remark::{Remark, RemarkKind};
 pub use self::repacking::{Cost, RepackedBlock, Repacking};
 pub use self::run::{Buffer, Count, Location, MachineState, Outcome, Region, Register, RegisterKind, Run};
@@ -72,6 +74,10 @@ pub struct Report {
     /// The loops of the finished code, in the order of the text. They come with the option `packets`, on ARM too.
     #[serde(default)]
     pub loops: Vec<Loop>,
+    /// The register pressure along the assembly of each function that has `stages`, for each register file that it
+    /// uses. Only AMDGPU gives it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pressure: Vec<RegisterPressure>,
     /// The size of the whole output.
     pub stats: Stats,
     /// What the program did, if it was run. An input with errors is not.
@@ -101,6 +107,7 @@ impl Report {
             stages: Vec::new(),
             packets: Vec::new(),
             loops: Vec::new(),
+            pressure: Vec::new(),
             stats: Stats::default(),
             run: None,
             repacking: None,
@@ -147,6 +154,10 @@ pub struct FunctionSummary {
     pub stats: Stats,
     /// What it needs of the machine, such as `stack bytes` or `VGPRs`.
     pub resources: Vec<Resource>,
+    /// What keeps more waves of a GPU kernel from a SIMD: the name of a resource, or of an attribute. None if the SIMD
+    /// is full.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub occupancy_limit: Option<String>,
 }
 
 /// An amount of something that a function needs.
