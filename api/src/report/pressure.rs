@@ -14,7 +14,7 @@ pub struct RegisterPressure {
     /// The line of the output that `live` starts with: that of the function's first instruction.
     pub output_line: u32,
     /// For each line from there to the last instruction, the registers that hold a value before its instruction or
-    /// after it, whichever are more. A line without an instruction has the number of the line before.
+    /// after it, whichever are more. Any other line has what the instruction before leaves.
     pub live: Vec<u32>,
     /// The highest number in `live`.
     pub peak: u32,

@@ -13,6 +13,7 @@ pub(crate) mod late_cleanup;
 pub(crate) mod live_regs;
 pub(crate) mod machine_cse;
 pub(crate) mod regalloc;
+pub(crate) mod register_pressure;
 pub(crate) mod schedule;
 pub(crate) mod selection;
 pub(crate) mod shrink_wrap;

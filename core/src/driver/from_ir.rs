@@ -5,6 +5,7 @@ use super::cache::Cache;
 use super::code::Code;
 use super::report_builder::ReportBuilder;
 use super::runner::{Compilation, FunctionResult};
+use crate::codegen::register_pressure::PrintedCode;
 use crate::diagnostics::Diagnostic;
 use crate::ir::FunctionRef;
 use crate::listing::Listing;
@@ -106,7 +107,14 @@ fn finish(mut function: Compilation<'_>, object: Option<&mc::ObjectFile<'_>>, se
             if !options.omit_line_directives {
                 emitter.out.add_locations(session.locations, func.origin);
             }
-            Some(print_stream(&*function.subtarget, &emitter.out, options))
+            let mc::Printed { listing, lines } = print_with_lines(&*function.subtarget, &emitter.out, options);
+            function.result.occupancy_limit = function.subtarget.occupancy_limit(&func.resources);
+            if let Some(stage) = &function.pressure_stage {
+                let lines = instruction_lines(&emitter.out, &lines);
+                function.result.pressure =
+                    function.subtarget.register_pressure(stage, &PrintedCode { func, lines: &lines });
+            }
+            Some(listing)
         }
         (Some(Code::Machine(_)), _) => function.print_document(session.keeps_code),
         _ => Some(function.print()),
@@ -115,11 +123,24 @@ fn finish(mut function: Compilation<'_>, object: Option<&mc::ObjectFile<'_>>, se
 }
 
 pub(super) fn print_stream(subtarget: &dyn AsmPrinter, stream: &mc::Stream, options: &CompileOptions) -> Listing {
+    print_with_lines(subtarget, stream, options).listing
+}
+
+fn print_with_lines(subtarget: &dyn AsmPrinter, stream: &mc::Stream, options: &CompileOptions) -> mc::Printed {
     let mc::Printed { mut listing, lines } = mc::print(stream, subtarget.asm_info(), subtarget.inst_printer());
     if options.packets {
         (listing.packets, listing.loops) = subtarget.describe(stream, &lines);
     }
-    listing
+    mc::Printed { listing, lines }
+}
+
+/// The machine instructions of a stream without bundles, each with its line. `lines` has that of each item.
+fn instruction_lines(stream: &mc::Stream, lines: &[u32]) -> Vec<(mir::InstId, u32)> {
+    let line_of = |(item, &line): (&mc::Item, &u32)| match item {
+        mc::Item::Inst(inst) => Some((inst.origin.inst?, line)),
+        _ => None,
+    };
+    stream.items.iter().zip(lines).filter_map(line_of).collect()
 }
 
 /// `-Wframe-larger-than` is left to the back end, since only that knows the frame.

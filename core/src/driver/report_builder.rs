@@ -8,7 +8,7 @@ use crate::Report;
 use crate::diagnostics::{Diagnostic, LineIndex};
 use crate::ir::DebugLocations;
 use crate::listing::Listing;
-use crate::report::{FunctionSummary, Resource, SourceLine, Stage};
+use crate::report::{FunctionSummary, RegisterPressure, Resource, SourceLine, Stage};
 
 pub(crate) struct ReportBuilder<'a> {
     report: Report,
@@ -65,6 +65,9 @@ impl<'a> ReportBuilder<'a> {
             self.add_output(&output);
             self.report.stats += stats;
         }
+        if !snapshots.is_empty() {
+            self.add_pressure(result.pressure, output_line);
+        }
         self.diagnostics.extend(diagnostics);
         let lines = &self.lines;
         let located = remarks.into_iter().map(|remark| remark.locate(&name, span, output_line, lines));
@@ -82,7 +85,21 @@ impl<'a> ReportBuilder<'a> {
         let mut summary = FunctionSummary::default();
         (summary.name, summary.line, summary.output_line) = (name, lines.line(span), output_line);
         (summary.stats, summary.resources) = (stats, resources);
+        summary.occupancy_limit = result.occupancy_limit.map(str::to_owned);
         self.report.functions.push(summary);
+    }
+
+    /// For a function whose output has been added, from `first_line` on.
+    fn add_pressure(&mut self, files: Vec<RegisterPressure>, first_line: u32) {
+        for mut pressure in files {
+            pressure.output_line += first_line - 1;
+            pressure.peak_line += first_line - 1;
+            for value in pressure.values.iter_mut().filter(|value| value.output_line != 0) {
+                value.output_line += first_line - 1;
+                value.line = self.report.origins[value.output_line as usize - 1];
+            }
+            self.report.pressure.push(pressure);
+        }
     }
 
     pub fn finish(mut self) -> Report {

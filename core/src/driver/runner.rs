@@ -7,7 +7,7 @@ use crate::ir::FunctionRef;
 use crate::listing::Listing;
 use crate::pass::{Log, PassCx, Patterns};
 use crate::pipeline::{Pass, Run};
-use crate::report::Stats;
+use crate::report::{RegisterPressure, Stats};
 use crate::targets::AsmPrinter;
 use crate::{codegen, ir, lir, mir};
 
@@ -28,6 +28,9 @@ pub(crate) struct FunctionResult {
     pub output: Option<Listing>,
     pub stats: Stats,
     pub resources: Vec<(&'static str, u64)>,
+    pub occupancy_limit: Option<&'static str>,
+    /// It comes with the snapshots. Its lines count from the start of `output`.
+    pub pressure: Vec<RegisterPressure>,
     pub diagnostics: Vec<Diagnostic>,
     pub remarks: Vec<PlacedRemark>,
     pub snapshots: Vec<Snapshot>,
@@ -64,6 +67,8 @@ pub(crate) struct Compilation<'a> {
     /// The IR that the function came from. Pasted MIR has none.
     pub source: Option<FunctionRef<'a>>,
     pub log: Log,
+    /// The function after the target's `pressure_stage`, if stages are recorded.
+    pub pressure_stage: Option<Box<mir::Function>>,
     records_stages: bool,
     /// None unless remarks are wanted.
     remarks: Option<RemarkCollector>,
@@ -79,7 +84,7 @@ impl<'a> Compilation<'a> {
         records_stages: bool,
     ) -> Compilation<'a> {
         let remarks = log.wants_remarks().then(RemarkCollector::new);
-        Compilation { result, code, subtarget, source, log, records_stages, remarks }
+        Compilation { result, code, subtarget, source, log, pressure_stage: None, records_stages, remarks }
     }
 
     /// Leaves the code as it is after the last pass. The caller prints that, and finishes the function.
@@ -173,6 +178,11 @@ impl<'a> Compilation<'a> {
     fn record_stage(&mut self, pass: &'static str) {
         if !self.records_stages || self.code.is_none() {
             return;
+        }
+        if let Some(Code::Machine(func)) = &self.code
+            && self.subtarget.pressure_stage() == Some(pass)
+        {
+            self.pressure_stage = Some(Box::new(func.clone()));
         }
         let (listing, stats) = (self.print(), self.measure());
         if let Some(remarks) = &mut self.remarks {

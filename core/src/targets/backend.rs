@@ -3,13 +3,14 @@
 use super::SubtargetSpec;
 use crate::CheckOptions;
 use crate::codegen::Subtarget;
+use crate::codegen::register_pressure::PrintedCode;
 use crate::diagnostics::Diagnostic;
 use crate::ir;
 use crate::mc;
-use crate::mir::Isa;
+use crate::mir::{Function, Isa};
 use crate::pass::Log;
 use crate::pipeline::Pipeline;
-use crate::report::{InstructionFacts, Loop, Packet, Stats};
+use crate::report::{InstructionFacts, Loop, Packet, RegisterPressure, Stats};
 use crate::support::Row;
 
 /// What holds for every subtarget of a target.
@@ -115,6 +116,21 @@ pub(crate) trait AsmPrinter: Subtarget {
     /// What the report says of the stream's packets and loops. `lines` has the line on which each item is printed.
     fn describe(&self, _stream: &mc::Stream, _lines: &[u32]) -> (Vec<Packet>, Vec<Loop>) {
         (Vec::new(), Vec::new())
+    }
+
+    /// The resource or attribute that keeps more waves of a GPU kernel from a SIMD.
+    fn occupancy_limit(&self, _resources: Resources<'_>) -> Option<&'static str> {
+        None
+    }
+
+    /// The pass whose result [`AsmPrinter::register_pressure`] needs. None if the target reports no pressure.
+    fn pressure_stage(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The pressure in each register file that the function uses. `stage` is the function after that pass.
+    fn register_pressure(&self, _stage: &Function, _printed: &PrintedCode<'_>) -> Vec<RegisterPressure> {
+        Vec::new()
     }
 
     /// Checks what the verifier of MIR cannot: that an assembler would accept the code.

@@ -2,7 +2,7 @@
 
 use crate::mc::{Directive, FunctionEmitter, Item, Section};
 use crate::targets::amdgpu::abi::PreloadedValues;
-use crate::targets::amdgpu::passes::resource_usage::{ARGUMENTS, LDS, SCRATCH, SGPRS, VGPRS, amount};
+use crate::targets::amdgpu::passes::resource_usage::{ARGUMENTS, LDS, SCRATCH, SGPRS, Usage, VGPRS, amount};
 use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
 pub(super) fn emit(subtarget: &AmdgpuSubtarget, emitter: &mut FunctionEmitter<'_>) {
@@ -24,7 +24,7 @@ pub(super) fn emit(subtarget: &AmdgpuSubtarget, emitter: &mut FunctionEmitter<'_
         ("system_sgpr_workgroup_id_y", uses(PreloadedValues::WORKGROUP_ID_Y)),
         ("system_sgpr_workgroup_id_z", uses(PreloadedValues::WORKGROUP_ID_Z)),
         ("system_vgpr_workitem_id", last_workitem_id),
-        ("next_free_vgpr", amount(VGPRS).max(subtarget.budget.min_vgprs.into())),
+        ("next_free_vgpr", Usage::reported(&func.resources).total_vgprs().max(subtarget.budget.min_vgprs).into()),
         ("next_free_sgpr", amount(SGPRS) - u64::from(subtarget.processor.extra_sgprs)),
         ("float_denorm_mode_32", mode.f32_denormals.field().into()),
         ("float_denorm_mode_16_64", mode.f16_f64_denormals.field().into()),
@@ -44,7 +44,7 @@ pub(super) fn emit(subtarget: &AmdgpuSubtarget, emitter: &mut FunctionEmitter<'_
         fields.push(("wavefront_size32", (subtarget.wave.lanes == 32).into()));
         fields.push(("workgroup_processor_mode", (!subtarget.cu_mode).into()));
     } else {
-        // AGPRs would start here, in the register file that they share with the VGPRs.
+        // AGPRs start here, in the register file that they share with the VGPRs.
         fields.push(("accum_offset", amount(VGPRS).next_multiple_of(4)));
     }
     let (kernel, out) = (emitter.object.symbol(emitter.id), &mut emitter.out);

@@ -4,7 +4,7 @@ use crate::ir::{FunctionHeader, Global, GlobalId, Module, Param, ParamFlags};
 use crate::mc::{Directive, Item, Stream};
 use crate::targets::Resources;
 use crate::targets::amdgpu::abi::{self, KernargLayout, space};
-use crate::targets::amdgpu::passes::resource_usage::{ARGUMENTS, LDS, SCRATCH, SGPRS, VGPRS, amount};
+use crate::targets::amdgpu::passes::resource_usage::{AGPRS, ARGUMENTS, LDS, SCRATCH, SGPRS, Usage, amount};
 use crate::targets::amdgpu::subtarget::{AmdgpuSubtarget, CodeObjectVersion};
 
 pub(super) fn emit(
@@ -56,9 +56,12 @@ impl Kernel<'_> {
             ("private_segment_fixed_size", amount(SCRATCH)),
             ("wavefront_size", subtarget.wave.lanes.into()),
             ("sgpr_count", amount(SGPRS)),
-            ("vgpr_count", amount(VGPRS)),
+            ("vgpr_count", Usage::reported(self.resources).total_vgprs().into()),
             ("max_flat_workgroup_size", launch.max_workgroup_size.into()),
         ];
+        if !subtarget.is_rdna() {
+            numbers.push(("agpr_count", amount(AGPRS)));
+        }
         if subtarget.code_object_version >= CodeObjectVersion::V5 {
             if subtarget.is_rdna() {
                 numbers.push(("workgroup_processor_mode", (!subtarget.cu_mode).into()));

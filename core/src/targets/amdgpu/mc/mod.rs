@@ -4,12 +4,17 @@ mod descriptor;
 mod lower;
 mod metadata;
 mod printer;
+mod resources;
 
 use super::abi::space;
+use super::passes::resource_usage::{Occupancy, Usage};
 use super::subtarget::AmdgpuSubtarget;
+use crate::codegen::register_pressure::PrintedCode;
 use crate::ir::GlobalId;
 use crate::mc::{AsmInfo, Directive, FunctionEmitter, InstPrinter, Item, ObjectFile, Section, Stream};
+use crate::mir::Function;
 use crate::pass::Log;
+use crate::report::RegisterPressure;
 use crate::targets::{AsmPrinter, Resources};
 
 static ASM_INFO: AsmInfo = AsmInfo {
@@ -45,6 +50,19 @@ impl AsmPrinter for AmdgpuSubtarget {
         if self.is_kernel {
             descriptor::emit(self, emitter);
         }
+        resources::emit_comments(self, emitter.func, &mut emitter.out);
+    }
+
+    fn occupancy_limit(&self, resources: Resources<'_>) -> Option<&'static str> {
+        if self.is_kernel { Occupancy::new(self, Usage::reported(resources)).limit_name() } else { None }
+    }
+
+    fn pressure_stage(&self) -> Option<&'static str> {
+        Some("vgpr-regalloc")
+    }
+
+    fn register_pressure(&self, stage: &Function, printed: &PrintedCode<'_>) -> Vec<RegisterPressure> {
+        resources::pressure(self, stage, printed)
     }
 
     fn emit_end(

@@ -58,7 +58,7 @@ impl Processor {
     }
 
     /// The most numbered SGPRs that each of so many waves of a SIMD can have.
-    fn max_sgprs(&self, waves: u32) -> u32 {
+    pub fn max_sgprs(&self, waves: u32) -> u32 {
         self.shared_sgprs.map_or(self.sgprs, |shared| (shared / waves - self.extra_sgprs).min(self.sgprs))
     }
 
@@ -69,7 +69,13 @@ impl Processor {
 
     /// The most VGPRs that each of so many waves of a SIMD can have.
     pub fn max_vgprs(&self, waves: u32) -> u32 {
-        (self.vgprs / waves / self.vgpr_granule * self.vgpr_granule).min(MAX_VGPRS)
+        self.max_vgprs_beside(0, waves)
+    }
+
+    /// The same for a wave that also has some AGPRs, which start at a multiple of four.
+    pub fn max_vgprs_beside(&self, agprs: u32, waves: u32) -> u32 {
+        let total = self.vgprs / waves / self.vgpr_granule * self.vgpr_granule;
+        total.saturating_sub(agprs.next_multiple_of(4)).min(MAX_VGPRS)
     }
 
     pub fn waves_with_vgprs(&self, vgprs: u32) -> u32 {
