@@ -23,20 +23,21 @@ fn variant(cell: &str) -> String {
     cell.split('_').map(|word| word[..1].to_uppercase() + &word[1..]).collect()
 }
 
-/// Most opcodes share their unit, traits and operand names with many others.
+/// Most opcodes share their unit, traits, latency and operand names with many others.
 fn kinds(table: &Table<'_>) -> String {
     let kind = |row: &Row<'_>| {
         let unit = if row.text("unit").is_empty() { "None".to_owned() } else { variant(row.text("unit")) };
-        (unit, bits(row, "traits", TRAITS), row.list("operand_names").map(variant).collect::<Vec<_>>())
+        (unit, bits(row, "traits", TRAITS), row.number("latency"), row.list("operand_names").map(variant).collect::<Vec<_>>())
     };
     let (kinds, rows) = distinct(table.ops.rows.iter().map(kind));
     let names: Vec<Vec<String>> = kinds.iter().map(|(.., names)| names.clone()).collect();
     format!(
         "static KINDS: &[u16] = {};\nstatic UNITS: &[Unit] = {};\nstatic TRAITS: &[u16] = {};\n\
-         static OPERAND_NAMES: crate::pool::Lists<OperandName> = {};\n",
+         static LATENCIES: &[u16] = {};\nstatic OPERAND_NAMES: crate::pool::Lists<OperandName> = {};\n",
         slice(rows),
         slice(kinds.iter().map(|(unit, ..)| format!("Unit::{unit}"))),
-        slice(kinds.iter().map(|(_, traits, _)| traits)),
+        slice(kinds.iter().map(|(_, traits, ..)| traits)),
+        slice(kinds.iter().map(|(_, _, latency, _)| latency)),
         lists(&names, |name| format!("OperandName::{name}")),
     )
 }

@@ -117,6 +117,12 @@ fn kind(op: Opcode) -> u16 {
     KINDS[usize::from(op.0)]
 }
 
+/// The cycles until the result can be read, on gfx1100.
+#[inline]
+pub fn latency(op: Opcode) -> u32 {
+    LATENCIES[usize::from(kind(op))].into()
+}
+
 /// The names of the declared operands. Empty for an opcode that is no [`MemoryOp`] and has no [`mnemonic`].
 #[inline]
 pub fn operand_names(op: Opcode) -> &'static [OperandName] {

@@ -12,7 +12,7 @@ pub(crate) mod coalesce;
 mod explain;
 mod interval;
 pub(crate) mod leave_ssa;
-mod liveness;
+pub(crate) mod liveness;
 mod occupancy;
 pub(crate) mod order_updates;
 mod rewrite;

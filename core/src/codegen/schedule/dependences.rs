@@ -3,8 +3,8 @@
 use cranelift_entity::EntityRef;
 
 use crate::codegen::Subtarget;
-use crate::codegen::lanes::lane_mask;
-use crate::mir::{Access, Function, InstId, MemFlags, OpFlags, Operand, Reg, RegOperand, RegUnit, bytes_are_apart};
+use crate::codegen::lanes::{lane_count, lane_mask, lanes_of};
+use crate::mir::{Access, Function, InstId, MemFlags, OpFlags, Operand, PhysReg, Reg, RegOperand, RegUnit, bytes_are_apart};
 
 /// Longer code is cut into regions of this size, which keeps scheduling linear.
 const MAX_REGION: usize = 400;
@@ -31,7 +31,7 @@ pub(crate) struct Dependence {
     pub kind: DependenceKind,
 }
 
-/// What has happened in the region to one register unit, or to the even or odd lanes of a virtual register.
+/// What has happened in the region to one register unit, or to some lanes of a virtual register.
 #[derive(Clone, Copy, Default)]
 struct History {
     region: u32,
@@ -69,13 +69,28 @@ pub(crate) struct Region {
     memory_nodes: Vec<MemoryNode>,
     /// The access that all later ones follow.
     memory_fence: Option<usize>,
+    /// Where each virtual register's histories start, if it has one for each lane. Else it has two, for its even and
+    /// its odd lanes.
+    lane_keys: Vec<u32>,
+    /// A register whose reads and writes the caller keeps in order.
+    ignored: Option<PhysReg>,
 }
 
 impl Region {
-    /// Takes the region that starts at `first`. Returns where the block's next region starts.
-    pub fn fill(&mut self, func: &Function, subtarget: &dyn Subtarget, first: InstId) -> Option<InstId> {
+    /// For a function with wide tuples, whose lanes are used apart. It must get no new virtual registers.
+    pub fn by_lane(func: &Function, ignored: PhysReg) -> Region {
+        let mut lane_keys = vec![func.isa.unit_count() as u32];
+        for (index, reg) in func.vregs.values().enumerate() {
+            lane_keys.push(lane_keys[index] + reg.class.map_or(1, |class| lane_count(func.isa, class)));
+        }
+        Region { lane_keys, ignored: Some(ignored), ..Region::default() }
+    }
+
+    /// Starts an empty region.
+    pub fn clear(&mut self, func: &Function) {
         self.number += 1;
-        self.histories.resize(func.isa.unit_count() + 2 * func.vregs.len(), History::default());
+        let halves = func.isa.unit_count() + 2 * func.vregs.len();
+        self.histories.resize(self.lane_keys.last().map_or(halves, |&end| end as usize), History::default());
         self.insts.clear();
         self.starts.clear();
         self.starts.push(0);
@@ -84,7 +99,11 @@ impl Region {
         self.memory_nodes.clear();
         self.memory_fence = None;
         self.first_boundary = 0;
+    }
 
+    /// Takes the region that starts at `first`. Returns where the block's next region starts.
+    pub fn fill(&mut self, func: &Function, subtarget: &dyn Subtarget, first: InstId) -> Option<InstId> {
+        self.clear(func);
         let mut upcoming = Some(first);
         while let Some(id) = upcoming {
             let effects = func.effects(id);
@@ -109,10 +128,21 @@ impl Region {
 
     /// Adds an instruction after all others. One from a later block gets the dependences that it would have here.
     pub fn append(&mut self, func: &Function, subtarget: &dyn Subtarget, id: InstId) {
+        self.append_unless_apart(func, subtarget, id, |_| false);
+    }
+
+    /// The same, but it need not follow an earlier access for whose position `is_apart` holds.
+    pub fn append_unless_apart(
+        &mut self,
+        func: &Function,
+        subtarget: &dyn Subtarget,
+        id: InstId,
+        is_apart: impl Fn(usize) -> bool,
+    ) {
         let position = self.insts.len();
         self.insts.push(id);
         if func.effects(id).intersects(OpFlags::MAY_LOAD | OpFlags::MAY_STORE) || subtarget.frees_stack(&func[id]) {
-            self.add_access(func, subtarget, position);
+            self.add_access(func, subtarget, position, is_apart);
         }
         let operands = &func[id].operands;
         for (read, operand) in operands.iter().enumerate() {
@@ -120,7 +150,7 @@ impl Region {
             if operand.is_def() || !operand.reads() || operand.reg == Reg::NONE {
                 continue;
             }
-            for key in keys(func, operand) {
+            for key in keys(func, &self.lane_keys, operand) {
                 let entry = self.readers.len() as u32;
                 let history = self.history(key);
                 let (writer, readers) = (history.writer, history.readers.replace(entry));
@@ -133,10 +163,10 @@ impl Region {
         }
         for (written, operand) in operands.iter().enumerate() {
             let Operand::Reg(operand) = operand else { continue };
-            if !operand.is_def() || operand.reg.phys().is_some_and(|reg| subtarget.is_unordered(reg)) {
+            if !operand.is_def() || operand.reg.phys().is_some_and(|reg| self.ignored == Some(reg) || subtarget.is_unordered(reg)) {
                 continue;
             }
-            for key in keys(func, operand) {
+            for key in keys(func, &self.lane_keys, operand) {
                 let History { writer, mut readers, .. } = *self.history(key);
                 if let Some((on, _)) = writer {
                     self.depend(on.into(), DependenceKind::Output);
@@ -169,14 +199,14 @@ impl Region {
         }
     }
 
-    fn add_access(&mut self, func: &Function, subtarget: &dyn Subtarget, position: usize) {
+    fn add_access(&mut self, func: &Function, subtarget: &dyn Subtarget, position: usize, is_apart: impl Fn(usize) -> bool) {
         let id = self.insts[position];
         let stores = func.effects(id).contains(OpFlags::MAY_STORE);
         if !stores && func.access(id).is_some_and(|access| access.flags.contains(MemFlags::INVARIANT)) {
             return;
         }
         let address = subtarget.base_and_offset(&func[id]).map(|(base, offset)| {
-            let keys = base.as_reg().into_iter().flat_map(|base| keys(func, base));
+            let keys = base.as_reg().map(|base| keys(func, &self.lane_keys, base)).into_iter().flatten();
             let version = keys.filter_map(|key| self.history(key).writer).map(|writer| writer.0).max();
             (base.as_read(), version, offset)
         });
@@ -189,7 +219,8 @@ impl Region {
         }
         for nth in 0..self.memory_nodes.len() {
             let earlier = &self.memory_nodes[nth];
-            if is_full || (!(earlier.is_plain_load && this.is_plain_load) && must_keep_order(func, earlier, &this)) {
+            let are_loads = earlier.is_plain_load && this.is_plain_load;
+            if is_full || (!are_loads && must_keep_order(func, earlier, &this) && !is_apart(earlier.position)) {
                 self.depend(self.memory_nodes[nth].position, DependenceKind::Memory);
             }
         }
@@ -219,27 +250,31 @@ fn must_keep_order(func: &Function, earlier: &MemoryNode, later: &MemoryNode) ->
 
 /// The entries of [`Region::histories`] that an operand touches.
 #[inline(always)]
-fn keys(func: &Function, operand: &RegOperand) -> Keys {
+fn keys(func: &Function, lane_keys: &[u32], operand: &RegOperand) -> Keys {
     const EVEN_LANES: u32 = 0x5555_5555;
     let Some(reg) = operand.reg.virt() else {
-        return Keys { units: operand.reg.phys().map_or(&[][..], |reg| func.isa.units(reg)).iter(), halves: 0..0 };
+        return Keys { units: operand.reg.phys().map_or(&[][..], |reg| func.isa.units(reg)).iter(), lanes: 0..0 };
     };
+    if let Some(&first) = lane_keys.get(reg.index()) {
+        let lanes = lanes_of(func, reg, operand.sub);
+        return Keys { units: [].iter(), lanes: (first + lanes.start) as usize..(first + lanes.end) as usize };
+    }
     let is_wide = func[reg].class.is_none_or(|class| func.isa.class_bits(class) > 32);
     let lanes = if is_wide { lane_mask(func.isa, operand) } else { 1 };
     let first = func.isa.unit_count() + 2 * reg.index();
     let halves = first + usize::from(lanes & EVEN_LANES == 0)..first + 1 + usize::from(lanes & !EVEN_LANES != 0);
-    Keys { units: [].iter(), halves }
+    Keys { units: [].iter(), lanes: halves }
 }
 
 struct Keys {
     units: std::slice::Iter<'static, RegUnit>,
-    halves: std::ops::Range<usize>,
+    lanes: std::ops::Range<usize>,
 }
 
 impl Iterator for Keys {
     type Item = usize;
 
     fn next(&mut self) -> Option<usize> {
-        self.units.next().map(|unit| unit.0.into()).or_else(|| self.halves.next())
+        self.units.next().map(|unit| unit.0.into()).or_else(|| self.lanes.next())
     }
 }

@@ -8,7 +8,7 @@ use super::{DependenceKind, Region};
 use crate::codegen::{MirPassCx, Subtarget};
 use crate::diagnostics::{Remark, counted};
 use crate::graph::Lists;
-use crate::mir::{Function, Inst, OpFlags, Place};
+use crate::mir::{Function, Inst, InstId, OpFlags, Place};
 
 /// Shorter regions have nothing to gain.
 const MIN_REGION_LENGTH: usize = 3;
@@ -34,7 +34,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
         let mut upcoming = func.first(block);
         while let Some(first) = upcoming {
             upcoming = region.fill(func, cx.subtarget, first);
-            let movable = movable_part(func, &region);
+            let movable = movable_part(func, &region.insts[..region.first_boundary]);
             if movable.len() < MIN_REGION_LENGTH {
                 continue;
             }
@@ -65,9 +65,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
 }
 
 /// What takes values from fixed registers stays first and what puts them there stays last.
-fn movable_part(func: &Function, region: &Region) -> Range<usize> {
-    let body = &region.insts[..region.first_boundary];
-
+pub(crate) fn movable_part(func: &Function, body: &[InstId]) -> Range<usize> {
     let start = body.iter().take_while(|&&id| func[id].is_copy() && func[id].operands[1].phys().is_some()).count();
     let sets_fixed = |inst: &Inst| inst.defs().next().is_some_and(|def| !def.is_implicit() && def.reg.phys().is_some());
     start..body.len() - body[start..].iter().rev().take_while(|&&id| sets_fixed(&func[id])).count()

@@ -1,8 +1,8 @@
 //! AMDGPU's passes, in order.
 
 use super::passes::{
-    branch_relaxation, control_flow, cse, expand_pseudos, frame, hazards, load_store_opt, packed_math,
-    pre_emit_peephole, prepare, resource_usage, shrink, waitcnt,
+    branch_relaxation, control_flow, cse, expand_pseudos, frame, hard_clauses, hazards, load_store_opt, packed_math,
+    pre_emit_peephole, prepare, resource_usage, schedule, shrink, waitcnt,
 };
 use super::registers::RegFile;
 use super::select;
@@ -66,12 +66,16 @@ const MACHINE_PASSES: &[Pass] = &[
     .also_on_pasted_mir(),
     shared::DEAD_CODE,
     shared::LEAVE_SSA,
-    shared::SCHEDULE,
     Pass::optional(
         "vgpr-coalescer",
         Run::Machine(Form::Virtual, |func, cx| regalloc::coalesce::run_on(func, cx, is_vector)),
         "Removes copies between vector registers by giving both sides one",
     ),
+    Pass {
+        run: Run::Machine(Form::Virtual, schedule::run),
+        description: "Orders instructions for the most waves, and then starts loads early and in clauses",
+        ..shared::SCHEDULE
+    },
     shared::SPLIT_LIVE_RANGES,
     Pass::required(
         "vgpr-regalloc",
@@ -115,6 +119,11 @@ const MACHINE_PASSES: &[Pass] = &[
         "post-RA-hazard-rec",
         Run::Machine(Form::Allocated, hazards::run),
         "Waits where the hardware would let an instruction see a register too early",
+    ),
+    Pass::optional(
+        "si-insert-hard-clauses",
+        Run::Machine(Form::Allocated, hard_clauses::run),
+        "Marks runs of loads or stores, which gfx1100 then starts without other waves between them",
     ),
     Pass::required(
         "branch-relaxation",

@@ -18,9 +18,9 @@ use crate::codegen::lanes::{class_of, lane_count, lane_mask};
 use crate::graph::{CfgAnalyses, Lists};
 use crate::mir::{Block, Function, InstId, Isa, RegFlags, RegOperand, VReg};
 
-pub(super) type Point = u32;
+pub(crate) type Point = u32;
 
-pub(super) fn read_point(index: u32) -> Point {
+pub(crate) fn read_point(index: u32) -> Point {
     2 * index
 }
 
@@ -30,7 +30,7 @@ pub(super) fn write_point(index: u32) -> Point {
 
 /// The points `start..end`, over which a lane holds one value.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Segment {
+pub(crate) struct Segment {
     pub start: Point,
     pub end: Point,
     /// Where two segments with the same number overlap, they hold the same bits.
@@ -39,7 +39,7 @@ pub(super) struct Segment {
 
 /// What one instruction does with a register. The masks have a bit for each lane.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Reference {
+pub(crate) struct Reference {
     pub index: u32,
     pub reads: u32,
     pub writes: u32,
@@ -66,7 +66,7 @@ impl Reference {
     }
 }
 
-pub(super) struct Liveness {
+pub(crate) struct Liveness {
     /// For each number, the instruction (none for a label) and its block.
     numbered: Vec<(PackedOption<InstId>, Block)>,
     block_indices: Vec<Range<u32>>,
@@ -81,7 +81,7 @@ pub(super) struct Liveness {
 
 /// What may be assumed of a function, and which registers matter.
 #[derive(Clone, Copy)]
-pub(super) enum Request<'a> {
+pub(crate) enum Request<'a> {
     All,
     /// The others count as never referenced.
     Only(&'a [bool]),
@@ -200,7 +200,7 @@ impl Liveness {
     }
 }
 
-pub(super) fn segment_at(segments: &[Segment], point: Point) -> Option<&Segment> {
+pub(crate) fn segment_at(segments: &[Segment], point: Point) -> Option<&Segment> {
     segments.get(segments.partition_point(|segment| segment.end <= point)).filter(|segment| segment.start <= point)
 }
 

@@ -95,18 +95,4 @@ impl Subtarget for AmdgpuSubtarget {
     fn invert_branch(&self, inst: &mut Inst) {
         inst.opcode = instructions::inverse_branch(inst.opcode).unwrap_or(inst.opcode);
     }
-
-    /// Other waves fill the gaps of the arithmetic units, so only memory counts.
-    fn latency(&self, writer: &Inst, _written: usize, _reader: &Inst, _read: usize) -> u32 {
-        match Unit::of(writer.opcode) {
-            Unit::Global | Unit::Flat | Unit::Scratch | Unit::Buffer => 80,
-            Unit::Lds | Unit::ScalarMemory => 20,
-            Unit::None => 0,
-            Unit::Scalar | Unit::Vector => 1,
-        }
-    }
-
-    fn pressure_limits(&self) -> [u32; 2] {
-        [32, 0]
-    }
 }

@@ -8,6 +8,7 @@ mod lowering;
 mod memory_model;
 mod occupancy;
 mod reserved;
+mod timing;
 mod wave;
 
 use std::ops::RangeInclusive;

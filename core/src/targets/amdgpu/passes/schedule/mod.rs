@@ -1,0 +1,178 @@
+//! `machine-scheduler` for a GPU: other waves hide most latency, so occupancy comes first.
+//!
+//! 1. Each region takes the order with the lowest register pressure that is found. That decides how many waves fit.
+//! 2. Loads move up and into clauses, with the registers that cost none of those waves.
+//! 3. Where an instruction would still stall, others go first, with the registers that the function has by then.
+//!
+//! Needs virtual registers, the vector ones coalesced. Keeps each instruction in its block.
+
+mod barriers;
+mod graph;
+mod groups;
+mod loads;
+mod order;
+mod pressure;
+mod reduce;
+mod remarks;
+mod stalls;
+
+use self::graph::Graph;
+use self::loads::Hoisted;
+use self::order::Order;
+use self::pressure::Pressure;
+use super::resource_usage::{Occupancy, Usage};
+use crate::codegen::{MirPassCx, Subtarget, regalloc};
+use crate::mir::{Function, MemObject};
+use crate::pass::{Log, PassCx};
+use crate::targets::amdgpu::isa::class;
+use crate::targets::amdgpu::registers::RegFile;
+use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
+
+/// How often the schedule is made again with fewer registers, if the allocator needs more than it counted on.
+const MAX_RETRIES: usize = 2;
+
+pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
+    let subtarget = AmdgpuSubtarget::of(cx);
+    let graphs = graph::regions(func, subtarget);
+    let source = Schedule::new(graphs.iter().map(Order::of_source).collect());
+    let max_sgprs = scalar_limit(func, subtarget);
+    let lowest = Schedule::new(source.orders.iter().map(|order| reduce::lowest_pressure(order, max_sgprs)).collect());
+    let goal = Goal::new(func, subtarget, lowest.peak, max_sgprs);
+    let mut chosen = lowest.hide_latency(goal.limits);
+    if goal.may_be_missed(chosen.peak) {
+        chosen = best_after_allocation(func, cx, &goal, chosen, [&lowest, &source]);
+    }
+    chosen.apply(func);
+    if cx.log.wants_remarks() {
+        remarks::explain(func, cx.log, subtarget, &goal, source.peak, &chosen);
+    }
+}
+
+/// An order for each region of the function.
+#[derive(Clone)]
+struct Schedule<'a> {
+    orders: Vec<Order<'a>>,
+    peak: Pressure,
+    loads: Vec<Hoisted>,
+}
+
+impl<'a> Schedule<'a> {
+    fn new(orders: Vec<Order<'a>>) -> Schedule<'a> {
+        let peak = orders.iter().map(Order::peak).fold(Pressure::default(), Pressure::max);
+        Schedule { orders, peak, loads: Vec::new() }
+    }
+
+    fn hide_latency(&self, limits: Pressure) -> Schedule<'a> {
+        let (mut orders, mut loads) = (self.orders.clone(), Vec::new());
+        for order in &mut orders {
+            if order.graph.groups.is_empty() {
+                loads::hoist(order, limits, &mut loads);
+            } else {
+                *order = groups::arrange(order);
+            }
+        }
+        let mut schedule = Schedule { loads, ..Schedule::new(orders) };
+        for order in schedule.orders.iter_mut().filter(|order| order.graph.groups.is_empty()) {
+            stalls::fill(order, schedule.peak.min(limits));
+        }
+        schedule
+    }
+
+    fn apply(&self, func: &mut Function) {
+        for order in &self.orders {
+            for &node in order.nodes() {
+                func.move_to(order.graph.nodes[node].id, order.graph.end);
+            }
+        }
+    }
+}
+
+/// The waves that the lowest pressure leaves room for, and the registers that each of them may have.
+struct Goal {
+    waves: u32,
+    limits: Pressure,
+    /// Whether even the lowest pressure is more than there are registers.
+    must_spill: bool,
+}
+
+impl Goal {
+    fn new(func: &Function, subtarget: &AmdgpuSubtarget, needed: Pressure, max_sgprs: i32) -> Goal {
+        let usage = needed.usage(func);
+        let waves = Occupancy::new(subtarget, usage).waves.max(1);
+        let allocatable = subtarget.allocation_order(func, class::VGPR_32).len() as u32;
+        let mut limits = needed;
+        limits[RegFile::Vector] = subtarget.processor.max_vgprs_beside(usage.agprs, waves).min(allocatable) as i32;
+        limits[RegFile::Scalar] = max_sgprs;
+        Goal { waves, limits, must_spill: usage.vgprs > allocatable }
+    }
+
+    /// Tuples leave gaps between them, so the allocator may need more registers than are live at once.
+    fn may_be_missed(&self, peak: Pressure) -> bool {
+        !self.must_spill && 2 * peak.vectors() > self.limits.vectors()
+    }
+}
+
+/// The masks of divergent branches come later, so a quarter of the SGPRs is left to them.
+fn scalar_limit(func: &Function, subtarget: &AmdgpuSubtarget) -> i32 {
+    subtarget.allocation_order(func, class::SGPR_32).len() as i32 * 3 / 4
+}
+
+/// Tries ever more frugal schedules on the allocator until one meets the goal. If none does, the best one wins.
+fn best_after_allocation<'a>(
+    func: &mut Function,
+    cx: &MirPassCx<'_>,
+    goal: &Goal,
+    first: Schedule<'a>,
+    fallbacks: [&Schedule<'a>; 2],
+) -> Schedule<'a> {
+    let (lowest, mut limits) = (fallbacks[0], goal.limits);
+    let mut trial = Trial::of(func, cx, goal, &first);
+    let (mut best, mut best_loss, mut peak) = (first.clone(), trial.loss, first.peak);
+    let (mut retries, mut fallbacks) = (0, fallbacks.into_iter());
+    while best_loss != Loss::default() {
+        let excess = (trial.vectors - goal.limits.vectors()).max(2) << retries;
+        limits[RegFile::Vector] = limits[RegFile::Vector].min(peak[RegFile::Vector]) - excess;
+        let schedule = if retries < MAX_RETRIES && peak[RegFile::Vector] > lowest.peak[RegFile::Vector] {
+            retries += 1;
+            lowest.hide_latency(limits)
+        } else if let Some(fallback) = fallbacks.next() {
+            retries = MAX_RETRIES;
+            fallback.clone()
+        } else {
+            break;
+        };
+        (trial, peak) = (Trial::of(func, cx, goal, &schedule), schedule.peak);
+        if trial.loss < best_loss {
+            (best, best_loss) = (schedule, trial.loss);
+        }
+    }
+    best
+}
+
+/// How far a schedule falls short of the goal. Spills are worse than lost waves.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Loss {
+    spills: usize,
+    waves: u32,
+}
+
+/// What the allocator makes of a schedule.
+struct Trial {
+    loss: Loss,
+    /// VGPRs and AGPRs.
+    vectors: i32,
+}
+
+impl Trial {
+    fn of(func: &mut Function, cx: &MirPassCx<'_>, goal: &Goal, schedule: &Schedule<'_>) -> Trial {
+        schedule.apply(func);
+        let (mut copy, mut log) = (func.clone(), Log::default());
+        let mut quiet = PassCx { verify: false, log: &mut log, ..*cx };
+        regalloc::run_on(&mut copy, &mut quiet, |class| RegFile::of_class(class) != RegFile::Scalar);
+        let usage = Usage { sgprs: 0, ..Usage::of_code(&copy) };
+        let accesses = copy.all_insts().filter_map(|id| copy.access(id));
+        let spills = accesses.filter(|access| matches!(access.object, MemObject::Private(_))).count();
+        let waves = goal.waves.saturating_sub(Occupancy::new(AmdgpuSubtarget::of(cx), usage).waves);
+        Trial { loss: Loss { spills, waves }, vectors: usage.total_vgprs() as i32 }
+    }
+}
