@@ -202,9 +202,6 @@ impl Merger<'_, '_> {
             {
                 Some(Blocker::Misaligned(id))
             }
-            MemoryKind::Lds if access.op.is_store() && self.data_file(id) == RegFile::Accumulator => {
-                Some(Blocker::Accumulator(id))
-            }
             MemoryKind::Lds | MemoryKind::Global | MemoryKind::Flat => None,
             _ if access.offset % 4 != 0 => Some(Blocker::Misaligned(id)),
             MemoryKind::Buffer | MemoryKind::TypedBuffer if self.is_swizzled(id) => Some(Blocker::Swizzled(id)),
@@ -234,8 +231,6 @@ impl Merger<'_, '_> {
             Some(Blocker::CachePolicy)
         } else if op.kind == MemoryKind::TypedBuffer && self.number_format(first) != self.number_format(second) {
             Some(Blocker::Format)
-        } else if self.data_file(first) != self.data_file(second) {
-            Some(Blocker::Accumulator(if self.data_file(first) == RegFile::Accumulator { first } else { second }))
         } else if (op.kind != MemoryKind::TypedBuffer && own != others)
             || (op.variant != other.variant && !op.kind.is_scalar())
             || (op.kind == other.kind && !implicit(first).eq(implicit(second)))

@@ -92,6 +92,7 @@ enum Blocker {
     PhysicalData(InstId),
     /// Not a format of as many 32-bit components as are accessed.
     NarrowFormat(InstId),
+    /// An LDS store of AGPRs, which a two-address store does not take.
     Accumulator(InstId),
     CachePolicy,
     Format,
@@ -275,6 +276,10 @@ impl Merger<'_, '_> {
             return Err(blocker);
         } else if low.op.dwords() != high.op.dwords() || low.op.dwords() > 2 {
             return Err(Blocker::Sizes);
+        } else if low.op.is_store()
+            && let Some(id) = [first, second].into_iter().find(|&id| self.data_file(id) == RegFile::Accumulator)
+        {
+            return Err(Blocker::Accumulator(id));
         } else if low.offset == high.offset || low.pair_offsets(high, low.offset).is_none() {
             return Err(Blocker::TooFar(high.offset - low.offset));
         } else if self.position(first).abs_diff(self.position(second)) as usize > 2 * MAX_MOVE_DISTANCE {

@@ -121,7 +121,7 @@ impl Merger<'_, '_> {
             ),
             Blocker::Accumulator(id) => at(
                 id,
-                "one has its data in AGPRs, which the merged access could not",
+                "one has its data in AGPRs, and a store to two addresses takes VGPRs",
                 "this data is in AGPRs",
                 "keep the data of both in VGPRs",
             ),

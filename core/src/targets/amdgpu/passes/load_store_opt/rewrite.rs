@@ -28,7 +28,7 @@ impl Merger<'_, '_> {
         {
             operands[offset_position + 1] = Operand::Imm(self.subtarget.dword_formats()[kind][dwords as usize - 1]);
         }
-        let data = self.new_data(place, dwords);
+        let data = self.new_data(members, dwords);
         operands[data_position] = if op.is_store() { Operand::read(data) } else { Operand::def(data) };
         if self.func.isa.operands(opcode)[0].early_clobber {
             operands[0] = Operand::flagged(data, RegFlags::DEF | RegFlags::EARLY_CLOBBER);
@@ -56,7 +56,7 @@ impl Merger<'_, '_> {
         if low.op.is_store() {
             operands.extend([address, self.stored_data(first, place), self.stored_data(second, place)]);
         } else {
-            operands.extend([Operand::def(self.new_data(place, dwords)), address]);
+            operands.extend([Operand::def(self.new_data(&[first, second], dwords)), address]);
         }
         operands.extend(offsets.map(Operand::Imm));
         operands.push(self.func[place].operands[low.offset_position + 1]);
@@ -87,7 +87,7 @@ impl Merger<'_, '_> {
         merged.written = Some(self.func.symbols.intern_text(&written));
         merged.operands[self.accesses[&place].offset_position] = Operand::Imm(mask);
         let flags = self.data(place).flags & RegFlags::EARLY_CLOBBER | RegFlags::DEF;
-        merged.operands[0] = Operand::flagged(self.new_data(place, mask.count_ones()), flags);
+        merged.operands[0] = Operand::flagged(self.new_data(members, mask.count_ones()), flags);
         let mem = self.merged_mem_operand(members, false);
         self.replace(&member_dwords, place, merged, mem, "");
     }
@@ -107,8 +107,14 @@ impl Merger<'_, '_> {
         self.func[id].explicit().iter().map(Operand::as_read).collect()
     }
 
-    fn new_data(&mut self, like: InstId, dwords: u32) -> VReg {
-        self.func.new_vreg(self.data_file(like).class(dwords, self.aligns_tuples))
+    /// Where members have their data in both VGPRs and AGPRs, the file that holds more takes all. That copies the least.
+    fn new_data(&mut self, members: &[InstId], dwords: u32) -> VReg {
+        let dwords_in = |file: RegFile| -> u32 {
+            members.iter().filter(|&&id| self.data_file(id) == file).map(|id| self.accesses[id].op.dwords()).sum()
+        };
+        let files = [RegFile::Scalar, RegFile::Accumulator, RegFile::Vector];
+        let file = files.into_iter().max_by_key(|&file| dwords_in(file)).unwrap_or(RegFile::Vector);
+        self.func.new_vreg(file.class(dwords, self.aligns_tuples))
     }
 
     /// The data of an LDS store in a plain vector register, which a two-address store needs.
@@ -119,7 +125,7 @@ impl Merger<'_, '_> {
         if last.is_none_or(|last| RegFile::of_reg(last) == RegFile::Vector) {
             return data;
         }
-        let copy = self.new_data(store, self.accesses[&store].op.dwords());
+        let copy = self.new_data(&[store], self.accesses[&store].op.dwords());
         self.insert_before(place, Inst::copy(Operand::def(copy), data, self.func[store].origin));
         Operand::read(copy)
     }

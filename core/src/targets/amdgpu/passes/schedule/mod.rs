@@ -16,7 +16,6 @@ mod reduce;
 mod remarks;
 mod stalls;
 
-use self::graph::Graph;
 use self::loads::Hoisted;
 use self::order::Order;
 use self::pressure::Pressure;
