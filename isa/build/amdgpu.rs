@@ -27,7 +27,12 @@ fn variant(cell: &str) -> String {
 fn kinds(table: &Table<'_>) -> String {
     let kind = |row: &Row<'_>| {
         let unit = if row.text("unit").is_empty() { "None".to_owned() } else { variant(row.text("unit")) };
-        (unit, bits(row, "traits", TRAITS), row.number("latency"), row.list("operand_names").map(variant).collect::<Vec<_>>())
+        (
+            unit,
+            bits(row, "traits", TRAITS),
+            row.number("latency"),
+            row.list("operand_names").map(variant).collect::<Vec<_>>(),
+        )
     };
     let (kinds, rows) = distinct(table.ops.rows.iter().map(kind));
     let names: Vec<Vec<String>> = kinds.iter().map(|(.., names)| names.clone()).collect();

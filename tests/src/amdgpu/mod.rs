@@ -2,6 +2,7 @@
 
 mod hazards;
 mod random_flow;
+mod tuning;
 mod wave;
 
 use std::path::Path;

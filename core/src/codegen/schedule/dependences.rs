@@ -4,7 +4,9 @@ use cranelift_entity::EntityRef;
 
 use crate::codegen::Subtarget;
 use crate::codegen::lanes::{lane_count, lane_mask, lanes_of};
-use crate::mir::{Access, Function, InstId, MemFlags, OpFlags, Operand, PhysReg, Reg, RegOperand, RegUnit, bytes_are_apart};
+use crate::mir::{
+    Access, Function, InstId, MemFlags, OpFlags, Operand, PhysReg, Reg, RegOperand, RegUnit, bytes_are_apart,
+};
 
 /// Longer code is cut into regions of this size, which keeps scheduling linear.
 const MAX_REGION: usize = 400;
@@ -163,7 +165,9 @@ impl Region {
         }
         for (written, operand) in operands.iter().enumerate() {
             let Operand::Reg(operand) = operand else { continue };
-            if !operand.is_def() || operand.reg.phys().is_some_and(|reg| self.ignored == Some(reg) || subtarget.is_unordered(reg)) {
+            if !operand.is_def()
+                || operand.reg.phys().is_some_and(|reg| self.ignored == Some(reg) || subtarget.is_unordered(reg))
+            {
                 continue;
             }
             for key in keys(func, &self.lane_keys, operand) {
@@ -199,7 +203,13 @@ impl Region {
         }
     }
 
-    fn add_access(&mut self, func: &Function, subtarget: &dyn Subtarget, position: usize, is_apart: impl Fn(usize) -> bool) {
+    fn add_access(
+        &mut self,
+        func: &Function,
+        subtarget: &dyn Subtarget,
+        position: usize,
+        is_apart: impl Fn(usize) -> bool,
+    ) {
         let id = self.insts[position];
         let stores = func.effects(id).contains(OpFlags::MAY_STORE);
         if !stores && func.access(id).is_some_and(|access| access.flags.contains(MemFlags::INVARIANT)) {

@@ -15,7 +15,7 @@ pub(crate) fn run(func: &mut Function, _cx: &mut MirPassCx<'_>) {
                     add_moves(func, id, to, from);
                 }
             }
-            op::IMPLICIT_DEF | WAVE_BARRIER | SCHED_BARRIER => {}
+            op::IMPLICIT_DEF | op::KILL | WAVE_BARRIER | SCHED_BARRIER => {}
             _ => continue,
         }
         func.remove(id);

@@ -156,7 +156,8 @@ impl Builder<'_> {
 
     fn node(&self, id: InstId) -> Node {
         let (func, inst) = (self.func, &self.func[id]);
-        let is_store = func.effects(id).contains(OpFlags::MAY_STORE) || func.access(id).is_some_and(|mem| mem.is_ordered());
+        let is_store =
+            func.effects(id).contains(OpFlags::MAY_STORE) || func.access(id).is_some_and(|mem| mem.is_ordered());
         let kind = match Unit::of(inst.opcode) {
             _ if Barriers::mask(inst).is_some() => Kind::Barrier,
             _ if is_store => Kind::Store,

@@ -30,7 +30,8 @@ pub(super) fn arrange<'a>(order: &Order<'a>) -> Order<'a> {
     let graph = order.graph;
     let grouped = graph.groups.iter().fold(0, |mask, group| mask | group.mask);
     let count = graph.nodes.len();
-    let mut arranger = Arranger { order, placed: Vec::new(), is_placed: vec![false; count], seen: vec![0; count], walks: 0 };
+    let mut arranger =
+        Arranger { order, placed: Vec::new(), is_placed: vec![false; count], seen: vec![0; count], walks: 0 };
     for group in &graph.groups {
         let is_member = |&node: &usize| node < group.node && graph.nodes[node].class.is_in(group.mask);
         let mut left: Vec<usize> = order.nodes().iter().copied().filter(is_member).collect();

@@ -1,7 +1,7 @@
 //! Moves each load up, with the instructions that make its address, until other work covers its latency. It goes as far
 //! again to join the load before it in a clause. Registers are thus spent only on latency that there is to hide.
 
-use super::graph::Kind;
+use super::graph::{Kind, Node};
 use super::order::{Lift, Order};
 use super::pressure::Pressure;
 use crate::mir::InstId;
@@ -12,6 +12,7 @@ const MAX_MEMBERS: usize = 48;
 const MAX_DISTANCE: usize = 512;
 /// The first load of a clause waits for the addresses of no more than so many others.
 const MAX_CLAUSE: usize = 8;
+const MAX_SHORT_ADDRESS: usize = 3;
 
 /// What became of a load.
 #[derive(Clone, Copy)]
@@ -75,15 +76,16 @@ fn plan(order: &Order<'_>, load: usize, limits: Pressure, needed_by: &mut [usize
     };
     let (mut lift, mut covered) = (Lift::default(), cycles_until_use(order, load));
     join(&mut lift, needed_by, load);
-    let (mut plan, mut moved) = (Plan { members: Vec::new(), position: from, covered, partner: None, blocker: None }, 1);
+    let (mut plan, mut moved) =
+        (Plan { members: Vec::new(), position: from, covered, partner: None, blocker: None }, 1);
     for position in (from.saturating_sub(MAX_DISTANCE)..from).rev() {
         let (node, other) = (order.nodes()[position], order.at(position));
         let is_load = matches!(other.kind, Kind::Load(_));
-        if covered >= 2 * this.latency || (is_load && other.depth + other.latency <= this.depth) {
-            // That load could start while this one still waits for its address.
+        if covered >= 2 * this.latency || (is_load && would_delay(this, lift.members.len(), other)) {
             break;
         } else if other.kind == this.kind && other.depth <= this.depth {
-            (plan.position, plan.covered, plan.partner, moved) = (position + 1, covered, Some(node), lift.members.len());
+            (plan.position, plan.covered, plan.partner, moved) =
+                (position + 1, covered, Some(node), lift.members.len());
             break;
         } else if needed_by[node] == load {
             match other.kind {
@@ -91,7 +93,9 @@ fn plan(order: &Order<'_>, load: usize, limits: Pressure, needed_by: &mut [usize
                     join(&mut lift, needed_by, node);
                     continue;
                 }
-                Kind::Store if other.depth + other.latency > this.depth => plan.blocker = Some(Blocker::MayAlias(other.id)),
+                Kind::Store if other.depth + other.latency > this.depth => {
+                    plan.blocker = Some(Blocker::MayAlias(other.id))
+                }
                 Kind::Barrier => plan.blocker = Some(Blocker::Barrier(other.id)),
                 _ => {}
             }
@@ -108,6 +112,13 @@ fn plan(order: &Order<'_>, load: usize, limits: Pressure, needed_by: &mut [usize
     }
     lift.members.truncate(moved);
     Plan { members: lift.members, ..plan }
+}
+
+/// Whether a load that moves with so many instructions had better stay below an earlier one: since that can start while
+/// it waits for its address, or takes longer and would have to wait for all those instructions.
+fn would_delay(load: &Node, members: usize, earlier: &Node) -> bool {
+    earlier.depth + earlier.latency <= load.depth
+        || (earlier.latency > load.latency && earlier.depth <= load.depth && members > MAX_SHORT_ADDRESS)
 }
 
 /// Counts no further than to twice the load's latency.

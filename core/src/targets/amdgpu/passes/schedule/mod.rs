@@ -7,6 +7,7 @@
 //! Needs virtual registers, the vector ones coalesced. Keeps each instruction in its block.
 
 mod barriers;
+mod check;
 mod graph;
 mod groups;
 mod loads;
@@ -14,8 +15,10 @@ mod order;
 mod pressure;
 mod reduce;
 mod remarks;
+mod replay;
 mod stalls;
 
+use self::check::DataFlow;
 use self::loads::Hoisted;
 use self::order::Order;
 use self::pressure::Pressure;
@@ -41,7 +44,11 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     if goal.may_be_missed(chosen.peak) {
         chosen = best_after_allocation(func, cx, &goal, chosen, [&lowest, &source]);
     }
-    chosen.apply(func);
+    let before = if cx.verify { Some(DataFlow::of(func)) } else { None };
+    chosen.apply(func, subtarget);
+    if let Some(Err(diagnostic)) = before.map(|before| before.check_is_kept_by(func)) {
+        cx.log.report(diagnostic);
+    }
     if cx.log.wants_remarks() {
         remarks::explain(func, cx.log, subtarget, &goal, source.peak, &chosen);
     }
@@ -52,13 +59,15 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
 struct Schedule<'a> {
     orders: Vec<Order<'a>>,
     peak: Pressure,
+    /// The registers that it may spend on latency.
+    limits: Pressure,
     loads: Vec<Hoisted>,
 }
 
 impl<'a> Schedule<'a> {
     fn new(orders: Vec<Order<'a>>) -> Schedule<'a> {
         let peak = orders.iter().map(Order::peak).fold(Pressure::default(), Pressure::max);
-        Schedule { orders, peak, loads: Vec::new() }
+        Schedule { orders, peak, limits: Pressure::default(), loads: Vec::new() }
     }
 
     fn hide_latency(&self, limits: Pressure) -> Schedule<'a> {
@@ -70,17 +79,20 @@ impl<'a> Schedule<'a> {
                 *order = groups::arrange(order);
             }
         }
-        let mut schedule = Schedule { loads, ..Schedule::new(orders) };
+        let mut schedule = Schedule { limits, loads, ..Schedule::new(orders) };
         for order in schedule.orders.iter_mut().filter(|order| order.graph.groups.is_empty()) {
             stalls::fill(order, schedule.peak.min(limits));
         }
         schedule
     }
 
-    fn apply(&self, func: &mut Function) {
+    fn apply(&self, func: &mut Function, subtarget: &AmdgpuSubtarget) {
         for order in &self.orders {
             for &node in order.nodes() {
                 func.move_to(order.graph.nodes[node].id, order.graph.end);
+            }
+            if subtarget.may_replay {
+                replay::keep_addresses(func, order, self.limits);
             }
         }
     }
@@ -118,7 +130,7 @@ fn scalar_limit(func: &Function, subtarget: &AmdgpuSubtarget) -> i32 {
 
 /// Tries ever more frugal schedules on the allocator until one meets the goal. If none does, the best one wins.
 fn best_after_allocation<'a>(
-    func: &mut Function,
+    func: &Function,
     cx: &MirPassCx<'_>,
     goal: &Goal,
     first: Schedule<'a>,
@@ -163,9 +175,9 @@ struct Trial {
 }
 
 impl Trial {
-    fn of(func: &mut Function, cx: &MirPassCx<'_>, goal: &Goal, schedule: &Schedule<'_>) -> Trial {
-        schedule.apply(func);
+    fn of(func: &Function, cx: &MirPassCx<'_>, goal: &Goal, schedule: &Schedule<'_>) -> Trial {
         let (mut copy, mut log) = (func.clone(), Log::default());
+        schedule.apply(&mut copy, AmdgpuSubtarget::of(cx));
         let mut quiet = PassCx { verify: false, log: &mut log, ..*cx };
         regalloc::run_on(&mut copy, &mut quiet, |class| RegFile::of_class(class) != RegFile::Scalar);
         let usage = Usage { sgprs: 0, ..Usage::of_code(&copy) };

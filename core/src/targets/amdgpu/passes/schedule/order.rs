@@ -72,11 +72,11 @@ impl<'a> Order<'a> {
     }
 
     /// The pressure as the instruction at this position writes its results.
-    fn during(&self, position: usize) -> Pressure {
+    pub fn during(&self, position: usize) -> Pressure {
         self.live[position + 1] + self.graph.values.transient[self.nodes[position]]
     }
 
-    fn last_reads(&self, node: usize) -> impl Iterator<Item = &Value> {
+    pub fn last_reads(&self, node: usize) -> impl Iterator<Item = &Value> {
         self.graph.values.reads.get(node).iter().filter(move |value| self.last_readers[value.number] == node)
     }
 

@@ -50,7 +50,8 @@ struct Candidate {
 fn bottom_up(graph: &Graph, readers: &Lists<usize>, tie_break: TieBreak) -> Vec<usize> {
     let values = &graph.values;
     let candidate = |node: usize| {
-        let read = values.reads.get(node).iter().fold(Pressure::default(), |sum, value| sum + Pressure::one(value.file));
+        let read =
+            values.reads.get(node).iter().fold(Pressure::default(), |sum, value| sum + Pressure::one(value.file));
         let waiting = graph.successors.get(node).len();
         Candidate { growth: read - values.results[node], waiting, rank: 0, is_placed: false }
     };

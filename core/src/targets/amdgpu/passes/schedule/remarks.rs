@@ -23,15 +23,17 @@ pub(super) fn explain(
 ) {
     let (old, new) = (before.vectors(), schedule.peak.vectors());
     if new < old {
-        let [old_waves, new_waves] = [before, schedule.peak].map(|peak| Occupancy::new(subtarget, peak.usage(func)).waves);
-        let mut message = format!("reordered the code so that {new} vector registers are live at once instead of {old}");
+        let [old_waves, new_waves] =
+            [before, schedule.peak].map(|peak| Occupancy::new(subtarget, peak.usage(func)).waves);
+        let mut message =
+            format!("reordered the code so that {new} vector registers are live at once instead of {old}");
         if new_waves > old_waves {
             message += &format!(", which leaves room for {new_waves} waves per SIMD instead of {old_waves}");
         }
         log.remark(|| Remark::done(func.origin, message).routine_if(new_waves == old_waves));
     }
     for load in &schedule.loads {
-        if let Some(blocker) = load.blocker.filter(|_| load.covered < load.latency) {
+        if let Some(blocker) = load.blocker.filter(|_| 2 * load.covered < load.latency) {
             log.remark(|| exposed(func, goal, load, blocker));
         } else if load.distance > 0 {
             let message = format!("this load starts {} earlier", counted(load.distance as u32, "instruction"));
@@ -49,7 +51,8 @@ pub(super) fn explain(
 
 fn exposed(func: &Function, goal: &Goal, load: &Hoisted, blocker: Blocker) -> Remark {
     let remark = |reason: &str| {
-        let message = format!("other work covers only {} of this load's {} cycles: {reason}", load.covered, load.latency);
+        let message =
+            format!("other work covers only {} of this load's {} cycles: {reason}", load.covered, load.latency);
         Remark::missed(func[load.id].origin, message).routine_outside_loops()
     };
     match blocker {
