@@ -215,7 +215,7 @@ fn fix(args: &CheckArgs, name: &str, bytes: &[u8]) -> Result<Vec<u8>> {
         ensure!(args.emit.is_none(), "`--fix` prints the fixed text of a stream, so it cannot go with `--emit`");
         output::to_stdout(|out| out.write_all(&fixed))?;
     } else if count > 0 {
-        output::to_file(&args.file, |out| out.write_all(&fixed))?;
+        output::replace_source(&args.file, &fixed)?;
     }
     if count > 0 {
         output::to_stderr(|out| writeln!(out, "{name}: applied {count} {}", if count == 1 { "fix" } else { "fixes" }));

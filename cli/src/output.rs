@@ -1,6 +1,6 @@
 //! Writes to the standard streams and to files. A reader that stops early, as `head` does, is no error.
 
-use std::fs::{File, OpenOptions};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, ErrorKind, Seek, Write};
 use std::path::Path;
 
@@ -34,30 +34,45 @@ fn is_open_as(path: &Path, handle: io::Result<Handle>) -> bool {
     path.is_file() && matches!((Handle::from_path(path), handle), (Ok(file), Ok(handle)) if file == handle)
 }
 
-/// Replaces the contents of a file, and keeps its links and permissions. If that fails, the old contents stay.
+/// Writes a file that can be made again. It is written in place and does not wait for the disk, which would take longer
+/// than compiling a small input.
 pub fn to_file(path: &Path, print: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    // This is `/dev/stdout` where the shell has opened a file, which must not be renamed away under it.
+    // This is `/dev/stdout` where the shell has opened a file, and may have written to it.
     if is_open_as(path, Handle::stdout()) {
         return to_stdout(print);
     }
-    replace(path, print).with_context(|| format!("cannot write `{}`", path.display()))
+    write(path, print).with_context(|| format!("cannot write `{}`", path.display()))
 }
 
-fn replace(path: &Path, print: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let mut target = path.to_owned();
+fn write(path: &Path, print: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     if path.is_file() {
-        // A rename would ignore that the file is read-only.
-        let file = OpenOptions::new().write(true).open(path)?;
-        if has_other_names(&file)? {
-            return overwrite(file, print);
-        }
-        target = path.canonicalize()?;
-    } else if path.symlink_metadata().is_ok() {
-        // A device, a pipe or a dangling link has no contents to lose.
-        return buffered(File::create(path)?, print);
+        let mut bytes = Vec::new();
+        print(&mut bytes)?;
+        return overwrite(OpenOptions::new().write(true).open(path)?, &bytes);
     }
-    let mut file = AtomicWriteFile::open(target)?;
-    buffered(&mut file, print)?;
+    let is_new = path.symlink_metadata().is_err();
+    let written = buffered(File::create(path)?, print);
+    // A build tool would take half a file for a finished one.
+    if written.is_err() && is_new {
+        fs::remove_file(path)?;
+    }
+    written
+}
+
+/// Replaces the contents of a user's source file, and keeps its links and permissions. If that fails or is interrupted,
+/// the old contents stay.
+pub fn replace_source(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes).with_context(|| format!("cannot write `{}`", path.display()))
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // A rename would ignore that the file is read-only, and would part it from its hard links.
+    let file = OpenOptions::new().write(true).open(path)?;
+    if has_other_names(&file)? {
+        return overwrite(file, bytes);
+    }
+    let mut file = AtomicWriteFile::open(path.canonicalize()?)?;
+    file.write_all(bytes)?;
     file.commit()
 }
 
@@ -71,11 +86,8 @@ fn has_other_names(_: &File) -> io::Result<bool> {
     Ok(false)
 }
 
-/// A rename would part a file from its hard links, so this writes in place. The file grows first, so that a full disk
-/// shows before any old byte has changed.
-fn overwrite(mut file: File, print: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let mut bytes = Vec::new();
-    print(&mut bytes)?;
+/// The file grows first, so that a full disk shows before any old byte has changed.
+fn overwrite(mut file: File, bytes: &[u8]) -> io::Result<()> {
     let old_length = file.seek(io::SeekFrom::End(0))?;
     let (head, tail) = bytes.split_at(bytes.len().min(old_length as usize));
     if let Err(error) = file.write_all(tail) {
