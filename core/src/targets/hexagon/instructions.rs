@@ -113,8 +113,11 @@ impl Bundle {
     }
 
     pub fn lay_out(&self, func: &Function, core: Core) -> Result<Layout, Violation> {
-        let instrs: SmallVec<[Instr; MAX_INSTRS]> = self.ids.iter().map(|&id| instr_of(&func[id])).collect();
-        packet::lay_out(&instrs, self.flags, core)
+        packet::lay_out(&self.instrs(func), self.flags, core)
+    }
+
+    pub fn instrs(&self, func: &Function) -> SmallVec<[Instr; MAX_INSTRS]> {
+        self.ids.iter().map(|&id| instr_of(&func[id])).collect()
     }
 }
 

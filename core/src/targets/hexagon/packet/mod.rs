@@ -76,6 +76,12 @@ pub(crate) struct SlotAssignment {
     pub partner: Option<(Pairing, u8)>,
 }
 
+impl SlotAssignment {
+    pub fn is_compound(&self) -> bool {
+        matches!(self.partner, Some((Pairing::Compound, _)))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Pairing {
     /// Two sub-instructions, in slots 1 and 0.
@@ -90,12 +96,15 @@ pub(crate) fn lay_out(instrs: &[Instr], flags: PacketFlags, core: Core) -> Resul
         return Err(Violation::TooManyInstrs);
     }
     let packet = Packet::new(instrs, flags, core);
-    let writes = packet.writes();
-    restrictions::check(&packet)?;
-    writes::check(&packet, &writes)?;
-    new_values::check(&packet, &writes)?;
+    packet.check_rules()?;
     let (layout, violation) = packet.arrange();
     violation.map_or(Ok(layout), Err)
+}
+
+/// Whether [`lay_out`] would give a layout that runs on `core` itself. Most packets need no search for pairs to say so.
+pub(crate) fn is_legal(instrs: &[Instr], flags: PacketFlags, core: Core) -> bool {
+    let packet = Packet::new(instrs, flags, core);
+    instrs.len() <= MAX_INSTRS && packet.check_rules().is_ok() && pairing::fits(&packet, core)
 }
 
 /// The instructions of a packet as the assembler sees them, without aliases.
@@ -136,6 +145,29 @@ impl Packet {
             self.instrs.push(store);
             self.infos.push(isa::info(store.op));
         }
+    }
+
+    /// The rules that do not depend on slots and words.
+    fn check_rules(&self) -> Result<(), Violation> {
+        restrictions::check(self)?;
+        let writes = self.writes();
+        writes::check(self, &writes)?;
+        new_values::check(self, &writes)
+    }
+
+    /// The words of a legal packet, and its instructions that are in a compound.
+    pub fn size(&self) -> (u8, InstrMask) {
+        if !pairing::may_pair(self) {
+            return (self.words(self.instrs.len()).max(self.flags.min_words()), InstrMask(0));
+        }
+        let (layout, _) = self.arrange();
+        let is_compound = |&at: &u8| layout.assignments[usize::from(at)].is_compound();
+        (layout.words, (0..MAX_INSTRS as u8).filter(is_compound).collect())
+    }
+
+    /// The size without padding, if the instructions take so many words without their extenders.
+    fn words(&self, without_extenders: usize) -> u8 {
+        (without_extenders + self.instrs.iter().filter(|instr| instr.extended).count()) as u8
     }
 
     /// The instructions that have any of `attrs`.

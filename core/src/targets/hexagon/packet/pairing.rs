@@ -16,27 +16,24 @@ struct Packing {
 }
 
 pub(super) fn arrange(packet: &Packet, core: Core) -> (Layout, Option<Violation>) {
-    let is_tiny = core.full_size().is_some();
-    let singles = packet.infos.iter().zip(0..).map(|(info, at)| Unit::new(InstrMask::one(at), info, core));
-    let mut packing = Packing::new(packet, core, singles.collect());
-    if packet.instrs.len() > 1 {
-        packing = with_compounds(packet, core, packing);
-        if !is_tiny {
-            packing = with_duplex(packet, core, packing);
-        }
-    }
-
-    let words = (packing.units.len() + packet.instrs.iter().filter(|instr| instr.extended).count()) as u8;
+    let packing = Packing::unpaired(packet, core).with_pairs(packet, core);
+    let words = packet.words(packing.units.len());
     let padding = packet.flags.min_words().saturating_sub(words);
     let layout = Layout { words: words + padding, padding, needs_full_core: false, assignments: packing.assignments() };
-    let slotless = packet.instrs.iter().filter(|instr| needs_no_slot(instr, core)).count();
-    let slots = packing.units.len() + usize::from(packing.duplex.is_some()) - slotless;
-    let violation = match packing.result {
-        _ if slots > slot_count(core) => Some(Violation::TooManyInstrs),
-        Ok(()) if usize::from(words) > PACKET_SIZE => Some(Violation::TooManyWords),
-        result => result.err(),
-    };
-    (layout, violation)
+    (layout, packing.violation(packet, core))
+}
+
+/// Whether [`arrange`] would find no violation. A pair never makes a legal packet illegal.
+pub(super) fn fits(packet: &Packet, core: Core) -> bool {
+    let unpaired = Packing::unpaired(packet, core);
+    unpaired.violation(packet, core).is_none() || unpaired.with_pairs(packet, core).violation(packet, core).is_none()
+}
+
+/// False if no two instructions can share a word.
+pub(super) fn may_pair(packet: &Packet) -> bool {
+    let has_compound =
+        |jump: u8| packet.instrs.iter().any(|first| compound(first, &packet.instrs[usize::from(jump)]).is_some());
+    packet.with(Attrs::BRANCHES).iter().any(has_compound) || packet.instrs.iter().filter_map(sub_inst).nth(1).is_some()
 }
 
 pub(crate) fn slot_count(core: Core) -> usize {
@@ -49,6 +46,26 @@ fn needs_no_slot(instr: &Instr, core: Core) -> bool {
 }
 
 impl Packing {
+    fn unpaired(packet: &Packet, core: Core) -> Packing {
+        let singles = packet.infos.iter().zip(0..).map(|(info, at)| Unit::new(InstrMask::one(at), info, core));
+        Packing::new(packet, core, singles.collect())
+    }
+
+    fn with_pairs(self, packet: &Packet, core: Core) -> Packing {
+        let (packing, is_tiny) = (with_compounds(packet, core, self), core.full_size().is_some());
+        if is_tiny { packing } else { with_duplex(packet, core, packing) }
+    }
+
+    fn violation(&self, packet: &Packet, core: Core) -> Option<Violation> {
+        let slotless = packet.instrs.iter().filter(|instr| needs_no_slot(instr, core)).count();
+        let slots = self.units.len() + usize::from(self.duplex.is_some()) - slotless;
+        match self.result {
+            _ if slots > slot_count(core) => Some(Violation::TooManyInstrs),
+            Ok(()) if usize::from(packet.words(self.units.len())) > PACKET_SIZE => Some(Violation::TooManyWords),
+            result => result.err(),
+        }
+    }
+
     fn new(packet: &Packet, core: Core, mut units: SmallVec<[Unit; MAX_INSTRS]>) -> Packing {
         for unit in &mut units {
             *unit = Unit::new(unit.members, unit.info, core);

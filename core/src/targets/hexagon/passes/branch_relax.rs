@@ -12,7 +12,7 @@ use crate::report::Stats;
 use crate::targets::hexagon::HexagonSubtarget;
 use crate::targets::hexagon::instructions::{Bundle, instr_of};
 use crate::targets::hexagon::isa::{self, Core, Immediate, op};
-use crate::targets::hexagon::packet::{PACKET_SIZE, Pairing};
+use crate::targets::hexagon::packet::{InstrMask, Packet};
 
 /// A statement of inline assembly may have an extender, and pad a loop end.
 const INLINE_STATEMENT_WORDS: u64 = 3;
@@ -74,20 +74,22 @@ impl BlockSize {
     pub fn of(func: &Function, block: Block, core: Core) -> BlockSize {
         let mut size = BlockSize { stats: Stats::default(), branches: SmallVec::new() };
         for bundle in Bundle::all(func, block) {
-            let (words, layout) = match (bundle.inline_asm(func), &bundle.ids[..]) {
-                (Some(asm), _) => (inline_asm::statements(func, asm).map(statement_words).sum(), None),
-                (_, &[only]) if !bundle.flags.ends_loop() => (1 + u32::from(instr_of(&func[only]).extended), None),
-                _ => bundle
-                    .lay_out(func, core)
-                    .map_or((PACKET_SIZE as u32, None), |layout| (layout.words.into(), Some(layout))),
+            let (words, compounds) = match (bundle.inline_asm(func), &bundle.ids[..]) {
+                (Some(asm), _) => (inline_asm::statements(func, asm).map(statement_words).sum(), InstrMask(0)),
+                (_, &[only]) if !bundle.flags.ends_loop() => {
+                    (1 + u32::from(instr_of(&func[only]).extended), InstrMask(0))
+                }
+                _ => {
+                    let (words, compounds) = Packet::new(&bundle.instrs(func), bundle.flags, core).size();
+                    (words.into(), compounds)
+                }
             };
             for (nth, &id) in bundle.ids.iter().enumerate() {
                 let Some(target) = func[id].target() else { continue };
                 if func[id].flags.contains(InstFlags::FAR) {
                     continue;
                 }
-                let is_compound = layout
-                    .is_some_and(|layout| matches!(layout.assignments[nth].partner, Some((Pairing::Compound, _))));
+                let is_compound = compounds.contains(nth as u8);
                 let reach =
                     isa::info(if is_compound { op::J4_cmpeq_tp0_jump_nt } else { func[id].opcode }).extendable();
                 let offset = 4 * i64::from(size.stats.words);

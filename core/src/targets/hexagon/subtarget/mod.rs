@@ -118,6 +118,10 @@ impl HexagonSubtarget {
         };
         !layout.needs_full_core && layout.assignments.iter().all(has_pairing)
     }
+
+    pub fn accepts_all_pairs(&self) -> bool {
+        self.has_duplexes && self.has_compounds
+    }
 }
 
 /// Only a callee-saved register keeps its value through code that was compiled without the feature.

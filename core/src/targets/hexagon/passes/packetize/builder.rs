@@ -13,9 +13,7 @@ use crate::pass::Patterns;
 use crate::targets::hexagon::abi::LINK_BYTES;
 use crate::targets::hexagon::instructions::{fits, instr_of};
 use crate::targets::hexagon::isa::{self, Addressing, Attrs, Core, op, reg};
-use crate::targets::hexagon::packet::{
-    self, Arg, Instr, Layout, MAX_INSTRS, PACKET_SIZE, PacketFlags, Pairing, SlotAssignment,
-};
+use crate::targets::hexagon::packet::{self, Arg, Instr, Layout, MAX_INSTRS, PACKET_SIZE, PacketFlags, SlotAssignment};
 use crate::targets::hexagon::passes::patterns::{CURRENT_LOADS, NEW_PREDICATES, NEW_VALUE_STORES};
 use crate::targets::hexagon::{HexagonSubtarget, hvx};
 
@@ -192,15 +190,25 @@ impl<'a> PacketBuilder<'a> {
         if slot_state.is_infeasible() {
             return false;
         }
-        let mut instrs = SmallVec::<[Instr; MAX_INSTRS]>::from_slice(&self.instrs);
-        instrs.insert_from_slice(at.min(instrs.len()), added);
-        match packet::lay_out(&instrs, flags, self.subtarget.core) {
-            Ok(layout) if self.subtarget.accepts(&layout) && !(self.jumps_to_symbol && lacks_reach(&layout)) => {
-                (self.instrs, self.flags, self.slot_state) = (instrs, flags, slot_state);
-                true
-            }
-            _ => false,
+        let at = at.min(self.instrs.len());
+        self.instrs.insert_from_slice(at, added);
+        let is_legal = self.is_legal(flags);
+        if is_legal {
+            (self.flags, self.slot_state) = (flags, slot_state);
+        } else {
+            self.instrs.drain(at..at + added.len());
         }
+        is_legal
+    }
+
+    fn is_legal(&self, flags: PacketFlags) -> bool {
+        let core = self.subtarget.core;
+        // Then it does not matter which instructions share a word.
+        if self.subtarget.accepts_all_pairs() && !self.jumps_to_symbol {
+            return packet::is_legal(&self.instrs, flags, core);
+        }
+        packet::lay_out(&self.instrs, flags, core)
+            .is_ok_and(|layout| self.subtarget.accepts(&layout) && !(self.jumps_to_symbol && lacks_reach(&layout)))
     }
 
     /// Puts `inst` in the place of the instruction at `position`, if the packet is legal with it.
@@ -352,8 +360,7 @@ impl<'a> PacketBuilder<'a> {
 
 /// A compound reaches only 1 KiB, unless the assembler finds a free word for an extender.
 fn lacks_reach(layout: &Layout) -> bool {
-    let is_compound = |assignment: &SlotAssignment| matches!(assignment.partner, Some((Pairing::Compound, _)));
-    usize::from(layout.words) == PACKET_SIZE && layout.assignments.iter().any(is_compound)
+    usize::from(layout.words) == PACKET_SIZE && layout.assignments.iter().any(SlotAssignment::is_compound)
 }
 
 fn loop_end(flags: PacketFlags, opcode: Opcode) -> Option<PacketFlags> {
