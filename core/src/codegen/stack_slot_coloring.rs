@@ -32,16 +32,15 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
         }
     }
     let shape = |number: usize| (objects[slots[number]].size, objects[slots[number]].align);
-    let hosts =
-        color(&func.cfg(), Direction::Backward, &events, slots.len(), &|host, guest| shape(host) == shape(guest));
+    let places = color(&func.cfg(), Direction::Backward, &events, slots.len(), &|a, b| shape(a) == shape(b));
 
-    users.retain(|&(.., object)| hosts[object] != object);
+    users.retain(|&(.., object)| places[object] != object);
     for &(id, position, object) in &users {
-        let host = slots[hosts[object]];
-        func[id].operands[position] = Operand::Frame(host);
+        let shared = slots[places[object]];
+        func[id].operands[position] = Operand::Frame(shared);
         if let Some(&access) = func.access(id) {
             func[id].accesses.clear();
-            func.add_access(id, access.at(MemObject::Private(host), 0));
+            func.add_access(id, access.at(MemObject::Private(shared), 0));
         }
     }
     if !users.is_empty() {

@@ -33,30 +33,41 @@ pub(crate) fn color(
     count: usize,
     fits: &dyn Fn(usize, usize) -> bool,
 ) -> Vec<usize> {
-    let mut hosts: Vec<usize> = (0..count).collect();
+    let mut places: Vec<usize> = (0..count).collect();
     for first in (0..count).step_by(GROUP_SIZE).take(MAX_GROUPS) {
-        let Some(conflicts) = conflicts(cfg, direction, events, first) else { break };
-        // For each host, the objects that live in it.
-        let mut guests = [0u128; GROUP_SIZE];
+        let Some(live_at) = live_at_events(cfg, direction, events, first) else { break };
+        let mut colors: Vec<Color> = Vec::new();
         for nth in 0..GROUP_SIZE.min(count - first) {
-            let is_free = |&host: &usize| {
-                guests[host] != 0 && guests[host] & conflicts[nth] == 0 && fits(first + host, first + nth)
+            let is_free = |color: &&mut Color| {
+                color.members & live_at[nth] == 0 && color.live_at >> nth & 1 == 0 && fits(color.place, first + nth)
             };
-            let host = (0..nth).find(is_free).unwrap_or(nth);
-            guests[host] |= 1 << nth;
-            hosts[first + nth] = first + host;
+            if let Some(color) = colors.iter_mut().find(is_free) {
+                color.members |= 1 << nth;
+                color.live_at |= live_at[nth];
+                places[first + nth] = color.place;
+            } else {
+                colors.push(Color { place: first + nth, members: 1 << nth, live_at: live_at[nth] });
+            }
         }
     }
-    hosts
+    places
 }
 
-/// For each object of the group from `first` on, those that it conflicts with: one may be live where the other is touched.
-fn conflicts(cfg: &Cfg, direction: Direction, events: &[Vec<Event>], first: usize) -> Option<[u128; GROUP_SIZE]> {
+/// Some objects of one group that share the place of the first of them.
+struct Color {
+    place: usize,
+    members: u128,
+    /// The objects that may be live where a member is touched.
+    live_at: u128,
+}
+
+/// For each object of the group from `first` on, those that may be live where it is touched.
+fn live_at_events(cfg: &Cfg, direction: Direction, events: &[Vec<Event>], first: usize) -> Option<[u128; GROUP_SIZE]> {
     let mut order: Vec<Block> = cfg.reverse_postorder().to_vec();
     if direction == Direction::Backward {
         order.reverse();
     }
-    let (mut live_after, mut conflicts) = (vec![0u128; cfg.block_count()], [0u128; GROUP_SIZE]);
+    let (mut live_after, mut live_at) = (vec![0u128; cfg.block_count()], [0u128; GROUP_SIZE]);
     (0..MAX_ROUNDS).find(|_| {
         let mut is_settled = true;
         for &block in &order {
@@ -64,13 +75,12 @@ fn conflicts(cfg: &Cfg, direction: Direction, events: &[Vec<Event>], first: usiz
             let mut live = sources.iter().fold(0, |live, source| live | live_after[source.index()]);
             for event in events[block.index()].iter().filter(|event| event.object.wrapping_sub(first) < GROUP_SIZE) {
                 let nth = event.object - first;
-                conflicts[nth] |= live;
+                live_at[nth] |= live;
                 live = live & !(1 << nth) | u128::from(event.is_live) << nth;
             }
             is_settled &= std::mem::replace(&mut live_after[block.index()], live) == live;
         }
         is_settled
     })?;
-    let mirrored = |nth: usize| (0..GROUP_SIZE).fold(0, |all, other| all | (conflicts[other] >> nth & 1) << other);
-    Some(std::array::from_fn(|nth| conflicts[nth] | mirrored(nth)))
+    Some(live_at)
 }

@@ -34,21 +34,21 @@ pub(crate) fn run(func: &mut Function, header: FunctionRef<'_>, cx: &mut IrPassC
         events[block.index()]
             .extend(markers.filter_map(|(alloca, is_live)| Some(Event { object: *numbers.get(&alloca)?, is_live })));
     }
-    let fits = |host: usize, guest: usize| variables[host].align >= variables[guest].align;
-    let hosts = color(&func.cfg(), Direction::Forward, &events, variables.len(), &fits);
+    let fits = |kept: usize, merged: usize| variables[kept].align >= variables[merged].align;
+    let places = color(&func.cfg(), Direction::Forward, &events, variables.len(), &fits);
 
     let (mut replacements, mut shared) = (Replacements::default(), FxHashSet::default());
-    for (guest, host) in variables.iter().zip(hosts.into_iter().map(|host| variables[host].alloca)) {
-        if guest.alloca != host {
+    for (merged, kept) in variables.iter().zip(places.into_iter().map(|kept| variables[kept].alloca)) {
+        if merged.alloca != kept {
             cx.log.remark(|| {
-                let [own, other] = [guest.alloca, host].map(|alloca| name_or(func, alloca, "a variable"));
-                let message = format!("{own} shares the place of {other}, which saves {} bytes of stack", guest.size);
-                Remark::done(func[guest.alloca].span, message)
-                    .label(func[host].span, "never live at the same time")
+                let [own, other] = [merged.alloca, kept].map(|alloca| name_or(func, alloca, "a variable"));
+                let message = format!("{own} shares the place of {other}, which saves {} bytes of stack", merged.size);
+                Remark::done(func[merged.alloca].span, message)
+                    .label(func[kept].span, "never live at the same time")
                     .routine()
             });
-            replacements.replace(guest.alloca, Value::Inst(host));
-            shared.insert(host);
+            replacements.replace(merged.alloca, Value::Inst(kept));
+            shared.insert(kept);
         }
     }
     if !shared.is_empty() {
@@ -81,7 +81,7 @@ fn variables(func: &Function) -> Option<Vec<Variable>> {
         }
     }
     let mut variables = Vec::new();
-    // The host must be defined wherever a guest is used.
+    // A variable must be defined wherever those that take its place are used.
     for &alloca in entry.iter().take_while(|&&inst| matches!(func[inst].op, Op::Alloca { .. })) {
         if let (Op::Alloca { ty, align }, Some(1)) = (&func[alloca].op, func.as_unsigned(func[alloca].args[0]))
             && started.contains(&alloca)

@@ -64,6 +64,7 @@ struct Index<'a> {
 impl<'a> Index<'a> {
     fn new(rows: &'static [Row]) -> Index<'a> {
         let mut index = Index::default();
+        index.exact.reserve(rows.iter().map(|row| row.names.len()).sum());
         for row in rows {
             for pattern in row.names {
                 let (name, value) = split_pattern(row.kind, pattern);

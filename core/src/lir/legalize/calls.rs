@@ -189,17 +189,10 @@ impl Legalizer<'_> {
         let mut operands: Values = match &call.callee {
             Callee::Asm(asm) => return self.inline_asm(data, asm, &call.signature.params),
             &Callee::Intrinsic(intrinsic, id) => {
-                let name = &self.module[id].name;
                 if let Some(parts) = self.intrinsic(intrinsic, inst, call)? {
                     return Ok(parts);
                 }
-                let Some(effects) = self.b.subtarget.intrinsic(name) else {
-                    return self.unsupported(format_args!("the intrinsic `{name}`"));
-                };
-                if let Err(why) = self.b.subtarget.check_intrinsic(name) {
-                    return self.unsupported(format_args!("`{name}`: {why}"));
-                }
-                (made.intrinsic, made.effects) = (name.clone(), effects);
+                (made.intrinsic, made.effects) = (self.module[id].name.clone(), self.target_intrinsic(id)?);
                 if self.b.subtarget.intrinsics_take_whole_vectors() && self.has_whole_vectors(&call.signature) {
                     return self.vector_intrinsic(made, inst, &call.signature);
                 }
@@ -251,6 +244,22 @@ impl Legalizer<'_> {
             None if has_hidden => self.undefined(data.ty),
             None => self.received(&call.signature.result, convention, &mut &pieces[..])?,
         })
+    }
+
+    /// The effects of an intrinsic that the target selects itself.
+    fn target_intrinsic(&mut self, id: ir::GlobalId) -> Lowered<Effects> {
+        if let Some(&effects) = self.intrinsics.get(&id) {
+            return Ok(effects);
+        }
+        let name = &self.module[id].name;
+        let Some(effects) = self.b.subtarget.intrinsic(name) else {
+            return self.unsupported(format_args!("the intrinsic `{name}`"));
+        };
+        if let Err(why) = self.b.subtarget.check_intrinsic(name) {
+            return self.unsupported(format_args!("`{name}`: {why}"));
+        }
+        self.intrinsics.insert(id, effects);
+        Ok(effects)
     }
 
     fn has_whole_vectors(&self, signature: &ir::Signature) -> bool {

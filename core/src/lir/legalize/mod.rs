@@ -24,11 +24,13 @@ mod vector_ops;
 mod vectors;
 mod whole;
 
+use std::cell::RefCell;
+
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::builder::{Builder, Values};
-use super::{Extension, Function, LirPassCx, Op, Type, Value, names};
+use super::{Effects, Extension, Function, LirPassCx, Op, Type, Value, names};
 use crate::diagnostics::{Diagnostic, Span};
 use crate::graph::{Block, side_table};
 use crate::ir::{self, Inst};
@@ -61,6 +63,8 @@ pub(crate) fn legalize(source: &ir::Function, module: &ir::Module, cx: &mut LirP
         of_param: Vec::new(),
         origins: Vec::new(),
         symbols: FxHashMap::default(),
+        whole_types: RefCell::default(),
+        intrinsics: FxHashMap::default(),
         alias: alias::AliasInfo::default(),
         used_signed: scalar::used_signed(source),
         result_address: None,
@@ -95,6 +99,10 @@ struct Legalizer<'a> {
     /// For each block, the block of the input that it is a piece of. Each of those keeps its id for its first piece.
     origins: Vec<Block>,
     symbols: FxHashMap<ir::GlobalId, Symbol>,
+    /// The answers of [`Legalizer::whole_type`], which each operation on vectors asks for several times.
+    whole_types: RefCell<FxHashMap<ir::Type, Option<Type>>>,
+    /// The target's intrinsics that it has accepted so far.
+    intrinsics: FxHashMap<ir::GlobalId, Effects>,
     alias: alias::AliasInfo,
     /// The narrow integers that are best kept sign-extended.
     used_signed: EntitySet<Inst>,

@@ -107,9 +107,14 @@ impl Legalizer<'_> {
     }
 
     pub fn part_types(&self, ty: ir::Type) -> SmallVec<[Type; 8]> {
-        let part = |field| self.whole_type(field).unwrap_or(self.scalar(field).part);
-        let of_field = |(field, _)| std::iter::repeat_n(part(field), self.part_count(field));
-        self.fields(ty).into_iter().flat_map(of_field).collect()
+        let mut types = SmallVec::new();
+        for &(field, _) in &self.fields(ty) {
+            match self.whole_type(field) {
+                Some(whole) => types.push(whole),
+                None => types.resize(types.len() + self.part_count(field), self.scalar(field).part),
+            }
+        }
+        types
     }
 
     pub fn undefined(&mut self, ty: ir::Type) -> Values {

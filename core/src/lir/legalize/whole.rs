@@ -15,6 +15,10 @@ impl Legalizer<'_> {
     /// lanes of any width, and has those of this type in a phi.
     pub fn whole_type(&self, ty: ir::Type) -> Option<Type> {
         let TypeData::Vector(element, lanes) = self.pool[ty] else { return None };
+        *self.whole_types.borrow_mut().entry(ty).or_insert_with(|| self.whole_vector(element, lanes))
+    }
+
+    fn whole_vector(&self, element: ir::Type, lanes: u32) -> Option<Type> {
         let with = |lane| Type::vector(lane, lanes.next_power_of_two());
         let home = |lane| self.b.subtarget.vector_home(with(lane));
         let lane = match (&self.pool[element], self.scalar(element).bits) {

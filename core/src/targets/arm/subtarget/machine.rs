@@ -1,6 +1,10 @@
 //! Settles a function's CPU and features from the options, the triple and its attributes, and refuses the machines
 //! that we have no code for.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
 use super::triple::Architecture;
 use super::{Cpu, Features};
 use crate::diagnostics::Diagnostic;
@@ -12,7 +16,10 @@ pub(super) fn resolve(spec: &SubtargetSpec<'_>) -> (Cpu, Features) {
         return resolve_function(spec, spec.attributes());
     }
     // The assembler must accept the code of every function. A CPU is named only if all of them are for it.
-    let mut machines = definitions(spec).map(|attributes| resolve_function(spec, Some(attributes)));
+    // Many functions share one list of attributes.
+    let mut seen = FxHashSet::default();
+    let distinct = definitions(spec).filter(|attributes| seen.insert(Arc::as_ptr(&attributes.list)));
+    let mut machines = distinct.map(|attributes| resolve_function(spec, Some(attributes)));
     let (mut cpu, mut features) = machines.next().unwrap_or_else(|| resolve_function(spec, None));
     for (other, other_features) in machines {
         // A restriction holds for the module only if every function keeps to it.
