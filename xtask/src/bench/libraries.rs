@@ -1,10 +1,12 @@
-//! Compiles real C libraries beside llc: the time and memory that takes, and the size and executed steps of the code.
+//! Compiles real C libraries beside llc: the time and memory that takes, and the size, stack frames and
+//! executed steps of the code.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
 use super::measure::{Cost, compare};
 use crate::shell;
@@ -62,7 +64,15 @@ const NEON: Machine = Machine {
     ..ARM
 };
 
-const MACHINES: [Machine; 4] = [HEXAGON, HVX, ARM, NEON];
+const M4: Machine = Machine {
+    name: "m4",
+    cpu: "cortex-m4",
+    triple: "thumbv7em-none-eabihf",
+    clang_flags: "-fno-vectorize -fno-slp-vectorize",
+    ..ARM
+};
+
+const MACHINES: [Machine; 5] = [HEXAGON, HVX, ARM, NEON, M4];
 
 /// What one compiler made of a library.
 struct Outcome {
@@ -77,8 +87,8 @@ pub fn run(backlit: &Path) -> Result<()> {
         ensure!(Path::new("/usr/include").join(header).exists(), "`{header}` is missing; on Debian, install {package}");
     }
     let (bench, backlit) = (Bench::new()?, backlit.canonicalize()?);
-    println!("| Target | Library | Lines of IR | llc -O2 | Backlit | Faster by | Memory | Size | Steps |");
-    println!("| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |");
+    println!("| Target | Library | Lines of IR | llc -O2 | Backlit | Faster by | Memory | Size | Frames | Steps |");
+    println!("| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |");
     for machine in &MACHINES {
         let runtime = ["../runtime/runtime.c", "../runtime/bare.c", "support/heap.c"].map(source);
         shell::output(bench.clang(machine).args(["-ffreestanding", "-c"]).args(runtime))?;
@@ -94,27 +104,50 @@ pub fn run(backlit: &Path) -> Result<()> {
                     bench.compilation(&backlit, &format!("compile --threads 1 --target {target} --cpu {cpu}"), ours),
                 ]
             };
-            for mut compilation in compilations(["theirs.s", "ours.s"]) {
-                shell::output(&mut compilation)?;
-            }
-            // Replacing a file can wait for the disk, for longer than a small input takes to compile.
+            let [llc, mut own] = compilations(["theirs.s", "ours.s"]);
+            shell::output(&mut own)?;
+            let [_, own] = compilations(["-", "-"]);
+            let (their_frames, our_frames) =
+                (frame_bytes_of_llc(llc, &bench.folder.join("theirs.s"))?, frame_bytes_of_backlit(own)?);
             let [their_cost, our_cost] = compare(compilations(["-", "-"]))?;
             let (theirs, ours) =
                 (bench.try_out(machine, "theirs.s", their_cost)?, bench.try_out(machine, "ours.s", our_cost)?);
             ensure!(ours.printed == theirs.printed, "{library} behaves differently on {name}");
             println!(
-                "| {name} | {library} | {lines} | {:.0} ms | {:.1} ms | {} | {:.0} MB (llc {:.0}) | {:.2} | {:.2} |",
+                "| {name} | {library} | {lines} | {:.0} ms | {:.1} ms | {} | {:.0} MB (llc {:.0}) | {:.2} | {:.2} | {:.2} |",
                 theirs.cost.milliseconds(),
                 ours.cost.milliseconds(),
                 theirs.cost.times_as_long_as(&ours.cost),
                 ours.cost.megabytes,
                 theirs.cost.megabytes,
                 ours.bytes / theirs.bytes,
+                our_frames / their_frames,
                 ours.steps / theirs.steps,
             );
         }
     }
     Ok(())
+}
+
+/// The sum over all functions. `compilation` writes `assembly`.
+fn frame_bytes_of_llc(mut compilation: Command, assembly: &Path) -> Result<f64> {
+    let compiled = compilation.arg("-pass-remarks-analysis=prologepilog").output()?;
+    let remarks = String::from_utf8_lossy(&compiled.stderr);
+    ensure!(compiled.status.success(), "llc failed: {remarks}");
+    let size = |remark: &str| remark.split_once(" stack bytes")?.0.rsplit(' ').next()?.parse::<f64>().ok();
+    // llc's figures leave out the two words that Hexagon's `allocframe` pushes.
+    let link_bytes = 8 * fs::read_to_string(assembly)?.matches("allocframe").count();
+    Ok(remarks.lines().filter_map(size).sum::<f64>() + link_bytes as f64)
+}
+
+fn frame_bytes_of_backlit(mut compilation: Command) -> Result<f64> {
+    let report: Value = serde_json::from_str(&shell::output(compilation.args(["--emit", "json"]))?)?;
+    let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
+    let resources = list(&report["functions"]).into_iter().flat_map(|function| list(&function["resources"]));
+    Ok(resources
+        .filter(|resource| resource["name"] == "stack bytes")
+        .filter_map(|frame| frame["amount"].as_f64())
+        .sum())
 }
 
 fn source(name: &str) -> PathBuf {
