@@ -167,6 +167,17 @@ fn fix_changes_no_other_byte() {
     assert_eq!(backlit(&["check", "--fix", "-"], "\u{feff}r0 = add(r1,4)").stdout, "\u{feff}r0 = add(r1,#4)");
 }
 
+#[test]
+fn output_takes_the_place_of_a_longer_or_a_shorter_file() {
+    let (folder, source) = (tempfile::tempdir().unwrap(), "define void @f() { ret void }");
+    let expected = backlit(&["compile", "-"], source).stdout;
+    for length in [1, 10_000] {
+        let path = path_in(&folder, "old.s", "x".repeat(length));
+        assert_eq!(backlit(&["compile", "-", "-o", &path], source).code, 0);
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), expected);
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn writing_keeps_links_and_permissions_and_spares_the_input() {
