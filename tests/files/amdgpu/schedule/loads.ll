@@ -63,3 +63,30 @@ define { i32, i32 } @late_wait(ptr addrspace(1) %p, i32 %x, i32 %y) {
   %both = insertvalue { i32, i32 } %pair, i32 %product, 1
   ret { i32, i32 } %both
 }
+
+; With the scalar load still running, each trip could only wait for both of its LDS loads at once.
+; CHECK-LABEL: lds_loop:
+; CHECK: s_load
+; CHECK: s_waitcnt lgkmcnt(0)
+; CHECK: .LBB
+; CHECK: s_waitcnt lgkmcnt(1)
+define i32 @lds_loop(ptr addrspace(4) inreg %table, ptr addrspace(3) %p, ptr addrspace(3) %q, i32 inreg %count) {
+entry:
+  %factor = load i32, ptr addrspace(4) %table
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %sum = phi i32 [ 0, %entry ], [ %total, %loop ]
+  %left = getelementptr i32, ptr addrspace(3) %p, i32 %i
+  %right = getelementptr i32, ptr addrspace(3) %q, i32 %i
+  %a = load i32, ptr addrspace(3) %left
+  %b = load i32, ptr addrspace(3) %right
+  %scaled = mul i32 %a, %factor
+  %mixed = xor i32 %scaled, %sum
+  %total = sub i32 %mixed, %b
+  %next = add i32 %i, 1
+  %more = icmp ne i32 %next, %count
+  br i1 %more, label %loop, label %done
+done:
+  ret i32 %total
+}

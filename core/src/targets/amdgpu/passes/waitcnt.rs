@@ -5,7 +5,7 @@
 //! `vmcnt`. Accesses of one kind finish in order, but for scalar loads; a flat access counts twice.
 
 use bitflags::bitflags;
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, EntitySet};
 
 use crate::codegen::MirPassCx;
 use crate::lir::{Order, Scope};
@@ -82,7 +82,7 @@ impl Waitcnt {
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let subtarget = AmdgpuSubtarget::of(cx);
-    let cfg = func.cfg();
+    let (cfg, enters_lds_loop) = (func.cfg(), entries_of_lds_loops(func));
     let mut at_start = vec![Scoreboard::default(); func.blocks.len()];
     // A function waits at once for all of its caller's accesses that `s_waitcnt` covers.
     let is_called = !subtarget.is_kernel;
@@ -92,7 +92,10 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
         for position in 0..func.layout.len() {
             let block = func.layout[position];
             if std::mem::take(&mut is_dirty[block.index()]) {
-                let at_end = visit_block(func, subtarget, block, at_start[block.index()].clone(), false);
+                let mut at_end = visit_block(func, subtarget, block, at_start[block.index()].clone(), false);
+                if enters_lds_loop.contains(block) {
+                    at_end.wait(at_end.for_scalar_loads());
+                }
                 for next in cfg.successors(block) {
                     is_dirty[next.index()] |= at_start[next.index()].merge(&at_end);
                 }
@@ -101,11 +104,33 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     }
     for position in 0..func.layout.len() {
         let block = func.layout[position];
-        visit_block(func, subtarget, block, std::mem::take(&mut at_start[block.index()]), true);
+        let at_end = visit_block(func, subtarget, block, std::mem::take(&mut at_start[block.index()]), true);
+        if let Some(last) = func.last(block).filter(|_| enters_lds_loop.contains(block)) {
+            emit_wait(func, subtarget, last, func.exit_of(block), at_end.for_scalar_loads());
+        }
     }
     if is_called {
         func.insert(func.start_of(func.entry()), make(S_WAITCNT, &[Operand::Imm(0)], func.origin));
     }
+}
+
+/// The blocks before innermost loops that use LDS. They wait for scalar loads, which finish in any order. If those could
+/// still be running, every trip would wait for all of its LDS accesses where it needs only the first.
+fn entries_of_lds_loops(func: &Function) -> EntitySet<Block> {
+    let mut entries = EntitySet::new();
+    if func.layout.len() == 1 {
+        return entries;
+    }
+    let analyses = func.analyses();
+    let (cfg, loops) = (&analyses.cfg, &analyses.loops);
+    for this in loops.inner_first().filter(|&this| loops.height(this) == 0) {
+        let mut insts = loops.blocks(this).iter().flat_map(|&block| func.insts(block));
+        if insts.any(|id| Unit::of(func[id].opcode) == Unit::Lds) {
+            let before = cfg.predecessors(loops.header(this)).iter().copied();
+            entries.extend(before.filter(|&block| !loops.contains(this, block) && func.first(block).is_some()));
+        }
+    }
+    entries
 }
 
 /// Returns the state at the end of the block. The waits are inserted only if `inserts` is set.
@@ -201,6 +226,11 @@ impl Scoreboard {
     fn for_all(&self) -> Waitcnt {
         let counts = COUNTED.map(|events| if self.events.intersects(events) { 0 } else { NO_WAIT });
         Waitcnt { counts, for_stores: self.events.contains(Events::VECTOR_STORE) }
+    }
+
+    fn for_scalar_loads(&self) -> Waitcnt {
+        let count = if self.events.contains(Events::SCALAR_LOAD) { 0 } else { NO_WAIT };
+        Waitcnt { counts: [NO_WAIT, count], for_stores: false }
     }
 
     fn needed_before(&self, func: &Function, id: InstId) -> Waitcnt {

@@ -1,13 +1,15 @@
 //! How long instructions take. A cycle is the time in which a wave starts one plain vector instruction.
 
 use super::AmdgpuSubtarget;
-use crate::mir::Opcode;
-use crate::targets::amdgpu::isa::{self, Traits, Unit};
+use crate::mir::{OpFlags, Opcode};
+use crate::targets::amdgpu::isa::{self, Encoding, ISA, Traits, Unit};
 
 /// The table's latency of a vector instruction is RDNA's: the cycles for which it takes the unit, and these.
 const RDNA_PIPELINE: u32 = 4;
 /// The cycles of a quarter-rate instruction. The table has more only for `double`, which CDNA has at the full rate.
 const QUARTER_RATE: u32 = 4;
+/// A lane mask needs two wait states.
+const GFX942_MASK_LATENCY: u32 = 3;
 const WMMA_CYCLES: u32 = 32;
 const MFMA_CYCLES: u32 = 8;
 
@@ -33,6 +35,9 @@ impl AmdgpuSubtarget {
         match Unit::of(opcode) {
             Unit::None => 0,
             Unit::Scalar | Unit::Vector if self.is_rdna() => isa::latency(opcode).max(self.issue_cycles(opcode)),
+            Unit::Vector if self.encoding() == Encoding::Gfx942 && ISA.flags(opcode).contains(OpFlags::COMPARE) => {
+                GFX942_MASK_LATENCY
+            }
             // CDNA's pipeline is as long as a wave takes to enter it. A packed or transcendental result may need a
             // wait state more.
             Unit::Scalar | Unit::Vector => {

@@ -1,7 +1,7 @@
 //! Moves each load up, with the instructions that make its address, until other work covers its latency. It goes as far
 //! again to join the load before it in a clause. Registers are thus spent only on latency that there is to hide.
 
-use super::graph::{Kind, Node};
+use super::graph::{Kind, Memory, Node};
 use super::order::{Lift, Order};
 use super::pressure::Pressure;
 use crate::mir::InstId;
@@ -74,6 +74,8 @@ fn plan(order: &Order<'_>, load: usize, limits: Pressure, needed_by: &mut [usize
             needed_by[edge.node] = load;
         }
     };
+    // A wait for one scalar load is a wait for all, and for LDS too. So they go as far up as they can.
+    let enough = if this.kind == Kind::Load(Memory::Scalar) { u32::MAX } else { this.latency };
     let (mut lift, mut covered) = (Lift::default(), cycles_until_use(order, load));
     join(&mut lift, needed_by, load);
     let (mut plan, mut moved) =
@@ -81,7 +83,7 @@ fn plan(order: &Order<'_>, load: usize, limits: Pressure, needed_by: &mut [usize
     for position in (from.saturating_sub(MAX_DISTANCE)..from).rev() {
         let (node, other) = (order.nodes()[position], order.at(position));
         let is_load = matches!(other.kind, Kind::Load(_));
-        if covered >= 2 * this.latency || (is_load && would_delay(this, lift.members.len(), other)) {
+        if covered / 2 >= enough || (is_load && would_delay(this, lift.members.len(), other)) {
             break;
         } else if other.kind == this.kind && other.depth <= this.depth {
             (plan.position, plan.covered, plan.partner, moved) =
@@ -106,7 +108,7 @@ fn plan(order: &Order<'_>, load: usize, limits: Pressure, needed_by: &mut [usize
         }
         covered += other.cycles;
         let splits_clause = is_load && position > 0 && order.at(position - 1).kind == other.kind;
-        if plan.covered < this.latency && !splits_clause {
+        if plan.covered < enough && !splits_clause {
             (plan.position, plan.covered, moved) = (position, covered, lift.members.len());
         }
     }

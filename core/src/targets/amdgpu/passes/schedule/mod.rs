@@ -123,9 +123,9 @@ impl Goal {
     }
 }
 
-/// The masks of divergent branches come later, so a quarter of the SGPRs is left to them.
+/// The masks of divergent branches come later, and wide tuples leave gaps, so a third of the SGPRs is kept back.
 fn scalar_limit(func: &Function, subtarget: &AmdgpuSubtarget) -> i32 {
-    subtarget.allocation_order(func, class::SGPR_32).len() as i32 * 3 / 4
+    subtarget.allocation_order(func, class::SGPR_32).len() as i32 * 2 / 3
 }
 
 /// Tries ever more frugal schedules on the allocator until one meets the goal. If none does, the best one wins.

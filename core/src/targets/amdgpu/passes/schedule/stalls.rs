@@ -1,6 +1,7 @@
 //! Where the wave would wait for a result, lets later arithmetic go first. That makes waits for memory later, and never
 //! adds one.
 
+use super::barriers::Class;
 use super::graph::{Kind, Memory};
 use super::order::Order;
 use super::pressure::Pressure;
@@ -11,9 +12,7 @@ const MIN_WINDOW: usize = 8;
 const WINDOW_PER_CYCLE: usize = 2;
 const MAX_WINDOW: usize = 64;
 
-pub(super) fn fill(order: &mut Order<'_>, mut limits: Pressure) {
-    // Scalar values stay near their readers: a mask then gets `vcc`, and a counter is updated in place.
-    limits[RegFile::Scalar] = 0;
+pub(super) fn fill(order: &mut Order<'_>, limits: Pressure) {
     let mut wave = Wave { now: 0, finishes: vec![0; order.nodes().len()], completed: [0; 3] };
     for position in 0..order.nodes().len() {
         let (kind, start) = (order.at(position).kind, wave.start_of(order, order.nodes()[position]));
@@ -36,15 +35,27 @@ fn fill_one(order: &mut Order<'_>, wave: &Wave, position: usize, window: usize, 
             continue;
         }
         let start = wave.start_of(order, node);
-        if start == wave.now && order.try_to_lift(node, position, limits) {
+        if start == wave.now && lift(order, node, position, limits) {
             return;
         } else if wave.now < start && start < stalled_until {
             sooner.push((start, node));
         }
     }
     if let Some(&(_, node)) = sooner.iter().min() {
-        order.try_to_lift(node, position, limits);
+        lift(order, node, position, limits);
     }
+}
+
+/// Two kinds of scalar result move only if they take no further SGPR. A lane mask near its reader can have `vcc`, and a
+/// value that is copied, such as a loop's next counter, can then be made in place.
+fn lift(order: &mut Order<'_>, node: usize, to: usize, mut limits: Pressure) -> bool {
+    let graph = order.graph;
+    let is_copy = |node: usize| graph.nodes[node].cycles == 0;
+    let is_copied = is_copy(node) || graph.successors.get(node).iter().any(|edge| edge.is_data && is_copy(edge.node));
+    if is_copied || !matches!(graph.nodes[node].class, Class::Salu) {
+        limits[RegFile::Scalar] = 0;
+    }
+    order.try_to_lift(node, to, limits)
 }
 
 /// A wave that has a SIMD to itself, and has come to some position of the order.
