@@ -37,12 +37,15 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let subtarget = AmdgpuSubtarget::of(cx);
     let graphs = graph::regions(func, subtarget);
     let source = Schedule::new(graphs.iter().map(Order::of_source).collect());
-    let max_sgprs = scalar_limit(func, subtarget);
-    let lowest = Schedule::new(source.orders.iter().map(|order| reduce::lowest_pressure(order, max_sgprs)).collect());
-    let goal = Goal::new(func, subtarget, lowest.peak, max_sgprs);
-    let mut chosen = lowest.hide_latency(goal.limits);
-    if goal.may_be_missed(chosen.peak) {
-        chosen = best_after_allocation(func, cx, &goal, chosen, [&lowest, &source]);
+    let ample = ample_pressure(func, subtarget);
+    let lowest = Schedule::new(source.orders.iter().map(|order| reduce::lowest_pressure(order, ample)).collect());
+    let goal_of = |max_waves| Goal::new(func, subtarget, lowest.peak, ample[RegFile::Scalar], max_waves);
+    let mut goal = goal_of(u32::MAX);
+    let (mut chosen, loss) = pursue(func, cx, &goal, &lowest, &[&lowest, &source]);
+    if loss.waves > 0 {
+        // The waves that remain have more registers each.
+        goal = goal_of(goal.waves - loss.waves);
+        chosen = pursue(func, cx, &goal, &lowest, &[&chosen]).0;
     }
     let before = if cx.verify { Some(DataFlow::of(func)) } else { None };
     chosen.apply(func, subtarget);
@@ -107,9 +110,9 @@ struct Goal {
 }
 
 impl Goal {
-    fn new(func: &Function, subtarget: &AmdgpuSubtarget, needed: Pressure, max_sgprs: i32) -> Goal {
+    fn new(func: &Function, subtarget: &AmdgpuSubtarget, needed: Pressure, max_sgprs: i32, max_waves: u32) -> Goal {
         let usage = needed.usage(func);
-        let waves = Occupancy::new(subtarget, usage).waves.max(1);
+        let waves = Occupancy::new(subtarget, usage).waves.min(max_waves).max(1);
         let allocatable = subtarget.allocation_order(func, class::VGPR_32).len() as u32;
         let mut limits = needed;
         limits[RegFile::Vector] = subtarget.processor.max_vgprs_beside(usage.agprs, waves).min(allocatable) as i32;
@@ -123,23 +126,31 @@ impl Goal {
     }
 }
 
-/// The masks of divergent branches come later, and wide tuples leave gaps, so a third of the SGPRs is kept back.
-fn scalar_limit(func: &Function, subtarget: &AmdgpuSubtarget) -> i32 {
-    subtarget.allocation_order(func, class::SGPR_32).len() as i32 * 2 / 3
+/// A pressure that surely costs no wave. Tuples leave gaps, and the masks of divergent branches come later.
+fn ample_pressure(func: &Function, subtarget: &AmdgpuSubtarget) -> Pressure {
+    let (processor, mut pressure) = (&subtarget.processor, Pressure::default());
+    let vgprs = processor.max_vgprs(processor.max_waves_per_simd).min(subtarget.budget.max_vgprs);
+    pressure[RegFile::Vector] = vgprs as i32 * 3 / 4;
+    pressure[RegFile::Scalar] = subtarget.allocation_order(func, class::SGPR_32).len() as i32 * 2 / 3;
+    pressure
 }
 
-/// Tries ever more frugal schedules on the allocator until one meets the goal. If none does, the best one wins.
-fn best_after_allocation<'a>(
+/// Tries ever more frugal schedules on the allocator, and then the fallbacks, until one meets the goal. If none does, the
+/// best one wins.
+fn pursue<'a>(
     func: &Function,
     cx: &MirPassCx<'_>,
     goal: &Goal,
-    first: Schedule<'a>,
-    fallbacks: [&Schedule<'a>; 2],
-) -> Schedule<'a> {
-    let (lowest, mut limits) = (fallbacks[0], goal.limits);
-    let mut trial = Trial::of(func, cx, goal, &first);
-    let (mut best, mut best_loss, mut peak) = (first.clone(), trial.loss, first.peak);
-    let (mut retries, mut fallbacks) = (0, fallbacks.into_iter());
+    lowest: &Schedule<'a>,
+    fallbacks: &[&Schedule<'a>],
+) -> (Schedule<'a>, Loss) {
+    let (mut best, mut limits) = (lowest.hide_latency(goal.limits), goal.limits);
+    if !goal.may_be_missed(best.peak) {
+        return (best, Loss::default());
+    }
+    let mut trial = Trial::of(func, cx, goal, &best);
+    let (mut best_loss, mut peak) = (trial.loss, best.peak);
+    let (mut retries, mut fallbacks) = (0, fallbacks.iter().copied());
     while best_loss != Loss::default() {
         let excess = (trial.vectors - goal.limits.vectors()).max(2) << retries;
         limits[RegFile::Vector] = limits[RegFile::Vector].min(peak[RegFile::Vector]) - excess;
@@ -157,7 +168,7 @@ fn best_after_allocation<'a>(
             (best, best_loss) = (schedule, trial.loss);
         }
     }
-    best
+    (best, best_loss)
 }
 
 /// How far a schedule falls short of the goal. Spills are worse than lost waves.

@@ -23,14 +23,13 @@ pub(super) fn explain(
 ) {
     let (old, new) = (before.vectors(), schedule.peak.vectors());
     if new < old {
-        let [old_waves, new_waves] =
-            [before, schedule.peak].map(|peak| Occupancy::new(subtarget, peak.usage(func)).waves);
+        let (old_waves, new_waves) = (Occupancy::new(subtarget, before.usage(func)).waves, goal.waves);
         let mut message =
             format!("reordered the code so that {new} vector registers are live at once instead of {old}");
         if new_waves > old_waves {
             message += &format!(", which leaves room for {new_waves} waves per SIMD instead of {old_waves}");
         }
-        log.remark(|| Remark::done(func.origin, message).routine_if(new_waves == old_waves));
+        log.remark(|| Remark::done(func.origin, message).routine_if(new_waves <= old_waves));
     }
     for load in &schedule.loads {
         if let Some(blocker) = load.blocker.filter(|_| 2 * load.covered < load.latency) {
