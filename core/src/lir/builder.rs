@@ -142,7 +142,7 @@ impl<'a> Builder<'a> {
     }
 
     /// As [`Builder::op`]. The flags are kept only if the operation is made as it was asked for.
-    pub fn flagged(&mut self, op: Op, args: [Value; 2], flags: Flags) -> Value {
+    pub fn flagged<const N: usize>(&mut self, op: Op, args: [Value; N], flags: Flags) -> Value {
         let first_new = self.func.value_count();
         let value = self.op(op, self.ty(args[0]), &args);
         if value.as_u32() as usize >= first_new && self.func.op(value) == op && self.func.args(value) == args {

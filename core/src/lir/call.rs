@@ -156,7 +156,7 @@ pub(crate) struct AsmOperand {
     pub role: AsmRole,
     /// Such as `r`, `i`, `m` or `{r0}`, without `=`, `&` and `*`.
     pub constraint: String,
-    /// How many results or operands it takes: two for an `i64` that was split, else one.
+    /// How many results or operands it takes: two for an `i64` that was split, or one for each piece of a tuple.
     pub parts: u8,
 }
 

@@ -31,10 +31,13 @@ bitflags! {
         const EXACT = 1 << 2;
         /// A float multiplication may be fused with an addition.
         const CONTRACT = 1 << 3;
-        /// A float division or function may be approximate.
+        /// A float division may be approximate.
         const APPROXIMATE = 1 << 4;
         /// The step of a loop's counter, which never comes back to where it started.
         const NO_FULL_CIRCLE = 1 << 5;
+        /// A square root or another function of floats may be approximate.
+        const APPROXIMATE_FUNCTION = 1 << 6;
+        const NO_NANS = 1 << 7;
     }
 }
 

@@ -145,9 +145,15 @@ pub(crate) trait TargetLowering: Any {
         false
     }
 
-    /// Whether the target's own intrinsics take and give each vector as one value. If not, each lane is one.
+    /// Whether the target's own intrinsics take and give each vector as one value. If not, they and inline assembly
+    /// take it in the pieces of [`TargetLowering::operand_layout`].
     fn intrinsics_take_whole_vectors(&self) -> bool {
         true
+    }
+
+    /// How a vector is cut up for an intrinsic that does not take it whole.
+    fn operand_layout(&self, vector: VectorType) -> VectorLayout {
+        VectorLayout::lane_by_lane(vector)
     }
 
     /// Says why one of the target's own intrinsics cannot be used in this function.

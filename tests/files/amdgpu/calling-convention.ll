@@ -13,8 +13,7 @@ define <2 x i16> @packed(i32 inreg %unused, i16 %low, <2 x i16> %pair) {
   ret <2 x i16> %result
 }
 ; CHECK-LABEL: packed:
-; CHECK: v_and_b32_e32 v0, 0xffff, v0
-; CHECK: v_and_or_b32 v0, v1, 0xffff0000, v0
+; CHECK: v_perm_b32 v0, v1, v0, 0x7060100
 
 define i32 @on_stack(<32 x i32> %many, i32 %last) {
   %slot = alloca i32, addrspace(5)

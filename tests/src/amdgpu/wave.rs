@@ -35,6 +35,10 @@ pub fn run(assembly: &str, lanes: usize, argument: u32) -> Result<Vec<u32>> {
             "s_cbranch_scc0" | "s_cbranch_scc1" => wave.scc == name.ends_with('1'),
             "s_cbranch_execz" | "s_cbranch_execnz" => (wave.mask(wave.exec()) != 0) == name.ends_with("nz"),
             _ if name.ends_with(':') || name.starts_with("s_waitcnt") || name == "s_nop" => continue,
+            _ if name.starts_with("v_dual_") => {
+                wave.compute_pair(lines[next - 1]).context(lines[next - 1].to_owned())?;
+                false
+            }
             _ => {
                 let name = name.trim_end_matches("_e32").trim_end_matches("_e64");
                 wave.compute(name, &operands.split(", ").collect::<Vec<_>>()).context(lines[next - 1].to_owned())?;
@@ -83,6 +87,20 @@ impl Wave {
         for (dword, shift) in dwords(operand).into_iter().zip([0, 32]) {
             self.registers.insert(dword, vec![(value >> shift) as u32; self.lanes]);
         }
+    }
+
+    /// Both instructions read the registers as they were before the pair.
+    fn compute_pair(&mut self, line: &str) -> Result<()> {
+        let before = self.registers.clone();
+        for part in line.split(" :: ") {
+            let (name, operands) = part.split_once(' ').context("no operands")?;
+            let mut operands: Vec<&str> = operands.split(", ").collect();
+            operands.extend(name.contains("cndmask").then_some("vcc_lo"));
+            let mut alone = Wave { registers: before.clone(), ..*self };
+            alone.compute(&name.replace("_dual", ""), &operands)?;
+            self.registers.insert(operands[0].to_owned(), alone.read(operands[0]));
+        }
+        Ok(())
     }
 
     fn compute(&mut self, name: &str, operands: &[&str]) -> Result<()> {

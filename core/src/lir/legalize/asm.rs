@@ -45,33 +45,37 @@ impl Legalizer<'_> {
                 return self.unsupported("inline assembly whose constraints do not match its operands");
             };
             let form @ PassedForm { scalar, count, .. } = self.operand_form(ty)?;
-            if scalar.count * count != 1 || scalar.part == Type::I1 {
+            let pieces = scalar.count * count;
+            let is_tuple = !self.b.subtarget.intrinsics_take_whole_vectors() && scalar.bits >= 32 && pieces <= 32;
+            if !(pieces == 1 || is_tuple) || scalar.part == Type::I1 {
                 return self
                     .unsupported(format_args!("the inline assembly operand `{written}`: no register fits its type"));
             }
             let arg = arg.map(|(&arg, _)| arg);
             if let (Some(arg), false) = (arg, is_stored) {
                 let parts = self.value(arg)?;
-                let mut value = self.pack_passed(parts, ty, form)[0];
-                if self.b.func.constant(value).is_some() && !scalar.part.is_float() {
-                    value = self.b.extend_low(value, scalar.bits, crate::lir::Extension::Sign);
+                for mut value in self.pack_passed(parts, ty, form) {
+                    if self.b.func.constant(value).is_some() && !scalar.part.is_float() {
+                        value = self.b.extend_low(value, scalar.bits, crate::lir::Extension::Sign);
+                    }
+                    inputs.push(value);
                 }
-                inputs.push(value);
             } else {
                 outputs.push((ty, form, arg));
             }
-            let parts = 1 + u8::from(self.b.is_passed_in_halves(scalar.part));
+            let parts = pieces as u8 + u8::from(self.b.is_passed_in_halves(scalar.part));
             made.operands.push(AsmOperand { role, constraint: constraint.to_owned(), parts });
         }
         if args.next().is_some() || fields.next().is_some() {
             return self.unsupported("inline assembly whose constraints do not match its operands");
         }
-        let (op, types): (_, Vec<Type>) =
-            (Op::Asm(self.b.func.asms.push(made)), outputs.iter().map(|(_, form, _)| form.scalar.part).collect());
-        let results = self.b.emit_split(op, &types, &inputs);
+        let piece_types = |form: PassedForm| std::iter::repeat_n(form.scalar.part, form.scalar.count * form.count);
+        let types: Vec<Type> = outputs.iter().flat_map(|&(_, form, _)| piece_types(form)).collect();
+        let op = Op::Asm(self.b.func.asms.push(made));
+        let mut results = self.b.emit_split(op, &types, &inputs).into_iter();
         let mut returned = Values::new();
-        for (&result, (ty, form, pointer)) in results.iter().zip(outputs) {
-            let parts = self.unpack_passed([result][..].into(), ty, form);
+        for (ty, form, pointer) in outputs {
+            let parts = self.unpack_passed(results.by_ref().take(piece_types(form).len()).collect(), ty, form);
             match pointer {
                 Some(pointer) => {
                     let address = self.single(pointer)?;

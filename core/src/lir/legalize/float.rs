@@ -7,7 +7,7 @@ use super::{Legalizer, Lowered};
 use crate::ir::{self, FloatKind};
 use crate::lir::builder::{Builder, Values};
 use crate::lir::wide::Int;
-use crate::lir::{Cond, Extension, Flags, FloatCond, Op, Type, Value};
+use crate::lir::{Cond, Extension, Flags, FloatCond, LaneType, Op, Type, Value};
 
 impl Legalizer<'_> {
     fn computable_kind(&self, ty: ir::Type) -> Lowered<FloatKind> {
@@ -44,13 +44,24 @@ impl Legalizer<'_> {
         let kept = b.imm(Op::LShr, bits, 16);
         let (odd, nearly_half) = (b.imm(Op::And, kept, 1), b.imm(Op::Add, bits, 0x7fff));
         let rounded = b.binary(Op::Add, nearly_half, odd);
-        let (rounded, quiet) = (b.imm(Op::LShr, rounded, 16), b.imm(Op::Or, kept, 0x40));
-        let is_nan = b.fcmp(FloatCond::UNORDERED, single, single);
-        Ok(smallvec![b.select(is_nan, quiet, rounded)])
+        let (quiet, is_nan) = (b.imm(Op::Or, bits, 0x40_0000), b.fcmp(FloatCond::UNORDERED, single, single));
+        let in_high_half = b.select(is_nan, quiet, rounded);
+        Ok(smallvec![b.imm(Op::LShr, in_high_half, 16)])
     }
 
     /// An operation whose operands and result are floats of one type.
     pub fn float_operation(&mut self, op: Op, lanes: &[Lane<'_>], flags: Flags) -> Lowered {
+        let pair = Type::vector(LaneType::F16, 2);
+        let is_half = self.pool.float_kind(lanes[0].ty) == Some(FloatKind::Half);
+        if op == Op::Fma
+            && is_half
+            && self.b.subtarget.vector_home(pair) == Some(pair)
+            && self.b.is_native(op, pair, pair)
+        {
+            let args: Values = lanes.iter().map(|lane| self.b.splat(pair, lane.parts[0])).collect();
+            let both = self.b.op(op, pair, &args);
+            return Ok(smallvec![self.b.extract(both, 0)]);
+        }
         let mut args = Values::new();
         for &lane in lanes {
             let value = self.float_of(lane)?;
@@ -59,6 +70,7 @@ impl Legalizer<'_> {
             args.push(if needs_double { convert(&mut self.b, value, Type::F64) } else { value });
         }
         let result = match args[..] {
+            [x] => self.b.flagged(op, [x], flags),
             [x, y] => self.b.flagged(op, [x, y], flags),
             _ => self.b.op(op, self.b.ty(args[0]), &args),
         };

@@ -6,9 +6,9 @@ use super::types::Scalar;
 use super::{Legalizer, Lowered};
 use crate::ir::{self, CallingConvention};
 use crate::lir::builder::Values;
-use crate::lir::{Extension, Type, VectorLayout, VectorType};
+use crate::lir::{Extension, Type, VectorType};
 
-/// None for an intrinsic, which gets the lanes of a vector one by one unless it gets the vector whole.
+/// None for an intrinsic, whose target says how its vectors are cut up.
 pub(super) type Convention = Option<CallingConvention>;
 
 /// A value as `count` scalars of one type.
@@ -32,7 +32,7 @@ impl Legalizer<'_> {
         let vector =
             VectorType { lanes, lane_bits: own.bits, is_float: self.pool.float_kind(self.pool.scalar(ty)).is_some() };
         let layout = convention.map(|convention| self.b.subtarget.vector_layout(vector, convention));
-        let layout = match layout.unwrap_or(Ok(VectorLayout::lane_by_lane(vector))) {
+        let layout = match layout.unwrap_or_else(|| Ok(self.b.subtarget.operand_layout(vector))) {
             Ok(layout) => layout,
             Err(reason) => {
                 return self.unsupported(format_args!("the passing of a vector `{}`: {reason}", self.pool.show(ty)));
@@ -54,6 +54,9 @@ impl Legalizer<'_> {
 
     /// The form of an operand of inline assembly. A vector that has a register is not cut up.
     pub fn operand_form(&self, ty: ir::Type) -> Lowered<PassedForm> {
+        if !self.b.subtarget.intrinsics_take_whole_vectors() {
+            return self.passed_form(ty, None);
+        }
         let form = self.passed_form(ty, Some(CallingConvention::C))?;
         Ok(match self.whole_type(ty).filter(|&whole| self.b.subtarget.vector_home(whole) == Some(whole)) {
             Some(part) if form.count > 1 && form.is_packed && !part.is_mask() => {

@@ -61,6 +61,8 @@ pub(super) fn promises(flags: ir::Flags) -> Flags {
     kept.set(Flags::EXACT, flags.contains(ir::Flags::EXACT));
     kept.set(Flags::CONTRACT, flags.contains(ir::Flags::CONTRACT));
     kept.set(Flags::APPROXIMATE, flags.intersects(ir::Flags::AFN | ir::Flags::ARCP));
+    kept.set(Flags::APPROXIMATE_FUNCTION, flags.contains(ir::Flags::AFN));
+    kept.set(Flags::NO_NANS, flags.contains(ir::Flags::NNAN));
     kept
 }
 

@@ -1,8 +1,9 @@
 //! How instructions are made, what their immediate operands mean, and how large they are.
 
 use super::isa::{ISA, OperandName, Unit, op, reg};
+use crate::codegen::inline_asm;
 use crate::diagnostics::Span;
-use crate::mir::{Inst, OpFlags, Opcode, Operand, RegFlags};
+use crate::mir::{self, Function, Inst, OpFlags, Opcode, Operand, RegFlags};
 
 /// The bits of a memory instruction's cache policy.
 pub(crate) mod cache_policy {
@@ -25,6 +26,17 @@ pub(crate) mod source_modifier {
     /// These choose the halves of a source, or are flags of an instruction that has no halves.
     pub const OP_SEL_0: i64 = 4;
     pub const OP_SEL_1: i64 = 8;
+    /// On the first source of an instruction that is not packed: the result goes to the high half.
+    pub const DST_OP_SEL: i64 = OP_SEL_1;
+    /// An SDWA instruction extends the sign of the part that it selects.
+    pub const SEXT: i64 = 16;
+}
+
+/// The parts of a register that an SDWA instruction can select, in the order of their numbers.
+pub(crate) mod sdwa {
+    pub const NAMES: [&str; 7] = ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"];
+    pub const WORD_0: i64 = 4;
+    pub const DWORD: i64 = 6;
 }
 
 /// The modifiers of three sources and the clamp, as the immediate of a node of the legal IR.
@@ -87,8 +99,10 @@ pub(crate) fn operand_dwords(opcode: Opcode, position: usize) -> Option<u32> {
     Some(ISA.class_bits(ISA.operands(opcode).get(position)?.class?).div_ceil(32))
 }
 
-/// The size of an instruction in bytes, with its literal.
-pub(crate) fn size(inst: &Inst) -> u32 {
+const MAX_INSTRUCTION_BYTES: u64 = 12;
+
+/// The size of an instruction in bytes, with its literal. That of inline assembly is an upper bound.
+pub(crate) fn size(func: &Function, inst: &Inst) -> u32 {
     let is_literal =
         |(position, operand): (usize, &Operand)| match (operand.imm(), operand_dwords(inst.opcode, position)) {
             (Some(bits), Some(dwords)) => !is_inline_constant(bits, dwords),
@@ -100,6 +114,10 @@ pub(crate) fn size(inst: &Inst) -> u32 {
         }
         (Unit::None, op::SI_PC_ADD_REL_OFFSET) => 20,
         (Unit::None, op::SIMULATED_TRAP) => 44,
+        (Unit::None, mir::op::INLINEASM) => {
+            let most = |statement| inline_asm::statement_size(statement).clamp(MAX_INSTRUCTION_BYTES, 1 << 20) as u32;
+            inline_asm::statements(func, inst).map(most).fold(0, u32::saturating_add).min(1 << 20)
+        }
         (Unit::None, opcode) if ISA.flags(opcode).contains(OpFlags::META) || inst.is_phi() => 0,
         (Unit::None, opcode) => ISA.size(opcode).max(4),
         _ => 8,
@@ -135,4 +153,9 @@ pub(crate) mod depctr {
 
     pub const NAMES: [(i64, &str); 4] =
         [(VA_VDST, "va_vdst"), (VA_SDST, "va_sdst"), (VA_VCC, "va_vcc"), (SA_SDST, "sa_sdst")];
+}
+
+/// The opcode whose name has another ending. LLVM names the encodings and the types of one operation in this way.
+pub(crate) fn relative(opcode: Opcode, ending: &str, other_ending: &str) -> Option<Opcode> {
+    ISA.opcode_named(&[ISA.opcode_name(opcode).strip_suffix(ending)?, other_ending].concat())
 }

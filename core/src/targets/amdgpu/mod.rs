@@ -2,6 +2,7 @@
 
 mod abi;
 mod instructions;
+mod matrix;
 mod mc;
 mod passes;
 mod pipeline;

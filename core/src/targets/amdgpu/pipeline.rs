@@ -1,8 +1,8 @@
 //! AMDGPU's passes, in order.
 
 use super::passes::{
-    branch_relaxation, control_flow, cse, expand_pseudos, frame, hard_clauses, hazards, load_store_opt, packed_math,
-    pre_emit_peephole, prepare, resource_usage, schedule, shrink, waitcnt,
+    accumulate, branch_relaxation, control_flow, cse, dpp_combine, dual_issue, expand_pseudos, frame, hard_clauses,
+    hazards, load_store_opt, packed_math, pre_emit_peephole, prepare, resource_usage, schedule, sdwa, shrink, waitcnt,
 };
 use super::registers::RegFile;
 use super::select;
@@ -37,6 +37,11 @@ const LIR_PASSES: &[Pass] = &[
     lir_passes::DEMANDED_BITS,
     lir_passes::COMBINE,
     lir_passes::FORM_SELECTS,
+    Pass::optional(
+        "separate-const-offset-from-gep",
+        Run::Legal(prepare::separate_offsets),
+        "Moves the constant parts of an address to where an access adds them for free",
+    ),
     lir_passes::CSE,
     lir_passes::LICM,
     lir_passes::SINK,
@@ -48,7 +53,7 @@ const LIR_PASSES: &[Pass] = &[
 ];
 
 fn is_vector(class: RegClass) -> bool {
-    RegFile::of_class(class) == RegFile::Vector
+    RegFile::of_class(class) != RegFile::Scalar
 }
 
 const MACHINE_PASSES: &[Pass] = &[
@@ -64,8 +69,23 @@ const MACHINE_PASSES: &[Pass] = &[
         "Merges loads and stores of neighbouring memory into wider ones",
     )
     .also_on_pasted_mir(),
+    Pass::optional(
+        "gcn-dpp-combine",
+        Run::Machine(Form::Ssa, dpp_combine::run),
+        "Lets an instruction fetch a source from another lane itself",
+    ),
+    Pass::optional(
+        "si-peephole-sdwa",
+        Run::Machine(Form::Ssa, sdwa::run),
+        "On CDNA, lets an instruction select a byte or a half of a source itself",
+    ),
     shared::DEAD_CODE,
     shared::LEAVE_SSA,
+    Pass::optional(
+        "amdgpu-accumulate-in-place",
+        Run::Machine(Form::Virtual, accumulate::run),
+        "Lets a multiply-add of floats or of matrices write its result over the sum that it adds to",
+    ),
     Pass::optional(
         "vgpr-coalescer",
         Run::Machine(Form::Virtual, |func, cx| regalloc::coalesce::run_on(func, cx, is_vector)),
@@ -114,6 +134,11 @@ const MACHINE_PASSES: &[Pass] = &[
         "si-insert-waitcnts",
         Run::Machine(Form::Allocated, waitcnt::run),
         "Waits for each load before its result is used, and for earlier accesses at a fence",
+    ),
+    Pass::optional(
+        "gcn-create-vopd",
+        Run::Machine(Form::Allocated, dual_issue::run),
+        "On gfx1100 in waves of 32 lanes, pairs vector instructions that can be issued together",
     ),
     Pass::required(
         "post-RA-hazard-rec",

@@ -124,7 +124,7 @@ pub(super) const ROWS: &[Row] = &[
         "amdgpu-no-dispatch-ptr", "amdgpu-no-dispatch-id", "amdgpu-no-implicitarg-ptr", "amdgpu-no-lds-kernel-id",
         "amdgpu-no-flat-scratch-init", "amdgpu-calls", "amdgpu-stack-objects"],
         "every call is inlined, so a kernel's own code shows what it needs"),
-    ignored(StringAttribute, &["amdgpu-agpr-alloc", "amdgpu-no-agpr"], "no AGPR is allocated"),
+    ignored(StringAttribute, &["amdgpu-agpr-alloc", "amdgpu-no-agpr"], "AGPRs are taken as they are needed, within the same total"),
     ignored(StringAttribute, &["amdgpu-memory-bound", "amdgpu-wave-limiter", "amdgpu-wave-priority-threshold",
         "amdgpu-unroll-threshold", "amdgpu-max-memory-cluster-dwords", "amdgpu-sched-strategy",
         "amdgpu-post-sched-strategy", "amdgpu-post-ra-direction", "amdgpu-promote-alloca-to-vector-*",

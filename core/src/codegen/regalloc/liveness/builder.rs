@@ -122,7 +122,8 @@ impl<'a> Builder<'a> {
         if reference.reads & lane != 0
             && let Some(current) = self.segments.last_mut()
         {
-            current.end = write_point(reference.index);
+            // An early write in place ends the old value at once, so that no other operand can share its register.
+            current.end = if reference.writes & lane != 0 { start } else { write_point(reference.index) };
             start = current.end;
         }
         if reference.writes & lane != 0 {

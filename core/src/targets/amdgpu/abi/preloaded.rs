@@ -73,7 +73,7 @@ impl PreloadedValue {
 
 impl PreloadedValues {
     pub fn of(func: &Function) -> PreloadedValues {
-        PreloadedValues::from_bits_retain(func.target_state)
+        PreloadedValues::from_bits_truncate(func.target_state)
     }
 
     fn pointer_sgprs(self) -> u32 {

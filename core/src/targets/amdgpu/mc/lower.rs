@@ -2,11 +2,14 @@
 
 use cranelift_entity::EntitySet;
 
+use super::printer::{DUAL_ISSUE, print_register};
+use crate::codegen::inline_asm::Mentioned;
 use crate::mc::{Expr, FunctionEmitter, Inst, Operand, Specifier, Symbol};
 use crate::mir::{self, Address, Block, InstFlags, InstId, Opcode, PhysReg};
 use crate::targets::amdgpu::instructions::{depctr, inverse_branch};
 use crate::targets::amdgpu::isa::op::*;
 use crate::targets::amdgpu::isa::reg;
+use crate::targets::amdgpu::passes::dual_issue;
 use crate::targets::amdgpu::registers::dwords;
 use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
@@ -22,6 +25,7 @@ const SPECIFIERS: [(&str, &str); 4] = [
 
 pub(super) fn emit_code(subtarget: &AmdgpuSubtarget, emitter: &mut FunctionEmitter<'_>) {
     let (func, mut emitted) = (emitter.func, EntitySet::<Block>::new());
+    let is_second_of_pair = |&id: &InstId| func[id].flags.contains(InstFlags::BUNDLED);
     for &block in &func.layout {
         emitter.begin_block(block);
         emitted.insert(block);
@@ -29,6 +33,9 @@ pub(super) fn emit_code(subtarget: &AmdgpuSubtarget, emitter: &mut FunctionEmitt
             let mut lowering = Lowering { emitter, id };
             match (func[id].opcode, func[id].target()) {
                 (SI_PC_ADD_REL_OFFSET, _) => lowering.pc_relative_address(subtarget.has_wave64_hazards()),
+                (mir::op::INLINEASM, _) => lowering.emitter.emit_inline_asm(id, &print_asm_operand),
+                _ if is_second_of_pair(&id) => {}
+                _ if let Some(second) = func.next(id).filter(is_second_of_pair) => lowering.dual_issue(second),
                 (SIMULATED_TRAP, _) => lowering.simulated_trap(),
                 (_, Some(target)) if func[id].flags.contains(InstFlags::FAR) => {
                     lowering.long_branch(target, emitted.contains(target), subtarget.reserved_pair());
@@ -36,6 +43,16 @@ pub(super) fn emit_code(subtarget: &AmdgpuSubtarget, emitter: &mut FunctionEmitt
                 _ => lowering.plain_instruction(),
             }
         }
+    }
+}
+
+/// The modifier `n` negates a constant.
+fn print_asm_operand(_: &FunctionEmitter<'_>, mentioned: Mentioned<'_>, out: &mut String) {
+    match (mentioned.operand.phys(), mentioned.operand.imm().unwrap_or(0)) {
+        (Some(reg), _) => print_register(reg, out),
+        (None, number) if mentioned.modifier == "n" => out.push_str(&number.wrapping_neg().to_string()),
+        (None, number @ ..=64) => out.push_str(&number.to_string()),
+        (None, number) => out.push_str(&format!("{number:#x}")),
     }
 }
 
@@ -61,6 +78,18 @@ impl Lowering<'_, '_> {
             inst.opcode = S_SETPC_B64;
         }
         self.emitter.out.inst(inst);
+    }
+
+    /// One instruction, with the operands of X and then the opcode and the operands of Y.
+    fn dual_issue(&mut self, second: InstId) {
+        let [mut x, mut y] =
+            [self.id, second].map(|id| self.emitter.lower(id, |address| self.emitter.address(address)));
+        if !dual_issue::can_be_x(x.opcode) {
+            std::mem::swap(&mut x, &mut y);
+        }
+        x.operands.push(Imm(y.opcode.0.into()));
+        x.operands.extend(y.operands);
+        self.emitter.out.inst(Inst { flags: DUAL_ISSUE, origin: self.emitter.origin(self.id), ..x });
     }
 
     /// Adds to a pair of SGPRs, or subtracts from it.

@@ -3,17 +3,24 @@
 use std::fmt::Write;
 
 use crate::mc::{Inst, InstPrinter, Operand};
-use crate::mir::PhysReg;
+use crate::mir::{Opcode, PhysReg};
 use crate::targets::amdgpu::instructions::cache_policy::{DLC, GLC};
 use crate::targets::amdgpu::instructions::{
-    depctr, inline_float_constant, is_source_modifiers, operand_dwords, source_modifier,
+    depctr, inline_float_constant, is_source_modifiers, operand_dwords, sdwa, source_modifier,
 };
-use crate::targets::amdgpu::isa::{self, Addressing, ISA, MemoryOp, OperandName, Traits, Unit, op, reg};
-use crate::targets::amdgpu::registers::{RegFile, dwords, hardware_number};
+use crate::targets::amdgpu::isa::{self, Addressing, Encoding, ISA, MemoryOp, OperandName, Traits, Unit, op, reg};
+use crate::targets::amdgpu::matrix::{Family, MfmaKind};
+use crate::targets::amdgpu::registers::{dwords, hardware_number};
 use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
+
+/// The flag of an instruction that holds a dual-issued pair.
+pub(super) const DUAL_ISSUE: u8 = 1;
 
 impl InstPrinter for AmdgpuSubtarget {
     fn print_inst(&self, inst: &Inst, out: &mut String) {
+        if inst.flags == DUAL_ISSUE {
+            return print_dual_issue(self, inst, out);
+        }
         let mnemonic = isa::mnemonic(inst.opcode, self.encoding());
         out.extend(mnemonic.expect("only instructions that the GPU has are selected"));
         let mut printer = Printer { subtarget: self, inst, out, separator: " " };
@@ -23,10 +30,22 @@ impl InstPrinter for AmdgpuSubtarget {
             (op::S_WAITCNT_DEPCTR, _) => printer.dependency_counter(),
             (op::BUFFER_WBL2 | op::BUFFER_INV, _) => printer.cache_policy(),
             (op::S_GETREG_B32 | op::S_SETREG_B32 | op::S_SETREG_IMM32_B32, _) => printer.hardware_register_access(),
+            (opcode, _) if let Some(Family::Mfma | Family::Smfmac) = Family::of(opcode) => printer.mfma(),
             (_, Unit::Vector) => printer.vector_alu(),
-            (_, Unit::Scalar | Unit::None) => printer.scalar_alu(),
+            (op::S_MEMTIME | op::S_MEMREALTIME, _) | (_, Unit::Scalar | Unit::None) => printer.plain_operands(),
             (_, unit) => printer.memory(unit),
         }
+    }
+}
+
+fn print_dual_issue(subtarget: &AmdgpuSubtarget, pair: &Inst, out: &mut String) {
+    let (x, rest) = pair.operands.split_at(ISA.operands(pair.opcode).len());
+    let y_opcode = Opcode(rest[0].imm().expect("the opcode of Y follows X") as u16);
+    for (separator, opcode, operands) in [("", pair.opcode, x), (" :: ", y_opcode, &rest[1..])] {
+        let [stem, _] = isa::mnemonic(opcode, subtarget.encoding()).expect("RDNA3 has the instructions that it pairs");
+        out.extend([separator, "v_dual_", stem.trim_start_matches("v_")]);
+        let inst = Inst::new(opcode, operands.iter().cloned(), pair.origin);
+        Printer { subtarget, inst: &inst, out, separator: " " }.plain_operands();
     }
 }
 
@@ -52,7 +71,7 @@ impl Printer<'_> {
         ISA.operands(self.inst.opcode)[position].tied.is_some()
     }
 
-    fn scalar_alu(&mut self) {
+    fn plain_operands(&mut self) {
         for position in 0..self.inst.operands.len() {
             if !self.is_tied(position) {
                 self.operand(position);
@@ -103,12 +122,14 @@ impl Printer<'_> {
         if implies_vcc(ISA.implicit_defs(opcode)) {
             self.start_operand(ISA.reg_name(self.subtarget.wave.vcc));
         }
+        // A mixed-precision instruction has the signs of a plain one, and the selects of a packed one.
+        let is_packed = Traits::of(opcode).contains(Traits::VOP3P) && opcode != op::V_FMA_MIX_F32;
         let mut modifiers = 0;
         for (position, &name) in isa::operand_names(opcode).iter().enumerate() {
-            if is_source_modifiers(name) && !Traits::of(opcode).contains(Traits::VOP3P) {
+            if is_source_modifiers(name) && !is_packed {
                 modifiers = self.immediate(name);
             } else if matches!(name, OperandName::Src0 | OperandName::Src1 | OperandName::Src2)
-                && !self.is_tied(position)
+                && (!self.is_tied(position) || Traits::of(opcode).contains(Traits::WMMA))
             {
                 self.source(position, std::mem::take(&mut modifiers));
             }
@@ -116,7 +137,7 @@ impl Printer<'_> {
         if implies_vcc(ISA.implicit_uses(opcode)) {
             self.start_operand(ISA.reg_name(self.subtarget.wave.vcc));
         }
-        if Traits::of(opcode).contains(Traits::VOP3P) {
+        if is_packed {
             let count = if self.position(OperandName::Src2).is_some() { 3 } else { 2 };
             self.source_bits("op_sel", source_modifier::OP_SEL_0, count, false);
             self.source_bits("op_sel_hi", source_modifier::OP_SEL_1, count, true);
@@ -124,6 +145,13 @@ impl Printer<'_> {
             self.source_bits("neg_hi", source_modifier::NEGATE_HIGH, count, false);
         } else if Traits::of(opcode).contains(Traits::DPP) {
             self.dpp_controls();
+        } else if Traits::of(opcode).contains(Traits::SDWA) {
+            self.sdwa_selects();
+        } else if opcode == op::V_FMA_MIX_F32 {
+            self.source_bits("op_sel", source_modifier::OP_SEL_0, 3, false);
+            self.source_bits("op_sel_hi", source_modifier::OP_SEL_1, 3, false);
+        } else if self.immediate(OperandName::Src0Modifiers) & source_modifier::DST_OP_SEL != 0 {
+            self.out.push_str(" op_sel:[0,0,1]");
         } else {
             // Only the two flags of `v_permlane16` and `v_permlanex16` are ever set here.
             self.source_bits("op_sel", source_modifier::OP_SEL_0, 2, false);
@@ -133,12 +161,40 @@ impl Printer<'_> {
         }
     }
 
+    /// The fourth register of an SMFMAC is not its addend, but the indices of its sparse factor.
+    fn mfma(&mut self) {
+        for position in 0..4 {
+            self.operand(position);
+        }
+        self.named_number(OperandName::Cbsz, "cbsz");
+        self.named_number(OperandName::Abid, "abid");
+        let is_dgemm = self.subtarget.mfma(self.inst.opcode).is_some_and(|mfma| mfma.kind == MfmaKind::Dgemm);
+        match self.immediate(OperandName::Blgp) {
+            bits @ 1.. if is_dgemm && self.subtarget.encoding() == Encoding::Gfx942 => {
+                _ = write!(self.out, " neg:[{},{},{}]", bits & 1, bits >> 1 & 1, bits >> 2);
+            }
+            _ => self.named_number(OperandName::Blgp, "blgp"),
+        }
+    }
+
     /// One bit of the modifiers of the first sources, as in `neg_lo:[1,0,0]`. Nothing if all have the default.
     fn source_bits(&mut self, name: &str, bit: i64, count: usize, default: bool) {
         let operands = [OperandName::Src0Modifiers, OperandName::Src1Modifiers, OperandName::Src2Modifiers];
         let bits = operands.map(|modifiers| if self.immediate(modifiers) & bit != 0 { "1" } else { "0" });
         if bits[..count].contains(if default { &"0" } else { &"1" }) {
             _ = write!(self.out, " {name}:[{}]", bits[..count].join(","));
+        }
+    }
+
+    /// The last operands, one for each source. No instruction that is selected writes only a part of its result.
+    fn sdwa_selects(&mut self) {
+        let names = isa::operand_names(self.inst.opcode);
+        let sources = 1 + usize::from(names.contains(&OperandName::Src1));
+        if names.iter().filter(|&&name| name == OperandName::Other).count() > sources {
+            self.out.push_str(" dst_sel:DWORD dst_unused:UNUSED_PAD");
+        }
+        for (source, select) in self.inst.operands[names.len() - sources..].iter().enumerate() {
+            _ = write!(self.out, " src{source}_sel:{}", sdwa::NAMES[select.imm().unwrap_or(0) as usize]);
         }
     }
 
@@ -153,6 +209,7 @@ impl Printer<'_> {
         let is_constant = self.inst.operands[position].imm().is_some();
         let (open, close) = match (modifiers & source_modifier::NEGATE != 0, modifiers & source_modifier::ABSOLUTE != 0)
         {
+            _ if modifiers & source_modifier::SEXT != 0 => ("sext(", ")"),
             (true, true) => ("-|", "|"),
             // A minus sign would become part of the constant.
             (true, false) if is_constant => ("neg(", ")"),
@@ -239,7 +296,7 @@ impl Printer<'_> {
 
     fn value(&mut self, position: usize) {
         match self.inst.operands[position] {
-            Operand::Reg(reg) => self.register(reg),
+            Operand::Reg(reg) => print_register(reg, self.out),
             Operand::Expr(ref expr) => _ = write!(self.out, "{expr}"),
             Operand::Imm(number @ -16..=64) => self.out.push_str(itoa::Buffer::new().format(number)),
             Operand::Imm(bits) => {
@@ -251,20 +308,20 @@ impl Printer<'_> {
             }
         }
     }
+}
 
-    fn register(&mut self, reg: PhysReg) {
-        let Some((file, first)) = dwords(reg).next().and_then(hardware_number) else {
-            return self.out.push_str(match reg {
-                reg::SGPR_NULL | reg::SGPR_NULL64 => "null",
-                reg::FLAT_SCR_LO => "flat_scratch_lo",
-                reg::FLAT_SCR_HI => "flat_scratch_hi",
-                _ => ISA.reg_name(reg),
-            });
-        };
-        self.out.push(if file == RegFile::Scalar { 's' } else { 'v' });
-        match dwords(reg).count() as u32 {
-            1 => self.out.push_str(itoa::Buffer::new().format(first)),
-            count => _ = write!(self.out, "[{first}:{}]", first + count - 1),
-        }
+pub(super) fn print_register(reg: PhysReg, out: &mut String) {
+    let Some((file, first)) = dwords(reg).next().and_then(hardware_number) else {
+        return out.push_str(match reg {
+            reg::SGPR_NULL | reg::SGPR_NULL64 => "null",
+            reg::FLAT_SCR_LO => "flat_scratch_lo",
+            reg::FLAT_SCR_HI => "flat_scratch_hi",
+            _ => ISA.reg_name(reg),
+        });
+    };
+    out.push(file.letter());
+    match dwords(reg).count() as u32 {
+        1 => out.push_str(itoa::Buffer::new().format(first)),
+        count => _ = write!(out, "[{first}:{}]", first + count - 1),
     }
 }

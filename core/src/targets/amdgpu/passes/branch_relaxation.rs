@@ -23,7 +23,8 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
                 address += LONG_BRANCH_BYTES;
             } else {
                 // An address may be lowered with a wait in it.
-                address += instructions::size(&func[id]) + if func[id].opcode == SI_PC_ADD_REL_OFFSET { 4 } else { 0 };
+                address +=
+                    instructions::size(func, &func[id]) + if func[id].opcode == SI_PC_ADD_REL_OFFSET { 4 } else { 0 };
             }
         }
     }

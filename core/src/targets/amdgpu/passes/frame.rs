@@ -12,8 +12,9 @@ use crate::mir::{Block, FrameIndex, Function, Inst, InstId, Opcode, Operand, Ope
 use crate::targets::amdgpu::abi::{self, FRAME_POINTER, PreloadedValues, STACK_POINTER};
 use crate::targets::amdgpu::instructions::make;
 use crate::targets::amdgpu::isa::op::*;
-use crate::targets::amdgpu::isa::{Action, Addressing, ISA, MemoryKind, MemoryOp, Unit, Variant, reg};
+use crate::targets::amdgpu::isa::{Addressing, ISA, MemoryOp, Unit, reg};
 use crate::targets::amdgpu::passes::resource_usage;
+use crate::targets::amdgpu::passes::vector_spills::{self, scratch_access};
 use crate::targets::amdgpu::registers::{RegFile, dwords};
 use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
@@ -38,20 +39,7 @@ pub(crate) fn spill_code(operand: Operand, slot: SpillSlot) -> Inst {
         let opcodes = if restores { SCALAR_RESTORES } else { SCALAR_SAVES };
         return make(opcodes[count.ilog2() as usize], &[operand, Operand::Frame(slot)], Span::NONE);
     }
-    scratch_access(operand, Operand::Frame(slot), 0, Span::NONE)
-}
-
-/// Stores VGPRs that are read, or loads those that are written.
-fn scratch_access(data: Operand, base: Operand, offset: i64, origin: Span) -> Inst {
-    let memory_op = MemoryOp {
-        kind: MemoryKind::Scratch,
-        action: if data.as_reg().is_some_and(|reg| reg.is_def()) { Action::Load } else { Action::Store },
-        bytes: 4 * data.phys().map_or(1, |reg| dwords(reg).count() as u8),
-        addressing: Addressing::Saddr,
-        variant: Variant::Plain,
-    };
-    let opcode = memory_op.opcode().expect("no tuple of VGPRs has more than four dwords");
-    make(opcode, &[data, base, Imm(offset), Imm(0)], origin)
+    vector_spills::spill_code(operand, count as u32, slot)
 }
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
@@ -126,6 +114,9 @@ impl FrameLowering<'_> {
 
     fn lay_out(&mut self) -> Result<u64, Diagnostic> {
         let is_kernel = self.subtarget.is_kernel;
+        let spare_agprs = if self.subtarget.spare_agprs() > 0 { self.unused(RegFile::Accumulator) } else { Vec::new() };
+        let spill_agprs = vector_spills::expand(self.func, &spare_agprs);
+        self.keep_live(&spill_agprs);
         let spill_vgprs = self.spill_sgprs_to_lanes()?;
         self.keep_live(&spill_vgprs);
         if !is_kernel {
@@ -180,16 +171,16 @@ impl FrameLowering<'_> {
         Ok(())
     }
 
-    fn unused_vgprs(&self) -> Vec<PhysReg> {
+    fn unused(&self, file: RegFile) -> Vec<PhysReg> {
         let mut used = UnitSet::new(&ISA);
         for id in self.func.all_insts() {
             for reg in self.func[id].regs().filter_map(|operand| operand.reg.phys()) {
                 used.insert(&ISA, reg);
             }
         }
-        let mut vgprs = self.subtarget.usable_vgprs();
-        vgprs.retain(|&vgpr| !used.overlaps(&ISA, vgpr));
-        vgprs
+        let mut regs = self.subtarget.usable_registers(self.func, file);
+        regs.retain(|&reg| !used.overlaps(&ISA, reg));
+        regs
     }
 
     /// Returns the VGPRs that it took.
@@ -199,7 +190,7 @@ impl FrameLowering<'_> {
         if spills.is_empty() {
             return Ok(Vec::new());
         }
-        let (mut spill_vgprs, wave_size) = (self.unused_vgprs(), self.subtarget.wave.lanes as usize);
+        let (mut spill_vgprs, wave_size) = (self.unused(RegFile::Vector), self.subtarget.wave.lanes as usize);
         let (mut first_lanes, mut used_lanes) = (FxHashMap::default(), 0);
         for id in spills {
             let (Operand::Reg(spilled), slot) = (self.func[id].operands[0], self.func[id].operands[1]) else {

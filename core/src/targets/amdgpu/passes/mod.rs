@@ -1,8 +1,11 @@
 //! The passes of AMDGPU's own, apart from instruction selection.
 
+pub(super) mod accumulate;
 pub(super) mod branch_relaxation;
 pub(super) mod control_flow;
 pub(super) mod cse;
+pub(super) mod dpp_combine;
+pub(super) mod dual_issue;
 pub(super) mod expand_pseudos;
 pub(super) mod frame;
 pub(super) mod hard_clauses;
@@ -13,5 +16,8 @@ pub(super) mod pre_emit_peephole;
 pub(super) mod prepare;
 pub(super) mod resource_usage;
 pub(super) mod schedule;
+pub(super) mod sdwa;
 pub(super) mod shrink;
+mod sources;
+mod vector_spills;
 pub(super) mod waitcnt;

@@ -67,6 +67,12 @@ impl Selector<'_> {
         } else {
             &call.signature.results
         })?;
+        // Converted data has a dword for each component.
+        let is_narrow =
+            |part: &Part| part.size < 4 || part.vector.is_some_and(|piece| piece.is_packed) && part.size < 8;
+        if buffer.format != Format::Raw && parts[..data.len()].iter().chain(&call.signature.results).any(is_narrow) {
+            return None;
+        }
         let aux = self.constant(numbers[trailing - 1])?;
         let descriptor = self.uniform_dwords(descriptor, 4)?;
         let (index, numbers) = numbers.split_at(buffer.is_structured.into());

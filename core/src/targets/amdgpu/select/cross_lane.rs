@@ -20,14 +20,16 @@ impl Selector<'_> {
         if self.dwords(old) != self.dwords(node) || self.dwords(value) != self.dwords(node) {
             return None;
         }
-        let mut moved = Operands::new();
+        let (result, mut moved) = (self.result(node), Operands::new());
         for (old, value) in self.all_dwords(&[old]).into_iter().zip(self.all_dwords(&[value])) {
-            let operands = [self.new_def(RegFile::Vector, 1), self.in_vgpr(old, 1), self.in_vgpr(value, 1)];
+            let dword = if self.dwords(node) == 1 { result } else { self.new_def(RegFile::Vector, 1) };
+            let operands = [dword, self.in_vgpr(old, 1), self.in_vgpr(value, 1)];
             emit(self, operands);
             moved.push(operands[0].as_read());
         }
-        let result = self.result(node);
-        self.reg_sequence(result, &moved);
+        if moved.len() > 1 {
+            self.reg_sequence(result, &moved);
+        }
         Some(())
     }
 
@@ -63,6 +65,36 @@ impl Selector<'_> {
         self.move_dwords(node, values, &|this, [result, old, value]| {
             this.emit(opcode, &[result, fetches_inactive, value, bound_ctrl, low, Imm(0), high, old, Imm(0)]);
         })
+    }
+
+    pub(super) fn swap_halves(&mut self, node: Value, value: Value) -> Option<()> {
+        if !self.subtarget.has_opcode(V_PERMLANE64_B32) || self.subtarget.wave.lanes != 64 {
+            return None;
+        }
+        self.move_dwords(node, [value; 2], &|this, [result, _, value]| this.emit(V_PERMLANE64_B32, &[result, value]))
+    }
+
+    /// `v_writelane_b32` would also write a lane that is inactive, where the register may hold another value.
+    pub(super) fn write_lane(&mut self, node: Value, values: [Value; 2], lane: Value) -> Option<()> {
+        if self.dwords(lane) != 1 {
+            return None;
+        }
+        let (dwords, lane) = (self.subtarget.wave.mask_dwords(), self.operand(lane));
+        let (mask, lane) = (self.new_lane_mask(), if self.is_vector(lane) { self.in_sgpr(lane, 1) } else { lane });
+        self.emit_salu(if dwords == 1 { S_LSHL_B32 } else { S_LSHL_B64 }, &[mask], &[Imm(1), lane]);
+        self.move_dwords(node, values, &|this, [result, old, value]| {
+            this.emit_valu(V_CNDMASK_B32_e64, result, &[old, value, mask.as_read()]);
+        })
+    }
+
+    /// Each lane gets its own bit of the mask.
+    pub(super) fn inverse_ballot(&mut self, node: Value, mask: Value) -> Option<()> {
+        if self.dwords(mask) != self.subtarget.wave.mask_dwords() || self.dwords(node) != 1 {
+            return None;
+        }
+        let (result, mask) = (self.result(node), self.operand(mask));
+        self.emit_valu(V_CNDMASK_B32_e64, result, &[Imm(0), Imm(1), mask]);
+        Some(())
     }
 
     pub(super) fn read_lane(&mut self, values: &[Value], results: &[Value], lane: Option<Operand>) -> Option<()> {

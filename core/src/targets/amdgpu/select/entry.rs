@@ -76,7 +76,9 @@ impl<'a> Selector<'a> {
                     self.refusal = Some(Diagnostic::unsupported(span, "an LDS variable with an initial value"));
                 }
                 let size = module.pool.size_of(variable.ty);
-                variables.push((symbol, self.cx.func.symbols[symbol].align.max(4), size));
+                // As in LLVM, a variable is aligned for the widest access that fits in it.
+                let natural = size.clamp(4, 16).next_power_of_two() as u32;
+                variables.push((symbol, self.cx.func.symbols[symbol].align.max(natural), size));
             }
         }
         variables.sort_by_key(|&(symbol, ..)| symbol.as_u32());

@@ -3,6 +3,8 @@
 use smallvec::SmallVec;
 
 use super::Selector;
+use super::fields::Field;
+use super::intrinsics::Intrinsic;
 use super::operands::SrcOperand;
 use crate::lir::{Flags, FloatCond, MathFn, Op, Type, Value};
 use crate::mir::{Opcode, Operand, op};
@@ -30,6 +32,8 @@ const COMPARES: [[Opcode; 16]; 2] = [
 const MULTIPLY: [Opcode; 2] = [V_MUL_F32_e64, V_MUL_F64_e64];
 const FMA: [Opcode; 2] = [V_FMA_F32_e64, V_FMA_F64_e64];
 const MAX: [Opcode; 2] = [V_MAX_F32_e64, V_MAX_F64_e64];
+/// How many moves a value is followed through, to find that it is no signalling NaN.
+const MAX_QUIET_DEPTH: u32 = 4;
 const RECIPROCAL: [Opcode; 2] = [V_RCP_F32_e64, V_RCP_F64_e64];
 
 /// The instructions of an operation whose float, be it operand or result, is an `f32` and an `f64`.
@@ -58,12 +62,19 @@ fn plain_opcodes(op: Op) -> Option<[Opcode; 2]> {
     })
 }
 
-fn negated(source: impl Into<SrcOperand>) -> SrcOperand {
+/// `a * b + c`, with the position of the operand that a subtraction negates.
+#[derive(Clone, Copy)]
+pub(super) struct Fma {
+    pub operands: [Value; 3],
+    pub negated: Option<usize>,
+}
+
+pub(super) fn negated(source: impl Into<SrcOperand>) -> SrcOperand {
     let source = source.into();
     SrcOperand { modifiers: source.modifiers ^ NEGATE, ..source }
 }
 
-impl Selector<'_> {
+impl<'a> Selector<'a> {
     pub(super) fn float(&mut self, node: Value) {
         let (op, args, result) = (self.cx.legal.op(node), self.cx.legal.args(node), self.result(node));
         let float = if self.cx.legal.ty(node).is_float() { node } else { args[0] };
@@ -71,24 +82,28 @@ impl Selector<'_> {
         match op {
             Op::FNeg | Op::FAbs | Op::CopySign => return self.change_sign(node, result),
             Op::FDiv => return self.divide(node, result, wide),
-            Op::FAdd | Op::FSub if self.contract(node, result, wide) => return,
+            Op::Fma => return self.fma(Fma { operands: [args[0], args[1], args[2]], negated: None }, result, wide),
+            Op::FAdd | Op::FSub if let Some(fma) = self.contracted(node) => {
+                return self.dot_of_halves(fma, result).unwrap_or_else(|| self.fma(fma, result, wide));
+            }
+            Op::FMin | Op::FMax => return self.extreme(node, result, wide),
+            Op::FloatToHalf if self.rounded_to_half(args[0], result).is_some() => return,
+            Op::HalfToFloat if self.convert_high_half(node, result).is_some() => return,
+            Op::UnsignedToFloat | Op::SignedToFloat if wide == 0 && self.convert_byte(args[0], result).is_some() => {
+                return;
+            }
             _ => {}
         }
         let Some(opcodes) = plain_opcodes(op) else {
             return self.refuse(format_args!("the operation `{op:?}` for AMDGPU"));
         };
+        if matches!(op, Op::FCmp(_)) && self.on_halves(opcodes[0], result, args).is_some() {
+            return;
+        }
         let mut sources: SmallVec<[SrcOperand; 3]> = args.iter().map(|&arg| self.src_operand(arg)).collect();
         match op {
             Op::FSub if wide == 1 => sources[1] = negated(sources[1]),
             Op::HalfToFloat => sources[0] = self.in_vgpr(sources[0].operand, 1).into(),
-            // In IEEE mode a signalling NaN would win over a number.
-            Op::FMin | Op::FMax if self.subtarget.float_mode.ieee => {
-                for (source, &arg) in sources.iter_mut().zip(args) {
-                    if !self.is_quiet(arg) {
-                        *source = self.valu_with_modifiers(MAX[wide], &[*source; 2]);
-                    }
-                }
-            }
             _ => {}
         }
         if self.is_vector(result) || matches!(op, Op::FCmp(_)) {
@@ -100,7 +115,12 @@ impl Selector<'_> {
     }
 
     /// An operand, with the changes of sign that an instruction makes for free.
-    pub(super) fn src_operand(&mut self, mut value: Value) -> SrcOperand {
+    pub(super) fn src_operand(&mut self, value: Value) -> SrcOperand {
+        let (value, modifiers) = self.without_sign_changes(value);
+        SrcOperand { operand: self.operand(value), modifiers }
+    }
+
+    pub(super) fn without_sign_changes(&self, mut value: Value) -> (Value, i64) {
         let mut modifiers = 0;
         for (op, modifier) in [(Op::FNeg, NEGATE), (Op::FAbs, ABSOLUTE)] {
             if let Some((own, &[inner])) = self.definition(value)
@@ -109,22 +129,70 @@ impl Selector<'_> {
                 (value, modifiers) = (inner, modifiers | modifier);
             }
         }
-        SrcOperand { operand: self.operand(value), modifiers }
+        (value, modifiers)
     }
 
-    fn valu_with_modifiers(&mut self, opcode: Opcode, sources: &[SrcOperand]) -> SrcOperand {
+    pub(super) fn valu_with_modifiers(&mut self, opcode: Opcode, sources: &[SrcOperand]) -> SrcOperand {
         let dwords = operand_dwords(opcode, 0).unwrap_or(1);
         let result = self.new_def(RegFile::Vector, dwords);
         self.emit_vop3(opcode, &[result], sources);
         result.as_read().into()
     }
 
-    fn is_quiet(&self, value: Value) -> bool {
-        match self.cx.legal.op(value) {
-            Op::Const(bits) if self.cx.legal.ty(value) == Type::F32 => !f32::from_bits(bits as u32).is_nan(),
-            Op::Const(bits) => !f64::from_bits(bits as u64).is_nan(),
-            op => op == Op::FDiv || plain_opcodes(op).is_some(),
+    /// Whether a float, or an integer that holds its bits, is no signalling NaN.
+    fn is_quiet(&self, value: Value, depth: u32) -> bool {
+        let (legal, args) = (self.cx.legal, self.cx.legal.args(value));
+        let moved = match legal.op(value) {
+            Op::Const(bits) if self.dwords(value) == 1 => return !f32::from_bits(bits as u32).is_nan(),
+            Op::Const(bits) => return !f64::from_bits(bits as u64).is_nan(),
+            Op::Undef => return true,
+            Op::Bitcast | Op::FNeg | Op::FAbs | Op::Phi => args,
+            Op::Select => &args[1..],
+            Op::Intrinsic(call) => match self.intrinsics[call] {
+                Some(Intrinsic::Permute(_)) => args.get(1..).unwrap_or(args),
+                Some(Intrinsic::Dpp { has_old: true } | Intrinsic::PermuteRows(_)) => args.get(..2).unwrap_or(args),
+                Some(Intrinsic::Dpp { .. } | Intrinsic::Swizzle) => args.get(..1).unwrap_or(args),
+                _ => return false,
+            },
+            op => return legal.ty(value).is_float() && (op == Op::FDiv || plain_opcodes(op).is_some()),
+        };
+        depth < MAX_QUIET_DEPTH && moved.len() <= 2 && moved.iter().all(|&arg| self.is_quiet(arg, depth + 1))
+    }
+
+    /// A minimum or a maximum, of three `f32` if an operand is another.
+    fn extreme(&mut self, node: Value, result: Operand, wide: usize) {
+        let (op, args) = (self.cx.legal.op(node), self.cx.legal.args(node));
+        let inner = (0..2).find(|&side| wide == 0 && self.foldable(args[side], op).is_some());
+        let operands = match inner {
+            Some(side) => [self.cx.legal.args(args[side]), &[args[1 - side]]].concat(),
+            None => args.to_vec(),
+        };
+        let has_no_nans = |node: Value| self.cx.legal[node].flags.contains(Flags::NO_NANS);
+        let takes_numbers = has_no_nans(node) && inner.is_none_or(|side| has_no_nans(args[side]));
+        let mut sources = SmallVec::<[SrcOperand; 3]>::new();
+        for operand in operands {
+            let source = self.src_operand(operand);
+            // In IEEE mode a signalling NaN would win over a number.
+            let is_safe = takes_numbers || !self.subtarget.float_mode.ieee || self.is_quiet(operand, 0);
+            sources.push(if is_safe { source } else { self.valu_with_modifiers(MAX[wide], &[source; 2]) });
         }
+        let opcode = match (op, inner) {
+            (Op::FMin, Some(_)) => V_MIN3_F32_e64,
+            (_, Some(_)) => V_MAX3_F32_e64,
+            (Op::FMin, None) => [V_MIN_F32_e64, V_MIN_F64_e64][wide],
+            (_, None) => MAX[wide],
+        };
+        self.emit_vop3(opcode, &[result], &sources);
+    }
+
+    /// An unsigned byte of a dword becomes an `f32` in one instruction.
+    fn convert_byte(&mut self, value: Value, result: Operand) -> Option<()> {
+        let Field { source, first, width: 8, is_signed: false } = self.field(value)? else { return None };
+        let opcodes = [V_CVT_F32_UBYTE0_e64, V_CVT_F32_UBYTE1_e64, V_CVT_F32_UBYTE2_e64, V_CVT_F32_UBYTE3_e64];
+        let opcode = *opcodes.get(first as usize / 8).filter(|_| first % 8 == 0)?;
+        let source = self.operand(source);
+        self.emit_valu(opcode, result, &[source]);
+        Some(())
     }
 
     fn change_sign(&mut self, node: Value, result: Operand) {
@@ -142,20 +210,28 @@ impl Selector<'_> {
         self.reg_sequence(result, &dwords);
     }
 
-    /// Returns whether it fused a multiplication into the addition or subtraction.
-    fn contract(&mut self, node: Value, result: Operand, wide: usize) -> bool {
-        let args = self.cx.legal.args(node);
+    /// A sum or a difference, if it may be fused with a product that nothing else uses.
+    pub(super) fn contracted(&self, sum: Value) -> Option<Fma> {
         let may_fuse = |value: Value| self.cx.legal[value].flags.contains(Flags::CONTRACT);
-        let is_product = |&side: &usize| may_fuse(args[side]) && self.foldable(args[side], Op::FMul).is_some();
-        let (true, Some(side)) = (may_fuse(node), (0..2).find(is_product)) else { return false };
-        let factors = self.cx.legal.args(args[side]);
-        let mut sources = [factors[0], factors[1], args[1 - side]].map(|value| self.src_operand(value));
-        if self.cx.legal.op(node) == Op::FSub {
-            let subtracted = if side == 0 { 2 } else { 0 };
-            sources[subtracted] = negated(sources[subtracted]);
+        self.fma_of(sum, &|term| self.foldable(term, Op::FMul).filter(|_| may_fuse(term) && may_fuse(sum)))
+    }
+
+    /// `factors` gives those of a term that is a product.
+    pub(super) fn fma_of(&self, sum: Value, factors: &dyn Fn(Value) -> Option<&'a [Value]>) -> Option<Fma> {
+        let terms = self.cx.legal.args(sum);
+        let (side, factors) = (0..2).find_map(|side| Some((side, factors(terms[side])?)))?;
+        let negated = (self.cx.legal.op(sum) == Op::FSub).then_some(if side == 0 { 2 } else { 0 });
+        Some(Fma { operands: [factors[0], factors[1], terms[1 - side]], negated })
+    }
+
+    fn fma(&mut self, fma: Fma, result: Operand, wide: usize) {
+        if self.mixed_fma(fma, result).is_none() {
+            let mut sources = fma.operands.map(|value| self.src_operand(value));
+            if let Some(position) = fma.negated {
+                sources[position] = negated(sources[position]);
+            }
+            self.emit_vop3(FMA[wide], &[result], &sources);
         }
-        self.emit_vop3(FMA[wide], &[result], &sources);
-        true
     }
 
     /// The residues of a division may be subnormal. Returns the mode that was replaced, if it may flush them.

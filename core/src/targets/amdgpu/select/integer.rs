@@ -7,7 +7,6 @@ use crate::mir::{Opcode, Operand};
 use crate::targets::amdgpu::instructions::is_inline_constant;
 use crate::targets::amdgpu::isa::OperandName;
 use crate::targets::amdgpu::isa::op::*;
-use crate::targets::amdgpu::registers::RegFile;
 
 use Operand::Imm;
 
@@ -60,17 +59,6 @@ const COMPARES: [[Opcode; 10]; 3] = [
      V_CMP_LT_U64_e64, V_CMP_LE_U64_e64, V_CMP_GT_U64_e64, V_CMP_GE_U64_e64],
 ];
 
-struct Factors {
-    is_signed: bool,
-    first: Value,
-    second: Factor,
-}
-
-enum Factor {
-    Value(Value),
-    Constant(i64),
-}
-
 impl Selector<'_> {
     pub(super) fn integer(&mut self, node: Value) {
         let (op, args, result) = (self.cx.legal.op(node), self.cx.legal.args(node), self.result(node));
@@ -92,6 +80,7 @@ impl Selector<'_> {
             (Op::ZExt | Op::SExt, Type::I32) => {
                 self.emit_select(result, args[0], Imm(if op == Op::ZExt { 1 } else { -1 }), Imm(0));
             }
+            (Op::And | Op::LShr | Op::AShr | Op::SignExtendLow(_), _) if self.extract_field(node, result) => {}
             (Op::Shl | Op::LShr | Op::AShr, _) => {
                 if is_scalar || !self.fuse(node, result) {
                     self.shift(node, result);
@@ -108,20 +97,8 @@ impl Selector<'_> {
         }
     }
 
-    fn no_instruction(&mut self, node: Value) {
+    pub(super) fn no_instruction(&mut self, node: Value) {
         self.refuse(format_args!("the operation `{:?}` for AMDGPU", self.cx.legal.op(node)));
-    }
-
-    /// `x >> shift & mask` as the operand, the first bit and the width.
-    fn bit_field(&self, node: Value) -> Option<(Value, i64, i64)> {
-        let (Op::And, Type::I32, &[shifted, mask]) =
-            (self.cx.legal.op(node), self.cx.legal.ty(node), self.cx.legal.args(node))
-        else {
-            return None;
-        };
-        let (inner, mask) = (self.foldable(shifted, Op::LShr)?, self.constant(mask)?);
-        let first = self.constant(inner[1]).filter(|first| (0..32).contains(first))?;
-        if mask > 0 && mask & (mask + 1) == 0 { Some((inner[0], first, mask.count_ones().into())) } else { None }
     }
 
     fn mask_operation(&mut self, node: Value, result: Operand) {
@@ -138,10 +115,6 @@ impl Selector<'_> {
 
     fn scalar_operation(&mut self, node: Value, result: Operand) {
         let op = self.cx.legal.op(node);
-        if let Some((value, first, width)) = self.bit_field(node) {
-            let value = self.operand(value);
-            return self.emit_salu(S_BFE_U32, &[result], &[value, Imm(width << 16 | first)]);
-        }
         let sources = self.all_dwords(self.cx.legal.args(node));
         match op {
             Op::Abs => self.emit_salu(S_ABS_I32, &[result], &sources),
@@ -162,18 +135,6 @@ impl Selector<'_> {
         }
     }
 
-    /// The faster multiplications of 24 bits, without and with an addend, if the operands fit.
-    fn narrow_multiply(&self, factors: &[Value]) -> Option<[Opcode; 2]> {
-        let bits = self.cx.legal.bits(factors[0]).common(self.cx.legal.bits(factors[1]));
-        if bits.unsigned_width(Type::I32) <= 24 {
-            Some([V_MUL_U32_U24_e64, V_MAD_U32_U24_e64])
-        } else if bits.signed_width(Type::I32) <= 24 {
-            Some([V_MUL_I32_I24_e64, V_MAD_I32_I24_e64])
-        } else {
-            None
-        }
-    }
-
     /// Returns whether one instruction does the node together with one of its operands.
     fn fuse(&mut self, node: Value, result: Operand) -> bool {
         let (outer, Type::I32, &[first, second]) =
@@ -181,10 +142,20 @@ impl Selector<'_> {
         else {
             return false;
         };
-        if let Some((value, first, width)) = self.bit_field(node) {
-            let value = self.operand(value);
-            self.emit_valu(V_BFE_U32_e64, result, &[value, Imm(first), Imm(width)]);
-            return true;
+        match outer {
+            Op::Add if self.sum_with_dot_products(node, result) => return true,
+            Op::Or if self.load_high_half(node, result).is_some() || self.permute_bytes(node, result) => return true,
+            Op::Shl
+                if let Some((inner, count)) = self.shifted(first, Op::LShr)
+                    && self.constant(second) == Some(count) =>
+            {
+                let inner = self.operand(inner);
+                self.emit_valu(V_AND_B32_e64, result, &[Imm(-1 << count), inner]);
+                return true;
+            }
+            Op::Mul => return self.multiply_by_shifts(node, result),
+            Op::SMin | Op::SMax if self.clamp(node, result).is_some() => return true,
+            _ => {}
         }
         for (inner, other) in
             [(first, second), (second, first)].into_iter().take(1 + usize::from(outer.is_commutative()))
@@ -207,6 +178,19 @@ impl Selector<'_> {
             }
         }
         false
+    }
+
+    /// A value between two constants is the median of the three.
+    fn clamp(&mut self, node: Value, result: Operand) -> Option<()> {
+        let (is_min, args) = (self.cx.legal.op(node) == Op::SMin, self.cx.legal.args(node));
+        let inner = self.foldable(args[0], if is_min { Op::SMax } else { Op::SMin })?;
+        let (first, last) = (self.constant(inner[1])?, self.constant(args[1])?);
+        if (first < last) != is_min {
+            return None;
+        }
+        let value = self.operand(inner[0]);
+        self.emit_valu(V_MED3_I32_e64, result, &[value, Imm(first), Imm(last)]);
+        Some(())
     }
 
     fn vector_operation(&mut self, node: Value, result: Operand) {
@@ -288,111 +272,6 @@ impl Selector<'_> {
         } else {
             self.emit_salu(opcodes[wide], &[result], &[value, count]);
         }
-    }
-
-    fn wide(&mut self, node: Value, result: Operand) {
-        let (op, args, is_vector) = (self.cx.legal.op(node), self.cx.legal.args(node), self.is_vector(result));
-        let halves = match op {
-            Op::ZExt => [self.operand(args[0]), Imm(0)],
-            Op::SExt => {
-                let low = self.operand(args[0]);
-                let high = match is_vector {
-                    true => self.valu(V_ASHRREV_I32_e64, &[Imm(31), low]),
-                    false => self.salu(S_ASHR_I32, &[low, Imm(31)]),
-                };
-                [low, high]
-            }
-            Op::SMulWide | Op::UMulWide if is_vector && self.multiply_add(result, node, None) => return,
-            Op::SMulWide | Op::UMulWide => {
-                let (factors, high) =
-                    (self.all_dwords(args), if op == Op::SMulWide { S_MUL_HI_I32 } else { S_MUL_HI_U32 });
-                [S_MUL_I32, high].map(|opcode| self.salu(opcode, &factors))
-            }
-            Op::Add if is_vector && self.subtarget.has_lshl_add_u64() && self.shift_add(result, args) => return,
-            Op::Add if is_vector && self.fold_product(result, args[0], args[1]) => return,
-            Op::Add if is_vector && self.fold_product(result, args[1], args[0]) => return,
-            Op::Add | Op::Sub => {
-                let (x, y) = (self.halves(args[0]), self.halves(args[1]));
-                if is_vector { self.vector_sum(op == Op::Add, x, y) } else { self.scalar_sum(op == Op::Add, x, y) }
-            }
-            _ => return self.no_instruction(node),
-        };
-        self.reg_sequence(result, &halves);
-    }
-
-    pub(super) fn scalar_sum(&mut self, adds: bool, x: [Operand; 2], y: [Operand; 2]) -> [Operand; 2] {
-        let low = self.salu(if adds { S_ADD_U32 } else { S_SUB_U32 }, &[x[0], y[0]]);
-        self.mark_scc_live();
-        [low, self.salu(if adds { S_ADDC_U32 } else { S_SUBB_U32 }, &[x[1], y[1]])]
-    }
-
-    fn vector_sum(&mut self, adds: bool, x: [Operand; 2], y: [Operand; 2]) -> [Operand; 2] {
-        let (low, carry) = (self.new_def(RegFile::Vector, 1), self.new_lane_mask());
-        self.emit_vop3(
-            if adds { V_ADD_CO_U32_e64 } else { V_SUB_CO_U32_e64 },
-            &[low, carry],
-            &[x[0].into(), y[0].into()],
-        );
-        [low.as_read(), self.valu(if adds { V_ADDC_U32_e64 } else { V_SUBB_U32_e64 }, &[x[1], y[1], carry.as_read()])]
-    }
-
-    /// Adds with `v_lshl_add_u64`, which can shift one operand by up to 4. Returns false, and leaves the sum to a
-    /// multiply-add, if that also saves extending or multiplying an operand.
-    fn shift_add(&mut self, result: Operand, args: &[Value]) -> bool {
-        let (mut shifted, mut count, mut addend) = (args[0], 0, args[1]);
-        for (term, other) in [(args[0], args[1]), (args[1], args[0])] {
-            if !self.is_scalar(term) && self.factors(term).is_some() {
-                return false;
-            }
-            if let Some((Op::Shl, &[value, by])) = self.definition(term)
-                && let Some(by @ 0..=4) = self.constant(by)
-            {
-                (shifted, count, addend) = (value, by, other);
-            }
-        }
-        let sources = [self.operand(shifted), Imm(count), self.operand(addend)];
-        self.emit_valu(V_LSHL_ADD_U64_e64, result, &sources);
-        true
-    }
-
-    /// A uniform product is left to the scalar unit.
-    fn fold_product(&mut self, result: Operand, product: Value, addend: Value) -> bool {
-        !self.is_scalar(product) && self.multiply_add(result, product, Some(addend))
-    }
-
-    /// Sees a 64-bit value as the product of two dwords, as a scaled index is.
-    fn factors(&self, product: Value) -> Option<Factors> {
-        let scaled = |is_signed, first, power: i64| Factors { is_signed, first, second: Factor::Constant(1 << power) };
-        Some(match self.definition(product)? {
-            (op @ (Op::SMulWide | Op::UMulWide), &[first, second]) => {
-                Factors { is_signed: op == Op::SMulWide, first, second: Factor::Value(second) }
-            }
-            (Op::SExt, &[first]) => scaled(true, first, 0),
-            (Op::Shl, &[extended, count]) => match (self.definition(extended)?, self.constant(count)?) {
-                ((op @ (Op::SExt | Op::ZExt), &[first]), count @ 0..31) => scaled(op == Op::SExt, first, count),
-                _ => return None,
-            },
-            // How clang extends and scales the low half of a `size_t`.
-            (op @ (Op::AShr | Op::LShr), &[raised, count]) => match (self.definition(raised)?, self.constant(count)?) {
-                ((Op::Pair, &[zero, first]), count @ 2..=32) if self.constant(zero) == Some(0) => {
-                    scaled(op == Op::AShr, first, 32 - count)
-                }
-                _ => return None,
-            },
-            _ => return None,
-        })
-    }
-
-    /// If `product` is one of two dwords, computes it with `addend` in one instruction.
-    fn multiply_add(&mut self, result: Operand, product: Value, addend: Option<Value>) -> bool {
-        let Some(Factors { is_signed, first, second }) = self.factors(product) else { return false };
-        let second = match second {
-            Factor::Value(value) => self.operand(value),
-            Factor::Constant(constant) => Imm(constant),
-        };
-        let sources = [self.operand(first), second, addend.map_or(Imm(0), |addend| self.operand(addend))];
-        self.emit_valu(if is_signed { V_MAD_I64_I32_gfx11_e64 } else { V_MAD_U64_U32_gfx11_e64 }, result, &sources);
-        true
     }
 
     fn compare_scalars(&mut self, compare: Value) {

@@ -8,12 +8,12 @@ use super::operands::SrcOperand;
 use crate::lir::{Call, CallId, Type, Value};
 use crate::mir::{Opcode, Operand, Operands};
 use crate::targets::amdgpu::abi::space;
-use crate::targets::amdgpu::instructions::{operand_dwords, source_modifier};
+use crate::targets::amdgpu::instructions::{operand_dwords, sdwa, source_modifier};
 use crate::targets::amdgpu::isa::op::*;
-use crate::targets::amdgpu::isa::{self, ISA, OperandName, reg};
+use crate::targets::amdgpu::isa::{self, Encoding, ISA, OperandName, Traits, reg};
 use crate::targets::amdgpu::registers::{RegFile, dword_of};
 
-impl Selector<'_> {
+impl<'a> Selector<'a> {
     pub(super) fn intrinsic(&mut self, node: Value, id: CallId) {
         let call = &self.cx.legal.calls[id];
         if self.intrinsics[id].and_then(|intrinsic| self.try_intrinsic(node, call, intrinsic)).is_none() {
@@ -22,11 +22,12 @@ impl Selector<'_> {
     }
 
     /// The input may declare an intrinsic with any types, so they are checked here.
-    fn try_intrinsic(&mut self, node: Value, call: &Call, intrinsic: Intrinsic) -> Option<()> {
+    fn try_intrinsic(&mut self, node: Value, call: &'a Call, intrinsic: Intrinsic) -> Option<()> {
         let args = self.cx.legal.args(node);
         let results: SmallVec<[Value; 2]> = self.cx.legal.results(node).collect();
         match (intrinsic, args, &results[..]) {
             (Intrinsic::Buffer(buffer), ..) => self.buffer(node, call, buffer)?,
+            (Intrinsic::Matrix(family), ..) => self.matrix_product(node, call, family)?,
             (Intrinsic::Preloaded(input), [], [_]) => self.preloaded_value(node, input)?,
             (Intrinsic::Aperture(address_space), [], [_]) if self.dwords(node) == 1 => {
                 let source = if address_space == space::LOCAL { reg::SRC_SHARED_BASE } else { reg::SRC_PRIVATE_BASE };
@@ -53,11 +54,24 @@ impl Selector<'_> {
             (Intrinsic::Dpp { has_old: false }, &[value, ref controls @ ..], [_]) => {
                 self.dpp_move(node, [value, value], controls)?
             }
-            (Intrinsic::Dot4 { is_signed: Some(is_signed) }, &[a, b, sum, clamp], [_]) => {
-                self.dot4(node, [a, b, sum], [is_signed; 2], clamp)?
+            (Intrinsic::Swizzle, &[value, pattern], [_]) if self.dwords(value) == 1 && self.dwords(node) == 1 => {
+                let pattern = Operand::Imm(self.constant(pattern)? & 0xffff);
+                let operands = [self.result(node), self.vgpr_of(value), pattern, Operand::Imm(0)];
+                self.emit(DS_SWIZZLE_B32, &operands);
             }
-            (Intrinsic::Dot4 { is_signed: None }, &[a_is_signed, a, b_is_signed, b, sum, clamp], [_]) => {
-                self.dot4(node, [a, b, sum], [self.flag(a_is_signed)?, self.flag(b_is_signed)?], clamp)?;
+            (Intrinsic::SwapHalves, &[value], [_]) => self.swap_halves(node, value)?,
+            (Intrinsic::WriteLane, &[value, lane, old], [_]) => self.write_lane(node, [old, value], lane)?,
+            (Intrinsic::InverseBallot, &[mask], [_]) => self.inverse_ballot(node, mask)?,
+            (Intrinsic::Dot(dot), _, [_]) => self.dot_intrinsic(node, dot, args)?,
+            (Intrinsic::FromFp8(opcode) | Intrinsic::ToFp8(opcode), _, [_]) => self.convert_fp8(node, opcode, args)?,
+            (Intrinsic::ReadState(opcode), _, [_]) if self.subtarget.has_opcode(opcode) => {
+                if args.len() + 1 != ISA.operands(opcode).len() || operand_dwords(opcode, 0) != Some(self.dwords(node))
+                {
+                    return None;
+                }
+                let mut operands = self.short_constants(args)?;
+                operands.insert(0, self.result(node));
+                self.emit(opcode, &operands);
             }
             (Intrinsic::ReadFirstLane, ..) if args.len() == results.len() => self.read_lane(args, &results, None)?,
             (Intrinsic::ReadLane, [values @ .., lane], _)
@@ -72,8 +86,7 @@ impl Selector<'_> {
             }
             (Intrinsic::Ballot, &[bit], [_]) if self.cx.legal.ty(bit) == Type::I32 => self.ballot(node, bit),
             (Intrinsic::Plain(opcode), _, []) if args.len() == ISA.operands(opcode).len() => {
-                let constants = args.iter().map(|&arg| Some(Operand::Imm(self.constant(arg)? & 0xffff)));
-                self.emit(opcode, &constants.collect::<Option<Operands>>()?);
+                self.emit(opcode, &self.short_constants(args)?);
             }
             _ => return None,
         }
@@ -86,7 +99,8 @@ impl Selector<'_> {
         let are_whole = call.signature.params.iter().all(|part| part.size >= 4);
         let takes_floats = isa::operand_index(opcode, OperandName::Src0Modifiers).is_some();
         let fits = wanted.eq([node].iter().chain(args).map(|&value| self.dwords(value)));
-        if !are_whole || !fits || args.iter().any(|&arg| self.cx.legal.ty(arg).is_float() != takes_floats) {
+        let is_float = |&arg: &Value| self.cx.legal.ty(arg).is_float();
+        if !are_whole || !fits || args.iter().any(is_float) != takes_floats {
             return None;
         }
         let sources: SmallVec<[SrcOperand; 3]> = args.iter().map(|&arg| self.src_operand(arg)).collect();
@@ -100,25 +114,32 @@ impl Selector<'_> {
         Some(self.constant(value)? & 1 != 0)
     }
 
-    fn dot4(&mut self, node: Value, operands: [Value; 3], are_signed: [bool; 2], clamp: Value) -> Option<()> {
-        let clamp = self.flag(clamp)?;
-        // Only RDNA3's instruction takes either kind of byte, and it is told which by the bits of negation.
-        let (opcode, negated) = match are_signed {
-            [false, false] => (V_DOT4_U32_U8, [false; 3]),
-            [a, b] if self.subtarget.has_opcode(V_DOT4_I32_IU8) => (V_DOT4_I32_IU8, [a, b, false]),
-            [true, true] => (V_DOT4_I32_I8, [false; 3]),
-            _ => return None,
-        };
-        if operands.iter().chain([&node]).any(|&value| self.cx.legal.ty(value) != Type::I32) {
+    fn short_constants(&self, values: &[Value]) -> Option<Operands> {
+        values.iter().map(|&value| Some(Operand::Imm(self.constant(value)? & 0xffff))).collect()
+    }
+
+    /// The last operand says which part of a dword holds the narrow floats.
+    fn convert_fp8(&mut self, node: Value, opcode: Opcode, args: &[Value]) -> Option<()> {
+        let fits =
+            operand_dwords(opcode, 0) == Some(self.dwords(node)) && args.iter().all(|&arg| self.dwords(arg) == 1);
+        if self.subtarget.encoding() != Encoding::Gfx942 || !fits {
             return None;
         }
-        let sources = [0, 1, 2].map(|index| SrcOperand {
-            operand: self.operand(operands[index]),
-            modifiers: source_modifier::OP_SEL_1 | if negated[index] { source_modifier::NEGATE } else { 0 },
-        });
-        let result = self.result(node);
-        self.emit_vop3(opcode, &[result], &sources);
-        self.set_modifier(OperandName::Clamp, clamp.into());
+        let (result, zero) = (self.result(node), Operand::Imm(0));
+        match (args, Traits::of(opcode).contains(Traits::SDWA)) {
+            (&[bytes, part], true) => {
+                let part = self.constant(part)?;
+                let part = if self.dwords(node) == 1 { part & 3 } else { sdwa::WORD_0 + (part & 1) };
+                let bytes = self.vgpr_of(bytes);
+                self.emit(opcode, &[result, zero, bytes, zero, zero, Operand::Imm(part)]);
+            }
+            (&[low, high, old, is_high], false) => {
+                let mut sources = [self.src_operand(low), self.src_operand(high), self.vgpr_of(old).into()];
+                sources[0].modifiers |= if self.flag(is_high)? { source_modifier::DST_OP_SEL } else { 0 };
+                self.emit_vop3(opcode, &[result], &sources);
+            }
+            _ => return None,
+        }
         Some(())
     }
 }

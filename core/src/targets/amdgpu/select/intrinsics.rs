@@ -8,6 +8,7 @@ use crate::targets::amdgpu::abi::PreloadedValue;
 use crate::targets::amdgpu::abi::space;
 use crate::targets::amdgpu::isa::AtomicOp;
 use crate::targets::amdgpu::isa::op::*;
+use crate::targets::amdgpu::matrix::Family;
 
 /// What an intrinsic is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,20 +27,45 @@ pub(crate) enum Intrinsic {
     Dpp {
         has_old: bool,
     },
-    /// The dot product of four bytes with four others, plus a dword. With None, operands say which are signed.
-    Dot4 {
-        is_signed: Option<bool>,
-    },
+    Swizzle,
+    /// `v_permlane64_b32`, which exchanges the halves of a wave.
+    SwapHalves,
+    WriteLane,
+    InverseBallot,
+    Dot(Dot),
+    /// From one byte of a dword to an `f32`, or from two to a pair, in one of gfx942's formats of 8 bits.
+    FromFp8(Opcode),
+    /// From two `f32` to one half of a dword.
+    ToFp8(Opcode),
+    /// A scalar instruction that reads a clock or a hardware register. Its operands are constants.
+    ReadState(Opcode),
     ReadFirstLane,
     ReadLane,
     Ballot,
     /// One instruction without results, whose operands are constants.
     Plain(Opcode),
     Buffer(Buffer),
+    Matrix(Family),
     // The pass `amdgpu-lower-intrinsics` replaces those below.
     WavefrontSize,
     IsInSpace(u32),
     MakeDescriptor,
+}
+
+/// The dot product of the elements of two dwords, plus a third operand.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Dot {
+    Float(Opcode),
+    /// Its sum has 16 bits, as its elements do.
+    Narrow(Opcode),
+    Integer {
+        bits: u8,
+        is_signed: bool,
+    },
+    /// Operands say which factors are signed.
+    Mixed {
+        bits: u8,
+    },
 }
 
 /// An access through a buffer descriptor.
@@ -143,6 +169,16 @@ const NAMED: &[(&str, Intrinsic)] = &[
     ("sbfe", Intrinsic::Vector(V_BFE_I32_e64, None)),
     ("perm", Intrinsic::Vector(V_PERM_B32_e64, None)),
     ("sad.u8", Intrinsic::Vector(V_SAD_U8_e64, None)),
+    ("sad.hi.u8", Intrinsic::Vector(V_SAD_HI_U8_e64, None)),
+    ("sad.u16", Intrinsic::Vector(V_SAD_U16_e64, None)),
+    ("msad.u8", Intrinsic::Vector(V_MSAD_U8_e64, None)),
+    ("lerp", Intrinsic::Vector(V_LERP_U8_e64, None)),
+    ("cvt.pkrtz", Intrinsic::Vector(V_CVT_PKRTZ_F16_F32_e64, None)),
+    ("cvt.pknorm.i16", Intrinsic::Vector(V_CVT_PKNORM_I16_F32_e64, None)),
+    ("cvt.pknorm.u16", Intrinsic::Vector(V_CVT_PKNORM_U16_F32_e64, None)),
+    ("cvt.pk.i16", Intrinsic::Vector(V_CVT_PK_I16_I32_e64, None)),
+    ("cvt.pk.u16", Intrinsic::Vector(V_CVT_PK_U16_U32_e64, None)),
+    ("cvt.pk.u8.f32", Intrinsic::Vector(V_CVT_PK_U8_F32_e64, None)),
     ("mbcnt.lo", Intrinsic::CountLanes(V_MBCNT_LO_U32_B32_e64)),
     ("mbcnt.hi", Intrinsic::CountLanes(V_MBCNT_HI_U32_B32_e64)),
     ("ds.bpermute", Intrinsic::Permute(DS_BPERMUTE_B32)),
@@ -151,15 +187,40 @@ const NAMED: &[(&str, Intrinsic)] = &[
     ("permlanex16", Intrinsic::PermuteRows(V_PERMLANEX16_B32_e64)),
     ("update.dpp", Intrinsic::Dpp { has_old: true }),
     ("mov.dpp", Intrinsic::Dpp { has_old: false }),
-    ("sdot4", Intrinsic::Dot4 { is_signed: Some(true) }),
-    ("udot4", Intrinsic::Dot4 { is_signed: Some(false) }),
-    ("sudot4", Intrinsic::Dot4 { is_signed: None }),
+    ("ds.swizzle", Intrinsic::Swizzle),
+    ("permlane64", Intrinsic::SwapHalves),
+    ("writelane", Intrinsic::WriteLane),
+    ("inverse.ballot", Intrinsic::InverseBallot),
+    ("fdot2.f32.bf16", Intrinsic::Dot(Dot::Float(V_DOT2_F32_BF16))),
+    ("fdot2.f16.f16", Intrinsic::Dot(Dot::Narrow(V_DOT2_F16_F16_fake16_e64))),
+    ("fdot2.bf16.bf16", Intrinsic::Dot(Dot::Narrow(V_DOT2_BF16_BF16_fake16_e64))),
+    ("fdot2", Intrinsic::Dot(Dot::Float(V_DOT2_F32_F16))),
+    ("sdot2", Intrinsic::Dot(Dot::Integer { bits: 16, is_signed: true })),
+    ("udot2", Intrinsic::Dot(Dot::Integer { bits: 16, is_signed: false })),
+    ("sdot4", Intrinsic::Dot(Dot::Integer { bits: 8, is_signed: true })),
+    ("udot4", Intrinsic::Dot(Dot::Integer { bits: 8, is_signed: false })),
+    ("sudot4", Intrinsic::Dot(Dot::Mixed { bits: 8 })),
+    ("sdot8", Intrinsic::Dot(Dot::Integer { bits: 4, is_signed: true })),
+    ("udot8", Intrinsic::Dot(Dot::Integer { bits: 4, is_signed: false })),
+    ("sudot8", Intrinsic::Dot(Dot::Mixed { bits: 4 })),
+    ("cvt.f32.fp8", Intrinsic::FromFp8(V_CVT_F32_FP8_sdwa)),
+    ("cvt.f32.bf8", Intrinsic::FromFp8(V_CVT_F32_BF8_sdwa)),
+    ("cvt.pk.f32.fp8", Intrinsic::FromFp8(V_CVT_PK_F32_FP8_sdwa)),
+    ("cvt.pk.f32.bf8", Intrinsic::FromFp8(V_CVT_PK_F32_BF8_sdwa)),
+    ("cvt.pk.fp8.f32", Intrinsic::ToFp8(V_CVT_PK_FP8_F32_e64)),
+    ("cvt.pk.bf8.f32", Intrinsic::ToFp8(V_CVT_PK_BF8_F32_e64)),
+    ("s.memtime", Intrinsic::ReadState(S_MEMTIME)),
+    ("s.memrealtime", Intrinsic::ReadState(S_MEMREALTIME)),
+    ("s.getreg", Intrinsic::ReadState(S_GETREG_B32)),
     ("readfirstlane", Intrinsic::ReadFirstLane),
     ("readlane", Intrinsic::ReadLane),
     ("ballot", Intrinsic::Ballot),
     ("s.barrier", Intrinsic::Plain(S_BARRIER)),
     ("wave.barrier", Intrinsic::Plain(WAVE_BARRIER)),
     ("sched.barrier", Intrinsic::Plain(SCHED_BARRIER)),
+    ("sched.group.barrier", Intrinsic::Plain(SCHED_GROUP_BARRIER)),
+    ("iglp.opt", Intrinsic::Plain(IGLP_OPT)),
+    ("s.nop", Intrinsic::Plain(S_NOP)),
     ("s.sleep", Intrinsic::Plain(S_SLEEP)),
     ("s.setprio", Intrinsic::Plain(S_SETPRIO)),
     ("s.waitcnt", Intrinsic::Plain(S_WAITCNT)),
@@ -171,7 +232,7 @@ const NAMED: &[(&str, Intrinsic)] = &[
 
 /// Whether `name` is `stem` followed by types, such as `.v4f32.p8`.
 fn has_stem(name: &str, stem: &str) -> bool {
-    let is_type = |dword: &str| dword.as_bytes().get(1).is_some_and(u8::is_ascii_digit);
+    let is_type = |word: &str| word == "bf16" || word.as_bytes().get(1).is_some_and(u8::is_ascii_digit);
     name.strip_prefix(stem).is_some_and(|rest| {
         rest.is_empty() || rest.strip_prefix('.').is_some_and(|types| types.split('.').all(is_type))
     })
@@ -188,6 +249,7 @@ impl Intrinsic {
             .find(|(stem, _)| has_stem(name, stem))
             .map(|&(_, intrinsic)| intrinsic)
             .or_else(|| Buffer::named(name).map(Intrinsic::Buffer))
+            .or_else(|| Family::of_intrinsic(name).map(Intrinsic::Matrix))
     }
 
     pub fn all_in(func: &Function) -> Intrinsics {
@@ -199,8 +261,9 @@ impl Intrinsic {
         match self {
             Buffer(buffer) if buffer.is_scalar() => Effects::Reads,
             // A buffer load may be volatile, which only its operands say.
-            Plain(_) | Buffer(_) => Effects::Any,
-            Permute(_) | PermuteRows(_) | Dpp { .. } | ReadFirstLane | ReadLane | Ballot => Effects::Reads,
+            Plain(_) | ReadState(_) | Buffer(_) => Effects::Any,
+            Permute(_) | PermuteRows(_) | Dpp { .. } | ReadFirstLane | ReadLane | Ballot | Matrix(_) => Effects::Reads,
+            Swizzle | SwapHalves | WriteLane | InverseBallot => Effects::Reads,
             _ => Effects::None,
         }
     }

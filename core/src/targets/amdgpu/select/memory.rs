@@ -1,6 +1,7 @@
 //! Addresses, loads, stores, atomics and fences.
 
 use super::Selector;
+use super::fields::Field;
 use super::uniformity::byte_in_dword;
 use crate::ir::Visibility;
 use crate::lir::{Extension, Op, Order, RmwOp, Scope, Type, Value};
@@ -13,6 +14,9 @@ use crate::targets::amdgpu::registers::{RegFile, dword_of};
 
 use Operand::Imm;
 
+/// How many nodes a load is moved past, to join the one that uses it.
+const MAX_LOAD_DISTANCE: usize = 8;
+
 /// An address as an instruction takes it.
 struct AddressMode {
     kind: MemoryKind,
@@ -20,15 +24,17 @@ struct AddressMode {
     vector: Option<Operand>,
     scalar: Option<Operand>,
     offset: i64,
+    /// The alignment that is known only now, with the places of the variables in LDS.
+    align: u32,
 }
 
 impl AddressMode {
     fn in_vgprs(kind: MemoryKind, address: Operand, offset: i64) -> AddressMode {
-        AddressMode { kind, vector: Some(address), scalar: None, offset }
+        AddressMode { kind, vector: Some(address), scalar: None, offset, align: 1 }
     }
 
     fn scratch_in_sgpr(address: Operand, offset: i64) -> AddressMode {
-        AddressMode { kind: MemoryKind::Scratch, vector: None, scalar: Some(address), offset }
+        AddressMode { kind: MemoryKind::Scratch, vector: None, scalar: Some(address), offset, align: 1 }
     }
 
     fn opcode(&self, action: Action, bytes: u32) -> Option<Opcode> {
@@ -135,10 +141,12 @@ impl Selector<'_> {
             space::LOCAL => {
                 let fits = |offset| (0..=0xffff).contains(&offset);
                 let (base, offset) = self.split(address, |_, offset| fits(offset));
-                match self.constant(base).filter(|&start| fits(start + offset)) {
-                    Some(start) => AddressMode::in_vgprs(MemoryKind::Lds, self.in_vgpr(Imm(0), 1), start + offset),
-                    None => AddressMode::in_vgprs(MemoryKind::Lds, self.vgpr_of(base), offset),
-                }
+                let (register, zeros, offset) = match self.constant(base).filter(|&start| fits(start + offset)) {
+                    Some(start) => (self.in_vgpr(Imm(0), 1), 32, start + offset),
+                    None => (self.vgpr_of(base), self.cx.legal.bits(base).trailing_zeros(), offset),
+                };
+                let align = 1 << zeros.min(offset.trailing_zeros()).min(4);
+                AddressMode { align, ..AddressMode::in_vgprs(MemoryKind::Lds, register, offset) }
             }
             space::PRIVATE => {
                 // The register counts as unsigned, and negative offsets are not safe on this GPU.
@@ -169,6 +177,7 @@ impl Selector<'_> {
                     vector: Some(self.in_vgpr(dword, 1)),
                     scalar: Some(base),
                     offset,
+                    align: 1,
                 }
             }
             _ => {
@@ -206,6 +215,31 @@ impl Selector<'_> {
         self.emit_access(action, &mode, Some(result), &[], access);
     }
 
+    /// An `or` that puts 16 loaded bits above another half, as one `d16` load. That load reads the low half, so it
+    /// would have to wait if that were loaded too.
+    pub(super) fn load_high_half(&mut self, node: Value, result: Operand) -> Option<()> {
+        let (legal, args) = (self.cx.legal, self.cx.legal.args(node));
+        let side = (0..2)
+            .find(|&side| self.subtarget.d16_keeps_other_half() && self.foldable(args[side], Op::Shl).is_some())?;
+        let (loaded, 16) = self.shifted(args[side], Op::Shl)? else { return None };
+        let Op::Load(access, _) = legal.op(loaded) else { return None };
+        let low = match self.field(args[1 - side]) {
+            Some(Field { source, first: 0, width: 16, is_signed: false }) => source,
+            _ => Some(args[1 - side]).filter(|&low| legal.bits(low).unsigned_width(Type::I32) <= 16)?,
+        };
+        let (mem, body) = (legal[access], &legal[self.cx.block].body);
+        let is_plain = mem.size == 2 && !mem.is_ordered() && self.cx.is_foldable(loaded) && !self.is_scalar(loaded);
+        if !is_plain || matches!(legal.op(low), Op::Load(..)) {
+            return None;
+        }
+        // The load moves down to here.
+        let before = body.iter().rev().skip_while(|&&other| other != node).take(MAX_LOAD_DISTANCE);
+        before.take_while(|&&other| !legal.has_effects(other)).find(|&&other| other == loaded)?;
+        let (mode, low) = (self.match_address(legal.arg(loaded, 0), mem.address_space), self.vgpr_of(low));
+        self.emit_access(Action::LoadHigh16, &mode, Some(result), &[low], access);
+        Some(())
+    }
+
     /// Emits a load, store or atomic of the vector unit or of LDS. Only LDS takes two operands of `data`.
     fn emit_access(
         &mut self,
@@ -219,6 +253,8 @@ impl Selector<'_> {
         let Some(opcode) = mode.opcode(action, mem.size) else {
             return self.refuse(format_args!("this atomic update in address space {}", mem.address_space));
         };
+        let known_align = &mut self.cx.func.accesses[access].align;
+        *known_align = mode.align.max(*known_align);
         let (opcode, data) = match (with_operands_exchanged(opcode), data) {
             (Some(other), &[new, expected]) if !self.subtarget.has_opcode(opcode) => (other, &[expected, new][..]),
             _ => (opcode, data),
@@ -235,7 +271,7 @@ impl Selector<'_> {
                 OperandName::Vdst => result,
                 OperandName::Vaddr | OperandName::Addr => mode.vector,
                 OperandName::Saddr => mode.scalar,
-                OperandName::Vdata | OperandName::Data0 => Some(data[0]),
+                OperandName::Vdata | OperandName::Data0 | OperandName::VdstIn => Some(data[0]),
                 OperandName::Data1 => Some(data[1]),
                 OperandName::Offset => Some(Imm(mode.offset)),
                 OperandName::Cpol => Some(Imm(cache_policy)),
@@ -286,6 +322,10 @@ impl Selector<'_> {
     pub(super) fn store(&mut self, address: Value, value: Value, access: Access) {
         let mem = self.cx.legal[access];
         let mode = self.match_address(address, mem.address_space);
+        if let Some((whole, 16)) = self.shifted(value, Op::LShr).filter(|_| mem.size <= 2 && !self.is_scalar(value)) {
+            let whole = self.vgpr_of(whole);
+            return self.emit_access(Action::StoreHigh16, &mode, None, &[whole], access);
+        }
         let data = if mem.size < 8 && self.dwords(value) == 2 { self.half(value, 0) } else { self.vgpr_of(value) };
         let data = self.in_vgpr(data, 1);
         self.emit_access(Action::Store, &mode, None, &[data], access);

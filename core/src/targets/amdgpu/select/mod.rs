@@ -5,20 +5,28 @@
 
 mod buffer;
 mod cross_lane;
+mod dot;
 mod entry;
+mod fields;
 mod float;
+mod half;
+mod inline_asm;
 mod integer;
 mod intrinsic_calls;
 pub(super) mod intrinsics;
+mod matrix;
 mod memory;
+mod multiply;
 mod operands;
 mod packed;
+mod tuples;
 mod uniformity;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use self::intrinsics::{Intrinsic, Intrinsics};
+use self::tuples::Tuples;
 use self::uniformity::{RegBank, Uniformity};
 use crate::codegen::MirPassCx;
 use crate::codegen::selection::SelectionCx;
@@ -31,6 +39,7 @@ use crate::targets::amdgpu::instructions::PackedModifiers;
 use crate::targets::amdgpu::isa::ISA;
 use crate::targets::amdgpu::isa::op::*;
 use crate::targets::amdgpu::passes::control_flow::BlockOrder;
+use crate::targets::amdgpu::registers;
 use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
 pub(crate) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function {
@@ -50,23 +59,27 @@ pub(crate) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function 
     if cx.log.wants_remarks() {
         uniformity.explain(cx.log);
     }
+    let tuples = Tuples::new(legal, &intrinsics, &uniformity, subtarget);
     let mut selector = Selector {
         cx,
         subtarget,
         source,
         intrinsics: &intrinsics,
         uniformity: &uniformity,
+        tuples: &tuples,
         preloaded: PreloadedValues::empty(),
         live_ins: Vec::new(),
         lds_addresses: FxHashMap::default(),
         vgpr_copies: SecondaryMap::new(),
         incoming: FxHashMap::default(),
-
         refusal: None,
     };
     selector.check_signature();
     selector.allocate_preloaded_registers();
     selector.allocate_lds();
+    if tuples.has_agprs() {
+        registers::note_agprs(&mut selector.cx.func);
+    }
     selector.select_blocks();
     if let Some(refusal) = selector.refusal {
         selector.cx.log.report(refusal);
@@ -80,6 +93,7 @@ struct Selector<'a> {
     source: FunctionRef<'a>,
     intrinsics: &'a Intrinsics,
     uniformity: &'a Uniformity<'a>,
+    tuples: &'a Tuples,
     preloaded: PreloadedValues,
     /// The physical registers whose values at the start have been asked for, each with its copy.
     live_ins: Vec<(PhysReg, VReg)>,
@@ -88,7 +102,6 @@ struct Selector<'a> {
     vgpr_copies: SecondaryMap<Value, Option<VReg>>,
     /// The operands found so far for each phi.
     incoming: FxHashMap<Value, Vec<Operand>>,
-
     /// Selection goes backward, so the refusal that is left at the end is the first in the function.
     refusal: Option<Diagnostic>,
 }
@@ -118,8 +131,13 @@ impl Selector<'_> {
             self.cx.start_at_top(legal.span);
             for &phi in &legal[block].phis {
                 self.cx.origin = legal[phi].span;
+                let result = match self.tuples.place_of(phi) {
+                    Some((tuple, 0)) => Operand::def(self.tuple_register(tuple)),
+                    Some(_) => continue,
+                    None => self.result(phi),
+                };
                 let mut operands = self.incoming.remove(&phi).unwrap_or_default();
-                operands.insert(0, self.result(phi));
+                operands.insert(0, result);
                 self.emit(op::PHI, &operands);
             }
         }
@@ -159,7 +177,7 @@ impl Selector<'_> {
             Op::Trap => self.emit(S_TRAP, &[Operand::Imm(2)]),
             Op::DebugTrap => self.emit(S_TRAP, &[Operand::Imm(3)]),
             Op::Call(_) => self.refuse_call(args[0]),
-            Op::Asm(_) => self.refuse("inline assembly for AMDGPU"),
+            Op::Asm(asm) => self.inline_asm(node, &legal.asms[asm]),
             Op::JumpIndirect => self.refuse("an indirect branch on a GPU"),
             Op::Alloca(_) | Op::StackSave | Op::StackRestore => self.refuse("a stack object of variable size on a GPU"),
             Op::VarArgs => self.refuse("variadic arguments on a GPU"),
@@ -189,7 +207,11 @@ impl Selector<'_> {
         for next in legal.successors(block).filter(|&next| !legal[next].phis.is_empty()) {
             let index = legal.predecessor_index(next, block);
             for &phi in &legal[next].phis {
-                let value = self.phi_input(phi, legal.arg(phi, index));
+                let value = match self.tuples.place_of(phi) {
+                    Some((tuple, 0)) => self.tuple_operand(&tuples::incoming(legal, &tuple.members, index), tuple.file),
+                    Some(_) => continue,
+                    None => self.phi_input(phi, legal.arg(phi, index)),
+                };
                 self.incoming.entry(phi).or_default().extend([value, Operand::Block(block)]);
             }
         }

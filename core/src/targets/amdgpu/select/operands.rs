@@ -134,7 +134,16 @@ impl<'a> Selector<'a> {
     }
 
     /// The register from which a value is read here.
-    fn register(&mut self, value: Value) -> Operand {
+    fn register(&mut self, mut value: Value) -> Operand {
+        while let (Op::Bitcast, &[inner]) = (self.cx.legal.op(value), self.cx.legal.args(value))
+            && !self.cx.legal.op(inner).is_leaf()
+            && self.uniformity.bank(inner) == self.uniformity.bank(value)
+        {
+            value = inner;
+        }
+        if let Some(part) = self.part_of_tuple(value) {
+            return part;
+        }
         if self.uniformity.bank(value) == RegBank::Vector
             || !self.uniformity.is_temporally_divergent(value, self.cx.block)
         {
@@ -215,9 +224,11 @@ impl<'a> Selector<'a> {
 
     /// An operand in scalar registers. From vector ones, it is that of the first active lane.
     pub(super) fn in_sgpr(&mut self, operand: Operand, dwords: u32) -> Operand {
-        if operand.as_reg().is_some() && !self.is_vector(operand) {
-            return operand;
-        }
+        let operand = match RegFile::of(&self.cx.func, &operand) {
+            Some(RegFile::Scalar) => return operand,
+            Some(RegFile::Accumulator) => self.in_vgpr(operand, dwords),
+            _ => operand,
+        };
         let copy = self.new_def(RegFile::Scalar, dwords);
         self.emit_copy(copy, operand);
         copy.as_read()
@@ -232,8 +243,15 @@ impl<'a> Selector<'a> {
             (Operand::Imm(bits), _, 2) => {
                 self.reg_sequence(result, &[bits as i32, (bits >> 32) as i32].map(|half| Operand::Imm(half.into())));
             }
+            (Operand::Imm(bits), _, _) if RegFile::of(&self.cx.func, &result) == Some(RegFile::Accumulator) => {
+                let value = if is_inline_constant(bits, 1) { value } else { self.in_vgpr(value, 1) };
+                self.emit(V_ACCVGPR_WRITE_B32_e64, &[result, value]);
+            }
             (Operand::Imm(_), true, _) => self.emit(V_MOV_B32_e32, &[result, value]),
             (Operand::Imm(_), false, _) => self.emit(S_MOV_B32, &[result, value]),
+            _ if RegFile::of(&self.cx.func, &result) == Some(RegFile::Accumulator) => {
+                self.emit(op::COPY, &[result, value])
+            }
             (_, false, 1) if self.is_vector(value) => self.emit(V_READFIRSTLANE_B32, &[result, value]),
             (Operand::Reg(pair), false, _) if self.is_vector(value) => {
                 self.reg_sequence(result, &[0, 1].map(|dword| dword_of(pair, dword)));
@@ -251,10 +269,14 @@ impl<'a> Selector<'a> {
         let mut operands = Operands::from_slice(&[result]);
         for (&dword, index) in dwords.iter().zip(0..) {
             // Each constant gets a register of its own, which can become part of the whole.
-            let register = match self.is_vector(result) {
-                true if dword.as_reg().is_some() => dword,
-                true => self.in_vgpr(dword, 1),
-                false => self.in_sgpr(dword, 1),
+            let register = match RegFile::of(&self.cx.func, &result) {
+                Some(RegFile::Scalar) | None => self.in_sgpr(dword, 1),
+                _ if dword.as_reg().is_some() => dword,
+                Some(file) => {
+                    let constant = self.new_def(file, 1);
+                    self.emit_copy(constant, dword);
+                    constant.as_read()
+                }
             };
             operands.extend([register, Operand::SubReg(dword_index(index))]);
         }

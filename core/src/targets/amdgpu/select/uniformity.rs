@@ -5,15 +5,17 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
+use super::inline_asm;
 use super::intrinsics::{Intrinsic, Intrinsics};
 use crate::diagnostics::{Remark, Span, counted};
 use crate::graph::Block;
-use crate::lir::{Effects, Function, Op, Type, Value};
+use crate::lir::{AsmRole, Effects, Function, InlineAsm, Op, Type, Value};
 use crate::mir::{MemAccess, MemFlags};
 use crate::pass::Log;
 use crate::targets::amdgpu::abi::space;
 use crate::targets::amdgpu::abi::{self, PreloadedValue};
 use crate::targets::amdgpu::passes::control_flow::{BlockOrder, Node, ThreadFrontiers};
+use crate::targets::amdgpu::registers::RegFile;
 use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
 /// After this many rounds, all phis count as divergent, which keeps the work linear.
@@ -126,6 +128,10 @@ impl<'a> Uniformity<'a> {
                     has_changed |= std::mem::replace(&mut self.info[phi], info) != info;
                 }
                 for &node in &func[block].body {
+                    if let Op::Asm(asm) = func.op(node) {
+                        has_changed |= self.mark_asm_outputs(node, &func.asms[asm]);
+                        continue;
+                    }
                     let info = self.of_node(node, block);
                     for result in func.results(node) {
                         has_changed |= std::mem::replace(&mut self.info[result], info) != info;
@@ -134,6 +140,20 @@ impl<'a> Uniformity<'a> {
                 diverges = self.branch_diverges(block);
             }
             self.frontiers.visit(position, diverges);
+        }
+        has_changed
+    }
+
+    /// Those in vector registers diverge. Returns whether that is new.
+    fn mark_asm_outputs(&mut self, node: Value, asm: &InlineAsm) -> bool {
+        let mut has_changed = false;
+        for (operand, values) in asm.operands.iter().zip(inline_asm::operand_values(self.func, node, asm)) {
+            let is_scalar = inline_asm::file_of(&operand.constraint) == Some(RegFile::Scalar);
+            if matches!(operand.role, AsmRole::Output { .. }) && !is_scalar {
+                for value in values {
+                    has_changed |= !std::mem::replace(&mut self.info[value], ValueInfo::DIVERGENT).is_divergent;
+                }
+            }
         }
         has_changed
     }
@@ -185,11 +205,17 @@ impl<'a> Uniformity<'a> {
                 Some(
                     Intrinsic::Preloaded(PreloadedValue::WorkitemId(_))
                     | Intrinsic::CountLanes(_)
-                    | Intrinsic::Permute(_),
+                    | Intrinsic::Permute(_)
+                    | Intrinsic::Matrix(_),
                 ) => ValueInfo::DIVERGENT,
                 Some(Intrinsic::Buffer(buffer)) if buffer.is_scalar() && !operands.is_divergent => ValueInfo::default(),
                 Some(Intrinsic::Buffer(_) | Intrinsic::PermuteRows(_) | Intrinsic::Dpp { .. }) => ValueInfo::DIVERGENT,
-                Some(Intrinsic::Vector(..) | Intrinsic::Dot4 { .. }) => scalar_if(false),
+                Some(Intrinsic::Vector(..) | Intrinsic::Dot(_) | Intrinsic::FromFp8(_) | Intrinsic::ToFp8(_)) => {
+                    scalar_if(false)
+                }
+                Some(Intrinsic::Swizzle | Intrinsic::SwapHalves | Intrinsic::WriteLane | Intrinsic::InverseBallot) => {
+                    ValueInfo::DIVERGENT
+                }
                 _ => ValueInfo::default(),
             },
             Op::Cmp(cond) => scalar_if(cond.is_equality() || func.ty(func.arg(node, 0)) == Type::I32),
@@ -226,7 +252,7 @@ impl<'a> Uniformity<'a> {
                     (_, Some(mem)) if mem.is_ordered() => is_anything_stored = true,
                     (Op::Load(..), Some(mem)) => loads.push((node, mem)),
                     (_, Some(mem)) if stores.len() < MAX_TRACKED_STORES => stores.push(mem),
-                    (_, Some(_)) | (Op::Fence(..), _) => is_anything_stored = true,
+                    (_, Some(_)) | (Op::Fence(..) | Op::Asm(_), _) => is_anything_stored = true,
                     (Op::Intrinsic(call), _) => is_anything_stored |= func.calls[call].effects == Effects::Any,
                     _ => {}
                 }

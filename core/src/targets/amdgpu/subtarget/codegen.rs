@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::AmdgpuSubtarget;
 use crate::codegen::{BranchKind, SpillSlot, Subtarget};
 use crate::diagnostics::Span;
-use crate::mir::{Block, Function, Inst, InstId, OpFlags, Opcode, Operand, PhysReg, RegClass};
+use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Opcode, Operand, PhysReg, RegClass};
 use crate::report::Stats;
 use crate::targets::amdgpu::instructions;
 use crate::targets::amdgpu::isa::op::{S_BRANCH, S_MOV_B32};
@@ -14,7 +14,7 @@ use crate::targets::amdgpu::passes::{frame, load_store_opt};
 use crate::targets::amdgpu::registers::{RegFile, dwords, is_lane_mask};
 
 static TRACKED: LazyLock<Vec<PhysReg>> = LazyLock::new(|| {
-    let registers = [class::SGPR_32, class::VGPR_32].into_iter().flat_map(|class| ISA.members(class));
+    let registers = [class::SGPR_32, class::VGPR_32, class::AGPR_32].into_iter().flat_map(|class| ISA.members(class));
     registers.copied().chain([reg::VCC_LO, reg::VCC_HI]).collect()
 });
 
@@ -23,8 +23,8 @@ impl Subtarget for AmdgpuSubtarget {
         let (mut count, mut bytes) = (0, 0);
         for inst in func.all_insts().map(|id| &func[id]) {
             if !inst.is_debug() && !ISA.flags(inst.opcode).contains(OpFlags::META) {
-                count += 1;
-                bytes += instructions::size(inst);
+                count += u32::from(!inst.flags.contains(InstFlags::BUNDLED));
+                bytes += instructions::size(func, inst);
             }
         }
         Stats::new(count, bytes / 4, 0)
@@ -36,8 +36,8 @@ impl Subtarget for AmdgpuSubtarget {
 
     fn allocation_order(&self, func: &Function, class: RegClass) -> Vec<PhysReg> {
         let mut order = ISA.members(class).to_vec();
-        if RegFile::of_class(class) == RegFile::Vector {
-            let allocatable = self.allocatable_vgprs();
+        if RegFile::of_class(class) != RegFile::Scalar {
+            let allocatable = self.allocatable_registers(func, RegFile::of_class(class));
             order.retain(|&reg| dwords(reg).all(|dword| allocatable.binary_search(&dword).is_ok()));
             return order;
         }
@@ -50,8 +50,12 @@ impl Subtarget for AmdgpuSubtarget {
         order
     }
 
-    /// The table has the lane masks of waves with 32 lanes.
+    /// The table has the lane masks of waves with 32 lanes, and gfx1100's accesses, which cannot reach AGPRs.
     fn operand_class(&self, opcode: Opcode, position: usize, declared: RegClass) -> RegClass {
+        if Unit::of(opcode) == Unit::Scratch && position == 0 && !self.is_rdna() {
+            let either_file = [class::AV_32, class::AV_64, class::AV_96, class::AV_128];
+            return either_file.into_iter().find(|&class| ISA.has_subclass(class, declared)).unwrap_or(declared);
+        }
         let is_mask = opcode == op::SI_IF || (Unit::of(opcode) == Unit::Vector && is_lane_mask(opcode, position));
         if is_mask && self.wave.lanes == 64 { class::SReg_64 } else { declared }
     }
@@ -73,7 +77,8 @@ impl Subtarget for AmdgpuSubtarget {
     }
 
     fn is_rematerializable(&self, func: &Function, id: InstId) -> bool {
-        matches!(func[id].opcode, S_MOV_B32 | op::V_MOV_B32_e32) && func[id].operands[1].imm().is_some()
+        matches!(func[id].opcode, S_MOV_B32 | op::V_MOV_B32_e32 | op::V_ACCVGPR_WRITE_B32_e64)
+            && func[id].operands[1].imm().is_some()
     }
 
     /// The selector and `si-lower-control-flow` must see the same graph.

@@ -74,6 +74,16 @@ impl AmdgpuSubtarget {
         self.encoding() == Encoding::Gfx942
     }
 
+    /// Whether `v_mul_lo_u32` and `v_mad_u64_u32` issue at a quarter of the rate of an addition.
+    pub fn has_slow_multiply(&self) -> bool {
+        self.is_rdna()
+    }
+
+    /// Whether a `d16` load keeps the other half of its register. With SRAM ECC, which CDNA may have on, it does not.
+    pub fn d16_keeps_other_half(&self) -> bool {
+        self.is_rdna()
+    }
+
     /// Whether stores have a counter of their own, `vscnt`. If not, `vmcnt` counts them in order with the loads.
     pub fn has_store_counter(&self) -> bool {
         self.is_rdna()

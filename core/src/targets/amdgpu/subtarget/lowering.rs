@@ -7,7 +7,8 @@ use crate::lir::{Part, VectorLayout, VectorType};
 use crate::mir::MemAccess;
 use crate::targets::amdgpu::abi::{self, space};
 use crate::targets::amdgpu::passes::packed_math;
-use crate::targets::amdgpu::select::intrinsics::Intrinsic;
+use crate::targets::amdgpu::registers::RegFile;
+use crate::targets::amdgpu::select::intrinsics::{Intrinsic, PREFIX};
 
 pub(super) fn properties(allows_unaligned: bool) -> TargetProperties {
     TargetProperties {
@@ -46,7 +47,7 @@ impl TargetLowering for AmdgpuSubtarget {
             // `amdgpu-lower-intrinsics` has expanded those that no instruction does.
             AtomicRmw(..) => true,
             Math(Floor | Ceil | Trunc | Rint | Ldexp) => true,
-            Math(Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Sin | Cos | Tan | Pow) => result == Type::F32,
+            Math(Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Sin | Cos | Tan | Tanh | Pow) => result == Type::F32,
             Math(_) | FunnelL | Prefetch | AddPair | SubPair | CmpPair(_) | LoadLinked(_) | StoreConditional(_) => {
                 false
             }
@@ -84,6 +85,17 @@ impl TargetLowering for AmdgpuSubtarget {
         false
     }
 
+    /// Narrow lanes go in whole dwords, and floats in the pairs that packed instructions take.
+    fn operand_layout(&self, vector: VectorType) -> VectorLayout {
+        let bits = vector.lanes * vector.lane_bits;
+        let piece = match vector.lane_bits {
+            8 | 16 if bits.is_multiple_of(32) => Some(Type::I32),
+            32 if vector.is_float && !self.is_rdna() && bits.is_multiple_of(64) => Some(Type::I64),
+            _ => None,
+        };
+        VectorLayout { vector, piece }
+    }
+
     /// The calling convention pairs up lanes of 16 bits.
     fn vector_layout(&self, vector: VectorType, convention: CallingConvention) -> Result<VectorLayout, &'static str> {
         let is_paired = vector.lane_bits == 16 && vector.lanes > 1;
@@ -117,6 +129,15 @@ impl TargetLowering for AmdgpuSubtarget {
 
     fn shares_addresses(&self, from: u32, to: u32) -> bool {
         self.pointer_bits(from) == 64 && self.pointer_bits(to) == 64
+    }
+
+    fn check_intrinsic(&self, name: &str) -> Result<(), String> {
+        match (Intrinsic::named(name), name.strip_prefix(PREFIX)) {
+            (Some(Intrinsic::Matrix(_)), Some(name)) if self.matrix_opcode(name, RegFile::Vector).is_none() => {
+                Err(format!("`{}` does not have this matrix instruction", self.gpu.name))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn intrinsic(&self, name: &str) -> Option<Effects> {

@@ -93,6 +93,8 @@ impl Processor {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RegisterBudget {
     pub max_vgprs: u32,
+    /// What is left for AGPRs beside the most VGPRs.
+    pub max_agprs: u32,
     /// Without the extra ones.
     pub max_sgprs: u32,
     /// A kernel reserves at least this many VGPRs, so that no more waves than it asks for share a SIMD.
@@ -111,6 +113,7 @@ impl RegisterBudget {
         let (min_waves, max_waves) = waves_per_simd(processor, attributes, waves_per_workgroup, log);
         let mut budget = RegisterBudget {
             max_vgprs: processor.max_vgprs(min_waves),
+            max_agprs: (processor.vgprs / min_waves).saturating_sub(MAX_VGPRS),
             max_sgprs: processor.max_sgprs(min_waves),
             min_vgprs: 0,
         };
@@ -121,7 +124,7 @@ impl RegisterBudget {
         }
         // Zero asks for no limit.
         if let Some(limit @ 1..) = first_number(attributes.string("amdgpu-num-vgpr"), 1, log) {
-            budget.max_vgprs = budget.max_vgprs.min(limit);
+            (budget.max_vgprs, budget.max_agprs) = (budget.max_vgprs.min(limit), 0);
         }
         if let Some(attribute) = attributes.string("amdgpu-num-sgpr")
             && let Some(limit @ 1..) = first_number(Some(attribute), 1, log)

@@ -6,12 +6,11 @@ use crate::targets::amdgpu::isa::{self, Encoding, ISA, Traits, Unit};
 
 /// The table's latency of a vector instruction is RDNA's: the cycles for which it takes the unit, and these.
 const RDNA_PIPELINE: u32 = 4;
-/// The cycles of a quarter-rate instruction. The table has more only for `double`, which CDNA has at the full rate.
+/// The cycles of a quarter-rate instruction. CDNA has products of dwords, and `double`, at the full rate.
 const QUARTER_RATE: u32 = 4;
 /// A lane mask needs two wait states.
 const GFX942_MASK_LATENCY: u32 = 3;
 const WMMA_CYCLES: u32 = 32;
-const MFMA_CYCLES: u32 = 8;
 
 impl AmdgpuSubtarget {
     /// How long an instruction keeps its unit from starting the next one.
@@ -20,12 +19,9 @@ impl AmdgpuSubtarget {
         match Unit::of(opcode) {
             Unit::None => 0,
             Unit::Vector if traits.contains(Traits::WMMA) => WMMA_CYCLES,
-            Unit::Vector if traits.contains(Traits::MFMA) => MFMA_CYCLES,
+            Unit::Vector if let Some(mfma) = self.mfma(opcode) => mfma.passes.into(),
             Unit::Vector if traits.contains(Traits::TRANSCENDENTAL) => QUARTER_RATE,
-            Unit::Vector => match isa::latency(opcode).saturating_sub(RDNA_PIPELINE).max(1) {
-                cycles if cycles > QUARTER_RATE && !self.is_rdna() => 1,
-                cycles => cycles,
-            },
+            Unit::Vector if self.is_rdna() => isa::latency(opcode).saturating_sub(RDNA_PIPELINE).max(1),
             _ => 1,
         }
     }

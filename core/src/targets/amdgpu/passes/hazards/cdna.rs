@@ -1,7 +1,7 @@
 //! The hazards of gfx90a and gfx942. Each asks for some *wait states* between two instructions: other instructions,
 //! or the cycles of an `s_nop`. Only the hazards of instructions that can be selected are listed.
 
-use super::{read, walk_back, writes, written};
+use super::{is_valu, is_vmem, mfma, operand, read, walk_back, writes, written};
 use crate::graph::Cfg;
 use crate::mir::{Function, Inst, InstId, OpFlags, Operand, PhysReg, Place, Walk};
 use crate::targets::amdgpu::instructions::make;
@@ -17,6 +17,8 @@ struct Hazard {
 }
 
 const MAX_WAIT_STATES: u8 = 5;
+/// The most wait states of one `s_nop`.
+const MAX_NOP: u8 = 16;
 
 const HAZARDS: &[Hazard] = &[
     // A vector instruction writes an SGPR that a vector memory instruction reads.
@@ -72,8 +74,7 @@ const HAZARDS: &[Hazard] = &[
         wait_states: [0, 1],
         between: |earlier, later| {
             let modifiers = isa::operand_index(earlier.opcode, OperandName::Src0Modifiers);
-            Traits::of(earlier.opcode).contains(Traits::VOP3P)
-                && modifiers.and_then(|at| earlier.operands[at].imm()).is_some_and(|bits| bits & OP_SEL_1 != 0)
+            modifiers.and_then(|at| earlier.operands[at].imm()).is_some_and(|bits| bits & OP_SEL_1 != 0)
                 && is_valu(later)
                 && read(later).chain(written(later)).any(|reg| writes(earlier, reg))
         },
@@ -82,7 +83,10 @@ const HAZARDS: &[Hazard] = &[
     Hazard {
         wait_states: [2, 2],
         between: |earlier, later| {
-            Traits::of(later.opcode).contains(Traits::DPP) && feeds(earlier, later, RegFile::Vector)
+            // An old operand counts even where its value does not matter.
+            let mut sources = later.regs().filter(|source| !source.is_def()).filter_map(|source| source.reg.phys());
+            Traits::of(later.opcode).contains(Traits::DPP)
+                && sources.any(|reg| writes(earlier, reg) && RegFile::of_reg(reg) == RegFile::Vector)
         },
     },
     // The result of a dot product is read, unless as the sum of another of its kind, or is overwritten by another kind.
@@ -105,6 +109,16 @@ const HAZARDS: &[Hazard] = &[
         wait_states: [1, 2],
         between: |earlier, later| is_valu(later) && wide_store_data(earlier).is_some_and(|data| writes(later, data)),
     },
+    // A vector instruction of another kind writes what an MFMA reads.
+    Hazard {
+        wait_states: [2, 2],
+        between: |earlier, later| {
+            mfma::is_mfma(later)
+                && is_valu(earlier)
+                && !mfma::is_mfma(earlier)
+                && read(later).any(|reg| writes(earlier, reg))
+        },
+    },
     // A hardware register is written, and then read or written again.
     Hazard {
         wait_states: [2, 2],
@@ -116,46 +130,41 @@ const HAZARDS: &[Hazard] = &[
 ];
 
 pub(super) fn run(func: &mut Function, subtarget: &AmdgpuSubtarget) {
-    let (cfg, column) = (func.cfg(), usize::from(subtarget.encoding() == Encoding::Gfx942));
+    let (cfg, has_mfma) = (func.cfg(), func.all_insts().any(|id| mfma::is_mfma(&func[id])));
+    let reach = if has_mfma { mfma::MAX_WAIT_STATES } else { MAX_WAIT_STATES };
     let (mut walk, mut clause) = (Walk::all(), Clause::default());
     while let Some(id) = walk.next(func) {
-        let mut needed = missing_wait_states(func, &cfg, id, column);
+        let mut needed = missing_wait_states(func, subtarget, &cfg, id, reach);
         if subtarget.may_replay && !clause.can_take(&func[id]) {
             needed = needed.max(1);
         }
-        if needed > 0 {
-            func.insert(Place::Before(id), make(op::S_NOP, &[Operand::Imm(i64::from(needed) - 1)], func[id].origin));
-            clause = Clause::default();
+        while needed > 0 {
+            let count = needed.min(MAX_NOP);
+            func.insert(Place::Before(id), make(op::S_NOP, &[Operand::Imm(i64::from(count) - 1)], func[id].origin));
+            (needed, clause) = (needed - count, Clause::default());
         }
         clause.add(&func[id]);
     }
 }
 
-fn missing_wait_states(func: &Function, cfg: &Cfg, id: InstId, column: usize) -> u8 {
-    let mut missing = 0;
+fn missing_wait_states(func: &Function, subtarget: &AmdgpuSubtarget, cfg: &Cfg, id: InstId, reach: u8) -> u8 {
+    let (mut missing, column) = (0, usize::from(subtarget.encoding() == Encoding::Gfx942));
     walk_back(func, cfg, id, 0, &mut |earlier, passed| {
         for hazard in HAZARDS {
             if hazard.wait_states[column] > passed && (hazard.between)(earlier, &func[id]) {
                 missing = missing.max(hazard.wait_states[column] - passed);
             }
         }
-        let own = if earlier.opcode == op::S_NOP { earlier.operands[0].imm().unwrap_or(0) as u8 + 1 } else { 1 };
-        if passed + own < MAX_WAIT_STATES { Some(passed + own) } else { None }
+        missing = missing.max(mfma::wait_states(subtarget, earlier, &func[id]).saturating_sub(passed));
+        let own = match earlier.opcode {
+            op::S_NOP => earlier.operands[0].imm().unwrap_or(0) as u8 % MAX_NOP + 1,
+            // Its text may hold no instruction.
+            crate::mir::op::INLINEASM => 0,
+            _ => 1,
+        };
+        if passed + own < reach { Some(passed + own) } else { None }
     });
     missing
-}
-
-fn is_valu(inst: &Inst) -> bool {
-    Unit::of(inst.opcode) == Unit::Vector
-}
-
-fn is_vmem(inst: &Inst) -> bool {
-    matches!(Unit::of(inst.opcode), Unit::Global | Unit::Flat | Unit::Scratch | Unit::Buffer)
-        || matches!(inst.opcode, op::BUFFER_WBL2 | op::BUFFER_INV | op::BUFFER_INVL2 | op::BUFFER_WBINVL1_VOL)
-}
-
-fn operand(inst: &Inst, name: OperandName) -> Option<PhysReg> {
-    inst.operands[isa::operand_index(inst.opcode, name)?].phys()
 }
 
 /// Whether `earlier` writes a register of this file which `later` reads.

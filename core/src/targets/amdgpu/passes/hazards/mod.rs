@@ -2,6 +2,7 @@
 //! registers and the final order of the instructions.
 
 mod cdna;
+mod mfma;
 mod rdna;
 
 use std::hash::Hash;
@@ -10,8 +11,9 @@ use rustc_hash::FxHashSet;
 
 use crate::codegen::MirPassCx;
 use crate::graph::Cfg;
-use crate::mir::{Function, Inst, InstId, PhysReg};
-use crate::targets::amdgpu::isa::ISA;
+use crate::mir::{self, Function, Inst, InstId, PhysReg};
+use crate::targets::amdgpu::isa::{self, ISA, OperandName, Unit, op};
+use crate::targets::amdgpu::registers::RegFile;
 use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
@@ -51,4 +53,19 @@ fn read(inst: &Inst) -> impl Iterator<Item = PhysReg> {
 
 fn writes(inst: &Inst, reg: PhysReg) -> bool {
     written(inst).any(|def| ISA.overlap(def, reg))
+}
+
+/// Inline assembly that has vector registers as operands counts as a vector instruction.
+fn is_valu(inst: &Inst) -> bool {
+    let has_vector_operand = || read(inst).chain(written(inst)).any(|reg| RegFile::of_reg(reg) != RegFile::Scalar);
+    Unit::of(inst.opcode) == Unit::Vector || (inst.opcode == mir::op::INLINEASM && has_vector_operand())
+}
+
+fn is_vmem(inst: &Inst) -> bool {
+    matches!(Unit::of(inst.opcode), Unit::Global | Unit::Flat | Unit::Scratch | Unit::Buffer)
+        || matches!(inst.opcode, op::BUFFER_WBL2 | op::BUFFER_INV | op::BUFFER_INVL2 | op::BUFFER_WBINVL1_VOL)
+}
+
+fn operand(inst: &Inst, name: OperandName) -> Option<PhysReg> {
+    inst.operands[isa::operand_index(inst.opcode, name)?].phys()
 }

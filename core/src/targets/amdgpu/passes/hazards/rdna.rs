@@ -3,11 +3,11 @@
 
 use smallvec::SmallVec;
 
-use super::{read, walk_back, writes, written};
+use super::{is_valu, operand, read, walk_back, writes, written};
 use crate::graph::Cfg;
-use crate::mir::{Block, Function, Inst, InstId, Operand, PhysReg, Place, Walk};
+use crate::mir::{Block, Function, Inst, InstFlags, InstId, Operand, PhysReg, Place, Walk};
 use crate::targets::amdgpu::instructions::{depctr, make};
-use crate::targets::amdgpu::isa::op::{S_ENDPGM, S_WAITCNT_DEPCTR, SI_PC_ADD_REL_OFFSET};
+use crate::targets::amdgpu::isa::op::{S_ENDPGM, S_WAITCNT_DEPCTR, SI_PC_ADD_REL_OFFSET, V_NOP_e32};
 use crate::targets::amdgpu::isa::{self, ISA, OperandName, Traits, Unit, reg};
 use crate::targets::amdgpu::registers::{RegFile, is_lane_mask};
 use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
@@ -22,6 +22,7 @@ pub(super) fn run(func: &mut Function, subtarget: &AmdgpuSubtarget) {
     for block in func.layout.clone() {
         fix_transcendental_uses(func, block);
     }
+    separate_dependent_wmmas(func);
     if subtarget.has_wave64_hazards() {
         fix_mask_writes(func);
         let (cfg, mut walk) = (func.cfg(), Walk::all());
@@ -39,8 +40,17 @@ fn fix_transcendental_uses(func: &mut Function, block: Block) {
     let mut pending: Vec<(PhysReg, u32)> = Vec::new();
     let mut walk = Walk::block(func, block);
     while let Some(id) = walk.next(func) {
+        let is_second = |id: InstId| func[id].flags.contains(InstFlags::BUNDLED);
         match Unit::of(func[id].opcode) {
+            // A dual-issued pair counts as one instruction.
+            Unit::Vector if is_second(id) => continue,
             Unit::Vector => {}
+            // Inline assembly may read a result, and may hold no instruction that brings it closer.
+            Unit::None if is_valu(&func[id]) && !pending.is_empty() => {
+                wait(func, Place::Before(id), depctr::VA_VDST);
+                pending.clear();
+                continue;
+            }
             Unit::Scalar | Unit::ScalarMemory | Unit::None => continue,
             // These wait for all vector results themselves.
             _ => {
@@ -49,7 +59,8 @@ fn fix_transcendental_uses(func: &mut Function, block: Block) {
             }
         }
         let is_pending = |read| pending.iter().any(|&(result, _)| ISA.overlap(read, result));
-        if read(&func[id]).any(is_pending) {
+        let mut issued = std::iter::once(id).chain(func.next(id).filter(|&next| is_second(next)));
+        if issued.any(|id| read(&func[id]).any(is_pending)) {
             wait(func, Place::Before(id), depctr::VA_VDST);
             pending.clear();
         }
@@ -64,6 +75,22 @@ fn fix_transcendental_uses(func: &mut Function, block: Block) {
     }
     if !pending.is_empty() && func.last(block).is_some_and(|last| func[last].opcode != S_ENDPGM) {
         wait(func, func.exit_of(block), depctr::VA_VDST);
+    }
+}
+
+/// Some vector instruction must lie between a WMMA and another that has its result as a factor.
+fn separate_dependent_wmmas(func: &mut Function) {
+    let is_wmma = |inst: &Inst| Traits::of(inst.opcode).contains(Traits::WMMA);
+    for id in func.all_insts().filter(|&id| is_wmma(&func[id])).collect::<Vec<_>>() {
+        let factors = [OperandName::Src0, OperandName::Src1].map(|name| operand(&func[id], name));
+        let mut has_hazard = false;
+        walk_back(func, &func.cfg(), id, (), &mut |earlier, ()| {
+            has_hazard |= is_wmma(earlier) && factors.into_iter().flatten().any(|factor| writes(earlier, factor));
+            (Unit::of(earlier.opcode) != Unit::Vector).then_some(())
+        });
+        if has_hazard {
+            func.insert(Place::Before(id), make(V_NOP_e32, &[], func[id].origin));
+        }
     }
 }
 

@@ -11,12 +11,21 @@ impl Lowering<'_, '_> {
     pub(super) fn expand(&mut self, node: Value) -> Option<Value> {
         let (op, ty) = (self.b.func.op(node), self.b.ty(node));
         let args = Values::from_slice(self.b.func.args(node));
+        let flags = self.b.func[node].flags;
+        let may_approximate = flags.contains(Flags::APPROXIMATE_FUNCTION);
         Some(match (op, ty) {
             (Op::UDiv | Op::URem, _) => self.divide(args[0], args[1])[usize::from(op == Op::URem)],
             (Op::SDiv | Op::SRem, _) => self.divide_signed(args[0], args[1], op == Op::SRem),
-            (Op::FDiv, Type::F32) if self.b.func[node].flags.contains(Flags::APPROXIMATE) => {
+            (Op::FDiv, Type::F32) if flags.contains(Flags::APPROXIMATE) => {
                 let reciprocal = self.intrinsic("rcp", ty, &args[1..]);
-                self.b.binary(Op::FMul, args[0], reciprocal)
+                let is_one = args[0] == self.b.float(ty, 1.0);
+                if is_one { reciprocal } else { self.b.flagged(Op::FMul, [args[0], reciprocal], flags) }
+            }
+            (Op::Sqrt, Type::F32) if may_approximate => self.intrinsic("sqrt", ty, &args),
+            (Op::Math(function), Type::F32)
+                if may_approximate && let Some(value) = self.approximate(function, args[0]) =>
+            {
+                value
             }
             (Op::FRem, _) => self.remainder_of_floats(args[0], args[1]),
             (Op::Sqrt, _) => self.square_root(args[0]),

@@ -4,6 +4,7 @@ use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, LN_2, LOG2_10, LOG2_E, LOG10_2};
 
 use super::Lowering;
 use crate::lir::{Cond, FloatCond, MathFn, Op, Type, Value};
+use crate::targets::amdgpu::subtarget::DenormalMode;
 
 /// What the `f64` nearest to half of pi lacks.
 const FRAC_PI_2_REST: f64 = 6.123_233_995_736_766e-17;
@@ -14,7 +15,7 @@ impl Lowering<'_, '_> {
     pub(super) fn math(&mut self, function: MathFn, args: &[Value]) -> Option<Value> {
         let x = args[0];
         Some(match function {
-            MathFn::Exp2 => self.exponential(x, 1.0),
+            MathFn::Exp2 => self.binary_exponential(x),
             MathFn::Exp => self.exponential(x, LOG2_E),
             MathFn::Exp10 => self.exponential(x, LOG2_10),
             MathFn::Log2 => self.logarithm(x, 1.0),
@@ -26,9 +27,66 @@ impl Lowering<'_, '_> {
                 let (sine, cosine) = (self.sine(x, 0), self.sine(x, 1));
                 self.b.binary(Op::FDiv, sine, cosine)
             }
+            MathFn::Tanh => self.hyperbolic_tangent(x),
             MathFn::Pow => self.power(x, args[1]),
             _ => return None,
         })
+    }
+
+    /// What `afn` allows: one rounded product in the place of an exact one. None if there is no quicker way.
+    pub(super) fn approximate(&mut self, function: MathFn, x: Value) -> Option<Value> {
+        Some(match function {
+            MathFn::Exp | MathFn::Exp10 => {
+                let power = self.fmul_constant(x, if function == MathFn::Exp { LOG2_E } else { LOG2_10 });
+                self.binary_exponential(power)
+            }
+            MathFn::Log | MathFn::Log10 => {
+                let binary = self.logarithm(x, 1.0);
+                self.fmul_constant(binary, if function == MathFn::Log { LN_2 } else { LOG10_2 })
+            }
+            _ => return None,
+        })
+    }
+
+    /// The approximations neither take nor give subnormal numbers, so operands are scaled unless those are flushed.
+    fn flushes_subnormals(&self) -> bool {
+        self.subtarget.float_mode.f32_denormals == DenormalMode::Fixed(0)
+    }
+
+    fn binary_exponential(&mut self, x: Value) -> Value {
+        if self.flushes_subnormals() {
+            return self.intrinsic("exp2", Type::F32, &[x]);
+        }
+        let (is_small, zero) = (self.fcmp_constant(x, FloatCond::LT, -126.0), self.f32_constant(0.0));
+        let excess = self.select_constant(is_small, 64.0, zero);
+        let raised = self.b.binary(Op::FAdd, x, excess);
+        let power = self.intrinsic("exp2", Type::F32, &[raised]);
+        self.ldexp_if(is_small, power, -64)
+    }
+
+    pub(super) fn reciprocal_root(&mut self, x: Value) -> Value {
+        if self.flushes_subnormals() {
+            return self.intrinsic("rsq", Type::F32, &[x]);
+        }
+        let is_subnormal = self.fcmp_constant(x, FloatCond::LT, f32::MIN_POSITIVE.into());
+        let scaled = self.ldexp_if(is_subnormal, x, 24);
+        let root = self.intrinsic("rsq", Type::F32, &[scaled]);
+        self.ldexp_if(is_subnormal, root, 12)
+    }
+
+    /// `(1 - t) / (1 + t)` for `t = exp(-2|x|)`. Near zero that difference would cancel, so the series is used there.
+    fn hyperbolic_tangent(&mut self, x: Value) -> Value {
+        let (magnitude, one) = (self.b.unary(Op::FAbs, x), self.f32_constant(1.0));
+        let power = self.fmul_constant(magnitude, -2.0 * LOG2_E);
+        let decay = self.intrinsic("exp2", Type::F32, &[power]);
+        let (above, below) = (self.b.binary(Op::FSub, one, decay), self.b.binary(Op::FAdd, one, decay));
+        let inverse = self.intrinsic("rcp", Type::F32, &[below]);
+        let (far, square) = (self.b.binary(Op::FMul, above, inverse), self.b.binary(Op::FMul, x, x));
+        let series = self.polynomial(square, &[62.0 / 2835.0, -17.0 / 315.0, 2.0 / 15.0, -1.0 / 3.0, 1.0]);
+        let (near, is_near) =
+            (self.b.binary(Op::FMul, series, magnitude), self.fcmp_constant(magnitude, FloatCond::LT, 0.25));
+        let unsigned = self.b.select(is_near, near, far);
+        self.b.binary(Op::CopySign, unsigned, x)
     }
 
     fn f32_constant(&mut self, value: f64) -> Value {
@@ -46,7 +104,7 @@ impl Lowering<'_, '_> {
 
     /// Two to the power `x * factor`.
     fn exponential(&mut self, x: Value, factor: f64) -> Value {
-        let (power, rest) = if factor == 1.0 { (x, self.f32_constant(-0.0)) } else { self.exact_product(x, factor) };
+        let (power, rest) = self.exact_product(x, factor);
         self.power_of_two(power, rest)
     }
 

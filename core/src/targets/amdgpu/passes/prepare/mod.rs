@@ -4,6 +4,7 @@ mod arithmetic;
 mod atomics;
 pub(crate) mod irreducible;
 mod math;
+mod offsets;
 mod opencl;
 mod work_items;
 
@@ -35,6 +36,11 @@ pub(crate) fn lower_intrinsics(func: &mut Function, cx: &mut LirPassCx<'_>) {
 /// `amdgpu-codegenprepare`
 pub(crate) fn expand_arithmetic(func: &mut Function, cx: &mut LirPassCx<'_>) {
     rewrite(func, cx, |_| {}, |this, node| this.expand(node).map(|value| Values::from_slice(&[value])));
+}
+
+/// `separate-const-offset-from-gep`
+pub(crate) fn separate_offsets(func: &mut Function, cx: &mut LirPassCx<'_>) {
+    rewrite(func, cx, |_| {}, |this, node| this.separate_offset(node));
 }
 
 /// `start` runs before the first node. `lower` gives the results that replace a node.
@@ -183,6 +189,11 @@ impl Lowering<'_, '_> {
         let value = match (Intrinsic::named(&self.b.func.calls[call].intrinsic)?, &types[..], ty) {
             (Intrinsic::Preloaded(input), [], _) if results == 1 => {
                 self.input(input).filter(|&value| self.b.ty(value) == ty)?
+            }
+            (Intrinsic::CountLanes(_), [Type::I32, Type::I32], Type::I32) => {
+                let largest = self.b.func.bits(args[1]).unsigned_max(ty) + 32;
+                self.b.func.set_bits(node, KnownBits::extended(ty, largest.ilog2().min(31) + 1, Extension::Zero));
+                return None;
             }
             (Intrinsic::WavefrontSize, [], Type::I32) if results == 1 => self.b.word(self.subtarget.wave.lanes.into()),
             (Intrinsic::IsInSpace(address_space), [Type::I64], Type::I32) if results == 1 => {

@@ -33,10 +33,10 @@ fn split_source_name(text: &str) -> Option<(&str, &str)> {
 fn float_operation(name: &str) -> Option<(Op, usize)> {
     use MathFn::*;
     #[rustfmt::skip]
-    const UNARY: [(&str, MathFn); 14] = [
+    const UNARY: [(&str, MathFn); 15] = [
         ("floor", Floor), ("ceil", Ceil), ("trunc", Trunc), ("rint", Rint), ("round", Round), ("exp", Exp),
         ("exp2", Exp2), ("exp10", Exp10), ("log", Log), ("log2", Log2), ("log10", Log10), ("sin", Sin), ("cos", Cos),
-        ("tan", Tan),
+        ("tan", Tan), ("tanh", Tanh),
     ];
     Some(match name {
         "sqrt" => (Op::Sqrt, 1),
@@ -236,6 +236,9 @@ impl Lowering<'_, '_> {
         {
             return Some(self.intrinsic(instruction, ty, args));
         }
+        if let ("rsqrt", Type::F32, &[x]) = (name, ty, args) {
+            return Some(self.reciprocal_root(x));
+        }
         let b = &mut *self.b;
         let (zero, one) = (b.float(ty, 0.0), b.float(ty, 1.0));
         Some(match (fast.unwrap_or(name), args) {
@@ -255,6 +258,9 @@ impl Lowering<'_, '_> {
             ("step", &[edge, x]) => {
                 let is_below = b.fcmp(FloatCond::LT, x, edge);
                 b.select(is_below, zero, one)
+            }
+            (name, &[x]) if fast.is_some() => {
+                b.flagged(float_operation(name).filter(|&(_, count)| count == 1)?.0, [x], Flags::APPROXIMATE_FUNCTION)
             }
             (name, _) => b.op(float_operation(name).filter(|&(_, count)| count == args.len())?.0, ty, args),
         })

@@ -3,6 +3,7 @@
 
 use crate::mir::{Function, Inst, OpFlags};
 use crate::targets::amdgpu::isa::{ISA, Traits, Unit, op};
+use crate::targets::amdgpu::matrix::Family;
 use crate::targets::amdgpu::registers::RegFile;
 
 /// The bits of a mask.
@@ -55,7 +56,7 @@ impl Class {
         match Unit::of(inst.opcode) {
             _ if matches!(inst.opcode, op::SCHED_GROUP_BARRIER | op::IGLP_OPT) => Class::Hint,
             _ if Barriers::mask(inst).is_some() => Class::Other,
-            Unit::Vector if is_matrix(inst) => Class::Matrix,
+            Unit::Vector if Family::of(inst.opcode).is_some() => Class::Matrix,
             Unit::Vector if traits.contains(Traits::TRANSCENDENTAL) => Class::Transcendental,
             Unit::Vector => Class::Valu,
             Unit::Scalar => Class::Salu,
@@ -78,10 +79,6 @@ impl Class {
 }
 
 /// The moves of AGPRs have the trait of MFMA too, but only one source.
-fn is_matrix(inst: &Inst) -> bool {
-    Traits::of(inst.opcode).intersects(Traits::MFMA | Traits::WMMA) && inst.explicit().len() > 2
-}
-
 /// The barriers of a region so far.
 #[derive(Default)]
 pub(super) struct Barriers {
