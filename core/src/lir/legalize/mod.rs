@@ -23,11 +23,12 @@ mod vector_intrinsics;
 mod vector_ops;
 mod vectors;
 mod whole;
+mod wide_products;
 
 use std::cell::RefCell;
 
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builder::{Builder, Values};
 use super::{Effects, Extension, Function, LirPassCx, Op, Type, Value, names};
@@ -71,11 +72,16 @@ pub(crate) fn legalize(source: &ir::Function, module: &ir::Module, cx: &mut LirP
     };
     legalizer.function()?;
     cx.log.diagnostics.append(&mut legalizer.warnings);
-    for (span, ty) in legalizer.scalarized {
-        cx.log.remark(|| super::vector::explain_scalarized(span, source.pool.show(ty)));
-    }
+    let scalarized = legalizer.scalarized;
     func.reorder();
     func.sweep();
+    if cx.log.wants_remarks() && !scalarized.is_empty() {
+        let nodes = func.order.iter().flat_map(|&block| func.nodes_of(block));
+        let live: FxHashSet<Span> = nodes.map(|node| func[node].span).collect();
+        for (span, ty) in scalarized.into_iter().filter(|(span, _)| live.contains(span)) {
+            cx.log.remark(|| super::vector::explain_scalarized(span, source.pool.show(ty)));
+        }
+    }
     Ok(func)
 }
 

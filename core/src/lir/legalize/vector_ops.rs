@@ -19,6 +19,9 @@ impl Legalizer<'_> {
             ir::Op::Binary(_) | ir::Op::FNeg | ir::Op::Cast(_) | ir::Op::ICmp(_) | ir::Op::FCmp(_) | ir::Op::Select => {
                 match (self.whole_type(data.ty), self.whole_operands(&data.args)?) {
                     (Some(ty), Some(args)) => self.whole_arithmetic(data, ty, &args),
+                    (Some(ty), None) if matches!(data.op, ir::Op::Cast(CastOp::Trunc)) => {
+                        self.truncated_products(data.args[0], ty)?
+                    }
                     _ => None,
                 }
             }
