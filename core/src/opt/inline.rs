@@ -177,6 +177,10 @@ impl Inliner<'_> {
             if data.address.is_some() || data.insts.iter().any(is_bound_to_its_frame) {
                 return Err("it needs its own frame or labels");
             }
+            // Where every function is inlined, no call is left that could grow the stack.
+            if !self.callees.all && data.insts.iter().any(|&inst| body[inst].flags.contains(Flags::MUSTTAIL)) {
+                return Err("its `musttail` call would no longer be a tail call");
+            }
         }
         Ok(body)
     }

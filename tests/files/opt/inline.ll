@@ -20,3 +20,15 @@ define i32 @caller(ptr %p) {
 ; CHECK-NOT: store
 ; CHECK: load i32, ptr %p
 ; CHECK-NEXT: call i32 @again
+
+define i32 @forward(ptr %next) alwaysinline {
+  %r = musttail call i32 %next(ptr %next)
+  ret i32 %r
+}
+
+; CHECK-LABEL: @dispatch
+; CHECK: call i32 @forward
+define i32 @dispatch(ptr %next) {
+  %r = musttail call i32 @forward(ptr %next) ; REMARK: `@forward` was not inlined: its `musttail` call
+  ret i32 %r
+}
