@@ -12,6 +12,8 @@ use crate::mir::{Inst, Operand, PhysReg};
 
 /// How many ranges of other intervals may give way to one interval.
 const MAX_DISPLACED: usize = 6;
+/// An interval with more ranges or references stays where it is, or each of many short ones would pay for looking at it.
+const MAX_DISPLACED_LENGTH: usize = 256;
 /// Costs count the instructions that miss their short form. A copy that stays also takes time whenever it runs.
 const COPY_COST: f32 = 4.0;
 /// That of one more register to save and restore.
@@ -81,6 +83,9 @@ impl Allocator<'_, '_> {
         for other in displaced.into_iter().map(|other| other as usize) {
             let other_interval = &self.intervals.list[other];
             let (own, ranges) = (self.order_of(other_interval), self.intervals.ranges(other_interval));
+            if ranges.len().max(other_interval.references.len()) > MAX_DISPLACED_LENGTH {
+                return None;
+            }
             let is_free = |&new: &usize| {
                 let is_saved = !own.is_callee_saved[new] || self.is_used[usize::from(own.rows(new)[0])];
                 is_saved && own.lanes == 1 && !collides(&self.taken, ranges, own.rows(new))
