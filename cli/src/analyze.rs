@@ -6,10 +6,10 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use backlit_core::report::{InputKind, Loop};
-use backlit_core::{CompileOptions, Report, Target};
+use backlit_core::{Report, Target};
 use clap::Args;
 
-use crate::args::{PreprocessorArgs, ReportFormat};
+use crate::args::{CodegenArgs, PreprocessorArgs, ReportFormat};
 use crate::clang::{ClangArgs, Input};
 use crate::render::{self, Printer};
 use crate::source_file::SourceFile;
@@ -19,15 +19,8 @@ use crate::{exit_code, output};
 pub struct AnalyzeArgs {
     /// LLVM IR, Hexagon assembly or C, or - for standard input
     file: PathBuf,
-    /// hexagon or arm [default: the input's, else hexagon]
-    #[arg(long)]
-    target: Option<Target>,
-    /// The processor [default: the input's, else the target's usual one]
-    #[arg(long)]
-    cpu: Option<String>,
-    /// Leave out these optional passes
-    #[arg(long, value_name = "PASS", value_delimiter = ',')]
-    disable_pass: Vec<String>,
+    #[command(flatten)]
+    codegen: CodegenArgs,
     /// Also say where each loop loses cycles, and what its figures leave out
     #[arg(long)]
     notes: bool,
@@ -41,9 +34,8 @@ pub struct AnalyzeArgs {
 }
 
 pub fn run(args: &AnalyzeArgs) -> Result<ExitCode> {
-    let mut options = CompileOptions::default();
-    (options.target, options.cpu, options.packets) = (args.target, args.cpu.clone(), true);
-    (options.disable_pass, options.preprocessor) = (args.disable_pass.clone(), args.preprocessor.options(&args.file));
+    let mut options = args.codegen.options();
+    (options.packets, options.preprocessor) = (true, args.preprocessor.options(&args.file));
     let Input { name, bytes, refusal } = args.clang.read(&args.file, &mut options)?;
     let source = SourceFile::new(name, backlit_core::decode(bytes));
     let report = refusal.map_or_else(|| backlit_core::compile(&source.text, &options), Ok)?;

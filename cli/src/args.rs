@@ -47,25 +47,41 @@ pub enum Command {
     },
 }
 
+/// The flags of every subcommand that compiles.
 #[derive(Args)]
-pub struct CompileArgs {
-    /// The input, or - for standard input
-    pub file: PathBuf,
+pub struct CodegenArgs {
     /// hexagon, arm or amdgpu [default: the input's, else hexagon]
     #[arg(long)]
     target: Option<Target>,
     /// The processor [default: the input's, else the target's usual one]
     #[arg(long)]
     cpu: Option<String>,
+    /// Leave out these optional passes
+    #[arg(long, value_name = "PASS", value_delimiter = ',')]
+    disable_pass: Vec<String>,
+}
+
+impl CodegenArgs {
+    pub fn options(&self) -> CompileOptions {
+        let mut options = CompileOptions::default();
+        (options.target, options.cpu) = (self.target, self.cpu.clone());
+        options.disable_pass = self.disable_pass.clone();
+        options
+    }
+}
+
+#[derive(Args)]
+pub struct CompileArgs {
+    /// The input, or - for standard input
+    pub file: PathBuf,
+    #[command(flatten)]
+    codegen: CodegenArgs,
     /// How hard to optimize
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", overrides_with = "level")]
     level: Level,
     /// Run just these passes on MIR; `none` only reads and prints
     #[arg(long, value_name = "PASS", value_delimiter = ',')]
     run_pass: Option<Vec<String>>,
-    /// Leave out these optional passes
-    #[arg(long, value_name = "PASS", value_delimiter = ',')]
-    disable_pass: Vec<String>,
     /// Stop after this pass, and print the code as it is there
     #[arg(long, value_name = "PASS")]
     stop_after: Option<String>,
@@ -134,12 +150,9 @@ pub enum CompileFormat {
 impl CompileArgs {
     pub fn options(&self) -> CompileOptions {
         let whole_report = self.emit == Some(CompileFormat::Json);
-        let mut options = CompileOptions::default();
-        options.target = self.target;
-        options.cpu = self.cpu.clone();
+        let mut options = self.codegen.options();
         options.opt_level = self.level.into();
         options.run_pass = self.run_pass.clone().map(|passes| passes.into_iter().filter(|p| p != "none").collect());
-        options.disable_pass = self.disable_pass.clone();
         options.stop_after = self.stop_after.clone();
         options.emit = match self.emit {
             Some(CompileFormat::Asm) => Some(Emit::Asm),

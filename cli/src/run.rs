@@ -6,10 +6,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use backlit_core::report::Run;
-use backlit_core::{Report, RunOptions, Target};
+use backlit_core::{Report, RunOptions};
 use clap::Args;
 
-use crate::args::{Level, PreprocessorArgs, ReportFormat};
+use crate::args::{CodegenArgs, Level, PreprocessorArgs, ReportFormat};
 use crate::clang::{ClangArgs, Input};
 use crate::render::{self, Printer};
 use crate::source_file::SourceFile;
@@ -22,18 +22,11 @@ const MAX_SHOWN_ELEMENTS: usize = 256;
 pub struct RunArgs {
     /// The input, or - for standard input
     file: PathBuf,
-    /// hexagon or arm [default: the input's, else hexagon]
-    #[arg(long)]
-    target: Option<Target>,
-    /// The processor [default: the input's, else the target's usual one]
-    #[arg(long)]
-    cpu: Option<String>,
+    #[command(flatten)]
+    codegen: CodegenArgs,
     /// How hard to optimize LLVM IR
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", overrides_with = "level")]
     level: Level,
-    /// Leave out these optional passes
-    #[arg(long, value_name = "PASS", value_delimiter = ',')]
-    disable_pass: Vec<String>,
     /// The function to call [default: an executable's entry point, `_start`, `main` or the first function]
     #[arg(long, value_name = "SYMBOL")]
     entry: Option<String>,
@@ -70,10 +63,9 @@ pub struct RunArgs {
 impl RunArgs {
     fn options(&self) -> RunOptions {
         let mut options = RunOptions::default();
-        let compile = &mut options.compile;
-        (compile.target, compile.cpu, compile.opt_level) = (self.target, self.cpu.clone(), self.level.into());
-        (compile.disable_pass, compile.preprocessor) =
-            (self.disable_pass.clone(), self.preprocessor.options(&self.file));
+        options.compile = self.codegen.options();
+        options.compile.opt_level = self.level.into();
+        options.compile.preprocessor = self.preprocessor.options(&self.file);
         (options.entry, options.args, options.returns) = (self.entry.clone(), self.args.clone(), self.returns.clone());
         (options.after, options.check_passes, options.counts) = (self.after.clone(), self.check_passes, self.counts);
         (options.max_steps, options.max_memory) = (self.max_steps, self.max_memory);

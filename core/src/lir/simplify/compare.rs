@@ -70,14 +70,19 @@ pub(super) fn extreme(b: &mut Builder<'_>, op: Op, x: Value, y: Value) -> Option
     settled(b.func, cond, x, y).map(|first_wins| if first_wins { x } else { y })
 }
 
+/// The arm that a select or a blend can always give.
+pub(in crate::lir) fn settled_arm(func: &Function, condition: Value, x: Value, y: Value) -> Option<Value> {
+    match func.constant(condition) {
+        Some(holds) => Some(if holds != 0 { x } else { y }),
+        None if x == y || func.op(y) == Op::Undef => Some(x),
+        None => (func.op(x) == Op::Undef).then_some(y),
+    }
+}
+
 pub(super) fn select(b: &mut Builder<'_>, condition: Value, x: Value, y: Value) -> Option<Value> {
     let ty = b.ty(x);
-    if let Some(holds) = b.func.constant(condition) {
-        return Some(if holds != 0 { x } else { y });
-    } else if x == y || b.func.op(y) == Op::Undef {
-        return Some(x);
-    } else if b.func.op(x) == Op::Undef {
-        return Some(y);
+    if let Some(arm) = settled_arm(b.func, condition, x, y) {
+        return Some(arm);
     } else if let Some((negated, _)) = with_constant(b.func, condition, Op::Xor) {
         return Some(b.select(negated, y, x));
     }

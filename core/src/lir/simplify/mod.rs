@@ -10,6 +10,7 @@ mod logic;
 
 use smallvec::SmallVec;
 
+pub(super) use self::compare::settled_arm;
 pub(super) use self::fold::fold;
 use super::builder::{Builder, Values};
 use super::{Function, Op, Type, Value, vector};

@@ -1,6 +1,6 @@
 //! The builder's rules for vectors. Most of them look through the operations that only move lanes about.
 
-use crate::lir::simplify::{fold, with_constant};
+use crate::lir::simplify::{fold, settled_arm, with_constant};
 use crate::lir::{Builder, Cond, Extension, Function, Op, Type, Value, Values};
 
 pub(in crate::lir) fn simplify(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
@@ -132,12 +132,8 @@ fn insert(b: &mut Builder<'_>, vector: Value, scalar: Value, index: Value) -> Op
 
 fn select(b: &mut Builder<'_>, op: Op, condition: Value, x: Value, y: Value) -> Option<Value> {
     let ty = b.ty(x);
-    if let Some(holds) = b.func.constant(condition) {
-        return Some(if holds != 0 { x } else { y });
-    } else if x == y || b.func.op(y) == Op::Undef {
-        return Some(x);
-    } else if b.func.op(x) == Op::Undef {
-        return Some(y);
+    if let Some(arm) = settled_arm(b.func, condition, x, y) {
+        return Some(arm);
     } else if let Some((negated, 1 | -1)) = with_constant(b.func, condition, Op::Xor) {
         return Some(b.op(op, ty, &[negated, y, x]));
     }
