@@ -4,7 +4,7 @@
 ; REMARK-NOT: lane by lane
 target triple = "hexagon"
 
-; Sums of 64-bit products stay in vector registers. Each lane must equal the same arithmetic on scalars.
+; Arithmetic on 64-bit products stays in vector registers. Each lane must equal the same arithmetic on scalars.
 
 ; CHECK-LABEL: high:
 ; CHECK: vmpyo(
@@ -102,6 +102,32 @@ define i32 @difference_lane(i32 %a, i32 %b) noinline #0 {
   ret i32 %r
 }
 
+; CHECK-LABEL: clamped:
+; CHECK: vmux(
+; CHECK-NOT: memw
+; CHECK: jumpr r31
+define <32 x i32> @clamped(<32 x i32> %a, <32 x i32> %b) noinline #0 {
+  %a.s = sext <32 x i32> %a to <32 x i64>
+  %b.s = sext <32 x i32> %b to <32 x i64>
+  %p = mul <32 x i64> %a.s, %b.s
+  %s = ashr <32 x i64> %p, splat (i64 28)
+  %below = call <32 x i64> @llvm.smin.v32i64(<32 x i64> %s, <32 x i64> splat (i64 2147483647))
+  %within = call <32 x i64> @llvm.smax.v32i64(<32 x i64> %below, <32 x i64> splat (i64 -2147483648))
+  %r = trunc <32 x i64> %within to <32 x i32>
+  ret <32 x i32> %r
+}
+
+define i32 @clamped_lane(i32 %a, i32 %b) noinline #0 {
+  %a.s = sext i32 %a to i64
+  %b.s = sext i32 %b to i64
+  %p = mul i64 %a.s, %b.s
+  %s = ashr i64 %p, 28
+  %below = call i64 @llvm.smin.i64(i64 %s, i64 2147483647)
+  %within = call i64 @llvm.smax.i64(i64 %below, i64 -2147483648)
+  %r = trunc i64 %within to i32
+  ret i32 %r
+}
+
 define i32 @differences(ptr %on_vectors, ptr %on_scalars) noinline #0 {
 entry:
   br label %loop
@@ -131,9 +157,11 @@ define i32 @main() {
   %rounded = call i32 @differences(ptr @rounded, ptr @rounded_lane)
   %unsigned = call i32 @differences(ptr @unsigned, ptr @unsigned_lane)
   %difference = call i32 @differences(ptr @difference, ptr @difference_lane)
+  %clamped = call i32 @differences(ptr @clamped, ptr @clamped_lane)
   %two = add i32 %high, %rounded
   %three = add i32 %two, %unsigned
-  %all = add i32 %three, %difference
+  %four = add i32 %three, %difference
+  %all = add i32 %four, %clamped
   ret i32 %all
 }
 

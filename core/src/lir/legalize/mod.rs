@@ -23,7 +23,7 @@ mod vector_intrinsics;
 mod vector_ops;
 mod vectors;
 mod whole;
-mod wide_products;
+mod wide_lanes;
 
 use std::cell::RefCell;
 

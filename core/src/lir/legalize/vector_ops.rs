@@ -20,7 +20,7 @@ impl Legalizer<'_> {
                 match (self.whole_type(data.ty), self.whole_operands(&data.args)?) {
                     (Some(ty), Some(args)) => self.whole_arithmetic(data, ty, &args),
                     (Some(ty), None) if matches!(data.op, ir::Op::Cast(CastOp::Trunc)) => {
-                        self.truncated_products(data.args[0], ty)?
+                        self.truncated_words(data.args[0], ty)?
                     }
                     _ => None,
                 }
