@@ -23,3 +23,23 @@ end:
 ; ASM-CHECK: memw({{r[0-9]+}}++#12)
 ; ASM-CHECK-NOT: cmp
 ; ASM-CHECK: :endloop0
+
+; `a[n - 1 - i]` is `a[n + ~i]` to LLVM.
+define i32 @backwards(ptr %a, i32 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %sum = phi i32 [ 0, %entry ], [ %more, %loop ]
+  %complement = xor i32 %i, -1
+  %index = add i32 %n, %complement
+  %cell = getelementptr i32, ptr %a, i32 %index
+  %value = load i32, ptr %cell
+  %more = xor i32 %sum, %value
+  %next = add nuw i32 %i, 1
+  %done = icmp eq i32 %next, %n
+  br i1 %done, label %end, label %loop
+end:
+  ret i32 %more
+}
+; ASM-CHECK: memw({{r[0-9]+}}++#-4)

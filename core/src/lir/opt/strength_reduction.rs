@@ -170,6 +170,8 @@ impl Reducer<'_, '_> {
         match op {
             _ if !self.forms.contains_key(&x) && !self.forms.contains_key(&y) => None,
             Op::Add | Op::Sub => self.form_of(x)?.plus(&self.form_of(y)?, if op == Op::Add { 1 } else { -1 }),
+            // This is how LLVM writes `-1 - i`, as in `a[n - 1 - i]`.
+            Op::Xor if constant == Some(-1) => self.form_of(y)?.plus(&self.form_of(x)?, -1),
             Op::Mul => Affine::default().plus(&self.form_of(x)?, constant?),
             Op::Shl => Affine::default().plus(&self.form_of(x)?, 1i32.checked_shl(constant? as u32)?),
             _ => None,
