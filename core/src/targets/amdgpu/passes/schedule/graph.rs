@@ -39,6 +39,8 @@ pub(super) struct Node {
     pub latency: u32,
     /// The latencies of the slowest chain of loads that it must come after.
     pub depth: u32,
+    /// For a scalar copy, the load whose result it passes on. The copy will be coalesced, so its readers do the waiting.
+    copied_load: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -137,11 +139,21 @@ impl Builder<'_> {
                 node: dependence.on,
                 is_data: matches!(dependence.kind, DependenceKind::Data { .. }),
             });
-            for edge in dependences.chain(in_order) {
+            let first_edge = edges.len();
+            for mut edge in dependences.chain(in_order) {
+                let is_load = matches!(nodes[edge.node].kind, Kind::Load(_));
+                let load = if is_load { Some(edge.node) } else { nodes[edge.node].copied_load };
+                if edge.is_data && inst.is_copy() && matches!(node.class, Class::Salu) {
+                    (node.copied_load, edge.is_data) = (load, !is_load);
+                } else if let Some(load) = load.filter(|_| edge.is_data && !is_load) {
+                    edges.push((number as u32, Edge { node: load, is_data: true }));
+                }
+                edges.push((number as u32, edge));
+            }
+            for (_, edge) in &edges[first_edge..] {
                 let before = &nodes[edge.node];
                 let is_waited_for = edge.is_data && before.kind != Kind::Alu;
                 node.depth = node.depth.max(before.depth + if is_waited_for { before.latency } else { 0 });
-                edges.push((number as u32, edge));
             }
             nodes.push(node);
         }
@@ -167,7 +179,7 @@ impl Builder<'_> {
             Unit::Global | Unit::Flat | Unit::Scratch | Unit::Buffer => Kind::Load(Memory::Vector),
         };
         let (cycles, latency) = (self.subtarget.issue_cycles(inst.opcode), self.subtarget.result_latency(inst.opcode));
-        Node { id, kind, class: Class::of(func, inst), cycles, latency, depth: 0 }
+        Node { id, kind, class: Class::of(func, inst), cycles, latency, depth: 0, copied_load: None }
     }
 }
 
