@@ -12,7 +12,7 @@ use crate::report::{LiveValue, RegisterPressure};
 /// A finished function as it was printed.
 pub(crate) struct PrintedCode<'a> {
     pub func: &'a Function,
-    /// The line of each instruction, in ascending order.
+    /// The line of each instruction, in ascending order. Those that are issued together share one.
     pub lines: &'a [(InstId, u32)],
 }
 
@@ -32,12 +32,11 @@ pub(crate) fn describe(
     pressure.output_line = printed.lines.first()?.1;
     let (mut peak, mut carried) = (None, code.first(code.entry()).and_then(|id| counts[id]).map_or(0, |live| live[0]));
     for &(id, line) in printed.lines {
-        pressure.live.resize((line - pressure.output_line) as usize, carried);
-        let Some([before, after]) = counts[id] else {
-            pressure.live.push(carried);
-            continue;
-        };
-        pressure.live.push(before.max(after));
+        let index = (line - pressure.output_line) as usize;
+        let is_shared = index < pressure.live.len();
+        pressure.live.resize(index + 1, carried);
+        let Some([before, after]) = counts[id] else { continue };
+        pressure.live[index] = before.max(after).max(if is_shared { pressure.live[index] } else { 0 });
         carried = after;
         if before.max(after) > pressure.peak {
             (pressure.peak, pressure.peak_line, peak) = (before.max(after), line, Some((id, after > before)));

@@ -9,6 +9,7 @@ use crate::codegen::register_pressure::PrintedCode;
 use crate::diagnostics::Diagnostic;
 use crate::ir::FunctionRef;
 use crate::listing::Listing;
+use crate::mir::InstFlags;
 use crate::pass::Log;
 use crate::pipeline::Run;
 use crate::targets::AsmPrinter;
@@ -110,7 +111,7 @@ fn finish(mut function: Compilation<'_>, object: Option<&mc::ObjectFile<'_>>, se
             let mc::Printed { listing, lines } = print_with_lines(&*function.subtarget, &emitter.out, options);
             function.result.occupancy_limit = function.subtarget.occupancy_limit(&func.resources);
             if let Some(stage) = &function.pressure_stage {
-                let lines = instruction_lines(&emitter.out, &lines);
+                let lines = instruction_lines(func, &emitter.out, &lines);
                 function.result.pressure =
                     function.subtarget.register_pressure(stage, &PrintedCode { func, lines: &lines });
             }
@@ -134,13 +135,22 @@ fn print_with_lines(subtarget: &dyn AsmPrinter, stream: &mc::Stream, options: &C
     mc::Printed { listing, lines }
 }
 
-/// The machine instructions of a stream without bundles, each with its line. `lines` has that of each item.
-fn instruction_lines(stream: &mc::Stream, lines: &[u32]) -> Vec<(mir::InstId, u32)> {
-    let line_of = |(item, &line): (&mc::Item, &u32)| match item {
-        mc::Item::Inst(inst) => Some((inst.origin.inst?, line)),
-        _ => None,
-    };
-    stream.items.iter().zip(lines).filter_map(line_of).collect()
+/// The machine instructions of a stream without packets, each with its line. `lines` has that of each item.
+fn instruction_lines(func: &mir::Function, stream: &mc::Stream, lines: &[u32]) -> Vec<(mir::InstId, u32)> {
+    let mut inline_asm = func.all_insts().filter(|&id| func[id].opcode == mir::op::INLINEASM);
+    let mut found: Vec<(mir::InstId, u32)> = Vec::new();
+    for (item, &line) in stream.items.iter().zip(lines) {
+        let first = match *item {
+            mc::Item::Inst(ref inst) => inst.origin.inst,
+            mc::Item::InlineAsm(_, span) if found.last().is_none_or(|&(last, _)| func[last].origin != span) => {
+                inline_asm.find(|&id| func[id].origin == span)
+            }
+            _ => None,
+        };
+        let bundled = |&id: &mir::InstId| func.next(id).filter(|&next| func[next].flags.contains(InstFlags::BUNDLED));
+        found.extend(std::iter::successors(first, bundled).map(|id| (id, line)));
+    }
+    found
 }
 
 /// `-Wframe-larger-than` is left to the back end, since only that knows the frame.

@@ -75,6 +75,25 @@ fn pressure_follows_the_path_of_one_lane() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn pairs_and_inline_assembly_have_lines_too() -> Result<()> {
+    let ir = r#"define <3 x float> @f(float %x, float %y) {
+          %a = fmul float %x, %x
+          %b = fadd float %y, %y
+          %c = call float asm sideeffect "v_mov_b32 $0, 0", "=v"()
+          %one = insertelement <3 x float> poison, float %a, i32 0
+          %two = insertelement <3 x float> %one, float %b, i32 1
+          %all = insertelement <3 x float> %two, float %c, i32 2
+          ret <3 x float> %all
+        }"#;
+    let report = with_pressure(ir, "f")?;
+    let lines: Vec<&str> = report.output.lines().collect();
+    let writer = |line: u32| lines[(line as usize).saturating_sub(1)].split_whitespace().next();
+    let writers: Vec<_> = vgprs(&report)?.values.iter().filter_map(|value| writer(value.output_line)).collect();
+    assert_eq!(writers, ["v_dual_mul_f32", "v_dual_mul_f32", "v_mov_b32"], "{}", report.output);
+    Ok(())
+}
+
 /// A kernel that combines rows of `lanes` floats, two by two and then all, and reserves some LDS.
 fn rows(count: usize, lanes: usize, lds_bytes: usize) -> String {
     let ty = format!("<{lanes} x float>");

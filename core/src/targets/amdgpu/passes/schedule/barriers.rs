@@ -78,7 +78,6 @@ impl Class {
     }
 }
 
-/// The moves of AGPRs have the trait of MFMA too, but only one source.
 /// The barriers of a region so far.
 #[derive(Default)]
 pub(super) struct Barriers {
