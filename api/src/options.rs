@@ -77,6 +77,11 @@ pub struct CompileOptions {
     pub verify: bool,
     /// How many functions to compile at once. 0 and 1 start no threads. The result does not depend on it.
     pub threads: usize,
+    /// For the playground, which shows one function at a time. Of IR, only the function of this name has its packets
+    /// and routine remarks in the report, or else the first that compiles.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub details_of: Option<String>,
     /// The macros and further files for an input that is assembly.
     pub preprocessor: PreprocessorOptions,
 }

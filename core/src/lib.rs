@@ -36,6 +36,7 @@ mod pass;
 mod pipeline;
 #[cfg(feature = "sim")]
 mod sim;
+mod sort;
 mod support;
 mod targets;
 mod timing;

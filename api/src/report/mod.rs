@@ -54,6 +54,11 @@ pub struct Report {
     /// output is ARM assembly.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sizes: Vec<u8>,
+    /// For each line of `output`, a bit for every slot that it takes in a packet that the option `details_of` left out.
+    /// It ends with the last such line.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub other_slots: Vec<u8>,
     /// The files that `source_lines` refer to. That of the compile unit comes first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub source_files: Vec<SourceFile>,
@@ -99,6 +104,7 @@ impl Report {
             output: String::new(),
             origins: Vec::new(),
             sizes: Vec::new(),
+            other_slots: Vec::new(),
             source_files: Vec::new(),
             source_lines: Vec::new(),
             functions: Vec::new(),

@@ -3,6 +3,9 @@
 //! A result depends on the function's body, on the text outside all bodies, and on the options. If a pass read
 //! another body, it depends on that too, and is not kept.
 
+// In WebAssembly, `==` compares one byte at a time.
+use memchr::arch::all::is_equal;
+
 use super::Session;
 use super::runner::FunctionResult;
 use crate::diagnostics::Span;
@@ -31,7 +34,7 @@ impl Cache {
     /// The cache of a run whose results are yet to come.
     pub fn new(session: &Session<'_>, module: &ir::Module, functions: &[ir::GlobalId]) -> Cache {
         let mut options = session.options.clone();
-        options.stages = Stages::None;
+        (options.stages, options.details_of) = (Stages::None, None);
         let key = CacheKey {
             options,
             cpu: session.machine.cpu,
@@ -47,8 +50,8 @@ impl Cache {
         Cache { key, text: session.text.to_owned(), bodies, results: Vec::new() }
     }
 
-    pub fn keep(&mut self, results: &[FunctionResult]) {
-        self.results = results.to_vec();
+    pub fn keep(&mut self, results: Vec<FunctionResult>) {
+        self.results = results;
     }
 
     /// For each function of the run `now`, its result if that still holds. Empty if none can.
@@ -59,15 +62,21 @@ impl Cache {
         let results = std::mem::take(&mut self.results).into_iter().enumerate();
         let reused = results.map(|(nth, mut result)| {
             let lacks_stages = wants_stages(nth) && result.snapshots.is_empty();
-            if result.read_other_bodies || lacks_stages || self.body(nth) != now.body(nth) {
+            if result.read_other_bodies || lacks_stages || !is_equal(self.body(nth), now.body(nth)) {
                 return None;
             }
             if !wants_stages(nth) {
                 result.snapshots.clear();
             }
+            let (old, new) = (self.bodies[nth], now.bodies[nth]);
+            // Nearly all places lie in the function's own body, and those need no search.
+            let moved = |offset: u32| match offset {
+                _ if old.start <= offset && offset < old.end => offset - old.start + new.start,
+                _ => self.moved(offset, now),
+            };
             result.for_each_span(&mut |span| {
                 if *span != Span::NONE {
-                    *span = Span::between(self.moved(span.start, now), self.moved(span.end, now));
+                    *span = Span::between(moved(span.start), moved(span.end));
                 }
             });
             Some(result)
@@ -75,8 +84,8 @@ impl Cache {
         reused.collect()
     }
 
-    fn body(&self, nth: usize) -> &str {
-        &self.text[self.bodies[nth].bytes()]
+    fn body(&self, nth: usize) -> &[u8] {
+        &self.text.as_bytes()[self.bodies[nth].bytes()]
     }
 
     fn between_bodies(&self) -> impl Iterator<Item = Option<&str>> {

@@ -65,9 +65,6 @@ pub(super) fn compile(
         function.run(&passes, options.verify);
         finish(function, emits_assembly.then_some(&object), session)
     });
-    if let Some(cache) = cache {
-        cache.keep(&results);
-    }
 
     let (mut opening, mut closing) = (Listing::default(), Listing::default());
     if emits_assembly {
@@ -84,12 +81,18 @@ pub(super) fn compile(
         mir::text::print_module(text, Some(backend.triple), &mut opening);
     }
     report.add_output(&opening);
-    for result in results {
-        report.add_function(result);
+    let detailed = options.details_of.as_ref().map(|name| {
+        let named = results.iter().position(|result| result.name == *name);
+        named.or_else(|| results.iter().position(|result| result.output.is_some()))
+    });
+    for (nth, result) in results.iter().enumerate() {
+        report.add_function(result, detailed.is_none_or(|detailed| detailed == Some(nth)));
     }
     report.add_output(&closing);
     report.add_diagnostics(log.diagnostics);
-
+    if let Some(cache) = cache {
+        cache.keep(results);
+    }
     Ok(())
 }
 

@@ -9,6 +9,7 @@ use super::tracker::{Subject, Tracker};
 use crate::diagnostics::{LineIndex, Remark, Span};
 use crate::listing::Listing;
 use crate::report::{self, RemarkKind};
+use crate::sort::SharedSort;
 
 /// A remark, with what the driver has found out about its instruction. A line is 0 if the instruction is not there.
 #[derive(Clone)]
@@ -73,9 +74,13 @@ impl RemarkCollector {
 }
 
 impl PlacedRemark {
+    pub fn is_routine(&self) -> bool {
+        self.remark.is_routine(self.subject.hotness.loop_depth)
+    }
+
     /// `span` is the function's place in the input, and `first_line` its first line in the output.
     pub fn locate(self, function: &str, span: Span, first_line: u32, lines: &LineIndex<'_>) -> report::Remark {
-        let is_routine = self.remark.is_routine(self.subject.hotness.loop_depth);
+        let is_routine = self.is_routine();
         let mut located = self.remark.locate(self.pass, function, span, lines);
         located.routine = is_routine;
         located.hotness = self.subject.hotness.frequency.round() as u32;
@@ -113,7 +118,7 @@ pub(super) fn merge_repeats(mut remarks: Vec<report::Remark>) -> Vec<report::Rem
 
 /// First what a programmer can act on, then what else is of note, then the routine. Within each, hot code comes first.
 pub(super) fn sort(remarks: &mut [report::Remark]) {
-    remarks.sort_by_cached_key(|remark| {
+    remarks.shared_sort_by_cached_key(|remark| {
         let is_actionable = remark.kind == RemarkKind::Missed || remark.help.is_some();
         (remark.routine, !is_actionable, Reverse(remark.hotness))
     });

@@ -9,6 +9,7 @@ use crate::diagnostics::{Diagnostic, LineIndex};
 use crate::ir::DebugLocations;
 use crate::listing::Listing;
 use crate::report::{FunctionSummary, RegisterPressure, Resource, SourceLine, Stage};
+use crate::sort::SharedSort;
 
 pub(crate) struct ReportBuilder<'a> {
     report: Report,
@@ -43,6 +44,25 @@ impl<'a> ReportBuilder<'a> {
             packet.move_down(self.report.origins.len() as u32);
             self.report.packets.push(packet);
         }
+        self.add_lines(listing);
+    }
+
+    /// Takes the place of the packets themselves, which are slow to copy.
+    fn add_slots(&mut self, listing: &Listing) {
+        if listing.packets.is_empty() {
+            return;
+        }
+        let first = self.report.origins.len();
+        self.report.other_slots.resize(first + listing.origins.len(), 0);
+        for instruction in listing.packets.iter().flat_map(|packet| &packet.instructions) {
+            let taken = self.report.other_slots.get_mut(first + instruction.line as usize - 1);
+            if let (Some(taken), Some(slot)) = (taken, instruction.slot) {
+                *taken |= 1 << slot;
+            }
+        }
+    }
+
+    fn add_lines(&mut self, listing: &Listing) {
         if !listing.sizes.is_empty() {
             self.report.sizes.resize(self.report.origins.len(), 0);
             self.report.sizes.extend(&listing.sizes);
@@ -55,24 +75,32 @@ impl<'a> ReportBuilder<'a> {
         self.report.origins.extend(self.lines.lines(&listing.origins));
     }
 
-    pub fn add_function(&mut self, result: FunctionResult) {
-        let FunctionResult { name, span, output, stats, resources, diagnostics, remarks, snapshots, code, .. } = result;
+    /// Without `details`, the function's packets and routine remarks are left out.
+    pub fn add_function(&mut self, result: &FunctionResult, details: bool) {
+        let FunctionResult { name, output, resources, diagnostics, remarks, snapshots, code, .. } = result;
+        let (span, stats) = (result.span, result.stats);
         let output_line = if output.is_some() { self.report.origins.len() as u32 + 1 } else { 0 };
-        if let Some((func, lines)) = code.map(|code| *code) {
+        if let Some((func, lines)) = code.as_deref().cloned() {
             self.code.push((func, lines.into_iter().map(|(id, line)| (id, line + output_line - 1)).collect()));
         }
         if let Some(output) = output {
-            self.add_output(&output);
+            if details {
+                self.add_output(output);
+            } else {
+                self.add_slots(output);
+                self.add_lines(output);
+            }
             self.report.stats += stats;
         }
         if !snapshots.is_empty() {
-            self.add_pressure(result.pressure, output_line);
+            self.add_pressure(result.pressure.clone(), output_line);
         }
-        self.diagnostics.extend(diagnostics);
+        self.diagnostics.extend_from_slice(diagnostics);
         let lines = &self.lines;
-        let located = remarks.into_iter().map(|remark| remark.locate(&name, span, output_line, lines));
+        let wanted = remarks.iter().filter(|remark| details || !remark.is_routine());
+        let located = wanted.map(|remark| remark.clone().locate(name, span, output_line, lines));
         self.report.remarks.extend(remarks::merge_repeats(located.collect()));
-        self.report.stages.extend(snapshots.into_iter().map(|Snapshot { pass, stats, listing }| {
+        self.report.stages.extend(snapshots.iter().cloned().map(|Snapshot { pass, stats, listing }| {
             let changed = listing.is_some();
             let Listing { text, origins, blocks, bits, .. } = listing.unwrap_or_default();
             let origins = lines.lines(&origins).collect();
@@ -81,9 +109,9 @@ impl<'a> ReportBuilder<'a> {
             (stage.text, stage.origins, stage.blocks, stage.bits) = (text, origins, blocks, bits);
             stage
         }));
-        let resources = resources.into_iter().map(|(name, amount)| Resource::new(name, amount)).collect();
+        let resources = resources.iter().map(|&(name, amount)| Resource::new(name, amount)).collect();
         let mut summary = FunctionSummary::default();
-        (summary.name, summary.line, summary.output_line) = (name, lines.line(span), output_line);
+        (summary.name, summary.line, summary.output_line) = (name.clone(), lines.line(span), output_line);
         (summary.stats, summary.resources) = (stats, resources);
         summary.occupancy_limit = result.occupancy_limit.map(str::to_owned);
         self.report.functions.push(summary);
@@ -112,7 +140,7 @@ impl<'a> ReportBuilder<'a> {
             located.notes.extend(place.map(|place| format!("this comes from {place}")));
             self.report.diagnostics.push(located);
         }
-        self.report.diagnostics.sort_by_key(|diagnostic| (diagnostic.range.line, diagnostic.range.column));
+        self.report.diagnostics.shared_sort_by_key(|diagnostic| (diagnostic.range.line, diagnostic.range.column));
         remarks::sort(&mut self.report.remarks);
         // Functions share attribute groups, and what is wrong with one is said once.
         let mut seen = FxHashSet::default();

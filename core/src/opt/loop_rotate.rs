@@ -11,6 +11,7 @@ use crate::diagnostics::Remark;
 use crate::graph::{Cfg, Dominators, Loop, Loops};
 use crate::ir::{Block, BlockData, Function, FunctionFlags, FunctionRef, Inst, Op, Value};
 use crate::opt::IrPassCx;
+use crate::sort::SharedSort;
 
 /// Most of these are loads and casts that are about to vanish.
 const MAX_TEST_LENGTH: usize = 16;
@@ -46,7 +47,7 @@ pub(crate) fn run(func: &mut Function, source: FunctionRef<'_>, cx: &mut IrPassC
             });
         }
     }
-    order.sort_unstable();
+    order.shared_sort_unstable();
     reorder_blocks(func, &order.into_iter().map(|(_, block)| block).collect::<Vec<_>>());
 }
 

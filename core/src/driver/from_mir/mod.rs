@@ -53,7 +53,7 @@ pub(super) fn compile(session: &Session<'_>, report: &mut ReportBuilder<'_>) -> 
         function.finish(output)
     };
     for result in session.results(outline.functions.len(), Vec::new(), &compile) {
-        report.add_function(result);
+        report.add_function(&result, true);
     }
     Ok(())
 }

@@ -4,11 +4,12 @@ use super::{STAGE_SHIFT, flags_of, instr_of};
 use crate::diagnostics::{Diagnostic, Span};
 use crate::mc::{Bundle, Inst, InstPrinter, Item, Operand, Stream};
 use crate::report::{self, PacketInstruction};
+use crate::sort::SharedSort;
 use crate::targets::AsmReview;
 use crate::targets::hexagon::isa::{self, ISA, Reach};
 use crate::targets::hexagon::packet::{self, Instr, Packet};
 use crate::targets::hexagon::report::PacketList;
-use crate::targets::hexagon::{HexagonSubtarget, asm};
+use crate::targets::hexagon::{HexagonSubtarget, READS_ASSEMBLY, asm};
 
 /// `lines` has the line on which each item of the stream is printed.
 pub(super) fn describe(
@@ -35,7 +36,7 @@ pub(super) fn describe(
                 list.push(described, Packet::new(&instrs, flags, subtarget.core), Some(layout));
                 list.set_stages(bundle.insts.iter().map(|inst| (inst.flags >> STAGE_SHIFT).checked_sub(1)));
             }
-            Item::InlineAsm(..) => {
+            Item::InlineAsm(..) if READS_ASSEMBLY => {
                 // The text may hold anything, so no hazard is given across its ends.
                 let review = read_inline_asm(subtarget, items);
                 for mut described in review.packets {
@@ -56,7 +57,7 @@ pub(super) fn describe(
     }
     let (packets, mut loops) = list.finish();
     loops.extend(inline_loops);
-    loops.sort_by_key(|found| found.line);
+    loops.shared_sort_by_key(|found| found.line);
     (packets, loops)
 }
 

@@ -10,6 +10,7 @@ use crate::codegen::lanes::lanes_of;
 use crate::graph::LoopEdge;
 use crate::mir::{Function, Opcode, op as generic};
 use crate::pass::Patterns;
+use crate::sort::SharedSort;
 use crate::targets::hexagon::isa::{self, Attrs, ISA};
 use crate::targets::hexagon::passes::packetize::can_forward;
 use crate::targets::hexagon::passes::patterns::{CURRENT_LOADS, NEW_VALUE_STORES};
@@ -153,7 +154,7 @@ impl Builder<'_> {
                 }
             }
         }
-        mentions.sort_unstable();
+        mentions.shared_sort_unstable();
         mentions
     }
 
