@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
-import type { Page } from "@playwright/test";
+import type { Page, Route } from "@playwright/test";
 import { openInFirefox } from "./support/browsers";
 import { DOUBLE_WRITE, scale } from "./support/programs";
 import { expect, Playground, seriousViolations, test } from "./support/playground";
@@ -87,8 +87,8 @@ test.describe("a first visit", () => {
   const gzipped = (file: string) => gzipSync(readFileSync(`dist/${file}`)).length;
 
   const visits = [
-    { what: "the opening example", fragment: "", text: "Slot 0", module: "checker", megabytes: 0.9 },
-    { what: "a link to LLVM IR", fragment: "#example=start/dot-product", text: "dot:", module: "hexagon", megabytes: 1.75 },
+    { what: "the opening example", fragment: "", text: "Slot 0", module: "checker", megabytes: 0.8 },
+    { what: "a link to LLVM IR", fragment: "#example=start/dot-product", text: "dot:", module: "hexagon", megabytes: 1.5 },
   ];
   for (const { what, fragment, text, module, megabytes } of visits) {
     test(`downloads at most ${megabytes} MB, gzipped, until ${what} shows its output`, async ({ playground, page, site }) => {
@@ -133,4 +133,23 @@ test("a target's module is fetched when an input first needs it", async ({ playg
   await playground.paste(`; RUN: llc -mcpu=gfx1100\n${scale(1)}`);
   await expect(playground.output).toContainText("v_xor_b32");
   expect(modules()).toEqual(["arm", "amdgpu"]);
+});
+
+test("the packets of inline assembly come from the tools, which the code itself does not need", async ({ playground, site }) => {
+  await playground.open();
+  await playground.paste('define void @f() {\n  call void asm sideeffect "{ r7 = #42 }", "~{r7}"()\n  ret void\n}');
+  await expect(playground.output).toContainText("r7 = #42");
+  expect(site.requests.filter((file) => file.startsWith("compiler-tools"))).toEqual([]);
+  await playground.view("Packets");
+  await expect(playground.output.getByRole("group", { name: /Slot/ }).getByText("#42")).toBeVisible();
+});
+
+test("a link to an example waits for the examples that are fetched later", async ({ playground, page }) => {
+  const asked = new Promise<Route>((resolve) => void page.route("**/examples-*.js", resolve));
+  await playground.open("");
+  const route = await asked;
+  await page.evaluate(() => new Promise((resolve) => setTimeout(resolve, 50, (location.hash = "#example=packets/double-write"))));
+  await route.continue();
+  await expect(playground.diagnostics).toContainText("double-write");
+  await expect(page.getByRole("alert")).toHaveCount(0);
 });

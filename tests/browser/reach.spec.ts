@@ -8,8 +8,13 @@ test.beforeEach(({ playground }) => playground.open());
 test("the editor finds text that is far out of view", async ({ playground, page }) => {
   await playground.paste(`${largeModule(900)}; needle`);
   await playground.input.press("ControlOrMeta+Home");
-  await page.keyboard.press("ControlOrMeta+f");
-  await page.getByRole("textbox", { name: "Find" }).pressSequentially("needle");
+  const field = page.getByRole("textbox", { name: "Find" });
+  // The search is fetched once the editor has the focus.
+  await expect(async () => {
+    await page.keyboard.press("ControlOrMeta+f");
+    await expect(field).toBeVisible({ timeout: 500 });
+  }).toPass();
+  await field.pressSequentially("needle");
   await page.keyboard.press("Enter");
   await expect(playground.input.getByText("needle")).toBeInViewport();
 });

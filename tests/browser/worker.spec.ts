@@ -5,7 +5,7 @@ import { expect, test } from "./support/playground";
 
 /** Put before the real worker, this makes it misbehave on inputs that ask for it. */
 const FAULTS = `addEventListener("message", ({ data }) => {
-  const source = data.argument?.source ?? "";
+  const source = data.method === "answer" ? new TextDecoder().decode(data.argument[0]) : "";
   if (source.includes("; crash")) throw new Error("out of luck");
   if (source.includes("; hang")) for (;;);
   if (source.includes("; dawdle")) for (const end = Date.now() + 200; Date.now() < end; );

@@ -22,6 +22,12 @@ declare module "built:widget-styles" {
   export default css;
 }
 
+/** The group of examples that greets a newcomer. */
+declare module "built:first-examples" {
+  const examples: { id: string }[];
+  export default examples;
+}
+
 declare module "built:examples" {
   const examples: unknown[];
   export default examples;
@@ -30,7 +36,10 @@ declare module "built:examples" {
 /** web/src/main.rs */
 declare module "built:interface" {
   export default function load(options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
-  export function startPage(root: Element, examples: unknown[]): void;
+  export class Playground {
+    constructor(root: Element, examples: unknown[]);
+    setExamples(examples: unknown[]): void;
+  }
   export class Widget {
     constructor(root: Element);
     /** Starts again from these attributes. */
@@ -44,11 +53,12 @@ declare module "built:interface" {
 declare module "built:compiler" {
   export default function load(options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
   export function compile(argument: unknown): unknown;
-  export function check(argument: unknown): unknown;
   export function answer(argument: unknown): unknown;
   export function report(argument: unknown): unknown;
   export function describe(argument: unknown): unknown;
   export function decode(argument: unknown): unknown;
+  /** Only the checker and the tools have this. */
+  export function check(argument: unknown): unknown;
   /** Only the tools have these. */
   export function run(argument: unknown): unknown;
   export function pack(argument: unknown): unknown;

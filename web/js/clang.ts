@@ -61,7 +61,7 @@ function download(): Promise<unknown> {
   return downloaded;
 }
 
-/** As `submit`, for a job whose argument is a query. */
+/** As `submit`, for a job whose argument is a list with the bytes of a query. */
 export function submitThroughClang(job: Job, module: ModuleName, request: ClangRequest, onDownload: (done: number, total: number) => void): () => void {
   const key = JSON.stringify(request);
   let isWanted = true;
@@ -75,7 +75,7 @@ export function submitThroughClang(job: Job, module: ModuleName, request: ClangR
     translations.delete(key);
     translations.set(key, translation);
     for (const old of [...translations.keys()].slice(0, -MAX_KEPT_TRANSLATIONS)) translations.delete(old);
-    cancel = submit({ ...job, argument: { ...(job.argument as object), translation } }, module);
+    cancel = submit({ ...job, argument: [...(job.argument as [Uint8Array]), translation] }, module);
   };
   const translate = () => {
     const own: Job = { method: "compile", argument: request, onResult: (value) => compile(value as Translation), onFailure: job.onFailure };

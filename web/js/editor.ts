@@ -1,11 +1,24 @@
 // The input editor: CodeMirror, behind the few calls that web/src/editor.rs makes.
 
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
-import { type Diagnostic as Underline, setDiagnostics } from "@codemirror/lint";
-import { search, searchKeymap } from "@codemirror/search";
-import { EditorState, RangeSetBuilder, StateEffect, StateField, type Text } from "@codemirror/state";
+import type { Diagnostic as Underline } from "@codemirror/lint";
+import { EditorState, type Extension, RangeSetBuilder, StateEffect, StateField, type Text } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView, keymap, lineNumbers, placeholder, ViewPlugin, type ViewUpdate } from "@codemirror/view";
-import type { Diagnostic, Fix, Range } from "./backlit";
+import type { Range } from "./backlit";
+
+/** These two are in web/views/src/messages.rs. */
+interface Diagnostic {
+  severity: "error" | "warning" | "note";
+  message: string;
+  range: Range;
+  labels: { range: Range; message: string; primary: boolean }[];
+  fixes: Fix[];
+}
+
+interface Fix {
+  title: string;
+  edits: [Range, string][];
+}
 
 /** The start, end and CSS class of a token. */
 type Token = [number, number, string];
@@ -97,11 +110,14 @@ export class Editor {
   private hovered = 0;
   /** The text that the diagnostics, and so their fixes, are about. */
   private diagnosed?: Text;
+  private underlines: Underline[] = [];
+  private hasUnderlined = false;
+  private searching?: Extension;
 
   constructor(
     parent: Element,
     private readonly readonly: boolean,
-    private readonly onEdit: (source: string, replacedAll: boolean) => void,
+    private readonly onEdit: (utf8: Uint8Array, replacedAll: boolean) => void,
     private readonly onPoint: (line: number, reveal: boolean) => void,
   ) {
     this.view = new EditorView({ parent, root: parent.getRootNode() as Document | ShadowRoot });
@@ -113,8 +129,8 @@ export class Editor {
     const extensions = [
       lineNumbers(),
       history(),
-      search({ top: true }),
-      keymap.of([...searchKeymap, ...defaultKeymap, ...historyKeymap]),
+      this.searching ?? [],
+      keymap.of([...defaultKeymap, ...historyKeymap]),
       placeholder("Paste LLVM IR, MIR, Hexagon assembly or its hex words"),
       tokenizer.init(() => tokenize),
       colours,
@@ -124,6 +140,7 @@ export class Editor {
       EditorView.updateListener.of((update) => this.updated(update)),
       EditorView.domEventHandlers({
         mousemove: (event, view) => this.hover(view.state.doc.lineAt(view.posAtCoords(event, false)).number),
+        focus: () => void this.addSearch().catch(() => {}),
         mouseleave: () => this.hover(0),
         // A dropped file replaces the input, which is the page's business.
         drop: (event) => Boolean(event.dataTransfer?.files.length),
@@ -140,20 +157,22 @@ export class Editor {
   setDiagnostics(diagnostics: Diagnostic[]): void {
     const { state } = this.view;
     this.diagnosed = state.doc;
-    const underlines = diagnostics.flatMap(({ severity, message, labels, fixes, ...place }): Underline[] => {
+    if (diagnostics.length === 0 && !this.hasUnderlined) return;
+    this.underlines = diagnostics.flatMap(({ severity, message, labels, fixes, range: place }): Underline[] => {
       const level = severity === "note" ? "info" : severity;
       const underline = (range: Range, text: string): Underline => ({ ...extent(state.doc, range), severity: level, message: text, renderMessage: () => prose(text) });
       const actions = fixes.map((fix) => ({ name: fix.title.replaceAll("`", ""), apply: () => this.applyFix(fix) }));
       const others = labels.filter((label) => !label.primary);
-      return [{ ...underline(place, message), actions: this.readonly ? [] : actions }, ...others.map((label) => underline(label, label.message || message))];
+      return [{ ...underline(place, message), actions: this.readonly ? [] : actions }, ...others.map((label) => underline(label.range, label.message || message))];
     });
-    this.view.dispatch(setDiagnostics(state, underlines));
+    // Without underlines, the list below the editor still has the diagnostics.
+    this.showUnderlines().catch(() => {});
   }
 
   applyFix({ edits }: Fix): void {
     const { doc } = this.view.state;
     if (doc !== this.diagnosed) return;
-    this.view.dispatch({ changes: edits.map((edit) => ({ ...extent(doc, edit), insert: edit.text })), userEvent: "input.fix" });
+    this.view.dispatch({ changes: edits.map(([range, insert]) => ({ ...extent(doc, range), insert })), userEvent: "input.fix" });
     this.view.focus();
   }
 
@@ -165,6 +184,7 @@ export class Editor {
 
   /** Line 0 lights nothing. */
   light(line: number, reveal: boolean): void {
+    if (line < 1 && !this.view.state.field(litLine, false)?.size) return;
     this.view.dispatch({ effects: setLitLine.of(line) });
     if (!reveal || line < 1) return;
     // Only the editor scrolls: on a phone, the page must stay at the output.
@@ -187,11 +207,28 @@ export class Editor {
     this.view.destroy();
   }
 
+  private async addSearch(): Promise<void> {
+    const { searching } = await import("./editor-search");
+    if (this.searching) return;
+    this.searching = searching;
+    this.view.dispatch({ effects: StateEffect.appendConfig.of(searching) });
+  }
+
+  private async showUnderlines(): Promise<void> {
+    this.hasUnderlined = true;
+    const { setDiagnostics } = await import("./editor-underlines");
+    // After an edit their places are wrong, and the diagnostics of the new text are on their way.
+    if (this.view.state.doc !== this.diagnosed) return;
+    this.view.dispatch(setDiagnostics(this.view.state, this.underlines));
+    this.hasUnderlined = this.underlines.length !== 0;
+  }
+
   private updated(update: ViewUpdate): void {
     const { doc, selection } = update.state;
     if (update.docChanged) {
       this.hovered = 0;
-      this.onEdit(doc.toString(), replacesAll(update));
+      // wasm-bindgen would copy a string one character at a time.
+      this.onEdit(new TextEncoder().encode(doc.toString()), replacesAll(update));
     } else if (update.selectionSet) {
       this.onPoint(doc.lineAt(selection.main.head).number, true);
     }

@@ -3,7 +3,7 @@
 import load from "built:interface";
 import { loadWasm } from "./platform";
 
-export { startPage, Widget } from "built:interface";
+export { Playground, Widget } from "built:interface";
 
 let loaded: Promise<unknown> | undefined;
 

@@ -1,8 +1,8 @@
 // Starts the playground, and keeps it available offline and up to date.
 
-import examples from "built:examples";
+import firstExamples from "built:first-examples";
 import { preload } from "./client";
-import { loadInterface, startPage } from "./interface";
+import { loadInterface, Playground } from "./interface";
 
 const root = document.getElementById("backlit") as HTMLElement;
 
@@ -42,12 +42,48 @@ async function keepOffline(): Promise<void> {
   document.addEventListener("visibilitychange", lookForRelease);
 }
 
+const allExamples = async () => (await import("built:examples")).default;
+
+function isFirstExample(fragment: string): boolean {
+  return firstExamples.some(({ id }) => fragment === `#example=${id}`);
+}
+
+/** Whether the page may start with any example: one that the address names, or one that the tab had before a reload. */
+function needsAllExamples(): boolean {
+  if (location.hash.startsWith("#example=") && !isFirstExample(location.hash)) return true;
+  try {
+    return sessionStorage.length !== 0;
+  } catch {
+    return false;
+  }
+}
+
+/** Starts the page. Most visits fetch the rest of the examples only after the first output, or at the first touch. */
+async function start(): Promise<void> {
+  let hasAll = needsAllExamples();
+  const [examples] = await Promise.all([hasAll ? allExamples() : firstExamples, loadInterface()]);
+  const addExamples = async () => {
+    const all = await allExamples();
+    if (!hasAll) playground.setExamples(all);
+    hasAll = true;
+  };
+  const tryToAddExamples = () => void addExamples().catch(() => {});
+  // The page hears of a link to an example only once it has them all.
+  addEventListener("hashchange", (event) => {
+    if (hasAll || !event.isTrusted || !location.hash.startsWith("#example=")) return;
+    event.stopImmediatePropagation();
+    void addExamples().catch(() => {}).then(() => setTimeout(() => dispatchEvent(new Event("hashchange"))));
+  });
+  const playground = new Playground(root, examples);
+  for (const name of ["keydown", "pointerdown"]) addEventListener(name, tryToAddExamples, { capture: true, once: true });
+  await firstOutput();
+  tryToAddExamples();
+}
+
 // A first visit opens an example in assembly.
 if (!location.hash) preload("checker");
 try {
-  await loadInterface();
-  startPage(root, examples);
-  await firstOutput();
+  await start();
 } catch (error) {
   (root.firstElementChild ?? root).textContent = `Backlit could not be loaded. Reload the page to try again. (${error})`;
 }

@@ -6,7 +6,8 @@ const PROGRESS_INTERVAL_MS = 100;
 let lastProgress = 0;
 
 export function progressed(done: number, total: number): void {
-  if (performance.now() - lastProgress < PROGRESS_INTERVAL_MS) return;
+  // The result follows the last function at once.
+  if ((done !== 0 && done === total) || performance.now() - lastProgress < PROGRESS_INTERVAL_MS) return;
   lastProgress = performance.now();
   reporting.progress?.(done, total);
 }

@@ -21,8 +21,14 @@ const CHECKSUM = `checksum:
   { r0 = r3; jumpr r31 }
 `;
 const CHECKSUM_ARGS = "u32[1000]:random,1000,10000";
-const median = (times: number[]) => times.toSorted((a, b) => a - b)[times.length >> 1] ?? NaN;
-const row = (what: string, milliseconds: number, aim = "") => console.log(`| ${what} | ${milliseconds.toFixed(0)} ms | ${aim} |`);
+const row = (what: string, figure: string, aim = "") => console.log(`| ${what} | ${figure} | ${aim} |`);
+
+/** The median, and in brackets the range of the middle half. */
+function spread(values: number[], unit: string, digits = 0): string {
+  const sorted = values.toSorted((a, b) => a - b);
+  const [low, median, high] = [1, 2, 3].map((quarter) => sorted[Math.floor(((sorted.length - 1) * quarter) / 4)]?.toFixed(digits));
+  return `${median} (${low}–${high}) ${unit}`;
+}
 
 async function paste(page: Page, text: string): Promise<void> {
   await page.evaluate((copied) => navigator.clipboard.writeText(copied), text);
@@ -33,8 +39,8 @@ async function paste(page: Page, text: string): Promise<void> {
   await page.waitForSelector("[aria-busy=false]");
 }
 
-/** The median time from a key that changes a constant to the end of the frame that shows the new code. */
-async function keystrokeTime(page: Page): Promise<number> {
+/** The times from a key that changes a constant to the end of the frame that shows the new code. */
+async function keystrokeTimes(page: Page): Promise<number[]> {
   await page.getByRole("textbox").press("ControlOrMeta+Home");
   for (let line = 0; line < 7; line++) await page.keyboard.press("ArrowDown");
   await page.keyboard.press("End");
@@ -46,7 +52,7 @@ async function keystrokeTime(page: Page): Promise<number> {
     await page.keyboard.press(String((stroke % 4) + 6));
     times.push(await page.evaluate<number>("painted"));
   }
-  return median(times);
+  return times;
 }
 
 const PROBES = `
@@ -62,9 +68,10 @@ const PROBES = `
     changes.observe(document.querySelector("[aria-label=Output] pre"), { subtree: true, childList: true, characterData: true });
   });`;
 
-function timed(action: () => unknown): number {
+function timeCommand(args: string[], input: string): number {
   const start = performance.now();
-  action();
+  const { status, stderr } = command(args, input);
+  if (status !== 0) throw new Error(`backlit ${args.join(" ")} failed: ${stderr}`);
   return performance.now() - start;
 }
 
@@ -74,24 +81,24 @@ const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, per
 await page.addInitScript(PROBES);
 await page.goto(site.url);
 await page.waitForSelector("[aria-busy=false]");
-console.log(`| Chromium ${browser.version()} | Time | Aim |\n| --- | ---: | --- |`);
+console.log(`| Chromium ${browser.version()} | Median (middle half) | Aim |\n| --- | ---: | --- |`);
 
 await paste(page, mixer("mix0", 300));
-row("Keystroke to painted output, 300-line function, median", await keystrokeTime(page), "50 ms");
+row("Keystroke to painted output, 300-line function", spread(await keystrokeTimes(page), "ms"), "16 ms");
 
 const large = largeModule(30_000);
 await paste(page, large);
 await page.getByRole("combobox", { name: "Function" }).waitFor();
 await page.waitForTimeout(1000);
 const longest = await page.evaluate<number>("Math.max(0, ...longTasks)");
-row("Longest main-thread task while 30,000 lines are pasted and compiled (0: none of 50 ms)", longest, "100 ms");
-row("Keystroke to painted output in those 30,000 lines, median", await keystrokeTime(page));
+row("Longest main-thread task while 30,000 lines are pasted and compiled, once (0: none of 50 ms)", `${longest.toFixed(0)} ms`, "100 ms");
+row("Keystroke to painted output in those 30,000 lines", spread(await keystrokeTimes(page), "ms"), "50 ms");
 
 // They take turns, so that a slow moment of the machine falls on both.
 await page.evaluate((source) => Object.assign(window, { source }), large);
 const turns: { native: number; inWasm: number }[] = [];
 for (let turn = 0; turn < TURNS; turn++) {
-  const native = timed(() => command(["compile", "-", "--threads", "1"], large));
+  const native = timeCommand(["compile", "-", "--threads", "1"], large);
   const inWasm = await page.evaluate<number>(`(async () => {
     const { compile } = await import("./backlit.js");
     const start = performance.now();
@@ -100,26 +107,28 @@ for (let turn = 0; turn < TURNS; turn++) {
   })()`);
   turns.push({ native, inWasm });
 }
-const ratio = median(turns.map(({ native, inWasm }) => inWasm / native));
-row("Compiling them with the command, one thread, median", median(turns.map((turn) => turn.native)));
-row("Compiling them with `backlit.js`, median", median(turns.map((turn) => turn.inWasm)), `${ratio.toFixed(2)} times the command; the aim is 2`);
+row("Compiling them with the command, one thread", spread(turns.map((turn) => turn.native), "ms"));
+row("Compiling them with `backlit.js`", spread(turns.map((turn) => turn.inWasm), "ms"));
+row("The second against the first", spread(turns.map(({ native, inWasm }) => inWasm / native), "times", 2), "2 times");
 
 const running: { native: number; inWasm: number }[] = [];
 await page.evaluate((source) => Object.assign(window, { source }), CHECKSUM);
 for (let turn = 0; turn < RUN_TURNS; turn++) {
-  const native = timed(() => command(["run", "-", "--args", CHECKSUM_ARGS], CHECKSUM));
+  const native = timeCommand(["run", "-", "--args", CHECKSUM_ARGS], CHECKSUM);
   const inWasm = await page.evaluate<number>(`(async () => {
     const { run } = await import("./backlit.js");
     const start = performance.now();
-    window.steps = (await run(source, { args: "${CHECKSUM_ARGS}" })).run.steps;
+    const { outcome, steps } = (await run(source, { args: "${CHECKSUM_ARGS}" })).run;
+    if (outcome !== "exited") throw new Error("the program did not finish: " + outcome);
+    window.steps = steps;
     return performance.now() - start;
   })()`);
   running.push({ native, inWasm });
 }
 const millions = (await page.evaluate<number>("steps")) / 1e6;
 for (const [how, side] of [["the command", "native"], ["`backlit.js`", "inWasm"]] as const) {
-  const time = median(running.map((turn) => turn[side]));
-  row(`Simulating ${millions.toFixed(0)} million packets with ${how}, median: ${((1000 * millions) / time).toFixed(0)} million a second`, time);
+  const rates = running.map((turn) => (1000 * millions) / turn[side]);
+  row(`Simulating ${millions.toFixed(0)} million packets with ${how}`, spread(rates, "million a second"));
 }
 
 await browser.close();

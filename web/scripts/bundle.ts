@@ -72,6 +72,7 @@ async function clangWorker(): Promise<string> {
   return fingerprint("clang-worker.js");
 }
 
+const examples = readExamples().filter(({ query }) => !query.language || !process.env.BACKLIT_NO_CLANG);
 const compilers = await Promise.all(MODULES.map(compilerEntry));
 await build({ ...common, entryPoints: ["static/styles/page.css"], external: ["icon.svg"] });
 const widgetStyles = await build({ ...common, entryPoints: ["static/styles/widget.css"], write: false });
@@ -79,6 +80,8 @@ await build({
   ...common,
   entryPoints: ["page", "frame", "widget", "backlit"].map((name) => `web/js/${name}.ts`),
   splitting: true,
+  // wasm-bindgen lists a module once for each function that it imports from it. tsc finds such keys in our own code.
+  logOverride: { "duplicate-object-key": "silent" },
   define: {
     INTERFACE_WASM: JSON.stringify(fingerprint("interface_bg.wasm")),
     CLANG_WORKER: JSON.stringify(process.env.BACKLIT_NO_CLANG ? "" : await clangWorker()),
@@ -87,7 +90,8 @@ await build({
     built({
       interface: takeBindings("interface.js"),
       compilers: `export default { ${compilers.join(", ")} }`,
-      examples: exported(readExamples().filter(({ query }) => !query.language || !process.env.BACKLIT_NO_CLANG)),
+      examples: exported(examples),
+      "first-examples": exported(examples.filter(({ group }) => group === examples[0]?.group)),
       "widget-styles": exported(widgetStyles.outputFiles[0]?.text),
     }),
   ],

@@ -172,7 +172,7 @@ fn use_request(query: Option<Query>, document: u32) -> Request {
                 let asked = query.clone();
                 let done = Callback::from(move |outcome: Result<_, _>| {
                     pending_job.take();
-                    match outcome.and_then(glue::from_js) {
+                    match outcome.and_then(glue::read_answer) {
                         Ok(answer) => {
                             answered.set(Some(Rc::new(Answered { query: asked.clone(), document, answer })));
                             finished.emit(Status::Done);

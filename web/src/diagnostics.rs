@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use backlit_api::report::{Diagnostic, Fix, IncludedLabel, Range, Severity};
+use backlit_api::report::{Range, Severity};
 use backlit_views::Query;
+use backlit_views::messages::{Diagnostic, Fix, Label};
 use yew::prelude::*;
 
 use crate::compilation::Answered;
@@ -30,7 +31,7 @@ pub fn Diagnostics(props: &Props) -> Html {
     let (diagnostics, omitted, source, outdated) = match props.latest.as_deref() {
         Some(Answered { query, answer, .. }) => {
             let outdated = !query.has_text_of(&props.query) || query.settings != props.query.settings;
-            (&*answer.diagnostics, answer.omitted_diagnostics, &*query.source, outdated)
+            (&*answer.diagnostics, answer.omitted_diagnostics, query.source.as_str(), outdated)
         }
         None => (&[][..], 0, "", false),
     };
@@ -71,7 +72,7 @@ fn entry(diagnostic: &Diagnostic, lines: &[&str], props: &Props) -> Html {
         html!(<button class="fix" {onclick}>{if fix.automatic { "Fix: " } else { "Guess: " }}{prose(&fix.title)}</button>)
     };
     let labels = diagnostic.labels.iter().filter(|label| !label.message.is_empty()).take(MAX_LABELS);
-    let included = |IncludedLabel { file, label, .. }: &IncludedLabel| {
+    let included = |(file, label): &(String, Label)| {
         let place = format!("{file}:{}:{}", label.range.line, label.range.column);
         html!(<p class="detail">{"In "}<code>{place}</code>{" "}{prose(&label.message)}</p>)
     };
@@ -85,7 +86,7 @@ fn entry(diagnostic: &Diagnostic, lines: &[&str], props: &Props) -> Html {
             if !props.readonly && !diagnostic.fixes.is_empty() { <p class="detail">{for diagnostic.fixes.iter().map(fix)}</p> }
             {excerpt(lines, diagnostic.range)}
             {for labels.map(|label| html!(<p>{place(label.range)}{" "}{prose(&label.message)}</p>))}
-            {for diagnostic.included_labels.iter().take(MAX_LABELS).map(included)}
+            {for diagnostic.included.iter().take(MAX_LABELS).map(included)}
             {for diagnostic.notes.iter().map(|note| html!(<p class="detail">{prose(note)}</p>))}
             if let Some(help) = &diagnostic.help { <p class="detail">{"Help: "}{prose(help)}</p> }
         </li>

@@ -59,7 +59,8 @@ pub fn Editor(Props { handle, work, actions, latest, pointer, readonly }: &Props
     {
         let (handle, parent, actions, point) = (handle.clone(), parent.clone(), actions.clone(), pointer.setter());
         use_effect_with(*readonly, move |&readonly| {
-            let on_edit = Closure::<dyn Fn(String, bool)>::new(move |source: String, replaced_all| {
+            let on_edit = Closure::<dyn Fn(Vec<u8>, bool)>::new(move |utf8, replaced_all| {
+                let source = String::from_utf8(utf8).expect("`TextEncoder` gives UTF-8");
                 actions.emit(Action::Edit { source: source.into(), replaced_all });
             });
             let on_point = Closure::<dyn Fn(u32, bool)>::new(move |line, reveal| {

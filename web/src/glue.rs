@@ -1,7 +1,7 @@
 //! The calls into web/js/interface-imports.ts.
 
-use backlit_views::Query;
-use js_sys::{Function, Promise, Uint8Array};
+use backlit_views::{Answer, Query};
+use js_sys::{Array, Function, Promise, Uint8Array};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
@@ -92,7 +92,8 @@ impl Job {
         done: Callback<Result<JsValue, String>>,
         progress: Callback<Progress>,
     ) -> Job {
-        Job::submit(method, [&to_js(query), &to_js(&query.clang_request())], module, done, progress)
+        let argument = Array::of1(&Uint8Array::from(&backlit_views::to_bytes(query)[..]));
+        Job::submit(method, [&argument, &to_js(&query.clang_request())], module, done, progress)
     }
 
     fn submit(
@@ -124,6 +125,11 @@ impl Drop for Job {
     fn drop(&mut self) {
         let _ = self.cancel.call0(&JsValue::NULL);
     }
+}
+
+/// From the result of the job `answer`.
+pub fn read_answer(bytes: JsValue) -> Result<Answer, String> {
+    backlit_views::from_bytes(&bytes.unchecked_into::<Uint8Array>().to_vec())
 }
 
 pub fn to_js(value: &impl Serialize) -> JsValue {

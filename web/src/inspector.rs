@@ -1,6 +1,7 @@
 //! The strip that tells about the instruction at which someone points.
 
-use backlit_api::report::{InstructionFacts, Remark};
+use backlit_api::report::InstructionFacts;
+use backlit_views::messages::Remark;
 use yew::prelude::*;
 
 use crate::glue::{self, Job};
@@ -21,12 +22,14 @@ pub fn Inspector(Props { line, module, cpu, remarks }: &Props) -> Html {
     let described = use_state(|| None::<((AttrValue, AttrValue), InstructionFacts)>);
     let (show, module) = (described.setter(), *module);
     use_effect_with(key.clone(), move |key| {
+        let has_line = !key.0.is_empty();
         let (argument, key) = (glue::to_js(&(key.0.as_str(), key.1.as_str())), key.clone());
         let done = Callback::from(move |outcome: Result<_, _>| {
             let facts: Option<InstructionFacts> = outcome.and_then(glue::from_js).unwrap_or(None);
             show.set(facts.map(|facts| (key.clone(), facts)));
         });
-        let job = Job::start("describe", &argument, module, done);
+        // The module may be yet to fetch.
+        let job = has_line.then(|| Job::start("describe", &argument, module, done));
         || drop(job)
     });
     let facts = described.as_ref().filter(|(of, _)| *of == key);

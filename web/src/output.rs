@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use backlit_api::report::{InputKind, Remark};
+use backlit_api::report::InputKind;
+use backlit_views::messages::Remark;
 use backlit_views::{Answer, Content, Paging, Settings, View};
 use web_sys::Element;
 use yew::prelude::*;
@@ -12,7 +13,7 @@ use crate::editor::{EditorHandle, Pointer, with_editor};
 use crate::front_end;
 use crate::glue::Progress;
 use crate::inspector::Inspector;
-use crate::views::{self, CodeView, PassList, RunPanel};
+use crate::views::{self, CodeView, PassList, PressureView, RunPanel};
 use crate::words::prose;
 use crate::work::{Action, Dispatcher, Work};
 
@@ -93,7 +94,7 @@ pub fn Output(props: &Props) -> Html {
                 </div>
             </div>
             if let Some(answer) = answer && !compact {
-                <Inspector line={inspected.text} module={answer.module()} cpu={answer.cpu.clone()} remarks={remarks_at(answer, inspected.row)} />
+                <Inspector line={inspected.text} module={answer.describing_module()} cpu={answer.cpu.clone()} remarks={remarks_at(answer, inspected.row)} />
             }
         </div>
     }
@@ -119,7 +120,7 @@ fn content(
         "{document}/{}/{}/{}/{}",
         answer.view as u8, query.focus.function, query.focus.pass, answer.paging.page
     );
-    let scrolled = |body: Html| html!(<div {key} class="scroller" tabindex="0" role="group" aria-label={answer.view.title()}>{body}</div>);
+    let scrolled = |body: Html| html!(<div key={key.clone()} class="scroller" tabindex="0" role="group" aria-label={answer.view.title()}>{body}</div>);
     let (heading, body) = match &answer.content {
         Content::Nothing(why) => (views::pass_menu(answer, actions), html!(<p class="nothing">{why}</p>)),
         Content::Code(code) => {
@@ -153,6 +154,9 @@ fn content(
         Content::Bits(rows) => (views::pass_menu(answer, actions), scrolled(views::bits(rows, lit))),
         Content::Graph(graph) => (views::pass_menu(answer, actions), scrolled(views::graph(graph, lit))),
         Content::Loops(table) => (html!(), scrolled(views::loops(table, lit))),
+        Content::Pressure(pressure) => {
+            (html!(), html!(<PressureView {key} pressure={pressure.clone()} {pointer} {point} />))
+        }
         Content::Run(view) => {
             let (inputs, actions, go_on) = (work.query.run.clone(), actions.clone(), compilation.go_on.clone());
             (

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use backlit_api::front_end::SourceLanguage;
 use backlit_api::{OptLevel, Target};
 use backlit_views::compare::Pin;
-use backlit_views::{Focus, IncludeFile, Query, RemarkFocus, RunInputs, Settings, View};
+use backlit_views::{CHECKER, Focus, IncludeFile, Query, RemarkFocus, RunInputs, Settings, Text, View};
 use serde::Deserialize;
 use yew::prelude::*;
 
@@ -42,10 +42,10 @@ pub struct Example {
 pub enum Action {
     Load(Box<Work>),
     /// Starts a document of the user's own, with the settings in hand.
-    OpenText(Rc<str>),
+    OpenText(Text),
     New,
     Edit {
-        source: Rc<str>,
+        source: Text,
         replaced_all: bool,
     },
     /// Adds a file, or replaces the one of its name.
@@ -105,7 +105,7 @@ where
 }
 
 /// The editor breaks lines at a carriage return too, and its lines must be those that the compiler counts.
-fn with_line_feeds(text: Rc<str>) -> Rc<str> {
+fn with_line_feeds(text: Text) -> Text {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
 }
 
@@ -182,7 +182,7 @@ impl Work {
     fn start_document(&mut self) {
         let Query { source, settings, focus, run, language, .. } = &mut self.query;
         // Whoever pastes IR or MIR does not mean it for clang.
-        if glue::likely_module(source, None, None) != "checker" {
+        if glue::likely_module(source, None, None) != CHECKER {
             *language = None;
         }
         let mut view = focus.view;

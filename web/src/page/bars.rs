@@ -128,7 +128,7 @@ pub fn view_bar(
         // What fixes change is the input itself.
         _ if answer.input == InputKind::Asm => {
             let source = query.source.clone();
-            export_buttons("input.s", Rc::new(source), |source| source, true, notify)
+            export_buttons("input.s", source, |source| source, true, notify)
         }
         Content::Code(code) if !answer.failed => {
             let name = if code.language == Language::Llvm { "output.mir" } else { "output.s" };
@@ -152,7 +152,7 @@ pub fn view_bar(
 }
 
 fn edit_button(code: Rc<Code>, enabled: bool, actions: &Dispatcher) -> Html {
-    button("Edit as assembly", enabled, actions.reform(move |()| Action::OpenText(code.text.as_str().into())))
+    button("Edit as assembly", enabled, actions.reform(move |()| Action::OpenText(code.text.clone().into())))
 }
 
 /// Choosing a function also scrolls the editor there, if the answer's lines are those of the editor.
@@ -195,6 +195,9 @@ fn size(answer: &Answer) -> String {
     if !whole || answer.functions.len() == 1 {
         for resource in answer.function.resources.iter().filter(|resource| resource.amount != 0) {
             size += &format!(" · {} {}", resource.amount, resource.name);
+        }
+        if let Some(limit) = &answer.function.limit {
+            size += &format!(", {}", words::plain(limit));
         }
     }
     size

@@ -35,7 +35,7 @@ pub fn Includes(Props { query, actions, notify }: &Props) -> Html {
             let name = field.value().trim().to_owned();
             field.set_value("");
             if !name.is_empty() && files.iter().all(|file| file.name != name) {
-                actions.emit(Action::SetFile(IncludeFile { name, text: "".into() }));
+                actions.emit(Action::SetFile(IncludeFile { name, text: Default::default() }));
             }
         }
     };
@@ -68,7 +68,7 @@ pub fn Includes(Props { query, actions, notify }: &Props) -> Html {
             <div class="copyable" key={file.name.clone()}>
                 <h3 class="mono">{&file.name}</h3>
                 <button aria-label={format!("Remove {}", file.name)} onclick={remove}>{"Remove"}</button>
-                <textarea aria-label={file.name.clone()} rows="6" spellcheck="false" value={file.text.clone()} {oninput} />
+                <textarea aria-label={file.name.clone()} rows="6" spellcheck="false" value={file.text.to_string()} {oninput} />
             </div>
         }
     };

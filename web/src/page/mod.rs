@@ -16,6 +16,7 @@ use backlit_api::report::InputKind;
 use backlit_views::View;
 use wasm_bindgen::prelude::*;
 use web_sys::Element;
+use yew::AppHandle;
 use yew::prelude::*;
 
 use self::bars::ThemeSwitch;
@@ -24,7 +25,7 @@ use self::gallery::Gallery;
 use self::includes::Includes;
 use self::notice::Toast;
 use self::session::{EXAMPLE_PREFIX, Session, use_session, work_of_draft};
-use crate::compilation::use_compilation;
+use crate::compilation::{Status, use_compilation};
 use crate::diagnostics::Diagnostics;
 use crate::editor::{Editor, use_pointer, with_editor};
 use crate::front_end::IrPane;
@@ -32,10 +33,24 @@ use crate::output::Output;
 use crate::work::{Action, Dispatcher, Example, Work};
 use crate::{controls, front_end, glue, words};
 
-#[wasm_bindgen(js_name = startPage)]
-pub fn start_page(root: Element, examples: JsValue) -> Result<(), String> {
-    yew::Renderer::<Page>::with_root_and_props(root, Props { examples: glue::from_js(examples)? }).render();
-    Ok(())
+#[wasm_bindgen]
+pub struct Playground {
+    app: AppHandle<Page>,
+}
+
+#[wasm_bindgen]
+impl Playground {
+    #[wasm_bindgen(constructor)]
+    pub fn new(root: Element, examples: JsValue) -> Result<Playground, String> {
+        let props = Props { examples: glue::from_js(examples)? };
+        Ok(Playground { app: yew::Renderer::with_root_and_props(root, props).render() })
+    }
+
+    #[wasm_bindgen(js_name = setExamples)]
+    pub fn set_examples(&mut self, examples: JsValue) -> Result<(), String> {
+        self.app.update(Props { examples: glue::from_js(examples)? });
+        Ok(())
+    }
 }
 
 #[derive(PartialEq, Properties)]
@@ -111,6 +126,7 @@ fn Page(Props { examples }: &Props) -> Html {
     let settings = compilation.settings_in_effect(&work.query);
     let latest = compilation.latest_answer();
     let beside_passes = compilation.shown.as_ref().is_some_and(|shown| shown.answer.view == View::Passes);
+    let is_due = compilation.status == Status::Running && !compilation.shows_last_good;
     let file_count = work.query.files.len();
     let is_for_clang = work.query.language.is_some();
     let takes_files = file_count != 0 || is_for_clang || latest.is_some_and(|answer| answer.input == InputKind::Asm);
@@ -126,7 +142,7 @@ fn Page(Props { examples }: &Props) -> Html {
                 <ThemeSwitch />
             </div>
         </header>
-        <main class={classes!(beside_passes.then_some("beside-passes"), is_for_clang.then_some("with-ir"))}>
+        <main class={classes!(beside_passes.then_some("beside-passes"), is_for_clang.then_some("with-ir"), is_due.then_some("answer-due"))}>
             <div class="pane input">
                 <div class="bar">
                     <h2>{"Input"}</h2>

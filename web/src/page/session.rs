@@ -19,7 +19,9 @@ use crate::{glue, link};
 
 pub const EXAMPLE_PREFIX: &str = "#example=";
 const SESSION_KEY: &str = "backlit.session.v1";
-const SAVE_AFTER_MS: u32 = 250;
+/// Saving a long text holds up the page, so it waits for a pause in typing, but not for ever.
+const SAVE_AFTER_MS: u32 = 400;
+const MAX_UNSAVED_MS: f64 = 5000.0;
 
 /// A [`Work`] in the tab's storage.
 #[derive(Serialize, Deserialize)]
@@ -49,7 +51,8 @@ impl StoredWork {
 pub struct Session {
     drafts: RefCell<Drafts>,
     work: RefCell<Rc<Work>>,
-    timer: RefCell<Option<Timeout>>,
+    /// The next save, and the time of the first change that it is for.
+    timer: RefCell<Option<(Timeout, f64)>>,
     /// Hears after each save whether everything found room.
     saved: Callback<bool>,
 }
@@ -94,8 +97,16 @@ impl Session {
             let _ = history().replace_state_with_url(&JsValue::NULL, "", Some(&address(&after.fragment)));
         }
         self.work.replace(after);
-        let session = self.clone();
-        self.timer.borrow_mut().get_or_insert_with(|| Timeout::new(SAVE_AFTER_MS, move || _ = session.save()));
+        self.save_soon();
+    }
+
+    fn save_soon(self: &Rc<Self>) {
+        let (mut timer, now) = (self.timer.borrow_mut(), js_sys::Date::now());
+        let since = timer.as_ref().map_or(now, |&(_, since)| since);
+        if now - since < MAX_UNSAVED_MS {
+            let session = self.clone();
+            *timer = Some((Timeout::new(SAVE_AFTER_MS, move || _ = session.save()), since));
+        }
     }
 
     /// What the tab held before a reload, or else what its address names, the newest draft or the first example.
@@ -171,7 +182,7 @@ pub fn use_session(
     let (work, actions) = use_work(|| session.start(examples, notify), changed);
     {
         let (session, examples, notify, actions) = (session.clone(), examples.clone(), notify.clone(), actions.clone());
-        use_effect_with((), move |()| {
+        use_effect_with(examples.len(), move |_| {
             session.save();
             let follow_address = EventListener::new(&window(), "hashchange", move |_| {
                 let fragment = window().location().hash().unwrap_or_default();

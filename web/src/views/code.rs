@@ -2,9 +2,11 @@
 
 use std::rc::Rc;
 
-use backlit_api::report::{Remark, RemarkKind};
+use backlit_api::report::RemarkKind;
 use backlit_views::Language;
 use backlit_views::code::Code;
+use backlit_views::messages::Remark;
+use backlit_views::pressure::Plot;
 use web_sys::Element;
 use yew::prelude::*;
 
@@ -28,6 +30,19 @@ pub struct Props {
     pub function: AttrValue,
     pub pointer: Pointer,
     pub point: Callback<(Pointed, bool)>,
+    /// Puts the number of live registers beside each line.
+    #[prop_or_default]
+    pub plot: Option<Rc<Plot>>,
+    #[prop_or_default]
+    pub mark: Option<Mark>,
+}
+
+/// A line that is outlined.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Mark {
+    pub row: usize,
+    /// Counts the requests to scroll there, so that the same row can be asked for again. None does not scroll.
+    pub reveal: Option<u32>,
 }
 
 /// How far the code is scrolled, from the start of the function at the top. An edit that moves that function keeps this.
@@ -37,7 +52,7 @@ struct Anchor {
 }
 
 #[component]
-pub fn CodeView(Props { code, document, function, pointer, point }: &Props) -> Html {
+pub fn CodeView(Props { code, document, function, pointer, point, plot, mark }: &Props) -> Html {
     let starts = use_memo(code.clone(), |code| line_starts(&code.text));
     let count = starts.len() - 1;
     let scroller = Scroller { node: use_node_ref(), lines: count };
@@ -83,6 +98,14 @@ pub fn CodeView(Props { code, document, function, pointer, point }: &Props) -> H
             }
         });
     }
+    {
+        let scroller = scroller.clone();
+        use_effect_with(*mark, move |mark| {
+            if let Some(Mark { row, reveal: Some(_) }) = *mark {
+                scroller.reveal(row);
+            }
+        });
+    }
     let onkeydown = {
         let (scroller, cursor, point, code, starts) =
             (scroller.clone(), cursor.clone(), point.clone(), code.clone(), starts.clone());
@@ -117,16 +140,19 @@ pub fn CodeView(Props { code, document, function, pointer, point }: &Props) -> H
         let origin = code.origins.get(row).copied().unwrap_or(0);
         let marker = |remark: &Remark| if remark.kind == RemarkKind::Missed { "has-missed" } else { "has-remark" };
         let remark = code.remarks_at(row).map(marker).min();
-        let class =
+        let mut class =
             classes!("row", lit_class(origin, pointer.line), remark, (*cursor == Some(row)).then_some("cursor"));
+        let live = plot.as_ref().and_then(|plot| plot.live.get(row).copied());
+        class.push(plot.as_ref().is_some_and(|plot| live == Some(plot.peak)).then_some("at-peak"));
+        class.push(mark.is_some_and(|mark| mark.row == row).then_some("marked"));
         let (text, slots) = (line(&code.text, &starts, row).to_owned(), code.slots.get(row).copied().unwrap_or(0));
         let size = code.sizes.get(row).copied().unwrap_or(0);
         let needs = code.needs.iter().find(|(at, _)| *at == row).map(|(_, needs)| needs.clone());
-        html!(<Row key={row} {row} {text} {origin} {slots} {size} {needs} {class} language={code.language} />)
+        html!(<Row key={row} {row} {text} {origin} {slots} {size} {live} {needs} {class} language={code.language} />)
     };
     html! {
         <div class="scroller" ref={scroller.node.clone()} tabindex="0" role="group" aria-label="Code" {onscroll} {onkeydown}>
-            <pre class={classes!("listing", (!code.slots.is_empty()).then_some("with-slots"), (!code.sizes.is_empty()).then_some("with-sizes"))}>
+            <pre class={classes!("listing", (!code.slots.is_empty()).then_some("with-slots"), (!code.sizes.is_empty() || plot.is_some()).then_some("with-sizes"))}>
                 {beyond(0..first)}<>{for (first..end).map(row)}</>{beyond(end..count)}
             </pre>
         </div>
@@ -141,17 +167,18 @@ struct RowProps {
     origin: u32,
     slots: u8,
     size: u8,
+    live: Option<u32>,
     needs: Option<String>,
     class: Classes,
 }
 
 #[component]
-fn Row(RowProps { row, text, language, origin, slots, size, needs, class }: &RowProps) -> Html {
+fn Row(RowProps { row, text, language, origin, slots, size, live, needs, class }: &RowProps) -> Html {
     let slot = if *slots == 0 { None } else { Some(slots.trailing_zeros().to_string()) };
     let size = if *size == 0 { None } else { Some(size.to_string()) };
     html! {<>
         <span class={class.clone()} data-row={row.to_string()} data-origin={origin.to_string()} data-slot={slot}
-            data-size={size} data-needs={needs.clone()}>
+            data-size={size} data-live={live.map(|live| live.to_string())} data-needs={needs.clone()}>
             {highlight::code(text, *language)}
         </span>
         {"\n"}

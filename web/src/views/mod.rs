@@ -9,6 +9,7 @@ mod graph;
 mod loops;
 mod packets;
 mod pipeline;
+mod pressure;
 mod remarks;
 mod run;
 
@@ -20,6 +21,7 @@ pub use self::graph::graph;
 pub use self::loops::loops;
 pub use self::packets::packets;
 pub use self::pipeline::{PassList, pass_menu};
+pub use self::pressure::PressureView;
 pub use self::remarks::{remark, remark_filters, remark_list};
 pub use self::run::RunPanel;
 

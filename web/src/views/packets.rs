@@ -1,9 +1,8 @@
 //! Each Hexagon packet as its four slots.
 
 use backlit_api::Target;
-use backlit_api::report::PacketInstruction;
 use backlit_views::Language;
-use backlit_views::packets::{LoopUsage, PacketRow, PacketTable, SLOTS, Usage};
+use backlit_views::packets::{Instruction, LoopUsage, PacketRow, PacketTable, SLOTS, Usage};
 use yew::prelude::*;
 
 use super::{encoding, lit_class};
@@ -16,7 +15,7 @@ pub fn packets(table: &PacketTable, words: bool, lit: u32, actions: &Dispatcher)
     html! {
         <div class="packets">
             <div class="totals">{usage("All", table.total, "")}{checkbox("Words", words, actions.reform(Action::Words))}</div>
-            if table.rows.iter().flat_map(|row| &row.packet.instructions).any(|instruction| instruction.hazard.is_some()) {
+            if table.rows.iter().flat_map(|row| &row.instructions).any(|instruction| instruction.hazard.is_some()) {
                 <p class="quiet">{"↑ says why an instruction is not in the packet before."}</p>
             }
             <div class="slots slot-names" aria-hidden="true">{for (0..SLOTS).map(|slot| html!(<span>{format!("Slot {slot}")}</span>))}</div>
@@ -38,9 +37,8 @@ fn usage(name: &str, Usage { packets, busy_slots }: Usage, proviso: &str) -> Htm
 }
 
 fn packet(row: &PacketRow, lit: u32) -> Html {
-    let packet = &row.packet;
     let placed =
-        |slot: Option<u8>| (0..packet.instructions.len()).filter(move |&index| packet.instructions[index].slot == slot);
+        |slot: Option<u8>| (0..row.instructions.len()).filter(move |&index| row.instructions[index].slot == slot);
     let slot = |slot: u8| {
         let free = placed(Some(slot)).next().is_none();
         html! {
@@ -49,9 +47,9 @@ fn packet(row: &PacketRow, lit: u32) -> Html {
             </div>
         }
     };
-    let mut facts = vec![if packet.legal { count(packet.words as usize, "word") } else { "illegal".into() }];
-    facts.extend(packet.ends_loops.iter().map(|level| format!("ends loop{level}")));
-    let labels: String = packet.labels.iter().map(|label| format!("{label}: ")).collect();
+    let mut facts = vec![if row.legal { count(row.words as usize, "word") } else { "illegal".into() }];
+    facts.extend(row.ends_loops.iter().map(|level| format!("ends loop{level}")));
+    let labels: String = row.labels.iter().map(|label| format!("{label}: ")).collect();
     let loop_usage = |found: &LoopUsage| {
         let proviso = match found.cycles {
             _ if found.has_inner_loops => ", without its inner loops".to_owned(),
@@ -60,50 +58,34 @@ fn packet(row: &PacketRow, lit: u32) -> Html {
         };
         usage(&format!("{labels}loop"), found.usage, &proviso)
     };
-    let class = classes!("packet", (!packet.legal).then_some("illegal"), row.in_loop.then_some("in-loop"));
+    let class = classes!("packet", (!row.legal).then_some("illegal"), row.in_loop.then_some("in-loop"));
     html! {<>
         {for row.loops.iter().map(loop_usage)}
         if let Some(block) = row.block && row.loops.iter().all(|found| found.usage != block) {
             {usage(labels.trim_end(), block, "")}
         }
-        <div {class} role="group" aria-label={format!("Packet on line {}", packet.line)}>
+        <div {class} role="group" aria-label={format!("Packet on line {}", row.line)}>
             {stall(row, lit)}
             <div class="slots">
                 {for (0..SLOTS).map(slot)}
                 <p class="facts">{facts.join(", ")}</p>
-                {for packet.instructions.iter().enumerate().map(|(index, instruction)| links(row, index, instruction))}
+                {for row.instructions.iter().enumerate().map(|(index, instruction)| links(row, index, instruction))}
             </div>
             if placed(None).next().is_some() {
                 <div class="unplaced">{for placed(None).map(|index| instruction(row, index, lit))}</div>
             }
             {hazards(row, lit)}
-            <>{for packet.encoding.iter().map(encoding::word)}</>
+            <>{for row.encoding.iter().map(encoding::word)}</>
             {for row.errors.iter().map(|error| html!(<p class="conflict-reason">{prose(error)}</p>))}
         </div>
     </>}
 }
 
 fn instruction(row: &PacketRow, index: usize, lit: u32) -> Html {
-    let (instruction, origin) = (&row.packet.instructions[index], row.origins[index]);
-    let mut badges = Vec::new();
-    if instruction.slot.is_none() && !instruction.slots.is_empty() {
-        let slots: Vec<String> = instruction.slots.iter().map(u8::to_string).collect();
-        badges.push(format!("needs slot {}", slots.join(" or ")));
-    }
-    let flags = [
-        (instruction.conflict, "conflict"),
-        (instruction.extended, "+ extender"),
-        (instruction.compound.is_some(), "compound"),
-    ];
-    for (holds, badge) in flags {
-        if holds {
-            badges.push(badge.into());
-        }
-    }
-    badges.extend(instruction.lanes.iter().map(|lane| format!("HVX {lane}")));
+    let Instruction { text, origin, conflict, badges, .. } = &row.instructions[index];
     html! {
-        <div class={classes!("instruction", instruction.conflict.then_some("conflict"), lit_class(origin, lit))} data-origin={origin.to_string()}>
-            <span class="code">{highlight::code(&instruction.text, Language::Assembly(Target::Hexagon))}</span>
+        <div class={classes!("instruction", conflict.then_some("conflict"), lit_class(*origin, lit))} data-origin={origin.to_string()}>
+            <span class="code">{highlight::code(text, Language::Assembly(Target::Hexagon))}</span>
             {for badges.iter().map(|badge| html!(<>{" "}<span class="badge">{badge}</span></>))}
         </div>
     }
@@ -111,29 +93,26 @@ fn instruction(row: &PacketRow, index: usize, lit: u32) -> Html {
 
 /// Pointing at it lights the producer.
 fn stall(row: &PacketRow, lit: u32) -> Html {
-    let Some(stall) = &row.packet.stall else { return html!() };
+    let Some(stall) = &row.stall else { return html!() };
     let origin = row.producer_origin;
     html! {
         <p class={classes!("stall", lit_class(origin, lit))} data-origin={origin.to_string()}>
-            <strong>{"Stall: "}</strong>{prose(&stall.message)}
+            <strong>{"Stall: "}</strong>{prose(stall)}
         </p>
     }
 }
 
 /// Why each instruction is not in the packet before. A reason that all of them share is given once.
 fn hazards(row: &PacketRow, lit: u32) -> Html {
-    let instructions = &row.packet.instructions;
-    let reasons: Vec<Option<&str>> = instructions
-        .iter()
-        .map(|instruction| instruction.hazard.as_ref().map(|hazard| hazard.message.as_str()))
-        .collect();
+    let instructions = &row.instructions;
+    let reasons: Vec<Option<&str>> = instructions.iter().map(|instruction| instruction.hazard.as_deref()).collect();
     if let [Some(first), others @ ..] = &reasons[..]
         && others.iter().all(|other| *other == Some(first))
     {
         return html!(<p class="hazard">{prose(first)}</p>);
     }
     let line = |index: usize| {
-        let (reason, origin) = (reasons[index]?, row.origins[index]);
+        let (reason, origin) = (reasons[index]?, instructions[index].origin);
         Some(html! {
             <p class={classes!("hazard", lit_class(origin, lit))} data-origin={origin.to_string()}>
                 <span class="code">{&instructions[index].text}</span>{": "}{prose(reason)}
@@ -144,9 +123,9 @@ fn hazards(row: &PacketRow, lit: u32) -> Html {
 }
 
 /// Brackets from an instruction's slot to the slots of its duplex partner and of its `.new` producers.
-fn links(row: &PacketRow, index: usize, instruction: &PacketInstruction) -> Html {
+fn links(row: &PacketRow, index: usize, instruction: &Instruction) -> Html {
     let bracket = |other: u8, words: fn(u8, u8) -> String| {
-        let (from, to) = (row.packet.instructions.get(other as usize)?.slot?, instruction.slot?);
+        let (from, to) = (row.instructions.get(other as usize)?.slot?, instruction.slot?);
         let (first, span) = (from.min(to) + 1, from.abs_diff(to) + 1);
         let style = format!("--first:{first};--span:{span}");
         if from == to { None } else { Some(html!(<p class="link" ~style={style}><span>{words(from, to)}</span></p>)) }

@@ -1,7 +1,8 @@
 //! Remarks, one at a time and as a list with filters.
 
-use backlit_api::report::{Label, Remark, RemarkKind};
+use backlit_api::report::RemarkKind;
 use backlit_views::RemarkFocus;
+use backlit_views::messages::{Label, Remark};
 use backlit_views::remarks::{RemarkRow, RemarkTable};
 use yew::prelude::*;
 
@@ -94,7 +95,7 @@ pub fn remark_list(table: &RemarkTable, focus: &RemarkFocus, lit: u32) -> Html {
         return html!(<p class="nothing">{why}</p>);
     }
     let row = |RemarkRow { code, language, remark: found }: &RemarkRow| {
-        let (origin, line) = (found.range.line, format!("line {}", found.range.line));
+        let (origin, line) = (found.line, format!("line {}", found.line));
         let mut tags = vec![found.pass.as_str(), &line];
         if focus.all_functions {
             tags.insert(1, &found.function);

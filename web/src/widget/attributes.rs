@@ -44,6 +44,7 @@ const VIEWS: &[(&str, View)] = &[
     ("bits", View::Bits),
     ("graph", View::Graph),
     ("loops", View::Loops),
+    ("pressure", View::Pressure),
     ("run", View::Run),
     ("repack", View::Repack),
 ];
@@ -92,7 +93,7 @@ impl Attributes {
         let languages = SourceLanguage::ALL.map(|language| (language.name(), language));
         let language = choose("language", self.language.as_deref(), &languages)?;
         let (source, files, flags) =
-            (self.original().into(), self.files.clone(), self.flags.clone().unwrap_or_default());
+            (self.original().to_owned().into(), self.files.clone(), self.flags.clone().unwrap_or_default());
         Ok(Query { source, files, settings, focus, run, language, flags, ..Query::default() })
     }
 

@@ -4,7 +4,7 @@ pub mod attributes;
 
 use std::rc::Rc;
 
-use backlit_views::Query;
+use backlit_views::{Query, Text};
 use wasm_bindgen::prelude::*;
 use web_sys::Element;
 use yew::AppHandle;
@@ -70,7 +70,7 @@ fn Frame(FrameProps { content, generation }: &FrameProps) -> Html {
             <>{for attributes.warnings.iter().map(|warning| html!(<p class="caveat" role="alert">{"Backlit: "}{words::prose(warning)}</p>))}</>
             {match attributes.query() {
                 Ok(original) => {
-                    let edited = attributes.edited.as_deref().map(Rc::from);
+                    let edited = attributes.edited.clone().map(Rc::new);
                     html!(<Live key={*generation} {original} {edited} readonly={attributes.readonly.is_some()} host={host.clone()} />)
                 }
                 Err(message) => html! {<>
@@ -86,7 +86,7 @@ fn Frame(FrameProps { content, generation }: &FrameProps) -> Html {
 struct LiveProps {
     original: Query,
     /// What the reader had typed when the attributes were last read.
-    edited: Option<Rc<str>>,
+    edited: Option<Text>,
     readonly: bool,
     host: Host,
 }

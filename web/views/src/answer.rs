@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use backlit_api::Target;
-use backlit_api::report::{Diagnostic, FunctionSummary, InputKind, Stats};
+use backlit_api::report::{FunctionSummary, InputKind, Resource, Stats};
 use serde::{Deserialize, Serialize};
 
 use crate::View;
@@ -13,8 +13,10 @@ use crate::code::Code;
 use crate::compare::Comparison;
 use crate::diff::Diff;
 use crate::graph::Graph;
+use crate::messages::Diagnostic;
 use crate::packets::PacketTable;
 use crate::pipeline::PassRow;
+use crate::pressure::{self, Pressure};
 use crate::remarks::RemarkTable;
 use crate::repack::Repacked;
 use crate::run::RunView;
@@ -22,6 +24,8 @@ use crate::timing::LoopTable;
 
 /// The WebAssembly module that has the simulator, the encoder and the repacker.
 pub const TOOLS: &str = "tools";
+/// The module that reads Hexagon assembly.
+pub const CHECKER: &str = "checker";
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Answer {
@@ -48,8 +52,7 @@ pub struct Answer {
     pub view: View,
     /// The first functions, and the one in view.
     pub functions: Vec<FunctionEntry>,
-    /// The one in view.
-    pub function: FunctionSummary,
+    pub function: FunctionInView,
     pub stats: Stats,
     /// Only MIR has this choice.
     pub mir_passes: Option<MirPasses>,
@@ -68,6 +71,11 @@ impl Answer {
         if self.needs_tools { TOOLS } else { module_for(self.input, self.target) }
     }
 
+    /// The module that knows the facts about its instructions. That of Hexagon cannot read a line of assembly.
+    pub fn describing_module(&self) -> &'static str {
+        if self.module() == Target::Hexagon.name() { CHECKER } else { self.module() }
+    }
+
     /// Whether it shows a program on its way to the position that was asked for.
     pub fn is_unfinished(&self) -> bool {
         matches!(&self.content, Content::Run(run) if run.progress.as_ref().is_some_and(|progress| progress.unfinished))
@@ -77,7 +85,7 @@ impl Answer {
 /// The name of the WebAssembly module that serves an input.
 pub fn module_for(input: InputKind, target: Target) -> &'static str {
     match input {
-        InputKind::Asm => "checker",
+        InputKind::Asm => CHECKER,
         InputKind::Hex => TOOLS,
         _ => target.name(),
     }
@@ -89,6 +97,22 @@ pub struct FunctionEntry {
     /// Where it starts in the input.
     pub line: u32,
     pub compiled: bool,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct FunctionInView {
+    pub name: String,
+    pub stats: Stats,
+    pub resources: Vec<Resource>,
+    /// What limits the occupancy of a GPU kernel, with code in backticks.
+    pub limit: Option<String>,
+}
+
+impl From<FunctionSummary> for FunctionInView {
+    fn from(function: FunctionSummary) -> FunctionInView {
+        let limit = pressure::limit(&function);
+        FunctionInView { name: function.name, stats: function.stats, resources: function.resources, limit }
+    }
 }
 
 /// The passes that pasted MIR can go through.
@@ -114,6 +138,7 @@ pub enum Content {
     Run(Rc<RunView>),
     Compare(Comparison),
     Repack(Rc<Repacked>),
+    Pressure(Rc<Pressure>),
 }
 
 impl Content {

@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use backlit_api::report::{Remark, Report};
+use backlit_api::report::Report;
 use serde::{Deserialize, Serialize};
 
+use crate::messages::Remark;
 use crate::{Content, Language, Paging};
 
 /// The Remarks view has all of them.
@@ -12,7 +13,8 @@ const MAX_REMARKS: usize = 1000;
 /// The directives that stand before a function's label.
 const MAX_HEADER_LINES: usize = 32;
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+/// With `Eq`, two clones of an `Rc<Code>` are equal without a look inside.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Code {
     pub language: Language,
     pub text: String,
@@ -59,7 +61,10 @@ pub fn code(report: &Report) -> (Content, Paging) {
     if report.output.is_empty() {
         return Content::nothing("There is no output.");
     }
-    let mut slots = vec![0; if report.packets.is_empty() { 0 } else { report.origins.len() }];
+    let mut slots = report.other_slots.clone();
+    if !slots.is_empty() || !report.packets.is_empty() {
+        slots.resize(report.origins.len(), 0);
+    }
     for instruction in report.packets.iter().flat_map(|packet| &packet.instructions) {
         let row = (instruction.line as usize).wrapping_sub(1);
         if let (Some(taken), Some(slot)) = (slots.get_mut(row), instruction.slot) {
@@ -76,7 +81,7 @@ pub fn code(report: &Report) -> (Content, Paging) {
         sizes: report.sizes.clone(),
         needs: needs(report),
         functions: compiled.map(|function| (function.name.clone(), function.output_line as usize - 1)).collect(),
-        remarks: remarks.take(MAX_REMARKS).cloned().collect(),
+        remarks: remarks.take(MAX_REMARKS).map(Remark::from).collect(),
     };
     (Content::Code(Rc::new(code)), Paging::default())
 }

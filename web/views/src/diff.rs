@@ -6,6 +6,7 @@ use backlit_api::report::{Remark, Report, Stage};
 use imara_diff::{Algorithm, InternedInput};
 use serde::{Deserialize, Serialize};
 
+use crate::messages;
 use crate::pipeline::{PassRow, SizeChange};
 use crate::{Content, Focus, Language, Line, Paging, output_lines};
 
@@ -30,7 +31,7 @@ pub enum DiffRow {
     Changed(Option<Line>, Option<Line>),
     /// This many unchanged lines are left out.
     Folded(usize),
-    Remark(Remark),
+    Remark(messages::Remark),
 }
 
 /// A line of one side of a diff, counted from 1. Line 0 stands for the whole function.
@@ -166,7 +167,7 @@ fn insert_remarks(rows: Vec<DiffRow>, remarks: &[(Position, &Remark)]) -> Vec<Di
             Position::Before(line) => before.get(line as usize),
             Position::After(line) => after.get(line as usize),
         };
-        below[count.copied().unwrap_or(0)].push(DiffRow::Remark(remark.clone()));
+        below[count.copied().unwrap_or(0)].push(DiffRow::Remark(remark.into()));
     }
     let rows = std::iter::once(None).chain(rows.into_iter().map(Some));
     rows.zip(below).flat_map(|(row, remarks)| row.into_iter().chain(remarks)).collect()

@@ -2,6 +2,9 @@
 //! what it will show, so the size of the input never holds up the page.
 //!
 //! Each view has a module with its data and the function that makes that from a report. Nothing here compiles.
+//!
+//! Both travel as bytes in postcard's format, which is quick to copy and takes little code to read. It names no fields,
+//! so no type in them may use serde's `flatten` or `skip_serializing_if`.
 
 mod answer;
 pub mod bits;
@@ -10,8 +13,10 @@ pub mod compare;
 pub mod diff;
 pub mod graph;
 mod loops;
+pub mod messages;
 pub mod packets;
 pub mod pipeline;
+pub mod pressure;
 mod query;
 pub mod remarks;
 pub mod repack;
@@ -23,11 +28,11 @@ use backlit_api::Target;
 use backlit_api::report::Report;
 use serde::{Deserialize, Serialize};
 
-pub use self::answer::{Answer, Content, FunctionEntry, MirPasses, Paging, TOOLS, module_for};
-pub use self::query::{Focus, IncludeFile, Position, Query, RemarkFocus, RunInputs, Settings, View};
+pub use self::answer::{Answer, CHECKER, Content, FunctionEntry, FunctionInView, MirPasses, Paging, TOOLS, module_for};
+pub use self::query::{Focus, IncludeFile, Position, Query, RemarkFocus, RunInputs, Settings, Text, View};
 
 /// What some text is written in, as far as colouring cares.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Language {
     /// IR, MIR and the forms between them.
     Llvm,
@@ -44,10 +49,20 @@ impl Language {
 }
 
 /// A line of code, and the line of the input that it came from.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Line {
     pub text: String,
     pub origin: u32,
+}
+
+/// A query or an answer, ready to be sent.
+pub fn to_bytes(message: &impl Serialize) -> Vec<u8> {
+    postcard::to_allocvec(message).expect("plain data always converts")
+}
+
+/// Undoes [`to_bytes`].
+pub fn from_bytes<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, String> {
+    postcard::from_bytes(bytes).map_err(|_| "The page and the compiler do not understand each other.".to_owned())
 }
 
 /// An amount with its noun, such as `2 words`.

@@ -1,6 +1,6 @@
 //! Hexagon packets, with how well each block and loop fills its slots.
 
-use backlit_api::report::{InputKind, Packet, Report, Severity};
+use backlit_api::report::{InputKind, Packet, PacketInstruction, Report, Severity, Word};
 use serde::{Deserialize, Serialize};
 
 use crate::{Content, Focus, Paging, loops, origin_of, output_lines};
@@ -17,9 +17,17 @@ pub struct PacketTable {
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct PacketRow {
-    pub packet: Packet,
-    /// The line of the input of each instruction.
-    pub origins: Vec<u32>,
+    /// These five are those of the [`Packet`].
+    pub line: u32,
+    pub words: u32,
+    pub legal: bool,
+    pub labels: Vec<String>,
+    pub ends_loops: Vec<u8>,
+    pub instructions: Vec<Instruction>,
+    /// Why it starts late.
+    pub stall: Option<String>,
+    /// Empty unless the words were asked for.
+    pub encoding: Vec<Word>,
     /// The basic block that starts here, if it has a label.
     pub block: Option<Usage>,
     /// The loops that start here, the outermost first.
@@ -29,6 +37,22 @@ pub struct PacketRow {
     pub producer_origin: u32,
     /// What makes the packet illegal.
     pub errors: Vec<String>,
+}
+
+/// What the page shows of a [`PacketInstruction`].
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Instruction {
+    pub text: String,
+    /// The line of the input that it came from.
+    pub origin: u32,
+    pub slot: Option<u8>,
+    pub duplex: Option<u8>,
+    pub producers: Vec<u8>,
+    pub conflict: bool,
+    /// Such as `compound`.
+    pub badges: Vec<String>,
+    /// Why it is not in the packet before.
+    pub hazard: Option<String>,
 }
 
 /// How full some packets are.
@@ -76,14 +100,16 @@ pub fn packets(report: &Report, function: &str, focus: &Focus) -> (Content, Pagi
             let packet = packets.get(index.checked_add_signed(stall.producer_offset as isize)?)?;
             packet.instructions.get(usize::from(stall.producer))
         });
-        let mut shown = packet.clone();
-        if !focus.words {
-            shown.encoding.clear();
-        }
         PacketRow {
-            packet: shown,
+            line: packet.line,
+            words: packet.words,
+            legal: packet.legal,
+            labels: packet.labels.clone(),
+            ends_loops: packet.ends_loops.clone(),
+            instructions: packet.instructions.iter().map(|found| instruction(found, origin(found.line))).collect(),
+            stall: packet.stall.as_ref().map(|stall| stall.message.clone()),
+            encoding: if focus.words { packet.encoding.clone() } else { Vec::new() },
             producer_origin: producer.map_or(0, |found| origin(found.line)),
-            origins: packet.instructions.iter().map(|instruction| origin(instruction.line)).collect(),
             block: if packet.labels.is_empty() { None } else { Some(Usage::of(first_block(&packets[index..]))) },
             loops: starting
                 .map(|(found, &usage)| LoopUsage {
@@ -97,6 +123,31 @@ pub fn packets(report: &Report, function: &str, focus: &Focus) -> (Content, Pagi
         }
     };
     (Content::Packets(PacketTable { total: Usage::of(packets), rows: shown.map(row).collect() }), paging)
+}
+
+fn instruction(found: &PacketInstruction, origin: u32) -> Instruction {
+    let mut badges = Vec::new();
+    if found.slot.is_none() && !found.slots.is_empty() {
+        let slots: Vec<String> = found.slots.iter().map(u8::to_string).collect();
+        badges.push(format!("needs slot {}", slots.join(" or ")));
+    }
+    let flags = [(found.conflict, "conflict"), (found.extended, "+ extender"), (found.compound.is_some(), "compound")];
+    for (holds, badge) in flags {
+        if holds {
+            badges.push(badge.into());
+        }
+    }
+    badges.extend(found.lanes.iter().map(|lane| format!("HVX {lane}")));
+    Instruction {
+        text: found.text.clone(),
+        origin,
+        slot: found.slot,
+        duplex: found.duplex,
+        producers: found.producers.clone(),
+        conflict: found.conflict,
+        badges,
+        hazard: found.hazard.as_ref().map(|hazard| hazard.message.clone()),
+    }
 }
 
 fn first_block(packets: &[Packet]) -> &[Packet] {

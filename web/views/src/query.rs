@@ -10,10 +10,14 @@ use serde::{Deserialize, Serialize};
 use crate::compare::Pin;
 use crate::translation::Translation;
 
+/// A text that may be long. Queries are compared often, and two clones of an `Rc<String>` are equal without a look at
+/// their bytes, which does not hold for `Rc<str>`.
+pub type Text = Rc<String>;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Query {
-    pub source: Rc<str>,
+    pub source: Text,
     pub files: Vec<IncludeFile>,
     pub settings: Settings,
     pub focus: Focus,
@@ -25,7 +29,7 @@ pub struct Query {
     /// For clang.
     pub flags: String,
     /// Only a worker sees this.
-    #[serde(skip_serializing)]
+    #[serde(skip)]
     pub translation: Option<Translation>,
 }
 
@@ -49,7 +53,7 @@ impl Query {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct IncludeFile {
     pub name: String,
-    pub text: Rc<str>,
+    pub text: Text,
 }
 
 /// How to compile.
@@ -184,6 +188,7 @@ pub enum View {
     Compare,
     /// It has a button in Packets, and no tab.
     Repack,
+    Pressure,
 }
 
 impl View {
@@ -199,12 +204,18 @@ impl View {
             View::Run => "Run",
             View::Compare => "Compare",
             View::Repack => "Repack",
+            View::Pressure => "Pressure",
         }
     }
 
     /// Whether it shows one function, and not all of them.
     pub fn shows_function(self) -> bool {
         !matches!(self, View::Code | View::Run | View::Compare | View::Repack)
+    }
+
+    /// Whether it shows packets or their cycles.
+    pub fn shows_timing(self) -> bool {
+        matches!(self, View::Packets | View::Loops | View::Compare)
     }
 
     /// Whether it shows a function as it stands after some pass.

@@ -1,9 +1,10 @@
 //! The remarks of all passes, each with its instruction. They keep the order of the report: what a programmer
 //! can act on comes first, and the hottest code first within that.
 
-use backlit_api::report::{Remark, Report};
+use backlit_api::report::{self, Report};
 use serde::{Deserialize, Serialize};
 
+use crate::messages::Remark;
 use crate::{Content, Focus, Language, Paging, at_line};
 
 const ROWS_PER_PAGE: usize = 100;
@@ -49,12 +50,12 @@ pub fn remarks(report: &Report, source: &str, function: &str, focus: &Focus) -> 
 
     let (paging, page) = Paging::new(shown.len(), ROWS_PER_PAGE, focus.page, 0);
     let (input, output): (Vec<&str>, Vec<&str>) = (source.lines().collect(), report.output.lines().collect());
-    let row = |&remark: &&Remark| {
+    let row = |&remark: &&report::Remark| {
         let (code, language) = match at_line(&output, remark.output_line) {
             Some(instruction) => (without_packet_braces(instruction, report), Language::of_output(report)),
             None => (at_line(&input, remark.range.line).copied().unwrap_or_default(), Language::Llvm),
         };
-        RemarkRow { code: code.trim().to_owned(), language, remark: remark.clone() }
+        RemarkRow { code: code.trim().to_owned(), language, remark: remark.into() }
     };
     let rows = shown[page].iter().map(row).collect();
     (Content::Remarks(RemarkTable { passes, routine, rows }), paging)

@@ -1,6 +1,6 @@
 //! The loops of a function with their cycles, and the iterations of a pipelined one laid out in time.
 
-use backlit_api::report::{InputKind, Loop, Report};
+use backlit_api::report::{InputKind, Loop, Report, StagedInstruction};
 use serde::{Deserialize, Serialize};
 
 use crate::{Content, Language, Line, Paging, origin_of};
@@ -74,9 +74,12 @@ fn row(found: &Loop, origin: &dyn Fn(u32) -> u32) -> LoopRow {
         columns.saturating_mul(overlap.instructions.len() as u32) <= MAX_CHART_CELLS
     });
     let chart = overlap.map(|overlap| {
-        let timed = overlap.instructions.iter();
-        let mut rows: Vec<_> = timed.map(|at| (line(at.line, &at.text), at.stage * found.cycles + at.cycle)).collect();
-        rows.sort_by_key(|&(_, cycle)| cycle);
+        let start = |at: &StagedInstruction| at.stage * found.cycles + at.cycle;
+        let mut rows = Vec::new();
+        for cycle in 0..=overlap.instructions.iter().map(start).max().unwrap_or(0) {
+            let started = overlap.instructions.iter().filter(|at| start(at) == cycle);
+            rows.extend(started.map(|at| (line(at.line, &at.text), cycle)));
+        }
         Chart { stages: overlap.stages, interval: found.cycles, rows }
     });
     LoopRow {

@@ -7,7 +7,7 @@ use backlit_api::report::{Diagnostic, IncludedLabel, Label, Range, Report, Sever
 use serde::{Deserialize, Serialize};
 
 use crate::code::Code;
-use crate::{Language, Query, origin_of};
+use crate::{Language, Query, Text, origin_of};
 
 /// What clang gave for the source of a query. web/js/clang.ts adds it on the way to the compiler.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,7 +22,7 @@ pub struct Translation {
 pub struct ClangRequest {
     flags: Vec<String>,
     /// Each with its name. The first is compiled.
-    files: Vec<(String, Rc<str>)>,
+    files: Vec<(String, Text)>,
 }
 
 fn main_file(language: SourceLanguage) -> String {
@@ -32,7 +32,7 @@ fn main_file(language: SourceLanguage) -> String {
 impl Query {
     /// What the compiler reads: the source, or the IR that clang made of it.
     pub fn code(&self) -> &str {
-        self.language.and(self.translation.as_ref()).map_or(&self.source, |translation| &translation.ir)
+        self.language.and(self.translation.as_ref()).map_or(self.source.as_str(), |translation| &translation.ir)
     }
 
     /// None unless the source is for clang.
@@ -90,6 +90,9 @@ pub fn to_source(report: &mut Report, query: &Query) {
         of_stages.chain(&mut report.origins).chain(report.functions.iter_mut().map(|function| &mut function.line))
     {
         *line = origin_of(&origins, *line);
+    }
+    for value in report.pressure.iter_mut().flat_map(|file| &mut file.values) {
+        value.line = origin_of(&origins, value.line);
     }
     report.diagnostics.splice(..0, diagnostics(&translation.messages, &file, &lines));
 }

@@ -7,14 +7,17 @@ mod run_line;
 #[cfg(feature = "tools")]
 mod runner;
 mod session;
+#[cfg(test)]
+mod tests;
 #[cfg(feature = "tools")]
 mod tools;
 
 use std::cell::RefCell;
 
 use backlit_core::report::InputKind;
-use backlit_core::{CheckOptions, CompileOptions, OptionError, Target};
-use backlit_views::{Query, module_for};
+use backlit_core::{CompileOptions, OptionError, Target};
+use backlit_views::{Query, TOOLS, module_for};
+use js_sys::{Array, Uint8Array};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
@@ -60,6 +63,18 @@ fn require_module(input: InputKind, target: Target) -> Result<(), Refusal> {
     if is_built_in { Ok(()) } else { Err(Refusal::Redirect { module: module_for(input, target) }) }
 }
 
+fn require_tools() -> Result<(), Refusal> {
+    if cfg!(feature = "tools") { Ok(()) } else { Err(Refusal::Redirect { module: TOOLS }) }
+}
+
+/// Whether IR or MIR may hold Hexagon assembly. Only the tools can both compile it and describe those packets.
+fn has_inline_packets(code: &str, input: InputKind, target: Target) -> bool {
+    let mut words = code.split(|letter: char| letter.is_ascii_whitespace() || letter == '"');
+    target == Target::Hexagon
+        && input != InputKind::Asm
+        && words.any(|word| matches!(word, "asm" | "INLINEASM" | "INLINEASM_BR"))
+}
+
 pub fn start() {
     std::panic::set_hook(Box::new(|panic| panicked(&panic.to_string())));
 }
@@ -67,26 +82,31 @@ pub fn start() {
 #[wasm_bindgen]
 pub fn compile(argument: JsValue) -> Result<JsValue, Refusal> {
     let (source, options): (String, CompileOptions) = read(argument)?;
-    require_module(backlit_core::input_kind(&source), backlit_core::target_for(&source, &options))?;
+    let (input, target) = (backlit_core::input_kind(&source), backlit_core::target_for(&source, &options));
+    require_module(input, target)?;
+    if options.packets && has_inline_packets(&source, input, target) {
+        require_tools()?;
+    }
     Ok(write(&backlit_core::compile(&source, &options)?))
 }
 
+#[cfg(feature = "checker")]
 #[wasm_bindgen]
 pub fn check(argument: JsValue) -> Result<JsValue, Refusal> {
-    let (source, options): (String, CheckOptions) = read(argument)?;
+    let (source, options): (String, backlit_core::CheckOptions) = read(argument)?;
     Ok(write(&backlit_core::check(&source, &options)?))
 }
 
 #[wasm_bindgen]
-pub fn answer(argument: JsValue) -> Result<JsValue, Refusal> {
-    let query: Query = read(argument)?;
-    Ok(write(&SESSION.with_borrow_mut(|session| session.answer(&query))?))
+pub fn answer(argument: JsValue) -> Result<Vec<u8>, Refusal> {
+    let query = read_query(&argument)?;
+    Ok(backlit_views::to_bytes(&SESSION.with_borrow_mut(|session| session.answer(&query))?))
 }
 
 /// The whole report behind a query, for the widget's event.
 #[wasm_bindgen]
 pub fn report(argument: JsValue) -> Result<JsValue, Refusal> {
-    let query: Query = read(argument)?;
+    let query = read_query(&argument)?;
     Ok(write(&*SESSION.with_borrow_mut(|session| session.full_report(&query))?))
 }
 
@@ -106,7 +126,19 @@ pub fn decode(bytes: Vec<u8>) -> Result<String, Refusal> {
     #[cfg(feature = "tools")]
     return tools::assembly_of(&bytes);
     #[cfg(not(feature = "tools"))]
-    Err(Refusal::Redirect { module: backlit_views::TOOLS })
+    Err(Refusal::Redirect { module: TOOLS })
+}
+
+/// From the bytes of a query, and what clang has made of its source.
+fn read_query(argument: &JsValue) -> Result<Query, Refusal> {
+    let (bytes, translation) = read_with_bytes(argument)?;
+    let query = backlit_views::from_bytes(&bytes).map_err(|message| Refusal::Invalid { message })?;
+    Ok(Query { translation, ..query })
+}
+
+fn read_with_bytes<T: DeserializeOwned>(argument: &JsValue) -> Result<(Vec<u8>, T), Refusal> {
+    let pair: &Array = argument.unchecked_ref();
+    Ok((pair.get(0).unchecked_into::<Uint8Array>().to_vec(), read(pair.get(1))?))
 }
 
 fn read<T: DeserializeOwned>(value: JsValue) -> Result<T, Refusal> {

@@ -59,7 +59,7 @@ impl Runner {
     fn simulation(&mut self, query: &Query, settings: &Settings) -> Result<&mut Simulation, OptionError> {
         let RunInputs { entry, args, returns, after, .. } = query.run.clone();
         let run = RunInputs { entry, args, returns, after, ..RunInputs::default() };
-        let (source, files) = (query.code().into(), query.files.clone());
+        let (source, files) = (query.code().to_owned().into(), query.files.clone());
         let key = Query { source, files, settings: settings.clone(), run, ..Query::default() };
         let kept = match self.kept.take().filter(|(of, _)| *of == key) {
             Some(kept) => kept,

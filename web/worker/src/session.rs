@@ -7,11 +7,13 @@ use backlit_core::report::{Diagnostic, FunctionSummary, InputKind, Severity};
 use backlit_core::{Compiler, OptionError, Report, Stages, Target};
 use backlit_views::pipeline::{self, PassChoice, PassRow};
 use backlit_views::{Answer, Content, Focus, FunctionEntry, Paging, Query, Settings, View};
-use backlit_views::{bits, code, compare, diff, graph, packets, remarks, timing, translation};
+use backlit_views::{bits, code, compare, diff, graph, packets, pressure, remarks, timing, translation};
 
-use crate::Refusal;
 use crate::plan::{Plan, check_options, compile_options};
+use crate::{Refusal, has_inline_packets, require_tools};
 
+/// The checker's module has no compiler, and so leaves out the views of compiled code.
+const HAS_COMPILER: bool = cfg!(any(feature = "hexagon", feature = "arm", feature = "amdgpu"));
 const MAX_KEPT_REPORTS: usize = 4;
 const MAX_DIAGNOSTICS: usize = 100;
 const MAX_FUNCTIONS: usize = 2000;
@@ -33,11 +35,38 @@ type ToolView = ((Content, Paging), Vec<Diagnostic>);
 /// What a report is the result of.
 #[derive(PartialEq)]
 enum Task {
-    Compile(Stages),
+    Compile(Scope),
     #[cfg(feature = "tools")]
     Assemble,
     #[cfg(feature = "tools")]
     Repack,
+}
+
+/// How much a compilation reports.
+#[derive(PartialEq)]
+struct Scope {
+    stages: Stages,
+    /// The only function with packets and routine remarks, unless all have them.
+    details_of: Option<String>,
+}
+
+impl Task {
+    fn of_function(name: &str, with_stages: bool) -> Task {
+        let stages = if with_stages { Stages::Function(name.to_owned()) } else { Stages::None };
+        Task::Compile(Scope { stages, details_of: Some(name.to_owned()) })
+    }
+
+    /// Whether its report holds all that `wanted` asks for.
+    fn serves(&self, wanted: &Task) -> bool {
+        match (self, wanted) {
+            (Task::Compile(kept), Task::Compile(wanted)) => {
+                (wanted.stages == Stages::None || wanted.stages == kept.stages)
+                    && (kept.details_of.is_none() || kept.details_of == wanted.details_of)
+            }
+            #[cfg(feature = "tools")]
+            _ => self == wanted,
+        }
+    }
 }
 
 impl Session {
@@ -60,7 +89,7 @@ impl Session {
         let views = views_of(&report);
         let view = if views.contains(&focus.view) { focus.view } else { views[0] };
         let mut choice = PassChoice::default();
-        if view.shows_stage() {
+        if HAS_COMPILER && view.shows_stage() {
             let key = plan.present_name(&focus.pass);
             choice = pipeline::choose(&report, &plan.passes, &plan.settings, view, key);
         }
@@ -74,11 +103,13 @@ impl Session {
         diagnostics.extend(added.filter(|found| !report.diagnostics.contains(found)));
         let (content, paging) = match (view, choice.rows.get(choice.chosen)) {
             _ if let Some(content) = of_tool => content,
-            (View::Code, _) => code::code(&report),
-            (View::Remarks, _) => remarks::remarks(&report, &query.source, &function.name, focus),
             (View::Packets, _) => packets::packets(&report, &function.name, focus),
             (View::Loops, _) => timing::loops(&report, &function.name, focus.page),
             (View::Compare, _) => compare::compare(&report, query, &plan.settings),
+            _ if !HAS_COMPILER => Content::nothing("This code was not compiled."),
+            (View::Code, _) => code::code(&report),
+            (View::Remarks, _) => remarks::remarks(&report, &query.source, &function.name, focus),
+            (View::Pressure, _) if cfg!(feature = "amdgpu") => pressure::pressure(&report, &function),
             (View::Passes, Some(pass)) => self.diff(query, &plan.settings, &report, &function.name, pass)?,
             (View::Bits, Some(pass)) => bits::bits(&report.stages[pass.stage], focus.page),
             (View::Graph, Some(pass)) => graph::graph(&report.stages[pass.stage]),
@@ -107,25 +138,29 @@ impl Session {
             malformed: report.input != InputKind::Asm && report.diagnostics.iter().any(is_mistake),
             compiled,
             omitted_diagnostics,
-            diagnostics: errors.into_iter().chain(others).take(MAX_DIAGNOSTICS).cloned().collect(),
+            diagnostics: errors.into_iter().chain(others).take(MAX_DIAGNOSTICS).map(Into::into).collect(),
             caveats,
             views,
             view,
             functions: function_entries(&report, &function.name),
-            function,
+            function: function.into(),
             stats: report.stats,
             mir_passes: plan.mir_passes(),
             passes: choice.rows.into(),
             pass: choice.chosen,
             paging,
             content,
-            ir: translation::ir_listing(&report, query).map(Rc::new),
+            ir: if HAS_COMPILER { translation::ir_listing(&report, query).map(Rc::new) } else { None },
         })
     }
 
     pub fn full_report(&mut self, query: &Query) -> Result<Rc<Report>, Refusal> {
         let plan = Plan::new(query)?;
-        let report = self.report(query, &plan.settings, Task::Compile(Stages::All))?;
+        if has_inline_packets(query.code(), plan.input, plan.target) {
+            require_tools()?;
+        }
+        let report =
+            self.report(query, &plan.settings, Task::Compile(Scope { stages: Stages::All, details_of: None }))?;
         #[cfg(feature = "tools")]
         if query.focus.view == View::Run && views_of(&report).contains(&View::Run) {
             // Another widget may have used the simulator meanwhile.
@@ -143,16 +178,21 @@ impl Session {
         query: &Query,
         settings: &Settings,
     ) -> Result<(Rc<Report>, FunctionSummary), OptionError> {
-        let shows_stage = query.focus.view.shows_stage();
-        let stages =
-            |name: &str| Task::Compile(if shows_stage { Stages::Function(name.to_owned()) } else { Stages::None });
-        let mut report = self.report(query, settings, stages(&query.focus.function))?;
+        let Focus { view, remarks, .. } = &query.focus;
+        // The register pressure comes with the stages.
+        let with_stages = view.shows_stage() || *view == View::Pressure;
+        let task = if *view == View::Remarks && remarks.all_functions {
+            Task::Compile(Scope { stages: Stages::None, details_of: None })
+        } else {
+            Task::of_function(&query.focus.function, with_stages)
+        };
+        let mut report = self.report(query, settings, task)?;
         let asked = report.functions.iter().position(|function| function.name == query.focus.function);
         let index = asked.or_else(|| report.functions.iter().position(|function| function.output_line != 0));
         let function = index.map(|index| report.functions[index].clone()).unwrap_or_default();
         // A name that no function has gave the stages of the very first.
-        if asked.is_none() && index > Some(0) {
-            report = self.report(query, settings, stages(&function.name))?;
+        if with_stages && asked.is_none() && index > Some(0) {
+            report = self.report(query, settings, Task::of_function(&function.name, true))?;
         }
         Ok((report, function))
     }
@@ -162,14 +202,13 @@ impl Session {
             self.last = query.clone();
             self.reports.clear();
         }
-        // A report with stages also serves a view that needs none.
-        let fits =
-            |kept: &Task| *kept == task || matches!((kept, &task), (Task::Compile(_), Task::Compile(Stages::None)));
-        if let Some((.., report)) = self.reports.iter().find(|(with, kept, _)| with == settings && fits(kept)) {
+        if let Some((.., report)) = self.reports.iter().find(|(with, kept, _)| with == settings && kept.serves(&task)) {
             return Ok(report.clone());
         }
         let mut report = self.perform(query, settings, &task)?;
-        translation::to_source(&mut report, query);
+        if HAS_COMPILER {
+            translation::to_source(&mut report, query);
+        }
         let report = Rc::new(report);
         self.reports.push_front((settings.clone(), task, report.clone()));
         self.reports.truncate(MAX_KEPT_REPORTS);
@@ -188,10 +227,10 @@ impl Session {
             Task::Assemble => Ok(backlit_core::assemble(source, &options)?.report),
             #[cfg(feature = "tools")]
             Task::Repack => backlit_core::pack(source, &check_options(query, settings)),
-            Task::Compile(stages) => {
-                options.stages = stages.clone();
+            Task::Compile(Scope { stages, details_of }) => {
+                (options.stages, options.details_of) = (stages.clone(), details_of.clone());
                 let report = self.compiler.compile(source, &options, &self.progress)?;
-                if report.input != InputKind::Asm || settings.hvx {
+                if !cfg!(feature = "checker") || report.input != InputKind::Asm || settings.hvx {
                     return Ok(report);
                 }
                 let mut without_hvx = check_options(query, settings);
@@ -242,7 +281,7 @@ impl Session {
         if pass.optional && !pass.changed {
             let mut toggled = settings.clone();
             toggled.toggle_pass(&pass.name);
-            let other = self.report(query, &toggled, Task::Compile(Stages::None))?;
+            let other = self.report(query, &toggled, Task::of_function(function, false))?;
             let (with, without) = if pass.enabled { (report, &*other) } else { (&*other, report) };
             let compared = diff::output_diff(with, without, function, &pass.name, &query.focus);
             if !pass.enabled || matches!(&compared.0, Content::Diff(diff) if diff.differs) {
@@ -264,6 +303,7 @@ fn views_of(report: &Report) -> Vec<View> {
         (_, Target::Hexagon) => vec![Code, Passes, Remarks, Packets, Loops, Run, Bits, Graph, Compare],
         (InputKind::Mir, Target::Arm) => vec![Code, Passes, Remarks, Run, Graph, Compare],
         (_, Target::Arm) => vec![Code, Passes, Remarks, Loops, Run, Graph, Compare],
+        (InputKind::Ir, Target::Amdgpu) => vec![Code, Passes, Remarks, Pressure, Graph, Compare],
         _ => vec![Code, Passes, Remarks, Graph, Compare],
     }
 }

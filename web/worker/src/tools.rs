@@ -2,18 +2,18 @@
 
 use backlit_core::report::Severity;
 use backlit_core::{CheckOptions, RunOptions, Simulation};
-use js_sys::{Array, Date, Uint8Array};
+use js_sys::Date;
 use wasm_bindgen::prelude::*;
 
 use crate::runner::advance_until;
-use crate::{Refusal, progressed, read, write};
+use crate::{Refusal, progressed, read, read_with_bytes, write};
 
 /// A long run gives a sign of life this often.
 const HEARTBEAT_MS: f64 = 500.0;
 
 #[wasm_bindgen]
 pub fn run(argument: JsValue) -> Result<JsValue, Refusal> {
-    let (input, options): (_, RunOptions) = bytes_and_options(&argument)?;
+    let (input, options): (_, RunOptions) = read_with_bytes(&argument)?;
     if options.check_passes {
         return Ok(write(&backlit_core::run(&input, &options)?));
     }
@@ -26,7 +26,7 @@ pub fn run(argument: JsValue) -> Result<JsValue, Refusal> {
 
 #[wasm_bindgen]
 pub fn disassemble(argument: JsValue) -> Result<JsValue, Refusal> {
-    let (input, options): (_, CheckOptions) = bytes_and_options(&argument)?;
+    let (input, options): (_, CheckOptions) = read_with_bytes(&argument)?;
     Ok(write(&backlit_core::disassemble(&input, &options)?))
 }
 
@@ -45,9 +45,4 @@ pub fn assembly_of(file: &[u8]) -> Result<String, Refusal> {
         Some(error) if report.output.is_empty() => Err(Refusal::Invalid { message: error.message }),
         _ => Ok(report.output),
     }
-}
-
-fn bytes_and_options<T: serde::de::DeserializeOwned>(argument: &JsValue) -> Result<(Vec<u8>, T), Refusal> {
-    let pair: &Array = argument.unchecked_ref();
-    Ok((Uint8Array::new(&pair.get(0)).to_vec(), read(pair.get(1))?))
 }
