@@ -13,8 +13,8 @@ test("a link holds the input, the options and the view, and nothing is sent", as
   await playground.settled();
   await playground.button("Share").click();
   expect(await playground.clipboard()).toBe(page.url());
-  // The browser fetches the icon again when the address changes.
-  expect(site.requests.filter((file) => file !== "icon.svg")).toEqual([]);
+  // The browser fetches the icon again when the address changes, and the editor fetches its search.
+  expect(site.requests.filter((file) => !/^(icon\.svg|editor-search-\w+\.js)$/.test(file))).toEqual([]);
 
   const reader = new Playground(await browser.newPage(), page.url());
   await reader.open("");
