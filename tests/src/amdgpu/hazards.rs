@@ -14,9 +14,18 @@ pub(super) fn check(scratch: &Scratch, gpu: Gpu, ir: &str) -> Result<()> {
     scratch.write("ours.mir", &ours)?;
     let [cpu, wave] = gpu.llvm_flags();
     let flags = [&cpu, &wave, "-run-pass=post-RA-hazard-rec", "-verify-machineinstrs", "ours.mir", "-o", "-"];
-    let (ours, theirs) = (waits(&ours), waits(&scratch.call("llc-22", flags)?));
-    ensure!(theirs <= ours, "LLVM has {theirs} waits where we have {ours}");
+    let theirs = scratch.call("llc-22", flags)?;
+    let (ours, theirs) = (bodies(&ours), bodies(&theirs));
+    ensure!(ours.len() == theirs.len() && !ours.is_empty(), "LLVM read other functions");
+    for (ours, theirs) in ours.into_iter().zip(theirs) {
+        let (needed, found) = (waits(theirs), waits(ours));
+        ensure!(needed <= found, "LLVM has {needed} waits where we have {found}:{theirs}");
+    }
     Ok(())
+}
+
+fn bodies(mir: &str) -> Vec<&str> {
+    mir.split("\nbody:").skip(1).filter_map(|rest| rest.split("\n...").next()).collect()
 }
 
 /// The wait states of each `S_NOP`, and 1 for each other instruction that is there only for a hazard.

@@ -1,10 +1,12 @@
 //! AMDGPU's code is assembled and linked, and its control flow is run in an interpreter.
 
 mod hazards;
+mod matrix;
 mod random_flow;
 mod tuning;
 mod wave;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -45,9 +47,16 @@ impl Gpu {
             false => &["--target=amdgcn-amd-amdhsa", &cpu, "-cl-std=CL2.0"],
         };
         let wave = if self.lanes == 64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" };
+        let lanes = format!("-DLANES={}", self.lanes);
         let path = path.to_string_lossy();
         scratch
-            .call("clang-22", language.iter().chain(&["-nogpulib", wave, level, "-S", "-emit-llvm", "-o", "-", &path]))
+            .call("clang-22", language.iter().chain(&["-nogpulib", wave, &lanes, level, "-S", "-emit-llvm", "-o", "-", &path]))
+    }
+
+    fn llc(self, scratch: &Scratch, ir: &str) -> Result<String> {
+        scratch.write("code.ll", ir)?;
+        let [cpu, wave] = self.llvm_flags();
+        scratch.call("llc-22", ["-mtriple=amdgcn-amd-amdhsa", &cpu, &wave, "code.ll", "-o", "-"])
     }
 
     /// Gives the symbols of the code object.
@@ -67,6 +76,13 @@ fn compile(ir: &str, options: &CompileOptions) -> Result<Report> {
     let report = backlit_core::compile(ir, options)?;
     ensure!(!report.has_errors(), "{:?}", report.diagnostics);
     Ok(report)
+}
+
+/// The lines of each function, by its name.
+fn functions(assembly: &str) -> BTreeMap<&str, Vec<&str>> {
+    let parts = assembly.split(",@function\n").skip(1).filter_map(|part| part.split_once(':'));
+    let lines = |body| str::lines(body).map(str::trim).take_while(|line| !line.starts_with(".Lfunc_end")).collect();
+    parts.map(|(name, body)| (name, lines(body))).collect()
 }
 
 /// Each file in `tests/kernels` holds a kernel of its own name.
@@ -106,16 +122,36 @@ fn file_tests_assemble() {
     filetest::for_each(&paths, |path| {
         let ir = filetest::source_of(&std::fs::read_to_string(path)?);
         let settings: &[(Gpu, OptLevel)] = match path.file_stem().and_then(|stem| stem.to_str()) {
-            Some("wave64") => &[(GFX1100_WAVE64, OptLevel::O2)],
+            Some("wave64" | "gfx1100-wave64") => &[(GFX1100_WAVE64, OptLevel::O2)],
+            Some("gfx942") => &[(GFX942, OptLevel::O0), (GFX942, OptLevel::O2)],
+            Some("accumulators") => &[(GFX90A, OptLevel::O0), (GFX90A, OptLevel::O2), (GFX942, OptLevel::O2)],
             Some("rdna-lanes") => &[(GFX1100, OptLevel::O0), (GFX1100, OptLevel::O2)],
             _ => &[(GFX1100, OptLevel::O0), (GFX1100, OptLevel::O2), (GFX90A, OptLevel::O2), (GFX942, OptLevel::O2)],
         };
         for &(gpu, level) in settings {
             let report = compile(&ir, &gpu.options(level)).with_context(|| format!("{gpu:?}"))?;
             gpu.link(&Scratch::new()?, &report.output).with_context(|| format!("{gpu:?}"))?;
+            if level == OptLevel::O2 && path.parent().is_some_and(|folder| folder.ends_with("select")) {
+                compare_with_llc(gpu, &ir, &report.output).with_context(|| format!("{gpu:?}"))?;
+            }
         }
         Ok(())
     });
+}
+
+/// A function that is named like a mnemonic, up to a dot, must have that instruction in our code and in llc's.
+fn compare_with_llc(gpu: Gpu, ir: &str, ours: &str) -> Result<()> {
+    let scratch = Scratch::new()?;
+    for (compiler, assembly) in [("Backlit", ours), ("llc", &gpu.llc(&scratch, ir)?)] {
+        let functions = functions(assembly);
+        ensure!(functions.len() == ir.matches("\ndefine ").count(), "some functions of {compiler} were not found");
+        for (name, lines) in functions {
+            let mnemonic = name.split('.').next().unwrap_or(name);
+            let is_mnemonic = ["v_", "s_", "ds_"].iter().any(|prefix| name.starts_with(prefix));
+            ensure!(!is_mnemonic || lines.iter().any(|line| line.starts_with(mnemonic)), "{compiler} lacks {name}");
+        }
+    }
+    hazards::check(&scratch, gpu, ir)
 }
 
 #[test]

@@ -25,15 +25,20 @@ struct Block {
     targets: [usize; 2],
 }
 
+/// A source of random numbers, each below the limit that is asked for.
+pub fn numbers_below(seed: u64) -> impl FnMut(usize) -> usize {
+    let mut state = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1;
+    move |limit| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (state >> 33) as usize % limit
+    }
+}
+
 pub struct Program(Vec<Block>);
 
 impl Program {
     pub fn new(seed: u64) -> Program {
-        let mut state = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1;
-        let mut below = |limit: usize| {
-            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-            (state >> 33) as usize % limit
-        };
+        let mut below = numbers_below(seed);
         let (count, uniform_share) = (3 + below(12), below(5));
         let block = |index: usize| {
             let mut variable = || if below(4) < uniform_share { below(2) } else { below(FUEL) };
