@@ -103,7 +103,7 @@ impl Kernel {
     }
 
     fn load(&mut self, dwords: usize) -> Vector {
-        (self.define(format!("load volatile <{dwords} x i32>, ptr addrspace(3) %place")), dwords)
+        (self.define(format!("load <{dwords} x i32>, ptr addrspace(3) %place")), dwords)
     }
 
     fn store(&mut self, (name, dwords): &Vector) {

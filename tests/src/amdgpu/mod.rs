@@ -81,8 +81,8 @@ fn compile(ir: &str, options: &CompileOptions) -> Result<Report> {
 /// The lines of each function, by its name.
 fn functions(assembly: &str) -> BTreeMap<&str, Vec<&str>> {
     let parts = assembly.split(",@function\n").skip(1).filter_map(|part| part.split_once(':'));
-    let lines = |body| str::lines(body).map(str::trim).take_while(|line| !line.starts_with(".Lfunc_end")).collect();
-    parts.map(|(name, body)| (name, lines(body))).collect()
+    let lines = |body| str::lines(body).map(str::trim).take_while(|line| !line.starts_with(".size")).collect();
+    parts.map(|(head, body)| (head.lines().last().unwrap_or(head), lines(body))).collect()
 }
 
 /// Each file in `tests/kernels` holds a kernel of its own name.

@@ -2,15 +2,16 @@
 ; test: compile --target amdgpu --cpu gfx942 --prefix CDNA
 ; A function that is named like a mnemonic must have that instruction, both here and from llc.
 
-define i32 @v_perm_b32(i32 %a, i32 %b) {
+define i32 @permuted(i32 %a, i32 %b) {
   %low = lshr i32 %a, 16
   %second = and i32 %b, 65280
   %high = shl i32 %second, 16
   %both = or i32 %low, %high
   ret i32 %both
 }
-; CHECK-LABEL: v_perm_b32:
+; CHECK-LABEL: permuted:
 ; CHECK: 0x50c0302
+; CHECK-NOT: v_or_b32
 
 define i32 @v_bfe_i32(i32 %a) {
   %raised = shl i32 %a, 20

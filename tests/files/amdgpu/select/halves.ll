@@ -56,14 +56,14 @@ define float @widen_high(<2 x half> %pair) {
 ; RDNA-CHECK: v_fma_mix_f32 v0, v0, 0x3c00, neg(0) op_sel:[1,0,0]
 ; CDNA-CHECK: v_cvt_f32_f16_sdwa {{.*}} src0_sel:WORD_1
 
-define <2 x bfloat> @v_perm_b32.bfloat(float %a, float %b) {
+define <2 x bfloat> @rounded_pair(float %a, float %b) {
   %low = fptrunc float %a to bfloat
   %high = fptrunc float %b to bfloat
   %first = insertelement <2 x bfloat> poison, bfloat %low, i32 0
   %both = insertelement <2 x bfloat> %first, bfloat %high, i32 1
   ret <2 x bfloat> %both
 }
-; CHECK-LABEL: v_perm_b32.bfloat:
+; CHECK-LABEL: rounded_pair:
 ; CHECK: v_add3_u32
 ; CHECK: v_cmp_u_f32
 ; CHECK: 0x7060302

@@ -70,11 +70,13 @@ const HAZARDS: &[Hazard] = &[
     },
     // A packed result is read or overwritten by a vector instruction. The bit that picks the high half of the first
     // source is the one by which other instructions write half a register, and LLVM waits for both alike.
+    // Inline assembly may hold such an instruction.
     Hazard {
         wait_states: [0, 1],
         between: |earlier, later| {
             let modifiers = isa::operand_index(earlier.opcode, OperandName::Src0Modifiers);
-            modifiers.and_then(|at| earlier.operands[at].imm()).is_some_and(|bits| bits & OP_SEL_1 != 0)
+            let bits = modifiers.and_then(|at| earlier.operands[at].imm()).unwrap_or(0);
+            (bits & OP_SEL_1 != 0 || earlier.opcode == crate::mir::op::INLINEASM)
                 && is_valu(later)
                 && read(later).chain(written(later)).any(|reg| writes(earlier, reg))
         },
