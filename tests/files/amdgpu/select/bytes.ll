@@ -51,3 +51,10 @@ define <4 x half> @buffer(ptr addrspace(8) inreg %buffer, i32 %offset) {
 }
 ; CHECK-LABEL: buffer:
 ; CHECK: buffer_load_{{b64|dwordx2}} v[0:1], v0, s[0:3], 0 offen
+
+define i32 @aligned(i32 %high, i32 %low) {
+  %middle = call i32 @llvm.amdgcn.alignbyte(i32 %high, i32 %low, i32 5)
+  ret i32 %middle
+}
+; CHECK-LABEL: aligned:
+; RDNA-CHECK: v_perm_b32 v0, v0, v1, 0x4030201

@@ -48,3 +48,10 @@ define i32 @s_getreg_b32() {
 }
 ; CHECK-LABEL: s_getreg_b32:
 ; CHECK: hwreg(1, 0, 32)
+
+define i64 @v_cmp_gt_i32(i32 %x, i32 %y) {
+  %votes = call i64 @llvm.amdgcn.icmp.i64.i32(i32 %x, i32 %y, i32 38)
+  ret i64 %votes
+}
+; CHECK-LABEL: v_cmp_gt_i32:
+; CHECK: v_cmp_gt_i32_{{.*}}, v0, v1

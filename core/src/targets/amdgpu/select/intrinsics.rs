@@ -50,6 +50,9 @@ pub(crate) enum Intrinsic {
     WavefrontSize,
     IsInSpace(u32),
     MakeDescriptor,
+    AlignByte,
+    /// The ballot of a comparison of integers.
+    CompareLanes,
 }
 
 /// The dot product of the elements of two dwords, plus a third operand.
@@ -228,6 +231,8 @@ const NAMED: &[(&str, Intrinsic)] = &[
     ("is.shared", Intrinsic::IsInSpace(space::LOCAL)),
     ("is.private", Intrinsic::IsInSpace(space::PRIVATE)),
     ("make.buffer.rsrc", Intrinsic::MakeDescriptor),
+    ("alignbyte", Intrinsic::AlignByte),
+    ("icmp", Intrinsic::CompareLanes),
 ];
 
 /// Whether `name` is `stem` followed by types, such as `.v4f32.p8`.
@@ -263,7 +268,7 @@ impl Intrinsic {
             // A buffer load may be volatile, which only its operands say.
             Plain(_) | ReadState(_) | Buffer(_) => Effects::Any,
             Permute(_) | PermuteRows(_) | Dpp { .. } | ReadFirstLane | ReadLane | Ballot | Matrix(_) => Effects::Reads,
-            Swizzle | SwapHalves | WriteLane | InverseBallot => Effects::Reads,
+            Swizzle | SwapHalves | WriteLane | InverseBallot | CompareLanes => Effects::Reads,
             _ => Effects::None,
         }
     }

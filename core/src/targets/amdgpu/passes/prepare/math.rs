@@ -74,22 +74,7 @@ impl Lowering<'_, '_> {
         self.ldexp_if(is_subnormal, root, 12)
     }
 
-    /// `(1 - t) / (1 + t)` for `t = exp(-2|x|)`. Near zero that difference would cancel, so the series is used there.
-    fn hyperbolic_tangent(&mut self, x: Value) -> Value {
-        let (magnitude, one) = (self.b.unary(Op::FAbs, x), self.f32_constant(1.0));
-        let power = self.fmul_constant(magnitude, -2.0 * LOG2_E);
-        let decay = self.intrinsic("exp2", Type::F32, &[power]);
-        let (above, below) = (self.b.binary(Op::FSub, one, decay), self.b.binary(Op::FAdd, one, decay));
-        let inverse = self.intrinsic("rcp", Type::F32, &[below]);
-        let (far, square) = (self.b.binary(Op::FMul, above, inverse), self.b.binary(Op::FMul, x, x));
-        let series = self.polynomial(square, &[62.0 / 2835.0, -17.0 / 315.0, 2.0 / 15.0, -1.0 / 3.0, 1.0]);
-        let (near, is_near) =
-            (self.b.binary(Op::FMul, series, magnitude), self.fcmp_constant(magnitude, FloatCond::LT, 0.25));
-        let unsigned = self.b.select(is_near, near, far);
-        self.b.binary(Op::CopySign, unsigned, x)
-    }
-
-    fn f32_constant(&mut self, value: f64) -> Value {
+    pub(super) fn f32_constant(&mut self, value: f64) -> Value {
         self.b.float(Type::F32, value)
     }
 
@@ -170,7 +155,7 @@ impl Lowering<'_, '_> {
     }
 
     /// The highest power comes first.
-    fn polynomial(&mut self, x: Value, coefficients: &[f64]) -> Value {
+    pub(super) fn polynomial(&mut self, x: Value, coefficients: &[f64]) -> Value {
         let highest = self.f32_constant(coefficients[0]);
         coefficients[1..].iter().fold(highest, |sum, &coefficient| {
             let coefficient = self.f32_constant(coefficient);

@@ -1,5 +1,6 @@
 //! The passes that bring the legal IR to what the selector takes.
 
+mod activations;
 mod arithmetic;
 mod atomics;
 pub(crate) mod irreducible;
@@ -201,6 +202,15 @@ impl Lowering<'_, '_> {
                 let is_in = self.b.cmp(Cond::Eq, high, aperture);
                 self.b.zext(is_in, ty)
             }
+            (Intrinsic::AlignByte, [Type::I32, Type::I32, Type::I32], Type::I32) if results == 1 => {
+                let bytes = self.b.imm(Op::And, args[2], 3);
+                let steps = self.b.imm(Op::Mul, bytes, 0x0101_0101);
+                let selector = self.b.imm(Op::Add, steps, 0x0302_0100);
+                self.intrinsic("perm", ty, &[args[0], args[1], selector])
+            }
+            (Intrinsic::CompareLanes, [left, right, _], Type::I32 | Type::I64) if results == 1 && left == right => {
+                self.compare_lanes(call, ty, args)?
+            }
             (Intrinsic::MakeDescriptor, [Type::I64, Type::I32, Type::I32 | Type::I64, Type::I32], Type::I64)
                 if results == 2 =>
             {
@@ -214,6 +224,20 @@ impl Lowering<'_, '_> {
             _ => return None,
         };
         Some(Values::from_slice(&[value]))
+    }
+
+    /// The last operand is the predicate, as LLVM numbers those of `icmp`.
+    fn compare_lanes(&mut self, call: CallId, ty: Type, args: &[Value]) -> Option<Value> {
+        use Cond::*;
+        let position = usize::try_from(self.b.func.constant(args[2])?).ok()?.checked_sub(32)?;
+        let &cond = [Eq, Ne, Ugt, Uge, Ult, Ule, Sgt, Sge, Slt, Sle].get(position)?;
+        let parts = &self.b.func.calls[call].signature.params;
+        if parts[0].ty.is_float() || parts[0].size < 4 || parts[0].source == parts[1].source {
+            return None;
+        }
+        let holds = self.b.cmp(cond, args[0], args[1]);
+        let bit = self.b.zext(holds, Type::I32);
+        Some(self.intrinsic("ballot", ty, &[bit]))
     }
 
     fn aperture(&mut self, address_space: u32) -> Value {

@@ -236,8 +236,12 @@ impl Lowering<'_, '_> {
         {
             return Some(self.intrinsic(instruction, ty, args));
         }
-        if let ("rsqrt", Type::F32, &[x]) = (name, ty, args) {
-            return Some(self.reciprocal_root(x));
+        match (name, ty, args) {
+            ("rsqrt", Type::F32, &[x]) => return Some(self.reciprocal_root(x)),
+            ("erf", Type::F32, &[x]) => return Some(self.error_function(x)),
+            ("log1p", Type::F32, &[x]) => return Some(self.logarithm_of_successor(x)),
+            ("expm1", Type::F32, &[x]) => return Some(self.exponential_less_one(x)),
+            _ => {}
         }
         let b = &mut *self.b;
         let (zero, one) = (b.float(ty, 0.0), b.float(ty, 1.0));
