@@ -49,8 +49,10 @@ impl Gpu {
         let wave = if self.lanes == 64 { "-mwavefrontsize64" } else { "-mno-wavefrontsize64" };
         let lanes = format!("-DLANES={}", self.lanes);
         let path = path.to_string_lossy();
-        scratch
-            .call("clang-22", language.iter().chain(&["-nogpulib", wave, &lanes, level, "-S", "-emit-llvm", "-o", "-", &path]))
+        scratch.call(
+            "clang-22",
+            language.iter().chain(&["-nogpulib", wave, &lanes, level, "-S", "-emit-llvm", "-o", "-", &path]),
+        )
     }
 
     fn llc(self, scratch: &Scratch, ir: &str) -> Result<String> {

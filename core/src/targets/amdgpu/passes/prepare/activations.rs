@@ -6,11 +6,26 @@ use super::Lowering;
 use crate::lir::{FloatCond, MathFn, Op, Type, Value};
 
 /// `erf(x) / x` by powers of `x * x`, interpolated at Chebyshev's nodes for `x` up to 1.
-const ERF_NEAR: [f64; 7] =
-    [7.87587505e-5, -8.01686428e-4, 5.18908742e-3, -2.6854212e-2, 0.112835947, -0.376126267, std::f64::consts::FRAC_2_SQRT_PI];
+const ERF_NEAR: [f64; 7] = [
+    7.87587505e-5,
+    -8.01686428e-4,
+    5.18908742e-3,
+    -2.6854212e-2,
+    0.112835947,
+    -0.376126267,
+    std::f64::consts::FRAC_2_SQRT_PI,
+];
 /// `log2(1 - erf(x))` by powers of `x`, interpolated likewise from 1 to 4. Beyond that, `erf(x)` rounds to 1.
-const ERF_FAR: [f64; 8] =
-    [-1.91479706e-5, 4.57243471e-4, -4.95183632e-3, 3.26117928e-2, -0.149003156, -0.922085923, -1.62432119, -1.10495693e-3];
+const ERF_FAR: [f64; 8] = [
+    -1.91479706e-5,
+    4.57243471e-4,
+    -4.95183632e-3,
+    3.26117928e-2,
+    -0.149003156,
+    -0.922085923,
+    -1.62432119,
+    -1.10495693e-3,
+];
 
 impl Lowering<'_, '_> {
     /// `(1 - t) / (1 + t)` for `t = exp(-2|x|)`. Near zero that difference would cancel, so the series is used there.
