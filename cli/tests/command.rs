@@ -168,6 +168,13 @@ fn fix_changes_no_other_byte() {
 }
 
 #[test]
+fn an_unknown_cpu_is_not_taken_for_one_of_the_default_target() {
+    let outcome = backlit(&["compile", "-", "--cpu", "cortex-m0"], "define void @f() { ret void }");
+    assert!(outcome.stderr.contains("unknown CPU `cortex-m0`") && outcome.stderr.contains("cortex-m3"));
+    assert_eq!(outcome.code, 2);
+}
+
+#[test]
 fn output_takes_the_place_of_a_longer_or_a_shorter_file() {
     let (folder, source) = (tempfile::tempdir().unwrap(), "define void @f() { ret void }");
     let expected = backlit(&["compile", "-"], source).stdout;

@@ -69,7 +69,8 @@ test("Backlit's manual is such a book, and its examples hold", async ({ playgrou
   expect(pages.filter((file) => !summary.includes(`(${file})`))).toEqual([]);
   const unquoted = (file: string) => readFileSync(`docs/${file}`, "utf8").replaceAll(/^````.*?^````/gms, "");
   const live = pages.filter((file) => /^```.*\bbacklit\b/m.test(unquoted(file)));
-  for (const file of live) expect(command(["check", `docs/${file}`]), file).toMatchObject({ status: 0 });
+  const checked = [...live.map((file) => `docs/${file}`), "core/pages/packet-rules.md"];
+  for (const file of checked) expect(command(["check", file]), file).toMatchObject({ status: 0 });
 
   execFileSync("mdbook", ["build", "--dest-dir", outputDir], { stdio: "pipe" });
   cpSync("dist", join(outputDir, "backlit"), { recursive: true });

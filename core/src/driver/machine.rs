@@ -43,6 +43,12 @@ pub(super) fn choose(
     let is_usable = |cpu: &&str| input.kind != InputKind::Ir || (backend.compiles_ir)(cpu);
     let mut diagnostics = Vec::new();
 
+    // Nothing has named a target, so the message must not suggest that one was chosen.
+    if let Some(name) = asked_cpu.filter(|name| target_of_cpu(name).is_none())
+        && asked.or_else(|| own_target(input)).is_none()
+    {
+        return Err(OptionError::unknown("CPU", name, Target::ALL.iter().flat_map(|target| target.cpus()).copied()));
+    }
     let asked_cpu = asked_cpu.map(|name| cpu_named(target, name)).transpose()?;
     let own_cpu = input.named.cpus.iter().filter_map(|(name, _)| cpu_named(target, name).ok()).find(is_usable);
     let cpu = asked_cpu.or(own_cpu).unwrap_or(target.default_cpu());

@@ -85,7 +85,9 @@ pub(super) fn of(text: &str) -> Language {
                 lines.skip_branch();
             }
             Some(Err(other)) => return foreign(text, conditional_code.unwrap_or((other, line.span()))),
-            None if is_directive(code) || code == "nop" => guess = Language::Ours(InputKind::Asm),
+            None if is_directive(code) || code == "nop" || is_labelled_hexagon(code) => {
+                guess = Language::Ours(InputKind::Asm)
+            }
             None if guess == Language::Empty => guess = Language::Other(Other::Unknown, line.span()),
             None => {}
         }
@@ -137,6 +139,7 @@ fn language_of_line(line: &str) -> Option<Result<InputKind, Other>> {
         "" if line.starts_with(['%', '@', '!', '$']) && line.contains(" = ") && !line.starts_with("@ ") => {
             Ok(InputKind::Ir)
         }
+        "" if is_global_without_blanks(line) => Ok(InputKind::Ir),
         "fn" | "pub" | "use" | "impl" if is_code && !is_label => Err(Other::Rust),
         _ if (C_WORDS.contains(&word) || word.ends_with("_t")) && is_code && !is_label => Err(Other::C),
         _ if is_hexagon(line) => Ok(InputKind::Asm),
@@ -160,6 +163,16 @@ fn is_mir(line: &str, word: &str, rest: &str) -> bool {
                 && (result.contains(':') || opcode.contains(|letter: char| letter.is_ascii_uppercase()))
         });
     line.starts_with("--- |") || is_block || is_field || is_instruction
+}
+
+fn is_global_without_blanks(line: &str) -> bool {
+    let Some((name, definition)) = line.strip_prefix('@').and_then(|line| line.split_once('=')) else { return false };
+    !name.trim_end().contains(' ') && definition.split(' ').any(|word| matches!(word, "global" | "constant"))
+}
+
+/// This is only a guess, since a field of MIR can look the same.
+fn is_labelled_hexagon(line: &str) -> bool {
+    line.split_once(':').is_some_and(|(label, code)| !label.contains(' ') && is_hexagon(code.trim_start()))
 }
 
 fn is_hexagon(line: &str) -> bool {
@@ -199,4 +212,17 @@ fn has_inline_packets(text: &str) -> bool {
     let statements =
         text.split("asm").skip(1).filter(|rest| rest.split('(').next().is_some_and(|words| words.len() < 32));
     statements.filter_map(|rest| rest.split('"').nth(1)).any(|template| template.contains(['{', '=']))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn terse_lines_are_recognised() {
+        assert_eq!(of("1: { if (p0) jump 1b }"), Language::Ours(InputKind::Asm));
+        assert_eq!(of("again:jump again"), Language::Ours(InputKind::Asm));
+        assert_eq!(of("@a=internal global i32 0"), Language::Ours(InputKind::Ir));
+        assert_eq!(of("frameInfo: {}\nbody: |\n  bb.0:"), Language::Ours(InputKind::Mir));
+    }
 }
