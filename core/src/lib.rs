@@ -36,7 +36,6 @@ mod pass;
 mod pipeline;
 #[cfg(feature = "sim")]
 mod sim;
-mod sort;
 mod support;
 mod targets;
 mod timing;

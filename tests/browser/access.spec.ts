@@ -135,15 +135,6 @@ test("a target's module is fetched when an input first needs it", async ({ playg
   expect(modules()).toEqual(["arm", "amdgpu"]);
 });
 
-test("the packets of inline assembly come from the tools, which the code itself does not need", async ({ playground, site }) => {
-  await playground.open();
-  await playground.paste('define void @f() {\n  call void asm sideeffect "{ r7 = #42 }", "~{r7}"()\n  ret void\n}');
-  await expect(playground.output).toContainText("r7 = #42");
-  expect(site.requests.filter((file) => file.startsWith("compiler-tools"))).toEqual([]);
-  await playground.view("Packets");
-  await expect(playground.output.getByRole("group", { name: /Slot/ }).getByText("#42")).toBeVisible();
-});
-
 test("a link to an example waits for the examples that are fetched later", async ({ playground, page }) => {
   const asked = new Promise<Route>((resolve) => void page.route("**/examples-*.js", resolve));
   await playground.open("");

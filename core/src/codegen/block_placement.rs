@@ -9,7 +9,6 @@ use crate::codegen::MirPassCx;
 use crate::diagnostics::Remark;
 use crate::graph::CfgAnalyses;
 use crate::mir::{Block, Function, Inst, Operand};
-use crate::sort::SharedSort;
 
 /// What falling through saves on an edge of a conditional branch, against 1 on the edge of a lone jump.
 /// Either edge of the branch can be the one that falls through, so little is lost if this one does not.
@@ -58,7 +57,7 @@ fn edges_by_gain(func: &Function, subtarget: &dyn Subtarget, analyses: &CfgAnaly
             edges.push((gain * analyses.frequencies.of(from) * analyses.edge_probability(from, nth), from, to));
         }
     }
-    edges.shared_sort_by(|a, b| b.0.total_cmp(&a.0));
+    edges.sort_by(|a, b| b.0.total_cmp(&a.0));
     edges
 }
 

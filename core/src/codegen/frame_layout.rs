@@ -6,7 +6,6 @@ use super::Subtarget;
 use super::live_regs::UnitSet;
 use crate::diagnostics::Diagnostic;
 use crate::mir::{FrameIndex, Function, ObjectKind, Operand, PhysReg};
-use crate::sort::SharedSort;
 
 /// Frames are addressed with 32-bit signed offsets.
 const MAX_FRAME_BYTES: u64 = 1 << 30;
@@ -45,7 +44,7 @@ pub(crate) fn objects_in_order(func: &Function) -> Vec<FrameIndex> {
     objects.retain(|&slot| seen.insert(slot) && Some(slot) != func.frame.guard);
     let all = &func.frame.objects;
     objects.retain(|&slot| !all[slot].fixed && all[slot].kind != ObjectKind::VariableSized);
-    objects.shared_sort_by_key(|&slot| (all[slot].size, slot));
+    objects.sort_by_key(|&slot| (all[slot].size, slot));
     // An overrun of any object must reach the stack guard.
     objects.extend(func.frame.guard);
     objects

@@ -6,7 +6,6 @@ use super::MirPassCx;
 use crate::diagnostics::{Remark, counted};
 use crate::graph::coloring::{Direction, Event, color};
 use crate::mir::{FrameIndex, Function, InstId, MemObject, ObjectKind, OpFlags, Operand};
-use crate::sort::SharedSort;
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let objects = &func.frame.objects;
@@ -47,7 +46,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     if !users.is_empty() {
         cx.log.remark(|| {
             let mut moved: Vec<usize> = users.iter().map(|user| user.2).collect();
-            moved.shared_sort_unstable();
+            moved.sort_unstable();
             moved.dedup();
             let bytes: u64 = moved.iter().map(|&object| func.frame.objects[slots[object]].size).sum();
             let count = counted(moved.len() as u32, "spill slot");

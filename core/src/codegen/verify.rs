@@ -12,7 +12,6 @@ use super::lanes::class_of;
 use crate::diagnostics::Diagnostic;
 use crate::graph::{Cfg, Dominators};
 use crate::mir::{Block, Form, Function, InstFlags, InstId, OpFlags, Operand, RegClass, RegOperand, SubReg};
-use crate::sort::SharedSort;
 
 pub(crate) fn verify(func: &Function, subtarget: &dyn Subtarget) -> Result<(), Diagnostic> {
     let mut is_placed = vec![false; func.blocks.len()];
@@ -126,7 +125,7 @@ fn check_ssa(func: &Function, cfg: &Cfg) -> Result<(), Diagnostic> {
                 continue;
             }
             let mut sources: Vec<Block> = func[id].incoming().map(|(_, from)| from).collect();
-            sources.shared_sort_unstable();
+            sources.sort_unstable();
             if sources != cfg.predecessors(block) {
                 return Err(fault(func, id, "does not have one value for each predecessor".to_owned()));
             }

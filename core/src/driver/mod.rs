@@ -37,7 +37,6 @@ pub use self::run::{Simulation, run};
 use self::session::Session;
 use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::DebugLocations;
-use crate::pass::CAN_VERIFY;
 use crate::pipeline::Pass;
 use crate::report::{InputKind, InstructionFacts};
 use crate::{CompileOptions, OptionError, PassInfo, PreprocessorOptions, Report, Target, input, targets};
@@ -94,9 +93,6 @@ fn run_passes<'a>(
 ) -> Result<(ReportBuilder<'a>, machine::Machine), OptionError> {
     if !targets::HAS_BACKEND {
         return Err(OptionError::new("this build only checks assembly".to_owned()));
-    }
-    if options.verify && !CAN_VERIFY {
-        return Err(OptionError::new("this build cannot verify".to_owned()));
     }
     let mut machine = machine::choose(&input, options.target, options.cpu.as_deref())?;
     let mut report = ReportBuilder::new(Report::new(input.kind, machine.target, &machine.reported_cpu), source);

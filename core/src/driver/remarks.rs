@@ -9,7 +9,6 @@ use super::tracker::{Subject, Tracker};
 use crate::diagnostics::{LineIndex, Remark, Span};
 use crate::listing::Listing;
 use crate::report::{self, RemarkKind};
-use crate::sort::SharedSort;
 
 /// A remark, with what the driver has found out about its instruction. A line is 0 if the instruction is not there.
 #[derive(Clone)]
@@ -118,7 +117,7 @@ pub(super) fn merge_repeats(mut remarks: Vec<report::Remark>) -> Vec<report::Rem
 
 /// First what a programmer can act on, then what else is of note, then the routine. Within each, hot code comes first.
 pub(super) fn sort(remarks: &mut [report::Remark]) {
-    remarks.shared_sort_by_cached_key(|remark| {
+    remarks.sort_by_cached_key(|remark| {
         let is_actionable = remark.kind == RemarkKind::Missed || remark.help.is_some();
         (remark.routine, !is_actionable, Reverse(remark.hotness))
     });

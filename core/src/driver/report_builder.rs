@@ -9,7 +9,6 @@ use crate::diagnostics::{Diagnostic, LineIndex};
 use crate::ir::DebugLocations;
 use crate::listing::Listing;
 use crate::report::{FunctionSummary, RegisterPressure, Resource, SourceLine, Stage};
-use crate::sort::SharedSort;
 
 pub(crate) struct ReportBuilder<'a> {
     report: Report,
@@ -140,7 +139,7 @@ impl<'a> ReportBuilder<'a> {
             located.notes.extend(place.map(|place| format!("this comes from {place}")));
             self.report.diagnostics.push(located);
         }
-        self.report.diagnostics.shared_sort_by_key(|diagnostic| (diagnostic.range.line, diagnostic.range.column));
+        self.report.diagnostics.sort_by_key(|diagnostic| (diagnostic.range.line, diagnostic.range.column));
         remarks::sort(&mut self.report.remarks);
         // Functions share attribute groups, and what is wrong with one is said once.
         let mut seen = FxHashSet::default();

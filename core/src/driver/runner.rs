@@ -5,7 +5,7 @@ use super::remarks::{PlacedRemark, RemarkCollector};
 use crate::diagnostics::{Diagnostic, Span};
 use crate::ir::FunctionRef;
 use crate::listing::Listing;
-use crate::pass::{CAN_VERIFY, Log, PassCx, Patterns};
+use crate::pass::{Log, PassCx, Patterns};
 use crate::pipeline::{Pass, Run};
 use crate::report::{RegisterPressure, Stats};
 use crate::targets::AsmPrinter;
@@ -127,10 +127,7 @@ impl<'a> Compilation<'a> {
         }
         self.collect_log(pass.name);
         self.record_stage(pass.name);
-        if CAN_VERIFY
-            && verify
-            && let Err(diagnostic) = self.verify()
-        {
+        if verify && let Err(diagnostic) = self.verify() {
             self.log.report(diagnostic.with_note(format!("found after the pass `{}`", pass.name)));
             self.collect_log(pass.name);
         }

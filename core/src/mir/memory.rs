@@ -4,7 +4,6 @@ use bitflags::bitflags;
 use cranelift_entity::entity_impl;
 
 use super::{FrameIndex, Symbol};
-use crate::sort::SharedSort;
 
 /// An entry of [`Function::accesses`](super::Function).
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -87,7 +86,7 @@ impl AliasType {
     /// Numbers the types that one function accesses, each given as its path from the root. There are at most 65,536.
     pub fn of_paths(paths: &[Vec<u32>]) -> Vec<AliasType> {
         let mut sorted: Vec<&[u32]> = paths.iter().map(Vec::as_slice).filter(|path| !path.is_empty()).collect();
-        sorted.shared_sort_unstable();
+        sorted.sort_unstable();
         let range = |path: &Vec<u32>| {
             // Types under another root come from another language, and may alias anything.
             if path.is_empty() || path[0] != sorted[0][0] {

@@ -4,7 +4,6 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
 use crate::diagnostics::Span;
 use crate::ir::{Block, Function, Inst, InstData, Op, Type, Value};
-use crate::sort::SharedSort;
 
 /// Instructions that give way to other values.
 #[derive(Default)]
@@ -104,7 +103,7 @@ pub(super) fn tidy_blocks(func: &mut Function) {
     let mut edges: Vec<_> =
         kept.iter().flat_map(|&from| func.successors(from).iter().map(move |&to| (to, from))).collect();
     edges.retain(|&(to, _)| func.phis(to).next().is_some());
-    edges.shared_sort_unstable();
+    edges.sort_unstable();
     let mut unmatched = vec![0u32; func.blocks.len()];
     for incoming in edges.chunk_by(|first, second| first.0 == second.0) {
         for &phi in &func.blocks[incoming[0].0].insts {

@@ -11,7 +11,6 @@ use crate::diagnostics::Remark;
 use crate::graph::{Cfg, Dominators, Loop, Loops};
 use crate::ir::{Block, BlockData, Function, FunctionFlags, FunctionRef, Inst, Op, Value};
 use crate::opt::IrPassCx;
-use crate::sort::SharedSort;
 
 /// Most of these are loads and casts that are about to vanish.
 const MAX_TEST_LENGTH: usize = 16;
@@ -47,7 +46,7 @@ pub(crate) fn run(func: &mut Function, source: FunctionRef<'_>, cx: &mut IrPassC
             });
         }
     }
-    order.shared_sort_unstable();
+    order.sort_unstable();
     reorder_blocks(func, &order.into_iter().map(|(_, block)| block).collect::<Vec<_>>());
 }
 

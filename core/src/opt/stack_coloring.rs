@@ -11,7 +11,6 @@ use super::edit::{Replacements, name_or};
 use crate::diagnostics::Remark;
 use crate::graph::coloring::{Direction, Event, color};
 use crate::ir::{Function, FunctionFlags, FunctionRef, Inst, InstData, Intrinsic, Op, Value};
-use crate::sort::SharedSort;
 
 /// Through how many `getelementptr`s an address is traced to its object.
 const MAX_DEPTH: usize = 8;
@@ -91,7 +90,7 @@ fn variables(func: &Function) -> Option<Vec<Variable>> {
             variables.push(Variable { alloca, size: func.pool.size_of(*ty), align: *align });
         }
     }
-    variables.shared_sort_by_key(|variable| Reverse((variable.size, variable.align)));
+    variables.sort_by_key(|variable| Reverse((variable.size, variable.align)));
     Some(variables)
 }
 

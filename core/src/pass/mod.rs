@@ -8,9 +8,6 @@ pub(crate) use self::patterns::{Pattern, Patterns};
 use crate::diagnostics::{Diagnostic, Remark};
 use crate::ir::FunctionRef;
 
-/// False in a build that has only the lean Hexagon compiler, which can then leave out the verifiers.
-pub(crate) const CAN_VERIFY: bool = cfg!(any(feature = "hexagon", feature = "arm", feature = "amdgpu"));
-
 /// What a pass may use besides the function. `S` is the interface through which its layer sees the subtarget.
 pub(crate) struct PassCx<'a, S: ?Sized> {
     pub subtarget: &'a S,

@@ -12,7 +12,6 @@ use smallvec::SmallVec;
 pub(crate) use self::clock::Wait;
 use self::clock::{Dependences, Timeline};
 use crate::report::{Loop, ResourceBound};
-use crate::sort::SharedSort;
 
 /// How a core starts steps.
 pub(crate) struct Machine {
@@ -98,6 +97,6 @@ pub(crate) fn analyze(
         }
         loops.push(describe::describe(steps, machine, &trip, &dependences, &timeline, resource_bound(&trip.path)));
     }
-    loops.shared_sort_by_key(|found| (found.line, found.depth));
+    loops.sort_by_key(|found| (found.line, found.depth));
     Analysis { loops, waits }
 }

@@ -213,11 +213,6 @@ impl View {
         !matches!(self, View::Code | View::Run | View::Compare | View::Repack)
     }
 
-    /// Whether it shows packets or their cycles.
-    pub fn shows_timing(self) -> bool {
-        matches!(self, View::Packets | View::Loops | View::Compare)
-    }
-
     /// Whether it shows a function as it stands after some pass.
     pub fn shows_stage(self) -> bool {
         matches!(self, View::Passes | View::Bits | View::Graph)

@@ -16,7 +16,7 @@ use std::cell::RefCell;
 
 use backlit_core::report::InputKind;
 use backlit_core::{CompileOptions, OptionError, Target};
-use backlit_views::{Query, TOOLS, module_for};
+use backlit_views::{Query, module_for};
 use js_sys::{Array, Uint8Array};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -63,18 +63,6 @@ fn require_module(input: InputKind, target: Target) -> Result<(), Refusal> {
     if is_built_in { Ok(()) } else { Err(Refusal::Redirect { module: module_for(input, target) }) }
 }
 
-fn require_tools() -> Result<(), Refusal> {
-    if cfg!(feature = "tools") { Ok(()) } else { Err(Refusal::Redirect { module: TOOLS }) }
-}
-
-/// Whether IR or MIR may hold Hexagon assembly. Only the tools can both compile it and describe those packets.
-fn has_inline_packets(code: &str, input: InputKind, target: Target) -> bool {
-    let mut words = code.split(|letter: char| letter.is_ascii_whitespace() || letter == '"');
-    target == Target::Hexagon
-        && input != InputKind::Asm
-        && words.any(|word| matches!(word, "asm" | "INLINEASM" | "INLINEASM_BR"))
-}
-
 pub fn start() {
     std::panic::set_hook(Box::new(|panic| panicked(&panic.to_string())));
 }
@@ -82,11 +70,7 @@ pub fn start() {
 #[wasm_bindgen]
 pub fn compile(argument: JsValue) -> Result<JsValue, Refusal> {
     let (source, options): (String, CompileOptions) = read(argument)?;
-    let (input, target) = (backlit_core::input_kind(&source), backlit_core::target_for(&source, &options));
-    require_module(input, target)?;
-    if options.packets && has_inline_packets(&source, input, target) {
-        require_tools()?;
-    }
+    require_module(backlit_core::input_kind(&source), backlit_core::target_for(&source, &options))?;
     Ok(write(&backlit_core::compile(&source, &options)?))
 }
 
@@ -126,7 +110,7 @@ pub fn decode(bytes: Vec<u8>) -> Result<String, Refusal> {
     #[cfg(feature = "tools")]
     return tools::assembly_of(&bytes);
     #[cfg(not(feature = "tools"))]
-    Err(Refusal::Redirect { module: TOOLS })
+    Err(Refusal::Redirect { module: backlit_views::TOOLS })
 }
 
 /// From the bytes of a query, and what clang has made of its source.

@@ -4,14 +4,13 @@ use std::io::ErrorKind;
 
 use backlit_core::report::InputKind;
 use backlit_core::{CheckOptions, CompileOptions, FileLoader, PassInfo, Target};
-use backlit_views::{IncludeFile, MirPasses, Query, Settings};
+use backlit_views::{IncludeFile, MirPasses, Query, Settings, TOOLS};
 
-use crate::{Refusal, has_inline_packets, require_module, require_tools, run_line};
+use crate::{Refusal, require_module, run_line};
 
 pub struct Plan {
     pub input: InputKind,
     pub input_target: Target,
-    pub target: Target,
     pub settings: Settings,
     pub passes: Vec<PassInfo>,
     pub needs_tools: bool,
@@ -37,28 +36,18 @@ impl Plan {
             (None, None) => input_target,
             _ => backlit_core::target_for(query.code(), &machine_options(&settings)),
         };
-        let needs_tools = is_hex
-            || (query.wants_tools() && (input == InputKind::Asm || target != Target::Amdgpu))
-            || (query.focus.view.shows_timing() && has_inline_packets(query.code(), input, target));
-        if needs_tools {
-            require_tools()?;
-        } else {
+        let needs_tools = is_hex || (query.wants_tools() && (input == InputKind::Asm || target != Target::Amdgpu));
+        if !needs_tools {
             require_module(input, target)?;
+        } else if !cfg!(feature = "tools") {
+            return Err(Refusal::Redirect { module: TOOLS });
         }
         let passes = backlit_core::passes(target);
         for name in settings.disable_pass.iter_mut().chain(settings.run_pass.iter_mut().flatten()) {
             *name = present_name(&passes, name).to_owned();
         }
-        let mut plan = Plan {
-            input,
-            input_target,
-            target,
-            settings,
-            passes,
-            needs_tools,
-            from_run_line: false,
-            caveats: Vec::new(),
-        };
+        let mut plan =
+            Plan { input, input_target, settings, passes, needs_tools, from_run_line: false, caveats: Vec::new() };
         if input == InputKind::Asm || is_hex {
             plan.keep_checker_settings();
         } else if input == InputKind::Mir && plan.settings.run_pass.is_none() && !plan.settings.ignore_run_line {

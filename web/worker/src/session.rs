@@ -9,8 +9,8 @@ use backlit_views::pipeline::{self, PassChoice, PassRow};
 use backlit_views::{Answer, Content, Focus, FunctionEntry, Paging, Query, Settings, View};
 use backlit_views::{bits, code, compare, diff, graph, packets, pressure, remarks, timing, translation};
 
+use crate::Refusal;
 use crate::plan::{Plan, check_options, compile_options};
-use crate::{Refusal, has_inline_packets, require_tools};
 
 /// The checker's module has no compiler, and so leaves out the views of compiled code.
 const HAS_COMPILER: bool = cfg!(any(feature = "hexagon", feature = "arm", feature = "amdgpu"));
@@ -156,9 +156,6 @@ impl Session {
 
     pub fn full_report(&mut self, query: &Query) -> Result<Rc<Report>, Refusal> {
         let plan = Plan::new(query)?;
-        if has_inline_packets(query.code(), plan.input, plan.target) {
-            require_tools()?;
-        }
         let report =
             self.report(query, &plan.settings, Task::Compile(Scope { stages: Stages::All, details_of: None }))?;
         #[cfg(feature = "tools")]

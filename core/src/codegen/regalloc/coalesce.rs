@@ -18,7 +18,6 @@ use crate::graph::CfgAnalyses;
 use crate::mir::{
     Function, InstId, Isa, OpFlags, Operand, PhysReg, RegClass, RegFlags, RegOperand, SubReg, VReg, Walk,
 };
-use crate::sort::SharedSort;
 
 const MIN_NARROWED_REGISTERS: usize = 4;
 
@@ -46,7 +45,7 @@ pub(crate) fn run_on(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(
         copies.retain(|copy| !crosses_call[copy.to.reg.index()] && !crosses_call[copy.from.reg.index()]);
     }
     let mut webs = Webs::new(func, &liveness);
-    copies.shared_sort_by(|a, b| b.frequency.total_cmp(&a.frequency));
+    copies.sort_by(|a, b| b.frequency.total_cmp(&a.frequency));
 
     let mut kept = Vec::new();
     for copy in &copies {

@@ -25,7 +25,6 @@ use super::lanes::class_of;
 use crate::codegen::MirPassCx;
 use crate::diagnostics::Diagnostic;
 use crate::mir::{Form, Function, InstId, Operand, RegClass, VReg, Walk, op};
-use crate::pass::CAN_VERIFY;
 use crate::pass::Pattern;
 
 pub(crate) const SPLITTING: Pattern = Pattern::new("live-range-splitting");
@@ -82,7 +81,7 @@ fn allocate(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(RegClass)
         if cx.patterns.has(COMPACT_REGISTERS) && !spills_to_registers {
             cx.log.remark(|| explain::compact_share(func, cx.subtarget, &intervals));
         }
-        let before = if CAN_VERIFY && cx.verify { Some(func.clone()) } else { None };
+        let before = if cx.verify { Some(func.clone()) } else { None };
         let moves = rewrite::rewrite(func, cx.subtarget, &intervals);
         if cx.log.wants_remarks() {
             explain::spill_code(func, cx, &intervals, &moves);

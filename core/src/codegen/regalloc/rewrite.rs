@@ -14,7 +14,6 @@ use crate::mir::{
     Block, Function, Inst, InstId, MemAccess, MemFlags, MemObject, ObjectKind, Operand, PhysReg, Place, RegFlags,
     SubReg, VReg,
 };
-use crate::sort::SharedSort;
 
 /// Returns the instructions that it added.
 pub(super) fn rewrite(
@@ -120,7 +119,7 @@ impl Rewriter<'_> {
         let after = loops.blocks(this).iter().flat_map(|&block| cfg.successors(block)).copied();
         let needs_value = |&exit: &Block| liveness.is_live(value, read_point(liveness.indices(exit).start));
         let mut exits: Vec<Block> = after.filter(|&exit| !loops.contains(this, exit)).filter(needs_value).collect();
-        exits.shared_sort_unstable();
+        exits.sort_unstable();
         exits.dedup();
         if exits.iter().flat_map(|&exit| cfg.predecessors(exit)).all(|&from| loops.contains(this, from)) {
             Some(exits)

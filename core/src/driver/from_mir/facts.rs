@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 use crate::ir::{self, ConstData, GlobalKind, Op, ParamFlags, Value};
 use crate::mir::text::unquoted;
 use crate::mir::{AliasType, Attributes, FrameIndex, Function, MemAccess, MemObject, SymbolKind, Symbols};
-use crate::sort::SharedSort;
 
 /// How many steps of address arithmetic are followed.
 const MAX_STEPS: usize = 16;
@@ -64,7 +63,7 @@ fn find_types(func: &mut Function, module: &ir::Module) {
         rest.split(',').next()?.parse::<u32>().ok()
     };
     let mut tags: Vec<u32> = accesses.values().filter_map(tag_of).collect();
-    tags.shared_sort_unstable();
+    tags.sort_unstable();
     tags.dedup();
     tags.truncate(u16::MAX.into());
     let paths: Vec<_> = tags.iter().map(|&tag| module.metadata.accessed_type(ir::Tbaa(tag))).collect();

@@ -16,7 +16,6 @@ use crate::ir::{
     AddressedBlock, DataLayout, FunctionAttributes, Global, GlobalId, Metadata, MetadataItem, Module, Pool, Setting,
     SettingKind, Type,
 };
-use crate::sort::SharedSort;
 
 /// `default_layout` is the data layout of a module that states none.
 pub(crate) fn read(text: &str, default_layout: &str) -> (Module, Vec<Diagnostic>) {
@@ -50,7 +49,7 @@ pub(crate) fn read(text: &str, default_layout: &str) -> (Module, Vec<Diagnostic>
         }
     }
     super::aliases::remove_cycles(&mut reader.module.globals, &reader.pool, &mut reader.diagnostics);
-    reader.diagnostics.shared_sort_by_key(Diagnostic::span);
+    reader.diagnostics.sort_by_key(Diagnostic::span);
     (Module { pool: Arc::new(reader.pool), ..reader.module }, reader.diagnostics)
 }
 

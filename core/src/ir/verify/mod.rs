@@ -14,7 +14,6 @@ use cranelift_entity::EntityRef;
 use super::{Block, Function, Inst, Module, Op, Value};
 use crate::diagnostics::Diagnostic;
 use crate::graph::{Cfg, Dominators};
-use crate::sort::SharedSort;
 
 pub(crate) fn verify(func: &Function, module: &Module) -> Result<(), Diagnostic> {
     let places = check_blocks(func)?;
@@ -121,7 +120,7 @@ impl DominanceChecker<'_> {
         let func = self.func;
         incoming.clear();
         incoming.extend(sources.iter().copied().zip(func[phi].args.iter().copied()));
-        incoming.shared_sort_unstable();
+        incoming.sort_unstable();
         // They are listed in the order of the blocks.
         let predecessors = self.cfg.predecessors(block);
         for index in 0..incoming.len().max(predecessors.len()) {

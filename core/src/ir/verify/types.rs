@@ -6,7 +6,6 @@ use crate::ir::{
     BinaryOp, Callee, CastOp, ConstData, ConstExpr, Function, InstData, Module, Op, Ordering, Pool, RmwOp, Type,
     TypeData, Value,
 };
-use crate::sort::SharedSort;
 
 pub(super) fn check_signature(func: &Function, module: &Module) -> Result<(), Diagnostic> {
     let result = module[func.id].function().map(|header| header.signature.result.ty);
@@ -50,7 +49,7 @@ pub(super) fn check(func: &Function, module: &Module, inst: &InstData) -> Result
         }
         Op::Switch(switch) => {
             let mut cases = switch.cases.clone();
-            cases.shared_sort_unstable();
+            cases.sort_unstable();
             if let Some(pair) = cases.windows(2).find(|pair| pair[0] == pair[1]) {
                 return Err(Diagnostic::error(
                     "invalid-ir",

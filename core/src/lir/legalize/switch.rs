@@ -9,7 +9,6 @@ use crate::ir;
 use crate::lir::builder::Builder;
 use crate::lir::wide::Int;
 use crate::lir::{Cond, Extension, Op, Type, Value};
-use crate::sort::SharedSort;
 
 const MIN_TABLE_CLUSTERS: usize = 5;
 /// The most entries that a table may have for each cluster in it.
@@ -80,7 +79,7 @@ impl Legalizer<'_> {
 }
 
 fn merged(mut cases: Vec<Cluster>) -> Vec<Cluster> {
-    cases.shared_sort_by_key(|case| case.first);
+    cases.sort_by_key(|case| case.first);
     cases.dedup_by(|next, run| {
         let continues = next.target == run.target && next.first - 1 == run.last;
         if continues {
@@ -153,7 +152,7 @@ impl Switch<'_, '_> {
 
     fn compare_in_turn(&mut self, search: &Search<'_>) {
         let mut clusters = SmallVec::<[Cluster; MAX_CHAIN]>::from_slice(search.clusters);
-        clusters.shared_sort_by(|first, second| second.weight.total_cmp(&first.weight));
+        clusters.sort_by(|first, second| second.weight.total_cmp(&first.weight));
         let tests: SmallVec<[_; MAX_CHAIN]> = clusters.iter().map(|cluster| (cluster.target, cluster.weight)).collect();
         self.chain(&tests, self.default, search.default_weight, &mut |this, index| {
             this.is_within(clusters[index].first, clusters[index].last, search.bounds)

@@ -7,7 +7,6 @@ use super::pressure::{Pressure, RegisterFile, SpareRegisters, registers_for};
 use crate::diagnostics::Remark;
 use crate::graph::Block;
 use crate::lir::{Builder, Clamp, Function, LirPassCx, Op, TargetLowering, Type, Value};
-use crate::sort::SharedSort;
 
 /// An operand that needs a register, and how far it is from the leaf that will be in that register.
 struct ConstantUse {
@@ -42,7 +41,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
         if groups.is_empty() {
             continue;
         }
-        groups.shared_sort_by(|first, second| second.weight.total_cmp(&first.weight));
+        groups.sort_by(|first, second| second.weight.total_cmp(&first.weight));
         let mut spare = SpareRegisters::default();
         // Hoisting changes the count, so it is taken first.
         for group in &groups {

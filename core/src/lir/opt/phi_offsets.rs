@@ -8,7 +8,6 @@ use smallvec::SmallVec;
 
 use crate::diagnostics::Remark;
 use crate::lir::{Builder, Function, LirPassCx, Op, Type, Value};
-use crate::sort::SharedSort;
 
 /// What a value is, but for a constant that is added to it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -53,7 +52,7 @@ fn find_sums(func: &Function, phis: &[Value]) -> Vec<(Value, Value, i32)> {
     }
     let hash = |phi| shape(func, phi).map(|(shape, _)| FxBuildHasher.hash_one(shape) << 32);
     let mut keys: Vec<u64> = phis.iter().zip(0..).filter_map(|(&phi, nth)| Some(hash(phi)? | nth)).collect();
-    keys.shared_sort_unstable();
+    keys.sort_unstable();
     let mut sums = Vec::new();
     for group in keys.chunk_by(|a, b| a >> 32 == b >> 32).filter(|group| group.len() > 1) {
         let members =

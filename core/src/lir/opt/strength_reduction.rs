@@ -14,7 +14,6 @@ use crate::diagnostics::Remark;
 use crate::graph::CfgAnalyses;
 use crate::lir::{Builder, Cond, Flags, Function, LirPassCx, Op, Signature, Type, Value};
 use crate::pass::Log;
-use crate::sort::SharedSort;
 
 const MAX_TERMS: usize = 4;
 const MAX_GROUPS: usize = 24;
@@ -302,7 +301,7 @@ impl Reducer<'_, '_> {
             pointers += 1;
             freed.extend(group.terms.iter().map(|term| term.0).filter(|value| !self.forms.contains_key(value)));
         }
-        freed.shared_sort_unstable();
+        freed.sort_unstable();
         freed.dedup();
         pointers - freed.len() as i32
     }

@@ -9,7 +9,6 @@ use super::slots::Slots;
 use crate::graph::{Cfg, Dominators, Lists};
 use crate::ir::{BinaryOp, Block, CastOp, Function, Inst, InstData, Intrinsic, Op, Type, Value};
 use crate::opt::edit::{Builder, Replacements, add_incoming};
-use crate::sort::SharedSort;
 
 /// Gives the slots that are gone, each with its number of pieces.
 pub(crate) fn run(func: &mut Function, slots: &Slots) -> Vec<(Inst, usize)> {
@@ -59,7 +58,7 @@ impl<'a> Pieces<'a> {
             let accesses = if slot.blocker.is_none() { &slot.accesses[..] } else { &[] };
             cuts.clear();
             cuts.extend(accesses.iter().flat_map(|&(start, ty)| [start, start + pool.store_size(ty)]));
-            cuts.shared_sort_unstable();
+            cuts.sort_unstable();
             cuts.dedup();
             let (first, mut rest, mut covered) = (list.len(), accesses, 0);
             for &[start, end] in cuts.array_windows() {

@@ -3,7 +3,6 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::ir::{Block, CastOp, Function, Inst, Intrinsic, Op, Type, Value};
-use crate::sort::SharedSort;
 
 /// A copy, a fill or an access of an aggregate beyond this many bytes is better left in memory.
 const MAX_BULK: u64 = 128;
@@ -62,7 +61,7 @@ impl Slots {
             slots.note_uses(func, inst);
         }
         for slot in &mut slots.list {
-            slot.accesses.shared_sort_unstable();
+            slot.accesses.sort_unstable();
             slot.accesses.dedup();
             let used: u64 = slot.accesses.iter().map(|&(_, ty)| func.pool.store_size(ty)).sum();
             if let Some((_, copy)) = slot.longest_copy.filter(|&(length, _)| length > used + MAX_CARRIED) {

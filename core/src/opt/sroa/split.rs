@@ -5,7 +5,6 @@ use smallvec::SmallVec;
 use super::slots::{Pointer, Slots};
 use crate::ir::{Access, ConstData, Function, Inst, InstData, Intrinsic, Op, Pool, Type, TypeData, Value, truncate};
 use crate::opt::edit::{Builder, Replacements};
-use crate::sort::SharedSort;
 
 /// Tells whether there were any.
 pub(crate) fn run(func: &mut Function, slots: &Slots) -> bool {
@@ -129,7 +128,7 @@ fn pieces(pool: &mut Pool, slots: &Slots, sides: &[Pointer], length: u64) -> Vec
         let shifted = accesses[from..].iter().map(|&(offset, ty)| (offset - side.offset, ty));
         known.extend(shifted.take_while(|&(offset, _)| offset < length));
     }
-    known.shared_sort_unstable();
+    known.sort_unstable();
     let (mut pieces, mut offset) = (Vec::new(), 0);
     while offset < length {
         let rest = &known[known.partition_point(|&(start, _)| start < offset)..];

@@ -31,9 +31,6 @@ use super::{AsmChecker, Backend, facts};
 use crate::pipeline::Pipeline;
 use crate::report::InstructionFacts;
 
-/// False in a build of the compiler alone, which can then leave out the reader of assembly.
-const READS_ASSEMBLY: bool = cfg!(feature = "hexagon-asm");
-
 pub(crate) static BACKEND: Backend = Backend {
     isa: &isa::ISA,
     triple: "hexagon-unknown-elf",
@@ -60,9 +57,6 @@ pub(crate) static ASM_CHECKER: AsmChecker = AsmChecker {
 };
 
 fn instruction_facts(line: &str, cpu: &str) -> Option<InstructionFacts> {
-    if !READS_ASSEMBLY {
-        return None;
-    }
     let core = Core::named(cpu, true)?;
     let Some(opcode) = facts::opcode_of_mir(&isa::ISA, line) else { return asm::describe(line, core) };
     let mut described = asm::describe_opcode(opcode, core);

@@ -9,7 +9,6 @@ use smallvec::SmallVec;
 use super::{Allocator, MAX_ORDINARY_SIZE, collides};
 use crate::codegen::ShortForm;
 use crate::mir::{Inst, Operand, PhysReg};
-use crate::sort::SharedSort;
 
 /// How many ranges of other intervals may give way to one interval.
 const MAX_DISPLACED: usize = 6;
@@ -75,7 +74,7 @@ impl Allocator<'_, '_> {
         let order = self.order_of(interval);
         let (mut displaced, _) =
             self.interference_below(self.intervals.ranges(interval), order.rows(candidate), f32::MAX)?;
-        displaced.shared_sort_unstable();
+        displaced.sort_unstable();
         displaced.dedup();
         if displaced.len() > MAX_DISPLACED || order.lanes > 1 {
             return None;

@@ -17,7 +17,6 @@ use crate::codegen::lanes::{class_of, lane_count, lane_unit};
 use crate::diagnostics::Diagnostic;
 use crate::mir::{Function, PhysReg, RegClass, RegOperand, SubReg, VReg};
 use crate::pass::Patterns;
-use crate::sort::SharedSort;
 
 /// Assigns `regs`. The intervals that end up with a register cover every reference to them.
 pub(super) fn assign(
@@ -81,7 +80,7 @@ impl AllocationOrder {
     ) -> AllocationOrder {
         let (mut regs, lanes) = (subtarget.allocation_order(func, class), lane_count(func.isa, class));
         let is_preferred = |reg| patterns.has(COMPACT_REGISTERS) && subtarget.is_compact(reg);
-        regs.shared_sort_by_key(|&reg| !is_preferred(reg));
+        regs.sort_by_key(|&reg| !is_preferred(reg));
         let preferred = regs.partition_point(|&reg| is_preferred(reg));
         let mut rows = Vec::with_capacity(regs.len() * lanes as usize);
         for &reg in &regs {
@@ -197,7 +196,7 @@ impl<'a> Allocator<'a, '_> {
                 None => hints.push((candidate, self.intervals.frequency(index))),
             }
         }
-        hints.shared_sort_by(|a, b| b.1.total_cmp(&a.1));
+        hints.sort_by(|a, b| b.1.total_cmp(&a.1));
         hints
     }
 

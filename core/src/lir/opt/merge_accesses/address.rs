@@ -5,7 +5,6 @@ use smallvec::SmallVec;
 
 use crate::lir::types::low_bits;
 use crate::lir::{Flags, Function, Op, Value};
-use crate::sort::SharedSort;
 
 /// How many operations deep an address is taken apart.
 const MAX_DEPTH: u32 = 7;
@@ -47,7 +46,7 @@ impl LooseAddress {
     pub fn of(func: &Function, address: Value) -> LooseAddress {
         let mut loose = LooseAddress::default();
         loose.add(func, address, Context { factor: 1, narrowed: None, depth: 0 });
-        loose.base.terms.shared_sort_unstable();
+        loose.base.terms.sort_unstable();
         loose
     }
 

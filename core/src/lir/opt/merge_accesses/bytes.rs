@@ -8,7 +8,6 @@ use crate::lir::opt::memory::Location;
 use crate::lir::simplify::with_constant;
 use crate::lir::{Builder, Extension, Function, Op, Type, Value, expand};
 use crate::mir::MemAccess;
-use crate::sort::SharedSort;
 
 /// For an `Or` of shifted loads that lie side by side, one load of them all.
 pub(super) fn load_whole(b: &mut Builder<'_>, window: &mut Window, node: Value) -> Option<Value> {
@@ -16,7 +15,7 @@ pub(super) fn load_whole(b: &mut Builder<'_>, window: &mut Window, node: Value) 
         return None;
     }
     let mut pieces = loaded_pieces(b.func, &window.seen, node)?;
-    pieces.shared_sort_by_key(|(piece, _)| piece.location.offset);
+    pieces.sort_by_key(|(piece, _)| piece.location.offset);
     let first = pieces[0].0;
     let (mut memory, mut is_little, mut is_big) =
         (MemAccess { size: 0, ..first.location.memory }, true, pieces.len() == 4);

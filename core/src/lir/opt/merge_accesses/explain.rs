@@ -10,7 +10,6 @@ use crate::graph::{Block, Dominators};
 use crate::lir::opt::memory::{Location, may_touch_anything};
 use crate::lir::{Builder, Function, Op};
 use crate::pass::{InputNames, Log};
-use crate::sort::SharedSort;
 
 /// How many of the accesses at the next offset are tried as a partner.
 const MAX_CANDIDATES: usize = 4;
@@ -82,7 +81,7 @@ fn groups(func: &Function) -> Vec<Vec<Access>> {
         }
     }
     for group in &mut groups {
-        group.shared_sort_by_key(|access| (access.offset, access.number));
+        group.sort_unstable_by_key(|access| (access.offset, access.number));
     }
     groups
 }

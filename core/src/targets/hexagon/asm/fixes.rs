@@ -4,7 +4,6 @@ use super::reader::ParsedPacket;
 use super::split::{Split, split};
 use super::words;
 use crate::diagnostics::{Diagnostic, Span};
-use crate::sort::SharedSort;
 use crate::targets::hexagon::isa::{self, Attrs, Core, ISA};
 use crate::targets::hexagon::packet::{Instr, InstrMask, NewValueError, Violation};
 
@@ -33,7 +32,7 @@ impl From<Diagnostic> for PendingDiagnostic {
 
 impl PendingDiagnostic {
     pub fn with_fix(mut self, title: impl Into<String>, automatic: bool, mut edits: Vec<Edit>) -> PendingDiagnostic {
-        edits.shared_sort_by_key(|edit| edit.0);
+        edits.sort_by_key(|edit| edit.0);
         self.candidates.push(CandidateFix { title: title.into(), automatic, edits });
         self
     }
@@ -181,7 +180,7 @@ impl Editor<'_> {
             let dropped = split.no_longer_new.iter().filter(|(consumer, _)| *consumer == at);
             let mut own =
                 dropped.map(|&(_, operand)| self.without_new(at, operand)).collect::<Option<Vec<_>>>()?.concat();
-            own.shared_sort_by_key(|edit| edit.0);
+            own.sort_by_key(|edit| edit.0);
             if position != usize::from(at) || !own.is_empty() {
                 edits.push((spans[position], apply(&own, self.text, spans[usize::from(at)])?));
             }

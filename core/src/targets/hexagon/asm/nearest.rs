@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use super::forms::{FORMS, Form, ScannedInstr};
-use crate::sort::SharedSort;
 
 /// Longer text is not compared.
 const MAX_SHAPE_LENGTH: usize = 80;
@@ -45,7 +44,7 @@ pub(super) fn similar<'k>(word: &str, known: impl Iterator<Item = &'k str>) -> V
     let of_like_length = known.filter(|known| !known.is_empty() && known.len().abs_diff(word.len()) <= max_distance);
     let mut near: Vec<_> = of_like_length.map(|known| (distance(word.as_bytes(), known.as_bytes()), known)).collect();
     near.retain(|&(distance, _)| distance <= max_distance);
-    near.shared_sort_unstable();
+    near.sort();
     near.into_iter().map(|(_, known)| known).collect()
 }
 

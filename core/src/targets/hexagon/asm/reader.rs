@@ -24,7 +24,6 @@ use super::{AsmReview, explain, lint, nearest};
 use crate::PreprocessorOptions;
 use crate::diagnostics::{Diagnostic, Span};
 use crate::mir::OpFlags;
-use crate::sort::SharedSort;
 use crate::targets::hexagon::isa::{self, Attrs, Core};
 use crate::targets::hexagon::packet::{self, Arg, Instr, PacketFlags, Violation};
 
@@ -141,7 +140,7 @@ pub(super) fn read_into(
     let sources = &reader.source.includes.sources;
     let mut diagnostics: Vec<_> =
         reader.diagnostics.into_iter().map(|diagnostic| sources.resolve(diagnostic)).collect();
-    diagnostics.shared_sort_by_key(|diagnostic| diagnostic.span().start);
+    diagnostics.sort_by_key(|diagnostic| diagnostic.span().start);
     reader.drawing.finish(original, sources, &reader.directives.labels, diagnostics)
 }
 

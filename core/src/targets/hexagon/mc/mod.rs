@@ -9,7 +9,6 @@ use super::HexagonSubtarget;
 use super::packet::{Arg, Instr, PacketFlags};
 use crate::diagnostics::Diagnostic;
 use crate::mc::{self, AsmInfo, FunctionEmitter, InstPrinter, Stream};
-use crate::pass::CAN_VERIFY;
 use crate::report;
 use crate::targets::AsmPrinter;
 
@@ -39,7 +38,7 @@ impl AsmPrinter for HexagonSubtarget {
     }
 
     fn verify_stream(&self, stream: &Stream) -> Result<(), Diagnostic> {
-        if CAN_VERIFY { packets::verify(self, stream) } else { Ok(()) }
+        packets::verify(self, stream)
     }
 }
 

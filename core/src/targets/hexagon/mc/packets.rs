@@ -4,12 +4,11 @@ use super::{STAGE_SHIFT, flags_of, instr_of};
 use crate::diagnostics::{Diagnostic, Span};
 use crate::mc::{Bundle, Inst, InstPrinter, Item, Operand, Stream};
 use crate::report::{self, PacketInstruction};
-use crate::sort::SharedSort;
 use crate::targets::AsmReview;
 use crate::targets::hexagon::isa::{self, ISA, Reach};
 use crate::targets::hexagon::packet::{self, Instr, Packet};
 use crate::targets::hexagon::report::PacketList;
-use crate::targets::hexagon::{HexagonSubtarget, READS_ASSEMBLY, asm};
+use crate::targets::hexagon::{HexagonSubtarget, asm};
 
 /// `lines` has the line on which each item of the stream is printed.
 pub(super) fn describe(
@@ -36,7 +35,7 @@ pub(super) fn describe(
                 list.push(described, Packet::new(&instrs, flags, subtarget.core), Some(layout));
                 list.set_stages(bundle.insts.iter().map(|inst| (inst.flags >> STAGE_SHIFT).checked_sub(1)));
             }
-            Item::InlineAsm(..) if READS_ASSEMBLY => {
+            Item::InlineAsm(..) => {
                 // The text may hold anything, so no hazard is given across its ends.
                 let review = read_inline_asm(subtarget, items);
                 for mut described in review.packets {
@@ -57,7 +56,7 @@ pub(super) fn describe(
     }
     let (packets, mut loops) = list.finish();
     loops.extend(inline_loops);
-    loops.shared_sort_by_key(|found| found.line);
+    loops.sort_by_key(|found| found.line);
     (packets, loops)
 }
 

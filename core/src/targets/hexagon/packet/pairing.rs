@@ -5,7 +5,6 @@ use smallvec::SmallVec;
 use super::slots::{self, Unit};
 use super::{Arg, Instr, InstrMask, Layout, MAX_INSTRS, PACKET_SIZE, Packet, Pairing, SlotAssignment, Violation};
 use crate::mir::{Opcode, PhysReg};
-use crate::sort::SharedSort;
 use crate::targets::hexagon::isa::{self, Attrs, Core, ISA, Kind, class, op, reg};
 
 /// One way to divide a packet into units, and whether they all get a slot.
@@ -173,7 +172,7 @@ fn with_duplex(packet: &Packet, core: Core, packing: Packing) -> Packing {
     if packing.result.is_ok() {
         // The assembler has put the instructions in the order of their slots by now.
         let slot = |at| packing.units.iter().find(|unit| unit.members.contains(at)).and_then(|unit| unit.slot);
-        sub_insts.shared_sort_by_key(|&(at, _)| std::cmp::Reverse(slot(at)));
+        sub_insts.sort_by_key(|&(at, _)| std::cmp::Reverse(slot(at)));
     }
     let pairs = (1..sub_insts.len()).rev().flat_map(|apart| sub_insts.iter().zip(&sub_insts[apart..]).rev());
     for (&(a, first), &(b, second)) in pairs {

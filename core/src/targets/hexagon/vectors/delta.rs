@@ -4,8 +4,6 @@
 //! byte has that bit, and else stays. `vdelta` starts with the highest bit, and `vrdelta` with the lowest. One network
 //! does the regular patterns. The two in a row are a Beneš network, which does every permutation.
 
-use crate::sort::SharedSort;
-
 /// For each byte of the result, the byte of the input that it is. None is any value.
 type Bytes = [Option<u32>];
 
@@ -24,7 +22,7 @@ pub(super) fn route(bytes: &Bytes) -> Vec<Network> {
     }
     // Repeated bytes are in the way. One network can move the wanted bytes together, and another repeat each in place.
     let mut sorted: Vec<u32> = bytes.iter().flatten().copied().collect();
-    sorted.shared_sort_unstable();
+    sorted.sort_unstable();
     let mut distinct = sorted.clone();
     distinct.dedup();
     let padded = |bytes: Vec<u32>, length| (0..length).map(|at| bytes.get(at).copied()).collect::<Vec<_>>();

@@ -7,7 +7,6 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::uses::{ExtenderUse, Rewrite, Root, Term};
-use crate::sort::SharedSort;
 use crate::targets::hexagon::isa::{self, op};
 
 /// The most different values that are weighed against each other, which keeps the work linear.
@@ -74,7 +73,7 @@ fn sorted(rewrites: &[Rewrite]) -> Vec<Rewrite> {
         ranks.entry(rewrite.root).or_insert(next);
     }
     let mut sorted = rewrites.to_vec();
-    sorted.shared_sort_by_cached_key(|rewrite| {
+    sorted.sort_by_cached_key(|rewrite| {
         // Offsets from a symbol cluster around 0, and plain constants around the change of sign.
         let value =
             if rewrite.root.symbol.is_some() { i64::from(rewrite.value) } else { i64::from(rewrite.value as u32) };
@@ -140,7 +139,7 @@ impl<'a> BaseSelector<'a> {
     /// A lone use is left free.
     fn take(&mut self, candidate: &Candidate) -> Vec<Rewrite> {
         let mut rewrites: Vec<Rewrite> = self.reaching(candidate).cloned().collect();
-        rewrites.shared_sort_by_key(|rewrite| rewrite.user);
+        rewrites.sort_by_key(|rewrite| rewrite.user);
         if rewrites.len() > 1 {
             for rewrite in &rewrites {
                 self.is_taken[rewrite.user] = true;

@@ -9,7 +9,6 @@ use crate::codegen::Subtarget;
 use crate::codegen::live_regs::UnitSet;
 use crate::codegen::schedule::{DependenceKind, Region};
 use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Operand, PhysReg};
-use crate::sort::SharedSort;
 use crate::targets::hexagon::instructions::predicated;
 use crate::targets::hexagon::isa::{self, Addressing, Attrs, ISA, class, op, reg};
 
@@ -93,7 +92,7 @@ impl Hoisting {
             func[id].operands.iter().take(ISA.num_defs(func[id].opcode)).filter_map(Operand::phys).collect();
         let live_in = &mut func[self.from].live_in;
         live_in.extend(written);
-        live_in.shared_sort_unstable();
+        live_in.sort_unstable();
         live_in.dedup();
     }
 }

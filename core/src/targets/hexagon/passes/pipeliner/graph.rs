@@ -10,7 +10,6 @@ use crate::codegen::lanes::lanes_of;
 use crate::graph::LoopEdge;
 use crate::mir::{Function, Opcode, op as generic};
 use crate::pass::Patterns;
-use crate::sort::SharedSort;
 use crate::targets::hexagon::isa::{self, Attrs, ISA};
 use crate::targets::hexagon::passes::packetize::can_forward;
 use crate::targets::hexagon::passes::patterns::{CURRENT_LOADS, NEW_VALUE_STORES};
@@ -154,7 +153,7 @@ impl Builder<'_> {
                 }
             }
         }
-        mentions.shared_sort_unstable();
+        mentions.sort_unstable();
         mentions
     }
 

@@ -9,7 +9,6 @@ use crate::codegen::Subtarget;
 use crate::codegen::lanes::{class_of, lanes_of};
 use crate::graph::LoopEdge;
 use crate::mir::{Function, RegClass, VReg};
-use crate::sort::SharedSort;
 use crate::targets::hexagon::HexagonSubtarget;
 use crate::targets::hexagon::isa::{ISA, class};
 
@@ -53,7 +52,7 @@ impl Kernel {
         };
         // Otherwise the older iteration goes first, as it did in the original loop.
         let mut order: Vec<usize> = (0..cycles.len()).collect();
-        order.shared_sort_by_cached_key(|&node| (cycles[node] % interval, lateness(node), -cycles[node], node));
+        order.sort_by_cached_key(|&node| (cycles[node] % interval, lateness(node), -cycles[node], node));
         Kernel { body, offset_uses: graph.offset_uses, interval, cycles, order }
     }
 

@@ -11,7 +11,6 @@ use super::{HardwareLoop, counters, search};
 use crate::graph::{LoopEdge, earliest_starts, slowest_recurrence};
 use crate::mir::Function;
 use crate::pass::Patterns;
-use crate::sort::SharedSort;
 use crate::targets::hexagon::HexagonSubtarget;
 use crate::targets::hexagon::timing::{Bottleneck, Usage};
 
@@ -160,7 +159,7 @@ impl Planner<'_> {
     fn length_alone(&self, graph: &Graph) -> i32 {
         let mut edges: Vec<&LoopEdge> =
             graph.edges.iter().filter(|edge| edge.distance == 0 && edge.from < edge.to).collect();
-        edges.shared_sort_by_key(|edge| edge.to);
+        edges.sort_unstable_by_key(|edge| edge.to);
         let (mut edges, mut cycles, mut packets) = (edges.into_iter().peekable(), Vec::new(), Vec::<Usage>::new());
         for (position, node) in graph.nodes.iter().enumerate() {
             let mut cycle = 0;
@@ -221,7 +220,7 @@ impl Planner<'_> {
                 candidates.push((starts[edge.to] - starts[edge.from] - edge.weight(interval), edge.from, operand));
             }
         }
-        candidates.shared_sort_unstable();
+        candidates.sort_unstable();
         candidates
             .into_iter()
             .any(|(_, node, operand)| body.split(self.func, self.subtarget, (node, operand), &starts, interval))

@@ -9,7 +9,6 @@ use super::MAX_STAGES;
 use super::graph::{Cause, Graph};
 use super::table::Table;
 use crate::graph::{Lists, LoopEdge};
-use crate::sort::SharedSort;
 use crate::targets::hexagon::isa::Core;
 
 /// How many operations may be placed again, for each one in the loop.
@@ -216,7 +215,7 @@ impl Search<'_> {
     /// then those with one input or none as late, which shortens lifetimes.
     fn tighten(&mut self) {
         let mut order: Vec<usize> = (0..self.graph.nodes.len()).collect();
-        order.shared_sort_by_key(|&node| self.table.cycles[node]);
+        order.sort_by_key(|&node| self.table.cycles[node]);
         for &node in &order {
             self.shift(node, None);
         }
