@@ -77,6 +77,15 @@ impl<'a> Lexer<'a> {
         Lexer { text: &text[..part.end as usize], position: part.start as usize }
     }
 
+    /// What follows the last token.
+    pub fn rest(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.position..]
+    }
+
+    pub fn skip_to(&mut self, position: usize) {
+        self.position = position;
+    }
+
     pub fn skip_line(&mut self) {
         self.position = line_end(self.text.as_bytes(), self.position);
     }
@@ -90,8 +99,11 @@ impl<'a> Lexer<'a> {
             _ => (self.position, false),
         };
         let (kind, text_start, end) = match bytes.get(start) {
-            Some(&symbol @ (b',' | b'=' | b'(' | b')' | b'[' | b']')) => (Kind::Symbol(symbol), start, start + 1),
+            Some(&symbol @ (b',' | b'=' | b'(' | b')' | b'[' | b']' | b'<' | b'>')) => {
+                (Kind::Symbol(symbol), start, start + 1)
+            }
             Some(b'%') => (Kind::Local, start + 1, name_end(bytes, start + 1)),
+            Some(b'@') => (Kind::Global, start + 1, name_end(bytes, start + 1)),
             Some(b'!') => (Kind::Metadata, start + 1, name_end(bytes, start + 1)),
             Some(b'a'..=b'z') => (Kind::Word, start, name_end(bytes, start + 1)),
             Some(b'0'..=b'9') => (Kind::Number, start, name_end(bytes, start + 1)),

@@ -1,6 +1,6 @@
 //! The cursor that every part of the reader shares, and the grammar of types.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Symbols;
 use super::lexer::{Kind, Lexer, Token, unescape_text};
@@ -25,6 +25,8 @@ pub(super) struct Parser<'a, 'p> {
     /// The first use of each setting so far.
     pub settings: Vec<Setting>,
     seen_settings: FxHashSet<(SettingKind, &'a str)>,
+    /// By their text. Vector code repeats a few types on every line.
+    vector_types: FxHashMap<&'a str, Type>,
 }
 
 /// The parameters of a function type.
@@ -53,6 +55,7 @@ impl<'a, 'p> Parser<'a, 'p> {
             missing_types: Vec::new(),
             settings: Vec::new(),
             seen_settings: FxHashSet::default(),
+            vector_types: FxHashMap::default(),
         }
     }
 
@@ -354,9 +357,30 @@ impl<'a, 'p> Parser<'a, 'p> {
                     Type::I8
                 }))
             }
-            Kind::Symbol(b'[' | b'<' | b'{') => self.composite_type(None),
+            Kind::Symbol(b'<') => self.bracketed_type(),
+            Kind::Symbol(b'[' | b'{') => self.composite_type(None),
             _ => Err(self.expected("a type")),
         }
+    }
+
+    /// A vector or a packed struct.
+    fn bracketed_type(&mut self) -> Parsed<Type> {
+        const MAX_REMEMBERED_BYTES: usize = 32;
+        let (start, missing_before) = (self.token.span.start as usize, self.missing_types.len());
+        let length = self.lexer.rest().iter().take(MAX_REMEMBERED_BYTES).position(|&byte| byte == b'>');
+        let Some(close) = length.map(|length| start + 1 + length) else { return self.composite_type(None) };
+        let text = &self.text[start..=close];
+        if let Some(&ty) = self.vector_types.get(text) {
+            self.lexer.skip_to(close);
+            self.pass();
+            self.pass();
+            return Ok(ty);
+        }
+        let ty = self.composite_type(None)?;
+        if self.previous.start as usize == close && self.missing_types.len() == missing_before {
+            self.vector_types.insert(text, ty);
+        }
+        Ok(ty)
     }
 
     fn keyword_type(&mut self) -> Parsed<Type> {
