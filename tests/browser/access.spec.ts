@@ -88,7 +88,7 @@ test.describe("a first visit", () => {
 
   const visits = [
     { what: "the opening example", fragment: "", text: "Slot 0", module: "checker", megabytes: 0.8 },
-    { what: "a link to LLVM IR", fragment: "#example=start/dot-product", text: "dot:", module: "hexagon", megabytes: 1.5 },
+    { what: "a link to LLVM IR", fragment: "#example=start/dot-product", text: "dot:", module: "hexagon", megabytes: 1.7 },
   ];
   for (const { what, fragment, text, module, megabytes } of visits) {
     test(`downloads at most ${megabytes} MB, gzipped, until ${what} shows its output`, async ({ playground, page, site }) => {

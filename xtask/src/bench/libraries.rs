@@ -67,7 +67,7 @@ const NEON: Machine = Machine {
 const M4: Machine = Machine {
     name: "m4",
     cpu: "cortex-m4",
-    triple: "thumbv7em-none-eabihf",
+    triple: "thumbv7em-unknown-linux-gnueabihf",
     clang_flags: "-fno-vectorize -fno-slp-vectorize",
     ..ARM
 };
@@ -98,18 +98,13 @@ pub fn run(backlit: &Path) -> Result<()> {
                 bench.clang(machine).args(["-S", "-emit-llvm", "-o", "in.ll"]).arg(source(&format!("{library}.c"))),
             )?;
             let lines = fs::read_to_string(bench.folder.join("in.ll"))?.lines().count();
-            let compilations = |[theirs, ours]: [&str; 2]| {
-                [
-                    bench.compilation(Path::new("llc-22"), &format!("-O2 -mcpu={cpu} {llc_flags}"), theirs),
-                    bench.compilation(&backlit, &format!("compile --threads 1 --target {target} --cpu {cpu}"), ours),
-                ]
+            let llc = || bench.compilation(Path::new("llc-22"), &format!("-O2 -mcpu={cpu} {llc_flags}"), "theirs.s");
+            let own = |output| {
+                bench.compilation(&backlit, &format!("compile --threads 1 --target {target} --cpu {cpu}"), output)
             };
-            let [llc, mut own] = compilations(["theirs.s", "ours.s"]);
-            shell::output(&mut own)?;
-            let [_, own] = compilations(["-", "-"]);
-            let (their_frames, our_frames) =
-                (frame_bytes_of_llc(llc, &bench.folder.join("theirs.s"))?, frame_bytes_of_backlit(own)?);
-            let [their_cost, our_cost] = compare(compilations(["-", "-"]))?;
+            let their_frames = frame_bytes_of_llc(llc(), &bench.folder.join("theirs.s"))?;
+            let our_frames = frame_bytes_of_backlit(own("report.json"), &bench.folder.join("report.json"))?;
+            let [their_cost, our_cost] = compare([llc(), own("ours.s")])?;
             let (theirs, ours) =
                 (bench.try_out(machine, "theirs.s", their_cost)?, bench.try_out(machine, "ours.s", our_cost)?);
             ensure!(ours.printed == theirs.printed, "{library} behaves differently on {name}");
@@ -140,8 +135,10 @@ fn frame_bytes_of_llc(mut compilation: Command, assembly: &Path) -> Result<f64> 
     Ok(remarks.lines().filter_map(size).sum::<f64>() + link_bytes as f64)
 }
 
-fn frame_bytes_of_backlit(mut compilation: Command) -> Result<f64> {
-    let report: Value = serde_json::from_str(&shell::output(compilation.args(["--emit", "json"]))?)?;
+/// `compilation` writes `report`.
+fn frame_bytes_of_backlit(mut compilation: Command, report: &Path) -> Result<f64> {
+    shell::output(compilation.args(["--emit", "json"]))?;
+    let report: Value = serde_json::from_slice(&fs::read(report)?)?;
     let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
     let resources = list(&report["functions"]).into_iter().flat_map(|function| list(&function["resources"]));
     Ok(resources
