@@ -69,8 +69,8 @@ const M4: Machine = Machine {
     cpu: "cortex-m4",
     triple: "thumbv7em-unknown-linux-gnueabihf",
     clang_flags: "-fno-vectorize -fno-slp-vectorize",
-    // With the test runtime, even llc's code for stb_sprintf crashes on this core.
-    libraries: &["stb_image", "stb_dxt", "xxhash"],
+    // The others compute with `double`, which the test runtime cannot do on this core.
+    libraries: &["stb_image", "xxhash"],
     ..ARM
 };
 
