@@ -106,7 +106,7 @@ pub(super) const ROWS: &[Row] = &[
 
     ignored(Attribute, &["ssp", "sspstrong", "sspreq"], "LLVM protects no stack on AMDGPU either"),
     ignored(Attribute, &["uwtable"], "nothing unwinds a GPU's stack"),
-    refused(Attribute, &["naked"], "its body would be inline assembly, which is not compiled for AMDGPU"),
+    refused(Attribute, &["naked"], "the prologue and the epilogue cannot be left out on AMDGPU"),
 
     honoured(StringAttribute, &["denormal-fp-math", "denormal-fp-math-f32"],
         "a kernel's descriptor sets the mode, and division and square root stay exact in it"),
