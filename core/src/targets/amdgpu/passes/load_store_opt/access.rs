@@ -261,7 +261,9 @@ impl Merger<'_, '_> {
             op.variant = if may_be_replayed { Variant::EarlyClobber } else { Variant::Plain };
         } else if op.kind == MemoryKind::Lds {
             let is_b128 = bytes == 16 && align >= 16 && op.variant == Variant::Plain;
-            if !is_b128 || !self.subtarget.uses_ds128 {
+            // A `b64` has twice the bandwidth of a `read2_b32`. LLVM's own selector has made all that pasted MIR should have.
+            let is_b64 = bytes == 8 && align >= 8 && !self.cx.is_pasted();
+            if !(is_b64 || (is_b128 && self.subtarget.uses_ds128)) {
                 return None;
             }
         }

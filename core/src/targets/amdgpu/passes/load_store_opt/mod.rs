@@ -145,11 +145,7 @@ impl Merger<'_, '_> {
     fn merge_block(&mut self, block: Block) {
         self.pairs.clear();
         self.lds_bases.clear();
-        let mut position = 0;
-        for id in self.func.insts(block) {
-            position += u32::from(!self.func[id].is_debug());
-            self.positions[id.as_u32() as usize] = position;
-        }
+        self.number(block);
         self.rebase_global_addresses(block);
         let earlier = self.accesses.len();
         for id in self.func.insts(block) {
@@ -160,21 +156,36 @@ impl Merger<'_, '_> {
         if self.accesses.len() < earlier + 2 {
             return;
         }
+        let mut has_lds = false;
         for mut group in self.groups(block, true) {
             group.retain(|&id| self.own_blocker(id).is_none());
             match group.first().map(|first| self.accesses[first].op.kind) {
                 Some(MemoryKind::Image) => self.merge_channels(&group),
                 Some(kind) => {
                     self.merge_runs(&group);
-                    if kind == MemoryKind::Lds {
-                        self.merge_pairs(&group);
-                    }
+                    has_lds |= kind == MemoryKind::Lds;
                 }
                 None => {}
             }
         }
+        // The groups are made again, so that a new `b64` can find a partner too.
+        if has_lds {
+            self.number(block);
+            for mut group in self.groups(block, true) {
+                group.retain(|&id| self.accesses[&id].op.kind == MemoryKind::Lds && self.own_blocker(id).is_none());
+                self.merge_pairs(&group);
+            }
+        }
         if self.cx.log.wants_remarks() {
             self.find_misses_in(block);
+        }
+    }
+
+    fn number(&mut self, block: Block) {
+        let mut position = 0;
+        for id in self.func.insts(block) {
+            position += u32::from(!self.func[id].is_debug());
+            self.positions[id.as_u32() as usize] = position;
         }
     }
 
@@ -258,7 +269,7 @@ impl Merger<'_, '_> {
     fn merge_pairs(&mut self, group: &[InstId]) {
         for (index, &first) in group.iter().enumerate() {
             let is_left = |id: &InstId| self.accesses.get(id).is_some_and(|access| access.op.dwords() <= 2);
-            if !is_left(&first) || !self.accesses[&first].is_unmerged {
+            if !is_left(&first) {
                 continue;
             }
             let candidates =
