@@ -24,6 +24,7 @@ pub struct Cli {
 const EXIT_CODES: &str = "Exit status: 0 done, 1 errors in the input or a refused function, 2 wrong usage.";
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Compile LLVM IR or MIR, or assemble Hexagon assembly
     Compile(CompileArgs),

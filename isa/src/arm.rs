@@ -41,6 +41,12 @@ pub fn predicate_index(op: crate::Opcode) -> Option<usize> {
     (index != u8::MAX).then_some(index.into())
 }
 
+/// The position of the `s` bit among the operands.
+pub fn s_bit_index(op: crate::Opcode) -> Option<usize> {
+    let index = S_BIT_INDICES[usize::from(op.0)];
+    (index != u8::MAX).then_some(index.into())
+}
+
 /// For the leading operands, the pipeline stage in which each is written or read.
 pub fn operand_cycles(op: crate::Opcode, model: Model) -> &'static [u8] {
     CYCLES[model as usize].get(TIMING_ROWS[usize::from(op.0)].into())

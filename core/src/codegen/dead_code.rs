@@ -5,7 +5,7 @@ use cranelift_entity::EntityRef;
 use super::Subtarget;
 use crate::codegen::MirPassCx;
 use crate::diagnostics::{Remark, counted};
-use crate::mir::{Function, InstId, OpFlags, RegFlags, RegOperand, Walk};
+use crate::mir::{Function, InstId, OpFlags, RegFlags, Walk};
 
 const EFFECTS: OpFlags =
     OpFlags::MAY_STORE.union(OpFlags::SIDE_EFFECTS).union(OpFlags::CALL).union(OpFlags::TERMINATOR);
@@ -58,16 +58,22 @@ pub(crate) fn remove_dead_code(func: &mut Function, subtarget: &dyn Subtarget) -
 /// Whether an instruction does more than write virtual registers.
 pub(crate) fn has_effects(func: &Function, subtarget: &dyn Subtarget, id: InstId) -> bool {
     let (inst, effects) = (&func[id], func.effects(id));
-    let matters = |def: &RegOperand| {
-        !def.flags.contains(RegFlags::DEAD) && def.reg.phys().is_some_and(|reg| !subtarget.is_unordered(reg))
-    };
-    let is_ordered_load =
-        || effects.contains(OpFlags::MAY_LOAD) && func.access(id).is_none_or(|access| access.is_ordered());
-    !inst.is_phi()
-        && (effects.intersects(EFFECTS)
-            || is_ordered_load()
-            || inst.defs().any(matters)
-            || inst.defs().next().is_none()
-            // Such as LLVM's marks around a call, whose defs are all dead.
-            || (effects.contains(OpFlags::PSEUDO) && inst.defs().all(|def| def.reg.phys().is_some())))
+    if inst.is_phi() {
+        return false;
+    } else if effects.intersects(EFFECTS)
+        || (effects.contains(OpFlags::MAY_LOAD) && func.access(id).is_none_or(|access| access.is_ordered()))
+    {
+        return true;
+    }
+    let (mut has_def, mut has_only_physical_defs) = (false, true);
+    for def in inst.defs() {
+        has_def = true;
+        match def.reg.phys() {
+            Some(reg) if !def.flags.contains(RegFlags::DEAD) && !subtarget.is_unordered(reg) => return true,
+            Some(_) => {}
+            None => has_only_physical_defs = false,
+        }
+    }
+    // LLVM's marks around a call are such pseudo-instructions. Their defs are all dead.
+    !has_def || (effects.contains(OpFlags::PSEUDO) && has_only_physical_defs)
 }

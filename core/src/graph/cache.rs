@@ -15,7 +15,7 @@ pub(crate) trait ControlFlow {
     fn entry_block(&self) -> Block;
 
     /// The successors of a block, each with its probability where that is known.
-    fn edges(&self, from: Block) -> impl Iterator<Item = (Block, Option<f32>)>;
+    fn edges(&self, from: Block) -> impl ExactSizeIterator<Item = (Block, Option<f32>)>;
 }
 
 /// The analyses that most passes want together.
@@ -46,9 +46,7 @@ impl Clone for CfgCache {
 
 #[derive(Clone, Default)]
 struct Cached {
-    /// Every edge, by its source block and in the order of that block's successors.
-    edges: Vec<(Block, Block)>,
-    /// One for each edge.
+    /// One for each edge of `cfg`, by its source block and in the order of that block's successors.
     probabilities: Vec<Option<f32>>,
     cfg: Option<Arc<Cfg>>,
     analyses: Option<Arc<CfgAnalyses>>,
@@ -57,15 +55,13 @@ struct Cached {
 
 impl CfgCache {
     pub fn cfg(&self, func: &impl ControlFlow) -> Arc<Cfg> {
-        let cached = &mut *self.lock();
-        cached.drop_what_changed(func);
-        let successors = |block, out: &mut Vec<Block>| out.extend(func.edges(block).map(|(to, _)| to));
-        cached.cfg.get_or_insert_with(|| Arc::new(Cfg::new(func.block_count(), func.entry_block(), successors))).clone()
+        self.lock().cfg(func)
     }
 
     pub fn analyses(&self, func: &impl ControlFlow) -> Arc<CfgAnalyses> {
-        let cfg = self.cfg(func);
-        self.lock().analyses(cfg)
+        let mut cached = self.lock();
+        let cfg = cached.cfg(func);
+        cached.analyses(cfg)
     }
 
     fn lock(&self) -> MutexGuard<'_, Cached> {
@@ -74,35 +70,43 @@ impl CfgCache {
 }
 
 impl Cached {
-    fn drop_what_changed(&mut self, func: &impl ControlFlow) {
-        let blocks = (func.block_count(), func.entry_block());
-        let has_same_blocks = self.cfg.as_ref().is_some_and(|cfg| (cfg.block_count(), cfg.entry()) == blocks);
-        if has_same_blocks && self.update_probabilities(func) {
-            return;
+    fn cfg(&mut self, func: &impl ControlFlow) -> Arc<Cfg> {
+        if let Some(cfg) = self.cfg.clone()
+            && self.update_probabilities(&cfg, func)
+        {
+            return cfg;
         }
-        (self.cfg, self.analyses) = (None, None);
-        self.edges.clear();
+        self.analyses = None;
         self.probabilities.clear();
-        for from in (0..func.block_count()).map(Block::new) {
+        let cfg = Cfg::new(func.block_count(), func.entry_block(), |from, successors| {
             for (to, probability) in func.edges(from) {
-                self.edges.push((from, to));
+                successors.push(to);
                 self.probabilities.push(probability);
             }
-        }
+        });
+        self.cfg.insert(Arc::new(cfg)).clone()
     }
 
-    /// Returns false if the edges themselves have changed.
-    fn update_probabilities(&mut self, func: &impl ControlFlow) -> bool {
-        let mut known = self.edges.iter().zip(&mut self.probabilities);
-        for from in (0..func.block_count()).map(Block::new) {
-            for (to, probability) in func.edges(from) {
-                let Some((_, before)) = known.next().filter(|(edge, _)| **edge == (from, to)) else { return false };
-                if *before != probability {
-                    (*before, self.has_stale_frequencies) = (probability, true);
+    /// Returns false if the blocks or the edges themselves are no longer those of `cfg`.
+    fn update_probabilities(&mut self, cfg: &Cfg, func: &impl ControlFlow) -> bool {
+        if (cfg.block_count(), cfg.entry()) != (func.block_count(), func.entry_block()) {
+            return false;
+        }
+        let mut known = cfg.successors.items.iter().zip(&mut self.probabilities);
+        for (from, ends) in cfg.successors.starts.windows(2).enumerate() {
+            let edges = func.edges(Block::new(from));
+            if edges.len() != (ends[1] - ends[0]) as usize {
+                return false;
+            }
+            for ((to, probability), (&known_to, known_probability)) in edges.zip(&mut known) {
+                if to != known_to {
+                    return false;
+                } else if probability != *known_probability {
+                    (*known_probability, self.has_stale_frequencies) = (probability, true);
                 }
             }
         }
-        known.next().is_none()
+        true
     }
 
     fn analyses(&mut self, cfg: Arc<Cfg>) -> Arc<CfgAnalyses> {

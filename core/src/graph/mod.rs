@@ -106,16 +106,19 @@ pub(crate) struct Cfg {
 const UNREACHED: u32 = u32::MAX;
 
 impl Cfg {
-    /// `successors` pushes the successors of a block. An edge that is given twice is listed twice.
+    /// `successors` appends the successors of a block to a list, and leaves the rest of that list alone.
+    /// An edge that is given twice is listed twice.
     pub fn new(block_count: usize, entry: Block, mut successors: impl FnMut(Block, &mut Vec<Block>)) -> Cfg {
+        let (mut starts, mut targets) = (Vec::with_capacity(block_count + 1), Vec::with_capacity(2 * block_count));
         let mut edges = Vec::with_capacity(2 * block_count);
-        let mut targets = Vec::new();
+        starts.push(0);
         for from in (0..block_count).map(Block::new) {
             successors(from, &mut targets);
-            edges.extend(targets.drain(..).map(|to| (from.as_u32(), to)));
+            edges.extend(targets[edges.len()..].iter().map(|to| (to.as_u32(), from)));
+            starts.push(targets.len() as u32);
         }
 
-        let successors = Lists::group(block_count, &edges);
+        let successors = Lists { starts, items: targets };
         let mut rank = vec![UNREACHED; block_count];
         let mut order = Vec::with_capacity(block_count);
         let mut stack = Vec::with_capacity(block_count);
@@ -137,9 +140,6 @@ impl Cfg {
         order.reverse();
         for (position, block) in order.iter().enumerate() {
             rank[block.index()] = position as u32;
-        }
-        for edge in &mut edges {
-            *edge = (edge.1.as_u32(), Block::from_u32(edge.0));
         }
         Cfg { successors, predecessors: Lists::group(block_count, &edges), reverse_postorder: order, rank }
     }

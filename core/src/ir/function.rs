@@ -219,7 +219,7 @@ impl ControlFlow for Function {
         Block::ENTRY
     }
 
-    fn edges(&self, from: Block) -> impl Iterator<Item = (Block, Option<f32>)> {
+    fn edges(&self, from: Block) -> impl ExactSizeIterator<Item = (Block, Option<f32>)> {
         self.successors(from).iter().map(|&to| (to, None))
     }
 }

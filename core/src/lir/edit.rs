@@ -116,6 +116,16 @@ impl Function {
         }
     }
 
+    /// Resolves the operands of the block's phis and instructions.
+    pub fn resolve_block(&mut self, block: Block) {
+        for index in 0..self[block].phis.len() {
+            self.resolve_args(self[block].phis[index]);
+        }
+        for index in 0..self[block].body.len() {
+            self.resolve_args(self[block].body[index]);
+        }
+    }
+
     /// Brings `order` up to date, and empties the blocks that cannot be reached.
     pub fn reorder(&mut self) {
         let mut reached = EntitySet::with_capacity(self.blocks.len());

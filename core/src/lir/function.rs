@@ -204,12 +204,24 @@ impl Function {
         self[block].phis.iter().chain(&self[block].body).copied()
     }
 
+    /// The phis and instructions of all blocks.
+    pub fn nodes_in_order(&self) -> Vec<Value> {
+        let mut nodes = Vec::with_capacity(self.value_count());
+        for &block in &self.order {
+            nodes.extend_from_slice(&self[block].phis);
+            nodes.extend_from_slice(&self[block].body);
+        }
+        nodes
+    }
+
     /// How many operands of phis and instructions each value is.
     pub fn use_counts(&self) -> SecondaryMap<Value, u32> {
         let mut counts: SecondaryMap<Value, u32> = side_table(self.value_count());
         for &block in &self.order {
-            for &arg in self.nodes_of(block).flat_map(|node| self.args(node)) {
-                counts[arg] += 1;
+            for node in self.nodes_of(block) {
+                for &arg in self.args(node) {
+                    counts[arg] += 1;
+                }
             }
         }
         counts
@@ -239,7 +251,7 @@ impl Function {
         let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
         self.known.push(known_bits::infer(self, op, ty, args).unwrap_or(KnownBits::UNKNOWN));
         self.has_vectors |= ty.is_vector();
-        self.args.extend_from_slice(args);
+        self.args.extend(args.iter().copied());
         self.nodes.push(Node { op, ty, flags: Flags::empty(), span, block: block.into(), first_arg, arg_count })
     }
 
@@ -302,8 +314,7 @@ impl Function {
     }
 
     pub(super) fn refresh_bits(&mut self) {
-        let nodes: Vec<Value> = self.order.iter().flat_map(|&block| self.nodes_of(block)).collect();
-        for node in nodes {
+        for node in self.nodes_in_order() {
             self.update_bits(node);
         }
     }
@@ -341,7 +352,7 @@ impl ControlFlow for Function {
         self.entry()
     }
 
-    fn edges(&self, from: Block) -> impl Iterator<Item = (Block, Option<f32>)> {
+    fn edges(&self, from: Block) -> impl ExactSizeIterator<Item = (Block, Option<f32>)> {
         self[from].successors.iter().map(|edge| (edge.block, edge.probability))
     }
 }

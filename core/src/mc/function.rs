@@ -2,9 +2,11 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::{Directive, Expr, Inst, Item, ObjectFile, Operand, Origin, Section, Stream, Symbol, SymbolType};
 use crate::codegen::inline_asm::{self, Mentioned};
+use crate::graph::side_table;
 use crate::ir::GlobalId;
 use crate::lir::block_label;
 use crate::mir::{self, Address, Base, Block, Function, InstId, PhysReg};
@@ -23,10 +25,12 @@ pub(crate) struct FunctionEmitter<'a> {
 impl<'a> FunctionEmitter<'a> {
     pub fn new(func: &'a Function, id: GlobalId, object: &'a ObjectFile<'a>) -> FunctionEmitter<'a> {
         let mut emitter =
-            FunctionEmitter { func, object, id, out: Stream::default(), block_labels: SecondaryMap::new() };
+            FunctionEmitter { func, object, id, out: Stream::default(), block_labels: side_table(func.blocks.len()) };
         let in_code = func.all_insts().filter_map(|id| func[id].target());
         for block in in_code.chain(func.jump_tables.iter().flatten().copied()) {
-            emitter.block_labels[block] = Some(emitter.block_symbol(block));
+            if emitter.block_labels[block].is_none() {
+                emitter.block_labels[block] = Some(emitter.local_symbol("BB", block.as_u32()));
+            }
         }
         emitter
     }
@@ -141,7 +145,7 @@ impl<'a> FunctionEmitter<'a> {
     /// The instruction with its explicit operands. `address` lowers those that name a symbol.
     pub fn lower(&self, id: InstId, address: impl Fn(Address) -> Expr) -> Inst {
         let inst = &self.func[id];
-        let mut lowered = Inst::new(inst.opcode, [], self.origin(id));
+        let mut lowered = Inst { opcode: inst.opcode, operands: SmallVec::new(), flags: 0, origin: self.origin(id) };
         for operand in inst.explicit() {
             if let Some(operand) = self.lower_operand(operand, &address) {
                 lowered.operands.push(operand);

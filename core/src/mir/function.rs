@@ -409,7 +409,7 @@ impl ControlFlow for Function {
         self.entry()
     }
 
-    fn edges(&self, from: Block) -> impl Iterator<Item = (Block, Option<f32>)> {
+    fn edges(&self, from: Block) -> impl ExactSizeIterator<Item = (Block, Option<f32>)> {
         self[from].successors.iter().map(|edge| (edge.to, edge.probability()))
     }
 }
@@ -427,46 +427,35 @@ pub(crate) enum Place {
 /// removed; what is inserted beside it is not visited.
 pub(crate) struct Walk {
     upcoming: Option<InstId>,
-    direction: Direction,
-}
-
-enum Direction {
-    Forward,
-    Backward,
-    /// Forward, and then on to the block at this position of the layout.
-    ThroughLayout(usize),
+    is_backward: bool,
+    /// The position in the layout at which the walk goes on after this block, if it does.
+    next_block: Option<usize>,
 }
 
 impl Walk {
     pub fn block(func: &Function, block: Block) -> Walk {
-        Walk { upcoming: func.first(block), direction: Direction::Forward }
+        Walk { upcoming: func.first(block), is_backward: false, next_block: None }
     }
 
     pub fn backward(func: &Function, block: Block) -> Walk {
-        Walk { upcoming: func.last(block), direction: Direction::Backward }
+        Walk { upcoming: func.last(block), is_backward: true, next_block: None }
     }
 
     /// Through the whole function, in layout order.
     pub fn all() -> Walk {
-        Walk { upcoming: None, direction: Direction::ThroughLayout(0) }
+        Walk { upcoming: None, is_backward: false, next_block: Some(0) }
     }
 
     #[inline(always)]
     pub fn next(&mut self, func: &Function) -> Option<InstId> {
-        let id = self.upcoming.or_else(|| self.enter_next_block(func))?;
-        self.upcoming = if matches!(self.direction, Direction::Backward) { func.previous(id) } else { func.next(id) };
-        Some(id)
-    }
-
-    fn enter_next_block(&mut self, func: &Function) -> Option<InstId> {
-        let Direction::ThroughLayout(position) = &mut self.direction else { return None };
-        while let Some(&block) = func.layout.get(*position) {
-            *position += 1;
-            if let Some(first) = func.first(block) {
-                return Some(first);
+        loop {
+            if let Some(id) = self.upcoming {
+                self.upcoming = if self.is_backward { func.previous(id) } else { func.next(id) };
+                return Some(id);
             }
+            let position = self.next_block?;
+            (self.upcoming, self.next_block) = (func.first(*func.layout.get(position)?), Some(position + 1));
         }
-        None
     }
 }
 

@@ -5,6 +5,8 @@
 //! After `setjmp`, a value that looks dead may be read again when the call returns for the second time. Its spill slot
 //! must then still hold it, so in such a function a register that lives across a call merges with no other.
 
+use std::cmp::Reverse;
+
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
@@ -28,8 +30,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
 /// Looks only at the copies between registers of some classes.
 pub(crate) fn run_on(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(RegClass) -> bool) {
     let mut is_copied = vec![false; func.vregs.len()];
-    for copy in func.all_insts().map(|id| &func[id]).filter(|inst| inst.is_copy()) {
-        if let [Some(to), Some(from)] = [0, 1].map(|index| copy.operands[index].virt())
+    for id in func.all_insts() {
+        if func[id].is_copy()
+            && let [Some(to), Some(from)] = [0, 1].map(|index| func[id].operands[index].virt())
             && is_wanted(class_of(func, to))
             && is_wanted(class_of(func, from))
         {
@@ -45,7 +48,8 @@ pub(crate) fn run_on(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(
         copies.retain(|copy| !crosses_call[copy.to.reg.index()] && !crosses_call[copy.from.reg.index()]);
     }
     let mut webs = Webs::new(func, &liveness);
-    copies.sort_by(|a, b| b.frequency.total_cmp(&a.frequency));
+    // The bits of positive floats are in the order of their values.
+    copies.sort_by_cached_key(|copy| Reverse(copy.frequency.to_bits()));
 
     let mut kept = Vec::new();
     for copy in &copies {
@@ -238,11 +242,15 @@ impl<'a> Webs<'a> {
 
     /// The first operand from `start` on that names a part of a register, or a register that was merged into another.
     fn next_to_rename(&self, operands: &[Operand], start: usize) -> Option<(usize, VReg, RegOperand)> {
-        (start..).zip(&operands[start..]).find_map(|(index, operand)| {
-            let (reg, operand) = (operand.virt()?, operand.as_reg()?);
-            let changes = operand.sub != SubReg(0) || self.parents[reg.index()].0 != reg;
-            changes.then_some((index, reg, *operand))
-        })
+        for (index, operand) in operands.iter().enumerate().skip(start) {
+            if let Operand::Reg(operand) = operand
+                && let Some(reg) = operand.reg.virt()
+                && (operand.sub != SubReg(0) || self.parents[reg.index()].0 != reg)
+            {
+                return Some((index, reg, *operand));
+            }
+        }
+        None
     }
 
     fn renamed(&mut self, func: &Function, reg: VReg, mut operand: RegOperand) -> RegOperand {

@@ -175,8 +175,8 @@ impl Fixed {
             };
             for (index, id) in (indices.start + 1..).zip(func.insts(block)) {
                 let point = write_point(index);
-                let has_mask = || func[id].operands.iter().any(|operand| matches!(operand, Operand::RegMask(_)));
-                if !func[id].regs().any(|operand| operand.reg.phys().is_some()) && !has_mask() {
+                let is_fixed = |operand: &Operand| operand.phys().is_some() || matches!(operand, Operand::RegMask(_));
+                if !func[id].operands.iter().any(is_fixed) {
                     continue;
                 }
                 for reg in func[id].reads().filter_map(|operand| operand.reg.phys()) {

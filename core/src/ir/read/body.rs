@@ -137,7 +137,7 @@ impl<'a> BodyReader<'a, '_> {
 
     /// Reads a comma if more operands follow it, rather than metadata.
     pub fn more_operands(&mut self) -> bool {
-        self.parser.at(b',') && self.parser.peek().kind != Kind::Metadata && self.parser.eat(b',')
+        self.parser.at(b',') && !self.parser.metadata_follows() && self.parser.eat(b',')
     }
 
     fn attachments(&mut self, inst: &mut InstData) -> Parsed<()> {

@@ -33,7 +33,7 @@ pub(super) enum Kind {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token<'a> {
     pub kind: Kind,
-    /// Without sigil, quotes and colon, but with escapes.
+    /// Without sigil, quotes and colon, but with escapes. It is empty for a symbol.
     pub text: &'a str,
     pub span: Span,
     pub starts_line: bool,
@@ -100,7 +100,9 @@ impl<'a> Lexer<'a> {
         };
         let (kind, text_start, end) = match bytes.get(start) {
             Some(&symbol @ (b',' | b'=' | b'(' | b')' | b'[' | b']' | b'<' | b'>')) => {
-                (Kind::Symbol(symbol), start, start + 1)
+                self.position = start + 1;
+                *token = Token { kind: Kind::Symbol(symbol), text: "", span: Span::new(start, start + 1), starts_line };
+                return;
             }
             Some(b'%') => (Kind::Local, start + 1, name_end(bytes, start + 1)),
             Some(b'@') => (Kind::Global, start + 1, name_end(bytes, start + 1)),
@@ -173,7 +175,7 @@ impl<'a> Lexer<'a> {
         token.unwrap_or_else(|| {
             let start = self.position;
             self.position = self.text.ceil_char_boundary(start + 1);
-            (if self.position == start { Kind::End } else { Kind::Symbol(first) }, &self.text[start..self.position])
+            (if self.position == start { Kind::End } else { Kind::Symbol(first) }, "")
         })
     }
 

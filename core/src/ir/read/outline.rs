@@ -131,7 +131,9 @@ impl<'a> Scanner<'a> {
             (Kind::Global, _) => EntityKind::Global,
             (Kind::Comdat, _) => EntityKind::Comdat,
             (Kind::Local, _) if lexer.next().text == "type" => EntityKind::Type,
-            (Kind::Metadata, name) if is_number(name) && lexer.next().text == "!" => EntityKind::MetadataTuple,
+            (Kind::Metadata, name) if is_number(name) && lexer.next().kind == Kind::Symbol(b'!') => {
+                EntityKind::MetadataTuple
+            }
             (Kind::Metadata, name) if !is_number(name) => EntityKind::NamedMetadata,
             (Kind::Metadata, _) => EntityKind::Ignored,
             _ => EntityKind::Stray,

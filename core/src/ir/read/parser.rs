@@ -104,6 +104,11 @@ impl<'a, 'p> Parser<'a, 'p> {
         token
     }
 
+    /// Whether the token after the next is metadata. Its first byte mostly tells.
+    pub fn metadata_follows(&self) -> bool {
+        !matches!(self.lexer.rest(), [b' ', b'a'..=b'z' | b'[', ..]) && self.peek().kind == Kind::Metadata
+    }
+
     /// Skips the next token and the rest of its line.
     pub fn skip_line(&mut self) {
         self.lexer.skip_line();

@@ -27,7 +27,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     let mut has_changed = false;
     for block in order {
         let mut wide_phis = Vec::new();
-        if b.splits_i64() || b.func.has_vectors {
+        if b.func[block].phis.iter().any(|&phi| b.ty(phi) != Type::I32) && (b.splits_i64() || b.func.has_vectors) {
             let (phis, splits_i64) = (std::mem::take(&mut b.func[block].phis), b.splits_i64());
             let has_no_register =
                 |ty| (ty == Type::I64 && splits_i64) || b.is_soft_float(ty) || !vector::is_legal(subtarget, ty);

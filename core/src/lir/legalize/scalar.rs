@@ -78,6 +78,10 @@ impl Legalizer<'_> {
         for &arg in args {
             operands.push((self.source.type_of(arg), self.lanes_of(arg)?));
         }
+        if lanes == 1 {
+            let whole = operands.iter().map(|(ty, parts)| Lane { ty: self.pool.scalar(*ty), parts });
+            return lower(self, &whole.collect::<SmallVec<[_; 3]>>());
+        }
         // On a target that packs only narrow lanes, one lane to a register is what everyone expects.
         if lanes > 2 && self.b.subtarget.vector_home(Type::vector(LaneType::I32, 4)).is_some() {
             let ty = operands.iter().map(|&(ty, _)| ty).rfind(|&ty| self.pool.lanes(ty).is_some());

@@ -43,12 +43,16 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
 fn demanded_bits(func: &Function) -> Vec<u64> {
     let mut demanded = vec![0; func.value_count()];
     // Popped last to first, so that a node comes after its users, except around loops.
-    let mut work: Vec<Value> = func.order.iter().flat_map(|&block| func.nodes_of(block)).collect();
+    let mut work = func.nodes_in_order();
     let mut is_done = vec![false; func.value_count()];
     while let Some(node) = work.pop() {
         is_done[node.index()] = true;
         for (index, &arg) in func.args(node).iter().enumerate() {
-            let wanted = demand_on(func, node, index, demanded[node.index()]) & func.ty(arg).mask();
+            let all = func.ty(arg).mask();
+            if demanded[arg.index()] == all {
+                continue;
+            }
+            let wanted = demand_on(func, node, index, demanded[node.index()]) & all;
             if wanted & !demanded[arg.index()] != 0 {
                 demanded[arg.index()] |= wanted;
                 if std::mem::take(&mut is_done[arg.index()]) {

@@ -23,7 +23,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
         return;
     }
     let mut uses = side_table::<Value, Uses>(func.value_count());
-    for node in func.order.iter().flat_map(|&block| func.nodes_of(block)) {
+    for node in func.nodes_in_order() {
         for (index, &arg) in func.args(node).iter().enumerate() {
             uses[arg].all += 1;
             uses[arg].as_address += u32::from(is_folded_address(func, cx.subtarget, node, index));

@@ -26,23 +26,24 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     }
     let analyses = func.analyses();
     let mut values = side_table::<Value, Pointer>(func.value_count());
-    let nodes = || func.order.iter().flat_map(|&block| func.nodes_of(block));
-    for node in nodes() {
+    let nodes = func.nodes_in_order();
+    for &node in &nodes {
         for (index, &arg) in func.args(node).iter().enumerate() {
-            values[arg].uses += 1;
-            values[arg].is_needed |= !is_folded_address(func, cx.subtarget, node, index);
+            let value = &mut values[arg];
+            value.uses += 1;
+            value.is_needed = value.is_needed || !is_folded_address(func, cx.subtarget, node, index);
         }
     }
-    for node in nodes().filter(|&node| func.op(node) == Op::Add) {
-        if values[node].is_needed {
+    for node in nodes {
+        if values[node].is_needed && func.op(node) == Op::Add {
             values[func.arg(node, 0)].advanced = node.into();
         }
     }
     let b = Builder::new(func, cx.subtarget);
     let mut has_changed = false;
     for block in b.func.order.clone() {
-        let body = b.func[block].body.clone();
-        for (position, &node) in body.iter().enumerate() {
+        for position in 0..b.func[block].body.len() {
+            let node = b.func[block].body[position];
             for &arg in b.func.args(node) {
                 values[arg].passed += 1;
             }

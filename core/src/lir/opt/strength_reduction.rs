@@ -64,9 +64,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     for this in loops {
         if has_changed {
             for &block in analyses.loops.blocks(this.id) {
-                for node in b.func.nodes_of(block).collect::<Vec<_>>() {
-                    b.func.resolve_args(node);
-                }
+                b.func.resolve_block(block);
             }
         }
         let Some(mut induction) = Induction::of(b.func, &analyses, this).filter(|found| !found.counters.is_empty())

@@ -26,7 +26,7 @@ use crate::mir::{
     self, Address, Base, Function, Inst, InstFlags, OpFlags, Opcode, Operand, Operands, PhysReg, PoolEntry, PoolValue,
     RegClass, RegFlags, RegOperand,
 };
-use crate::targets::arm::isa::{ISA, as_a32, class, op, predicate_index, reg};
+use crate::targets::arm::isa::{ISA, as_a32, class, op, predicate_index, reg, s_bit_index};
 
 /// The class of every integer value in A32. All instructions that we select accept it.
 pub(super) const WORD: RegClass = class::GPRnopc;
@@ -152,11 +152,6 @@ pub(super) fn predicate(inst: &mut Inst, cc: Cc, holds_value: &dyn Fn(PhysReg) -
             inst.operands.push(Operand::implicit_read(written));
         }
     }
-}
-
-/// The position of the `s` bit.
-pub(super) fn s_bit_index(opcode: Opcode) -> Option<usize> {
-    ISA.operands(opcode).iter().rposition(|desc| desc.optional_def)
 }
 
 pub(super) fn has_s_bit(inst: &Inst) -> bool {

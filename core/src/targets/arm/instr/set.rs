@@ -3,10 +3,10 @@
 //! Passes call an operation by its A32 opcode, whatever the function's instruction set. They ask the set which operands
 //! fit, and [`InstrSet::spell`] then gives the instruction the 32-bit Thumb opcode that does the same.
 
-use super::{Alu, Cc, Operand2, Shift, WORD, Width, build, has_s_bit, imm, s_bit_index, set_condition};
+use super::{Alu, Cc, Operand2, Shift, WORD, Width, build, has_s_bit, imm, set_condition};
 use crate::diagnostics::Span;
 use crate::mir::{Block, Inst, Opcode, Operand, RegClass};
-use crate::targets::arm::isa::{self, ISA, class, op, predicate_index, reg};
+use crate::targets::arm::isa::{self, ISA, class, op, predicate_index, reg, s_bit_index};
 
 /// The largest immediate of `addw` and `subw`.
 const MAX_PLAIN_IMM: u32 = 4095;

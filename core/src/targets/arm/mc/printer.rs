@@ -65,10 +65,12 @@ impl Line<'_> {
     pub fn mnemonic(&mut self, stem: &str) {
         let opcode = self.inst.opcode;
         self.out.push_str(stem);
-        if instr::s_bit_index(opcode).is_some_and(|index| self.inst.operands[index].reg() == Some(reg::CPSR)) {
+        if isa::s_bit_index(opcode).is_some_and(|index| self.inst.operands[index].reg() == Some(reg::CPSR)) {
             self.out.push('s');
         }
-        if let Some(cc) = isa::predicate_index(opcode).and_then(|index| Cc::from_number(self.imm(index))) {
+        if let Some(cc) = isa::predicate_index(opcode).and_then(|index| Cc::from_number(self.imm(index)))
+            && cc != Cc::Al
+        {
             self.out.push_str(cc.suffix());
         }
         if stem.starts_with('v') && !stem.contains('.') {
@@ -79,7 +81,11 @@ impl Line<'_> {
     }
 
     fn start_operand(&mut self) {
-        self.out.push_str(if std::mem::take(&mut self.is_first_operand) { "\t" } else { ", " });
+        if std::mem::take(&mut self.is_first_operand) {
+            self.out.push('\t');
+        } else {
+            self.out.push_str(", ");
+        }
     }
 
     /// The next operand, as it is given.
@@ -94,7 +100,8 @@ impl Line<'_> {
 
     pub fn number(&mut self, value: i64) {
         self.start_operand();
-        self.out.extend(["#", itoa::Buffer::new().format(value)]);
+        self.out.push('#');
+        self.out.push_str(itoa::Buffer::new().format(value));
     }
 
     /// The operands at these positions. A pair is written as its two registers.
@@ -164,7 +171,11 @@ impl Line<'_> {
             return self.operands([base]);
         }
         self.start_operand();
-        self.out.extend(["[", self.reg_name(base), if kind.mode == AddressMode::PostIndexed { "]" } else { "" }]);
+        self.out.push('[');
+        self.out.push_str(self.reg_name(base));
+        if kind.mode == AddressMode::PostIndexed {
+            self.out.push(']');
+        }
         let (index, field) = match self.inst.operands[base + 1] {
             Operand::Reg(index) => (index, OffsetField::decode(kind.width, self.imm(base + 2))),
             _ => (PhysReg(0), OffsetField::of_immediate(kind.width, self.imm(base + 1))),
@@ -175,11 +186,11 @@ impl Line<'_> {
         } else if field.magnitude != 0 || kind.mode != AddressMode::Offset {
             self.number(field.signed().into());
         }
-        self.out.push_str(match kind.mode {
-            AddressMode::Offset => "]",
-            AddressMode::PreIndexed => "]!",
-            AddressMode::PostIndexed => "",
-        });
+        match kind.mode {
+            AddressMode::Offset => self.out.push(']'),
+            AddressMode::PreIndexed => self.out.push_str("]!"),
+            AddressMode::PostIndexed => {}
+        }
     }
 
     fn load_or_store_multiple(&mut self) {

@@ -29,6 +29,10 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
 
 fn merge_in_block(func: &mut Function, block: Block, uses: &mut Option<DefUse>, log: &mut Log) {
     let touches_memory = OpFlags::MAY_LOAD | OpFlags::MAY_STORE | OpFlags::CALL | OpFlags::SIDE_EFFECTS;
+    let stores = func.insts(block).filter(|&id| as_a32(func[id].opcode) == op::STRi12);
+    if stores.take(MIN_WORDS).count() < MIN_WORDS {
+        return;
+    }
     let accesses: Vec<InstId> = func.insts(block).filter(|&id| func.effects(id).intersects(touches_memory)).collect();
     let (mut rest, mut cursors) = (&accesses[..], [None; 2]);
     while let [first, later @ ..] = rest {

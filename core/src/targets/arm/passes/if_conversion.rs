@@ -7,7 +7,7 @@ use crate::codegen::if_conversion::{self, Condition, Predication};
 use crate::mir::{Block, Function, Inst, InstId, OpFlags, Operand, PhysReg, RegFlags};
 use crate::targets::arm::ArmSubtarget;
 use crate::targets::arm::instr::{self, Cc};
-use crate::targets::arm::isa::{ISA, op, predicate_index};
+use crate::targets::arm::isa::{ISA, op, predicate_index, s_bit_index};
 
 /// The stage from which a result is so late that the instruction holds up others even when it is skipped.
 const MIN_LONG_LATENCY: u32 = 10;
@@ -22,7 +22,7 @@ fn cc(condition: Condition) -> Cc {
 
 /// For a 16-bit instruction that sets the flags only outside an IT block, whether anything reads them.
 fn sets_flags_when_narrow(inst: &Inst) -> Option<bool> {
-    let flags = inst.operands.get(1)?.as_reg().filter(|_| instr::s_bit_index(inst.opcode) == Some(1))?;
+    let flags = inst.operands.get(1)?.as_reg().filter(|_| s_bit_index(inst.opcode) == Some(1))?;
     Some(instr::is_flags(flags) && !flags.flags.contains(RegFlags::DEAD))
 }
 

@@ -70,6 +70,10 @@ impl Unit {
         }
     }
 
+    fn is_memop(&self) -> bool {
+        self.info.kind == Kind::V4ldst
+    }
+
     /// Whether it needs slot 0 or 1.
     pub fn uses_memory_slot(&self) -> bool {
         self.is_load() || self.is_store() || self.info.kind == Kind::Ncj
@@ -118,20 +122,13 @@ fn restrict_memory_slots(units: &mut [Unit], mem_noshuf: bool) -> Result<(), Vio
         .iter()
         .any(|unit| unit.is_store() && unit.allowed == SLOT0 && !matches!(unit.info.kind, Kind::V2ldst | Kind::V4ldst));
     restrict_slot1(units);
-    let conflict = |kind, wanted: fn(&Unit) -> bool| Err(Violation::Memory(kind, members(units, wanted)));
-    let (loads, stores) = (count(units, Unit::is_load), count(units, Unit::is_store));
-    let memops = count(units, |unit| unit.info.kind == Kind::V4ldst);
-    if count(units, Unit::is_vector_load) > 1 || count(units, |unit| unit.info.kind == Kind::CviZw) > 1 {
-        return conflict(MemoryConflict::VectorLoads, |unit| unit.is_load() && unit.info.has(Attrs::HVX));
-    } else if count(units, Unit::is_vector_store) > 1 {
-        return conflict(MemoryConflict::VectorStores, Unit::is_vector_store);
-    } else if memops > 0 && stores > 1 {
-        return conflict(MemoryConflict::StoreWithMemop, Unit::is_store);
-    } else if count(units, |unit| unit.is_load() || unit.is_store()) > 2 {
-        return conflict(MemoryConflict::TooMany, |unit| unit.is_load() || unit.is_store());
+    let accesses = count(units, Unit::uses_memory_slot);
+    if accesses > 1 {
+        check_accesses(units)?;
     }
 
-    let lone_load = loads == 1 && memops == 0 && count(units, Unit::uses_memory_slot) == 1;
+    let (loads, stores) = (count(units, Unit::is_load), count(units, Unit::is_store));
+    let lone_load = loads == 1 && accesses == 1 && !units.iter().any(Unit::is_memop);
     let mut in_turn = [SLOT1, SLOT0].into_iter();
     for at in 0..units.len() {
         let info = units[at].info;
@@ -154,9 +151,28 @@ fn restrict_memory_slots(units: &mut [Unit], mem_noshuf: bool) -> Result<(), Vio
     Ok(())
 }
 
+/// The kinds of loads and stores that cannot share a packet.
+fn check_accesses(units: &[Unit]) -> Result<(), Violation> {
+    let conflict = |kind, wanted: fn(&Unit) -> bool| Err(Violation::Memory(kind, members(units, wanted)));
+    if count(units, Unit::is_vector_load) > 1 || count(units, |unit| unit.info.kind == Kind::CviZw) > 1 {
+        conflict(MemoryConflict::VectorLoads, |unit| unit.is_load() && unit.info.has(Attrs::HVX))
+    } else if count(units, Unit::is_vector_store) > 1 {
+        conflict(MemoryConflict::VectorStores, Unit::is_vector_store)
+    } else if units.iter().any(Unit::is_memop) && count(units, Unit::is_store) > 1 {
+        conflict(MemoryConflict::StoreWithMemop, Unit::is_store)
+    } else if count(units, |unit| unit.is_load() || unit.is_store()) > 2 {
+        conflict(MemoryConflict::TooMany, |unit| unit.is_load() || unit.is_store())
+    } else {
+        Ok(())
+    }
+}
+
 fn restrict_slot1(units: &mut [Unit]) {
-    let cause = |attrs| members(units, |unit| unit.info.has(attrs)).first();
-    let causes = [Attrs::BLOCKS_SLOT1, Attrs::SLOT1_ALU_ONLY, Attrs::NO_SLOT1_STORE].map(cause);
+    const CAUSES: [Attrs; 3] = [Attrs::BLOCKS_SLOT1, Attrs::SLOT1_ALU_ONLY, Attrs::NO_SLOT1_STORE];
+    if !units.iter().any(|unit| unit.info.has(Attrs::from_iter(CAUSES))) {
+        return;
+    }
+    let causes = CAUSES.map(|attrs| members(units, |unit| unit.info.has(attrs)).first());
     for unit in units {
         match causes {
             [Some(cause), ..] => unit.restrict(!SLOT1, SlotRestriction::Slot1Blocked(cause)),

@@ -16,7 +16,7 @@ use crate::diagnostics::{Remark, counted};
 use crate::mir::{Function, Inst, InstId, Opcode, Operand, PhysReg, Place, RegFlags, Walk};
 use crate::targets::arm::ArmSubtarget;
 use crate::targets::arm::instr;
-use crate::targets::arm::isa::{self, ISA, reg};
+use crate::targets::arm::isa::{self, ISA, reg, s_bit_index};
 
 /// Over how many instructions one is moved out of the way of the flags.
 const MAX_DISTANCE: usize = 8;
@@ -115,7 +115,7 @@ impl Wide<'_> {
                 return Err(Blocker::HighRegister(reg));
             }
         }
-        let sets_flags = instr::s_bit_index(opcode).is_some() && !instr::is_conditional(self.inst);
+        let sets_flags = s_bit_index(opcode).is_some() && !instr::is_conditional(self.inst);
         let are_live = !self.is_dead(reg::CPSR);
         match (sets_flags, instr::has_s_bit(self.inst)) {
             (true, false) if are_live => return Err(Blocker::FlagsAreLive),

@@ -6,7 +6,7 @@ use super::Peephole;
 use crate::diagnostics::Remark;
 use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Operand, Place, Reg};
 use crate::targets::arm::instr::{self, Alu, Cc, Operand2};
-use crate::targets::arm::isa::{op, reg};
+use crate::targets::arm::isa::{op, reg, s_bit_index};
 
 /// How far before and after a compare the other instruction is looked for.
 const MAX_DISTANCE_BEFORE: usize = 32;
@@ -101,7 +101,7 @@ impl Peephole<'_> {
 
     fn relation(&self, compare: Operation, inst: &Inst) -> Option<Relation> {
         let alu = Alu::of(inst.opcode);
-        let can_set_flags = || alu.is_some_and(Alu::is_compare) || instr::s_bit_index(inst.opcode).is_some();
+        let can_set_flags = || alu.is_some_and(Alu::is_compare) || s_bit_index(inst.opcode).is_some();
         if (alu.is_none() && !matches!(inst.opcode, op::MUL | op::MLA)) || !can_set_flags() {
             return None;
         }

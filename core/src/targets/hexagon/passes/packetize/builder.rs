@@ -226,6 +226,9 @@ impl<'a> PacketBuilder<'a> {
         let inst = &func[region.insts[position]];
         let mut promotion = Promotion { opcode: inst.opcode, before_frame: None, forwarding_load: None };
         let inside = || region.dependences(position).iter().filter(|dependence| self.contains(dependence.on));
+        if inside().all(|dependence| dependence.kind == DependenceKind::Anti) {
+            return Some(promotion);
+        }
         // Whether two writes are exclusive depends on which predicates are `.new`, so those are settled first.
         for dependence in inside() {
             if let DependenceKind::Data { read, .. } = dependence.kind {
