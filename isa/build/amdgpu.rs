@@ -10,9 +10,12 @@ const TRAITS: &str = "vop3 vop3p sdwa dpp transcendental mfma dot wmma gfx12";
 const GPUS: [&str; 3] = ["gfx1100", "gfx90a", "gfx942"];
 /// The endings that tell the encodings of one instruction apart. There are at most eight.
 const SUFFIXES: [&str; 6] = ["_e64_dpp", "_dpp", "_sdwa", "_e32", "_e64", ""];
+/// The cells that name another opcode.
+const RELATIONS: [&str; 9] = ["e32", "commuted", "sdwa", "dpp", "f16", "fake16", "agpr", "wave64", "in_place"];
 
 pub fn code(table: &Table<'_>) -> String {
-    [kinds(table), mnemonics(table), relation(table, "e32"), relation(table, "commuted"), memory_ops(table)].concat()
+    let relations = RELATIONS.map(|key| relation(table, key)).concat();
+    [kinds(table), mnemonics(table), relations, memory_ops(table), mfmas(table), intrinsics(table)].concat()
 }
 
 /// `atomic_return:s_min` is written `AtomicReturn(AtomicOp::SMin)`.
@@ -66,16 +69,19 @@ fn mnemonics(table: &Table<'_>) -> String {
     )
 }
 
-/// The opcodes that have the cell, in ascending order, each with the opcode that the cell names.
+/// The opcodes that have the cell, in ascending order.
+fn rows_with<'a>(table: &'a Table<'a>, key: &'a str) -> impl Iterator<Item = (usize, &'a Row<'a>)> {
+    table.ops.rows.iter().enumerate().filter(move |(_, row)| !row.text(key).is_empty())
+}
+
+/// Each opcode that has the cell, with the opcode that the cell names.
 fn relation(table: &Table<'_>, key: &str) -> String {
-    let related = table.ops.rows.iter().enumerate().filter(|(_, row)| !row.text(key).is_empty());
-    let pairs = related.map(|(number, row)| format!("({number},{})", table.ops.number_of(row.text(key))));
+    let pairs = rows_with(table, key).map(|(number, row)| format!("({number},{})", table.ops.number_of(row.text(key))));
     format!("static {}: &[(u16, u16)] = {};\n", key.to_uppercase(), slice(pairs))
 }
 
 fn memory_ops(table: &Table<'_>) -> String {
-    let described = table.ops.rows.iter().enumerate().filter(|(_, row)| !row.text("memory").is_empty());
-    let pairs = described.map(|(number, row)| {
+    let pairs = rows_with(table, "memory").map(|(number, row)| {
         let [kind, action, addressing, last] =
             ["memory", "action", "addressing", "variant"].map(|key| variant(row.text(key)));
         format!(
@@ -85,4 +91,21 @@ fn memory_ops(table: &Table<'_>) -> String {
         )
     });
     format!("static MEMORY_OPS: &[(u16, MemoryOp)] = {};\n", slice(pairs))
+}
+
+fn mfmas(table: &Table<'_>) -> String {
+    let pairs = rows_with(table, "mfma").map(|(number, row)| {
+        format!("({number}, (MfmaKind::{}, [{}]))", variant(row.text("mfma")), row.text("passes"))
+    });
+    format!("static MFMAS: &[(u16, (MfmaKind, [u8; 2]))] = {};\n", slice(pairs))
+}
+
+fn intrinsics(table: &Table<'_>) -> String {
+    let (opcodes, names): (Vec<usize>, Vec<&str>) =
+        rows_with(table, "intrinsic").map(|(number, row)| (number, row.text("intrinsic"))).unzip();
+    format!(
+        "static INTRINSIC_NAMES: crate::pool::Strings = {};\nstatic INTRINSIC_OPCODES: &[u16] = {};\n",
+        strings(&names),
+        slice(opcodes)
+    )
 }

@@ -1,11 +1,13 @@
 //! AMD's GPUs.
 
 mod image;
+mod matrix;
 mod memory;
 
 use bitflags::bitflags;
 
 pub use self::image::{ImageModifiers, ImageOp};
+pub use self::matrix::{Mfma, MfmaKind, agpr, in_place, matrix_intrinsic, wave64};
 pub use self::memory::{Action, Addressing, AtomicOp, MemoryKind, MemoryOp, Variant};
 use crate::Opcode;
 
@@ -153,6 +155,21 @@ pub fn commuted(op: Opcode) -> Option<Opcode> {
     look_up(COMMUTED, op).map(Opcode)
 }
 
+/// The SDWA form of a vector instruction in the 64-bit form, unless it is a compare. Not every GPU can encode it.
+pub fn sdwa(op: Opcode) -> Option<Opcode> {
+    look_up(SDWA, op).map(Opcode)
+}
+
+/// The DPP form of a vector instruction in the 64-bit form, unless it is a compare. Not every GPU can encode it.
+pub fn dpp(op: Opcode) -> Option<Opcode> {
+    look_up(DPP, op).map(Opcode)
+}
+
+/// The opcode that does on halves what one in the 64-bit form does on `f32`. Not every GPU can encode it.
+pub fn f16(op: Opcode, encoding: Encoding) -> Option<Opcode> {
+    look_up(if encoding == Encoding::Gfx1100 { FAKE16 } else { F16 }, op).map(Opcode)
+}
+
 fn look_up<T: Copy>(column: &[(u16, T)], op: Opcode) -> Option<T> {
     let row = column.binary_search_by_key(&op.0, |&(number, _)| number).ok()?;
     Some(column[row].1)
@@ -176,6 +193,10 @@ mod tests {
         assert_eq!(operand_index(op::V_FMA_F32_e64, OperandName::Clamp), Some(7));
         assert_eq!(e32(op::V_SUB_F32_e64), Some(op::V_SUB_F32_e32));
         assert_eq!(commuted(op::V_SUB_F32_e64), Some(op::V_SUBREV_F32_e64));
+        assert_eq!(sdwa(op::V_SUB_F32_e64), Some(op::V_SUB_F32_sdwa));
+        assert_eq!(dpp(op::V_SUB_F32_e64), Some(op::V_SUB_F32_dpp));
+        assert_eq!(f16(op::V_SUB_F32_e64, Encoding::Gfx942), Some(op::V_SUB_F16_e64));
+        assert_eq!(f16(op::V_FMA_F32_e64, Encoding::Gfx1100), Some(op::V_FMA_F16_gfx9_fake16_e64));
         assert_eq!(Unit::of(op::SCRATCH_LOAD_DWORD), Unit::Scratch);
         assert!(Traits::of(op::V_RCP_F32_e32).contains(Traits::TRANSCENDENTAL));
     }

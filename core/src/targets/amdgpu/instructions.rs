@@ -154,8 +154,3 @@ pub(crate) mod depctr {
     pub const NAMES: [(i64, &str); 4] =
         [(VA_VDST, "va_vdst"), (VA_SDST, "va_sdst"), (VA_VCC, "va_vcc"), (SA_SDST, "sa_sdst")];
 }
-
-/// The opcode whose name has another ending. LLVM names the encodings and the types of one operation in this way.
-pub(crate) fn relative(opcode: Opcode, ending: &str, other_ending: &str) -> Option<Opcode> {
-    ISA.opcode_named(&[ISA.opcode_name(opcode).strip_suffix(ending)?, other_ending].concat())
-}

@@ -1,5 +1,6 @@
 //! AMDGPU's table.
 
+mod matrix;
 mod memory;
 
 use std::collections::HashMap;
@@ -9,12 +10,16 @@ use std::process::Command;
 use anyhow::Result;
 use serde::Deserialize;
 
+use self::matrix::MatrixOp;
 use self::memory::MemoryOp;
-use super::dump::{self, Dumper, Op, Reg};
+use super::dump::{self, Dump, Dumper, Op, Reg};
 use super::write::{self, Columns, Row};
 
 /// The GPUs whose mnemonics the table has.
 const GPUS: [&str; 3] = ["gfx1100", "gfx90a", "gfx942"];
+
+/// In the order of [`GPUS`]. Empty for a GPU that does not have the opcode.
+type Mnemonics = [String; GPUS.len()];
 
 /// The bits of LLVM's `TSFlags` that become the cell `traits`.
 const TRAITS: [(&str, u32); 8] = [
@@ -58,18 +63,34 @@ pub fn table(dumper: &Dumper) -> Result<String> {
     }
     // Some operand classes depend on the CPU. These are gfx1100's, in wave32.
     let dump = dumper.dump("amdgcn-amd-amdhsa", "gfx1100", "")?;
+    remove_foreign_mnemonics(&dump, &mut encodings);
     Ok(write::table(&dump, &Amdgpu { encodings, operand_names, memory_ops: memory::by_name() }))
+}
+
+fn remove_foreign_mnemonics(dump: &Dump, encodings: &mut HashMap<String, Encoding>) {
+    for op in &dump.ops {
+        let (Some(matrix_op), Some(encoding)) = (MatrixOp::named(&op.name), encodings.get_mut(&op.name)) else {
+            continue;
+        };
+        let factor = dump.classes.iter().find(|class| class.name == op.operands[1].class);
+        matrix_op.remove_foreign_mnemonics(&mut encoding.mnemonics, factor.map_or(u32::MAX, |class| class.bits));
+    }
 }
 
 /// What `encodings.cpp` says of a pseudo-instruction.
 #[derive(Deserialize)]
 struct Encoding {
     name: String,
-    /// In the order of [`GPUS`]. Empty for a GPU that cannot encode it.
-    mnemonics: Vec<String>,
+    mnemonics: Mnemonics,
     operand_names: Vec<u8>,
     e32: String,
     commuted: String,
+}
+
+impl Encoding {
+    fn has_mnemonic(&self) -> bool {
+        self.mnemonics.iter().any(|mnemonic| !mnemonic.is_empty())
+    }
 }
 
 struct Amdgpu {
@@ -94,6 +115,25 @@ fn unit(op: &Op) -> &'static str {
         ("vector", (7..=15).any(has)),
     ];
     units.into_iter().find(|&(_, applies)| applies).map_or("", |(unit, _)| unit)
+}
+
+/// The names that the other forms of a vector opcode would have, each with the cell for it. LLVM tells the encodings
+/// and the types of one operation apart by the ending of the name.
+fn vector_forms(op: &Op) -> Vec<(&'static str, String)> {
+    let mut forms = Vec::new();
+    // No pass folds a source into a compare, and they would be most of the cells.
+    if let Some(stem) = op.name.strip_suffix("_e64")
+        && !stem.starts_with("V_CMP")
+    {
+        forms.extend([("sdwa", format!("{stem}_sdwa")), ("dpp", format!("{stem}_dpp"))]);
+    }
+    if let Some(stem) = op.name.strip_suffix("_F32_e64") {
+        // gfx9 replaced this instruction by one that can choose the halves of its operands.
+        let version = if stem == "V_FMA" { "_gfx9" } else { "" };
+        forms.push(("f16", format!("{stem}_F16{version}_e64")));
+        forms.push(("fake16", format!("{stem}_F16{version}_fake16_e64")));
+    }
+    forms
 }
 
 impl Columns for Amdgpu {
@@ -124,12 +164,22 @@ impl Columns for Amdgpu {
         }
         let Some(encoding) = self.encodings.get(&op.name) else { return };
         // The remaining cells serve only the instructions that can be printed or merged.
-        if memory_op.is_none() && encoding.mnemonics.iter().all(String::is_empty) {
+        if memory_op.is_none() && !encoding.has_mnemonic() {
             return;
         }
         let name_of = |number| self.operand_names.get(number).copied().unwrap_or("other");
         row.list("operand_names", encoding.operand_names.iter().map(name_of));
         row.cell("e32", &encoding.e32).cell("commuted", &encoding.commuted);
+        let mut forms = vector_forms(op);
+        if let Some(matrix_op) = MatrixOp::named(&op.name) {
+            matrix_op.write_cells(&encoding.mnemonics, row);
+            forms = matrix_op.forms();
+        }
+        for (cell, name) in forms {
+            if name != op.name && self.encodings.get(&name).is_some_and(Encoding::has_mnemonic) {
+                row.cell(cell, name);
+            }
+        }
         for (gpu, mnemonic) in GPUS.iter().zip(&encoding.mnemonics) {
             row.cell(gpu, mnemonic);
         }

@@ -8,8 +8,10 @@ use crate::targets::amdgpu::instructions::cache_policy::{DLC, GLC};
 use crate::targets::amdgpu::instructions::{
     depctr, inline_float_constant, is_source_modifiers, operand_dwords, sdwa, source_modifier,
 };
-use crate::targets::amdgpu::isa::{self, Addressing, Encoding, ISA, MemoryOp, OperandName, Traits, Unit, op, reg};
-use crate::targets::amdgpu::matrix::{Family, MfmaKind};
+use crate::targets::amdgpu::isa::{
+    self, Addressing, Encoding, ISA, MemoryOp, MfmaKind, OperandName, Traits, Unit, op, reg,
+};
+use crate::targets::amdgpu::matrix::Family;
 use crate::targets::amdgpu::registers::{dwords, hardware_number};
 use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
@@ -168,7 +170,7 @@ impl Printer<'_> {
         }
         self.named_number(OperandName::Cbsz, "cbsz");
         self.named_number(OperandName::Abid, "abid");
-        let is_dgemm = self.subtarget.mfma(self.inst.opcode).is_some_and(|mfma| mfma.kind == MfmaKind::Dgemm);
+        let is_dgemm = MfmaKind::of(self.inst.opcode) == Some(MfmaKind::Dgemm);
         match self.immediate(OperandName::Blgp) {
             bits @ 1.. if is_dgemm && self.subtarget.encoding() == Encoding::Gfx942 => {
                 _ = write!(self.out, " neg:[{},{},{}]", bits & 1, bits >> 1 & 1, bits >> 2);

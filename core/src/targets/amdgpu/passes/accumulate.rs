@@ -9,7 +9,7 @@ use crate::diagnostics::Remark;
 use crate::mir::{Block, Function, Inst, InstId, Operand, Place, RegFlags, VReg};
 use crate::targets::amdgpu::isa::op::V_FMA_F32_e64;
 use crate::targets::amdgpu::isa::{self, ISA, OperandName};
-use crate::targets::amdgpu::matrix::{self, Family};
+use crate::targets::amdgpu::matrix::Family;
 
 #[derive(Clone, Copy, Default)]
 struct Uses {
@@ -37,7 +37,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
             continue;
         }
         let (mut result, origin) = (func[id].operands[0], func[id].origin);
-        let opcode = if is_matrix { matrix::in_place(func[id].opcode) } else { func[id].opcode };
+        let opcode = isa::in_place(func[id].opcode).unwrap_or(func[id].opcode);
         if let Some(def) = result.as_reg_mut() {
             func.insert(Place::Before(id), Inst::copy(Operand::def(def.reg), Operand::read(addend), origin));
             def.flags.set(RegFlags::EARLY_CLOBBER, ISA.operands(opcode)[0].early_clobber);

@@ -7,7 +7,7 @@
 use crate::codegen::MirPassCx;
 use crate::diagnostics::Remark;
 use crate::mir::{DefUse, Function, Inst, InstId, Opcode, Operand, Operands, RegFlags};
-use crate::targets::amdgpu::instructions::{make, relative};
+use crate::targets::amdgpu::instructions::make;
 use crate::targets::amdgpu::isa::{self, ISA, OperandName, class, op};
 use crate::targets::amdgpu::passes::sources::{BinaryOp, def_in_block};
 use crate::targets::amdgpu::registers::RegFile;
@@ -76,7 +76,7 @@ fn combine(
 }
 
 fn dpp_form(opcode: Opcode, subtarget: &AmdgpuSubtarget) -> Option<Opcode> {
-    let form = relative(opcode, "_e64", "_dpp").filter(|&form| subtarget.has_opcode(form))?;
+    let form = isa::dpp(opcode).filter(|&form| subtarget.has_opcode(form))?;
     ISA.operands(form).iter().all(|operand| operand.class.is_none_or(|own| own == class::VGPR_32)).then_some(form)
 }
 

@@ -5,7 +5,7 @@ use crate::codegen::MirPassCx;
 use crate::diagnostics::Remark;
 use crate::mir::{DefUse, Function, Inst, InstId, Operand, Operands, Walk};
 use crate::targets::amdgpu::instructions::source_modifier::SEXT;
-use crate::targets::amdgpu::instructions::{make, operand_dwords, relative, sdwa};
+use crate::targets::amdgpu::instructions::{make, operand_dwords, sdwa};
 use crate::targets::amdgpu::isa::{self, OperandName, op};
 use crate::targets::amdgpu::passes::sources::{BinaryOp, def_in_block};
 use crate::targets::amdgpu::registers::RegFile;
@@ -77,7 +77,7 @@ fn fold(func: &Function, def_use: &DefUse, subtarget: &AmdgpuSubtarget, id: Inst
     if extracts.is_empty() || user.sources.iter().any(|source| source.operand.imm().is_some()) {
         return None;
     }
-    let opcode = relative(user.opcode, "_e64", "_sdwa").filter(|&opcode| subtarget.has_opcode(opcode))?;
+    let opcode = isa::sdwa(user.opcode).filter(|&opcode| subtarget.has_opcode(opcode))?;
     // The last operands say that the result is a whole dword, and then what each source is.
     let (names, mut selects) = (isa::operand_names(opcode), selects.into_iter());
     let operand = |(position, &name): (usize, &OperandName)| match name {

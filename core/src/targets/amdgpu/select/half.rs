@@ -8,8 +8,8 @@ use super::operands::SrcOperand;
 use super::tuples::without_bitcasts;
 use crate::lir::{Flags, Op, Type, Value};
 use crate::mir::{Opcode, Operand};
-use crate::targets::amdgpu::instructions::relative;
 use crate::targets::amdgpu::instructions::source_modifier::{NEGATE, OP_SEL_0, OP_SEL_1};
+use crate::targets::amdgpu::isa;
 use crate::targets::amdgpu::isa::op::*;
 
 /// An `f32` that is a converted half.
@@ -75,13 +75,7 @@ impl Selector<'_> {
 
     /// The instruction that does on halves what this one does on `f32`.
     fn half_opcode(&self, single: Opcode) -> Option<Opcode> {
-        let ending = match (single == V_FMA_F32_e64, self.subtarget.is_rdna()) {
-            (false, false) => "_F16_e64",
-            (false, true) => "_F16_fake16_e64",
-            (true, false) => "_F16_gfx9_e64",
-            (true, true) => "_F16_gfx9_fake16_e64",
-        };
-        relative(single, "_F32_e64", ending).filter(|&opcode| self.subtarget.has_opcode(opcode))
+        isa::f16(single, self.subtarget.encoding()).filter(|&opcode| self.subtarget.has_opcode(opcode))
     }
 
     /// Does what the instruction for `f32` would, if all operands are halves.

@@ -2,7 +2,7 @@
 
 use super::AmdgpuSubtarget;
 use crate::mir::{OpFlags, Opcode};
-use crate::targets::amdgpu::isa::{self, Encoding, ISA, Traits, Unit};
+use crate::targets::amdgpu::isa::{self, Encoding, ISA, Mfma, Traits, Unit};
 
 /// The table's latency of a vector instruction is RDNA's: the cycles for which it takes the unit, and these.
 const RDNA_PIPELINE: u32 = 4;
@@ -19,7 +19,7 @@ impl AmdgpuSubtarget {
         match Unit::of(opcode) {
             Unit::None => 0,
             Unit::Vector if traits.contains(Traits::WMMA) => WMMA_CYCLES,
-            Unit::Vector if let Some(mfma) = self.mfma(opcode) => mfma.passes.into(),
+            Unit::Vector if let Some(mfma) = Mfma::of(opcode, self.encoding()) => mfma.passes.into(),
             Unit::Vector if traits.contains(Traits::TRANSCENDENTAL) => QUARTER_RATE,
             Unit::Vector if self.is_rdna() => isa::latency(opcode).saturating_sub(RDNA_PIPELINE).max(1),
             _ => 1,

@@ -11,7 +11,7 @@ mod tests;
 
 pub(crate) use self::resources::{Bottleneck, Demand, Room, Usage};
 pub(crate) use self::scoreboard::{PacketTiming, RegisterAccess, Scoreboard};
-use super::isa::{self, Core, ISA, Info, op};
+use super::isa::{self, Core, ISA, Info, class, op};
 use crate::diagnostics::counted;
 use crate::mir::Opcode;
 
@@ -36,12 +36,15 @@ pub(crate) fn describe_latency(core: Core, writer: Opcode) -> String {
     if info.latency == 0 {
         return String::new();
     }
-    let is_vector = ISA.operands(writer)[0].class.is_some_and(|class| ISA.class_name(class).starts_with("hvx"));
-    let readers = if is_vector { [op::V6_vaddw, op::V6_vmpyih] } else { [op::A2_add, op::M2_mpyi] };
+    let readers = if has_hvx_result(writer) { [op::V6_vaddw, op::V6_vmpyih] } else { [op::A2_add, op::M2_mpyi] };
     match readers.map(|reader| latency(core, writer, 0, reader, 1)) {
         [late, early] if late == early => counted(late, "cycle").to_string(),
         [late, early] => format!("{}; {early} to an operand that is read early", counted(late, "cycle")),
     }
+}
+
+fn has_hvx_result(opcode: Opcode) -> bool {
+    matches!(ISA.operands(opcode)[0].class, Some(class::HvxVR | class::HvxWR | class::HvxVQR | class::HvxQR))
 }
 
 /// The clock cycle in which an operand is read or written. An implicit operand has none, and never causes a stall.

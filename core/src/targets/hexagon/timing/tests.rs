@@ -13,9 +13,9 @@ fn every_latency_to_an_add_is_that_of_llvm() {
     let mut compared = 0;
     for opcode in (0..ISA.opcode_count() as u16).map(Opcode) {
         let info = isa::info(opcode);
-        let Some(class) = ISA.operands(opcode).first().and_then(|first| first.class) else { continue };
-        if info.latency > 0 && info.kind != isa::Kind::Pseudo {
-            let add = if ISA.class_name(class).starts_with("hvx") { op::V6_vaddw } else { op::A2_add };
+        let has_register = ISA.operands(opcode).first().is_some_and(|first| first.class.is_some());
+        if has_register && info.latency > 0 && info.kind != isa::Kind::Pseudo {
+            let add = if has_hvx_result(opcode) { op::V6_vaddw } else { op::A2_add };
             let expected = u32::from(info.latency).div_ceil(2);
             assert_eq!(latency(core("hexagonv68"), opcode, 0, add, 1), expected, "{}", ISA.opcode_name(opcode));
             let clocks = info.cycles(core("hexagonv68"))[0] - isa::info(add).cycles(core("hexagonv68"))[1];

@@ -2,8 +2,8 @@
 
 use super::{is_valu, is_vmem, operand, read, writes, written};
 use crate::mir::Inst;
-use crate::targets::amdgpu::isa::{self, Encoding, OperandName, Unit, op};
-use crate::targets::amdgpu::matrix::{Family, MfmaKind};
+use crate::targets::amdgpu::isa::{self, Encoding, Mfma, MfmaKind, OperandName, Unit, op};
+use crate::targets::amdgpu::matrix::Family;
 use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
 pub(super) const MAX_WAIT_STATES: u8 = 19;
@@ -44,7 +44,7 @@ const HAZARDS: &[Hazard] = &[
     Hazard {
         beyond_passes: [Some(1), None, None],
         after_dgemm: [0, 0],
-        between: |mfma, later| adds_to_a_part(mfma, later) && is_dgemm(later),
+        between: |mfma, later| adds_to_a_part(mfma, later) && MfmaKind::of(later.opcode) == Some(MfmaKind::Dgemm),
     },
     // An instruction of another kind overwrites the addend.
     Hazard {
@@ -65,7 +65,7 @@ const HAZARDS: &[Hazard] = &[
 
 /// Zero if `earlier` is no MFMA.
 pub(super) fn wait_states(subtarget: &AmdgpuSubtarget, earlier: &Inst, later: &Inst) -> u8 {
-    let Some(mfma) = subtarget.mfma(earlier.opcode) else { return 0 };
+    let Some(mfma) = Mfma::of(earlier.opcode, subtarget.encoding()) else { return 0 };
     let is_gfx942 = subtarget.encoding() == Encoding::Gfx942;
     let column = if is_gfx942 { 1 + usize::from(mfma.kind == MfmaKind::Sgemm) } else { 0 };
     let of_hazard = |hazard: &Hazard| match mfma.kind {
@@ -86,10 +86,6 @@ pub(super) fn wait_states(subtarget: &AmdgpuSubtarget, earlier: &Inst, later: &I
 
 pub(super) fn is_mfma(inst: &Inst) -> bool {
     Family::of(inst.opcode).is_some()
-}
-
-fn is_dgemm(inst: &Inst) -> bool {
-    isa::ISA.opcode_name(inst.opcode).starts_with("V_MFMA_F64")
 }
 
 fn is_access(inst: &Inst) -> bool {
