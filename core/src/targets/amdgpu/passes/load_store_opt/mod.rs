@@ -156,25 +156,28 @@ impl Merger<'_, '_> {
         if self.accesses.len() < earlier + 2 {
             return;
         }
-        let mut has_lds = false;
-        for mut group in self.groups(block, true) {
-            group.retain(|&id| self.own_blocker(id).is_none());
-            match group.first().map(|first| self.accesses[first].op.kind) {
-                Some(MemoryKind::Image) => self.merge_channels(&group),
-                Some(kind) => {
+        let (mut lds_groups, mut has_wider_lds) = (Vec::new(), false);
+        for group in self.mergeable_groups(block) {
+            match self.accesses[&group[0]].op.kind {
+                MemoryKind::Image => self.merge_channels(&group),
+                MemoryKind::Lds => {
                     self.merge_runs(&group);
-                    has_lds |= kind == MemoryKind::Lds;
+                    has_wider_lds |= group.iter().any(|id| !self.accesses.contains_key(id));
+                    lds_groups.push(group);
                 }
-                None => {}
+                _ => self.merge_runs(&group),
             }
         }
-        // The groups are made again, so that a new `b64` can find a partner too.
-        if has_lds {
+        if !lds_groups.is_empty() {
             self.number(block);
-            for mut group in self.groups(block, true) {
-                group.retain(|&id| self.accesses[&id].op.kind == MemoryKind::Lds && self.own_blocker(id).is_none());
-                self.merge_pairs(&group);
-            }
+        }
+        // A new `b64` is in no group yet, and can find a partner too.
+        if has_wider_lds {
+            lds_groups = self.mergeable_groups(block);
+            lds_groups.retain(|group| self.accesses[&group[0]].op.kind == MemoryKind::Lds);
+        }
+        for group in &lds_groups {
+            self.merge_pairs(group);
         }
         if self.cx.log.wants_remarks() {
             self.find_misses_in(block);
@@ -191,6 +194,16 @@ impl Merger<'_, '_> {
 
     fn position(&self, id: InstId) -> u32 {
         self.positions[id.as_u32() as usize]
+    }
+
+    /// The groups without the accesses that nothing can be merged with.
+    fn mergeable_groups(&self, block: Block) -> Vec<Vec<InstId>> {
+        let mut groups = self.groups(block, true);
+        for group in &mut groups {
+            group.retain(|&id| self.own_blocker(id).is_none());
+        }
+        groups.retain(|group| group.len() > 1);
+        groups
     }
 
     /// The accesses of one kind and base, by offset. `split_at_barriers` also separates those that a barrier keeps apart.
