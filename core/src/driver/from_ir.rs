@@ -9,7 +9,6 @@ use crate::codegen::register_pressure::PrintedCode;
 use crate::diagnostics::Diagnostic;
 use crate::ir::FunctionRef;
 use crate::listing::Listing;
-use crate::mir::InstFlags;
 use crate::pass::Log;
 use crate::pipeline::Run;
 use crate::targets::AsmPrinter;
@@ -150,7 +149,7 @@ fn instruction_lines(func: &mir::Function, stream: &mc::Stream, lines: &[u32]) -
             }
             _ => None,
         };
-        let bundled = |&id: &mir::InstId| func.next(id).filter(|&next| func[next].flags.contains(InstFlags::BUNDLED));
+        let bundled = |&id: &mir::InstId| func.next(id).filter(|&next| func[next].is_bundled());
         found.extend(std::iter::successors(first, bundled).map(|id| (id, line)));
     }
     found

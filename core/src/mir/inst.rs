@@ -141,6 +141,11 @@ impl Inst {
         matches!(self.opcode, op::DBG_VALUE | op::DBG_VALUE_LIST | op::DBG_INSTR_REF | op::DBG_PHI | op::DBG_LABEL)
     }
 
+    /// Whether it is in one bundle with the instruction before.
+    pub fn is_bundled(&self) -> bool {
+        self.flags.contains(InstFlags::BUNDLED)
+    }
+
     /// A phi's incoming values, each with the block that it comes from.
     pub fn incoming(&self) -> impl Iterator<Item = (Operand, Block)> {
         self.operands[1..].chunks_exact(2).filter_map(|pair| Some((pair[0], pair[1].block()?)))

@@ -33,6 +33,12 @@ impl Unit {
     pub fn of(op: Opcode) -> Unit {
         UNITS[usize::from(kind(op))]
     }
+
+    /// Whether it is one of the kinds of access that AMD calls VMEM.
+    #[inline]
+    pub fn is_vector_memory(self) -> bool {
+        matches!(self, Unit::Global | Unit::Flat | Unit::Scratch | Unit::Buffer)
+    }
 }
 
 bitflags! {

@@ -25,7 +25,6 @@ const SPECIFIERS: [(&str, &str); 4] = [
 
 pub(super) fn emit_code(subtarget: &AmdgpuSubtarget, emitter: &mut FunctionEmitter<'_>) {
     let (func, mut emitted) = (emitter.func, EntitySet::<Block>::new());
-    let is_second_of_pair = |&id: &InstId| func[id].flags.contains(InstFlags::BUNDLED);
     for &block in &func.layout {
         emitter.begin_block(block);
         emitted.insert(block);
@@ -34,8 +33,10 @@ pub(super) fn emit_code(subtarget: &AmdgpuSubtarget, emitter: &mut FunctionEmitt
             match (func[id].opcode, func[id].target()) {
                 (SI_PC_ADD_REL_OFFSET, _) => lowering.pc_relative_address(subtarget.has_wave64_hazards()),
                 (mir::op::INLINEASM, _) => lowering.emitter.emit_inline_asm(id, &print_asm_operand),
-                _ if is_second_of_pair(&id) => {}
-                _ if let Some(second) = func.next(id).filter(is_second_of_pair) => lowering.dual_issue(second),
+                _ if func[id].is_bundled() => {}
+                _ if let Some(second) = func.next(id).filter(|&next| func[next].is_bundled()) => {
+                    lowering.dual_issue(second)
+                }
                 (SIMULATED_TRAP, _) => lowering.simulated_trap(),
                 (_, Some(target)) if func[id].flags.contains(InstFlags::FAR) => {
                     lowering.long_branch(target, emitted.contains(target), subtarget.reserved_pair());

@@ -12,7 +12,7 @@ use crate::targets::amdgpu::isa::{
     self, Addressing, Encoding, ISA, MemoryOp, MfmaKind, OperandName, Traits, Unit, op, reg,
 };
 use crate::targets::amdgpu::matrix::Family;
-use crate::targets::amdgpu::registers::{dwords, hardware_number};
+use crate::targets::amdgpu::registers::{RegFile, dwords, hardware_number};
 use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
 /// The flag of an instruction that holds a dual-issued pair.
@@ -321,9 +321,14 @@ pub(super) fn print_register(reg: PhysReg, out: &mut String) {
             _ => ISA.reg_name(reg),
         });
     };
+    print_register_range(file, first, dwords(reg).count() as u32, out);
+}
+
+/// `v4` or `v[4:6]`. The range need not be a tuple that an instruction could take.
+pub(super) fn print_register_range(file: RegFile, first: u32, count: u32, out: &mut String) {
     out.push(file.letter());
-    match dwords(reg).count() as u32 {
+    match count {
         1 => out.push_str(itoa::Buffer::new().format(first)),
-        count => _ = write!(out, "[{first}:{}]", first + count - 1),
+        _ => _ = write!(out, "[{first}:{}]", first + count - 1),
     }
 }

@@ -1,5 +1,6 @@
 //! The numbers that a kernel is tuned by: as comments after its code, and as register pressure in the report.
 
+use super::printer::{print_register, print_register_range};
 use crate::codegen::Subtarget;
 use crate::codegen::register_pressure::{self, PrintedCode};
 use crate::mc::{Item, Stream};
@@ -9,6 +10,7 @@ use crate::targets::amdgpu::isa::{ISA, class, reg};
 use crate::targets::amdgpu::passes::resource_usage::{
     AGPRS, LDS, OCCUPANCY, Occupancy, SCRATCH, SGPRS, Usage, VGPRS, amount,
 };
+use crate::targets::amdgpu::registers::RegFile;
 use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
 /// They are spelt as llc spells them, since scripts search for that.
@@ -42,19 +44,22 @@ pub(super) fn pressure(
     let usage = Usage::reported(&printed.func.resources);
     let numbered_sgprs = usage.sgprs - subtarget.processor.extra_sgprs;
     let files = [
-        (VGPRS, 'v', lane_code, class::VGPR_32, usage.vgprs, &[][..]),
-        (AGPRS, 'a', lane_code, class::AGPR_32, usage.agprs, &[]),
-        (SGPRS, 's', printed.func, class::SGPR_32, numbered_sgprs, &[reg::VCC_LO, reg::VCC_HI]),
+        (VGPRS, RegFile::Vector, lane_code, class::VGPR_32, usage.vgprs, &[][..]),
+        (AGPRS, RegFile::Accumulator, lane_code, class::AGPR_32, usage.agprs, &[]),
+        (SGPRS, RegFile::Scalar, printed.func, class::SGPR_32, numbered_sgprs, &[reg::VCC_LO, reg::VCC_HI]),
     ];
     let mut all = Vec::new();
-    for (name, letter, code, class, count, special) in files {
+    for (name, file, code, class, count, special) in files {
         let numbered = &ISA.members(class)[..ISA.members(class).len().min(count as usize)];
         let registers = [numbered, special].concat();
-        let spell = |first: usize, count: usize| match count {
-            1 if first >= numbered.len() => ISA.reg_name(registers[first]).to_owned(),
-            _ if first >= numbered.len() => "vcc".to_owned(),
-            1 => format!("{letter}{first}"),
-            _ => format!("{letter}[{first}:{}]", first + count - 1),
+        let spell = |first: usize, count: usize| {
+            let mut text = String::new();
+            if first < numbered.len() {
+                print_register_range(file, first as u32, count as u32, &mut text);
+            } else {
+                print_register(if count == 1 { registers[first] } else { reg::VCC }, &mut text);
+            }
+            text
         };
         if let Some(mut pressure) = register_pressure::describe(code, subtarget, printed, &registers, &spell) {
             (pressure.function, pressure.file) = (printed.func.name.to_string(), name.to_owned());

@@ -74,6 +74,9 @@ fn is_wide_constant(func: &Function, id: InstId, result: VReg) -> bool {
     dwords >= 4 && before.filter(fills).count() == dwords
 }
 
+/// The hoisting of [`machine_cse`] joins equal instructions in a block that dominates them, and never counts registers.
+/// This moves each constant alone out of its innermost loop, until that loop has used up its budget of registers.
+///
 /// A constant that a phi or a tied operand takes stays, since it would need a copy in its place.
 fn hoist_constants(func: &mut Function, cx: &mut MirPassCx<'_>, candidates: &[InstId]) {
     let (analyses, mut copied) = (func.analyses(), EntitySet::<VReg>::new());

@@ -227,11 +227,16 @@ impl<'a> Selector<'a> {
     fn fma(&mut self, fma: Fma, result: Operand, wide: usize) {
         if self.mixed_fma(fma, result).is_none() {
             let mut sources = fma.operands.map(|value| self.src_operand(value));
-            if let Some(position) = fma.negated {
-                sources[position] = negated(sources[position]);
-            }
-            self.emit_vop3(FMA[wide], &[result], &sources);
+            self.emit_fma(FMA[wide], fma, result, &mut sources);
         }
+    }
+
+    /// `sources` are those of the operands of `fma`, without its negation.
+    pub(super) fn emit_fma(&mut self, opcode: Opcode, fma: Fma, result: Operand, sources: &mut [SrcOperand]) {
+        if let Some(position) = fma.negated {
+            sources[position] = negated(sources[position]);
+        }
+        self.emit_vop3(opcode, &[result], sources);
     }
 
     /// The residues of a division may be subnormal. Returns the mode that was replaced, if it may flush them.

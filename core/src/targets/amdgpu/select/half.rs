@@ -118,10 +118,7 @@ impl Selector<'_> {
         };
         let fma = self.fma_of(sum, &factors)?;
         let (opcode, mut sources) = (self.half_opcode(V_FMA_F32_e64)?, self.half_sources(&fma.operands)?);
-        if let Some(position) = fma.negated {
-            sources[position] = negated(sources[position]);
-        }
-        self.emit_vop3(opcode, &[result], &sources);
+        self.emit_fma(opcode, fma, result, &mut sources);
         Some(())
     }
 
@@ -148,10 +145,7 @@ impl Selector<'_> {
     pub(super) fn mixed_fma(&mut self, fma: Fma, result: Operand) -> Option<()> {
         fma.operands.iter().find(|&&operand| self.half_of(operand).is_some())?;
         let mut sources = fma.operands.map(|operand| self.mixed_source(operand));
-        if let Some(position) = fma.negated {
-            sources[position] = negated(sources[position]);
-        }
-        self.emit_vop3(V_FMA_MIX_F32, &[result], &sources);
+        self.emit_fma(V_FMA_MIX_F32, fma, result, &mut sources);
         Some(())
     }
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::AmdgpuSubtarget;
 use crate::codegen::{BranchKind, SpillSlot, Subtarget};
 use crate::diagnostics::Span;
-use crate::mir::{Block, Function, Inst, InstFlags, InstId, OpFlags, Opcode, Operand, PhysReg, RegClass};
+use crate::mir::{Block, Function, Inst, InstId, OpFlags, Opcode, Operand, PhysReg, RegClass};
 use crate::report::Stats;
 use crate::targets::amdgpu::instructions;
 use crate::targets::amdgpu::isa::op::{S_BRANCH, S_MOV_B32};
@@ -23,7 +23,7 @@ impl Subtarget for AmdgpuSubtarget {
         let (mut count, mut bytes) = (0, 0);
         for inst in func.all_insts().map(|id| &func[id]) {
             if !inst.is_debug() && !ISA.flags(inst.opcode).contains(OpFlags::META) {
-                count += u32::from(!inst.flags.contains(InstFlags::BUNDLED));
+                count += u32::from(!inst.is_bundled());
                 bytes += instructions::size(func, inst);
             }
         }

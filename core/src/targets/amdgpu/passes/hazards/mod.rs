@@ -62,7 +62,7 @@ fn is_valu(inst: &Inst) -> bool {
 }
 
 fn is_vmem(inst: &Inst) -> bool {
-    matches!(Unit::of(inst.opcode), Unit::Global | Unit::Flat | Unit::Scratch | Unit::Buffer)
+    Unit::of(inst.opcode).is_vector_memory()
         || matches!(inst.opcode, op::BUFFER_WBL2 | op::BUFFER_INV | op::BUFFER_INVL2 | op::BUFFER_WBINVL1_VOL)
 }
 

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{is_valu, operand, read, walk_back, writes, written};
 use crate::graph::Cfg;
-use crate::mir::{Block, Function, Inst, InstFlags, InstId, Operand, PhysReg, Place, Walk};
+use crate::mir::{Block, Function, Inst, InstId, Operand, PhysReg, Place, Walk};
 use crate::targets::amdgpu::instructions::{depctr, make};
 use crate::targets::amdgpu::isa::op::{S_ENDPGM, S_WAITCNT_DEPCTR, SI_PC_ADD_REL_OFFSET, V_NOP_e32};
 use crate::targets::amdgpu::isa::{self, ISA, OperandName, Traits, Unit, reg};
@@ -40,10 +40,9 @@ fn fix_transcendental_uses(func: &mut Function, block: Block) {
     let mut pending: Vec<(PhysReg, u32)> = Vec::new();
     let mut walk = Walk::block(func, block);
     while let Some(id) = walk.next(func) {
-        let is_second = |id: InstId| func[id].flags.contains(InstFlags::BUNDLED);
         match Unit::of(func[id].opcode) {
             // A dual-issued pair counts as one instruction.
-            Unit::Vector if is_second(id) => continue,
+            Unit::Vector if func[id].is_bundled() => continue,
             Unit::Vector => {}
             // Inline assembly may read a result, and may hold no instruction that brings it closer.
             Unit::None if is_valu(&func[id]) && !pending.is_empty() => {
@@ -59,7 +58,7 @@ fn fix_transcendental_uses(func: &mut Function, block: Block) {
             }
         }
         let is_pending = |read| pending.iter().any(|&(result, _)| ISA.overlap(read, result));
-        let mut issued = std::iter::once(id).chain(func.next(id).filter(|&next| is_second(next)));
+        let mut issued = std::iter::once(id).chain(func.next(id).filter(|&next| func[next].is_bundled()));
         if issued.any(|id| read(&func[id]).any(is_pending)) {
             wait(func, Place::Before(id), depctr::VA_VDST);
             pending.clear();
@@ -81,10 +80,14 @@ fn fix_transcendental_uses(func: &mut Function, block: Block) {
 /// Some vector instruction must lie between a WMMA and another that has its result as a factor.
 fn separate_dependent_wmmas(func: &mut Function) {
     let is_wmma = |inst: &Inst| Traits::of(inst.opcode).contains(Traits::WMMA);
-    for id in func.all_insts().filter(|&id| is_wmma(&func[id])).collect::<Vec<_>>() {
+    let (cfg, mut walk) = (func.cfg(), Walk::all());
+    while let Some(id) = walk.next(func) {
+        if !is_wmma(&func[id]) {
+            continue;
+        }
         let factors = [OperandName::Src0, OperandName::Src1].map(|name| operand(&func[id], name));
         let mut has_hazard = false;
-        walk_back(func, &func.cfg(), id, (), &mut |earlier, ()| {
+        walk_back(func, &cfg, id, (), &mut |earlier, ()| {
             has_hazard |= is_wmma(earlier) && factors.into_iter().flatten().any(|factor| writes(earlier, factor));
             (Unit::of(earlier.opcode) != Unit::Vector).then_some(())
         });

@@ -62,14 +62,14 @@ impl Class {
             Unit::Scalar => Class::Salu,
             Unit::Lds if writes => Class::LdsWrite,
             Unit::Lds => Class::LdsRead,
-            Unit::Global | Unit::Flat | Unit::Scratch | Unit::Buffer if writes => Class::VmemWrite,
-            Unit::Global | Unit::Flat | Unit::Scratch | Unit::Buffer => Class::VmemRead,
-            Unit::ScalarMemory => Class::Other,
+            unit if unit.is_vector_memory() && writes => Class::VmemWrite,
+            unit if unit.is_vector_memory() => Class::VmemRead,
             Unit::None => match inst.operands.first().and_then(|result| RegFile::of(func, result)) {
                 Some(RegFile::Scalar) => Class::Salu,
                 Some(_) => Class::Valu,
                 None => Class::Other,
             },
+            _ => Class::Other,
         }
     }
 

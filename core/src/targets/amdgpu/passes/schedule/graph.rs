@@ -173,10 +173,10 @@ impl Builder<'_> {
         let kind = match Unit::of(inst.opcode) {
             _ if Barriers::mask(inst).is_some() => Kind::Barrier,
             _ if is_store => Kind::Store,
-            Unit::Scalar | Unit::Vector | Unit::None => Kind::Alu,
             Unit::ScalarMemory => Kind::Load(Memory::Scalar),
             Unit::Lds => Kind::Load(Memory::Lds),
-            Unit::Global | Unit::Flat | Unit::Scratch | Unit::Buffer => Kind::Load(Memory::Vector),
+            unit if unit.is_vector_memory() => Kind::Load(Memory::Vector),
+            _ => Kind::Alu,
         };
         let (cycles, latency) = (self.subtarget.issue_cycles(inst.opcode), self.subtarget.result_latency(inst.opcode));
         Node { id, kind, class: Class::of(func, inst), cycles, latency, depth: 0, copied_load: None }
