@@ -8,9 +8,11 @@ use crate::targets::amdgpu::instructions::cache_policy::{DLC, GLC};
 use crate::targets::amdgpu::instructions::{
     depctr, inline_float_constant, is_source_modifiers, operand_dwords, sdwa, source_modifier,
 };
-use crate::targets::amdgpu::isa::{self, Addressing, Encoding, ISA, MemoryOp, OperandName, Traits, Unit, op, reg};
-use crate::targets::amdgpu::matrix::{Family, MfmaKind};
-use crate::targets::amdgpu::registers::{dwords, hardware_number};
+use crate::targets::amdgpu::isa::{
+    self, Addressing, Encoding, ISA, MemoryOp, MfmaKind, OperandName, Traits, Unit, op, reg,
+};
+use crate::targets::amdgpu::matrix::Family;
+use crate::targets::amdgpu::registers::{RegFile, dwords, hardware_number};
 use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
 /// The flag of an instruction that holds a dual-issued pair.
@@ -168,7 +170,7 @@ impl Printer<'_> {
         }
         self.named_number(OperandName::Cbsz, "cbsz");
         self.named_number(OperandName::Abid, "abid");
-        let is_dgemm = self.subtarget.mfma(self.inst.opcode).is_some_and(|mfma| mfma.kind == MfmaKind::Dgemm);
+        let is_dgemm = MfmaKind::of(self.inst.opcode) == Some(MfmaKind::Dgemm);
         match self.immediate(OperandName::Blgp) {
             bits @ 1.. if is_dgemm && self.subtarget.encoding() == Encoding::Gfx942 => {
                 _ = write!(self.out, " neg:[{},{},{}]", bits & 1, bits >> 1 & 1, bits >> 2);
@@ -319,9 +321,14 @@ pub(super) fn print_register(reg: PhysReg, out: &mut String) {
             _ => ISA.reg_name(reg),
         });
     };
+    print_register_range(file, first, dwords(reg).count() as u32, out);
+}
+
+/// `v4` or `v[4:6]`. The range need not be a tuple that an instruction could take.
+pub(super) fn print_register_range(file: RegFile, first: u32, count: u32, out: &mut String) {
     out.push(file.letter());
-    match dwords(reg).count() as u32 {
+    match count {
         1 => out.push_str(itoa::Buffer::new().format(first)),
-        count => _ = write!(out, "[{first}:{}]", first + count - 1),
+        _ => _ = write!(out, "[{first}:{}]", first + count - 1),
     }
 }
