@@ -1,14 +1,16 @@
 //! Reorders each region so that the longest chains of latency start first. Needs virtual registers.
-//! The schedule must not need many more registers than the order that it replaces.
+//! The schedule must not need many more registers than the order that it replaces. If that order needs more than there
+//! are, [`min_pressure`] gives a better one to start from.
 
 use std::ops::Range;
 
+use super::min_pressure::{self, MinPressure};
 use super::pressure::Pressure;
 use super::{DependenceKind, Region};
 use crate::codegen::{MirPassCx, Subtarget};
 use crate::diagnostics::{Remark, counted};
 use crate::graph::Lists;
-use crate::mir::{Function, Inst, InstId, OpFlags, Place};
+use crate::mir::{Block, Function, Inst, InstId, OpFlags, Place};
 
 /// Shorter regions have nothing to gain.
 const MIN_REGION_LENGTH: usize = 3;
@@ -18,7 +20,7 @@ const MAX_CANDIDATES: usize = 24;
 const MIN_RELATIVE_FREQUENCY: f32 = 1.0 / 32.0;
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
-    let (mut region, mut pressure) = (Region::default(), None);
+    let (mut region, mut pressure, mut min_pressure) = (Region::default(), None, None);
     let mut scheduler = Scheduler { width: cx.subtarget.issue_width(), ..Scheduler::default() };
     let analyses = func.analyses();
     let hottest = func.layout.iter().map(|&block| analyses.frequencies.of(block)).fold(0.0, f32::max);
@@ -34,6 +36,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
         let mut upcoming = func.first(block);
         while let Some(first) = upcoming {
             upcoming = region.fill(func, cx.subtarget, first);
+            let is_reordered = reduce_pressure(func, cx, block, &mut region, &mut min_pressure);
             let movable = movable_part(func, &region.insts[..region.first_boundary]);
             if movable.len() < MIN_REGION_LENGTH {
                 continue;
@@ -44,8 +47,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
             }
             let pressure = pressure.get_or_insert_with(|| Pressure::new(func, cx.subtarget));
             pressure.start(func, &region.insts, movable.clone());
-            if analyses.loops.depth(block) > 0 {
-                pressure.fit_to_loop(cx.subtarget.properties().registers);
+            // Elsewhere, saving and restoring more registers would cost more than the stalls.
+            if is_reordered || analyses.loops.depth(block) > 0 {
+                pressure.allow_spare_registers(cx.subtarget.properties().registers);
             }
             let Some(after) = scheduler.reorder(pressure, before) else { continue };
             cx.log.remark(|| {
@@ -56,11 +60,39 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
                 );
                 Remark::done(func[region.insts[movable.start]].origin, message).routine()
             });
-            let end = func.next(region.insts[movable.end - 1]).map_or(Place::End(block), Place::Before);
-            for &position in &scheduler.order {
-                func.move_to(region.insts[position], end);
-            }
+            move_into_order(func, block, &region.insts[..movable.end], &scheduler.order);
         }
+    }
+}
+
+/// Returns whether it has reordered the region. `scheduler` is made when it is first needed.
+fn reduce_pressure(
+    func: &mut Function,
+    cx: &mut MirPassCx<'_>,
+    block: Block,
+    region: &mut Region,
+    scheduler: &mut Option<MinPressure>,
+) -> bool {
+    let movable = movable_part(func, &region.insts[..region.first_boundary]);
+    if movable.len() < min_pressure::MIN_LENGTH {
+        return false;
+    }
+    let scheduler = scheduler.get_or_insert_with(|| MinPressure::new(func));
+    let Some(order) = scheduler.reorder(func, cx.subtarget, region, movable.clone()) else { return false };
+    cx.log.remark(|| {
+        let message = format!("reordered {} instructions, so that they need fewer registers", order.len());
+        Remark::done(func[region.insts[movable.start]].origin, message).routine()
+    });
+    move_into_order(func, block, &region.insts[..movable.end], &order);
+    region.fill(func, cx.subtarget, region.insts[if movable.start > 0 { 0 } else { order[0] }]);
+    true
+}
+
+/// Puts the last of `insts` in the order of these positions.
+fn move_into_order(func: &mut Function, block: Block, insts: &[InstId], order: &[usize]) {
+    let end = func.next(insts[insts.len() - 1]).map_or(Place::End(block), Place::Before);
+    for &position in order {
+        func.move_to(insts[position], end);
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod dependences;
 pub(crate) mod list;
+mod min_pressure;
 mod pressure;
 
 pub(crate) use self::dependences::{DependenceKind, Region};

@@ -109,8 +109,8 @@ impl Pressure {
         self.reset();
     }
 
-    /// In a loop, what the region takes from outside stays live. The rest of the `registers` is there for its results.
-    pub fn fit_to_loop(&mut self, registers: u32) {
+    /// What the region takes from outside stays live. The rest of the `registers` is there for its results.
+    pub fn allow_spare_registers(&mut self, registers: u32) {
         let (spare, usual) = (registers.saturating_sub(self.inputs + RESERVE), self.target_limits[0]);
         self.limits[0] = spare.clamp(usual / 2, 2 * usual).max(self.needed);
     }
