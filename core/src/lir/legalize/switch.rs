@@ -90,23 +90,24 @@ fn merged(mut cases: Vec<Cluster>) -> Vec<Cluster> {
     cases
 }
 
+/// How many values lie from the first to the last.
+fn span(clusters: &[Cluster]) -> i128 {
+    clusters.last().map_or(0, |last| i128::from(last.last) - i128::from(clusters[0].first) + 1)
+}
+
 fn total_weight(clusters: &[Cluster]) -> f32 {
     clusters.iter().map(|cluster| cluster.weight).sum()
 }
 
 impl Switch<'_, '_> {
     fn lower(&mut self, whole: Search<'_>) {
-        let per_cluster =
-            if self.b.func.attributes.optimize_size { ENTRIES_PER_CLUSTER_FOR_SIZE } else { ENTRIES_PER_CLUSTER };
         let mut work = vec![whole];
         while let Some(search) = work.pop() {
             self.b.block = search.block;
             let clusters = search.clusters;
-            let span = clusters.last().map_or(0, |last| i128::from(last.last) - i128::from(clusters[0].first) + 1);
-            let is_dense = clusters.len() >= MIN_TABLE_CLUSTERS && span <= per_cluster * clusters.len() as i128;
-            if span <= 32 && self.test_bits(&search) {
+            if span(clusters) <= 32 && self.test_bits(&search) {
                 continue;
-            } else if is_dense && self.may_use_table {
+            } else if self.suits_table(clusters) {
                 self.jump_by_table(&search);
             } else if clusters.len() <= MAX_CHAIN {
                 self.compare_in_turn(&search);
@@ -116,12 +117,25 @@ impl Switch<'_, '_> {
         }
     }
 
-    /// Splits at the widest gap near the middle, which keeps dense runs together.
+    fn suits_table(&self, clusters: &[Cluster]) -> bool {
+        let per_cluster =
+            if self.b.func.attributes.optimize_size { ENTRIES_PER_CLUSTER_FOR_SIZE } else { ENTRIES_PER_CLUSTER };
+        self.may_use_table
+            && clusters.len() >= MIN_TABLE_CLUSTERS
+            && span(clusters) <= per_cluster * clusters.len() as i128
+    }
+
+    /// Splits at the widest gap, if that parts a few outliers from a table. Otherwise it takes the widest gap near the
+    /// middle, which keeps dense runs together.
     fn halve<'c>(&mut self, search: &Search<'c>) -> [Search<'c>; 2] {
         let (clusters, count) = (search.clusters, search.clusters.len());
         let gap = |at: usize| clusters[at].first.abs_diff(clusters[at - 1].last).ilog2() / 3;
         let candidates = count.div_ceil(4)..=count - count.div_ceil(4);
-        let at = candidates.max_by_key(|&at| (gap(at), count - at.abs_diff(count / 2))).unwrap_or(count / 2);
+        let width_and_balance = |&at: &usize| (gap(at), count - at.abs_diff(count / 2));
+        let at = match (1..count).max_by_key(width_and_balance) {
+            Some(at) if self.suits_table(if at < count / 2 { &clusters[at..] } else { &clusters[..at] }) => at,
+            _ => candidates.max_by_key(width_and_balance).unwrap_or(count / 2),
+        };
         let (pivot, default_weight) = (clusters[at].first, search.default_weight / 2.0);
         let halves = [(&clusters[..at], (search.bounds.0, pivot - 1)), (&clusters[at..], (pivot, search.bounds.1))];
         let halves = halves.map(|(clusters, bounds)| Search {
