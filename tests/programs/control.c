@@ -76,6 +76,15 @@ OPAQUE void stack(unsigned size) {
   note((uintptr_t)aligned % 64);
 }
 
+/* Its array lies beyond the reach of the frame pointer. */
+OPAQUE void deep_stack(unsigned size, int a, int b, int c, int on_stack) {
+  uint8_t array[5000];
+  volatile int small = a + b;
+  uint16_t variable[size + 1];
+  draw_bytes(variable, sizeof variable), draw_bytes(array + 4990, 10);
+  variadic("iiiiii", small, c, on_stack, array[4999], variable[size], array[4990]);
+}
+
 int main(void) {
   for (int x = -130; x < 260; x++) dense(x), sparse(x), sparse(draw()), narrow(x), letters(x), wide(x);
   wide(INT64_MIN), wide(0x100000001), wide(0xffffffff), wide(0x100000002);
@@ -89,7 +98,7 @@ int main(void) {
     struct Big changed = by_value(code[1], (struct Small){1, code[2], 3}, -round, big, (struct Floats){round, 2, 4.5f}, 65000);
     NOTE(changed.first), note_bytes(changed.rest, sizeof big.rest), note_bytes(big.rest, sizeof big.rest);
     variadic("ildsdil", round, big.first, round / 4.0, big, 0.5, -1, changed.first);
-    stack(round);
+    stack(round), deep_stack(round, 1, code[3], 3, code[4]);
   }
   checkpoint("calls");
   return 0;

@@ -53,6 +53,8 @@ pub(crate) struct Frame {
     pub guard: Option<FrameIndex>,
     /// The function asks for its frame or return address, or the input asks for a frame pointer that we honour.
     pub needs_frame_pointer: bool,
+    /// The selector has found the objects too far from the frame pointer, in a frame of variable size.
+    pub needs_base_pointer: bool,
     /// The next free id of a `%stack.N` and of a `%fixed-stack.N`.
     next_ids: [u32; 2],
 }

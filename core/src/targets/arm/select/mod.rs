@@ -42,6 +42,7 @@ use crate::mir::{Block, Function, Inst, InstId, Opcode, Operand, PhysReg, Place,
 
 use crate::targets::arm::instr::{self, Alu, InstrSet, Operand2, WORD};
 use crate::targets::arm::isa::{ISA, class, op};
+use crate::targets::arm::passes::frame;
 use crate::targets::arm::subtarget::Features;
 
 pub(super) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function {
@@ -68,6 +69,7 @@ pub(super) fn run(mut legal: lir::Function, cx: &mut MirPassCx<'_>) -> Function 
     if subtarget.set.is_thumb() {
         spell_all(&mut func, subtarget.set);
     }
+    func.frame.needs_base_pointer = frame::wants_base_pointer(&func, subtarget.set);
     if log.wants_remarks() {
         log.remarks.extend(func.all_insts().filter_map(|id| patterns::explain(&func[id])));
     }

@@ -48,7 +48,7 @@ pub(super) fn eliminate(func: &mut Function, subtarget: &dyn Subtarget, layout: 
 fn locate(func: &Function, layout: &Layout, slot: FrameIndex) -> (PhysReg, i32) {
     let object = &func.frame.objects[slot];
     let from_top = object.offset as i32;
-    if layout.has_fixed_size() || (layout.realignment.is_some() && !object.fixed) {
+    if layout.has_fixed_size() || ((layout.realignment.is_some() || layout.has_base_pointer()) && !object.fixed) {
         (if layout.has_base_pointer() { BASE_POINTER } else { reg::SP }, from_top + layout.size() as i32)
     } else {
         (layout.frame_pointer, from_top + layout.frame_pointer_depth())

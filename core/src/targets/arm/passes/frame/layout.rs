@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use crate::codegen::frame_layout;
 use crate::diagnostics::Diagnostic;
-use crate::mir::{FramePointer, Function, InstId, PhysReg};
+use crate::mir::{FramePointer, Function, InstId, ObjectKind, PhysReg, op};
 use crate::targets::arm::ArmSubtarget;
 use crate::targets::arm::instr::{self, GPRS, GprSet, InstrSet, double};
 use crate::targets::arm::isa::{ISA, class, reg};
@@ -19,7 +19,7 @@ use crate::targets::arm::subtarget::{Features, Interrupt, STACK_ALIGN};
 
 /// Thumb can compute `sp` only from `sp`, so other values pass through this register.
 pub(crate) const STACK_SCRATCH: PhysReg = reg::R4;
-/// Points at the bottom of a frame that is both realigned and of variable size.
+/// Points at the bottom of a frame of variable size, if the frame pointer cannot serve for its objects.
 pub(super) const BASE_POINTER: PhysReg = reg::R6;
 
 const MAX_FRAME_BYTES: u64 = 1 << 30;
@@ -35,13 +35,23 @@ pub(crate) fn reserved_registers(func: &Function, subtarget: &ArmSubtarget) -> G
     {
         reserved = reserved.with(subtarget.frame_pointer());
     }
-    if is_variable && is_realigned {
+    if is_variable && (is_realigned || func.frame.needs_base_pointer) {
         reserved = reserved.with(BASE_POINTER);
     }
     if subtarget.has(Features::RESERVE_R9) {
         reserved = reserved.with(reg::R9);
     }
     reserved
+}
+
+/// Whether the frame is of variable size, and its variables alone take most of what a load reaches below the frame
+/// pointer. Spill slots lie below them. Inline assembly may want the register that a base pointer would take.
+pub(crate) fn wants_base_pointer(func: &Function, set: InstrSet) -> bool {
+    let max_bytes = if set.is_thumb() { 128 } else { 3072 };
+    let variables = func.frame.objects.values().filter(|object| object.kind == ObjectKind::Variable && !object.fixed);
+    func.frame.has_variable_sized_objects()
+        && variables.map(|object| object.size).sum::<u64>() > max_bytes
+        && func.all_insts().all(|id| func[id].opcode != op::INLINEASM)
 }
 
 fn is_realigned(func: &Function, subtarget: &ArmSubtarget) -> bool {
@@ -166,7 +176,7 @@ impl Layout {
     }
 
     pub fn has_base_pointer(&self) -> bool {
-        self.is_variable && self.realignment.is_some()
+        self.reserved.contains(BASE_POINTER)
     }
 
     /// Whether the distance from `sp` to the top of the frame is known.

@@ -5,7 +5,7 @@ mod layout;
 mod prologue;
 
 use self::layout::{BASE_POINTER, Layout};
-pub(crate) use self::layout::{STACK_SCRATCH, reserved_registers};
+pub(crate) use self::layout::{STACK_SCRATCH, reserved_registers, wants_base_pointer};
 use crate::codegen::shrink_wrap::framed_exits;
 use crate::codegen::{MirPassCx, frame_layout};
 use crate::diagnostics::Diagnostic;
