@@ -11,7 +11,7 @@ use super::Subtarget;
 use super::lanes::class_of;
 use crate::diagnostics::Diagnostic;
 use crate::graph::{Cfg, Dominators};
-use crate::mir::{Block, Form, Function, InstFlags, InstId, OpFlags, Operand, RegClass, RegOperand, SubReg};
+use crate::mir::{Block, Form, Function, InstId, OpFlags, Operand, RegClass, RegOperand, SubReg};
 
 pub(crate) fn verify(func: &Function, subtarget: &dyn Subtarget) -> Result<(), Diagnostic> {
     let mut is_placed = vec![false; func.blocks.len()];
@@ -45,7 +45,7 @@ fn check_place(func: &Function, block: Block, id: InstId) -> Result<(), String> 
     if func[id].is_phi() && (func.form != Form::Ssa || before.is_some_and(|before| !func[before].is_phi())) {
         return Err("is a phi out of place".to_owned());
     }
-    let is_bundled = func[id].flags.contains(InstFlags::BUNDLED);
+    let is_bundled = func[id].is_bundled();
     if !is_terminator(id) && !is_bundled && before.is_some_and(is_terminator) {
         return Err("follows a terminator".to_owned());
     }

@@ -19,7 +19,7 @@ pub(crate) use self::words::unquoted;
 
 use crate::diagnostics::{Diagnostic, LineIndex, Span};
 use crate::listing::Listing;
-use crate::mir::{Block, Function, Inst, InstFlags, OpFlags, Operand, op};
+use crate::mir::{Block, Function, Inst, OpFlags, Operand, op};
 
 /// Checks a pasted function after a pass: it must print as MIR that the reader accepts, in the same form.
 /// `codegen::verify` does not serve for this, since it also asks for the conventions of our own passes.
@@ -60,7 +60,7 @@ fn invalid(span: Span, message: impl Into<String>) -> Diagnostic {
 fn implied_successors(func: &Function, block: Block, next: Option<Block>) -> impl Iterator<Item = Block> {
     let code = func.insts(block).map(|id| &func[id]).filter(|inst| !inst.is_phi() && !inst.is_debug());
     let stops = code.clone().fold(false, |stops, inst| {
-        func.isa.flags(inst.opcode).contains(OpFlags::BARRIER) || (stops && inst.flags.contains(InstFlags::BUNDLED))
+        func.isa.flags(inst.opcode).contains(OpFlags::BARRIER) || (stops && inst.is_bundled())
     });
     code.flat_map(|inst| inst.operands.iter().filter_map(Operand::block)).chain(if stops { None } else { next })
 }

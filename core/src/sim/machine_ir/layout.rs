@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::frame::FramePlan;
 use super::translate::Translator;
 use super::{Code, Function, ListedFunction, Node, address_of};
-use crate::mir::{self, Address, Base, Block, InstFlags, InstId, OpFlags, Operand, PoolValue, op};
+use crate::mir::{self, Address, Base, Block, InstId, OpFlags, Operand, PoolValue, op};
 use crate::sim::externs::Externs;
 use crate::sim::load::Origin;
 use crate::sim::machine::Program;
@@ -84,7 +84,7 @@ fn add_bundles(func: &mir::Function, block: Block, places: &mut Vec<Place>) {
     let mut is_open = false;
     for id in func.insts(block) {
         let inst = &func[id];
-        is_open &= inst.flags.contains(InstFlags::BUNDLED);
+        is_open &= inst.is_bundled();
         let is_idle = func.isa.flags(inst.opcode).contains(OpFlags::META) && inst.opcode != op::KILL;
         if is_idle || matches!(inst.opcode, op::PHI | op::BUNDLE) {
             continue;

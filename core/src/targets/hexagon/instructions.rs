@@ -94,7 +94,7 @@ impl Bundle {
                 _ => {}
             }
             match func.next(id) {
-                Some(next) if func[next].flags.contains(InstFlags::BUNDLED) => id = next,
+                Some(next) if func[next].is_bundled() => id = next,
                 next => return (bundle, next),
             }
         }

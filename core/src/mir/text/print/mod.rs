@@ -12,7 +12,7 @@ use super::words::{is_name_byte, quoted};
 use super::{implied_successors, yaml};
 use crate::diagnostics::Span;
 use crate::listing::Listing;
-use crate::mir::{Block, Form, Function, InstFlags, InstId, PhysReg};
+use crate::mir::{Block, Form, Function, InstId, PhysReg};
 use crate::report::StageBlock;
 
 /// Prints the document that starts a `.mir` file. With a `triple`, that of `ir` is replaced.
@@ -176,7 +176,7 @@ impl<'a> Printer<'a> {
         let func = self.func;
         let mut in_bundle = false;
         for id in func.insts(block) {
-            let continues = func.next(id).is_some_and(|next| func[next].flags.contains(InstFlags::BUNDLED));
+            let continues = func.next(id).is_some_and(|next| func[next].is_bundled());
             // LLVM cannot read a bundle that starts with a memory access, so our own packets get a head like its own.
             if continues && !in_bundle && func.notes.is_none() {
                 self.start_line("  BUNDLE {");

@@ -104,7 +104,7 @@ impl BlockSize {
 /// Splits the packet of an instruction that has grown, if it no longer fits. The order within a packet is an order in
 /// which its instructions can run one by one, so a packet can be cut anywhere once its `.new` operands are made old.
 fn split_if_overfull(func: &mut Function, id: InstId, subtarget: &HexagonSubtarget) {
-    let is_bundled = |func: &Function, id: InstId| func[id].flags.contains(InstFlags::BUNDLED);
+    let is_bundled = |func: &Function, id: InstId| func[id].is_bundled();
     let mut packet = std::iter::successors(Some(id), |&id| func.previous(id));
     let first = packet.find(|&id| !is_bundled(func, id)).unwrap_or(id);
     if Bundle::at(func, first).0.lay_out(func, subtarget.core).is_ok_and(|layout| subtarget.accepts(&layout)) {

@@ -41,7 +41,7 @@ impl Subtarget for HexagonSubtarget {
 
     /// None of the passes for pasted MIR can put an instruction into a bundle.
     fn unsupported_instruction(&self, func: &Function, _pass: &str) -> Option<(InstId, &'static str)> {
-        let bundled = func.all_insts().find(|&id| func[id].flags.contains(InstFlags::BUNDLED))?;
+        let bundled = func.all_insts().find(|&id| func[id].is_bundled())?;
         Some((bundled, "a bundled instruction"))
     }
 
