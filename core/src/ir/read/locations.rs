@@ -96,21 +96,28 @@ fn continues_instruction(code: &str) -> bool {
 
 /// `!7 = distinct !DISubprogram(...)`
 fn definition(code: &str) -> Option<(u32, &str)> {
-    let (number, node) = code.strip_prefix('!')?.split_once(" = ")?;
+    let (number, rest) = code.strip_prefix('!')?.split_once(' ')?;
+    let node = rest.strip_prefix("= ")?;
     Some((number.parse().ok()?, node.strip_prefix("distinct ").unwrap_or(node)))
 }
 
 /// What follows `!dbg` in IR, or `debug-location` in MIR.
 fn attachment(code: &str) -> Option<&str> {
-    let (_, rest) = code.rsplit_once(" !dbg ").or_else(|| code.rsplit_once(" debug-location "))?;
-    (!code.starts_with([';', '#'])).then_some(rest)
+    if code.starts_with([';', '#']) {
+        return None;
+    }
+    memchr::memrchr_iter(b'!', code.as_bytes()).find_map(|at| match code.split_at(at) {
+        (before, rest) if before.ends_with(" debug-location ") => Some(rest),
+        (before, rest) => rest.strip_prefix("!dbg ").filter(|_| before.ends_with(' ')),
+    })
 }
 
 /// The text from the value of a field on.
 fn field<'t>(node: &'t str, name: &str) -> Option<&'t str> {
-    let is_whole =
-        |&(at, _): &(usize, &str)| node[..at].ends_with(['(', ' ']) && node[at + name.len()..].starts_with(": ");
-    node.match_indices(name).find(is_whole).map(|(at, _)| &node[at + name.len() + 2..])
+    memchr::memchr_iter(b':', node.as_bytes()).find_map(|colon| {
+        let is_whole = node[..colon].strip_suffix(name)?.ends_with(['(', ' ']);
+        node[colon..].strip_prefix(": ").filter(|_| is_whole)
+    })
 }
 
 /// A number, or the number of a node.
