@@ -1,7 +1,5 @@
 //! Lays out a control-flow graph in layers, from the top down. Lengths are in pixels, for a 12-pixel monospace font.
 
-use std::collections::BinaryHeap;
-
 use backlit_api::report::{Stage, StageBlock};
 use serde::{Deserialize, Serialize};
 
@@ -203,8 +201,8 @@ fn place(vertices: &mut [Vertex]) -> i32 {
                 vertices[index].centre = sum.checked_div(neighbours.len() as i32).unwrap_or(vertex.centre);
                 preferred.push((vertices[index].centre - i32::from(vertices[index].is_back), index));
             }
-            // A heap takes less code than a sort, in every module.
-            spread(vertices, &BinaryHeap::from(preferred).into_sorted_vec());
+            preferred.sort_unstable();
+            spread(vertices, &preferred);
         }
     }
     let left = vertices.iter().map(|vertex| vertex.centre - vertex.width / 2).min().unwrap_or(0) - GAP;

@@ -75,11 +75,8 @@ fn row(found: &Loop, origin: &dyn Fn(u32) -> u32) -> LoopRow {
     });
     let chart = overlap.map(|overlap| {
         let start = |at: &StagedInstruction| at.stage * found.cycles + at.cycle;
-        let mut rows = Vec::new();
-        for cycle in 0..=overlap.instructions.iter().map(start).max().unwrap_or(0) {
-            let started = overlap.instructions.iter().filter(|at| start(at) == cycle);
-            rows.extend(started.map(|at| (line(at.line, &at.text), cycle)));
-        }
+        let mut rows: Vec<_> = overlap.instructions.iter().map(|at| (line(at.line, &at.text), start(at))).collect();
+        rows.sort_by_key(|&(_, cycle)| cycle);
         Chart { stages: overlap.stages, interval: found.cycles, rows }
     });
     LoopRow {
