@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import type { Page, Route } from "@playwright/test";
 import { openInFirefox } from "./support/browsers";
-import { DOUBLE_WRITE, scale } from "./support/programs";
+import { command, DOUBLE_WRITE, scale } from "./support/programs";
 import { expect, Playground, seriousViolations, test } from "./support/playground";
 
 const VIEWS = ["Code", "Passes", "Remarks", "Packets", "Loops", "Run", "Bits", "Graph"];
@@ -88,7 +88,7 @@ test.describe("a first visit", () => {
 
   const visits = [
     { what: "the opening example", fragment: "", text: "Slot 0", module: "checker", megabytes: 0.8 },
-    { what: "a link to LLVM IR", fragment: "#example=start/dot-product", text: "dot:", module: "hexagon", megabytes: 1.7 },
+    { what: "a link to LLVM IR", fragment: "#example=start/dot-product", text: "dot:", module: "hexagon", megabytes: 1.63 },
   ];
   for (const { what, fragment, text, module, megabytes } of visits) {
     test(`downloads at most ${megabytes} MB, gzipped, until ${what} shows its output`, async ({ playground, page, site }) => {
@@ -133,6 +133,17 @@ test("a target's module is fetched when an input first needs it", async ({ playg
   await playground.paste(`; RUN: llc -mcpu=gfx1100\n${scale(1)}`);
   await expect(playground.output).toContainText("v_xor_b32");
   expect(modules()).toEqual(["arm", "amdgpu"]);
+});
+
+test("the Hexagon module alone gives inline assembly the packets that the command gives it", async ({ playground, page, site }) => {
+  const lines = ["{ loop0(1f,#8) }", ".rept 2", "{ r7 = ##70000; memw(r0) = r7.new }", ".endr", "1: { r1 = mpyi(r1,r1) }:endloop0", DOUBLE_WRITE, "{ r0 = frob(r1) }", "{ r2 = #1 }:wrong", "{ r3 = #1"];
+  const source = `define void @f() {\n  call void asm sideeffect "${lines.join("\\0A")}", ""()\n  ret void\n}`;
+  await playground.open();
+  const report = await page.evaluate<{ packets: unknown; loops: unknown }>(`import("./backlit.js").then(({ compile }) => compile(${JSON.stringify(source)}))`);
+  const { packets, loops } = JSON.parse(command(["compile", "-", "--emit", "json"], source).stdout);
+  expect(packets.map(({ legal }: { legal: boolean }) => legal)).toEqual([true, true, true, true, false, false, false, false, true]);
+  expect([report.packets, report.loops]).toEqual([packets, loops]);
+  expect(site.requests.filter((file) => file.startsWith("compiler-"))).toEqual([expect.stringContaining("hexagon")]);
 });
 
 test("a link to an example waits for the examples that are fetched later", async ({ playground, page }) => {

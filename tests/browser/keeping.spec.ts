@@ -107,8 +107,12 @@ test.describe("with the service worker", () => {
     await page.reload();
     await playground.paste(scale(8, "offline"));
     await expect(playground.output).toContainText("offline:");
+    await playground.output.getByText("mpyi").hover();
+    await expect(playground.inspector).toContainText("M2_mpyi");
     await playground.choose("Target", "amdgpu");
     await expect(playground.output).toContainText("v_xor_b32");
+    await playground.paste("{ r0 = #1; r0 = #2 }");
+    await expect(playground.diagnostics).toContainText("double-write");
   });
 
   test("a new release is picked up, but not under someone's fingers", async ({ playground, page, site }) => {

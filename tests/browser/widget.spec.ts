@@ -119,13 +119,15 @@ test("20 widgets from another origin, under the documented policy, share one dow
     await element.scrollIntoViewIfNeeded();
     await expect(element.getByRole("region", { name: "Output" })).toContainText(`${100 + n}`);
   }
+  expect(page.workers()).toHaveLength(1);
   await page.getByRole("textbox").first().selectText();
   await page.keyboard.press("Backspace");
   await page.keyboard.type(DOUBLE_WRITE);
   await expect(page.getByText("double-write")).toBeVisible();
   await expect(page.locator(".cm-lintRange-error").first()).toBeVisible();
   expect(violations).toEqual([]);
-  expect(page.workers()).toHaveLength(1);
+  // Assembly has the checker's worker.
+  expect(page.workers()).toHaveLength(2);
   expect(site.requests).toEqual([...new Set(site.requests)]);
   docs.close();
 });

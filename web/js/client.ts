@@ -8,9 +8,7 @@ const queues = new Map<ModuleName, JobQueue>();
 let lastModule: ModuleName = "checker";
 
 function queueOf(module: ModuleName): JobQueue {
-  // Hexagon's module holds the checker too.
-  const loaded = queues.get(module) ?? (module === "checker" ? queues.get("hexagon") : undefined);
-  const queue = loaded ?? new JobQueue(files[module], enqueue);
+  const queue = queues.get(module) ?? new JobQueue(files[module], enqueue);
   queues.set(module, queue);
   return queue;
 }

@@ -94,6 +94,9 @@ fn run_passes<'a>(
     if !targets::HAS_BACKEND {
         return Err(OptionError::new("this build only checks assembly".to_owned()));
     }
+    if options.verify && !cfg!(feature = "verify") {
+        return Err(OptionError::new("this build lacks the Cargo feature `verify`".to_owned()));
+    }
     let mut machine = machine::choose(&input, options.target, options.cpu.as_deref())?;
     let mut report = ReportBuilder::new(Report::new(input.kind, machine.target, &machine.reported_cpu), source);
     let PreprocessorOptions { defines, include_dirs, .. } = &options.preprocessor;

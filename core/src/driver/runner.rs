@@ -127,7 +127,10 @@ impl<'a> Compilation<'a> {
         }
         self.collect_log(pass.name);
         self.record_stage(pass.name);
-        if verify && let Err(diagnostic) = self.verify() {
+        if cfg!(feature = "verify")
+            && verify
+            && let Err(diagnostic) = self.verify()
+        {
             self.log.report(diagnostic.with_note(format!("found after the pass `{}`", pass.name)));
             self.collect_log(pass.name);
         }

@@ -6,7 +6,7 @@ mod amdgpu;
 mod arm;
 mod backend;
 mod facts;
-#[cfg(feature = "hexagon-asm")]
+#[cfg(any(feature = "hexagon-asm", feature = "hexagon-compiler"))]
 mod hexagon;
 mod spec;
 
@@ -50,7 +50,7 @@ pub(crate) static REGISTRY: &[Registration] = &[
                     &["PS_", "ENDLOOP", "CONST32", "CONST64", "intregs", "doubleregs", "predregs", "hvx"],
                 )
         },
-        backend: cfg_select! { feature = "hexagon" => Some(&hexagon::BACKEND), _ => None },
+        backend: cfg_select! { feature = "hexagon-compiler" => Some(&hexagon::BACKEND), _ => None },
         asm_checker: cfg_select! { feature = "hexagon-asm" => Some(&hexagon::ASM_CHECKER), _ => None },
         #[cfg(feature = "sim")]
         simulator: cfg_select! { feature = "hexagon-asm" => Some(&hexagon::sim::SIMULATOR), _ => None },
@@ -104,7 +104,7 @@ pub(crate) static REGISTRY: &[Registration] = &[
 ];
 
 /// False in a build that only checks assembly, which can then leave out the whole compiler.
-pub(crate) const HAS_BACKEND: bool = cfg!(any(feature = "hexagon", feature = "arm", feature = "amdgpu"));
+pub(crate) const HAS_BACKEND: bool = cfg!(any(feature = "hexagon-compiler", feature = "arm", feature = "amdgpu"));
 
 pub(crate) fn backend(target: Target) -> Option<&'static Backend> {
     REGISTRY.iter().find(|registration| registration.target == target)?.backend

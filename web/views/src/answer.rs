@@ -71,7 +71,7 @@ impl Answer {
         if self.needs_tools { TOOLS } else { module_for(self.input, self.target) }
     }
 
-    /// The module that knows the facts about its instructions. That of Hexagon cannot read a line of assembly.
+    /// The module that knows the facts about its instructions. For Hexagon, that is part of the checker.
     pub fn describing_module(&self) -> &'static str {
         if self.module() == Target::Hexagon.name() { CHECKER } else { self.module() }
     }

@@ -95,6 +95,7 @@ pub fn report(argument: JsValue) -> Result<JsValue, Refusal> {
 }
 
 /// The facts about the instruction on a line of code.
+#[cfg(any(feature = "checker", feature = "arm", feature = "amdgpu"))]
 #[wasm_bindgen]
 pub fn describe(argument: JsValue) -> Result<JsValue, Refusal> {
     let (line, cpu): (String, String) = read(argument)?;

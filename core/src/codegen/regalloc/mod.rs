@@ -81,7 +81,7 @@ fn allocate(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(RegClass)
         if cx.patterns.has(COMPACT_REGISTERS) && !spills_to_registers {
             cx.log.remark(|| explain::compact_share(func, cx.subtarget, &intervals));
         }
-        let before = if cx.verify { Some(func.clone()) } else { None };
+        let before = if cfg!(feature = "verify") && cx.verify { Some(func.clone()) } else { None };
         let moves = rewrite::rewrite(func, cx.subtarget, &intervals);
         if cx.log.wants_remarks() {
             explain::spill_code(func, cx, &intervals, &moves);

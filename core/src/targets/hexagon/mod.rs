@@ -42,7 +42,7 @@ pub(crate) static BACKEND: Backend = Backend {
     knows_cpu: |_| false,
     has_loose_operands: false,
     subtarget: |spec, _| Box::new(HexagonSubtarget::new(spec)),
-    instruction_facts,
+    instruction_facts: if cfg!(feature = "hexagon-asm") { instruction_facts } else { |_, _| None },
 };
 
 pub(crate) static ASM_CHECKER: AsmChecker = AsmChecker {

@@ -25,7 +25,10 @@ use crate::PreprocessorOptions;
 use crate::diagnostics::{Diagnostic, Span};
 use crate::mir::OpFlags;
 use crate::targets::hexagon::isa::{self, Attrs, Core};
-use crate::targets::hexagon::packet::{self, Arg, Instr, PacketFlags, Violation};
+use crate::targets::hexagon::packet::{self, Arg, Instr, Layout, PacketFlags, Violation};
+
+/// A build without the checker reads only inline assembly, of which it reports the packets and no diagnostics.
+const DIAGNOSES: bool = cfg!(feature = "hexagon-asm");
 
 /// A packet as it is written.
 #[derive(Default)]
@@ -135,13 +138,8 @@ pub(super) fn read_into(
         Ok(()) => reader.end_of_input(),
         Err(limit) => reader.diagnostics.push(limit),
     }
-    let from_preprocessor = std::mem::take(&mut reader.source.diagnostics);
-    reader.report(from_preprocessor);
-    let sources = &reader.source.includes.sources;
-    let mut diagnostics: Vec<_> =
-        reader.diagnostics.into_iter().map(|diagnostic| sources.resolve(diagnostic)).collect();
-    diagnostics.sort_by_key(|diagnostic| diagnostic.span().start);
-    reader.drawing.finish(original, sources, &reader.directives.labels, diagnostics)
+    let diagnostics = if DIAGNOSES { reader.take_diagnostics() } else { Vec::new() };
+    reader.drawing.finish(original, &reader.source.includes.sources, &reader.directives.labels, diagnostics)
 }
 
 impl<'a> Reader<'a> {
@@ -202,6 +200,9 @@ impl<'a> Reader<'a> {
 
     fn end_of_input(&mut self) {
         self.abandon_open_packet(None);
+        if !DIAGNOSES {
+            return;
+        }
         let mut diagnostics = self.flow_lint.finish();
         diagnostics.extend(self.directives.unclosed());
         if self.dialect == Dialect::Plain && !self.has_unknown_macro {
@@ -211,8 +212,22 @@ impl<'a> Reader<'a> {
         self.report(diagnostics);
     }
 
+    /// All that was reported, in the order of the input.
+    fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
+        let from_preprocessor = std::mem::take(&mut self.source.diagnostics);
+        self.report(from_preprocessor);
+        let sources = &self.source.includes.sources;
+        let mut diagnostics: Vec<_> =
+            self.diagnostics.drain(..).map(|diagnostic| sources.resolve(diagnostic)).collect();
+        diagnostics.sort_by_key(|diagnostic| diagnostic.span().start);
+        diagnostics
+    }
+
     /// Text that is read several times, as a macro's body is, is reported once.
     fn report(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        if !DIAGNOSES {
+            return;
+        }
         for diagnostic in diagnostics {
             let spelling = self.source.includes.sources.spelling(diagnostic.span());
             if self.reported.insert((spelling, diagnostic.is_error())) {
@@ -298,7 +313,9 @@ impl<'a> Reader<'a> {
         let placeholder = || tokens.iter().find(|token| token.expanded && self.dialect == Dialect::InlineC);
         let pending = match scan_result.map(|()| parse::parse(&self.scanned, tokens, self.core)) {
             Ok(Ok(mut parsed)) => {
-                diagnoser.spelling_warnings(&parsed, &mut self.pending_diagnostics);
+                if DIAGNOSES {
+                    diagnoser.spelling_warnings(&parsed, &mut self.pending_diagnostics);
+                }
                 // A listing shows an extended number with `##`, and an extended target without.
                 let has_target = isa::info(parsed.instr.op).extendable().is_some_and(|field| field.is_target);
                 if parsed.instr.extended || has_target {
@@ -307,12 +324,19 @@ impl<'a> Reader<'a> {
                 self.current.uneditable |=
                     self.current.parsed.last().is_some_and(|last| last.span.end > parsed.span.start);
                 self.drawing.instruction(tokens, verbatim, Some((&parsed, &self.scanned)));
-                self.record_targets(tokens, &parsed);
+                if DIAGNOSES {
+                    self.record_targets(tokens, &parsed);
+                }
                 if let Some(program) = &mut self.program {
                     program.instruction(tokens, &parsed, &self.scanned, &self.source.includes.sources);
                 }
                 self.current.parsed.push(parsed);
                 self.current.instrs.push(parsed.instr);
+                return;
+            }
+            _ if !DIAGNOSES => {
+                self.drawing.instruction(tokens, verbatim, None);
+                self.current.unparsed += 1;
                 return;
             }
             // Only the compiler knows whether `%0` is one register or a pair.
@@ -388,6 +412,23 @@ impl<'a> Reader<'a> {
             0 => Some(packet::lay_out(&self.current.instrs, self.current.flags, self.core)),
             _ => None,
         };
+        self.drawing.packet(&self.current, verdict, self.core);
+        let is_editable = self.can_edit();
+        if let Some(program) = &mut self.program {
+            program.packet(&self.current, is_editable, &self.source.includes.sources);
+        }
+        if DIAGNOSES {
+            self.diagnose_packet(verdict);
+        }
+        let ParsedPacket { mut parsed, mut instrs, .. } = std::mem::take(&mut self.current);
+        std::mem::swap(&mut instrs, &mut self.previous);
+        parsed.clear();
+        instrs.clear();
+        (self.current.parsed, self.current.instrs) = (parsed, instrs);
+    }
+
+    /// `verdict` is None if an instruction could not be read.
+    fn diagnose_packet(&mut self, verdict: Option<Result<Layout, Violation>>) {
         match verdict {
             Some(Ok(layout)) => lint::check(&self.current, &layout, self.core, &mut self.pending_diagnostics),
             Some(Err(violation)) => {
@@ -395,11 +436,6 @@ impl<'a> Reader<'a> {
                 self.pending_diagnostics.push(pending);
             }
             None => {}
-        }
-        self.drawing.packet(&self.current, verdict, self.core);
-        let is_editable = self.can_edit();
-        if let Some(program) = &mut self.program {
-            program.packet(&self.current, is_editable, &self.source.includes.sources);
         }
         let mut verifier = FixVerifier {
             packet: &self.current,
@@ -414,11 +450,6 @@ impl<'a> Reader<'a> {
         }
         let verified: Vec<_> = self.pending_diagnostics.drain(..).map(|pending| verifier.verify(pending)).collect();
         self.report(verified);
-        let ParsedPacket { mut parsed, mut instrs, .. } = std::mem::take(&mut self.current);
-        std::mem::swap(&mut instrs, &mut self.previous);
-        parsed.clear();
-        instrs.clear();
-        (self.current.parsed, self.current.instrs) = (parsed, instrs);
     }
 
     fn explain(&self, violation: Violation) -> PendingDiagnostic {

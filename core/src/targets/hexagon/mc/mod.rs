@@ -38,7 +38,7 @@ impl AsmPrinter for HexagonSubtarget {
     }
 
     fn verify_stream(&self, stream: &Stream) -> Result<(), Diagnostic> {
-        packets::verify(self, stream)
+        if cfg!(feature = "verify") { packets::verify(self, stream) } else { Ok(()) }
     }
 }
 
