@@ -49,6 +49,22 @@ test("the output follows each keystroke, and the choice of target, CPU and level
   expect(await playground.output.textContent()).toBe(command(["compile", "-", "--cpu", "hexagonv60", "-O0"], scale(341)).stdout);
 });
 
+test("the saved text and the colours follow edits that add, join and remove lines", async ({ playground, page }) => {
+  await playground.paste(`; é😀\n${scale(41)}; end`);
+  const colours = () => playground.input.locator(".cm-line").evaluateAll((lines) => lines.map((line) => line.innerHTML));
+  const edits = ["ControlOrMeta+End Enter 7", "ArrowUp Home Backspace", "ControlOrMeta+Home End Delete", "Enter", "ArrowDown Home ;", "Shift+ArrowDown Shift+ArrowDown Delete", "ControlOrMeta+z", "Alt+ArrowUp", "ControlOrMeta+Home Enter"];
+  for (const keys of edits) {
+    for (const key of keys.split(" ")) await playground.input.press(key);
+    await expect.poll(() => playground.savedTexts()).toEqual([await playground.text()]);
+  }
+  await playground.input.getByText("mul").click();
+  await page.keyboard.type("; ");
+  await playground.settled();
+  const edited = await colours();
+  await playground.reload();
+  expect(await colours()).toEqual(edited);
+});
+
 test("bad IR is underlined at its place, with an excerpt", async ({ playground }) => {
   await playground.paste('define i32 @f(i32 %x) {\n  %"😀" = mul i32 %x, %lost\n  ret i32 %"😀"\n}');
   await expect(playground.input.locator(".cm-lintRange-error")).toHaveText("%lost");

@@ -2,7 +2,7 @@
 
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import type { Diagnostic as Underline } from "@codemirror/lint";
-import { EditorState, type Extension, RangeSetBuilder, StateEffect, StateField, type Text } from "@codemirror/state";
+import { EditorState, type Extension, type Range as Placed, StateEffect, StateField, type Text } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView, keymap, lineNumbers, placeholder, ViewPlugin, type ViewUpdate } from "@codemirror/view";
 import type { Range } from "./backlit";
 
@@ -18,6 +18,12 @@ interface Diagnostic {
 interface Fix {
   title: string;
   edits: [Range, string][];
+}
+
+/** Two offsets in the editor's text. */
+interface Extent {
+  from: number;
+  to: number;
 }
 
 /** The start, end and CSS class of a token. */
@@ -47,25 +53,40 @@ const tokenizer = StateField.define<Tokenizer | undefined>({
   update: (old, { effects }) => effects.findLast((effect) => effect.is(setTokenizer))?.value ?? old,
 });
 
-function colourVisibleLines({ state, viewport }: EditorView): DecorationSet {
-  const marks = new RangeSetBuilder<Decoration>();
+/** The marks of the lines that hold the text from `from` to `to`. */
+function colourLines(state: EditorState, { from, to }: Extent): Placed<Decoration>[] {
+  const marks = [];
   const tokenize = state.field(tokenizer);
-  for (let position = viewport.from; tokenize && position <= viewport.to; ) {
+  for (let position = from; tokenize && position <= to; ) {
     const line = state.doc.lineAt(position);
     for (const [start, end, name] of tokenize(line.text.slice(0, MAX_COLOURED_COLUMNS))) {
-      marks.add(line.from + start, line.from + end, Decoration.mark({ class: name }));
+      marks.push(Decoration.mark({ class: name }).range(line.from + start, line.from + end));
     }
     position = line.to + 1;
   }
-  return marks.finish();
+  return marks;
 }
 
+/** The whole lines of the new text that an edit touched. */
+function editedLines({ changes, state }: ViewUpdate): Extent {
+  let [from, to] = [state.doc.length, 0];
+  changes.iterChangedRanges((_start, _end, start, end) => ([from, to] = [Math.min(from, start), end]));
+  return { from: state.doc.lineAt(from).from, to: state.doc.lineAt(to).to };
+}
+
+/** Colours the lines of the viewport. After an edit within one line, it colours only that line again. */
 const colours = ViewPlugin.define(
   (view) => ({
-    marks: colourVisibleLines(view),
-    update({ docChanged, viewportChanged, startState, state }: ViewUpdate) {
-      if (docChanged || viewportChanged || startState.field(tokenizer) !== state.field(tokenizer)) {
-        this.marks = colourVisibleLines(view);
+    marks: Decoration.set(colourLines(view.state, view.viewport)),
+    update(update: ViewUpdate) {
+      const { changes, startState, state } = update;
+      const edited = update.docChanged ? editedLines(update) : undefined;
+      const isStale = update.viewportMoved || startState.field(tokenizer) !== state.field(tokenizer);
+      if (!isStale && edited && state.doc.lineAt(edited.from).to === edited.to) {
+        const add = colourLines(state, edited);
+        this.marks = this.marks.map(changes).update({ filterFrom: edited.from, filterTo: edited.to, filter: () => false, add });
+      } else if (isStale || edited) {
+        this.marks = Decoration.set(colourLines(state, view.viewport));
       }
     },
   }),
@@ -82,7 +103,7 @@ function offset(doc: Text, lineNumber: number, column: number): number {
   return line.from + units;
 }
 
-function extent(doc: Text, range: Range): { from: number; to: number } {
+function extent(doc: Text, range: Range): Extent {
   return { from: offset(doc, range.line, range.column), to: offset(doc, range.endLine, range.endColumn) };
 }
 
@@ -117,7 +138,8 @@ export class Editor {
   constructor(
     parent: Element,
     private readonly readonly: boolean,
-    private readonly onEdit: (utf8: Uint8Array, replacedAll: boolean) => void,
+    /** Hears that `count` lines from the index `first` on have become this text. */
+    private readonly onEdit: (first: number, count: number, utf8: Uint8Array, replacedAll: boolean) => void,
     private readonly onPoint: (line: number, reveal: boolean) => void,
   ) {
     this.view = new EditorView({ parent, root: parent.getRootNode() as Document | ShadowRoot });
@@ -227,8 +249,12 @@ export class Editor {
     const { doc, selection } = update.state;
     if (update.docChanged) {
       this.hovered = 0;
+      const { from, to } = editedLines(update);
+      const first = doc.lineAt(from).number - 1;
+      const following = doc.lines - doc.lineAt(to).number;
       // wasm-bindgen would copy a string one character at a time.
-      this.onEdit(new TextEncoder().encode(doc.toString()), replacesAll(update));
+      const utf8 = new TextEncoder().encode(doc.sliceString(from, to));
+      this.onEdit(first, update.startState.doc.lines - first - following, utf8, replacesAll(update));
     } else if (update.selectionSet) {
       this.onPoint(doc.lineAt(selection.main.head).number, true);
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use backlit_api::Target;
 use backlit_api::report::InputKind;
-use backlit_views::Language;
+use backlit_views::{Language, Text};
 use wasm_bindgen::prelude::*;
 use web_sys::Element;
 use yew::prelude::*;
@@ -56,13 +56,19 @@ pub struct Props {
 #[component]
 pub fn Editor(Props { handle, work, actions, latest, pointer, readonly }: &Props) -> Html {
     let parent = use_node_ref();
+    // The editor reports only the lines that change. This is the text that it holds, which may lag behind a load.
+    let held = use_mut_ref(Text::default);
     {
         let (handle, parent, actions, point) = (handle.clone(), parent.clone(), actions.clone(), pointer.setter());
+        let held = held.clone();
         use_effect_with(*readonly, move |&readonly| {
-            let on_edit = Closure::<dyn Fn(Vec<u8>, bool)>::new(move |utf8, replaced_all| {
-                let source = String::from_utf8(utf8).expect("`TextEncoder` gives UTF-8");
-                actions.emit(Action::Edit { source: source.into(), replaced_all });
-            });
+            let on_edit =
+                Closure::<dyn Fn(usize, usize, Vec<u8>, bool)>::new(move |first, count, utf8, replaced_all| {
+                    let lines = String::from_utf8(utf8).expect("`TextEncoder` gives UTF-8");
+                    let source = Text::new(replace_lines(&held.borrow(), first, count, &lines));
+                    held.replace(source.clone());
+                    actions.emit(Action::Edit { source, replaced_all });
+                });
             let on_point = Closure::<dyn Fn(u32, bool)>::new(move |line, reveal| {
                 point.set(Pointer { line, in_editor: true, reveal })
             });
@@ -77,7 +83,10 @@ pub fn Editor(Props { handle, work, actions, latest, pointer, readonly }: &Props
         });
     }
     let source = work.query.source.clone();
-    use_editor_effect(handle, (work.loads, *readonly), move |editor| editor.load(&source));
+    use_editor_effect(handle, (work.loads, *readonly), move |editor| {
+        editor.load(&source);
+        held.replace(source);
+    });
 
     let language = match latest.as_ref().map(|latest| latest.answer.input) {
         _ if work.query.language.is_some() => Language::C,
@@ -117,6 +126,14 @@ where
 {
     let handle = handle.clone();
     use_effect_with(dependencies, move |_| with_editor(&handle, effect));
+}
+
+/// `text` with `lines` in the place of `count` lines, from the index `first` on.
+fn replace_lines(text: &str, first: usize, count: usize, lines: &str) -> String {
+    let mut lengths = text.split('\n').map(|line| line.len() + 1);
+    let start: usize = lengths.by_ref().take(first).sum();
+    let end = start + lengths.take(count).sum::<usize>() - 1;
+    [&text[..start], lines, &text[end..]].concat()
 }
 
 /// The tokens of a line, placed by UTF-16 units.
