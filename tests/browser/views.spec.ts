@@ -16,6 +16,15 @@ test.describe("code", () => {
     expect([download.suggestedFilename(), readFileSync(await download.path(), "utf8")]).toEqual(["output.s", stdout]);
   });
 
+  test("is selected line for line, also beyond the coloured lines", async ({ playground }) => {
+    await playground.paste(largeModule(600));
+    const selected = await playground.output.locator("pre").evaluate((listing) => {
+      getSelection()?.selectAllChildren(listing);
+      return String(getSelection());
+    });
+    expect(selected.trimEnd()).toBe(command(["compile", "-"], largeModule(600)).stdout.trimEnd());
+  });
+
   test("pointing lights the other side, and tells about the instruction", async ({ playground, page }) => {
     await playground.output.getByText("mpyi").hover();
     await expect(playground.input.locator(".lit")).toContainText("mul i32");

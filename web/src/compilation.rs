@@ -66,6 +66,12 @@ impl Compilation {
         }
     }
 
+    /// Whether an answer is expected at any moment. What it will replace is not dimmed meanwhile, which would have the
+    /// browser style and paint it twice more for each keystroke.
+    pub fn is_answer_due(&self) -> bool {
+        self.status == Status::Running && !self.shows_last_good
+    }
+
     pub fn latest_answer(&self) -> Option<&Answer> {
         Some(&self.latest.as_ref()?.answer)
     }

@@ -17,6 +17,7 @@ pub struct Props {
     /// The query in hand, which may be ahead of the answer.
     pub query: Query,
     pub latest: Option<Rc<Answered>>,
+    pub is_answer_due: bool,
     pub editor: EditorHandle,
     #[prop_or_default]
     pub readonly: bool,
@@ -31,7 +32,7 @@ pub fn Diagnostics(props: &Props) -> Html {
     let (diagnostics, omitted, source, outdated) = match props.latest.as_deref() {
         Some(Answered { query, answer, .. }) => {
             let outdated = !query.has_text_of(&props.query) || query.settings != props.query.settings;
-            (&*answer.diagnostics, answer.omitted_diagnostics, query.source.as_str(), outdated)
+            (&*answer.diagnostics, answer.omitted_diagnostics, query.source.as_str(), outdated && !props.is_answer_due)
         }
         None => (&[][..], 0, "", false),
     };

@@ -80,8 +80,9 @@ pub fn IrPane(Props { work, compilation, pointer }: &Props) -> Html {
     let code: Option<Rc<Code>> = shown.and_then(|shown| shown.answer.ir.clone());
     // It scrolls to a line that is chosen in the output too.
     let lit = if is_current { Pointer { in_editor: true, ..**pointer } } else { Pointer::default() };
+    let outdated = !is_current && !compilation.is_answer_due();
     html! {
-        <section class={classes!("view", (!is_current).then_some("outdated"))} aria-label="LLVM IR"
+        <section class={classes!("view", outdated.then_some("outdated"))} aria-label="LLVM IR"
             onmouseover={pointing(&point, false)} onclick={pointing(&point, true)}>
             if let Some(code) = code { <CodeView {code} document={work.document} function="" pointer={lit} {point} /> }
         </section>

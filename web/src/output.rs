@@ -66,7 +66,7 @@ pub fn Output(props: &Props) -> Html {
     let pointer = if lines_match { **pointer } else { Pointer::default() };
 
     let answer = shown.as_ref().map(|shown| &shown.answer);
-    let outdated = shown.is_some() && compilation.current(&work.query).is_none();
+    let outdated = shown.is_some() && !compilation.is_answer_due() && compilation.current(&work.query).is_none();
     let caveats = answer.map_or(&[][..], |answer| &answer.caveats);
     html! {
         <div class="output">
@@ -247,7 +247,7 @@ fn pointed_at(event: &MouseEvent) -> Option<Pointed> {
     let code = element.query_selector(".code").ok().flatten().unwrap_or_else(|| element.clone());
     Some(Pointed {
         origin: number("data-origin")?,
-        text: code.text_content()?.into(),
+        text: code.text_content()?.trim_end_matches('\n').to_owned().into(),
         row: number("data-row").map(|row| row as usize),
     })
 }

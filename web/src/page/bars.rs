@@ -136,8 +136,9 @@ pub fn view_bar(
         }
         _ => html!(),
     };
+    let is_due = compilation.is_answer_due();
     html! {<>
-        <div class="bar view-bar">
+        <div class={classes!("bar", "view-bar", is_due.then_some("answer-due"))}>
             <div role="tablist" aria-label="Views" onkeydown={move_between_tabs}>{for answer.views.iter().filter(|&&view| view != View::Repack).map(tab)}</div>
             if answer.views.contains(&View::Repack) {
                 <button aria-pressed={repacking.to_string()}
@@ -147,7 +148,7 @@ pub fn view_bar(
             if answer.functions.len() > 1 && (answer.view.shows_function() || answer.view == View::Code) { {function_menu(answer, shown.query.source == query.source, actions, point)} }
             {exports}
         </div>
-        <p class={classes!("quiet", "size", (!is_current).then_some("outdated"))}>if !has_failed { {size(answer)} }</p>
+        <p class={classes!("quiet", "size", (!is_current && !is_due).then_some("outdated"))}>if !has_failed { {size(answer)} }</p>
     </>}
 }
 

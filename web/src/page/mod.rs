@@ -25,7 +25,7 @@ use self::gallery::Gallery;
 use self::includes::Includes;
 use self::notice::Toast;
 use self::session::{EXAMPLE_PREFIX, Session, use_session, work_of_draft};
-use crate::compilation::{Status, use_compilation};
+use crate::compilation::use_compilation;
 use crate::diagnostics::Diagnostics;
 use crate::editor::{Editor, use_pointer, with_editor};
 use crate::front_end::IrPane;
@@ -126,7 +126,6 @@ fn Page(Props { examples }: &Props) -> Html {
     let settings = compilation.settings_in_effect(&work.query);
     let latest = compilation.latest_answer();
     let beside_passes = compilation.shown.as_ref().is_some_and(|shown| shown.answer.view == View::Passes);
-    let is_due = compilation.status == Status::Running && !compilation.shows_last_good;
     let file_count = work.query.files.len();
     let is_for_clang = work.query.language.is_some();
     let takes_files = file_count != 0 || is_for_clang || latest.is_some_and(|answer| answer.input == InputKind::Asm);
@@ -142,7 +141,7 @@ fn Page(Props { examples }: &Props) -> Html {
                 <ThemeSwitch />
             </div>
         </header>
-        <main class={classes!(beside_passes.then_some("beside-passes"), is_for_clang.then_some("with-ir"), is_due.then_some("answer-due"))}>
+        <main class={classes!(beside_passes.then_some("beside-passes"), is_for_clang.then_some("with-ir"))}>
             <div class="pane input">
                 <div class="bar">
                     <h2>{"Input"}</h2>
@@ -162,7 +161,7 @@ fn Page(Props { examples }: &Props) -> Html {
                 if is_for_clang { <div class="bar flags">{controls::text_field("Flags for clang", &work.query.flags, "-O2", actions.reform(Action::Flags))}</div> }
                 {introduction(&work, &session, &actions)}
                 <Editor handle={editor.clone()} work={work.clone()} actions={actions.clone()} latest={compilation.latest.clone()} pointer={pointer.clone()} />
-                <Diagnostics query={work.query.clone()} latest={compilation.latest.clone()} editor={editor.clone()} />
+                <Diagnostics query={work.query.clone()} latest={compilation.latest.clone()} is_answer_due={compilation.is_answer_due()} editor={editor.clone()} />
             </div>
             if is_for_clang {
                 <div class="pane ir">

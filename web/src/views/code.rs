@@ -18,7 +18,7 @@ use crate::output::Pointed;
 /// Up to this many lines, the others are there as plain text, so that the browser can find and select them.
 const MAX_PLAIN_LINES: usize = 2000;
 /// The window moves in steps of this many lines, and reaches as far beyond the viewport.
-const STRIDE: usize = 16;
+const STRIDE: usize = 8;
 /// No line is lower, in pixels.
 const MIN_LINE_HEIGHT: f64 = 16.0;
 
@@ -128,10 +128,10 @@ pub fn CodeView(Props { code, document, function, pointer, point, plot, mark }: 
 
     let screen = gloo::utils::window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or(1000.0);
     let first = top.saturating_sub(STRIDE).min(count);
-    let end = (first + (screen / MIN_LINE_HEIGHT) as usize + 3 * STRIDE).min(count);
+    let end = (*top + (screen / MIN_LINE_HEIGHT) as usize + 2 * STRIDE).min(count);
     let beyond = |lines: std::ops::Range<usize>| {
         if count <= MAX_PLAIN_LINES {
-            Html::from(&code.text[starts[lines.start]..starts[lines.end]])
+            html!(<span class="plain">{&code.text[starts[lines.start]..starts[lines.end]]}</span>)
         } else {
             html!(<div ~style={format!("height:calc(var(--row)*{})", lines.len())} />)
         }
@@ -176,13 +176,14 @@ struct RowProps {
 fn Row(RowProps { row, text, language, origin, slots, size, live, needs, class }: &RowProps) -> Html {
     let slot = if *slots == 0 { None } else { Some(slots.trailing_zeros().to_string()) };
     let size = if *size == 0 { None } else { Some(size.to_string()) };
-    html! {<>
+    html! {
         <span class={class.clone()} data-row={row.to_string()} data-origin={origin.to_string()} data-slot={slot}
-            data-size={size} data-live={live.map(|live| live.to_string())} data-needs={needs.clone()}>
+            data-size={size} data-live={live.map(|live| live.to_string())}>
             {highlight::code(text, *language)}
+            if let Some(needs) = needs { <span data-needs={needs.clone()} /> }
+            {"\n"}
         </span>
-        {"\n"}
-    </>}
+    }
 }
 
 /// The start of each line, and then the end of the text.

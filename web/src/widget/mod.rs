@@ -140,7 +140,7 @@ fn Live(LiveProps { original, edited, readonly, host }: &LiveProps) -> Html {
             <a href={(*playground).clone()} target="_blank" rel="noopener">{"Open in playground"}</a>
         </div>
         <Editor handle={editor.clone()} work={work.clone()} actions={actions.clone()} latest={compilation.latest.clone()} pointer={pointer.clone()} {readonly} />
-        <Diagnostics query={work.query.clone()} latest={compilation.latest.clone()} editor={editor.clone()} {readonly} />
+        <Diagnostics query={work.query.clone()} latest={compilation.latest.clone()} is_answer_due={compilation.is_answer_due()} editor={editor.clone()} {readonly} />
         <Output {work} {actions} {compilation} {pointer} editor={(!readonly).then_some(editor)} compact=true />
     </>}
 }
