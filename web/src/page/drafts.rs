@@ -3,8 +3,6 @@
 //! Tabs share that storage. A tab overwrites a draft only while it still holds the text that this tab last saw there,
 //! and when another tab overwrites the draft that it has open, it saves its own text as a new one.
 
-use std::cmp::Reverse;
-
 use backlit_views::Query;
 use js_sys::{Date, Math, Reflect};
 use wasm_bindgen::JsValue;
@@ -182,13 +180,12 @@ impl Drafts {
         self.waiting.push(OpenDraft { draft, last_seen: None });
     }
 
-    /// The newest first. Those that have found no room are among them, without a key.
+    /// In no order. Those that have found no room are among them, without a key.
     pub fn list(&self) -> Vec<Draft> {
         let mut drafts = local_storage().map(|storage| stored(&storage)).unwrap_or_default();
         for unsaved in self.waiting.iter().chain(&self.open).filter(|open| !open.is_saved()) {
             drafts.push(Draft { key: String::new(), ..unsaved.draft.clone() });
         }
-        drafts.sort_by_key(|draft| Reverse(draft.changed_at));
         drafts
     }
 
@@ -199,6 +196,6 @@ impl Drafts {
 
     /// The one that this tab worked on last, or else the newest.
     pub fn latest(&self) -> Option<Query> {
-        self.last_closed.clone().or_else(|| Some(self.list().into_iter().next()?.query))
+        self.last_closed.clone().or_else(|| Some(self.list().into_iter().max_by_key(|draft| draft.changed_at)?.query))
     }
 }
