@@ -36,20 +36,15 @@ pub(crate) struct Row {
 }
 
 pub(crate) const fn honoured(kind: SettingKind, names: &'static [&'static str], reason: &'static str) -> Row {
-    Row { kind, names, verdict: Verdict::Honoured, reason: for_manual(reason) }
+    Row { kind, names, verdict: Verdict::Honoured, reason }
 }
 
 pub(crate) const fn ignored(kind: SettingKind, names: &'static [&'static str], reason: &'static str) -> Row {
-    Row { kind, names, verdict: Verdict::Ignored, reason: for_manual(reason) }
+    Row { kind, names, verdict: Verdict::Ignored, reason }
 }
 
 pub(crate) const fn refused(kind: SettingKind, names: &'static [&'static str], reason: &'static str) -> Row {
     Row { kind, names, verdict: Verdict::Refused, reason }
-}
-
-/// Only a refusal shows its reason to the user. The others are for the manual, which a test writes.
-const fn for_manual(reason: &'static str) -> &'static str {
-    if cfg!(test) { reason } else { "" }
 }
 
 /// The rows that apply to one input.
