@@ -121,7 +121,9 @@ impl<'a> Printer<'a> {
         }
         match data.attributes {
             Some(written) => attributes.push(func.symbols.text(written).into()),
-            None if data.address.is_some() => attributes.push("machine-block-address-taken".into()),
+            None if data.address.is_some() && func.notes.is_none() => {
+                attributes.push("machine-block-address-taken".into())
+            }
             None => {}
         }
         if !attributes.is_empty() {

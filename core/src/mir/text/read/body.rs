@@ -125,11 +125,16 @@ impl<'a> Reader<'a> {
             let attributes = line.until_closed()?.rest();
             self.func[block].attributes = Some(self.text(attributes));
             if ENTERED_FROM_OUTSIDE.iter().any(|word| attributes.contains(word)) {
-                let label = format!("bb.{}", block.index());
-                self.func[block].address = Some(self.func.symbols.intern(SymbolKind::Label, &label));
+                self.take_address(block);
             }
         }
         line.expect_end("`:`").map(|()| block)
+    }
+
+    /// Makes the passes keep the block, and keep it apart.
+    fn take_address(&mut self, block: Block) {
+        let label = format!("bb.{}", block.index());
+        self.func[block].address = Some(self.func.symbols.intern(SymbolKind::Label, &label));
     }
 
     fn successors(&mut self, block: Block, mut line: Scanner<'a>) -> Result<(), Diagnostic> {
@@ -196,6 +201,9 @@ impl<'a> Reader<'a> {
             return Err(start.expected("an opcode"));
         }
         let name = line.since(start);
+        if line.peek() == Some(b':') && !line.rest().starts_with("::") {
+            return Err(start.expected("`successors:`, `liveins:` or an instruction"));
+        }
         inst.opcode = isa.opcode_named(name.rest()).unwrap_or(op::UNKNOWN);
         line.skip_blanks();
 
@@ -205,6 +213,10 @@ impl<'a> Reader<'a> {
             // AMDGPU's image opcodes are too many for its table. Its passes know them by their names.
             if !name.rest().starts_with("IMAGE_") {
                 self.unknown_opcodes.push(name);
+            }
+            // No pass could make it name another block.
+            for block in inst.operands.iter().filter_map(Operand::block) {
+                self.take_address(block);
             }
             inst.flags |= InstFlags::UNKNOWN_EFFECTS;
             inst.written = Some(self.text(&format!("{} {trailer}", name.rest())));
