@@ -48,7 +48,7 @@ pub enum Command {
     },
 }
 
-/// The flags of every subcommand that compiles.
+// The flags of every subcommand that compiles. clap would show a doc comment as the summary of each.
 #[derive(Args)]
 pub struct CodegenArgs {
     /// hexagon, arm or amdgpu [default: the input's, else hexagon]

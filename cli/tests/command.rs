@@ -41,6 +41,15 @@ fn wrong_usage_exits_with_2() {
 }
 
 #[test]
+fn the_help_of_each_subcommand_opens_with_its_summary() {
+    let overview = backlit(&["--help"], "").stdout;
+    for name in ["compile", "check", "analyze", "disassemble", "run", "pack", "explain", "passes"] {
+        let summary = overview.lines().find_map(|line| line.trim().strip_prefix(name)).unwrap().trim();
+        assert_eq!(backlit(&[name, "--help"], "").stdout.lines().next(), Some(summary));
+    }
+}
+
+#[test]
 fn json_goes_to_the_output_file() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("report.json");
