@@ -251,7 +251,7 @@ impl Function {
         let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
         self.known.push(known_bits::infer(self, op, ty, args).unwrap_or(KnownBits::UNKNOWN));
         self.has_vectors |= ty.is_vector();
-        self.args.extend(args.iter().copied());
+        self.args.extend_from_slice(args);
         self.nodes.push(Node { op, ty, flags: Flags::empty(), span, block: block.into(), first_arg, arg_count })
     }
 

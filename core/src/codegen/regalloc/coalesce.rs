@@ -5,8 +5,6 @@
 //! After `setjmp`, a value that looks dead may be read again when the call returns for the second time. Its spill slot
 //! must then still hold it, so in such a function a register that lives across a call merges with no other.
 
-use std::cmp::Reverse;
-
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
@@ -48,8 +46,7 @@ pub(crate) fn run_on(func: &mut Function, cx: &mut MirPassCx<'_>, is_wanted: fn(
         copies.retain(|copy| !crosses_call[copy.to.reg.index()] && !crosses_call[copy.from.reg.index()]);
     }
     let mut webs = Webs::new(func, &liveness);
-    // The bits of positive floats are in the order of their values.
-    copies.sort_by_cached_key(|copy| Reverse(copy.frequency.to_bits()));
+    copies.sort_by(|a, b| b.frequency.total_cmp(&a.frequency));
 
     let mut kept = Vec::new();
     for copy in &copies {

@@ -135,7 +135,6 @@ impl Allocator<'_, '_> {
         let list = &self.intervals.list;
         let new: SmallVec<[_; MAX_DISPLACED + 1]> =
             moves.iter().map(|&(id, candidate)| (list[id].reg, self.order_of(&list[id]).regs[candidate])).collect();
-        let new = &new[..];
         let register = |operand: &Operand| match operand.virt() {
             Some(reg) => new.iter().find(|moved| moved.0 == reg).map(|moved| moved.1).or(self.latest[reg.index()]),
             None => operand.phys(),
