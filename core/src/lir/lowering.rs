@@ -119,7 +119,7 @@ pub(crate) trait TargetLowering: Any {
     /// `action` is asked about vectors only at legal types. The selector must take their constants, phis and bitcasts,
     /// and `Concat`, `LowLanes` and `HighLanes` from one legal type to another. Without `i64`, lanes of 32 bits need
     /// `ExtractLane` and `InsertLane`.
-    fn vector_home(&self, _ty: Type) -> Option<Type> {
+    fn vector_register_type(&self, _ty: Type) -> Option<Type> {
         None
     }
 

@@ -285,7 +285,7 @@ impl Legalizer<'_> {
         }
         made.signature.results = self.part_types(source.result.ty).into_iter().map(|ty| Part::plain(ty, 0)).collect();
         let mut types = made.signature.params.iter().chain(&made.signature.results).map(|part| part.ty);
-        if let Some(ty) = types.find(|&ty| ty.is_vector() && self.b.subtarget.vector_home(ty) != Some(ty)) {
+        if let Some(ty) = types.find(|&ty| ty.is_vector() && self.b.subtarget.vector_register_type(ty) != Some(ty)) {
             return self.unsupported(format_args!("`{}`: no register holds a `{ty}`", made.intrinsic));
         }
         Ok(self.b.call(made, &operands))

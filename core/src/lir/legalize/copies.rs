@@ -105,9 +105,12 @@ impl Legalizer<'_> {
 fn vector_bytes(b: &Builder<'_>, size: Option<u64>, align: u32) -> Option<u32> {
     let is_whole = |&bytes: &u32| {
         let (ty, access) = (type_of_size(bytes), MemAccess::new(MemFlags::STORE, bytes, align));
-        b.subtarget.vector_home(ty) == Some(ty) && b.subtarget.is_whole_vector_access(ty, &access)
+        b.subtarget.vector_register_type(ty) == Some(ty) && b.subtarget.is_whole_vector_access(ty, &access)
     };
-    let size = size.filter(|_| b.func.has_vectors)?;
+    if !b.func.has_vectors {
+        return None;
+    }
+    let size = size?;
     [128, 64].into_iter().filter(|&bytes| bytes <= align && size.is_multiple_of(bytes.into())).find(is_whole)
 }
 

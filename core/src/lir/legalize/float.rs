@@ -55,7 +55,7 @@ impl Legalizer<'_> {
         let is_half = self.pool.float_kind(lanes[0].ty) == Some(FloatKind::Half);
         if op == Op::Fma
             && is_half
-            && self.b.subtarget.vector_home(pair) == Some(pair)
+            && self.b.subtarget.vector_register_type(pair) == Some(pair)
             && self.b.is_native(op, pair, pair)
         {
             let args: Values = lanes.iter().map(|lane| self.b.splat(pair, lane.parts[0])).collect();

@@ -58,7 +58,7 @@ impl Legalizer<'_> {
             return self.passed_form(ty, None);
         }
         let form = self.passed_form(ty, Some(CallingConvention::C))?;
-        Ok(match self.whole_type(ty).filter(|&whole| self.b.subtarget.vector_home(whole) == Some(whole)) {
+        Ok(match self.whole_type(ty).filter(|&whole| self.b.subtarget.vector_register_type(whole) == Some(whole)) {
             Some(part) if form.count > 1 && form.is_packed && !part.is_mask() => {
                 PassedForm { scalar: Scalar { bits: part.bits(), part, count: 1 }, count: 1, ..form }
             }
@@ -106,7 +106,7 @@ impl Legalizer<'_> {
         }
         let promoted = if form.lane.bits == whole.lane_bits() { whole } else { whole.with_lane_bits(form.lane.bits) };
         let lanes = Some(piece.bits() / form.lane.bits).filter(|&lanes| lanes > 1 || whole.lanes() == 1)?;
-        Some(promoted.with_lanes(lanes)).filter(|&own| self.b.subtarget.vector_home(own).is_some())
+        Some(promoted.with_lanes(lanes)).filter(|&own| self.b.subtarget.vector_register_type(own).is_some())
     }
 
     /// The reverse of [`Self::pack_passed`].

@@ -83,7 +83,7 @@ impl Legalizer<'_> {
             return lower(self, &whole.collect::<SmallVec<[_; 3]>>());
         }
         // On a target that packs only narrow lanes, one lane to a register is what everyone expects.
-        if lanes > 2 && self.b.subtarget.vector_home(Type::vector(LaneType::I32, 4)).is_some() {
+        if lanes > 2 && self.b.subtarget.vector_register_type(Type::vector(LaneType::I32, 4)).is_some() {
             let ty = operands.iter().map(|&(ty, _)| ty).rfind(|&ty| self.pool.lanes(ty).is_some());
             self.scalarized.extend(ty.map(|ty| (self.b.span, ty)));
         }

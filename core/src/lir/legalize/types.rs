@@ -6,7 +6,7 @@
 //! | other integers, pointers | as an [`Int`]: one `i32`, or `i64` limbs |
 //! | `float`, `double` | one `f32` or `f64` |
 //! | other floats | their bits, as an integer |
-//! | vectors that the target has a home for | one vector: see [`whole`](super::whole) |
+//! | vectors that have a register type | one vector: see [`whole`](super::whole) |
 //! | other vectors, arrays, structs | the parts of their members, in order |
 
 use smallvec::{SmallVec, smallvec};

@@ -67,7 +67,7 @@ impl Legalizer<'_> {
 
     fn whole_funnel(&mut self, is_left: bool, [high, low]: [Value; 2], count: Value) -> Option<Value> {
         let (ty, b) = (self.b.ty(high), &mut self.b);
-        if ty.lane_bits() >= 32 && b.subtarget.vector_home(ty)?.lanes() <= 2 {
+        if ty.lane_bits() >= 32 && b.subtarget.vector_register_type(ty)?.lanes() <= 2 {
             return None;
         }
         let last = i64::from(ty.lane_bits()) - 1;

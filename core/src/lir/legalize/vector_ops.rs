@@ -54,7 +54,7 @@ impl Legalizer<'_> {
     fn whole_arithmetic(&mut self, data: &InstData, ty: Type, args: &[Value]) -> Option<Value> {
         let (x, y) = (args[0], args[args.len() - 1]);
         let (from, b) = (self.b.ty(x), &mut self.b);
-        let can_compare = b.subtarget.vector_home(from.as_mask()).is_some() && !from.is_mask();
+        let can_compare = b.subtarget.vector_register_type(from.as_mask()).is_some() && !from.is_mask();
         match data.op {
             ir::Op::Binary(op) if op.is_float() => self.if_native(operation(op), ty, args, promises(data.flags)),
             ir::Op::Binary(op) if ty.is_mask() => {
@@ -97,7 +97,7 @@ impl Legalizer<'_> {
         if let Some(native) = self.if_native(op, ty, args, Flags::empty()) {
             return Some(native);
         }
-        self.b.subtarget.vector_home(ty.as_int())?;
+        self.b.subtarget.vector_register_type(ty.as_int())?;
         let (b, sign) = (&mut self.b, 1 << (ty.lane_bits() - 1));
         let bits = b.as_int(args[0]);
         let mut changed = if op == Op::FNeg { b.imm(Op::Xor, bits, sign) } else { b.imm(Op::And, bits, !sign) };
@@ -126,7 +126,7 @@ impl Legalizer<'_> {
             let [x, y] = if ty.is_mask() { self.matched_masks([x, y]) } else { [x, y] };
             return Some(self.b.select(condition, x, y));
         } else if !ty.is_mask() {
-            self.b.subtarget.vector_home(ty.as_mask())?;
+            self.b.subtarget.vector_register_type(ty.as_mask())?;
             let mask = self.b.resize_mask(condition, ty.lane_bits());
             return Some(self.b.blend(mask, x, y));
         } else if self.b.func.constant(x) == Some(-1) {
@@ -147,7 +147,7 @@ impl Legalizer<'_> {
             CastOp::SiToFp => Op::SignedToFloat,
             CastOp::UiToFp => Op::UnsignedToFloat,
             _ if ty.is_mask() => {
-                self.b.subtarget.vector_home(self.b.ty(x).as_mask())?;
+                self.b.subtarget.vector_register_type(self.b.ty(x).as_mask())?;
                 let bits = self.b.imm(Op::And, x, 1);
                 return Some(self.b.cmp_imm(Cond::Ugt, bits, 0));
             }

@@ -1,6 +1,6 @@
 //! The two forms of a vector: whole, as one part of a vector type, or as the parts of its lanes.
 //!
-//! A vector is whole if the target has a home for it. The code for single lanes serves all other vectors, and the
+//! A vector is whole if it has a register type. The code for single lanes serves all other vectors, and the
 //! operations that have no vector form.
 
 use smallvec::smallvec;
@@ -20,11 +20,12 @@ impl Legalizer<'_> {
 
     fn whole_vector(&self, element: ir::Type, lanes: u32) -> Option<Type> {
         let with = |lane| Type::vector(lane, lanes.next_power_of_two());
-        let home = |lane| self.b.subtarget.vector_home(with(lane));
+        let register_type = |lane| self.b.subtarget.vector_register_type(with(lane));
         let lane = match (&self.pool[element], self.scalar(element).bits) {
             _ if u64::from(lanes) > MAX_PARTS => return None,
             (_, 1) => {
-                let is_one_piece = |&lane: &LaneType| home(lane).is_some_and(|home| home.lanes() >= lanes);
+                let is_one_piece =
+                    |&lane: &LaneType| register_type(lane).is_some_and(|register| register.lanes() >= lanes);
                 [LaneType::M32, LaneType::M16].into_iter().find(is_one_piece).unwrap_or(LaneType::M8)
             }
             (TypeData::Float(FloatKind::Half), _) => LaneType::F16,
@@ -33,7 +34,7 @@ impl Legalizer<'_> {
             (_, bits @ (8 | 16 | 32 | 64)) if self.pool.bits(element) == bits.into() => LaneType::int(bits),
             _ => return None,
         };
-        home(lane).map(|_| with(lane))
+        register_type(lane).map(|_| with(lane))
     }
 
     #[inline]
@@ -88,8 +89,9 @@ impl Legalizer<'_> {
     /// Whether the lanes of such a vector are as good to have as the whole, so that they are not gathered until a user
     /// asks for that.
     pub fn may_stay_in_lanes(&self, ty: ir::Type) -> bool {
-        let are_registers = |home: Type| home.is_mask() || (home.lane_bits() >= 32 && home.lanes() <= 2);
-        self.whole_type(ty).and_then(|whole| self.b.subtarget.vector_home(whole)).is_some_and(are_registers)
+        let are_registers =
+            |register: Type| register.is_mask() || (register.lane_bits() >= 32 && register.lanes() <= 2);
+        self.whole_type(ty).and_then(|whole| self.b.subtarget.vector_register_type(whole)).is_some_and(are_registers)
     }
 
     /// The parts of an operand's lanes.

@@ -380,10 +380,10 @@ impl Reducer<'_, '_> {
             self.b.subtarget.is_free_offset(member.ty, member.size, i64::from(member.offset) - i64::from(lowest))
         };
         let plain = if group.members.iter().all(reaches) { lowest } else { group.members[0].offset };
-        let most_negative = if self.b.func.attributes.optimize_size { 0 } else { MAX_NEGATIVE_OFFSETS };
+        let max_negative = if self.b.func.attributes.optimize_size { 0 } else { MAX_NEGATIVE_OFFSETS };
         let suits = |last: &Member| {
             let negative = group.members.iter().filter(|member| member.offset < last.offset);
-            !self.b.subtarget.prefers_positive_offsets() || negative.count() <= most_negative
+            !self.b.subtarget.prefers_positive_offsets() || negative.count() <= max_negative
         };
         let anchor = self.post_increment_member(group).filter(suits).map_or(plain, |last| last.offset);
         let counters = &self.induction.counters;

@@ -91,7 +91,7 @@ fn truncated(b: &mut Builder<'_>, values: &[Value]) -> Values {
 /// `op` on the low halves of the lanes, extended again.
 fn narrowed(b: &mut Builder<'_>, op: Op, args: &[Value], extension: Extension) -> Option<Value> {
     let (bits, narrow) = (b.ty(args[0]).lane_bits(), narrow_type(b, args[0]));
-    b.subtarget.vector_home(narrow)?;
+    b.subtarget.vector_register_type(narrow)?;
     let args = truncated(b, args);
     let result = make(b, op, narrow, &args);
     Some(b.resize_lanes(result, bits, extension))

@@ -1,6 +1,6 @@
 //! The builder's shorthands for vectors.
 
-use super::{Picks, home, native_lanes};
+use super::{Picks, native_lanes, register_type};
 use crate::lir::op::LanesId;
 use crate::lir::{Builder, Cond, Extension, Function, Op, Type, Value, Values};
 
@@ -201,7 +201,7 @@ impl Builder<'_> {
 
     /// The bits of a vector from bit `32 * index` on, as an `i32`.
     pub fn vector_word(&mut self, vector: Value, index: u32) -> Value {
-        let register = home(self.subtarget, self.ty(vector));
+        let register = register_type(self.subtarget, self.ty(vector));
         let words = register.bits() / 32;
         let piece = self.piece_of(vector, register.lanes(), index / words);
         if words == 1 {
@@ -219,7 +219,7 @@ impl Builder<'_> {
 
     /// The vector that starts with the bits of these words.
     pub fn vector_of_words(&mut self, ty: Type, words: &[Value]) -> Value {
-        let register = home(self.subtarget, ty);
+        let register = register_type(self.subtarget, ty);
         let make = |words: &[Value]| {
             if register.bits() == 32 {
                 return self.bitcast(words[0], register);

@@ -32,7 +32,9 @@ pub(super) fn compose(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> 
         }
         ZExt | SExt | Truncate => resize_by_shuffle(b, op, ty, x),
         // Two words take fewer scalar instructions than any of the sequences below.
-        _ if !ty.has_int_lanes() || (ty.lane_bits() >= 32 && super::home(b.subtarget, ty).lanes() <= 2) => None,
+        _ if !ty.has_int_lanes() || (ty.lane_bits() >= 32 && super::register_type(b.subtarget, ty).lanes() <= 2) => {
+            None
+        }
         Abs => {
             let negated = b.subtract_from(0, x);
             Some(b.binary(SMax, x, negated))
@@ -80,7 +82,7 @@ fn compare(b: &mut Builder<'_>, ty: Type, forms: [Op; 3], x: Value, y: Value) ->
 fn resize_by_shuffle(b: &mut Builder<'_>, op: Op, ty: Type, x: Value) -> Option<Value> {
     let (narrow, wide) = if op == Op::Truncate { (ty, b.ty(x)) } else { (b.ty(x), ty) };
     super::shuffle::register_type(b, narrow)?;
-    b.subtarget.vector_home(wide)?;
+    b.subtarget.vector_register_type(wide)?;
     if op == Op::Truncate {
         let halves = b.bitcast(x, wide.regrouped(narrow.lane_bits()));
         return Some(b.shuffle(&[halves], (0..ty.lanes()).map(|lane| Some(2 * lane))));
@@ -157,7 +159,7 @@ fn multiply(b: &mut Builder<'_>, op: Op, x: Value, y: Value) -> Option<Value> {
 fn shift_bytes(b: &mut Builder<'_>, op: Op, x: Value, count: Value) -> Option<Value> {
     let (ty, logical) = (b.ty(x), if op == Op::Shl { op } else { Op::LShr });
     // The pairs must lie in the same registers as the bytes.
-    let lanes = super::home(b.subtarget, ty).lanes().max(ty.lanes());
+    let lanes = super::register_type(b.subtarget, ty).lanes().max(ty.lanes());
     let pairs = ty.with_lanes(lanes).regrouped(16);
     if !b.has_vector_op(logical, pairs, pairs) {
         return None;
@@ -221,7 +223,7 @@ fn swap_bytes(b: &mut Builder<'_>, x: Value) -> Value {
     let ty = b.ty(x);
     if ty.lane_bits() == 8 {
         return x;
-    } else if b.subtarget.vector_home(ty.regrouped(8)).is_none() {
+    } else if b.subtarget.vector_register_type(ty.regrouped(8)).is_none() {
         return (3..ty.lane_bits().ilog2()).fold(x, |x, power| swap_fields(b, x, 1 << power));
     }
     let bytes = b.bitcast(x, ty.regrouped(8));

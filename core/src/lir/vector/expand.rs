@@ -3,7 +3,7 @@
 //! An operation that works lane by lane is split or widened to the length at which it is native. Without one, it is
 //! [composed](super::compose) of other vector operations, and failing that done on scalars.
 
-use super::{compose, home, is_legal, lanes, memory, native_lanes, shuffle};
+use super::{compose, is_legal, lanes, memory, native_lanes, register_type, shuffle};
 use crate::diagnostics::{Remark, Span};
 use crate::lir::{Builder, Extension, Flags, Op, Type, Value, Values};
 
@@ -117,7 +117,7 @@ fn on_scalars(b: &mut Builder<'_>, op: Op, ty: Type, from: Type, mut args: Value
 
 /// Phis of a legal type in the current block, and the value of type `ty` that they stand for.
 pub(in crate::lir) fn legal_phi(b: &mut Builder<'_>, ty: Type) -> (Values, Value) {
-    let register = home(b.subtarget, ty);
+    let register = register_type(b.subtarget, ty);
     debug_assert!(is_legal(b.subtarget, register));
     let phis: Values = (0..ty.lanes().div_ceil(register.lanes())).map(|_| b.phi(register)).collect();
     let joined = b.join(&phis);

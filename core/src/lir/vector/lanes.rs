@@ -1,7 +1,7 @@
 //! Expands bitcasts of vectors, and the accesses to single lanes.
 
 use super::simplify::known_lane;
-use super::{home, is_legal};
+use super::{is_legal, register_type};
 use crate::lir::{Builder, Cond, Extension, Op, Type, Value, Values};
 
 pub(super) fn bitcast(b: &mut Builder<'_>, ty: Type, x: Value) -> Option<Value> {
@@ -54,7 +54,7 @@ enum Step {
 }
 
 fn step(b: &Builder<'_>, op: Op, ty: Type) -> Step {
-    let register = home(b.subtarget, ty);
+    let register = register_type(b.subtarget, ty);
     match ty.lane_bits() {
         _ if ty.lanes() < register.lanes() => Step::Widen(register.lanes()),
         _ if ty.lanes() > register.lanes() => Step::Split,
@@ -165,7 +165,10 @@ pub(super) fn insert(b: &mut Builder<'_>, vector: Value, scalar: Value, index: V
 fn insert_in_word(b: &mut Builder<'_>, vector: Value, scalar: Value, index: Value) -> Value {
     let ty = b.ty(vector);
     let ((word_index, first_bit), words) = (place_in_word(b, index, ty.lane_bits()), as_words(b, vector));
-    let known = b.func.constant(word_index).filter(|_| ty.bits() > 32).and_then(|at| known_lane(b, words, at as u32));
+    let known = match b.func.constant(word_index) {
+        Some(at) if ty.bits() > 32 => known_lane(b, words, at as u32),
+        _ => None,
+    };
     let old = match known {
         Some(word) => word,
         None if ty.bits() == 32 => words,

@@ -1,6 +1,6 @@
 //! Expands loads and stores of vectors. An access that is smaller than its type covers the lowest lanes.
 
-use super::{home, is_legal, native_lanes};
+use super::{is_legal, native_lanes, register_type};
 use crate::lir::{Builder, Extension, Op, Type, Value, Values};
 use crate::mir::MemAccess;
 
@@ -11,11 +11,11 @@ fn part(b: &mut Builder<'_>, address: Value, whole: MemAccess, offset: u32, size
 
 /// Whether a vector that the target cannot access at once is accessed as two.
 fn is_split(b: &Builder<'_>, ty: Type) -> bool {
-    ty.lanes() > home(b.subtarget, ty).lanes() || (ty.bits() > 64 && is_legal(b.subtarget, ty.halved()))
+    ty.lanes() > register_type(b.subtarget, ty).lanes() || (ty.bits() > 64 && is_legal(b.subtarget, ty.halved()))
 }
 
 pub(super) fn load(b: &mut Builder<'_>, ty: Type, address: Value, access: MemAccess) -> Option<Value> {
-    let register = home(b.subtarget, ty);
+    let register = register_type(b.subtarget, ty);
     if ty.lanes() < register.lanes() {
         let widened = b.load(register, address, access, Extension::Zero);
         return Some(b.with_lanes(widened, ty.lanes()));
@@ -44,9 +44,9 @@ pub(super) fn load(b: &mut Builder<'_>, ty: Type, address: Value, access: MemAcc
 }
 
 pub(super) fn store(b: &mut Builder<'_>, address: Value, value: Value, access: MemAccess) -> Option<Value> {
-    let (ty, register) = (b.ty(value), home(b.subtarget, b.ty(value)));
-    // A value that has no legal type is stored from the registers that it is in, even if they are not its home.
-    let form = Some(b.func.op(value)).filter(|_| ty != register);
+    let (ty, register) = (b.ty(value), register_type(b.subtarget, b.ty(value)));
+    // A value without a legal type is stored from the registers that hold it, even if those are of another type.
+    let form = if ty == register { None } else { Some(b.func.op(value)) };
     if ty == register && b.subtarget.is_whole_vector_access(ty, &access) {
         return None;
     } else if b.func.op(value) == Op::Undef && !access.is_ordered() {

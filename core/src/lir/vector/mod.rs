@@ -1,9 +1,10 @@
 //! Vectors in the legal IR.
 //!
-//! The legalizer keeps a vector whole, at any length, if the target has a *home* for it: see
-//! [`TargetLowering::vector_home`]. A type that is its own home is *legal*. `expand-ops` then rebuilds each operation
-//! from ones that are native on legal types. A value of another type lives on only as a `Concat`, `LowLanes` or
-//! `HighLanes` of other values, which its users look through, so that none of them is left for the selector.
+//! The legalizer keeps a vector whole, at any length, if the target has a *register type* for it: see
+//! [`TargetLowering::vector_register_type`]. A type that is its own register type is *legal*. `expand-ops` then
+//! rebuilds each operation from ones that are native on legal types. A value of another type lives on only as a
+//! `Concat`, `LowLanes` or `HighLanes` of other values, which its users look through, so that none of them is left for
+//! the selector.
 
 mod build;
 mod compose;
@@ -29,20 +30,20 @@ pub(crate) fn involves_vector(func: &Function, ty: Type, args: &[Value]) -> bool
 }
 
 pub(super) fn is_legal(subtarget: &dyn TargetLowering, ty: Type) -> bool {
-    !ty.is_vector() || subtarget.vector_home(ty) == Some(ty)
+    !ty.is_vector() || subtarget.vector_register_type(ty) == Some(ty)
 }
 
 /// The legal type that holds the pieces of a vector.
-fn home(subtarget: &dyn TargetLowering, ty: Type) -> Type {
-    subtarget.vector_home(ty).unwrap_or(ty)
+fn register_type(subtarget: &dyn TargetLowering, ty: Type) -> Type {
+    subtarget.vector_register_type(ty).unwrap_or(ty)
 }
 
 /// How many lanes at a time the target does an operation on, if it has it. The widest type picks the registers.
 pub(super) fn native_lanes(subtarget: &dyn TargetLowering, op: Op, result: Type, operand: Type) -> Option<u32> {
     let width = |ty: Type| (ty.is_vector(), ty.lane_bits(), !ty.is_mask());
     let widest = if width(operand) > width(result) { operand } else { result };
-    let at_home = subtarget.vector_home(widest)?.lanes();
-    [at_home, at_home / 2, at_home * 2].into_iter().filter(|&lanes| lanes > 0).find(|&lanes| {
+    let per_register = subtarget.vector_register_type(widest)?.lanes();
+    [per_register, per_register / 2, per_register * 2].into_iter().filter(|&lanes| lanes > 0).find(|&lanes| {
         let (result, operand) = (result.with_lanes(lanes), operand.with_lanes(lanes));
         is_legal(subtarget, result)
             && is_legal(subtarget, operand)

@@ -8,14 +8,14 @@ use crate::lir::op::LanesId;
 use crate::lir::{Builder, Function, Op, Type, Value, Values};
 
 /// Where a lane of a result comes from: a vector, and a lane of it.
-type Source = Option<(Value, u32)>;
+type LaneSource = Option<(Value, u32)>;
 
 /// The type at which the target shuffles such vectors.
 pub(super) fn register_type(b: &Builder<'_>, ty: Type) -> Option<Type> {
     native_lanes(b.subtarget, Op::Shuffle(LanesId::reserved_value()), ty, ty).map(|lanes| ty.with_lanes(lanes))
 }
 
-fn sources(func: &Function, args: &[Value], picks: &[Option<u32>]) -> Vec<Source> {
+fn sources(func: &Function, args: &[Value], picks: &[Option<u32>]) -> Vec<LaneSource> {
     let each = func.ty(args[0]).lanes();
     let source =
         |pick: u32| Some((args[(pick / each) as usize], pick % each)).filter(|(arg, _)| func.op(*arg) != Op::Undef);
@@ -23,7 +23,7 @@ fn sources(func: &Function, args: &[Value], picks: &[Option<u32>]) -> Vec<Source
 }
 
 /// The vector and its first lane, if all lanes follow in order from one that is a multiple of their number.
-fn run_of(lanes: &[Source]) -> Option<(Value, u32)> {
+fn run_of(lanes: &[LaneSource]) -> Option<(Value, u32)> {
     let mut defined =
         lanes.iter().zip(0..).filter_map(|(lane, at)| lane.map(|(from, lane)| (from, lane.wrapping_sub(at))));
     let first = defined.next().filter(|(_, start)| start % lanes.len() as u32 == 0)?;
@@ -36,11 +36,11 @@ pub(super) fn simplify(b: &mut Builder<'_>, ty: Type, args: &[Value], picks: &[O
     if lanes.iter().flatten().all(|&(from, _)| b.func.op(from).is_leaf()) {
         return constant(b, ty, &lanes);
     } else if b.func.is_expanded {
-        return run_of(&lanes).filter(|_| each == ty.lanes()).map(|(whole, _)| whole);
+        return if each == ty.lanes() { run_of(&lanes).map(|(whole, _)| whole) } else { None };
     }
     // Whole operands, or whole parts of one, need no shuffle.
     let length = each.min(ty.lanes());
-    let is_unused = |part: &[Source]| part.iter().all(Option::is_none);
+    let is_unused = |part: &[LaneSource]| part.iter().all(Option::is_none);
     if lanes.chunks(length as usize).all(|part| is_unused(part) || run_of(part).is_some()) {
         let cut = |part| match run_of(part) {
             Some((whole, start)) => b.piece_of(whole, length, start / length),
@@ -57,8 +57,8 @@ pub(super) fn simplify(b: &mut Builder<'_>, ty: Type, args: &[Value], picks: &[O
 }
 
 /// The lanes that come from constants, with a copy of one of them in the others.
-fn constant(b: &mut Builder<'_>, ty: Type, lanes: &[Source]) -> Option<Value> {
-    let known = |lane: &Source| match lane.map(|(from, lane)| (b.func.op(from), lane))? {
+fn constant(b: &mut Builder<'_>, ty: Type, lanes: &[LaneSource]) -> Option<Value> {
+    let known = |lane: &LaneSource| match lane.map(|(from, lane)| (b.func.op(from), lane))? {
         (Op::Const(bits), _) => Some(bits),
         (Op::ConstVector(list), lane) => Some(b.func.lane_list(list)[lane as usize]),
         _ => None,
@@ -77,7 +77,7 @@ pub(super) fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> O
         Op::HighLanes => (ty.lanes()..from.lanes()).map(Some).collect(),
         _ => (0..ty.lanes()).map(Some).collect(),
     };
-    let mut lanes: Vec<Source> = sources(b.func, args, &picks).into_iter().map(|lane| origin(b, lane?)).collect();
+    let mut lanes: Vec<LaneSource> = sources(b.func, args, &picks).into_iter().map(|lane| origin(b, lane?)).collect();
     match run_of(&lanes) {
         Some((whole, _)) if b.ty(whole) == ty => return Some(whole),
         _ if !ty.is_mask() => return Some(assemble(b, ty, &lanes)),
@@ -94,7 +94,7 @@ pub(super) fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Value]) -> O
 }
 
 /// The constant or the value of a legal type that a lane lies in.
-fn origin(b: &Builder<'_>, (mut vector, mut lane): (Value, u32)) -> Source {
+fn origin(b: &Builder<'_>, (mut vector, mut lane): (Value, u32)) -> LaneSource {
     loop {
         let (args, ty) = (b.func.args(vector), b.ty(vector));
         (vector, lane) = match b.func.op(vector) {
@@ -107,7 +107,7 @@ fn origin(b: &Builder<'_>, (mut vector, mut lane): (Value, u32)) -> Source {
     }
 }
 
-fn distinct(lanes: &[Source]) -> Values {
+fn distinct(lanes: &[LaneSource]) -> Values {
     let mut found = Values::new();
     for &(from, _) in lanes.iter().flatten() {
         if !found.contains(&from) {
@@ -118,7 +118,7 @@ fn distinct(lanes: &[Source]) -> Values {
 }
 
 /// The vector of type `ty` that has these lanes.
-fn assemble(b: &mut Builder<'_>, ty: Type, lanes: &[Source]) -> Value {
+fn assemble(b: &mut Builder<'_>, ty: Type, lanes: &[LaneSource]) -> Value {
     let Some(register) = register_type(b, ty) else { return through_scalars(b, ty, lanes) };
     let (length, mut lanes) = (register.lanes(), lanes.to_vec());
     lanes.resize(lanes.len().max(length as usize), None);
@@ -140,7 +140,7 @@ fn assemble(b: &mut Builder<'_>, ty: Type, lanes: &[Source]) -> Value {
 }
 
 /// One register for each so many lanes.
-fn registers(b: &mut Builder<'_>, ty: Type, lanes: &[Source]) -> Values {
+fn registers(b: &mut Builder<'_>, ty: Type, lanes: &[LaneSource]) -> Values {
     let length = ty.lanes() as usize;
     if lanes.len() > length && lanes.chunks(length).any(|piece| distinct(piece).len() > 2) {
         let [even, odd] = [0, 1].map(|first| lanes.iter().skip(first).step_by(2).copied().collect::<Vec<_>>());
@@ -156,7 +156,7 @@ fn registers(b: &mut Builder<'_>, ty: Type, lanes: &[Source]) -> Values {
     lanes.chunks(length).map(|piece| register(b, ty, piece.to_vec())).collect()
 }
 
-fn register(b: &mut Builder<'_>, ty: Type, mut lanes: Vec<Source>) -> Value {
+fn register(b: &mut Builder<'_>, ty: Type, mut lanes: Vec<LaneSource>) -> Value {
     if let Some(constants) = constant(b, ty, &lanes) {
         for (lane, at) in lanes.iter_mut().zip(0..) {
             *lane = lane.map(|(from, lane)| if b.func.op(from).is_leaf() { (constants, at) } else { (from, lane) });
@@ -185,7 +185,7 @@ fn pick(ty: Type, pair: [Value; 2], (from, lane): (Value, u32)) -> Option<u32> {
 }
 
 /// Replaces two inputs by one that has all lanes that are wanted of them, by the cheapest shuffle that can do so.
-fn merge(b: &mut Builder<'_>, ty: Type, pair: [Value; 2], lanes: &mut [Source]) {
+fn merge(b: &mut Builder<'_>, ty: Type, pair: [Value; 2], lanes: &mut [LaneSource]) {
     let length = ty.lanes();
     let wanted: Picks = lanes.iter().map(|lane| pick(ty, pair, (*lane)?)).collect();
     let mut in_place = vec![None; length as usize];
@@ -201,15 +201,15 @@ fn merge(b: &mut Builder<'_>, ty: Type, pair: [Value; 2], lanes: &mut [Source]) 
     };
     let merged = b.shuffle(&pair, picks.iter().copied());
     for ((lane, wanted), own) in lanes.iter_mut().zip(wanted).zip(0..).filter(|((_, wanted), _)| wanted.is_some()) {
-        let found = picks.iter().position(|&pick| pick == wanted).filter(|_| picks[own as usize] != wanted);
+        let found = if picks[own as usize] == wanted { None } else { picks.iter().position(|&pick| pick == wanted) };
         *lane = Some((merged, found.map_or(own, |at| at as u32)));
     }
 }
 
 /// Moves whole words if it can, and else single lanes.
-fn through_scalars(b: &mut Builder<'_>, ty: Type, lanes: &[Source]) -> Value {
+fn through_scalars(b: &mut Builder<'_>, ty: Type, lanes: &[LaneSource]) -> Value {
     let per_word = (32 / ty.lane_bits()).max(1);
-    let is_word = |word: &[Source]| word.iter().all(Option::is_none) || run_of(word).is_some();
+    let is_word = |word: &[LaneSource]| word.iter().all(Option::is_none) || run_of(word).is_some();
     if ty.lane_bits() < 32 && ty.bits() >= 32 && lanes.chunks(per_word as usize).all(is_word) {
         let fetch = |word| match run_of(word) {
             Some((from, start)) => b.vector_word(from, start / per_word),
@@ -218,7 +218,7 @@ fn through_scalars(b: &mut Builder<'_>, ty: Type, lanes: &[Source]) -> Value {
         let words: Values = lanes.chunks(per_word as usize).map(fetch).collect();
         return b.vector_of_words(ty, &words);
     }
-    let fetch = |lane: &Source| match *lane {
+    let fetch = |lane: &LaneSource| match *lane {
         Some((from, lane)) => b.extract(from, lane),
         None => b.undef(ty.scalar()),
     };

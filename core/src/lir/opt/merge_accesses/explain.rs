@@ -29,7 +29,7 @@ struct Access {
     wrapping_index: Option<WrappingIndex>,
 }
 
-struct Reason {
+struct Blocker {
     why: String,
     label: Option<(Span, &'static str)>,
     help: Option<String>,
@@ -38,7 +38,7 @@ struct Reason {
 
 /// The accesses of a group that stay apart in one block for one reason. The first is the later one of its pair.
 struct Miss {
-    reason: Reason,
+    blocker: Blocker,
     accesses: Vec<Access>,
 }
 
@@ -48,12 +48,12 @@ pub(super) fn missed_merges(b: &Builder<'_>, names: InputNames<'_>, log: &mut Lo
         let mut misses: Vec<Miss> = Vec::new();
         let mut numbers = FxHashMap::default();
         for [low, high] in adjacent_pairs(&group, &analyses.dominators) {
-            let reason = why_apart(b, names, [low, high]);
+            let blocker = why_apart(b, names, [low, high]);
             let [earlier, later] = in_order([low, high]);
-            let key = (later.block, later.seen.location.memory.size, reason.why.clone());
+            let key = (later.block, later.seen.location.memory.size, blocker.why.clone());
             let number = *numbers.entry(key).or_insert(misses.len());
             if number == misses.len() {
-                misses.push(Miss { reason, accesses: Vec::new() });
+                misses.push(Miss { blocker, accesses: Vec::new() });
             }
             misses[number].accesses.extend([later, earlier]);
         }
@@ -117,26 +117,26 @@ fn in_order([first, second]: [Access; 2]) -> [Access; 2] {
     if first.number < second.number { [first, second] } else { [second, first] }
 }
 
-fn why_apart(b: &Builder<'_>, names: InputNames<'_>, [low, high]: [Access; 2]) -> Reason {
+fn why_apart(b: &Builder<'_>, names: InputNames<'_>, [low, high]: [Access; 2]) -> Blocker {
     let (func, [first, second]) = (&*b.func, [low, high].map(|access| access.seen.location));
     let (size, has_known_distance) = (first.memory.size, first.distance_to(&second).is_some());
     if first.memory.is_ordered() || second.memory.is_ordered() {
-        return Reason::new("a volatile or atomic access must keep its size");
+        return Blocker::new("a volatile or atomic access must keep its size");
     }
     if size != second.memory.size {
-        return Reason::new(format!("their sizes differ: {} and {} bits", 8 * size, 8 * second.memory.size)).routine();
+        return Blocker::new(format!("their sizes differ: {} and {} bits", 8 * size, 8 * second.memory.size)).routine();
     }
     if !has_known_distance && let Some(index) = high.wrapping_index.or(low.wrapping_index) {
         return wraps(func, names, index);
     }
     if low.block != high.block {
-        return Reason::new("they are in different blocks")
+        return Blocker::new("they are in different blocks")
             .help("do both accesses before the branch, or both after it");
     }
     if size >= 4
         && let Some(pass) = b.subtarget.later_merging_pass()
     {
-        return Reason::new(format!("that is left to `{pass}`")).routine();
+        return Blocker::new(format!("that is left to `{pass}`")).routine();
     }
     let halves = [low.seen, high.seen];
     if let Err(obstacle) = pair::check_size(b, size, is_store(func, low.seen.node)).and_then(|()| pair::plan(b, halves))
@@ -144,93 +144,93 @@ fn why_apart(b: &Builder<'_>, names: InputNames<'_>, [low, high]: [Access; 2]) -
         return explain_obstacle(obstacle, size);
     }
     if !has_known_distance {
-        return Reason::new("their addresses are computed separately").help("use constant offsets from one pointer");
+        return Blocker::new("their addresses are computed separately").help("use constant offsets from one pointer");
     }
     what_is_between(func, low.block, in_order([low, high]).map(|access| access.seen))
 }
 
-fn wraps(func: &Function, names: InputNames<'_>, WrappingIndex { sum, bits, is_signed }: WrappingIndex) -> Reason {
+fn wraps(func: &Function, names: InputNames<'_>, WrappingIndex { sum, bits, is_signed }: WrappingIndex) -> Blocker {
     let (span, sign) = (func[sum].span, if is_signed { "signed" } else { "unsigned" });
-    Reason::new(format!("the {sign} {bits}-bit index may wrap around in {}", names.of(span, "its sum")))
+    Blocker::new(format!("the {sign} {bits}-bit index may wrap around in {}", names.of(span, "its sum")))
         .label(span, "if this wraps, the accesses are far apart")
         .help("add the constant to the pointer instead of the index, as in `(p + i)[1]`")
 }
 
-fn explain_obstacle(obstacle: Obstacle, size: u32) -> Reason {
+fn explain_obstacle(obstacle: Obstacle, size: u32) -> Blocker {
     match obstacle {
-        Obstacle::Widest => Reason::new(format!("there is no access of {} bits", 16 * size)).routine(),
-        Obstacle::NarrowLoads => Reason::new("taking the wide value apart would cost as much as the second load"),
+        Obstacle::Widest => Blocker::new(format!("there is no access of {} bits", 16 * size)).routine(),
+        Obstacle::NarrowLoads => Blocker::new("taking the wide value apart would cost as much as the second load"),
         Obstacle::Misaligned(align) => {
             let (known, needed) = (counted(align, "byte"), 2 * size);
-            Reason::new(format!("the address is known to be aligned to {known}, and the wide access needs {needed}"))
+            Blocker::new(format!("the address is known to be aligned to {known}, and the wide access needs {needed}"))
                 .help(format!(
                     "if it is aligned, say so with `__builtin_assume_aligned(p, {needed})` or `align {needed}`"
                 ))
         }
-        Obstacle::Float => Reason::new("floating-point values are not merged"),
-        Obstacle::CheapImmediates => Reason::new("storing the two constants as immediates is cheaper").routine(),
-        Obstacle::UnrelatedValues => Reason::new("packing the two values would cost as much as the second store"),
+        Obstacle::Float => Blocker::new("floating-point values are not merged"),
+        Obstacle::CheapImmediates => Blocker::new("storing the two constants as immediates is cheaper").routine(),
+        Obstacle::UnrelatedValues => Blocker::new("packing the two values would cost as much as the second store"),
     }
 }
 
-fn what_is_between(func: &Function, block: Block, [earlier, later]: [Seen; 2]) -> Reason {
+fn what_is_between(func: &Function, block: Block, [earlier, later]: [Seen; 2]) -> Blocker {
     for position in (earlier.position + 1..later.position).take(MAX_DISTANCE) {
         let node = func[block].body[position];
         let span = func[node].span;
         match Location::of(func, node) {
             Some(location) if pair::is_in_the_way(func, [earlier, later], &Seen { node, location, position }) => {
-                return Reason::new("an access between them may alias")
+                return Blocker::new("an access between them may alias")
                     .label(span, "this may touch the same memory")
                     .help("put the two next to each other, or mark the pointers `restrict` (`noalias`)");
             }
             None if may_touch_anything(func, node) => {
                 let what =
                     if matches!(func.op(node), Op::Call(_)) { "a call" } else { "an operation with side effects" };
-                return Reason::new(format!("{what} lies between them")).label(span, "no access moves past this");
+                return Blocker::new(format!("{what} lies between them")).label(span, "no access moves past this");
             }
             _ => {}
         }
     }
-    Reason::new(format!("they are too far apart: a partner is looked for among the last {MAX_WINDOW} accesses"))
+    Blocker::new(format!("they are too far apart: a partner is looked for among the last {MAX_WINDOW} accesses"))
 }
 
-fn describe(func: &Function, Miss { reason, accesses }: Miss) -> Remark {
+fn describe(func: &Function, Miss { blocker, accesses }: Miss) -> Remark {
     let first = accesses[0].seen;
     let size = first.location.memory.size;
     let has_one_size = accesses.iter().all(|access| access.seen.location.memory.size == size);
     let width = if has_one_size { format!("{}-bit ", 8 * size) } else { String::new() };
     let kind = if is_store(func, first.node) { "stores" } else { "loads" };
-    let message = format!("{} adjacent {width}{kind} were not merged: {}", accesses.len(), reason.why);
-    let mut remark = Remark::missed(func[first.node].span, message).routine_if(reason.is_routine);
+    let message = format!("{} adjacent {width}{kind} were not merged: {}", accesses.len(), blocker.why);
+    let mut remark = Remark::missed(func[first.node].span, message).routine_if(blocker.is_routine);
     for other in accesses.iter().skip(1).take(MAX_LABELS) {
         // The pieces of one wide value of the input have one place.
         if func[other.seen.node].span != func[first.node].span {
             remark = remark.label(func[other.seen.node].span, "adjacent access");
         }
     }
-    if let Some((span, label)) = reason.label {
+    if let Some((span, label)) = blocker.label {
         remark = remark.label(span, label);
     }
-    match reason.help {
+    match blocker.help {
         Some(help) => remark.help(help),
         None => remark,
     }
 }
 
-impl Reason {
-    fn new(why: impl Into<String>) -> Reason {
-        Reason { why: why.into(), label: None, help: None, is_routine: false }
+impl Blocker {
+    fn new(why: impl Into<String>) -> Blocker {
+        Blocker { why: why.into(), label: None, help: None, is_routine: false }
     }
 
-    fn label(self, span: Span, label: &'static str) -> Reason {
-        Reason { label: Some((span, label)), ..self }
+    fn label(self, span: Span, label: &'static str) -> Blocker {
+        Blocker { label: Some((span, label)), ..self }
     }
 
-    fn help(self, help: impl Into<String>) -> Reason {
-        Reason { help: Some(help.into()), ..self }
+    fn help(self, help: impl Into<String>) -> Blocker {
+        Blocker { help: Some(help.into()), ..self }
     }
 
-    fn routine(self) -> Reason {
-        Reason { is_routine: true, ..self }
+    fn routine(self) -> Blocker {
+        Blocker { is_routine: true, ..self }
     }
 }

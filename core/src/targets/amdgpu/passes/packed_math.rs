@@ -13,8 +13,9 @@ use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
 const ODD_BYTES: i64 = 0xff00_ff00;
 
-pub(crate) fn home(subtarget: &AmdgpuSubtarget, ty: Type) -> Option<Type> {
-    match ty.lane().filter(|_| ty.lanes() > 1)? {
+pub(crate) fn register_type(subtarget: &AmdgpuSubtarget, ty: Type) -> Option<Type> {
+    match ty.lane()? {
+        _ if ty.lanes() == 1 => None,
         LaneType::I8 => Some(ty.with_lanes(4)),
         LaneType::I16 | LaneType::F16 => Some(ty.with_lanes(2)),
         LaneType::F32 if subtarget.has_opcode(V_PK_FMA_F32) => Some(ty.with_lanes(2)),
@@ -75,7 +76,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
 }
 
 /// The bits of a source, and its modifiers.
-type Source = (Value, i64);
+type PackedSource = (Value, i64);
 
 struct Lowering<'l, 'a> {
     b: &'l mut Builder<'a>,
@@ -112,7 +113,7 @@ impl Lowering<'_, '_> {
                 self.packed(op, ty, &sources)?
             }
             _ => {
-                let mut sources: Vec<Source> = args.iter().map(|&arg| self.source(arg)).collect();
+                let mut sources: Vec<PackedSource> = args.iter().map(|&arg| self.source(arg)).collect();
                 if matches!(op.with_one_count(), Op::Shl | Op::LShr | Op::AShr) {
                     sources.reverse();
                 }
@@ -129,19 +130,19 @@ impl Lowering<'_, '_> {
         }
     }
 
-    fn packed(&mut self, op: Op, ty: Type, sources: &[Source]) -> Option<Value> {
+    fn packed(&mut self, op: Op, ty: Type, sources: &[PackedSource]) -> Option<Value> {
         let clamps = matches!(op, Op::SAddSat | Op::UAddSat | Op::SSubSat | Op::USubSat);
         Some(self.emit(opcode_for(op, ty)?, ty, sources, clamps))
     }
 
-    fn emit(&mut self, opcode: Opcode, ty: Type, sources: &[Source], clamps: bool) -> Value {
+    fn emit(&mut self, opcode: Opcode, ty: Type, sources: &[PackedSource], clamps: bool) -> Value {
         let modifiers = PackedModifiers::new(sources.iter().map(|source| source.1), clamps);
         let args: Values = sources.iter().map(|source| source.0).collect();
         self.b.emit(Op::Machine(opcode, modifiers.0), if ty.bits() == 64 { Type::I64 } else { Type::I32 }, &args)
     }
 
     /// A vector, with the shuffles and negations that made it as modifiers. A scalar is in both halves.
-    fn source(&mut self, mut value: Value) -> Source {
+    fn source(&mut self, mut value: Value) -> PackedSource {
         let (mut halves, mut signs) = ([0, 1], 0);
         while self.b.ty(value).is_vector() {
             let node = self.origins.of(value);
@@ -169,7 +170,7 @@ impl Lowering<'_, '_> {
     }
 
     /// In IEEE mode a signalling NaN would win over a number.
-    fn quiet(&mut self, value: Value) -> Option<Source> {
+    fn quiet(&mut self, value: Value) -> Option<PackedSource> {
         let is_number = |lane: &i64| lane & 0x7fff <= 0x7c00;
         let is_quiet = match self.b.func.lane_constants(value) {
             Some(lanes) => lanes.iter().all(is_number),
@@ -256,6 +257,6 @@ impl Lowering<'_, '_> {
     }
 }
 
-fn negated((bits, modifiers): Source) -> Source {
+fn negated((bits, modifiers): PackedSource) -> PackedSource {
     (bits, modifiers ^ (NEGATE | NEGATE_HIGH))
 }

@@ -72,8 +72,8 @@ impl TargetLowering for AmdgpuSubtarget {
         true
     }
 
-    fn vector_home(&self, ty: Type) -> Option<Type> {
-        packed_math::home(self, ty)
+    fn vector_register_type(&self, ty: Type) -> Option<Type> {
+        packed_math::register_type(self, ty)
     }
 
     /// Any other vector is accessed as dwords, which `si-load-store-opt` merges.

@@ -52,7 +52,7 @@ fn groups(b: &Builder<'_>, ty: Type, access: MemAccess) -> impl Iterator<Item = 
     let size = ty.lane_bits() / 8;
     let group = |fields: u32| {
         let records = access.size / (fields * size);
-        let register = b.subtarget.vector_home(ty.with_lanes(records.max(1)))?;
+        let register = b.subtarget.vector_register_type(ty.with_lanes(records.max(1)))?;
         let is_whole =
             records * fields * size == access.size && records.is_power_of_two() && records >= register.lanes();
         (is_whole && size < 8 && access.align >= size && !access.is_ordered()).then_some(Group {

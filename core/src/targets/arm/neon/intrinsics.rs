@@ -136,7 +136,7 @@ pub(in crate::targets::arm) fn effects_of_intrinsic(intrinsic: &str) -> Option<E
 pub(in crate::targets::arm) fn check_intrinsic(intrinsic: &str, subtarget: &ArmSubtarget) -> Result<(), String> {
     let Some(name) = own_name(intrinsic) else { return Ok(()) };
     match find(name) {
-        _ if super::home(subtarget, Type::vector(LaneType::I8, 8)).is_none() => {
+        _ if super::register_type(subtarget, Type::vector(LaneType::I8, 8)).is_none() => {
             Err("it needs NEON: the feature `+neon`".to_owned())
         }
         Some((extension, _)) if !subtarget.has(extension.feature) => Err(format!("it needs {}", extension.name)),

@@ -6,7 +6,7 @@ use crate::targets::arm::ArmSubtarget;
 use crate::targets::arm::subtarget::Features;
 
 /// A vector lies in `d` or `q` registers, unless its lanes are `double` or it is one narrow lane.
-pub(in crate::targets::arm) fn home(subtarget: &ArmSubtarget, ty: Type) -> Option<Type> {
+pub(in crate::targets::arm) fn register_type(subtarget: &ArmSubtarget, ty: Type) -> Option<Type> {
     let is_scalar = ty.lane() == Some(LaneType::F64) || (ty.lanes() == 1 && ty.bits() < 64);
     let has_unit = subtarget.has(Features::NEON) && subtarget.has(Features::VFP2);
     (has_unit && !is_scalar).then(|| ty.with_lanes(ty.bits().clamp(64, 128) / ty.lane_bits()))

@@ -17,7 +17,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 pub(super) use self::intrinsics::{NO_INSTRUCTION, Structure, StructureKind, check_intrinsic, effects_of_intrinsic};
-pub(super) use self::legal::{home, is_native, is_whole_access};
+pub(super) use self::legal::{is_native, is_whole_access, register_type};
 use self::recipe::Recipe;
 use super::ArmSubtarget;
 use super::isa::ISA;

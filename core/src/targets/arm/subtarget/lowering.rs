@@ -71,8 +71,8 @@ impl TargetLowering for ArmSubtarget {
         }
     }
 
-    fn vector_home(&self, ty: Type) -> Option<Type> {
-        neon::home(self, ty)
+    fn vector_register_type(&self, ty: Type) -> Option<Type> {
+        neon::register_type(self, ty)
     }
 
     fn is_whole_vector_access(&self, ty: Type, access: &MemAccess) -> bool {

@@ -65,8 +65,8 @@ impl lir::TargetLowering for HexagonSubtarget {
         }
     }
 
-    fn vector_home(&self, ty: Type) -> Option<Type> {
-        vectors::home(self, ty)
+    fn vector_register_type(&self, ty: Type) -> Option<Type> {
+        vectors::register_type(self, ty)
     }
 
     fn is_whole_vector_access(&self, ty: Type, access: &MemAccess) -> bool {

@@ -14,7 +14,7 @@ mod shuffle;
 
 use rustc_hash::FxHashMap;
 
-pub(super) use self::opcodes::{home, is_native, is_whole_access};
+pub(super) use self::opcodes::{is_native, is_whole_access, register_type};
 use self::pairs::Unzipped;
 use super::HexagonSubtarget;
 use super::isa::{ISA, op};

@@ -15,7 +15,7 @@ const NONE: Opcode = A2_nop;
 const MIN_PARTIAL_BYTES: u32 = 16;
 
 /// A vector goes to HVX if it fills half a register, or if it is so long that it does once its lanes are extended.
-pub(in crate::targets::hexagon) fn home(subtarget: &HexagonSubtarget, ty: Type) -> Option<Type> {
+pub(in crate::targets::hexagon) fn register_type(subtarget: &HexagonSubtarget, ty: Type) -> Option<Type> {
     let lane = ty.lane().filter(|lane| lane.bits() <= 32 && ty.lanes() > 1)?;
     let with_bytes = |bytes: u32| Some(Type::vector(lane, 8 * bytes / lane.bits()));
     match subtarget.hvx_bytes {
