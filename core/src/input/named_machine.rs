@@ -31,9 +31,11 @@ impl NamedMachine {
         if triples.is_empty() {
             triples.extend(stated());
         }
+        let triples: Vec<Triple> = triples.into_iter().map(|(text, span)| Triple { text, span }).collect();
+        let gpus = triples.iter().filter_map(|triple| Some((triple.gpu()?, triple.span)));
         NamedMachine {
-            triples: triples.into_iter().map(|(text, span)| Triple { text, span }).collect(),
-            cpus: flag(&["-mcpu"]).chain(attribute).collect(),
+            cpus: flag(&["-mcpu"]).chain(attribute).chain(gpus).collect(),
+            triples,
             unread_flags: commands.first().map(|&command| unread_flags(command)).unwrap_or_default(),
         }
     }

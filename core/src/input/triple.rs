@@ -15,6 +15,12 @@ impl Triple {
         self.text.split('-').next().unwrap_or_default()
     }
 
+    /// The GPU of an architecture such as `amdgpu9.42` or `amdgpu11.00`, which LLVM 23 brought.
+    pub fn gpu(&self) -> Option<String> {
+        let (major, minor) = self.arch().strip_prefix("amdgpu")?.split_once('.')?;
+        (minor.len() == 2).then(|| format!("gfx{major}{minor}"))
+    }
+
     /// The parts after the architecture, each without its version: `android24` gives `android`.
     pub fn parts(&self) -> impl Iterator<Item = &str> {
         let parts = self.text.split('-').skip(1).filter(|part| !part.is_empty());

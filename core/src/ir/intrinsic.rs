@@ -175,6 +175,7 @@ impl Intrinsic {
             "memcpy.inline" => Intrinsic::Memcpy,
             "memset.inline" => Intrinsic::Memset,
             "read_volatile_register" => Intrinsic::ReadRegister,
+            "write_volatile_register" => Intrinsic::WriteRegister,
             "flt.rounds" => Intrinsic::GetRounding,
             "expect.with.probability" => Intrinsic::Expect,
             "experimental.vector.reverse" => Intrinsic::VectorReverse,

@@ -26,6 +26,8 @@ bitflags! {
         const FAR = 1 << 4;
         /// A call after which the function only returns, and which needs nothing of its frame.
         const MAY_BE_TAIL_CALL = 1 << 5;
+        /// LLVM's register allocator made this copy when it split a live range.
+        const LIVE_RANGE_SPLIT = 1 << 6;
 
         const NO_FLOAT_EXCEPTION = 1 << 12;
         const NO_MERGE = 1 << 13;

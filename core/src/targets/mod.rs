@@ -86,7 +86,7 @@ pub(crate) static REGISTRY: &[Registration] = &[
     },
     Registration {
         target: Target::Amdgpu,
-        has_arch: |arch| matches!(arch, "amdgcn" | "amdgpu"),
+        has_arch: |arch| arch == "amdgcn" || arch.starts_with("amdgpu"),
         ir_markers: &["@llvm.amdgcn.", " amdgpu_kernel "],
         is_mir_word: |word| {
             starts_with_any(

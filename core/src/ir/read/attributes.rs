@@ -123,8 +123,12 @@ impl Parser<'_, '_> {
                 attributes.flags |= self.function_flag()?;
                 let span = self.since(word.span);
                 let value = self.text_at(span)[word.text.len()..].trim_matches([' ', '=', '(', ')']).into();
-                Arc::make_mut(&mut attributes.list)
-                    .push(Setting { value, ..Setting::new(SettingKind::Attribute, word.text, span) });
+                let setting = Setting { value, ..Setting::new(SettingKind::Attribute, word.text, span) };
+                if word.text == "denormal_fpenv" {
+                    Arc::make_mut(&mut attributes.list).extend(denormal_modes(&setting));
+                } else {
+                    Arc::make_mut(&mut attributes.list).push(setting);
+                }
             }
             Kind::String => Arc::make_mut(&mut attributes.list).push(self.string_attribute()?),
             Kind::Hash => {
@@ -188,4 +192,16 @@ impl Parser<'_, '_> {
             }
         }
     }
+}
+
+/// LLVM 23's `denormal_fpenv(ieee, float: preservesign|ieee)`, as the string attributes that said the same before.
+fn denormal_modes(attribute: &Setting) -> impl Iterator<Item = Setting> {
+    attribute.value.split(',').map(|part| {
+        let (name, modes) = match part.trim().strip_prefix("float:") {
+            Some(modes) => ("denormal-fp-math-f32", modes),
+            None => ("denormal-fp-math", part),
+        };
+        let value = modes.trim().replace('|', ",").replace("sign", "-sign").replace("zero", "-zero").into();
+        Setting { value, ..Setting::new(SettingKind::StringAttribute, name, attribute.span) }
+    })
 }

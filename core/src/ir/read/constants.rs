@@ -51,10 +51,17 @@ impl Parser<'_, '_> {
         let token = self.advance();
         match self.pool[ty] {
             TypeData::Int(bits) => literal::integer(token.text, bits).ok_or_else(|| self.not_of_type(token.span, ty)),
-            TypeData::Float(kind) => literal::float(token.text, kind).map(ConstData::Float).ok_or_else(|| {
-                self.not_of_type(token.span, ty)
-                    .with_note("a floating-point constant has a `.` or `0x`, and must be exact")
-            }),
+            TypeData::Float(kind) => {
+                let mut payload = None;
+                if token.text.ends_with("nan") && self.at(b'(') {
+                    payload =
+                        Some(self.parenthesized(|parser| parser.expect_kind(Kind::Number, "a NaN's payload"))?.text);
+                }
+                let note =
+                    "a floating-point constant has a `.` and is within the type's range, or gives its exact bits";
+                let bits = literal::float(token.text, payload, kind);
+                bits.map(ConstData::Float).ok_or_else(|| self.not_of_type(token.span, ty).with_note(note))
+            }
             _ => Err(self.not_of_type(token.span, ty)),
         }
     }
@@ -133,7 +140,7 @@ impl Parser<'_, '_> {
                 self.address(ty)?
             }
             "blockaddress" if self.pool.address_space(ty).is_some() => self.block_address()?,
-            _ if word.starts_with("u0x") || word.starts_with("s0x") => self.literal(ty)?,
+            _ if ["u0x", "s0x", "f0x"].iter().any(|prefix| word.starts_with(prefix)) => self.literal(ty)?,
             _ => return self.expression(),
         };
         Ok(self.pool.intern(ty, data))

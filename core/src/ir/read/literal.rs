@@ -1,5 +1,8 @@
 //! The spellings of numbers.
 
+use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended};
+use rustc_apfloat::{Float, Round, Status};
+
 use crate::ir::{ConstData, FloatKind, truncate};
 
 /// A decimal, `u0x` or `s0x` integer, cut to `bits`.
@@ -40,11 +43,49 @@ fn multiply_add(words: &mut [u64], factor: u64, addend: u64) {
     }
 }
 
-/// The bits of a floating-point literal. `None` also if `kind` cannot hold it exactly.
-pub(super) fn float(text: &str, kind: FloatKind) -> Option<u128> {
-    let Some(hex) = text.strip_prefix("0x") else {
-        return text.contains('.').then(|| from_double(text.parse::<f64>().ok()?.to_bits(), kind))?;
+/// The bits of a floating-point literal. `payload` is what follows `+nan` or `+snan` in parentheses.
+pub(super) fn float(text: &str, payload: Option<&str>, kind: FloatKind) -> Option<u128> {
+    if let Some(digits) = text.strip_prefix("f0x") {
+        return u128::from_str_radix(digits, 16).ok().filter(|&bits| bits == truncate(bits, kind.bits()));
+    } else if let Some(hex) = text.strip_prefix("0x")
+        && !hex.contains('.')
+    {
+        return legacy_hex(hex, kind);
+    }
+    match kind {
+        FloatKind::Half => spelled::<Half>(text, payload),
+        FloatKind::BFloat => spelled::<BFloat>(text, payload),
+        FloatKind::Float => spelled::<Single>(text, payload),
+        FloatKind::Double => spelled::<Double>(text, payload),
+        FloatKind::X86Fp80 => spelled::<X87DoubleExtended>(text, payload),
+        FloatKind::Fp128 => spelled::<Quad>(text, payload),
+        FloatKind::PpcFp128 => spelled::<Double>(text, payload).filter(|&bits| bits == 0),
+    }
+}
+
+/// An infinity, a NaN, or a number, which is rounded. `None` if it would round to infinity or to zero.
+fn spelled<F: Float>(text: &str, payload: Option<&str>) -> Option<u128> {
+    let payload = || {
+        let bits = u128::from_str_radix(payload?.strip_prefix("0x")?, 16).ok()?;
+        (bits >> (F::PRECISION - 2) == 0).then_some(bits)
     };
+    let magnitude = match text.strip_prefix(['+', '-']) {
+        Some("inf") => F::INFINITY,
+        Some("qnan") => F::qnan(None),
+        Some("nan") => F::qnan(Some(payload()?)),
+        Some("snan") => F::snan(Some(payload().filter(|&bits| bits != 0)?)),
+        _ if !text.contains('.') => return None,
+        _ => {
+            let number = F::from_str_r(text, Round::NearestTiesToEven).ok()?;
+            let is_lost = number.status.contains(Status::INEXACT) && !number.value.is_finite_non_zero();
+            return (!is_lost).then(|| number.value.to_bits());
+        }
+    };
+    Some(if text.starts_with('-') { -magnitude } else { magnitude }.to_bits())
+}
+
+/// The digits of a `double`, or a letter and those of another type, as LLVM wrote them before version 23.
+fn legacy_hex(hex: &str, kind: FloatKind) -> Option<u128> {
     let letter = match kind {
         FloatKind::Half => "H",
         FloatKind::BFloat => "R",
@@ -90,11 +131,31 @@ mod tests {
 
     #[test]
     fn floats_keep_their_bits() {
-        assert_eq!(float("-1.5", FloatKind::Half), Some(0xbe00));
-        assert_eq!(float("0x3E70000000000000", FloatKind::Half), Some(1));
-        assert_eq!(float("0x7FF8000000000000", FloatKind::Float), Some(0x7fc0_0000));
-        assert_eq!(float("0xL00000000000000003FFF000000000000", FloatKind::Fp128), Some(0x3fff << 112));
-        assert_eq!(float("0.1", FloatKind::Float), None);
+        assert_eq!(float("-1.5", None, FloatKind::Half), Some(0xbe00));
+        assert_eq!(float("0x3E70000000000000", None, FloatKind::Half), Some(1));
+        assert_eq!(float("0x7FF8000000000000", None, FloatKind::Float), Some(0x7fc0_0000));
+        assert_eq!(float("0xL00000000000000003FFF000000000000", None, FloatKind::Fp128), Some(0x3fff << 112));
+        assert_eq!(float("0x3FB999999999999A", None, FloatKind::Float), None);
+    }
+
+    #[test]
+    fn numbers_are_rounded_unless_they_are_lost() {
+        assert_eq!(float("1.000000e-01", None, FloatKind::Float), Some(0.1f32.to_bits().into()));
+        assert_eq!(float("-0x1.8p+1", None, FloatKind::Half), Some(0xc200));
+        assert_eq!(float("1.000000e+00", None, FloatKind::Fp128), Some(0x3fff << 112));
+        for text in ["1.0e+39", "1.0e-46", "1", "f0x123456789", "inf", "+nan", "1.0.0", "0x.p1"] {
+            assert_eq!(float(text, None, FloatKind::Float), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn special_values_have_their_bits() {
+        assert_eq!(float("f0x3727C5AC", None, FloatKind::Float), Some(0x3727_c5ac));
+        assert_eq!(float("-inf", None, FloatKind::BFloat), Some(0xff80));
+        assert_eq!(float("-qnan", None, FloatKind::Half), Some(0xfe00));
+        assert_eq!(float("+nan", Some("0xAE98"), FloatKind::Float), Some(0x7fc0_ae98));
+        assert_eq!(float("+snan", Some("0x1"), FloatKind::Double), Some(0x7ff0_0000_0000_0001));
+        assert_eq!(float("+snan", Some("0x400000"), FloatKind::Float), None);
     }
 
     #[test]
@@ -110,7 +171,7 @@ mod tests {
         fn numbers_agree_with_rust(int: i128, single: f32) {
             prop_assert_eq!(integer(&int.to_string(), 128), Some(ConstData::Int(int as u128)));
             let text = format!("0x{:016X}", f64::from(single).to_bits());
-            prop_assert_eq!(float(&text, FloatKind::Float), Some(single.to_bits().into()));
+            prop_assert_eq!(float(&text, None, FloatKind::Float), Some(single.to_bits().into()));
         }
     }
 }

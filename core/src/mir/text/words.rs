@@ -27,6 +27,7 @@ pub(super) const INST_FLAGS: &[(&str, InstFlags)] = &[
     ("nusw", InstFlags::NO_UNSIGNED_SIGNED_WRAP),
     ("samesign", InstFlags::SAME_SIGN),
     ("inbounds", InstFlags::IN_BOUNDS),
+    ("lr-split", InstFlags::LIVE_RANGE_SPLIT),
 ];
 
 /// The first three say what part the register plays; an operand has at most one of them.

@@ -5,7 +5,7 @@ use crate::support::{Row, honoured, ignored, refused};
 
 #[rustfmt::skip]
 pub(super) const ROWS: &[Row] = &[
-    honoured(Triple, &["amdgcn", "amdgpu", "amdhsa"], "the output is an HSA code object"),
+    honoured(Triple, &["amdgcn", "amdgpu*", "amdhsa"], "the output is an HSA code object"),
     ignored(Triple, &["opencl", "amdgiz", "amdgizcl", "hcc"], "LLVM no longer tells these environments apart"),
     refused(Triple, &["amdpal", "mesa", "mesa3d"], "only the ABI and the code objects of `amdhsa` are generated"),
 
@@ -122,7 +122,7 @@ pub(super) const ROWS: &[Row] = &[
         "the metadata does not ask for that hidden argument"),
     ignored(StringAttribute, &["amdgpu-no-workitem-id-*", "amdgpu-no-workgroup-id-*", "amdgpu-no-cluster-id-*",
         "amdgpu-no-dispatch-ptr", "amdgpu-no-dispatch-id", "amdgpu-no-implicitarg-ptr", "amdgpu-no-lds-kernel-id",
-        "amdgpu-no-flat-scratch-init", "amdgpu-calls", "amdgpu-stack-objects"],
+        "amdgpu-no-flat-scratch-init", "amdgpu-no-wwm", "amdgpu-calls", "amdgpu-stack-objects"],
         "every call is inlined, so a kernel's own code shows what it needs"),
     ignored(StringAttribute, &["amdgpu-agpr-alloc", "amdgpu-no-agpr"], "AGPRs are taken as they are needed, within the same total"),
     ignored(StringAttribute, &["amdgpu-memory-bound", "amdgpu-wave-limiter", "amdgpu-wave-priority-threshold",

@@ -34,7 +34,7 @@ fn find(name: &str, subtarget: &ArmSubtarget) -> Option<Intrinsic> {
     let stem = [".i32", ".i64", ".p0"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name);
     Some(match stem {
         "read_register" | "read_volatile_register" => Intrinsic::ReadRegister,
-        "write_register" => Intrinsic::WriteRegister,
+        "write_register" | "write_volatile_register" => Intrinsic::WriteRegister,
         "readcyclecounter" => Intrinsic::ReadCycleCounter,
         "thread.pointer" => Intrinsic::ThreadPointer,
         "get.rounding" if subtarget.has(Features::VFP2) => Intrinsic::GetRounding,

@@ -44,7 +44,7 @@ impl Intrinsic {
         let mut words = name.strip_prefix("llvm.")?.split('.');
         Some(match (words.next()?, words.next()) {
             ("read_register" | "read_volatile_register", _) => Intrinsic::ReadRegister(None),
-            ("write_register", _) => Intrinsic::WriteRegister,
+            ("write_register" | "write_volatile_register", _) => Intrinsic::WriteRegister,
             ("readcyclecounter", None) => Intrinsic::ReadRegister(Some("upcycle")),
             ("readsteadycounter", None) if subtarget.core.version() >= 62 => Intrinsic::ReadRegister(Some("utimer")),
             ("thread", Some("pointer")) => Intrinsic::ReadRegister(Some("ugp")),
