@@ -29,6 +29,16 @@ pub(crate) trait TargetLowering: Any {
         false
     }
 
+    /// Whether converting this type of float to a word holds the result to its range, and gives zero for a NaN.
+    fn has_saturating_conversion(&self, _from: Type) -> bool {
+        false
+    }
+
+    /// Whether a `float` that is only copied from memory to memory is better loaded as an integer.
+    fn copies_floats_as_integers(&self) -> bool {
+        false
+    }
+
     /// Whether an access to `size` bytes can add `offset` to its base register at no cost.
     fn is_free_offset(&self, ty: Type, size: u32, offset: i64) -> bool;
 

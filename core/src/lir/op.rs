@@ -140,7 +140,7 @@ pub(crate) enum Op {
     FCmp(FloatCond),
     /// `f32` to `f64`, or back.
     FloatToFloat,
-    /// Rounds towards zero. Out of range it gives any value.
+    /// Rounds towards zero. Out of range it gives any value, unless the target has saturating conversions.
     FloatToSigned,
     FloatToUnsigned,
     SignedToFloat,

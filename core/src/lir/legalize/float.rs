@@ -6,6 +6,7 @@ use super::types::Lane;
 use super::{Legalizer, Lowered};
 use crate::ir::{self, FloatKind};
 use crate::lir::builder::{Builder, Values};
+use crate::lir::types::low_bits;
 use crate::lir::wide::Int;
 use crate::lir::{Cond, Extension, Flags, FloatCond, LaneType, Op, Type, Value};
 
@@ -142,6 +143,15 @@ impl Legalizer<'_> {
 
     /// `llvm.fptosi.sat` and `llvm.fptoui.sat`.
     pub fn float_to_int_saturating(&mut self, value: Value, bits: u32, is_signed: bool) -> Int {
+        if (2..=32).contains(&bits) && self.b.subtarget.has_saturating_conversion(self.b.ty(value)) {
+            let mut word = self.float_to_int(value, 32, is_signed).top();
+            let greatest = low_bits(bits - u32::from(is_signed)) as i64;
+            word = self.b.imm(if is_signed { Op::SMin } else { Op::UMin }, word, greatest);
+            if is_signed {
+                word = self.b.imm(Op::SMax, word, !greatest);
+            }
+            return Int { bits, limbs: smallvec![word] };
+        }
         let converted = self.float_to_int(value, bits, is_signed);
         let b = &mut self.b;
         let zero = Int::constant(b, bits, 0);

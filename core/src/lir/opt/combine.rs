@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 use crate::diagnostics::Remark;
 use crate::lir::simplify::with_constant;
 use crate::lir::types::low_bits;
-use crate::lir::{Builder, Extension, Function, LirPassCx, Op, Type, Value, Values, expand};
+use crate::lir::{Builder, Extension, Function, KnownBits, LirPassCx, Op, Type, Value, Values, expand};
 use crate::mir::MemAccess;
 
 pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
@@ -59,6 +59,11 @@ fn simplified(b: &mut Builder<'_>, node: Value) -> Option<Value> {
 fn joined(b: &mut Builder<'_>, node: Value, uses: &SecondaryMap<Value, u32>) -> Option<Value> {
     let (op, ty) = (b.func.op(node), b.ty(node));
     if let (Op::Store(access), &[address, value]) = (op, b.func.args(node)) {
+        if uses[value] == 1 && is_float_better_loaded_as_integer(b, value) {
+            b.func[value].ty = Type::I32;
+            b.func.set_bits(value, KnownBits::UNKNOWN);
+            return Some(b.emit(op, ty, &[address, value]));
+        }
         let (Op::Bitcast, &[original]) = (b.func.op(value), b.func.args(value)) else { return None };
         let fits = b.func[access].size == b.ty(value).bytes() && expand::is_whole(b, b.ty(original), &b.func[access]);
         return if fits { Some(b.emit(op, ty, &[address, original])) } else { None };
@@ -103,6 +108,10 @@ fn joined(b: &mut Builder<'_>, node: Value, uses: &SecondaryMap<Value, u32>) -> 
     }
 }
 
+fn is_float_better_loaded_as_integer(b: &Builder<'_>, value: Value) -> bool {
+    matches!(b.func.op(value), Op::Load(..)) && b.ty(value) == Type::F32 && b.subtarget.copies_floats_as_integers()
+}
+
 /// Changes a load, where it stands, to give what its only user makes of it.
 fn with_load(b: &mut Builder<'_>, node: Value, load: Value, constant: Option<i64>) -> Option<Value> {
     let Op::Load(access, old) = b.func.op(load) else { return None };
@@ -124,7 +133,7 @@ fn with_load(b: &mut Builder<'_>, node: Value, load: Value, constant: Option<i64
     }
     let access = b.func.accesses.push(MemAccess { size: bits / 8, ..memory });
     (b.func[load].op, b.func[load].ty) = (Op::Load(access, extension), ty);
-    b.func.set_bits(load, crate::lir::KnownBits::UNKNOWN);
+    b.func.set_bits(load, KnownBits::UNKNOWN);
     b.func.update_bits(load);
     Some(load)
 }

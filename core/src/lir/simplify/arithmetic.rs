@@ -91,12 +91,23 @@ pub(super) fn mul(b: &mut Builder<'_>, x: Value, y: Value) -> Option<Value> {
             return Some(b.imm(Op::Mul, inner, factor.wrapping_mul(other)));
         }
     }
-    let op = match halves::common_extension(b, x, y)? {
+    let Some(extension) = halves::common_extension(b, x, y) else { return product_then_shift(b, x, y) };
+    let op = match extension {
         Extension::Zero => Op::UMulWide,
         Extension::Sign => Op::SMulWide,
     };
     let words = [b.low(x), b.low(y)];
     Some(b.op(op, ty, &words))
+}
+
+/// `(x << n) * y` is `(x * y) << n`, which is cheaper if only the shift keeps the factors from being words.
+fn product_then_shift(b: &mut Builder<'_>, x: Value, y: Value) -> Option<Value> {
+    let (factors, count) = [(x, y), (y, x)].into_iter().find_map(|(shifted, other)| {
+        let (unshifted, count) = with_constant(b.func, shifted, Op::Shl)?;
+        halves::common_extension(b, unshifted, other).map(|_| ([unshifted, other], count))
+    })?;
+    let product = b.binary(Op::Mul, factors[0], factors[1]);
+    Some(b.imm(Op::Shl, product, count))
 }
 
 pub(super) fn divide(b: &mut Builder<'_>, op: Op, x: Value, y: Value) -> Option<Value> {

@@ -43,12 +43,29 @@ pub(super) fn compare(b: &mut Builder<'_>, cond: Cond, x: Value, y: Value) -> Op
             let outcomes = [if op == Op::ZExt { 1 } else { -1 }, 0].map(|value| cond.holds(value, constant));
             Some(by_truth(b, truth, outcomes))
         }
+        (Op::CountOnes, &[value]) if !b.is_native(Op::CountOnes, b.ty(x), b.ty(value)) => {
+            power_of_two_test(b, cond, value, constant)
+        }
         (Op::Select, &[truth, first, second]) => {
             let values = [b.func.constant(first)?, b.func.constant(second)?];
             Some(by_truth(b, truth, values.map(|value| cond.holds(value, constant))))
         }
         _ => None,
     }
+}
+
+/// Whether a value has one set bit, or at most one, needs no count: subtracting one clears the lowest.
+fn power_of_two_test(b: &mut Builder<'_>, cond: Cond, value: Value, count: i64) -> Option<Value> {
+    let (op, cond) = match (cond, count) {
+        (Cond::Ult, 2) | (Cond::Ule, 1) => (Op::And, Cond::Eq),
+        (Cond::Uge, 2) | (Cond::Ugt, 1) => (Op::And, Cond::Ne),
+        (Cond::Eq, 1) => (Op::Xor, Cond::Ugt),
+        (Cond::Ne, 1) => (Op::Xor, Cond::Ule),
+        _ => return None,
+    };
+    let below = b.imm(Op::Add, value, -1);
+    let combined = b.binary(op, value, below);
+    Some(if op == Op::And { b.cmp_imm(cond, combined, 0) } else { b.cmp(cond, combined, below) })
 }
 
 /// The first outcome if `truth` holds, else the second.

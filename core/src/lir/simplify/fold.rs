@@ -72,6 +72,9 @@ fn fold_float(op: Op, ty: Type, from: Type, a: i64, b: i64) -> Option<i64> {
             let outcome = x.partial_cmp(&y).map_or(8, |order| [4, 1, 2][(order as i8 + 1) as usize]);
             return Some((cond.0 & outcome != 0).into());
         }
+        // Rust's casts saturate, which is right for every target.
+        Op::FloatToSigned if ty == Type::I32 => return Some((x as i32).into()),
+        Op::FloatToUnsigned if ty == Type::I32 => return Some(ty.normalize((x as u32).into())),
         Op::FloatToSigned => return Some(ty.normalize(x as i64)),
         Op::FloatToUnsigned => return Some(ty.normalize(x as u64 as i64)),
         Op::SignedToFloat if ty == Type::F32 => (a as f32).into(),

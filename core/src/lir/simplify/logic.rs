@@ -16,6 +16,13 @@ pub(super) fn and(b: &mut Builder<'_>, x: Value, y: Value) -> Option<Value> {
         let kept = mask as u64 & ty.mask();
         match (b.func.op(x), b.func.args(x)) {
             (Op::SignExtendLow(width), &[inner]) if kept >> width == 0 => return Some(b.binary(Op::And, inner, y)),
+            // A Q31 product is shifted up by one bit, and the bit that comes from the low word is often cleared.
+            (Op::FunnelL, &[high, _, count])
+                if b.func.constant(count).is_some_and(|count| (1..=kept.trailing_zeros().into()).contains(&count)) =>
+            {
+                let raised = b.binary(Op::Shl, high, count);
+                return Some(b.binary(Op::And, raised, y));
+            }
             (op @ (Op::And | Op::Or | Op::Xor), &[inner, other]) => match b.func.constant(other) {
                 Some(other) if op == Op::And => return Some(b.imm(Op::And, inner, mask & other)),
                 Some(other) if mask & other == 0 => return Some(b.binary(Op::And, inner, y)),

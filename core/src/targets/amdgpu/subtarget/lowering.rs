@@ -109,6 +109,10 @@ impl TargetLowering for AmdgpuSubtarget {
         Ok(VectorLayout { vector, piece: is_in_dwords.then_some(Type::I32) })
     }
 
+    fn has_saturating_conversion(&self, _from: Type) -> bool {
+        true
+    }
+
     fn can_lower_return(&self, results: &[Part]) -> bool {
         abi::result_dwords(results) <= abi::RESULT_VGPRS
     }

@@ -125,6 +125,14 @@ impl TargetLowering for ArmSubtarget {
         ty == Type::I32
     }
 
+    fn has_saturating_conversion(&self, from: Type) -> bool {
+        self.has_fp_arithmetic(from)
+    }
+
+    fn copies_floats_as_integers(&self) -> bool {
+        true
+    }
+
     fn is_free_immediate(&self, op: Op, ty: Type, value: i64) -> bool {
         let (set, word) = (self.set, value as u32);
         let fits = |alu: Alu| set.with_constant(alu, word).is_some();
