@@ -57,7 +57,9 @@ impl Selector<'_> {
             let (a, b) = self.binary(product, Op::FMul)?;
             let may_fuse = (self.legal[node].flags & self.legal[product].flags).contains(Flags::CONTRACT);
             let fuses = may_fuse && self.subtarget.has(Features::VFP4);
-            if !fuses && !self.subtarget.tuning().has_fast_vmla && !self.cx.func.attributes.optimize_size {
+            let tuning = self.subtarget.tuning();
+            let is_fast = if fuses { tuning.has_fast_vfma } else { tuning.has_fast_vmla };
+            if !is_fast && !self.cx.func.attributes.optimize_size {
                 return None;
             }
             Some((forms[usize::from(fuses)], [sum, a, b]))

@@ -103,7 +103,10 @@ impl Selector<'_> {
             return self.emit_with_imm(Alu::Add, result, first, word);
         }
         for (sum, term) in [(left, right), (right, left)] {
-            if self.multiply_add(node, sum, term) || self.extend_add(node, sum, term) {
+            if self.multiply_add_part(node, sum, term)
+                || self.multiply_add(node, sum, term)
+                || self.extend_add(node, sum, term)
+            {
                 return;
             }
         }
@@ -245,10 +248,10 @@ impl Selector<'_> {
 
     pub fn add_pair(&mut self, node: Value) {
         let &[a_low, a_high, b_low, b_high] = self.legal.args(node) else { return };
-        let adds = self.legal.op(node) == Op::AddPair;
-        if adds && self.multiply_add_wide(node) {
+        if self.multiply_add_wide(node) {
             return;
         }
+        let adds = self.legal.op(node) == Op::AddPair;
         let high = self.legal.result(node, 1);
         let (first, second) = if adds { (Alu::Add, Alu::Adc) } else { (Alu::Sub, Alu::Sbc) };
         let result = self.def(node);

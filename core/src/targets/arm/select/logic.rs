@@ -54,6 +54,12 @@ impl Selector<'_> {
         let field = self.field_start(source, width);
         match fitting {
             _ if is_low_field && (field.1 > 0 || fitting.is_none()) => self.extract(node, field, width, false),
+            _ if let Some((source, rotation)) = self.even_bytes(source, mask)
+                && (rotation > 0 || fitting.is_none()) =>
+            {
+                let source = self.reg(source);
+                self.emit(op::UXTB16, &[result, source, imm(rotation)]);
+            }
             None if is_bit_field_mask(!mask) && self.cx.patterns.has(BIT_FIELDS) => {
                 let source = self.reg(source);
                 self.emit(op::BFC, &[result, source, imm(mask)]);
@@ -69,6 +75,17 @@ impl Selector<'_> {
         }
     }
 
+    /// The source and the rotation in bytes of an `uxtb16`, if the mask keeps the low byte of each half.
+    fn even_bytes(&self, value: Value, mask: u32) -> Option<(Value, u32)> {
+        if mask != 0x00ff_00ff || !self.subtarget.has_dsp() || !self.cx.patterns.has(BIT_FIELDS) {
+            return None;
+        }
+        Some(match self.field_start(value, 24) {
+            (source, 8) => (source, 1),
+            _ => (value, 0),
+        })
+    }
+
     pub fn or(&mut self, node: Value) {
         let ((left, right), result) = (self.operands(node), self.def(node));
         let alu = if self.legal.op(node) == Op::Or { Alu::Orr } else { Alu::Eor };
@@ -80,9 +97,11 @@ impl Selector<'_> {
             return;
         }
         let may_insert = alu == Alu::Orr && self.cx.patterns.has(BIT_FIELDS);
+        if may_insert && (self.pack_halves(node, left, right) || self.pack_halves(node, right, left)) {
+            return;
+        }
         for (first, second) in [(left, right), (right, left)] {
-            if (may_insert
-                && (self.pack_halves(node, first, second).is_some() || self.insert_field(node, first, second)))
+            if (may_insert && self.insert_field(node, first, second))
                 || self.emit_conditional_binary(alu, node, first, second)
             {
                 return;
@@ -94,17 +113,27 @@ impl Selector<'_> {
         }
     }
 
-    /// `pkhtb`, where `top` keeps its upper half and `bottom` is shifted down into the lower one.
-    fn pack_halves(&mut self, node: Value, top: Value, bottom: Value) -> Option<()> {
-        let (top, _) =
-            self.with_constant(top, Op::And).filter(|&(_, mask)| mask == 0xffff_0000 && self.subtarget.has_dsp())?;
-        let (bottom, count) = match self.with_constant(bottom, Op::And) {
-            Some((shifted, 0xffff)) => Some(self.field_start(shifted, 16)).filter(|&(_, start)| start > 0)?,
-            _ => self.with_constant(bottom, Op::LShr).filter(|&(_, count)| count == 16)?,
+    /// `pkhbt` and `pkhtb`, where `top` gives the upper half and `bottom` the lower one. One of them may be shifted.
+    fn pack_halves(&mut self, node: Value, top: Value, bottom: Value) -> bool {
+        let under = |value, mask| Some(self.with_constant(value, Op::And).filter(|masked| masked.1 == mask)?.0);
+        let by_half = |value, op| self.with_constant(value, op).filter(|&(_, count)| count == 16);
+        let upper = match under(top, 0xffff_0000) {
+            Some(source) => Some(self.with_constant(source, Op::Shl).unwrap_or((source, 0))),
+            None => by_half(top, Op::Shl),
         };
-        let operands = [self.def(node), self.reg(top), self.reg(bottom), imm(count)];
-        self.emit(op::PKHTB, &operands);
-        Some(())
+        let lower = match under(bottom, 0xffff) {
+            Some(source) => Some(self.field_start(source, 16)),
+            None => by_half(bottom, Op::LShr),
+        };
+        let (opcode, first, second, count) = match (upper, lower, under(top, 0xffff_0000), under(bottom, 0xffff)) {
+            _ if !self.subtarget.has_dsp() => return false,
+            (_, Some((bottom, count @ 1..)), Some(top), _) => (op::PKHTB, top, bottom, count),
+            (Some((top, count)), _, _, Some(bottom)) => (op::PKHBT, bottom, top, count),
+            _ => return false,
+        };
+        let operands = [self.def(node), self.reg(first), self.reg(second), imm(count)];
+        self.emit(opcode, &operands);
+        true
     }
 
     /// `bfi`, where `part` is a field that fills a gap in `whole`.

@@ -17,6 +17,7 @@ mod logic;
 mod materialize;
 mod memory;
 mod multiply;
+mod multiply_wide;
 mod neon;
 mod neon_memory;
 mod parameters;
@@ -178,6 +179,7 @@ impl Selector<'_> {
             And => self.and(node),
             Or | Xor => self.or(node),
             Shl | LShr | AShr | RotL | RotR => self.shift(node),
+            FunnelL if self.multiply_word_by_half(node) => {}
             FunnelL | FunnelR => self.funnel(node),
             SignExtendLow(width) => self.sign_extend(node, width.into()),
             SMin | SMax | UMin | UMax => self.min_or_max(node),
@@ -251,7 +253,7 @@ impl Selector<'_> {
     }
 
     fn word(&self, value: Value) -> Option<u32> {
-        self.legal.constant(value).filter(|_| !self.legal.ty(value).is_vector()).map(|bits| bits as u32)
+        if self.legal.ty(value).is_vector() { None } else { self.legal.constant(value).map(|bits| bits as u32) }
     }
 
     /// The operands of `value`, if it is an `op` that folding into the current node would make needless.

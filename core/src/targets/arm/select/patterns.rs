@@ -25,8 +25,17 @@ pub(super) fn explain(inst: &Inst) -> Option<Remark> {
             "runs only if the compare before it has not decided the condition, so no branch is needed",
         ),
         _ if is_shifted => (SHIFTED_OPERANDS, "shifts its operand itself"),
-        op::MLA | op::MLS | op::SMMLA | op::UMLAL | op::SMLAL => (MULTIPLY_ACCUMULATE, "multiplies and adds at once"),
+        op::MLA | op::MLS | op::SMMLA | op::UMLAL | op::SMLAL | op::UMAAL => {
+            (MULTIPLY_ACCUMULATE, "multiplies and adds at once")
+        }
         op::SMLABB | op::SMLABT | op::SMLATB | op::SMLATT => (MULTIPLY_ACCUMULATE, "multiplies two halves and adds"),
+        op::SMLALBB | op::SMLALBT | op::SMLALTB | op::SMLALTT => {
+            (MULTIPLY_ACCUMULATE, "adds a product of halves to a 64-bit sum")
+        }
+        op::SMULWB | op::SMULWT | op::SMLAWB | op::SMLAWT => {
+            (MULTIPLY_ACCUMULATE, "multiplies a word by a half and drops the low 16 bits")
+        }
+        op::SMMULR | op::SMMLAR | op::SMMLSR => (MULTIPLY_ACCUMULATE, "multiplies and rounds to the high word"),
         op::UBFX | op::SBFX => (BIT_FIELDS, "extracts the field"),
         op::BFI | op::BFC => (BIT_FIELDS, "replaces the field"),
         op::UXTAB | op::UXTAH | op::SXTAB | op::SXTAH => (BIT_FIELDS, "extends and adds at once"),

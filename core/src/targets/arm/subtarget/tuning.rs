@@ -13,6 +13,8 @@ pub(crate) struct Tuning {
     pub taken_branch_cycles: u32,
     /// `vmla` is no slower than `vmul` and `vadd`.
     pub has_fast_vmla: bool,
+    /// The same for `vfma`. On a Cortex-M4 it takes three cycles, and each of the two takes one.
+    pub has_fast_vfma: bool,
     /// VFP and NEON are separate pipelines, and NEON's moves are the faster ones.
     pub prefers_neon_moves: bool,
     /// It renames whole `d` registers, so a write to an `s` register waits for the other half.
@@ -29,6 +31,7 @@ pub(super) static CORTEX_A7: Tuning = Tuning {
     issue_width: 2,
     taken_branch_cycles: 0,
     has_fast_vmla: false,
+    has_fast_vfma: false,
     prefers_neon_moves: false,
     has_partial_update_stalls: false,
     mispredict_penalty: 8,
@@ -40,6 +43,7 @@ pub(super) static CORTEX_A9: Tuning = Tuning {
     name: "cortex-a9",
     model: Some(Model::CortexA9),
     has_fast_vmla: true,
+    has_fast_vfma: true,
     it_cycles: 0.25,
     prefers_neon_moves: true,
     ..CORTEX_A7
@@ -56,4 +60,5 @@ pub(super) static CORTEX_M3: Tuning = Tuning {
 };
 pub(super) static CORTEX_M4: Tuning = Tuning { name: "cortex-m4", ..CORTEX_M3 };
 pub(super) static CORTEX_M33: Tuning = Tuning { name: "cortex-m33", ..CORTEX_M3 };
-pub(super) static CORTEX_M7: Tuning = Tuning { name: "cortex-m7", model: None, mispredict_penalty: 6, ..CORTEX_A7 };
+pub(super) static CORTEX_M7: Tuning =
+    Tuning { name: "cortex-m7", model: None, has_fast_vfma: true, mispredict_penalty: 6, ..CORTEX_A7 };
