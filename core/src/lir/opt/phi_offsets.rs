@@ -1,9 +1,11 @@
 //! Replaces a phi that differs from another by the same constant on every edge, such as `p + 4` beside `p`, by a sum.
 //! An access adds the constant for free, and one register does the work of many.
+//!
+//! It also replaces a phi that equals another wherever it is defined. Unrolling a loop leaves such pairs.
 
 use std::hash::BuildHasher;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::diagnostics::Remark;
@@ -23,6 +25,18 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     let mut has_changed = false;
     for position in 0..func.order.len() {
         let block = func.order[position];
+        if func[block].phis.len() < 2 {
+            continue;
+        }
+        let twins = find_twins(func, &func[block].phis);
+        for &(phi, twin) in &twins {
+            func.replace(phi, twin);
+            cx.log.remark(|| {
+                let message = "replaced a phi by another one that has the same value wherever this one is defined";
+                Remark::done(func[phi].span, message).label(func[twin].span, "this phi stays").routine()
+            });
+            has_changed = true;
+        }
         let mut sums = find_sums(func, &func[block].phis);
         if sums.is_empty() {
             continue;
@@ -45,11 +59,28 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     }
 }
 
-/// Each phi that can go, the one that stays for it, and their difference.
-fn find_sums(func: &Function, phis: &[Value]) -> Vec<(Value, Value, i32)> {
-    if phis.len() < 2 {
+fn is_partly_undefined(func: &Function, phi: Value) -> bool {
+    func.args(phi).iter().any(|&arg| func.op(arg) == Op::Undef)
+}
+
+/// Each phi that is undefined on some edges, with one that is defined on all and agrees with it.
+fn find_twins(func: &Function, phis: &[Value]) -> Vec<(Value, Value)> {
+    if !phis.iter().any(|&phi| is_partly_undefined(func, phi)) {
         return Vec::new();
     }
+    let (partial, whole): (Vec<Value>, Vec<Value>) = phis.iter().partition(|&&phi| is_partly_undefined(func, phi));
+    let defined_edges = |phi| func.args(phi).iter().copied().enumerate().filter(|&(_, arg)| func.op(arg) != Op::Undef);
+    let by_edge: FxHashMap<_, _> =
+        whole.iter().flat_map(|&phi| defined_edges(phi).map(move |edge| (edge, phi))).collect();
+    let twin_of = |phi| {
+        let twin = *by_edge.get(&defined_edges(phi).next()?)?;
+        defined_edges(phi).all(|(edge, arg)| func.arg(twin, edge) == arg).then_some((phi, twin))
+    };
+    partial.into_iter().filter_map(twin_of).collect()
+}
+
+/// Each phi that can go, the one that stays for it, and their difference.
+fn find_sums(func: &Function, phis: &[Value]) -> Vec<(Value, Value, i32)> {
     let hash = |phi| shape(func, phi).map(|(shape, _)| FxBuildHasher.hash_one(shape) << 32);
     let mut keys: Vec<u64> = phis.iter().zip(0..).filter_map(|(&phi, nth)| Some(hash(phi)? | nth)).collect();
     keys.sort_unstable();
@@ -77,7 +108,7 @@ fn shape(func: &Function, phi: Value) -> Option<(Shape, i32)> {
         };
         (root, own.wrapping_add(offset as i32))
     };
-    if func.ty(phi) != Type::I32 {
+    if func.ty(phi) != Type::I32 || is_partly_undefined(func, phi) {
         return None;
     }
     let (_, first) = split(func.args(phi).first()?);
