@@ -144,7 +144,7 @@ impl Cse<'_> {
     fn replace(&mut self, id: InstId, earlier: InstId) {
         let func = &*self.func;
         self.log.remark(|| {
-            let remark = Remark::done(func[id].origin, "reused a constant or address that is already in a register");
+            let remark = Remark::done(func[id].origin, "reused a value that is already in a register");
             remark.label(func[earlier].origin, "computed here").routine()
         });
         if let Some(result) = func[id].result() {

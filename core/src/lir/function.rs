@@ -319,7 +319,7 @@ impl Function {
         }
     }
 
-    pub(super) fn args_mut(&mut self, value: Value) -> &mut [Value] {
+    pub fn args_mut(&mut self, value: Value) -> &mut [Value] {
         self.args_and_replacements(value).0
     }
 

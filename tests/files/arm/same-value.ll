@@ -30,7 +30,7 @@ define i32 @far_field(ptr %p) noinline {
   %first = getelementptr i8, ptr %p, i32 8200
   %second = getelementptr i8, ptr %p, i32 8300
   %a = load volatile i32, ptr %first
-  %b = load volatile i32, ptr %second ; REMARK: done machine-cse: {{.*}}reused a constant or address
+  %b = load volatile i32, ptr %second ; REMARK: done machine-cse: {{.*}}reused a value
   %r = sub i32 %b, %a
   ret i32 %r
 }

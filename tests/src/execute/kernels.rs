@@ -27,6 +27,11 @@ fn neon_intrinsics() {
 }
 
 #[test]
+fn neon_rows_a_stride_apart() {
+    check(&NEON, "neon_rows");
+}
+
+#[test]
 fn vectorized_loops_on_neon() {
     check(&NEON, "plain_loops");
 }

@@ -2,6 +2,7 @@
 //!
 //! The accesses of an unrolled loop, `a[(i + 1) * n]` and so on, add a distance from outside the loop to that pointer.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::induction::{Induction, InductionVariable};
@@ -37,6 +38,7 @@ pub(super) fn reduce(b: &mut Builder<'_>, analyses: &CfgAnalyses, this: SimpleLo
     let has_product = nodes.any(|&node| b.func.op(node) == Op::Mul && b.func.constant(b.func.arg(node, 1)).is_none());
     let Some(induction) = has_product.then(|| Induction::of(b.func, analyses, this)).flatten() else { return false };
     let mut pointers: Vec<(Walk, Value)> = Vec::new();
+    let mut distances = FxHashMap::default();
     for block in
         analyses.loops.own_blocks(this.id).filter(|&block| analyses.dominators.dominates(block, induction.latch))
     {
@@ -47,7 +49,10 @@ pub(super) fn reduce(b: &mut Builder<'_>, analyses: &CfgAnalyses, this: SimpleLo
                 continue;
             };
             b.span = b.func[node].span;
-            let distance = b.at_end_of(this.preheader, |b| b.imm(Op::Mul, walk.scale, ahead.wrapping_mul(walk.factor)));
+            let times = ahead.wrapping_mul(walk.factor);
+            let distance = *distances
+                .entry((walk.scale, times))
+                .or_insert_with(|| b.at_end_of(this.preheader, |b| b.imm(Op::Mul, walk.scale, times)));
             let pointer = pointers.iter().find(|(known, _)| *known == walk).map(|&(_, pointer)| pointer);
             let pointer = pointer.unwrap_or_else(|| {
                 log.remark(|| Remark::done(b.span, "replaced a product by a pointer with a variable step").routine());

@@ -17,6 +17,7 @@ pub(super) const PIPELINE: &[&[Pass]] = &[
     lir_passes::EARLY,
     VECTORS,
     lir_passes::LATE,
+    STRIDES,
     BEFORE_ALLOCATION,
     AFTER_ALLOCATION,
 ];
@@ -29,6 +30,12 @@ const INTERLEAVING: &[Pass] = &[Pass::optional(
 
 const VECTORS: &[Pass] =
     &[Pass::required("neon-lower", Run::Legal(neon::run), "Chooses NEON's instructions for operations on vectors")];
+
+const STRIDES: &[Pass] = &[Pass::optional(
+    "neon-strides",
+    Run::Legal(neon::strides::run),
+    "Finds each row of an image by adding the stride to the row before",
+)];
 
 const BEFORE_ALLOCATION: &[Pass] = &[
     Pass::pattern(patterns::SHIFTED_OPERANDS, "Folds a shift into the instruction or address that uses it"),

@@ -37,7 +37,9 @@ impl NeonAccess {
     }
 
     pub fn decode(inst: &Inst) -> Option<NeonAccess> {
-        backlit_isa::neon::syntax(inst.opcode).contains(", [").then_some(())?;
+        if !backlit_isa::neon::syntax(inst.opcode).contains(", [") {
+            return None;
+        }
         let mut access = NeonAccess::new(inst.opcode, Operand::NO_REG);
         for (role, &operand) in roles(inst.opcode).zip(&inst.operands) {
             match role {

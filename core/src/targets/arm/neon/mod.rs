@@ -12,6 +12,7 @@ mod legal;
 mod operations;
 mod recipe;
 mod shuffle;
+pub(super) mod strides;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;

@@ -1,11 +1,11 @@
-//! The pass `machine-cse`: shares constants, addresses, loads of the constant pool and the far parts of offsets, and
-//! then makes a constant from a near one with a single `add` or `sub`. Needs SSA form.
+//! The pass `machine-cse`: shares constants, addresses, loads of the constant pool, tuples of registers and the far
+//! parts of offsets, and then makes a constant from a near one with a single `add` or `sub`. Needs SSA form.
 
 use crate::codegen::MirPassCx;
 use crate::codegen::machine_cse::{self, Policy, Sharing};
 use crate::diagnostics::Remark;
 use crate::graph::Dominators;
-use crate::mir::{Address, Base, Function, InstId, Operand, Place, Symbol};
+use crate::mir::{self, Address, Base, Function, InstId, Operand, Place, Symbol};
 use crate::pass::Log;
 use crate::targets::arm::instr::{self, Alu, InstrSet, Operand2};
 use crate::targets::arm::isa::{as_a32, op};
@@ -53,6 +53,8 @@ fn sharing(func: &Function, id: InstId) -> Sharing {
     let inst = &func[id];
     let is_shareable = match (as_a32(inst.opcode), inst.operands.get(1)) {
         (op::MOVi32imm, _) => constant(func, id, 0).is_some(),
+        // The stores of single lanes each put the same registers side by side.
+        (mir::op::REG_SEQUENCE, _) => true,
         (opcode, _) if instr::is_costly_constant(opcode) => true,
         (op::LDRcp | op::VLDRS | op::VLDRD, Some(Operand::Address(address))) => {
             matches!(address.base, Base::ConstantPool(_))

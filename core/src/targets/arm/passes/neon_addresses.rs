@@ -1,13 +1,14 @@
 //! The pass `neon-post-increment`. NEON's loads and stores take no offset, but each can advance its base by its own
-//! size. So a row of adjacent accesses needs no `add`: each leaves the address of the next. Needs SSA form.
+//! size or by a register. So a row of accesses needs no `add`: each leaves the address of the next. Needs SSA form.
 
 use rustc_hash::FxHashMap;
 
 use crate::codegen::MirPassCx;
 use crate::diagnostics::Remark;
-use crate::mir::{Block, DefUse, FrameIndex, Function, Inst, InstId, Operand, VReg};
+use crate::mir::{Block, DefUse, FrameIndex, Function, Inst, InstId, Operand, Place, VReg};
 use crate::targets::arm::ArmSubtarget;
 use crate::targets::arm::instr::{self, Alu, InstrSet, NeonAccess, Operand2};
+use crate::targets::arm::isa::class;
 use crate::targets::arm::subtarget::Features;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -34,13 +35,61 @@ pub(in crate::targets::arm) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) 
     for block in func.layout.clone() {
         if func.insts(block).any(|id| NeonAccess::decode(&func[id]).is_some()) {
             let def_use = def_use.get_or_insert_with(|| DefUse::new(func));
-            for id in chain(func, subtarget.set, def_use, block) {
+            let mut changed = step_by_registers(func, def_use, block);
+            changed.extend(chain(func, subtarget.set, def_use, block));
+            for id in changed {
                 cx.log.remark(|| {
                     Remark::done(func[id].origin, "this access leaves the address of the next in its base").routine()
                 });
             }
         }
     }
+}
+
+/// Joins an access with the `add` of a register that is all that remains of its base. Returns those accesses.
+fn step_by_registers(func: &mut Function, def_use: &mut DefUse, block: Block) -> Vec<InstId> {
+    let ids: Vec<InstId> = func.insts(block).collect();
+    let positions: FxHashMap<InstId, usize> = ids.iter().copied().zip(0..).collect();
+    let (mut accesses, mut reads, mut changed) = (FxHashMap::default(), FxHashMap::<VReg, u32>::default(), Vec::new());
+    for id in ids {
+        if let Some(access) = NeonAccess::decode(&func[id])
+            && let Some(base) = access.base.whole_virt()
+            && access.stepped.is_none()
+        {
+            let reads = reads.entry(base).or_default();
+            *reads += 1;
+            if def_use.read_count(base) == *reads + 1 {
+                accesses.insert(base, (id, access));
+            }
+        }
+        let Some((sum, [first, second])) = register_sum(&func[id]) else { continue };
+        let (base, step) = if accesses.contains_key(&first) { (first, second) } else { (second, first) };
+        let Some((access_id, access)) = accesses.remove(&base) else { continue };
+        if def_use.def(step).and_then(|def| positions.get(&def)).is_some_and(|&def| def >= positions[&access_id]) {
+            continue;
+        }
+        // Neither `sp` nor `pc` can be a step.
+        let (allowed, origin) = (func.new_vreg(class::rGPR), func[access_id].origin);
+        let Some(stepping) = access.stepping(Operand::def(sum), Operand::read(allowed)) else { continue };
+        def_use.forget(func, id);
+        func.remove(id);
+        def_use.forget(func, access_id);
+        let copy =
+            func.insert(Place::Before(access_id), Inst::copy(Operand::def(allowed), Operand::read(step), origin));
+        func[access_id] = Inst { accesses: func[access_id].accesses.clone(), ..stepping.build(origin) };
+        def_use.add(func, copy);
+        def_use.add(func, access_id);
+        changed.push(access_id);
+    }
+    changed
+}
+
+fn register_sum(inst: &Inst) -> Option<(VReg, [VReg; 2])> {
+    let (Alu::Add, Operand2::Reg(second)) = Alu::decode(inst)? else { return None };
+    if inst.regs().any(instr::is_flags) {
+        return None;
+    }
+    Some((inst.result()?, [inst.operands[1].whole_virt()?, second.whole_virt()?]))
 }
 
 /// The accesses and the sums of a block, each with its address.
@@ -55,7 +104,8 @@ fn events(func: &Function, block: Block) -> Vec<(InstId, Event, Address)> {
             && let Some((root, offset)) = address_of(access.base)
         {
             events.push((id, Event::Access(access), (root, offset)));
-            if let Some(stepped) = access.stepped.and_then(|def| def.virt()).filter(|_| access.step == Operand::NO_REG)
+            if access.step == Operand::NO_REG
+                && let Some(stepped) = access.stepped.and_then(|def| def.virt())
             {
                 known.insert(stepped, (root, offset + access.bytes()));
             }
@@ -70,7 +120,8 @@ fn events(func: &Function, block: Block) -> Vec<(InstId, Event, Address)> {
 }
 
 fn constant_sum(inst: &Inst) -> Option<(VReg, i64)> {
-    let amount = match Alu::decode(inst).filter(|_| !inst.regs().any(instr::is_flags))? {
+    let amount = match Alu::decode(inst)? {
+        _ if inst.regs().any(instr::is_flags) => return None,
         (Alu::Add, Operand2::Imm(amount)) => i64::from(amount as i32),
         (Alu::Sub, Operand2::Imm(amount)) => -i64::from(amount as i32),
         _ => return None,
@@ -115,10 +166,13 @@ fn chain(func: &mut Function, set: InstrSet, def_use: &DefUse, block: Block) -> 
                 let pays = is_needed_later(next) && !(is_needed_later(address) && available.contains_key(&next));
                 if pays && access.stepped.is_none() {
                     let stepped = Operand::def(func.new_vreg(set.word_class()));
-                    access = access.stepping(stepped, Operand::NO_REG).inspect(|_| changed.push(id)).unwrap_or(access);
+                    if let Some(stepping) = access.stepping(stepped, Operand::NO_REG) {
+                        access = stepping;
+                        changed.push(id);
+                    }
                 }
-                if let Some(stepped) =
-                    access.stepped.and_then(|def| def.virt()).filter(|_| access.step == Operand::NO_REG)
+                if access.step == Operand::NO_REG
+                    && let Some(stepped) = access.stepped.and_then(|def| def.virt())
                 {
                     available.insert(next, stepped);
                     latest.insert(root, (stepped, next.1));
