@@ -2,6 +2,7 @@
 
 mod hazards;
 mod matrix;
+mod opencl;
 mod random_flow;
 mod tuning;
 mod wave;
