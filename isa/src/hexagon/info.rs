@@ -69,6 +69,10 @@ impl Info {
     pub fn extendable(&self) -> Option<&Immediate> {
         self.immediates().find(|immediate| immediate.reach != Reach::Fixed)
     }
+
+    pub fn is_always_extended(&self) -> bool {
+        self.extendable().is_some_and(|field| field.reach == Reach::Extended)
+    }
 }
 
 /// An operand that is a number, an address or a branch target.

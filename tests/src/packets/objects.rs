@@ -182,9 +182,10 @@ fn the_linker_fills_in_every_extendable_operand() {
     let mut source = String::new();
     for op in (0..ISA.opcode_count() as u16).map(Opcode).filter(|&op| hexagon::info(op).has(Attrs::WRITTEN)) {
         let info = hexagon::info(op);
-        let Some(field) = info.extendable().filter(|_| !info.has(Attrs::ALIAS) && op != hexagon::op::C4_addipc) else {
+        if info.has(Attrs::ALIAS) || op == hexagon::op::C4_addipc {
             continue;
-        };
+        }
+        let Some(field) = info.extendable() else { continue };
         // ld.lld does not know the relocation of a loop's start.
         if field.is_target && !info.has(Attrs::BRANCHES) {
             continue;
@@ -198,10 +199,8 @@ fn the_linker_fills_in_every_extendable_operand() {
             .map(|(text, index)| text.to_owned() + &index.map(operand).unwrap_or_default())
             .collect();
         let producer = info.new_operand.map(|index| format!("{} = or(r9,r9); ", operand(index.into())));
-        let compare = info
-            .predicate
-            .filter(|_| info.has(Attrs::PREDICATE_NEW))
-            .map(|_| format!("{} = cmp.eq(r9,r9); ", hexagon::reg_text(ISA.members(class::PredRegs)[0])));
+        let compare = (info.predicate.is_some() && info.has(Attrs::PREDICATE_NEW))
+            .then(|| format!("{} = cmp.eq(r9,r9); ", hexagon::reg_text(ISA.members(class::PredRegs)[0])));
         let packet = format!("{{ {}{}{text} }}\n", producer.unwrap_or_default(), compare.unwrap_or_default());
         if !super::check(&packet).has_errors() {
             source += &packet;
@@ -288,6 +287,16 @@ fn pasted_words_and_bytes_are_listed() {
     let report = disassemble(b"f301c200\n78004020 7800c040\n");
     assert_eq!((codes(&report), report.diagnostics[0].range.line), (vec!["not-code"], 2));
     assert!(report.output.contains(".word 0x78004020, 0x7800c040") && report.output.contains("breaks a rule"));
+}
+
+#[test]
+fn a_packet_that_would_not_assemble_again_is_listed_as_data() {
+    // The first has no room for the extenders of its addresses. The second has the halves of its duplex exchanged.
+    for words in ["0xfb005b0a, 0x9c9c9c9c, 0x9c24f7c8", "0x76307478, 0x76767676, 0x03767676, 0x2992240f"] {
+        let report = disassemble(words.as_bytes());
+        assert_eq!(codes(&report), ["not-code"]);
+        assert!(report.output.contains(&format!(".word {words}")), "{}", report.output);
+    }
 }
 
 #[test]

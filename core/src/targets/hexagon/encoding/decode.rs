@@ -85,8 +85,7 @@ pub(crate) fn decode(bytes: &[u8], address: u32) -> Result<Decoded, DecodeError>
             }
         } else {
             // An access relative to `gp` is absolute if it has an extender.
-            let always_extended = |op| isa::info(op).extendable().is_some_and(|field| field.reach == Reach::Extended);
-            let op = encoding::opcodes(word).max_by_key(|&op| always_extended(op) == extender.is_some());
+            let op = encoding::opcodes(word).max_by_key(|&op| isa::info(op).is_always_extended() == extender.is_some());
             packet.push(op.ok_or(DecodeError::Unknown(word))?, place, 0, extender.take())?;
         }
         if matches!(parse, Parse::End | Parse::Duplex) {

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use super::decode::Decoded;
+use super::encode::encode;
 use super::relocations::{self, Bits};
 use super::{fields, word};
 use crate::mc::binary::{Binary, Labels, Relocation};
@@ -63,7 +64,7 @@ pub(super) fn lines(
             instr.args[usize::from(*operand)] = Arg::Symbol;
         }
     }
-    let flags = check(&listed.iter().map(|listed| listed.instr).collect::<Vec<_>>(), packet.flags, core);
+    let flags = check(&listed.iter().map(|listed| as_assembled(listed.instr)).collect::<Vec<_>>(), packet.flags, core);
     let flags = flags.map_err(|reason| format!("`{{ {} }}` {reason}", plain_text(packet, site.address())))?;
 
     let count = listed.len();
@@ -92,7 +93,8 @@ fn relocated(instr: &Instr, relocation: &Relocation, site: &Site<'_>, labels: &m
         Bits::Low16 | Bits::High16 | Bits::Short | Bits::SmallData(_) => {
             info.immediates().find(|field| field.max >= 0x7fff)
         }
-        _ => info.extendable().filter(|_| instr.extended),
+        _ if instr.extended => info.extendable(),
+        _ => None,
     }?;
     let specifier = match specifier {
         "GPREL" => "",
@@ -107,6 +109,15 @@ fn relocated(instr: &Instr, relocation: &Relocation, site: &Site<'_>, labels: &m
         _ => value,
     };
     Some((field.operand, text))
+}
+
+/// An assembler sees a label for each target, and gives an address its extender even if the word had none.
+fn as_assembled(mut instr: Instr) -> Instr {
+    let info = isa::info(instr.op);
+    for field in info.immediates().filter(|field| field.is_target) {
+        instr.args[usize::from(field.operand)] = Arg::Symbol;
+    }
+    Instr { extended: instr.extended || info.is_always_extended(), ..instr }
 }
 
 /// The flags with which an assembler makes the same packet of the instructions. The error is a predicate.
@@ -127,7 +138,8 @@ fn check(instrs: &[Instr], flags: PacketFlags, core: Core) -> Result<PacketFlags
         }
         (layout, _) => layout.is_ok(),
     };
-    let fit = [flags, PacketFlags { mem_noshuf: true, ..flags }].into_iter().find(keeps_order);
+    let mut ordered = [flags, PacketFlags { mem_noshuf: true, ..flags }].into_iter().filter(keeps_order);
+    let fit = ordered.find(|&flags| encode(instrs, flags, core).is_some());
     fit.ok_or_else(|| "breaks a rule of packets".to_owned())
 }
 
@@ -147,8 +159,9 @@ fn plain_text(packet: &Decoded, address: u32) -> String {
 
 /// Gives a label to a target and to a distance from `pc`, and hexadecimal digits to a large number.
 fn name_address(listed: &mut Listed, site: &Site<'_>, labels: &mut Labels<'_>) {
-    let (info, extended) = (isa::info(listed.instr.op), listed.instr.extended);
-    let Some(field) = info.immediates().find(|field| field.is_target).or(info.extendable().filter(|_| extended)) else {
+    let info = isa::info(listed.instr.op);
+    let extended = if listed.instr.extended { info.extendable() } else { None };
+    let Some(field) = info.immediates().find(|field| field.is_target).or(extended) else {
         return;
     };
     let Arg::Imm(number) = listed.instr.args[usize::from(field.operand)] else { return };
@@ -161,7 +174,7 @@ fn name_address(listed: &mut Listed, site: &Site<'_>, labels: &mut Labels<'_>) {
     {
         format!("{}@PCREL", labels.name_of(place))
     } else if number.unsigned_abs() > 0xffff {
-        let place = locate(number as u32).filter(|_| site.binary.is_linked);
+        let place = if site.binary.is_linked { locate(number as u32) } else { None };
         listed.note = place.and_then(|place| labels.symbol_at(place)).map(str::to_owned);
         format!("{number:#x}")
     } else {
