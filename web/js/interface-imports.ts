@@ -30,6 +30,15 @@ export function siteUrl(file: string): string {
   return new URL(file, import.meta.url).href;
 }
 
+/** These two keep the JSON of a long text out of WebAssembly's memory, which strings are slow to enter. */
+export function storeJson(storage: Storage, key: string, value: unknown): void {
+  storage.setItem(key, JSON.stringify(value));
+}
+
+export function loadJson(storage: Storage, key: string): unknown {
+  return JSON.parse(storage.getItem(key) ?? "null");
+}
+
 /** The clipboard is missing on plain HTTP, and may refuse. */
 export async function copyText(text: string): Promise<void> {
   await navigator.clipboard.writeText(text);

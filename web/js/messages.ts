@@ -23,7 +23,7 @@ export type Reply =
   | { kind: "result"; value: unknown }
   /** The request was wrong. The worker is as good as before. */
   | { kind: "invalid"; message: string }
-  /** The request is for another module. */
-  | { kind: "redirect"; module: ModuleName }
+  /** The request is for another module. Its argument comes back, since the client may have given it away. */
+  | { kind: "redirect"; module: ModuleName; argument: unknown }
   /** The worker must not be used again. */
   | { kind: "crash"; message: string };

@@ -17,7 +17,7 @@ export async function loadWasm(url: URL): Promise<WebAssembly.Module> {
 
 /** The client's end of a worker. */
 export interface Thread {
-  send(request: Request): void;
+  send(request: Request, transfer: ArrayBuffer[]): void;
   stop(): void;
 }
 
@@ -27,7 +27,7 @@ export function startThread(script: URL, receive: (reply: Reply) => void): Threa
     worker.on("message", receive).on("error", (error) => receive({ kind: "crash", message: error.message }));
     // An idle worker lets the process end. While it is busy, the client's watchdog keeps the process alive.
     worker.unref();
-    return { send: (request) => worker.postMessage(request), stop: () => void worker.terminate() };
+    return { send: (request, transfer) => worker.postMessage(request, transfer), stop: () => void worker.terminate() };
   }
   // A worker must be of the page's own origin, but may import a script from any.
   const foreign = script.origin !== location.origin;
@@ -37,7 +37,7 @@ export function startThread(script: URL, receive: (reply: Reply) => void): Threa
   worker.addEventListener("message", (event: MessageEvent<Reply>) => receive(event.data));
   worker.addEventListener("error", (event) => receive({ kind: "crash", message: event.message || "its script did not load" }));
   return {
-    send: (request) => worker.postMessage(request),
+    send: (request, transfer) => worker.postMessage(request, transfer),
     stop() {
       worker.terminate();
       URL.revokeObjectURL(url);
@@ -46,11 +46,11 @@ export function startThread(script: URL, receive: (reply: Reply) => void): Threa
 }
 
 /** The worker's end. Returns the way to reply. */
-export function listen(receive: (request: Request) => void): (reply: Reply) => void {
+export function listen(receive: (request: Request) => void): (reply: Reply, transfer?: ArrayBuffer[]) => void {
   if (typeof addEventListener === "undefined") {
     const port = nodeThreads().parentPort?.on("message", receive);
-    return (reply) => port?.postMessage(reply);
+    return (reply, transfer) => port?.postMessage(reply, transfer);
   }
   addEventListener("message", (event: MessageEvent<Request>) => receive(event.data));
-  return (reply) => postMessage(reply);
+  return (reply, transfer) => postMessage(reply, { transfer });
 }

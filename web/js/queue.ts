@@ -40,8 +40,7 @@ export class JobQueue {
 
   add(job: Job): void {
     this.waiting.push(job);
-    // The caller may be in the middle of something, and hears of the job only later.
-    queueMicrotask(() => this.advance());
+    this.advance();
   }
 
   cancel(job: Job): void {
@@ -80,9 +79,11 @@ export class JobQueue {
     try {
       const request = { method: job.method, argument: job.argument, module: this.thread ? undefined : this.module };
       this.thread ??= this.start();
-      this.thread.send(request);
+      // The bytes of a query are made for its job alone, so they move to the worker without a copy.
+      this.thread.send(request, job.method === "answer" ? [(job.argument as [Uint8Array<ArrayBuffer>])[0].buffer] : []);
     } catch (error) {
-      this.receive({ kind: "crash", message: String(error) });
+      // Whoever adds a job may be in the middle of something, and hears of it only later.
+      queueMicrotask(() => this.receive({ kind: "crash", message: String(error) }));
     }
   }
 
@@ -115,7 +116,7 @@ export class JobQueue {
     this.running = undefined;
     this.advance();
     if (!wanted) return;
-    if (reply.kind === "redirect") return this.redirect(job, reply.module);
+    if (reply.kind === "redirect") return this.redirect(Object.assign(job, { argument: reply.argument }), reply.module);
     if (reply.kind === "result") job.onResult(reply.value);
     else job.onFailure(reply.kind === "crash" ? `The compiler stopped: ${reply.message}` : reply.message);
   }

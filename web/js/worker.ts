@@ -11,10 +11,11 @@ reporting.progress = (done, total) => reply({ kind: "progress", done, total });
 async function serve({ method, argument, module }: Request): Promise<void> {
   try {
     if (module) await load({ module_or_path: module });
-    reply({ kind: "result", value: methods[method](argument) });
+    const value = methods[method](argument);
+    reply({ kind: "result", value }, value instanceof Uint8Array ? [value.buffer as ArrayBuffer] : []);
   } catch (thrown) {
     // The compiler refuses a request by throwing its reply. An error has left its memory in doubt.
-    if (thrown instanceof Object && "kind" in thrown) reply(thrown as Reply);
+    if (thrown instanceof Object && "kind" in thrown) reply({ ...thrown, argument } as Reply);
     else reply({ kind: "crash", message: reporting.panic ?? String(thrown) });
   }
 }

@@ -1,11 +1,14 @@
 // Measures the built site in Chromium. `cargo xtask bench page` runs this.
 
+import { setTimeout as sleep } from "node:timers/promises";
 import { chromium, type Page } from "@playwright/test";
 import { chromiumOptions } from "../../tests/browser/support/browsers";
 import { command, largeModule, mixer } from "../../tests/browser/support/programs";
 import { serve } from "../../tests/browser/support/server";
 
 const KEYSTROKES = 41;
+const PAUSE_MS = 100;
+const FRAME_MS = 1000 / 60;
 const TURNS = 21;
 const RUN_TURNS = 5;
 /** Mixes a buffer into itself, again and again. */
@@ -39,21 +42,36 @@ async function paste(page: Page, text: string): Promise<void> {
   await page.waitForSelector("[aria-busy=false]");
 }
 
-/** The times from a key that changes a constant to the end of the frame that shows the new code. */
-async function keystrokeTimes(page: Page): Promise<number[]> {
-  await page.getByRole("textbox").press("ControlOrMeta+Home");
-  for (let line = 0; line < 7; line++) await page.keyboard.press("ArrowDown");
+/** Puts the cursor after a constant in the first or the last function. */
+async function goToConstant(page: Page, place: "first" | "last"): Promise<void> {
+  const [edge, arrow, lines] = place === "first" ? ["Home", "ArrowDown", 7] : ["End", "ArrowUp", 8];
+  await page.getByRole("textbox").press(`ControlOrMeta+${edge}`);
+  for (let line = 0; line < lines; line++) await page.keyboard.press(arrow);
   await page.keyboard.press("End");
+}
+
+/** The times from a key that overwrites a digit to the end of the main thread's work on the frame that shows the new output. */
+async function keystrokeTimes(page: Page): Promise<number[]> {
   const times: number[] = [];
   for (let stroke = 0; stroke < KEYSTROKES; stroke++) {
     await page.keyboard.press("Shift+ArrowLeft");
-    await page.waitForTimeout(100);
     await page.evaluate("void (window.painted = nextPaint())");
+    // The output waits for a frame, so the keys must fall evenly over the time between two frames, as a person's do.
+    await sleep(PAUSE_MS + FRAME_MS * Math.random());
     await page.keyboard.press(String((stroke % 4) + 6));
+    // Asking at once would take processor time from the page.
+    await sleep(PAUSE_MS);
     times.push(await page.evaluate<number>("painted"));
   }
   return times;
 }
+
+/** The least that a page with a worker can do for a key. Its time is the browser's own. */
+const ECHO = `<textarea>0</textarea><div aria-label="Output"><pre></pre></div><script>
+  const worker = new Worker(URL.createObjectURL(new Blob(["onmessage = ({ data }) => postMessage(data)"])));
+  oninput = ({ target }) => worker.postMessage(target.value);
+  worker.onmessage = ({ data }) => (document.querySelector("pre").textContent = data);
+</script>`;
 
 const PROBES = `
   window.longTasks = [];
@@ -79,11 +97,17 @@ const site = await serve("dist");
 const browser = await chromium.launch(chromiumOptions);
 const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, permissions: ["clipboard-read", "clipboard-write"] });
 await page.addInitScript(PROBES);
-await page.goto(site.url);
-await page.waitForSelector("[aria-busy=false]");
 console.log(`| Chromium ${browser.version()} | Median (middle half) | Aim |\n| --- | ---: | --- |`);
 
+site.files.set("echo.html", ECHO);
+await page.goto(`${site.url}echo.html`);
+await page.getByRole("textbox").press("End");
+row("Keystroke to painted output, a bare page whose worker only echoes", spread(await keystrokeTimes(page), "ms"));
+
+await page.goto(site.url);
+await page.waitForSelector("[aria-busy=false]");
 await paste(page, mixer("mix0", 300));
+await goToConstant(page, "first");
 row("Keystroke to painted output, 300-line function", spread(await keystrokeTimes(page), "ms"), "16 ms");
 
 const large = largeModule(30_000);
@@ -92,7 +116,10 @@ await page.getByRole("combobox", { name: "Function" }).waitFor();
 await page.waitForTimeout(1000);
 const longest = await page.evaluate<number>("Math.max(0, ...longTasks)");
 row("Longest main-thread task while 30,000 lines are pasted and compiled, once (0: none of 50 ms)", `${longest.toFixed(0)} ms`, "100 ms");
-row("Keystroke to painted output in those 30,000 lines", spread(await keystrokeTimes(page), "ms"), "50 ms");
+for (const place of ["first", "last"] as const) {
+  await goToConstant(page, place);
+  row(`Keystroke to painted output in the ${place} function of those 30,000 lines`, spread(await keystrokeTimes(page), "ms"), "50 ms");
+}
 
 // They take turns, so that a slow moment of the machine falls on both.
 await page.evaluate((source) => Object.assign(window, { source }), large);

@@ -159,47 +159,45 @@ impl Request {
 fn use_request(query: Option<Query>, document: u32) -> Request {
     let answered = use_state(|| None::<Rc<Answered>>);
     let attempt = use_state(|| 0u32);
-    let key = (query, document, *attempt);
-    let status = use_state(|| None);
+    let status = use_mut_ref(|| Status::Running);
     let pending = use_mut_ref(|| None::<(Job, Timeout)>);
+    let render = use_force_update();
     let report = {
-        let (status, key) = (status.setter(), key.clone());
-        Callback::from(move |now: Status| status.set(Some((key.clone(), now))))
+        let status = status.clone();
+        Callback::from(move |now| {
+            status.replace(now);
+            render.force_update();
+        })
     };
-    {
-        let (report, pending, forget) = (report.clone(), pending.clone(), status.setter());
-        let (last, answered) = ((*answered).clone(), answered.setter());
-        use_effect_with(key.clone(), move |(query, ..)| {
-            if query.as_ref().is_some_and(|query| query.language.is_some()) && !glue::may_fetch_clang() {
-                answered.set(None);
-                report.emit(Status::NeedsClang);
-            } else if let Some(query) = query.clone() {
-                let (finished, pending_job) = (report.clone(), pending.clone());
-                let asked = query.clone();
-                let done = Callback::from(move |outcome: Result<_, _>| {
-                    pending_job.take();
-                    match outcome.and_then(glue::read_answer) {
-                        Ok(answer) => {
-                            answered.set(Some(Rc::new(Answered { query: asked.clone(), document, answer })));
-                            finished.emit(Status::Done);
-                        }
-                        Err(message) => finished.emit(Status::Failed(message)),
-                    }
-                });
-                pending.replace(Some(start(&query, &module_for(&query, last.as_deref()), done, report)));
-            }
-            move || {
-                pending.take();
-                forget.set(None);
+    // An effect would wait until the whole page is rendered. This way the worker compiles meanwhile.
+    use_memo((query, document, *attempt), |(query, ..)| {
+        pending.take();
+        status.replace(Status::Running);
+        let Some(query) = query else { return };
+        if query.language.is_some() && !glue::may_fetch_clang() {
+            answered.set(None);
+            return report.emit(Status::NeedsClang);
+        }
+        let (asked, show, finished, job) = (query.clone(), answered.setter(), report.clone(), pending.clone());
+        let done = Callback::from(move |outcome: Result<_, _>| {
+            job.take();
+            match outcome.and_then(glue::read_answer) {
+                Ok(answer) => {
+                    show.set(Some(Rc::new(Answered { query: asked.clone(), document, answer })));
+                    finished.emit(Status::Done);
+                }
+                Err(message) => finished.emit(Status::Failed(message)),
             }
         });
+        pending.replace(Some(start(query, &module_for(query, answered.as_deref()), done, report.clone())));
+    });
+    {
+        let pending = pending.clone();
+        use_effect_with((), move |()| move || drop(pending.take()));
     }
     Request {
         answered: (*answered).clone(),
-        status: match &*status {
-            Some((of, status)) if *of == key => status.clone(),
-            _ => Status::Running,
-        },
+        status: status.borrow().clone(),
         cancel: report.reform(move |()| {
             pending.take();
             Status::Cancelled

@@ -65,7 +65,7 @@ pub fn Editor(Props { handle, work, actions, latest, pointer, readonly }: &Props
             let on_edit =
                 Closure::<dyn Fn(usize, usize, Vec<u8>, bool)>::new(move |first, count, utf8, replaced_all| {
                     let lines = String::from_utf8(utf8).expect("`TextEncoder` gives UTF-8");
-                    let source = Text::new(replace_lines(&held.borrow(), first, count, &lines));
+                    let source = Text::from(replace_lines(&held.borrow(), first, count, &lines));
                     held.replace(source.clone());
                     actions.emit(Action::Edit { source, replaced_all });
                 });
@@ -130,9 +130,9 @@ where
 
 /// `text` with `lines` in the place of `count` lines, from the index `first` on.
 fn replace_lines(text: &str, first: usize, count: usize, lines: &str) -> String {
-    let mut lengths = text.split('\n').map(|line| line.len() + 1);
-    let start: usize = lengths.by_ref().take(first).sum();
-    let end = start + lengths.take(count).sum::<usize>() - 1;
+    let mut newlines = memchr::memchr_iter(b'\n', text.as_bytes());
+    let start = newlines.by_ref().take(first).last().map_or(0, |newline| newline + 1);
+    let end = newlines.nth(count - 1).unwrap_or(text.len());
     [&text[..start], lines, &text[end..]].concat()
 }
 

@@ -5,7 +5,7 @@ use js_sys::{Array, Function, Promise, Uint8Array};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
-use web_sys::Element;
+use web_sys::{Element, Storage};
 use yew::Callback;
 
 #[wasm_bindgen(raw_module = "./interface-imports")]
@@ -56,6 +56,11 @@ extern "C" {
     pub fn decode(bytes: &Uint8Array) -> Promise;
     #[wasm_bindgen(js_name = siteUrl)]
     pub fn site_url(file: &str) -> String;
+    #[wasm_bindgen(catch, js_name = storeJson)]
+    pub fn store_json(storage: &Storage, key: &str, value: &JsValue) -> Result<(), JsValue>;
+    /// Gives `null` for a key that is not there.
+    #[wasm_bindgen(catch, js_name = loadJson)]
+    pub fn load_json(storage: &Storage, key: &str) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(js_name = copyText)]
     pub fn copy_text(text: &str) -> Promise;
     #[wasm_bindgen(js_name = saveFile)]

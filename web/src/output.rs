@@ -137,7 +137,8 @@ fn content(
             scrolled(views::diff(&comparison.diff, ["Pinned", "Now"], "", lit)),
         ),
         Content::Repack(repacked) => {
-            let apply = editor.clone().filter(|_| is_current).map(|editor| {
+            let editor = if is_current { editor.clone() } else { None };
+            let apply = editor.map(|editor| {
                 actions.reform(move |text: String| {
                     with_editor(&editor, |editor| editor.rewrite(&text));
                     Action::View(View::Packets)

@@ -132,7 +132,7 @@ impl Work {
             }
             Action::New => {
                 files.clear();
-                return work.after(Action::OpenText(Rc::default()));
+                return work.after(Action::OpenText(Text::default()));
             }
             Action::Edit { source: edited, replaced_all } => {
                 *source = edited;

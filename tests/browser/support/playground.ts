@@ -82,7 +82,10 @@ export class Playground {
   }
 
   async view(name: string) {
-    await this.page.getByRole("tab", { name }).click();
+    const tab = this.page.getByRole("tab", { name });
+    await tab.click();
+    // Until the click is rendered, the old view looks settled.
+    await expect(tab).toHaveAttribute("aria-selected", "true");
     await this.settled();
   }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use backlit_api::report::InputKind;
 use backlit_api::{OptLevel, Target};
 use backlit_views::code::Code;
-use backlit_views::{Answer, Content, FunctionEntry, Language, MirPasses, Query, Settings, View};
+use backlit_views::{Answer, Content, FunctionEntry, Language, MirPasses, Query, Settings, Text, View};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
@@ -122,17 +122,12 @@ pub fn view_bar(
     let has_failed = matches!(compilation.status, Status::Failed(_));
     let is_current = compilation.current(query).is_some() && !has_failed;
     let exports = match &answer.content {
-        Content::Repack(repacked) => {
-            export_buttons("repacked.s", repacked.clone(), |repacked| &repacked.text, is_current, notify)
-        }
+        Content::Repack(repacked) => export_buttons("repacked.s", &repacked.text, is_current, notify),
         // What fixes change is the input itself.
-        _ if answer.input == InputKind::Asm => {
-            let source = query.source.clone();
-            export_buttons("input.s", source, |source| source, true, notify)
-        }
+        _ if answer.input == InputKind::Asm => export_buttons("input.s", &query.source, true, notify),
         Content::Code(code) if !answer.failed => {
             let name = if code.language == Language::Llvm { "output.mir" } else { "output.s" };
-            export_buttons(name, code.clone(), |code| &code.text, is_current, notify)
+            export_buttons(name, &code.text, is_current, notify)
         }
         _ => html!(),
     };
@@ -153,7 +148,7 @@ pub fn view_bar(
 }
 
 fn edit_button(code: Rc<Code>, enabled: bool, actions: &Dispatcher) -> Html {
-    button("Edit as assembly", enabled, actions.reform(move |()| Action::OpenText(code.text.clone().into())))
+    button("Edit as assembly", enabled, actions.reform(move |()| Action::OpenText(code.text.clone())))
 }
 
 /// Choosing a function also scrolls the editor there, if the answer's lines are those of the editor.
@@ -173,20 +168,15 @@ fn function_menu(answer: &Answer, lines_match: bool, actions: &Dispatcher, point
     select("Function", answer.functions.iter().map(choice).collect(), &answer.function.name, choose)
 }
 
-/// Copy and Download, for the text that `text` finds in `holder`.
-fn export_buttons<T: 'static>(
-    name: &'static str,
-    holder: Rc<T>,
-    text: fn(&T) -> &str,
-    enabled: bool,
-    notify: &Notify,
-) -> Html {
+/// Copy and Download.
+fn export_buttons(name: &'static str, text: &Text, enabled: bool, notify: &Notify) -> Html {
     let copy = {
-        let (holder, notify) = (holder.clone(), notify.clone());
+        let (text, notify) = (text.clone(), notify.clone());
         let refused = "The browser refused to copy. Download works too.";
-        Callback::from(move |_| notice::copy(text(&holder), &notify, Notice::Done("Copied."), refused))
+        Callback::from(move |_| notice::copy(&text, &notify, Notice::Done("Copied."), refused))
     };
-    let download = Callback::from(move |_| glue::save_file(name, text(&holder)));
+    let text = text.clone();
+    let download = Callback::from(move |_| glue::save_file(name, &text));
     html!(<span class="buttons">{button("Copy", enabled, copy)}{button("Download", enabled, download)}</span>)
 }
 

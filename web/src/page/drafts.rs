@@ -27,7 +27,7 @@ pub struct Draft {
 impl Draft {
     fn load(storage: &Storage, key: &str) -> Option<Draft> {
         let number = key.strip_prefix(PREFIX)?;
-        let value = js_sys::JSON::parse(&storage.get_item(key).ok()??).ok()?;
+        let value = glue::load_json(storage, key).ok().filter(JsValue::is_object)?;
         let saved_at = Reflect::get(&value, &SAVED_AT.into()).ok()?.as_f64();
         let changed_at = saved_at.map(|time| time as u64).or(number.parse().ok())?;
         Some(Draft { key: key.to_owned(), changed_at, query: glue::from_js(value).ok()? })
@@ -36,7 +36,7 @@ impl Draft {
     fn store(&self, storage: &Storage) -> Result<(), JsValue> {
         let value = glue::to_js(&self.query);
         Reflect::set(&value, &SAVED_AT.into(), &(self.changed_at as f64).into())?;
-        storage.set_item(&self.key, &String::from(js_sys::JSON::stringify(&value)?))
+        glue::store_json(storage, &self.key, &value)
     }
 
     pub fn date(&self) -> String {

@@ -97,7 +97,7 @@ pub fn open(mut files: Vec<IncludeFile>, source: &str, actions: &Dispatcher) {
             actions.emit(Action::Load(Box::new(work_of_draft(query))));
         } else {
             actions.emit(Action::OpenText(text));
-            actions.emit(Action::Language(SourceLanguage::of_file(&name).filter(|_| glue::has_clang())));
+            actions.emit(Action::Language(if glue::has_clang() { SourceLanguage::of_file(&name) } else { None }));
         }
     }
     for file in files {

@@ -37,12 +37,12 @@ struct StoredWork {
 
 impl StoredWork {
     fn load() -> Option<StoredWork> {
-        glue::from_json(&window().session_storage().ok()??.get_item(SESSION_KEY).ok()??)
+        glue::from_js(glue::load_json(&window().session_storage().ok()??, SESSION_KEY).ok()?).ok()
     }
 
     fn store(&self) {
         let Ok(Some(storage)) = window().session_storage() else { return };
-        if storage.set_item(SESSION_KEY, &glue::to_json(self)).is_err() {
+        if glue::store_json(&storage, SESSION_KEY, &glue::to_js(self)).is_err() {
             let _ = storage.remove_item(SESSION_KEY);
         }
     }
@@ -75,13 +75,28 @@ impl Session {
 
     /// False if something found no room.
     pub fn save(&self) -> bool {
+        let fits = self.save_drafts();
+        self.store_work();
+        fits
+    }
+
+    /// A long text then holds up the page for half as long at a time.
+    fn save_in_two_tasks(self: Rc<Self>) {
+        self.save_drafts();
+        Timeout::new(0, move || self.store_work()).forget();
+    }
+
+    fn save_drafts(&self) -> bool {
         self.timer.take();
         let fits = self.drafts.borrow_mut().save();
+        self.saved.emit(fits);
+        fits
+    }
+
+    fn store_work(&self) {
         let Work { query, example, own, fragment, .. } = Work::clone(&self.work.borrow());
         let example = example.map(|example| example.id.clone());
         StoredWork { query, example, own, fragment, has_draft: self.drafts().has_open() }.store();
-        self.saved.emit(fits);
-        fits
     }
 
     fn changed(self: &Rc<Self>, before: &Work, after: Rc<Work>) {
@@ -105,7 +120,7 @@ impl Session {
         let since = timer.as_ref().map_or(now, |&(_, since)| since);
         if now - since < MAX_UNSAVED_MS {
             let session = self.clone();
-            *timer = Some((Timeout::new(SAVE_AFTER_MS, move || _ = session.save()), since));
+            *timer = Some((Timeout::new(SAVE_AFTER_MS, move || session.save_in_two_tasks()), since));
         }
     }
 

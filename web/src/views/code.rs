@@ -188,11 +188,12 @@ fn Row(RowProps { row, text, language, origin, slots, size, live, needs, class }
 
 /// The start of each line, and then the end of the text.
 fn line_starts(text: &str) -> Vec<usize> {
-    let ends = text.split_inclusive('\n').scan(0, |end, line| {
-        *end += line.len();
-        Some(*end)
-    });
-    std::iter::once(0).chain(ends).collect()
+    let mut starts = vec![0];
+    starts.extend(memchr::memchr_iter(b'\n', text.as_bytes()).map(|newline| newline + 1));
+    starts.push(text.len());
+    // After a final line break there is no further line.
+    starts.dedup();
+    starts
 }
 
 fn line<'a>(text: &'a str, starts: &[usize], row: usize) -> &'a str {

@@ -25,7 +25,7 @@ pub fn repack_heading(
         <div class="diff-heading">
             <p><strong>{gain}</strong>if !diff.differs { <span class="verdict">{" Nothing to gain."}</span> }</p>
             {fold_switch(diff, focus, actions)}
-            if let Some(apply) = apply && diff.differs { {button("Apply", true, apply.reform(move |()| repacked.text.clone()))} }
+            if let Some(apply) = apply && diff.differs { {button("Apply", true, apply.reform(move |()| repacked.text.to_string()))} }
             <p class="quiet">{verdict}</p>
         </div>
     }

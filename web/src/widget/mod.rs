@@ -2,8 +2,6 @@
 
 pub mod attributes;
 
-use std::rc::Rc;
-
 use backlit_views::{Query, Text};
 use wasm_bindgen::prelude::*;
 use web_sys::Element;
@@ -70,7 +68,7 @@ fn Frame(FrameProps { content, generation }: &FrameProps) -> Html {
             <>{for attributes.warnings.iter().map(|warning| html!(<p class="caveat" role="alert">{"Backlit: "}{words::prose(warning)}</p>))}</>
             {match attributes.query() {
                 Ok(original) => {
-                    let edited = attributes.edited.clone().map(Rc::new);
+                    let edited = attributes.edited.clone().map(Text::from);
                     html!(<Live key={*generation} {original} {edited} readonly={attributes.readonly.is_some()} host={host.clone()} />)
                 }
                 Err(message) => html! {<>
@@ -99,7 +97,7 @@ fn Live(LiveProps { original, edited, readonly, host }: &LiveProps) -> Html {
     {
         let (work, actions) = (work.clone(), actions.clone());
         // No two readings of the attributes share their text, so this sees each of them, even one that changes nothing.
-        use_effect_with(Rc::as_ptr(&original.source), move |_| {
+        use_effect_with(std::ptr::from_ref::<String>(&original.source), move |_| {
             if work.query != start.query {
                 actions.emit(Action::Load(Box::new(start)));
             }

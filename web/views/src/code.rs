@@ -6,7 +6,7 @@ use backlit_api::report::Report;
 use serde::{Deserialize, Serialize};
 
 use crate::messages::Remark;
-use crate::{Content, Language, Paging};
+use crate::{Content, Language, Paging, Text};
 
 /// The Remarks view has all of them.
 const MAX_REMARKS: usize = 1000;
@@ -17,7 +17,7 @@ const MAX_HEADER_LINES: usize = 32;
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Code {
     pub language: Language,
-    pub text: String,
+    pub text: Text,
     /// For each line, the line of the input that it came from.
     pub origins: Vec<u32>,
     /// For each line, a bit for every Hexagon slot that it takes. Empty where there are no packets.
@@ -36,7 +36,7 @@ impl Code {
     pub(crate) fn new(language: Language) -> Code {
         Code {
             language,
-            text: String::new(),
+            text: Text::default(),
             origins: Vec::new(),
             slots: Vec::new(),
             sizes: Vec::new(),
@@ -75,7 +75,7 @@ pub fn code(report: &Report) -> (Content, Paging) {
     let remarks = report.remarks.iter().filter(|remark| remark.output_line != 0 && !remark.routine);
     let code = Code {
         language: Language::of_output(report),
-        text: report.output.clone(),
+        text: report.output.clone().into(),
         origins: report.origins.clone(),
         slots,
         sizes: report.sizes.clone(),

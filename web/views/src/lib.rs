@@ -21,6 +21,7 @@ mod query;
 pub mod remarks;
 pub mod repack;
 pub mod run;
+mod text;
 pub mod timing;
 pub mod translation;
 
@@ -29,7 +30,8 @@ use backlit_api::report::Report;
 use serde::{Deserialize, Serialize};
 
 pub use self::answer::{Answer, CHECKER, Content, FunctionEntry, FunctionInView, MirPasses, Paging, TOOLS, module_for};
-pub use self::query::{Focus, IncludeFile, Position, Query, RemarkFocus, RunInputs, Settings, Text, View};
+pub use self::query::{Focus, IncludeFile, Position, Query, RemarkFocus, RunInputs, Settings, View};
+pub use self::text::Text;
 
 /// What some text is written in, as far as colouring cares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

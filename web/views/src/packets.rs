@@ -115,7 +115,7 @@ pub fn packets(report: &Report, function: &str, focus: &Focus) -> (Content, Pagi
                 .map(|(found, &usage)| LoopUsage {
                     usage,
                     has_inner_loops: found.has_inner_loops,
-                    cycles: cycles.filter(|_| !found.has_inner_loops),
+                    cycles: if found.has_inner_loops { None } else { cycles },
                 })
                 .collect(),
             in_loop: loops.innermost[index].is_some(),

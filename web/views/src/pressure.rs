@@ -72,7 +72,7 @@ pub fn pressure(report: &Report, function: &FunctionSummary) -> (Content, Paging
     let (start, rows) = (first.output_line as usize - 1, first.live.len());
     let lines: Vec<&str> = report.output.lines().skip(start).take(rows).collect();
     let mut code = Code::new(Language::Assembly(report.target));
-    code.text = lines.join("\n") + "\n";
+    code.text = (lines.join("\n") + "\n").into();
     code.origins = report.origins.iter().copied().skip(start).take(rows).collect();
     let plots = files.iter().map(|file| Rc::new(plot(file, &lines))).collect();
     let pressure = Pressure { figures: figures(function), code: Rc::new(code), plots };

@@ -7,12 +7,9 @@ use backlit_api::report::RemarkKind;
 use backlit_api::{OptLevel, Target};
 use serde::{Deserialize, Serialize};
 
+use crate::Text;
 use crate::compare::Pin;
 use crate::translation::Translation;
-
-/// A text that may be long. Queries are compared often, and two clones of an `Rc<String>` are equal without a look at
-/// their bytes, which does not hold for `Rc<str>`.
-pub type Text = Rc<String>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -7,7 +7,7 @@ use backlit_api::report::{Cost, Report};
 use serde::{Deserialize, Serialize};
 
 use crate::diff::{self, Diff};
-use crate::{Content, Language, Paging, Query, count};
+use crate::{Content, Language, Paging, Query, Text, count};
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Repacked {
@@ -15,7 +15,7 @@ pub struct Repacked {
     pub gain: String,
     /// What the figures mean, and whether they can be bettered.
     pub verdict: String,
-    pub text: String,
+    pub text: Text,
     pub diff: Diff,
 }
 
@@ -43,7 +43,7 @@ pub fn repack(report: &Report, query: &Query) -> (Content, Paging) {
     let repacked = Repacked {
         gain: format!("{}, {}", change(cycles, after.cycles, "cycle"), change(packets, after.packets, "packet")),
         verdict: format!("Each block counts once. {proof}"),
-        text: report.output.clone(),
+        text: report.output.clone().into(),
         diff,
     };
     (Content::Repack(Rc::new(repacked)), paging)

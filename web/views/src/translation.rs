@@ -130,22 +130,24 @@ fn source_lines(report: &Report, file: &str) -> Vec<u32> {
 /// The functions and variables of the IR, without its metadata. Each line's origin is a line of the source.
 pub fn ir_listing(report: &Report, query: &Query) -> Option<Code> {
     let origins = source_lines(report, &main_file(query.language?));
-    let mut code = Code::new(Language::Llvm);
+    let (mut code, mut text) = (Code::new(Language::Llvm), String::new());
     for (number, line) in (1..).zip(query.code().lines()) {
         let is_shown = !["!", ";", "attributes ", "source_filename", "target datalayout"]
             .iter()
             .any(|start| line.starts_with(start));
-        if !is_shown || (line.is_empty() && (code.text.is_empty() || code.text.ends_with("\n\n"))) {
+        if !is_shown || (line.is_empty() && (text.is_empty() || text.ends_with("\n\n"))) {
             continue;
         }
-        match line.find(", !").or(line.find(" !dbg ")).filter(|_| !line.starts_with('@')) {
-            Some(end) => code.text += &[&line[..end], if line.ends_with('{') { " {" } else { "" }].concat(),
-            None => code.text += line,
+        match line.find(", !").or(line.find(" !dbg ")) {
+            Some(end) if !line.starts_with('@') => {
+                text += &[&line[..end], if line.ends_with('{') { " {" } else { "" }].concat();
+            }
+            _ => text += line,
         }
-        code.text.push('\n');
+        text.push('\n');
         code.origins.push(origin_of(&origins, number));
     }
-    Some(code)
+    Some(Code { text: text.into(), ..code })
 }
 
 /// Reads lines such as `input.c:2:33:{2:33-2:35}: error: text`. A note belongs to the message before it.
@@ -175,7 +177,9 @@ fn diagnostics(messages: &str, file: &str, lines: &[&str]) -> Vec<Diagnostic> {
             _ => {
                 let fallback = Range::new((including_line, 1), (including_line, 1));
                 let mut diagnostic = Diagnostic::new(severity, "front-end", range.unwrap_or(fallback));
-                if let Some(there) = range_of(numbers, &[]).filter(|_| range.is_none()) {
+                if range.is_none()
+                    && let Some(there) = range_of(numbers, &[])
+                {
                     diagnostic
                         .included_labels
                         .push(IncludedLabel::new(path.to_owned(), Label::new(there, String::new(), true)));
