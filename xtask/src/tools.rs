@@ -14,10 +14,11 @@ const TRUNK: &str = "0.21.14";
 const MDBOOK: &str = "0.5.2";
 const PYTHON_PACKAGES: &str = "tests/browser/sites/requirements.txt";
 
-/// Programs that only the system's package manager can supply, each with its Debian package.
-const TEST_PROGRAMS: &[(&str, &str)] = &[
+/// Programs and files that only the system's package manager can supply, each with its Debian package.
+const TEST_NEEDS: &[(&str, &str)] = &[
     ("clang-22", "clang-22"),
     ("llc-22", "llvm-22"),
+    ("/usr/include/llvm-22/llvm/IR/Intrinsics.td", "llvm-22-dev"),
     ("ld.lld-22", "lld-22"),
     ("qemu-hexagon", "qemu-user"),
     ("chromium", "chromium"),
@@ -53,7 +54,7 @@ impl Tools {
 
     /// What the tests take besides: LLVM, QEMU, two browsers and three makers of documentation.
     pub fn for_tests() -> Result<Tools> {
-        install_system_programs(TEST_PROGRAMS)?;
+        install_system_packages(TEST_NEEDS)?;
         let mut tools = Tools::for_book()?;
         tools.node_packages()?;
         tools.python_packages()?;
@@ -150,8 +151,8 @@ impl Tools {
 }
 
 /// Installs with apt where that needs no password, and otherwise names what to install.
-fn install_system_programs(programs: &[(&str, &str)]) -> Result<()> {
-    let missing = programs.iter().filter(|(program, _)| !on_path(program));
+fn install_system_packages(needs: &[(&str, &str)]) -> Result<()> {
+    let missing = needs.iter().filter(|(need, _)| !is_present(need));
     let packages = missing.map(|&(_, package)| package).collect::<Vec<_>>().join(" ");
     if packages.is_empty() {
         return Ok(());
@@ -162,13 +163,14 @@ fn install_system_programs(programs: &[(&str, &str)]) -> Result<()> {
     let installed = shell::output(&mut command(&format!("{apt} update")))
         .and_then(|_| shell::output(&mut command(&format!("{apt} install --no-install-recommends {packages}"))));
     if let Err(error) = installed {
-        bail!("{error}\nmore programs are needed; on Debian: sudo apt-get install {packages}");
+        bail!("{error}\nmore packages are needed; on Debian: sudo apt-get install {packages}");
     }
     Ok(())
 }
 
-fn on_path(program: &str) -> bool {
-    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(program).exists())
+/// Takes the name of a program, or an absolute path.
+fn is_present(need: &str) -> bool {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(need).exists())
 }
 
 /// Runs `install` unless it has succeeded for the present content of `list`, which `stamp` remembers.
