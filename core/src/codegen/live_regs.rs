@@ -131,11 +131,7 @@ pub(crate) fn remove_dead(
 
 /// Whether `live_in` lists the register, or its parts, where it is live.
 pub(crate) fn is_tracked(isa: &Isa, subtarget: &dyn Subtarget, reg: PhysReg) -> bool {
-    let tracked = subtarget.tracked_registers();
-    // The first two tests are the quick ones.
-    tracked.contains(&reg)
-        || isa.sub_regs(reg).any(|(_, part)| tracked.contains(&part))
-        || tracked.iter().any(|&part| isa.overlap(part, reg))
+    subtarget.tracked_registers().iter().any(|&part| isa.overlap(part, reg))
 }
 
 /// Makes `reg` live into the block. Returns whether some part of it was not yet.

@@ -108,7 +108,8 @@ fn empty_function(isa: &'static Isa, legal: &mut lir::Function) -> Function {
     // Room that is never used costs next to nothing, but a table that grows is copied into fresh pages.
     func.reserve(legal.value_count() + legal.value_count().min(20_000) + 16);
 
-    let mut is_reached: SecondaryMap<Block, bool> = SecondaryMap::new();
+    func.blocks.reserve(2 * legal.blocks.len());
+    let mut is_reached: SecondaryMap<Block, bool> = side_table(legal.blocks.len());
     for &block in &legal.order {
         is_reached[block] = true;
     }

@@ -36,8 +36,11 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
         let mut upcoming = func.first(block);
         while let Some(first) = upcoming {
             upcoming = region.fill(func, cx.subtarget, first);
-            let is_reordered = reduce_pressure(func, cx, block, &mut region, &mut min_pressure);
-            let movable = movable_part(func, &region.insts[..region.first_boundary]);
+            let mut movable = movable_part(func, &region.insts[..region.first_boundary]);
+            let is_reordered = movable.len() >= min_pressure::MIN_LENGTH && {
+                let min_pressure = min_pressure.get_or_insert_with(|| MinPressure::new(func));
+                reduce_pressure(func, cx, block, &mut region, &mut movable, min_pressure)
+            };
             if movable.len() < MIN_REGION_LENGTH {
                 continue;
             }
@@ -65,19 +68,15 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     }
 }
 
-/// Returns whether it has reordered the region. `scheduler` is made when it is first needed.
+/// Returns whether it has reordered the region, and then brings the region and its movable part up to date.
 fn reduce_pressure(
     func: &mut Function,
     cx: &mut MirPassCx<'_>,
     block: Block,
     region: &mut Region,
-    scheduler: &mut Option<MinPressure>,
+    movable: &mut Range<usize>,
+    scheduler: &mut MinPressure,
 ) -> bool {
-    let movable = movable_part(func, &region.insts[..region.first_boundary]);
-    if movable.len() < min_pressure::MIN_LENGTH {
-        return false;
-    }
-    let scheduler = scheduler.get_or_insert_with(|| MinPressure::new(func));
     let Some(order) = scheduler.reorder(func, cx.subtarget, region, movable.clone()) else { return false };
     cx.log.remark(|| {
         let message = format!("reordered {} instructions, so that they need fewer registers", order.len());
@@ -85,6 +84,7 @@ fn reduce_pressure(
     });
     move_into_order(func, block, &region.insts[..movable.end], &order);
     region.fill(func, cx.subtarget, region.insts[if movable.start > 0 { 0 } else { order[0] }]);
+    *movable = movable_part(func, &region.insts[..region.first_boundary]);
     true
 }
 

@@ -104,9 +104,9 @@ impl<'a, 'p> Parser<'a, 'p> {
         token
     }
 
-    /// Whether the token after the next is metadata. Its first byte mostly tells.
+    /// Whether the token after the next is metadata.
     pub fn metadata_follows(&self) -> bool {
-        !matches!(self.lexer.rest(), [b' ', b'a'..=b'z' | b'[', ..]) && self.peek().kind == Kind::Metadata
+        self.peek().kind == Kind::Metadata
     }
 
     /// Skips the next token and the rest of its line.

@@ -2,13 +2,12 @@
 
 use std::collections::hash_map::Entry;
 
-use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::ReservedValue;
 use rustc_hash::FxHashMap;
 
 use super::memory::{Location, may_write_anything};
 use crate::diagnostics::Remark;
-use crate::graph::{Block, CfgAnalyses};
+use crate::graph::{Block, CfgAnalyses, side_table};
 use crate::lir::{Builder, Effects, Extension, Function, LirPassCx, Op, Type, Value};
 
 /// How many loads and stores are remembered.
@@ -20,7 +19,7 @@ pub(crate) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) {
     let analyses = func.analyses();
     let mut seen = FxHashMap::<Key, Value>::with_capacity_and_hasher(func.value_count() / 2, Default::default());
     // The accesses whose bytes have not changed by the end of each block.
-    let mut remembered = SecondaryMap::<Block, Vec<(Value, Location)>>::new();
+    let mut remembered = side_table::<Block, Vec<(Value, Location)>>(func.blocks.len());
     let mut b = Builder::new(func, cx.subtarget);
     let mut has_changed = false;
     for &block in analyses.dominators.preorder() {

@@ -104,15 +104,14 @@ impl BlockSize {
 /// Splits the packet of an instruction that has grown, if it no longer fits. The order within a packet is an order in
 /// which its instructions can run one by one, so a packet can be cut anywhere once its `.new` operands are made old.
 fn split_if_overfull(func: &mut Function, id: InstId, subtarget: &HexagonSubtarget) {
-    let is_bundled = |func: &Function, id: InstId| func[id].is_bundled();
     let mut packet = std::iter::successors(Some(id), |&id| func.previous(id));
-    let first = packet.find(|&id| !is_bundled(func, id)).unwrap_or(id);
+    let first = packet.find(|&id| !func[id].is_bundled()).unwrap_or(id);
     if Bundle::at(func, first).0.lay_out(func, subtarget.core).is_ok_and(|layout| subtarget.accepts(&layout)) {
         return;
     }
     let mut cursor = Some(id);
     while let Some(member) = cursor {
-        cursor = func.next(member).filter(|&next| is_bundled(func, next));
+        cursor = func.next(member).filter(|&next| func[next].is_bundled());
         split_new_value_jump(func, member);
         let opcode = isa::old_value_store(func[member].opcode).unwrap_or(func[member].opcode);
         func[member].opcode = isa::dot_old(opcode).unwrap_or(opcode);
