@@ -72,8 +72,10 @@ fn print(out: &mut dyn Write, file: &str, report: &Report, found: &Loop, with_no
     let line = report.loop_origin(found);
     let place = report.source_place(line).map(|place| format!(" ({place})")).unwrap_or_default();
     writeln!(out, "{file}:{line}: {}", harmless(format!("{name}{place}: {}", found.summary)))?;
-    for note in found.notes.iter().filter(|_| with_notes) {
-        writeln!(out, "  note: {}", harmless(note.clone()))?;
+    if with_notes {
+        for note in &found.notes {
+            writeln!(out, "  note: {}", harmless(note.clone()))?;
+        }
     }
     Ok(())
 }

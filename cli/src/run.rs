@@ -80,7 +80,7 @@ pub fn run(args: &RunArgs) -> Result<ExitCode> {
     let is_text = report.input != backlit_core::report::InputKind::Elf;
     let text = if is_text { backlit_core::decode(bytes) } else { String::new() };
     let source = SourceFile::new(name, text);
-    let plain_run = report.run.as_ref().filter(|_| args.emit.is_none());
+    let plain_run = if args.emit.is_none() { report.run.as_ref() } else { None };
     output::to_stdout(|out| match plain_run {
         Some(run) => out.write_all(run.stdout.as_bytes()),
         None if args.emit.is_some() => render::json(out, &report),

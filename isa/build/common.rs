@@ -77,7 +77,9 @@ fn opcodes(table: &Table<'_>) -> Fields {
     let keys = ["flags", "defs", "size", "operands", "implicit_defs", "implicit_uses"];
     let (unique, shapes) = distinct(rows.iter().map(|row| keys.map(|key| row.text(key))));
     let mut examples = vec![&rows[0]; unique.len()];
-    shapes.iter().zip(rows).for_each(|(&shape, row)| examples[shape] = row);
+    for (&shape, row) in shapes.iter().zip(rows) {
+        examples[shape] = row;
+    }
     let implicit = |key| reg_lists(&examples.iter().map(|row| table.regs.numbers_in(row, key)).collect::<Vec<_>>());
     let operands: Vec<Vec<&str>> = examples.iter().map(|row| row.list("operands").collect()).collect();
     vec![

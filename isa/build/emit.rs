@@ -69,7 +69,9 @@ pub fn sets(rows: &[Vec<u16>]) -> String {
     let words = |row: &Vec<u16>| {
         let first = first_word(row);
         let mut words = vec![0u32; row.iter().max().map_or(0, |most| usize::from(most / 32 - first) + 1)];
-        row.iter().for_each(|number| words[usize::from(number / 32 - first)] |= 1 << (number % 32));
+        for number in row {
+            words[usize::from(number / 32 - first)] |= 1 << (number % 32);
+        }
         words
     };
     let words = lists(&rows.iter().map(words).collect::<Vec<_>>(), u32::to_string);

@@ -1,4 +1,5 @@
-//! The modules of the compiler import one another only in the order that `docs/architecture.md` gives.
+//! The modules of the compiler import one another only in the order that `docs/architecture.md` gives, and use plain
+//! control flow.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -80,6 +81,17 @@ fn only_the_registry_names_a_target() {
                 faults.push(format!("{} names {other}", module.join("::")));
             }
         }
+    }
+    assert!(faults.is_empty(), "{faults:#?}");
+}
+
+#[test]
+fn conditions_and_loops_are_written_with_if_and_for() {
+    let disguised = Regex::new(r"\.filter\(\|_\||\.then_some\(\(\)\)\?|\.for_each\(").unwrap();
+    let mut faults = Vec::new();
+    for (path, _) in source_files() {
+        let text = fs::read_to_string(&path).unwrap();
+        faults.extend(disguised.find_iter(&text).map(|found| format!("{} has `{}`", path.display(), found.as_str())));
     }
     assert!(faults.is_empty(), "{faults:#?}");
 }

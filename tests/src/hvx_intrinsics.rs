@@ -117,7 +117,9 @@ fn vector_forms(assembly: &str) -> Vec<(String, BTreeSet<String>)> {
     let register = Regex::new(r"\b([vqrpm])\d+(:)?\d*").unwrap();
     let mut functions: Vec<(String, BTreeSet<String>)> = Vec::new();
     for line in assembly.lines() {
-        if let Some((label, _)) = line.split_once(':').filter(|_| line.starts_with("V6_")) {
+        if line.starts_with("V6_")
+            && let Some((label, _)) = line.split_once(':')
+        {
             functions.push((label.to_owned(), BTreeSet::new()));
         } else if let Some((_, forms)) = functions.last_mut() {
             let text = line.split("//").next().unwrap_or(line).trim_matches([' ', '\t', '{', '}']);

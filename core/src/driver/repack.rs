@@ -23,7 +23,9 @@ pub fn pack(source: &str, options: &CheckOptions) -> Result<Report, OptionError>
             (review, repacked) = (checker.pack)(input);
             review
         })?;
-        if let Some(repacked) = repacked.filter(|_| !report.has_errors()) {
+        if let Some(repacked) = repacked
+            && !report.has_errors()
+        {
             report.origins = LineIndex::new(source).lines(&repacked.listing.origins).collect();
             (report.output, report.repacking) = (repacked.listing.text, Some(repacked.repacking));
         }

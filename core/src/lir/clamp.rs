@@ -20,7 +20,10 @@ impl Clamp {
             return None;
         };
         let (source, first) = with_constant(func, inner, if outer == Op::SMax { Op::SMin } else { Op::SMax })?;
-        let second = func.constant(limit).filter(|_| outer != Op::UMin || first == 0)?;
+        if outer == Op::UMin && first != 0 {
+            return None;
+        }
+        let second = func.constant(limit)?;
         let (least, greatest) = if outer == Op::SMax { (second, first) } else { (first, second) };
         (least <= greatest).then_some(Clamp { source, inner, least, greatest })
     }

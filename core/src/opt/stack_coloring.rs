@@ -24,8 +24,10 @@ struct Variable {
 pub(crate) fn run(func: &mut Function, header: FunctionRef<'_>, cx: &mut IrPassCx<'_>) {
     // The stack protector goes by the type of each variable.
     let protectors = FunctionFlags::SSP | FunctionFlags::SSPSTRONG | FunctionFlags::SSPREQ;
-    let is_protected = || header.module[header.id].attributes().is_some_and(|own| own.flags.intersects(protectors));
-    let Some(variables) = variables(func).filter(|_| !is_protected()) else { return };
+    if header.module[header.id].attributes().is_some_and(|own| own.flags.intersects(protectors)) {
+        return;
+    }
+    let Some(variables) = variables(func) else { return };
     let numbers: FxHashMap<Inst, usize> =
         variables.iter().enumerate().map(|(nth, variable)| (variable.alloca, nth)).collect();
     let mut events = vec![Vec::new(); func.blocks.len()];

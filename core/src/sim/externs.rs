@@ -43,6 +43,6 @@ impl Externs {
     }
 
     pub fn at(&self, address: u32) -> Option<&Extern> {
-        self.around(address).filter(|_| address.is_multiple_of(SPACING))
+        if address.is_multiple_of(SPACING) { self.around(address) } else { None }
     }
 }

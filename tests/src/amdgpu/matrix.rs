@@ -164,7 +164,9 @@ fn chain(intrinsics: &[Intrinsic], gpu: Gpu, seed: u64) -> String {
             intrinsic = &intrinsics[below(intrinsics.len())];
         }
     }
-    values.iter().rev().take(2).for_each(|value| kernel.store(value));
+    for value in values.iter().rev().take(2) {
+        kernel.store(value);
+    }
     kernel.finish(&format!("chain{seed}"), gpu)
 }
 

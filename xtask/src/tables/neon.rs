@@ -122,8 +122,8 @@ impl<'a> Sample<'a> {
     fn operand_with(&self, name: &str, is_address: bool) -> Option<String> {
         let wanted = self.dump.regs.iter().position(|reg| reg.name.eq_ignore_ascii_case(name))?;
         if let Some(nth) = self.regs.iter().position(|&reg| reg == Some(wanted)) {
-            let tied = self.op.operands.iter().position(|operand| operand.tied == nth as i32).filter(|_| is_address);
-            return Some(format!("${}", tied.unwrap_or(nth)));
+            let tied = self.op.operands.iter().position(|operand| operand.tied == nth as i32);
+            return Some(format!("${}", if is_address { tied.unwrap_or(nth) } else { nth }));
         }
         self.regs.iter().enumerate().find_map(|(nth, &reg)| {
             let &(index, _) = self.dump.regs[reg?].subs.iter().find(|&&(_, part)| part == wanted)?;

@@ -108,7 +108,8 @@ fn attachment(code: &str) -> Option<&str> {
     }
     memchr::memrchr_iter(b'!', code.as_bytes()).find_map(|at| match code.split_at(at) {
         (before, rest) if before.ends_with(" debug-location ") => Some(rest),
-        (before, rest) => rest.strip_prefix("!dbg ").filter(|_| before.ends_with(' ')),
+        (before, rest) if before.ends_with(' ') => rest.strip_prefix("!dbg "),
+        _ => None,
     })
 }
 
@@ -116,7 +117,7 @@ fn attachment(code: &str) -> Option<&str> {
 fn field<'t>(node: &'t str, name: &str) -> Option<&'t str> {
     memchr::memchr_iter(b':', node.as_bytes()).find_map(|colon| {
         let is_whole = node[..colon].strip_suffix(name)?.ends_with(['(', ' ']);
-        node[colon..].strip_prefix(": ").filter(|_| is_whole)
+        if is_whole { node[colon..].strip_prefix(": ") } else { None }
     })
 }
 
@@ -139,7 +140,9 @@ impl Reader<'_> {
     fn file(&mut self, first: u32) -> Option<u32> {
         let (mut next, mut passed) = (Some(first), Vec::new());
         let mut found = None;
-        while let Some(at) = next.filter(|_| passed.len() < MAX_DEPTH) {
+        while let Some(at) = next
+            && passed.len() < MAX_DEPTH
+        {
             if let Some(&known) = self.file_of_node.get(&at) {
                 found = known;
                 break;

@@ -100,7 +100,10 @@ impl Legalizer<'_> {
 
     /// If a whole vector is passed in pieces of several lanes, the type of those lanes.
     fn vector_of_piece(&self, ty: ir::Type, form: PassedForm) -> Option<Type> {
-        let (whole, piece) = (self.whole_type(ty).filter(|_| form.is_packed)?, form.scalar.part);
+        if !form.is_packed {
+            return None;
+        }
+        let (whole, piece) = (self.whole_type(ty)?, form.scalar.part);
         if whole.is_mask() || piece.is_mask() {
             return (whole.is_mask() && piece.is_mask()).then_some(piece);
         }

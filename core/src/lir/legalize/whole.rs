@@ -103,7 +103,7 @@ impl Legalizer<'_> {
     /// `bitcast`. The parts may be in either form, and so is the result.
     pub fn reinterpret(&mut self, parts: Values, from: ir::Type, to: ir::Type) -> Values {
         let (target, count) = (self.scalar(to), self.lane_count(to));
-        let whole = parts.first().copied().filter(|_| self.is_whole(&parts));
+        let whole = if self.is_whole(&parts) { parts.first().copied() } else { None };
         match (whole, self.whole_type(to)) {
             _ if from == to => parts,
             (Some(mask), _) if self.b.ty(mask).is_mask() && self.b.ty(mask).lanes() > 8 => {

@@ -37,7 +37,7 @@ impl Legalizer<'_> {
         } else if let Some(low) = self.narrow_value(value, ty, Extension::Zero)? {
             return Ok(Some([low, self.b.int(ty, 0)]));
         }
-        let Some(data) = self.source.definition(value).filter(|_| depth > 0) else { return Ok(None) };
+        let (Some(data), 1..) = (self.source.definition(value), depth) else { return Ok(None) };
         let (op, &[x, y]) = (&data.op, &data.args[..]) else { return Ok(None) };
         let op = match (op, op.intrinsic()) {
             (&ir::Op::Binary(op), _) => operation(op),

@@ -153,9 +153,12 @@ fn shift_right(b: &mut Builder<'_>, op: Op, x: Value, count: i64) -> Option<Valu
             return narrowed(b, op, &[x, count_value], Extension::Sign);
         }
     }
+    if count != 1 {
+        return None;
+    }
     // A sum of zero-extended values is not negative, so either shift halves it.
     let extensions = &EXTENSIONS[..if op == Op::AShr { 2 } else { 1 }];
-    extensions.iter().filter(|_| count == 1).find_map(|&extension| average(b, x, extension))
+    extensions.iter().find_map(|&extension| average(b, x, extension))
 }
 
 /// Half of `sum`, if that is a sum of two narrow values and perhaps 1.
@@ -165,7 +168,7 @@ fn average(b: &mut Builder<'_>, sum: Value, extension: Extension) -> Option<Valu
         _ => Values::from_slice(&[value]),
     };
     let mut terms: Values = terms_of(sum).into_iter().flat_map(terms_of).collect();
-    let one = terms.iter().position(|&term| b.func.constant(term) == Some(1)).filter(|_| terms.len() == 3);
+    let one = if terms.len() == 3 { terms.iter().position(|&term| b.func.constant(term) == Some(1)) } else { None };
     if let Some(one) = one {
         terms.remove(one);
     }

@@ -43,7 +43,10 @@ impl Site<'_> {
         }
         let Value { plus: Some(symbol), minus: None, specifier: None, addend } = value else { return Ok(None) };
         let is_fixed = self.symbols[symbol].is_local() && self.symbols[symbol].ty != object::elf::STT_GNU_IFUNC;
-        Ok(self.distance_to(symbol).filter(|_| is_fixed).map(|distance| distance.wrapping_add(addend)))
+        if !is_fixed {
+            return Ok(None);
+        }
+        Ok(self.distance_to(symbol).map(|distance| distance.wrapping_add(addend)))
     }
 
     fn distance_to(&self, symbol: SymbolId) -> Option<i64> {

@@ -109,7 +109,7 @@ fn unsupported(cursor: &Cursor<'_>, what: String) -> Diagnostic {
 
 /// A section with the flags and the type that its name implies.
 fn by_name(name: &str) -> Section {
-    let family = name.get(1..).and_then(|rest| rest.split('.').next()).filter(|_| name.starts_with('.'));
+    let family = name.strip_prefix('.').and_then(|rest| rest.split('.').next());
     let (flags, ty) = match family {
         Some("note") => (SectionFlags::empty(), SectionType::Note),
         Some("rodata") => (SectionFlags::ALLOC, SectionType::ProgBits),

@@ -163,7 +163,7 @@ impl<'a> Reader<'a> {
 
     fn read_relocations(&mut self, header: &SectionHeader32<LE>) -> Result<(), String> {
         let target = self.kept.get(header.sh_info(LE) as usize).copied().flatten();
-        let Some(target) = target.filter(|_| !self.binary.is_linked) else { return Ok(()) };
+        let (Some(target), false) = (target, self.binary.is_linked) else { return Ok(()) };
         if header.sh_type(LE) == elf::SHT_REL {
             return Err("relocations without addends cannot be read".to_owned());
         }

@@ -99,7 +99,7 @@ impl Binary<'_> {
         };
         // A linked file's sections are in the order of their addresses.
         let later = self.sections.partition_point(|contents| contents.address <= address);
-        let elsewhere = || later.checked_sub(1).filter(|_| self.is_linked).and_then(offset_in);
+        let elsewhere = || if self.is_linked { offset_in(later.checked_sub(1)?) } else { None };
         let end = (address.wrapping_sub(self.sections[from].address) == self.sections[from].size)
             .then_some((from, self.sections[from].size));
         offset_in(from).or_else(elsewhere).or(end)

@@ -146,7 +146,7 @@ fn offsets(func: &mir::Function, simulator: &Simulator) -> Vec<u32> {
     // Registers that passes have replaced are still listed.
     let is_allocated = func.form == mir::Form::Allocated;
     for reg in func.vregs.values() {
-        let member = reg.class.and_then(|class| func.isa.members(class).first()).filter(|_| !is_allocated);
+        let member = if is_allocated { None } else { reg.class.and_then(|class| func.isa.members(class).first()) };
         offsets.push(offsets[offsets.len() - 1] + member.map_or(0, |&reg| (simulator.register_bytes)(reg) as u32));
     }
     offsets

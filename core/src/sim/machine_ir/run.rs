@@ -150,8 +150,8 @@ impl State {
         }
         let result = registers.processor.run_mir(&function.func, &step.bundle, memory);
         let is_done = !matches!(result, Err(Stop::Fault(..)));
-        for loan in step.loans.iter().filter(|_| is_done) {
-            if let Some(to) = loan.result {
+        for loan in step.loans.iter() {
+            if is_done && let Some(to) = loan.result {
                 registers.apply(&[Move { to, from: Storage::Physical(loan.reg) }]);
             }
         }
@@ -188,7 +188,9 @@ impl State {
         let mut kept = Bytes::new();
         if let Some(frame) = &function.frame {
             let registers = self.registers(program.simulator, processor);
-            kept_registers(abi).for_each(|reg| registers.read(Storage::Physical(reg), &mut kept));
+            for reg in kept_registers(abi) {
+                registers.read(Storage::Physical(reg), &mut kept);
+            }
             if frame.moves_stack {
                 let record = entry_stack.wrapping_sub(frame.fixed_bytes + RECORD_BYTES);
                 let overflow = Fault::Unmapped { address: record, size: frame.object_bytes, access: Access::Store };

@@ -77,7 +77,10 @@ impl HexagonSubtarget {
         let take = |part: &Part| match self.vector_count(part.ty) {
             Some(count) if assignment.used_vectors == 0 => assignment.take_vectors(count),
             Some(_) => None,
-            None => assignment.take_register(part.ty).filter(|_| assignment.used_regs <= 2),
+            None => {
+                let register = assignment.take_register(part.ty);
+                if assignment.used_regs <= 2 { register } else { None }
+            }
         };
         parts.iter().map_while(take).collect()
     }

@@ -89,7 +89,10 @@ fn hoist_constants(func: &mut Function, cx: &mut MirPassCx<'_>, candidates: &[In
     let mut counts = FxHashMap::default();
     for &id in candidates {
         let (Some(block), Some(result)) = (func.block_of(id), func[id].result()) else { continue };
-        let Some(around) = analyses.loops.innermost(block).filter(|_| is_constant(func, id)) else { continue };
+        if !is_constant(func, id) {
+            continue;
+        }
+        let Some(around) = analyses.loops.innermost(block) else { continue };
         let Some(before) = analyses.dominators.parent(analyses.loops.header(around)) else { continue };
         let is_scalar = func[id].opcode == S_MOV_B32;
         let count = counts.entry((before, is_scalar)).or_insert(0);

@@ -4,7 +4,7 @@ use crate::mir::{DefUse, Function, Inst, InstId, Opcode, Operand};
 use crate::targets::amdgpu::isa::{self, ISA, OperandName, Unit, reg};
 
 #[derive(Clone, Copy)]
-pub(super) struct Source {
+pub(super) struct SourceOperand {
     pub operand: Operand,
     pub modifiers: i64,
 }
@@ -14,12 +14,15 @@ pub(super) struct Source {
 pub(super) struct BinaryOp {
     pub opcode: Opcode,
     pub result: Operand,
-    pub sources: smallvec::SmallVec<[Source; 2]>,
+    pub sources: smallvec::SmallVec<[SourceOperand; 2]>,
 }
 
 impl BinaryOp {
     pub fn of(inst: &Inst) -> Option<BinaryOp> {
-        let short = isa::e32(inst.opcode).filter(|_| Unit::of(inst.opcode) == Unit::Vector)?;
+        if Unit::of(inst.opcode) != Unit::Vector {
+            return None;
+        }
+        let short = isa::e32(inst.opcode)?;
         if ISA.implicit_defs(short).contains(&reg::VCC) || ISA.implicit_uses(short).contains(&reg::VCC) {
             return None;
         }
@@ -30,7 +33,7 @@ impl BinaryOp {
                 OperandName::Vdst => {}
                 OperandName::Src0Modifiers | OperandName::Src1Modifiers => modifiers = operand.imm()?,
                 OperandName::Src0 | OperandName::Src1 => {
-                    op.sources.push(Source { operand, modifiers: std::mem::take(&mut modifiers) });
+                    op.sources.push(SourceOperand { operand, modifiers: std::mem::take(&mut modifiers) });
                 }
                 OperandName::Clamp | OperandName::Omod if operand == Operand::Imm(0) => {}
                 _ => return None,

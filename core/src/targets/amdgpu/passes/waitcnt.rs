@@ -105,7 +105,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     for position in 0..func.layout.len() {
         let block = func.layout[position];
         let at_end = visit_block(func, subtarget, block, std::mem::take(&mut at_start[block.index()]), true);
-        if let Some(last) = func.last(block).filter(|_| enters_lds_loop.contains(block)) {
+        if enters_lds_loop.contains(block)
+            && let Some(last) = func.last(block)
+        {
             emit_wait(func, subtarget, last, func.exit_of(block), at_end.for_scalar_loads());
         }
     }

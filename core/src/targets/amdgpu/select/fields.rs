@@ -41,7 +41,10 @@ impl Selector<'_> {
 
     /// Sees a mask, an extension or a right shift as a field, together with the shift before it.
     pub(super) fn field(&self, value: Value) -> Option<Field> {
-        let (op, args) = self.definition(value).filter(|_| self.cx.legal.ty(value) == Type::I32)?;
+        if self.cx.legal.ty(value) != Type::I32 {
+            return None;
+        }
+        let (op, args) = self.definition(value)?;
         let width = match op {
             Op::SignExtendLow(width) => width.into(),
             Op::And => self.constant(args[1]).filter(|&mask| mask > 0 && mask & (mask + 1) == 0)?.count_ones().into(),

@@ -189,7 +189,10 @@ impl<'a> Selector<'a> {
     fn convert_byte(&mut self, value: Value, result: Operand) -> Option<()> {
         let Field { source, first, width: 8, is_signed: false } = self.field(value)? else { return None };
         let opcodes = [V_CVT_F32_UBYTE0_e64, V_CVT_F32_UBYTE1_e64, V_CVT_F32_UBYTE2_e64, V_CVT_F32_UBYTE3_e64];
-        let opcode = *opcodes.get(first as usize / 8).filter(|_| first % 8 == 0)?;
+        if first % 8 != 0 {
+            return None;
+        }
+        let opcode = *opcodes.get(first as usize / 8)?;
         let source = self.operand(source);
         self.emit_valu(opcode, result, &[source]);
         Some(())
@@ -213,7 +216,7 @@ impl<'a> Selector<'a> {
     /// A sum or a difference, if it may be fused with a product that nothing else uses.
     pub(super) fn contracted(&self, sum: Value) -> Option<Fma> {
         let may_fuse = |value: Value| self.cx.legal[value].flags.contains(Flags::CONTRACT);
-        self.fma_of(sum, &|term| self.foldable(term, Op::FMul).filter(|_| may_fuse(term) && may_fuse(sum)))
+        self.fma_of(sum, &|term| if may_fuse(term) && may_fuse(sum) { self.foldable(term, Op::FMul) } else { None })
     }
 
     /// `factors` gives those of a term that is a product.

@@ -55,7 +55,7 @@ impl Selector<'_> {
     /// The sources of an instruction on halves, if each of these `f32` is a half.
     fn half_sources(&mut self, values: &[Value]) -> Option<SmallVec<[SrcOperand; 3]>> {
         let constant = |this: &Self, value| {
-            exact_half(this.constant(value).filter(|_| this.cx.legal.ty(value) == Type::F32)? as u32)
+            if this.cx.legal.ty(value) == Type::F32 { exact_half(this.constant(value)? as u32) } else { None }
         };
         if !values.iter().all(|&value| self.half_of(value).is_some() || constant(self, value).is_some()) {
             return None;
@@ -114,7 +114,7 @@ impl Selector<'_> {
         let may_fuse = |node: Value| self.cx.legal[node].flags.contains(Flags::CONTRACT);
         let factors = |term: Value| {
             let product = self.foldable(self.foldable(term, Op::HalfToFloat)?[0], Op::FloatToHalf)?[0];
-            self.foldable(product, Op::FMul).filter(|_| may_fuse(product) && may_fuse(sum))
+            if may_fuse(product) && may_fuse(sum) { self.foldable(product, Op::FMul) } else { None }
         };
         let fma = self.fma_of(sum, &factors)?;
         let (opcode, mut sources) = (self.half_opcode(V_FMA_F32_e64)?, self.half_sources(&fma.operands)?);

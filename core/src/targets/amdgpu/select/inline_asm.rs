@@ -110,7 +110,9 @@ impl Selector<'_> {
                 (_, Some(file)) if !file.has_tuple(dwords) => {
                     return Err(format!("an operand of {dwords} dwords for `{shown}`"));
                 }
-                _ if let Some(reg) = register_named(constraint).filter(|_| constraint.starts_with('{')) => {
+                _ if constraint.starts_with('{')
+                    && let Some(reg) = register_named(constraint) =>
+                {
                     if registers::dwords(reg).count() as u32 != dwords || reg == reg::SCC {
                         return Err(format!("an operand that does not have the width of `{shown}`"));
                     } else if ISA.overlap(reg, self.subtarget.reserved_pair()) || ISA.overlap(reg, reg::EXEC) {

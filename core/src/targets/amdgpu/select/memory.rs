@@ -322,7 +322,10 @@ impl Selector<'_> {
     pub(super) fn store(&mut self, address: Value, value: Value, access: Access) {
         let mem = self.cx.legal[access];
         let mode = self.match_address(address, mem.address_space);
-        if let Some((whole, 16)) = self.shifted(value, Op::LShr).filter(|_| mem.size <= 2 && !self.is_scalar(value)) {
+        if mem.size <= 2
+            && !self.is_scalar(value)
+            && let Some((whole, 16)) = self.shifted(value, Op::LShr)
+        {
             let whole = self.vgpr_of(whole);
             return self.emit_access(Action::StoreHigh16, &mode, None, &[whole], access);
         }

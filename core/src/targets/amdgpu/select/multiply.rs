@@ -37,7 +37,10 @@ impl Selector<'_> {
     /// Returns whether it replaced a slow product by a constant with one or two shifts and additions.
     pub(super) fn multiply_by_shifts(&mut self, node: Value, result: Operand) -> bool {
         let args = self.cx.legal.args(node);
-        let Some(factor @ 3..) = self.constant(args[1]).filter(|_| self.avoids_multiplies()) else { return false };
+        if !self.avoids_multiplies() {
+            return false;
+        }
+        let Some(factor @ 3..) = self.constant(args[1]) else { return false };
         let (zeros, odd) = (i64::from(factor.trailing_zeros()), factor >> factor.trailing_zeros());
         let is_sum = (odd - 1).count_ones() == 1;
         if self.narrow_multiply(args).is_some() || !(is_sum || (factor + 1).count_ones() == 1) {

@@ -227,7 +227,9 @@ impl<'a> Reader<'a, '_> {
             if self.eat("}") {
                 break;
             }
-            self.eat(",").then_some(())?;
+            if !self.eat(",") {
+                return None;
+            }
         }
         let (first, count) = (set.trailing_zeros() as u8, set.count_ones() as u8);
         let stride = if set >> first & 7 == 0b101 { 2 } else { 1 };
@@ -281,7 +283,9 @@ impl<'a> Reader<'a, '_> {
     /// An instruction can have only one.
     fn symbolic(&mut self, kind: Use) -> Option<()> {
         let symbolic = Symbolic { kind, position: self.written.inst.args.len(), text: self.expression()? };
-        self.written.symbolic.replace(symbolic).is_none().then_some(())?;
+        if self.written.symbolic.replace(symbolic).is_some() {
+            return None;
+        }
         self.push(Arg::Imm(0))
     }
 }

@@ -209,7 +209,7 @@ impl LoadStore {
 
     /// Whether the opcode is that of an access that updates its base.
     pub fn is_indexed(opcode: Opcode) -> bool {
-        AccessKind::of(opcode).is_some_and(|kind| kind.mode != AddressMode::Offset)
+        width_and_direction(opcode).is_some_and(|(_, loads)| ISA.num_defs(opcode) > usize::from(loads))
     }
 
     pub fn decode(inst: &Inst) -> Option<LoadStore> {

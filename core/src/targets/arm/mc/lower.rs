@@ -245,7 +245,11 @@ impl Lowering<'_, '_> {
                 self.emitter.out.value(8, Expr::Bits(bits), self.inst.origin);
                 self.emitter.out.push(Item::Comment(format!("{:?}", f64::from_bits(bits))));
             }
-            PoolValue::Vector(ref words) => words.iter().for_each(|&word| self.emit_word(Expr::Bits(word.into()))),
+            PoolValue::Vector(ref words) => {
+                for &word in words {
+                    self.emit_word(Expr::Bits(word.into()));
+                }
+            }
             PoolValue::Address(address) => self.emit_word(self.relocated(address, entry)),
             PoolValue::Written(_) => unreachable!("only pasted MIR has such entries, and it is printed as MIR"),
         }

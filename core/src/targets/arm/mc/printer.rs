@@ -29,7 +29,9 @@ impl InstPrinter for Printer {
         if isa::is_thumb(inst.opcode) && line.thumb_only() {
             return;
         }
-        if let Some(alu) = Alu::of(inst.opcode).filter(|_| Shift::of(inst.opcode).is_none()) {
+        if let Some(alu) = Alu::of(inst.opcode)
+            && Shift::of(inst.opcode).is_none()
+        {
             line.data_processing(alu);
         } else if let Some(kind) = AccessKind::of(inst.opcode) {
             line.load_or_store(kind);
@@ -226,7 +228,7 @@ impl Line<'_> {
         let (leading, last) = (written.iter().copied().take(written.len().saturating_sub(1)), written.last().copied());
         let last_imm = last.map_or(0, |last| self.imm(last));
         let (stem, opcode) = (isa::mnemonic(opcode), as_a32(opcode));
-        let hint = HINTS.get(last_imm as usize).filter(|_| opcode == op::HINT);
+        let hint = if opcode == op::HINT { HINTS.get(last_imm as usize) } else { None };
         self.mnemonic(hint.unwrap_or(&stem));
         match opcode {
             op::HINT if hint.is_some() => {}

@@ -26,8 +26,7 @@ impl Lowering<'_, '_> {
 
     /// `vld1` and `vst1` are ordinary accesses.
     fn single_access(&mut self, node: Value, access: Structure, args: &[Value]) -> Option<Value> {
-        let (&address, &align) =
-            args.first().zip(args.last()).filter(|_| args.len() == 3 - usize::from(access.loads))?;
+        let ((true, &[address, align]) | (false, &[address, _, align])) = (access.loads, args) else { return None };
         let ty = self.b.ty(if access.loads { node } else { args[1] });
         let align =
             u32::try_from(self.b.func.constant(align)?).ok().filter(|align| align.is_power_of_two()).unwrap_or(1);

@@ -58,7 +58,7 @@ impl Lowering<'_, '_> {
 
     /// The instruction that makes a value, if the current one is its only user.
     pub fn sole(&self, value: Value) -> Option<&Recipe> {
-        self.facts.recipes.get(&value).filter(|_| self.dies(value))
+        if self.dies(value) { self.facts.recipes.get(&value) } else { None }
     }
 
     /// The operands of such a bitwise instruction, whatever lanes it was written for.
@@ -132,7 +132,10 @@ impl Lowering<'_, '_> {
     }
 
     fn by_lane(&self, outer: &Recipe) -> Option<Recipe> {
-        orders(outer).filter(|_| outer.stem.contains("mul")).find_map(|(x, y)| {
+        if !outer.stem.contains("mul") {
+            return None;
+        }
+        orders(outer).find_map(|(x, y)| {
             let splat = self.facts.recipes.get(&y).filter(|made| made.stem == "vdup" && made.bits == outer.bits)?;
             let [lane @ Lane(..)] = splat.args[..] else { return None };
             Some(Recipe::new(outer.stem, outer.kind, outer.bits, &[Reg(x), lane]))
@@ -164,8 +167,11 @@ impl Lowering<'_, '_> {
 
     /// `mask & a | b & ~mask`, and `(a ^ b) & mask ^ b`.
     fn bit_select(&self, outer: &Recipe) -> Option<Recipe> {
+        if !matches!(outer.stem, "vorr" | "veor") {
+            return None;
+        }
         let is_same = |a, b| self.uncast(a) == self.uncast(b);
-        orders(outer).filter(|_| matches!(outer.stem, "vorr" | "veor")).find_map(|(x, y)| {
+        orders(outer).find_map(|(x, y)| {
             orders(self.sole_bitwise(x, "vand")?).find_map(|(mask, chosen)| {
                 let (if_true, if_false) = match self.sole_bitwise(y, "vbic").map(|made| &made.args[..]) {
                     Some(&[Reg(other), Reg(same)]) if is_same(mask, same) => (chosen, other),

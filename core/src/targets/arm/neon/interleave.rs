@@ -35,7 +35,11 @@ pub(in crate::targets::arm) fn run(func: &mut Function, cx: &mut LirPassCx<'_>) 
                     load(b, node, b.func[access], users, &mut replaced).map(|fields| ("load", "vld", fields))
                 }
                 (Op::Store(access), _) => store(b, node, b.func[access]).map(|fields| ("store", "vst", fields)),
-                _ => return replaced.remove(&node).inspect(|&field| b.func.replace(node, field)).is_none(),
+                _ => {
+                    let Some(field) = replaced.remove(&node) else { return true };
+                    b.func.replace(node, field);
+                    return false;
+                }
             };
             let Some((kind, stem, fields)) = made else { return true };
             cx.log.remark(|| {

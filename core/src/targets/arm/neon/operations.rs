@@ -108,9 +108,11 @@ impl Lowering<'_, '_> {
             Op::And => ("vand", "vbic", pattern.map(|kept| !kept)),
             _ => ("vorr", "vorr", pattern),
         };
-        match set_bits.and_then(VectorImm::of_one_byte).filter(|_| self.dies(x)) {
-            Some(imm) => self.make(ty, Recipe::new(with_immediate, "i", imm.lane_bits, &[Tied(x), Imm(imm.encoded)])),
-            None => self.make(ty, Recipe::bitwise(stem, &[Reg(x), Reg(y)])),
+        match set_bits.and_then(VectorImm::of_one_byte) {
+            Some(imm) if self.dies(x) => {
+                self.make(ty, Recipe::new(with_immediate, "i", imm.lane_bits, &[Tied(x), Imm(imm.encoded)]))
+            }
+            _ => self.make(ty, Recipe::bitwise(stem, &[Reg(x), Reg(y)])),
         }
     }
 

@@ -60,9 +60,12 @@ impl Shuffle {
             "vzip" => (which * lanes + lane) / 2 + lane % 2 * lanes,
             _ => 2 * lane + which,
         };
+        if self.bits >= 64 {
+            return None;
+        }
         let mut forms = ["vtrn", "vzip", "vuzp"].into_iter().flat_map(|stem| [(stem, 0), (stem, 1)]);
         forms.find_map(|(stem, which)| {
-            let [x, y] = self.operands_for(|lane| pattern(stem, which, lane)).filter(|_| self.bits < 64)?;
+            let [x, y] = self.operands_for(|lane| pattern(stem, which, lane))?;
             Some(Recipe::new(stem, "", self.bits, &[Tied(x), Reg(y), Result(which)]))
         })
     }
@@ -93,7 +96,7 @@ impl Lowering<'_, '_> {
             return Some(result);
         } else if ty.bits() == 64 {
             return self.look_up(ty, &sources, &own.picks);
-        } else if let Some([x, _]) = own.operands_for(|lane| lanes - 1 - lane).filter(|_| !has_idle_half) {
+        } else if !has_idle_half && let Some([x, _]) = own.operands_for(|lane| lanes - 1 - lane) {
             let halves = self.make(ty, Recipe::new("vrev64", "", own.bits, &[Reg(x)]))?;
             return self.make(ty, Recipe::new("vext", "", 64, &[Reg(halves), Reg(halves), Imm(1)]));
         }
@@ -119,8 +122,10 @@ impl Lowering<'_, '_> {
             return self.make(ty, recipe);
         }
         // Whole halves are chosen by copies, which often cost nothing.
-        let Shuffle { sources: [x, y], picks, .. } =
-            views.first().filter(|_| views.iter().all(|view| view.bits < 64))?;
+        if views.iter().any(|view| view.bits >= 64) {
+            return None;
+        }
+        let Shuffle { sources: [x, y], picks, .. } = views.first()?;
         let lanes = ty.lanes();
         if !picks.iter().zip(0..).all(|(pick, lane)| pick.is_none_or(|pick| pick % lanes == lane)) {
             return None;

@@ -22,7 +22,10 @@ fn cc(condition: Condition) -> Cc {
 
 /// For a 16-bit instruction that sets the flags only outside an IT block, whether anything reads them.
 fn sets_flags_when_narrow(inst: &Inst) -> Option<bool> {
-    let flags = inst.operands.get(1)?.as_reg().filter(|_| s_bit_index(inst.opcode) == Some(1))?;
+    if s_bit_index(inst.opcode) != Some(1) {
+        return None;
+    }
+    let flags = inst.operands.get(1)?.as_reg()?;
     Some(instr::is_flags(flags) && !flags.flags.contains(RegFlags::DEAD))
 }
 

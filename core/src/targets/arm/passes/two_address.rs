@@ -8,8 +8,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::codegen::MirPassCx;
 use crate::diagnostics::Remark;
-use crate::graph::CfgAnalyses;
-use crate::graph::{Loop, side_table};
+use crate::graph::{CfgAnalyses, Lists, Loop, side_table};
 use crate::mir::{Function, Inst, InstId, Operand, PhysReg, Place, VReg};
 use crate::targets::arm::instr::{self, Alu, Indexing, InstrSet, LoadStore, Offset, Operand2};
 use crate::targets::arm::isa::{as_a32, op};
@@ -92,13 +91,14 @@ impl KillInfo {
         let analyses = func.analyses();
         let loops = &analyses.loops;
         let mut vregs: SecondaryMap<VReg, VRegInfo> = side_table(func.vregs.len());
-        let mut phi_inputs: Vec<Vec<VReg>> = vec![Vec::new(); func.blocks.len()];
+        let mut phi_inputs = Vec::new();
         for phi in func.layout.iter().flat_map(|&block| func.phis(block)) {
             for (value, from) in func[phi].incoming().filter_map(|(value, from)| Some((value.virt()?, from))) {
                 vregs[value].phi_result = func[phi].result();
-                phi_inputs[from.index()].push(value);
+                phi_inputs.push((from.as_u32(), value));
             }
         }
+        let phi_inputs = Lists::group(func.blocks.len(), &phi_inputs);
         for &block in loops.order() {
             for id in func.insts(block) {
                 let inst = &func[id];
@@ -113,7 +113,7 @@ impl KillInfo {
                     }
                 }
             }
-            for &value in &phi_inputs[block.index()] {
+            for &value in phi_inputs.get(block.index()) {
                 vregs[value].last_reader = None;
             }
         }

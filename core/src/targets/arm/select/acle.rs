@@ -103,7 +103,9 @@ impl Selector<'_> {
         let (args, count) = (self.legal.args(node), call.signature.results.len());
         let mut operands: Operands = self.legal.results(node).take(count).map(|result| self.def(result)).collect();
         let mut types = call.signature.params.iter().chain(&call.signature.results);
-        types.all(|part| part.ty == Type::I32).then_some(())?;
+        if types.any(|part| part.ty != Type::I32) {
+            return None;
+        }
         let opcode = match intrinsic {
             Acle::Arithmetic(opcode) | Acle::WithGeFlags(opcode) => {
                 operands.extend(args.iter().map(|&arg| self.reg(arg)));
@@ -168,9 +170,12 @@ impl Selector<'_> {
         let (&address, words) = self.legal.args(node).split_last()?;
         let bytes =
             if call.intrinsic.contains("exd") { 8 } else { Some(call.element_bytes).filter(|&bytes| bytes < 8)? };
-        let opcode = *opcodes.get(bytes.checked_ilog2()? as usize).filter(|_| bytes.is_power_of_two())?;
+        let opcode = *opcodes.get(bytes.checked_ilog2()? as usize)?;
         let (size, results) = (bytes.div_ceil(4) as usize, call.signature.results.len());
-        ((words.len(), results) == if loads { (0, size) } else { (size, 1) }).then_some(())?;
+        let expected = if loads { (0, size) } else { (size, 1) };
+        if !bytes.is_power_of_two() || (words.len(), results) != expected {
+            return None;
+        }
         let pointer = self.reg(address);
         let (id, flags) = match loads {
             true => (self.load_exclusive(opcode, node, pointer), MemFlags::LOAD),

@@ -150,7 +150,8 @@ impl Selector<'_> {
         }
         let constant = match *values {
             [low, high] => self.word(low).zip(self.legal.constant(high)).map(|(low, high)| high << 32 | i64::from(low)),
-            _ => self.legal.constant(values[0]).filter(|_| !self.legal.ty(values[0]).is_vector()),
+            _ if self.legal.ty(values[0]).is_vector() => None,
+            _ => self.legal.constant(values[0]),
         };
         if let Some(value) = constant
             && codes(operand).any(|code| accepts_immediate(self.set, code, value))

@@ -144,8 +144,8 @@ impl Selector<'_> {
             self.set_stack_pointer(value);
         } else if let Some((number, mask)) = self.special_register(name) {
             self.emit(op::t2MSR_M, &[imm(mask << 10 | number), value]);
-        } else if let Some(mask) =
-            instr::status_register_mask(name).filter(|_| !self.subtarget.has(Features::M_PROFILE))
+        } else if !self.subtarget.has(Features::M_PROFILE)
+            && let Some(mask) = instr::status_register_mask(name)
         {
             self.emit(op::MSR, &[imm(mask), value]);
         } else {
@@ -158,8 +158,10 @@ impl Selector<'_> {
     fn special_register(&self, name: &str) -> Option<(u32, u32)> {
         let lacks_limits = name.ends_with("lim") && !self.subtarget.has(Features::V8_M);
         let lacks_ge_flags = name.ends_with('g') && !self.subtarget.has_dsp();
+        if !self.subtarget.has(Features::M_PROFILE) || lacks_limits || lacks_ge_flags {
+            return None;
+        }
         instr::m_profile_register(name)
-            .filter(|_| self.subtarget.has(Features::M_PROFILE) && !lacks_limits && !lacks_ge_flags)
     }
 
     /// The M profile maps all but `fpscr` to memory.

@@ -26,8 +26,10 @@ fn move_immediate(pattern: u64, ty: Type) -> Option<(Opcode, u32)> {
     let form =
         |stem, imm: VectorImm| (opcode_of(format_args!("{stem}.i{} {}, #i", imm.lane_bits, letter(ty))), imm.encoded);
     let as_float = || {
-        let byte =
-            float_immediate(pattern & u64::from(u32::MAX), Type::F32).filter(|_| pattern == replicate(pattern, 32))?;
+        if pattern != replicate(pattern, 32) {
+            return None;
+        }
+        let byte = float_immediate(pattern & u64::from(u32::MAX), Type::F32)?;
         Some((if ty.bits() == 64 { op::VMOVv2f32 } else { op::VMOVv4f32 }, byte))
     };
     VectorImm::of(pattern)
@@ -130,12 +132,12 @@ impl Selector<'_> {
     fn exchange(&mut self, node: Value, opcode: Opcode, which: usize) {
         let (x, y) = self.operands(node);
         let (result, can_move) = (self.def(node), !self.legal.op(x).is_leaf() && !self.legal.op(y).is_leaf());
-        let id = match self.exchanges.remove(&(opcode, x, y, which)).filter(|_| can_move) {
-            Some(id) => {
+        let id = match self.exchanges.remove(&(opcode, x, y, which)) {
+            Some(id) if can_move => {
                 self.move_up(id);
                 id
             }
-            None => {
+            _ => {
                 let spare = self.fresh(self.class_for(self.legal.ty(node)));
                 let operands = [spare, spare, self.vector_reg(x), self.vector_reg(y)];
                 let id = self.emit(opcode, &operands);
@@ -224,15 +226,15 @@ impl Selector<'_> {
             8 => _ = self.emit(op::VGETLNu8, &[result, source, imm(lane)]),
             16 => _ = self.emit(op::VGETLNu16, &[result, source, imm(lane)]),
             // One instruction gives both words, if later code of the block wants the other.
-            _ => match self.halves.remove(&(vector, lane as usize)).filter(|_| !self.legal.op(vector).is_leaf()) {
-                Some(later) => {
+            _ => match self.halves.remove(&(vector, lane as usize)) {
+                Some(later) if !self.legal.op(vector).is_leaf() => {
                     let mut operands = [self.cx.func[later].operands[0]; 2];
                     operands[lane as usize] = result;
                     self.move_up(later);
                     self.cx.func.remove(later);
                     self.emit(op::VMOVRRD, &[operands[0], operands[1], source]);
                 }
-                None => {
+                _ => {
                     let id = self.emit(op::VGETLNi32, &[result, source, imm(lane)]);
                     self.halves.insert((vector, 1 - lane as usize), id);
                 }

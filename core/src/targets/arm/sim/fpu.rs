@@ -119,7 +119,7 @@ impl Fpu {
         if signaling.is_some() || quiet.is_none() {
             self.env.raised |= Status::INVALID_OP;
         }
-        let chosen = signaling.or(quiet).filter(|_| !self.gives_default_nan);
+        let chosen = if self.gives_default_nan { None } else { signaling.or(quiet) };
         chosen.map_or(format.infinity(), |&bits| bits) | 1 << (format.fraction_bits() - 1)
     }
 

@@ -99,6 +99,8 @@ pub(super) fn check(spec: &SubtargetSpec<'_>, cpu: Cpu, features: Features) -> O
         };
         return Some(Diagnostic::unsupported(span, format!("for `{machine}`: {reason}")).help(help));
     }
-    let function = spec.function.filter(|_| features.contains(Features::EXECUTE_ONLY | Features::NO_MOVT))?;
-    Some(Diagnostic::unsupported(function.span, "`+execute-only` together with `+no-movt`"))
+    if features.contains(Features::EXECUTE_ONLY | Features::NO_MOVT) {
+        return Some(Diagnostic::unsupported(spec.function?.span, "`+execute-only` together with `+no-movt`"));
+    }
+    None
 }

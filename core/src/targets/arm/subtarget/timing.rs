@@ -45,7 +45,8 @@ impl Tuning {
     /// The same, as far as the opcode tells.
     pub fn write_cycle(&self, opcode: Opcode, written: usize) -> u32 {
         let loads = ISA.flags(opcode).contains(OpFlags::MAY_LOAD);
-        match (self.model, place_in_list(opcode, written).filter(|_| loads)) {
+        let in_list = if loads { place_in_list(opcode, written) } else { None };
+        match (self.model, in_list) {
             _ if matches!(isa::as_a32(opcode), op::SDIV | op::UDIV) => DIVISION_CYCLES,
             (None, Some((_, place))) => place + 1,
             (Some(Model::CortexA8), Some((List::Core, place))) => (place / 2).max(1) + 2,
@@ -67,7 +68,8 @@ impl Tuning {
     /// The stage in which an operand is needed.
     pub fn read_cycle(&self, opcode: Opcode, read: usize) -> u32 {
         let stores = ISA.flags(opcode).contains(OpFlags::MAY_STORE);
-        match (self.model, place_in_list(opcode, read).filter(|_| stores)) {
+        let in_list = if stores { place_in_list(opcode, read) } else { None };
+        match (self.model, in_list) {
             (None, _) => 1,
             (Some(Model::CortexA8), Some((List::Core, place))) => (place / 2).max(2) + 2,
             (Some(Model::CortexA8), Some((List::Float, place))) => place.div_ceil(2) + 1,

@@ -75,7 +75,7 @@ impl Suffixes {
         let is_mnemonic =
             |token: &Token<'_>| ["jump", "jumpr", "dealloc_return"].iter().any(|word| token.is_word(word));
         let mnemonic = tokens.iter().position(is_mnemonic).filter(|&at| !is_at(tokens, at + 1, b'('));
-        let hint = mnemonic.filter(|_| info.has(Attrs::BRANCHES)).and_then(|at| after(at, b':'));
+        let hint = if info.has(Attrs::BRANCHES) { mnemonic.and_then(|at| after(at, b':')) } else { None };
         let has_condition = info.predicate.is_some() && (hint.is_some() || !info.has(Attrs::BRANCHES));
         Suffixes {
             predicate: after_register(scanned.operands.first(), has_condition),

@@ -96,7 +96,7 @@ impl<'a> Disassembler<'a> {
             }
             let next_relocation = relocations.first().map_or(size, |relocation| relocation.offset);
             let data =
-                relocations.first().filter(|_| next_relocation == offset).and_then(|first| self.data(first, size));
+                relocations.first().filter(|first| first.offset == offset).and_then(|first| self.data(first, size));
             let may_be_code = offset >= data_end && offset % 4 == 0;
             let piece = data.or_else(|| may_be_code.then(|| self.code(section, offset, relocations))?);
             offset = match &piece {

@@ -72,7 +72,9 @@ fn every_instruction_comes_back() {
             if let Some(operand) = info.new_operand {
                 add_producer(if info.has(Attrs::HVX) { op::V6_vaddw } else { op::A2_add }, operand);
             }
-            if let Some(operand) = info.predicate.filter(|_| info.has(Attrs::PREDICATE_NEW)) {
+            if let Some(operand) = info.predicate
+                && info.has(Attrs::PREDICATE_NEW)
+            {
                 add_producer(op::C2_cmpgt, operand);
             }
             if packet::lay_out(&instrs, PacketFlags::default(), core).is_ok() {

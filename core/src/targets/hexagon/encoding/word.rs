@@ -142,8 +142,10 @@ pub(super) fn produced(producer: &Instr, choice: u32) -> Option<PhysReg> {
 pub(super) fn unfuse(fused: Instr) -> impl Iterator<Item = Instr> {
     let mut parts = encoding::expansion(fused.op).peekable();
     let itself = parts.peek().is_none().then_some(fused);
-    let extended =
-        isa::info(fused.op).extendable().filter(|_| fused.extended).map(|field| isa::Origin::Same(field.operand));
+    let extended = match isa::info(fused.op).extendable() {
+        Some(field) if fused.extended => Some(isa::Origin::Same(field.operand)),
+        _ => None,
+    };
     let part = move |(op, origins): (Opcode, &[isa::Origin])| {
         let args = origins.iter().map(|&origin| match origin {
             isa::Origin::Same(operand) => fused.args[usize::from(operand)],

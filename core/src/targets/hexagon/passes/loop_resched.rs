@@ -281,7 +281,7 @@ impl Planner<'_> {
         let (bits, sources) = (part.cut(&carried.chain.bits), sources_of(func, carried.chain.start));
         if let Some((_, needed)) = stored_bits(inst).filter(|&(stored, _)| stored == position) {
             let goal = DemandedValue { bits, needed, width: 32 };
-            let from_upper = upper_half_store(inst.opcode).and_then(|_| goal.upper_holder(&sources));
+            let from_upper = if upper_half_store(inst.opcode).is_some() { goal.upper_holder(&sources) } else { None };
             return goal.holder(&sources).or(from_upper).map(|_| part.place(needed));
         }
         if inst.is_copy() || !is_shuffle(func, inst) {

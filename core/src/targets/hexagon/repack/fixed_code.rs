@@ -71,7 +71,9 @@ impl Finder<'_> {
                     if let (name, operands) = split_directive(text)
                         && WITH_ADDRESSES.contains(&name) =>
                 {
-                    operands.split(',').for_each(|operand| self.expression(operand, at, *span));
+                    for operand in operands.split(',') {
+                        self.expression(operand, at, *span);
+                    }
                     continue;
                 }
                 _ => continue,
@@ -92,7 +94,7 @@ impl Finder<'_> {
                 }
             }
         }
-        if let Some(span) = address_taken.filter(|_| has_indirect_jump) {
+        if has_indirect_jump && let Some(span) = address_taken {
             self.fix(function.start, span, "this address of code may be the start of a computed jump");
         }
     }

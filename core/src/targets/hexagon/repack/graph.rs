@@ -173,7 +173,7 @@ impl Node<'_> {
     pub fn forwarded(&self) -> Registers {
         let info = self.original;
         let forwards = info.has(Attrs::HVX_TMP) || info.has(Attrs::HVX_CUR) && info.has(Attrs::LOADS);
-        self.writes.first().filter(|_| forwards).map_or(0, |write| write.1)
+        if forwards { self.writes.first().map_or(0, |write| write.1) } else { 0 }
     }
 
     /// Whether the two never both take effect.

@@ -38,12 +38,12 @@ impl<'a> Labels<'a> {
                     if matches!(name, ".globl" | ".global" | ".weak" | ".type") {
                         labels.declared.extend(operands.split([',', ' ']).next());
                     }
-                    offset += most_bytes(name, operands);
+                    offset += max_bytes(name, operands);
                 }
                 Statement::Packet(packet) => {
                     let sets_p3 = |written: &WrittenInstr| isa::syntax(written.instr.op).starts_with("p3 = sp");
                     labels.has_pipelined_loop |= packet.instrs.iter().any(sets_p3);
-                    offset += packet.instrs.iter().map(most_instruction_bytes).sum::<u64>();
+                    offset += packet.instrs.iter().map(max_instruction_bytes).sum::<u64>();
                     offset += if packet.flags.ends_loop() { 12 } else { 0 };
                 }
             }
@@ -83,7 +83,7 @@ pub(super) fn target_of(written: &WrittenInstr) -> Option<&str> {
     written.expressions.iter().find(|found| found.operand == field.operand).map(|found| &*found.text)
 }
 
-fn most_bytes(directive: &str, operands: &str) -> u64 {
+fn max_bytes(directive: &str, operands: &str) -> u64 {
     let first = operands.split(',').next().and_then(|number| parse_number(number.trim()));
     match (directive, first) {
         (".falign", _) => 16,
@@ -94,7 +94,7 @@ fn most_bytes(directive: &str, operands: &str) -> u64 {
     }
 }
 
-fn most_instruction_bytes(written: &WrittenInstr) -> u64 {
+fn max_instruction_bytes(written: &WrittenInstr) -> u64 {
     let instr = written.instr.real();
     let may_be_extended = instr.extended || target_of(written).is_some() && instr.op != op::J2_call;
     if may_be_extended { 8 } else { 4 }

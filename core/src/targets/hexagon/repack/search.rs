@@ -111,7 +111,9 @@ fn groups(graph: &Graph<'_>) -> Vec<Nodes> {
         graph.nodes.iter().enumerate().map(|(at, node)| node.waits.not_later | 1 << at).collect();
     for through in 0..reached.len() {
         let further = reached[through];
-        reached.iter_mut().filter(|set| **set >> through & 1 != 0).for_each(|set| *set |= further);
+        for set in reached.iter_mut().filter(|set| **set >> through & 1 != 0) {
+            *set |= further;
+        }
     }
     let group = |at: usize| {
         members(reached[at]).filter(|&other| reached[other] >> at & 1 != 0).fold(0, |set, other| set | 1 << other)
@@ -272,7 +274,9 @@ impl Search<'_, '_, '_> {
             Prefix { done: parent.done | step.set, bound: step.rank.0, words: step.rank.3, ..parent.clone() };
         let stall = prefix.scoreboard.issue(&step.packet.timing) as u8;
         prefix.packets.push(step.set);
-        prefix.pending.iter_mut().for_each(|(_, age)| *age += 1 + stall);
+        for (_, age) in &mut prefix.pending {
+            *age += 1 + stall;
+        }
         prefix.pending.extend(members(step.set).map(|at| (at as u8, 1)));
         prefix.pending.retain(|&mut (at, age)| u32::from(age) < self.latencies[usize::from(at)]);
         prefix.pending.sort_unstable();

@@ -117,7 +117,7 @@ impl Writer<'_> {
     /// Says whether its last line ends in a comment.
     fn packet(&mut self, block: &Block<'_>, packet: &NewPacket<'_>, style: &Style) -> bool {
         let has_braces = style.has_braces || packet.instrs.len() != 1 || packet.flags != PacketFlags::default();
-        let own_lines = style.inner_indent.as_ref().filter(|_| has_braces);
+        let own_lines = if has_braces { style.inner_indent.as_ref() } else { None };
         let inner = own_lines.cloned().unwrap_or_else(|| format!("{}  ", style.indent));
         let options = [
             (packet.flags.endloop0, ":endloop0"),

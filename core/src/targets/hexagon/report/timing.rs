@@ -112,8 +112,10 @@ fn close_hardware_loops(steps: &mut [Step<'_>], packets: &[report::Packet], setu
             }
             // The loops in inline assembly have been found already.
             let (step, is_inline) = (&mut steps[index], packets[index].legal);
-            for &number in packets[index].ends_loops.iter().filter(|_| !(step.is_opaque && is_inline)) {
-                step.jumps.push(Jump { to: starts[usize::from(number)].unwrap_or(last_labels[index]), cycles: 0 });
+            if !(step.is_opaque && is_inline) {
+                for &number in &packets[index].ends_loops {
+                    step.jumps.push(Jump { to: starts[usize::from(number)].unwrap_or(last_labels[index]), cycles: 0 });
+                }
             }
             known[index] = [0, 1].map(|number| setups[index][number].or(starts[number]));
             work.extend(step.jumps.iter().map(|jump| (jump.to, known[index])));

@@ -132,8 +132,8 @@ mod tests {
             }
             let changes = [0, 3, length][round % 3];
             for _ in 0..changes {
-                let [at, source, chance] = [(); 3].map(|()| random.next_u32() % length);
-                bytes[at as usize] = (chance >= length / 4).then_some(source);
+                let [at, source, draw] = [(); 3].map(|()| random.next_u32() % length);
+                bytes[at as usize] = (draw >= length / 4).then_some(source);
             }
             let networks = route(&bytes);
             assert!(networks.len() <= if changes == 0 { 2 } else { 4 });

@@ -93,6 +93,7 @@ fn is_access(inst: &Inst) -> bool {
 }
 
 fn adds_to_a_part(mfma: &Inst, later: &Inst) -> bool {
-    let addend = operand(later, OperandName::Src2).filter(|_| is_mfma(later));
-    addend.is_some_and(|addend| writes(mfma, addend) && Some(addend) != mfma.operands[0].phys())
+    is_mfma(later)
+        && operand(later, OperandName::Src2)
+            .is_some_and(|addend| writes(mfma, addend) && Some(addend) != mfma.operands[0].phys())
 }

@@ -46,7 +46,7 @@ pub(super) struct Node {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
     Alu,
-    Load(Memory),
+    Load(MemoryKind),
     /// A store, an atomic, or a volatile load.
     Store,
     Barrier,
@@ -54,7 +54,7 @@ pub(super) enum Kind {
 
 /// The loads that finish in one queue, and can form a clause.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Memory {
+pub(super) enum MemoryKind {
     Scalar,
     Lds,
     Vector,
@@ -145,7 +145,10 @@ impl Builder<'_> {
                 let load = if is_load { Some(edge.node) } else { nodes[edge.node].copied_load };
                 if edge.is_data && inst.is_copy() && matches!(node.class, Class::Salu) {
                     (node.copied_load, edge.is_data) = (load, !is_load);
-                } else if let Some(load) = load.filter(|_| edge.is_data && !is_load) {
+                } else if let Some(load) = load
+                    && edge.is_data
+                    && !is_load
+                {
                     edges.push((number as u32, Edge { node: load, is_data: true }));
                 }
                 edges.push((number as u32, edge));
@@ -173,9 +176,9 @@ impl Builder<'_> {
         let kind = match Unit::of(inst.opcode) {
             _ if Barriers::mask(inst).is_some() => Kind::Barrier,
             _ if is_store => Kind::Store,
-            Unit::ScalarMemory => Kind::Load(Memory::Scalar),
-            Unit::Lds => Kind::Load(Memory::Lds),
-            unit if unit.is_vector_memory() => Kind::Load(Memory::Vector),
+            Unit::ScalarMemory => Kind::Load(MemoryKind::Scalar),
+            Unit::Lds => Kind::Load(MemoryKind::Lds),
+            unit if unit.is_vector_memory() => Kind::Load(MemoryKind::Vector),
             _ => Kind::Alu,
         };
         let (cycles, latency) = (self.subtarget.issue_cycles(inst.opcode), self.subtarget.result_latency(inst.opcode));

@@ -1,7 +1,7 @@
 //! Moves each load up, with the instructions that make its address, until other work covers its latency. It goes as far
 //! again to join the load before it in a clause. Registers are thus spent only on latency that there is to hide.
 
-use super::graph::{Kind, Memory, Node};
+use super::graph::{Kind, MemoryKind, Node};
 use super::order::{Lift, Order};
 use super::pressure::Pressure;
 use crate::mir::InstId;
@@ -75,7 +75,7 @@ fn plan(order: &Order<'_>, load: usize, limits: Pressure, needed_by: &mut [usize
         }
     };
     // A wait for one scalar load is a wait for all, and for LDS too. So they go as far up as they can.
-    let enough = if this.kind == Kind::Load(Memory::Scalar) { u32::MAX } else { this.latency };
+    let enough = if this.kind == Kind::Load(MemoryKind::Scalar) { u32::MAX } else { this.latency };
     let (mut lift, mut covered) = (Lift::default(), cycles_until_use(order, load));
     join(&mut lift, needed_by, load);
     let (mut plan, mut moved) =

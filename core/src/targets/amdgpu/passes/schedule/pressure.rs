@@ -149,7 +149,7 @@ impl<'a> ValueFinder<'a> {
                 let (file, writer) = (self.files[reg.index()], operand.is_def().then_some(node));
                 for lane in lanes_of(func, reg, operand.sub) {
                     let current = &mut self.current[liveness.lane_places(reg).start + lane as usize];
-                    let number = current.filter(|_| writer.is_none()).unwrap_or(found.len());
+                    let number = if writer.is_some() { found.len() } else { current.unwrap_or(found.len()) };
                     if current.replace(number) != Some(number) {
                         found.push(Found { reg, lane, writer, last_reader: None, is_live_out: false });
                     }

@@ -32,7 +32,9 @@ pub(super) fn explain(
         log.remark(|| Remark::done(func.origin, message).routine_if(new_waves <= old_waves));
     }
     for load in &schedule.loads {
-        if let Some(blocker) = load.blocker.filter(|_| 2 * load.covered < load.latency) {
+        if let Some(blocker) = load.blocker
+            && 2 * load.covered < load.latency
+        {
             log.remark(|| exposed(func, goal, load, blocker));
         } else if load.distance > 0 {
             let message = format!("this load starts {} earlier", counted(load.distance as u32, "instruction"));

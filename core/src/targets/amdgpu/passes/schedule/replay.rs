@@ -1,7 +1,7 @@
 //! Where XNACK may be on, a whole clause is run again after a page fault, so no load of it may overwrite an address.
 //! A `KILL` after the clause keeps the addresses live. Without one, an `s_nop` may have to break the clause.
 
-use super::graph::{Kind, Memory};
+use super::graph::{Kind, MemoryKind};
 use super::order::Order;
 use super::pressure::Pressure;
 use crate::mir::{Function, Inst, Operand, Operands, Place, op};
@@ -11,7 +11,7 @@ pub(super) fn keep_addresses(func: &mut Function, order: &Order<'_>, limits: Pre
     let nodes = &order.graph.nodes;
     for clause in order.nodes().chunk_by(|&first, &second| nodes[first].kind == nodes[second].kind) {
         let [_, .., last] = *clause else { continue };
-        if !matches!(nodes[last].kind, Kind::Load(Memory::Scalar | Memory::Vector)) {
+        if !matches!(nodes[last].kind, Kind::Load(MemoryKind::Scalar | MemoryKind::Vector)) {
             continue;
         }
         let dying = clause.iter().flat_map(|&node| order.last_reads(node));

@@ -2,7 +2,7 @@
 //! adds one.
 
 use super::barriers::Class;
-use super::graph::{Kind, Memory};
+use super::graph::{Kind, MemoryKind};
 use super::order::Order;
 use super::pressure::Pressure;
 use crate::targets::amdgpu::registers::RegFile;
@@ -93,7 +93,7 @@ impl Wave {
             // Scalar loads finish in any order, so a wait is for all of them.
             let completed = &mut self.completed[memory as usize];
             if load >= *completed {
-                *completed = if memory == Memory::Scalar { position } else { load + 1 };
+                *completed = if memory == MemoryKind::Scalar { position } else { load + 1 };
             }
         }
     }

@@ -54,8 +54,10 @@ impl Wide<'_> {
             (Alu::Add, Operand2::Reg(second)) => {
                 // This one takes any register, and leaves the flags alone.
                 let has_sp = [result, first, second].iter().any(|operand| operand.phys() == Some(reg::SP));
-                let in_place = self.in_place(op::tADDhirr, true, second).ok().filter(|_| !has_sp);
-                in_place.map_or_else(|| self.as_form(op::tADDrr, &[result, first, second]), Ok)
+                match self.in_place(op::tADDhirr, true, second) {
+                    Ok(in_place) if !has_sp => Ok(in_place),
+                    _ => self.as_form(op::tADDrr, &[result, first, second]),
+                }
             }
             (Alu::Sub, Operand2::Reg(second)) => self.as_form(op::tSUBrr, &[result, first, second]),
             (Alu::Rsb, Operand2::Reg(second)) => self.as_form(op::tSUBrr, &[result, second, first]),

@@ -140,35 +140,25 @@ impl Peephole<'_> {
     /// None if no instruction nearby computes anything like the compare.
     fn plan(&self, id: InstId, compare: Operation) -> Option<Result<Plan, (InstId, Blocker)>> {
         let func = &*self.func;
-        let (mut writer, mut reader, mut blocked) = (None, None, None);
+        let mut blocked = None;
         let attempt = |setter, relation, moves| {
             translate_readers(func, id, relation)
                 .map(|conditions| Plan { setter, moves, conditions })
                 .map_err(|why| (setter, why))
         };
         let is_code = |&other: &InstId| !func[other].is_debug();
-        for other in
-            std::iter::successors(func.previous(id), |&id| func.previous(id)).filter(is_code).take(MAX_DISTANCE_BEFORE)
-        {
-            let inst = &func[other];
-            if let Some(relation) = self.relation(compare, inst) {
-                let sets_flags = inst.result().is_none() || instr::has_s_bit(inst);
-                let outcome = match if sets_flags { writer } else { writer.or(reader) } {
-                    None => attempt(other, relation, false),
-                    Some(_) if can_sink(func, other, id) => attempt(other, relation, true),
-                    Some(between) => Err((other, Blocker::Between(between))),
-                };
-                if outcome.is_ok() {
-                    return Some(outcome);
-                }
-                blocked = blocked.or(Some(outcome));
+        let earlier = std::iter::successors(func.previous(id), |&id| func.previous(id)).filter(is_code);
+        for other in earlier.take(MAX_DISTANCE_BEFORE) {
+            let Some(relation) = self.relation(compare, &func[other]) else { continue };
+            let outcome = match flag_user_between(func, other, id) {
+                None => attempt(other, relation, false),
+                Some(_) if can_sink(func, other, id) => attempt(other, relation, true),
+                Some(between) => Err((other, Blocker::Between(between))),
+            };
+            if outcome.is_ok() {
+                return Some(outcome);
             }
-            if writer.is_none() && instr::writes_flags(inst) {
-                writer = Some(other);
-            }
-            if reader.is_none() && instr::reads_flags(inst) {
-                reader = Some(other);
-            }
+            blocked = blocked.or(Some(outcome));
         }
         // A later instruction on the compare's own operands can always come up to it.
         let later = std::iter::successors(func.next(id), |&id| func.next(id)).filter(is_code).take(MAX_DISTANCE_AFTER);
@@ -205,6 +195,15 @@ impl Peephole<'_> {
         }
         self.remove(id);
     }
+}
+
+/// The last instruction between the two that writes the flags, or else that would notice if `setter` began to.
+fn flag_user_between(func: &Function, setter: InstId, compare: InstId) -> Option<InstId> {
+    let earlier = std::iter::successors(func.previous(compare), |&id| func.previous(id));
+    let mut between = earlier.take_while(|&id| id != setter).filter(|&id| !func[id].is_debug());
+    let writer = between.clone().find(|&id| instr::writes_flags(&func[id]));
+    let sets_flags = func[setter].result().is_none() || instr::has_s_bit(&func[setter]);
+    if writer.is_some() || sets_flags { writer } else { between.find(|&id| instr::reads_flags(&func[id])) }
 }
 
 fn can_sink(func: &Function, id: InstId, compare: InstId) -> bool {

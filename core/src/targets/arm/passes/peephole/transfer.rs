@@ -15,9 +15,12 @@ type Words = SmallVec<[Operand; 2]>;
 impl Peephole<'_> {
     /// `id` is a `VMOVRS` or a `VMOVRRD`.
     pub fn fold_transfer(&mut self, id: InstId) -> Option<()> {
+        if instr::is_conditional(&self.func[id]) {
+            return None;
+        }
         let (count, origin) = (ISA.num_defs(self.func[id].opcode), self.func[id].origin);
         let results = Words::from_slice(&self.func[id].operands[..count]);
-        let source = self.traced(self.func[id].operands[count]).filter(|_| !instr::is_conditional(&self.func[id]))?;
+        let source = self.traced(self.func[id].operands[count])?;
         let words = self.words_of(source, count).or_else(|| self.split_phi(source, &results))?;
         self.remove_and_copy(id, &results, &words);
         let message = "the value came from core registers, so it is not moved back from the floating-point unit";
@@ -37,9 +40,10 @@ impl Peephole<'_> {
     /// The core registers that a float was moved from.
     fn words_of(&self, float: Operand, count: usize) -> Option<Words> {
         let def = &self.func[self.def(self.traced(float)?)?];
-        let is_move = def.opcode == [op::VMOVSR, op::VMOVDRR][count - 1] && !instr::is_conditional(def);
-        let words = def.operands.get(1..=count).filter(|_| is_move)?;
-        words.iter().map(|word| word.whole_virt().map(Operand::read)).collect()
+        if def.opcode != [op::VMOVSR, op::VMOVDRR][count - 1] || instr::is_conditional(def) {
+            return None;
+        }
+        def.operands.get(1..=count)?.iter().map(|word| word.whole_virt().map(Operand::read)).collect()
     }
 
     /// Makes a phi for each word. The old one must have no other user, or both would take registers.

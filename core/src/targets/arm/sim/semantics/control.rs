@@ -48,7 +48,13 @@ pub(super) fn action(inst: &Instruction<'_>, site: Site) -> Option<Action> {
         }
         ("cpsie" | "cpsid", [Word(masks)]) => {
             let (changed, value) = (['i', 'f'].map(|letter| masks.contains(letter)), (inst.name == "cpsid").into());
-            pure(move |cpu| cpu.special.iter_mut().zip(changed).filter(|(_, is)| *is).for_each(|(reg, _)| *reg = value))
+            pure(move |cpu| {
+                for (reg, is_changed) in cpu.special.iter_mut().zip(changed) {
+                    if is_changed {
+                        *reg = value;
+                    }
+                }
+            })
         }
         ("mrs", &[Core(to), Word(name)]) => read_special(to, name),
         ("msr", &[Word(name), Core(from)]) => write_special(name, from, 0),

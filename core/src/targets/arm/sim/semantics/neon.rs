@@ -154,7 +154,7 @@ impl Lane<'_> {
 
 /// Where the lanes of an operand come from.
 #[derive(Clone, Copy)]
-enum Source {
+enum LaneOperand {
     Vector(Part),
     /// These three are the same in every lane.
     Scalar(Part),
@@ -166,7 +166,7 @@ enum Source {
 
 struct Shape {
     to: Part,
-    sources: [Source; 2],
+    sources: [LaneOperand; 2],
     count: u32,
     ty: DataType,
 }
@@ -174,44 +174,44 @@ struct Shape {
 impl Shape {
     fn of(inst: &Instruction<'_>, ty: DataType) -> Option<Shape> {
         let (to, rest) = inst.args.split_first()?;
-        let (to, none) = (Part::of(*to)?, Source::Constant(0));
-        let vector = |arg| Part::of(arg).map(Source::Vector);
-        let scalar = |arg, lane| Part::of(arg)?.lane(lane, ty.bits).map(Source::Scalar);
-        let alternate = |low, high| [0, 1].map(|first| Source::Alternate(low, high, first));
+        let (to, none) = (Part::of(*to)?, LaneOperand::Constant(0));
+        let vector = |arg| Part::of(arg).map(LaneOperand::Vector);
+        let scalar = |arg, lane| Part::of(arg)?.lane(lane, ty.bits).map(LaneOperand::Scalar);
+        let alternate = |low, high| [0, 1].map(|first| LaneOperand::Alternate(low, high, first));
         let is_pairwise = inst.name.starts_with("vp");
         let sources = match *rest {
             [a] if is_pairwise => alternate(Part::of(a)?, None),
             [a, b] if is_pairwise => alternate(Part::of(a)?, Part::of(b)),
             [Imm(value)] if matches!(inst.name, "vorr" | "vbic") => {
-                [Source::Vector(to), Source::Constant(value as u64)]
+                [LaneOperand::Vector(to), LaneOperand::Constant(value as u64)]
             }
-            [Imm(value)] => [Source::Constant(value as u64), none],
-            [Float(value)] => [Source::Constant(float::constant(value, ty.bits)), none],
-            [Core(reg)] => [Source::Core(reg), none],
+            [Imm(value)] => [LaneOperand::Constant(value as u64), none],
+            [Float(value)] => [LaneOperand::Constant(float::constant(value, ty.bits)), none],
+            [Core(reg)] => [LaneOperand::Core(reg), none],
             [a] => [vector(a)?, none],
             [a, Arg::Lane(lane)] => [scalar(a, lane)?, none],
-            [a, Imm(count @ 0..=64)] => [vector(a)?, Source::Constant(count as u64)],
+            [a, Imm(count @ 0..=64)] => [vector(a)?, LaneOperand::Constant(count as u64)],
             [a, b] => [vector(a)?, vector(b)?],
             [a, b, Arg::Lane(lane)] => [vector(a)?, scalar(b, lane)?],
             _ => return None,
         };
         let count = match sources {
-            [_, Source::Vector(last)] | [Source::Vector(last), _] => last.bits() / ty.bits,
-            [Source::Alternate(_, None, _), _] => to.bits() / ty.bits / 2,
+            [_, LaneOperand::Vector(last)] | [LaneOperand::Vector(last), _] => last.bits() / ty.bits,
+            [LaneOperand::Alternate(_, None, _), _] => to.bits() / ty.bits / 2,
             _ => to.bits() / ty.bits,
         };
         (8..=64).contains(&to.bits().checked_div(count)?).then_some(Shape { to, sources, count, ty })
     }
 
     /// The bits of all lanes, how far apart the lanes are, and how wide.
-    fn read(&self, source: Source, cpu: &Cpu) -> (u128, u32, u32) {
+    fn read(&self, source: LaneOperand, cpu: &Cpu) -> (u128, u32, u32) {
         let bits = self.ty.bits;
         match source {
-            Source::Vector(part) => (cpu.read(part), part.bits() / self.count, part.bits() / self.count),
-            Source::Scalar(part) => (cpu.read(part), 0, bits),
-            Source::Core(reg) => (cpu.get(reg).into(), 0, bits),
-            Source::Constant(value) => (value.into(), 0, bits),
-            Source::Alternate(low, high, first) => {
+            LaneOperand::Vector(part) => (cpu.read(part), part.bits() / self.count, part.bits() / self.count),
+            LaneOperand::Scalar(part) => (cpu.read(part), 0, bits),
+            LaneOperand::Core(reg) => (cpu.get(reg).into(), 0, bits),
+            LaneOperand::Constant(value) => (value.into(), 0, bits),
+            LaneOperand::Alternate(low, high, first) => {
                 let both = high.map_or(0, |high| cpu.read(high)) << 64 | cpu.read(low);
                 (both >> (first * bits), 2 * bits, bits)
             }
@@ -221,7 +221,8 @@ impl Shape {
     fn each_lane(self, operation: impl Fn(&mut Lane<'_>) -> i128 + 'static) -> Option<Action> {
         let (bits, is_signed) = (self.to.bits() / self.count, self.ty.is_signed());
         pure(move |cpu| {
-            let operands = [self.sources[0], self.sources[1], Source::Vector(self.to)].map(|from| self.read(from, cpu));
+            let operands =
+                [self.sources[0], self.sources[1], LaneOperand::Vector(self.to)].map(|from| self.read(from, cpu));
             let result = cpu.fpu.as_neon(|fpu| {
                 (0..self.count).fold(0, |result, nth| {
                     let [a, b, old] = operands.map(|(all, step, bits)| extend(all >> (nth * step), bits, is_signed));

@@ -258,7 +258,7 @@ impl Scheduler<'_> {
 
     /// Adds the most urgent instruction that fits and has its operands.
     fn add_one(&mut self, func: &mut Function, region: &Region) -> Option<usize> {
-        let most_cycles = self.nodes[self.ready.last()?.1].cycles;
+        let max_cycles = self.nodes[self.ready.last()?.1].cycles;
         if self.packet.is_full() {
             return None;
         }
@@ -267,7 +267,7 @@ impl Scheduler<'_> {
             if self.nodes[position].ready_at > self.cycle || self.packet.has_rejected(position) {
                 continue;
             }
-            if self.packet.add(func, region, position, self.nodes[position].cycles == most_cycles) {
+            if self.packet.add(func, region, position, self.nodes[position].cycles == max_cycles) {
                 return Some(self.ready.remove(nth).1);
             }
         }

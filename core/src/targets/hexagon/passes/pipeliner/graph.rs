@@ -121,16 +121,17 @@ impl Graph {
             let Some(reader) = self.nodes[load].companion.filter(|&reader| reader > load) else { continue };
             let is_own = |edge: &LoopEdge| (edge.from, edge.to, edge.distance) == (load, reader, 0);
             let leads_elsewhere = |edge: &LoopEdge| edge.from == load && edge.distance == 0 && edge.to < reader;
-            let forms = hvx::forwarding_loads(self.nodes[load].opcode);
-            match forms.filter(|_| !self.edges.iter().any(leads_elsewhere)) {
-                Some(forms) => {
-                    self.edges.iter_mut().filter(|edge| is_own(edge)).for_each(|edge| edge.delay = 0);
+            match hvx::forwarding_loads(self.nodes[load].opcode) {
+                Some(forms) if !self.edges.iter().any(leads_elsewhere) => {
+                    for edge in self.edges.iter_mut().filter(|edge| is_own(edge)) {
+                        edge.delay = 0;
+                    }
                     self.edges.push(LoopEdge { from: reader, to: load, delay: 0, distance: 0 });
                     self.causes.push(Cause::Fixed);
                     self.nodes[load].opcode = forms.temporary;
                     self.nodes[load].usage = Usage::of(forms.temporary, 1, subtarget.core);
                 }
-                None => (self.nodes[load].companion, self.nodes[reader].companion) = (None, None),
+                _ => (self.nodes[load].companion, self.nodes[reader].companion) = (None, None),
             }
         }
     }

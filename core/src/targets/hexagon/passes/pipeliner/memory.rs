@@ -116,7 +116,10 @@ fn address_of(subtarget: &HexagonSubtarget, body: &Body, counters: &[Counter], p
 /// For `memw(r0+r1<<#2)`: `r0`, `r1` and 2.
 fn base_and_index(inst: &Inst) -> Option<(Operand, Operand, i64)> {
     let info = isa::info(inst.opcode);
-    let shift = usize::from(info.immediates().next().filter(|_| info.addressing == Addressing::BaseReg)?.operand);
+    if info.addressing != Addressing::BaseReg {
+        return None;
+    }
+    let shift = usize::from(info.immediates().next()?.operand);
     let [base, index, Operand::Imm(shift)] = inst.operands[shift.checked_sub(2)?..=shift] else { return None };
     Some((base.as_read(), index.as_read(), shift))
 }

@@ -17,7 +17,7 @@ mod table;
 
 use crate::codegen::{MirPassCx, Subtarget};
 use crate::graph::Cfg;
-use crate::mir::{Block, DefUse, Function, InstId, OpFlags, Operand};
+use crate::mir::{Block, DefUse, Function, InstId, OpFlags};
 use crate::targets::hexagon::HexagonSubtarget;
 use crate::targets::hexagon::isa::op;
 
@@ -79,8 +79,11 @@ impl HardwareLoop {
         let block = func.block_of(end).filter(|&block| func[end].target() == Some(block))?;
         let mut entries = cfg.predecessors(block).iter().copied().filter(|&from| from != block);
         let (Some(preheader), None) = (entries.next(), entries.next()) else { return None };
+        if func[preheader].successors.len() != 1 {
+            return None;
+        }
         let sets_up = |&id: &InstId| matches!(func[id].opcode, op::J2_loop0i | op::J2_loop0r);
-        let setup = func.insts_backward(preheader).find(sets_up).filter(|_| func[preheader].successors.len() == 1)?;
+        let setup = func.insts_backward(preheader).find(sets_up)?;
         let trip_count = match source_of_count(func, setup) {
             Some(def) if func[def].opcode == op::A2_tfrsi => func[def].operands[1].imm(),
             _ => func[setup].operands[1].imm(),
@@ -115,7 +118,7 @@ impl HardwareLoop {
     /// The rest of an unrolled loop runs `n & 7` times, or the like. This is only a guess, and nothing relies on it.
     fn mask_of_count(&self, func: &Function, def_use: &DefUse) -> Option<i64> {
         let def = def_use.def(func[self.setup].operands[1].whole_virt()?)?;
-        func[def].operands.get(2).and_then(Operand::imm).filter(|_| func[def].opcode == op::A2_andir)
+        if func[def].opcode == op::A2_andir { func[def].operands.get(2)?.imm() } else { None }
     }
 }
 

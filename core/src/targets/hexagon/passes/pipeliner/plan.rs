@@ -150,7 +150,9 @@ impl Planner<'_> {
             let known: Vec<MemoryEdge> = self.memory.iter().copied().filter(|memory| !memory.is_assumed).collect();
             let without = slowest_recurrence(graph.nodes.len(), &self.graph(body, &known).true_edges(), least);
             let without = without.map_or(least, |recurrence| recurrence.bound());
-            bounds.aliasing = Some((culprit.edge, without)).filter(|_| without < bounds.cycles());
+            if without < bounds.cycles() {
+                bounds.aliasing = Some((culprit.edge, without));
+            }
         }
         bounds
     }

@@ -44,7 +44,7 @@ pub(super) fn schedule(
     starts: &[i32],
     budget: &mut usize,
 ) -> Result<Vec<i32>, Option<usize>> {
-    let (count, fewest_stages) = (graph.nodes.len(), starts.iter().max().map_or(1, |last| last / interval + 1));
+    let (count, min_stages) = (graph.nodes.len(), starts.iter().max().map_or(1, |last| last / interval + 1));
     let by = |end: fn(&LoopEdge) -> usize| {
         let pairs: Vec<(u32, u32)> = graph.edges.iter().zip(0..).map(|(edge, nth)| (end(edge) as u32, nth)).collect();
         Lists::group(count, &pairs)
@@ -61,9 +61,9 @@ pub(super) fn schedule(
         goes_first: vec![false; count],
         conflicts: vec![0; graph.edges.len()],
     };
-    let most_stages = (fewest_stages + EXTRA_STAGES).min(MAX_STAGES);
-    for stages in (fewest_stages..=most_stages).take(ATTEMPTS) {
-        if let Some(cycles) = search.attempt(starts, [stages, most_stages], budget) {
+    let max_stages = (min_stages + EXTRA_STAGES).min(MAX_STAGES);
+    for stages in (min_stages..=max_stages).take(ATTEMPTS) {
+        if let Some(cycles) = search.attempt(starts, [stages, max_stages], budget) {
             return Ok(cycles);
         } else if *budget < count {
             break;
@@ -76,7 +76,7 @@ pub(super) fn schedule(
 
 impl Search<'_> {
     /// The windows are those of so many `stages`.
-    fn attempt(&mut self, starts: &[i32], [stages, most_stages]: [i32; 2], budget: &mut usize) -> Option<Vec<i32>> {
+    fn attempt(&mut self, starts: &[i32], [stages, max_stages]: [i32; 2], budget: &mut usize) -> Option<Vec<i32>> {
         self.table.clear();
         (self.earliest, self.latest) = (starts.to_vec(), vec![stages * self.interval - 1; starts.len()]);
         self.work.extend(0..starts.len());
@@ -84,13 +84,13 @@ impl Search<'_> {
         let deadlines = self.latest.clone();
         self.place_in_windows();
         if self.table.cycles.contains(&None) {
-            self.repair(starts, &deadlines, (most_stages + 1) * self.interval, budget).then(|| self.tighten())?;
+            self.repair(starts, &deadlines, (max_stages + 1) * self.interval, budget).then(|| self.tighten())?;
         }
         let first = *self.table.cycles.iter().flatten().min()?;
         self.table
             .cycles
             .iter()
-            .map(|&cycle| Some(cycle? - first).filter(|&cycle| cycle < most_stages * self.interval))
+            .map(|&cycle| Some(cycle? - first).filter(|&cycle| cycle < max_stages * self.interval))
             .collect()
     }
 
@@ -234,7 +234,10 @@ impl Search<'_> {
 
     /// Moves a placed operation as early as it can go, or, given the `end` of the iteration, as late.
     fn shift(&mut self, node: usize, end: Option<i32>) {
-        let Some(old) = self.table.cycles[node].filter(|_| !self.table.feeds_new_value(node)) else { return };
+        let Some(old) = self.table.cycles[node] else { return };
+        if self.table.feeds_new_value(node) {
+            return;
+        }
         self.table.remove(node);
         let limit = end.map_or_else(|| self.first_cycle(node), |end| self.last_cycle(node, end));
         let cycles = (0..(old - limit).abs().min(self.interval)).map(|nth| limit + nth * (old - limit).signum());

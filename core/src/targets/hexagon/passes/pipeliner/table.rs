@@ -106,8 +106,8 @@ impl<'a> Table<'a> {
         let Packet { members, room } = &mut self.packets[packet];
         members.retain(|&mut member| {
             let producer = self.nodes[member].new_value.map(|(producer, ..)| producer);
-            let producer = producer.filter(|_| self.cycles[member] == Some(cycle));
-            let leaves = unit.clone().any(|own| own == member || Some(own) == producer);
+            let is_in_cycle = self.cycles[member] == Some(cycle);
+            let leaves = unit.clone().any(|own| own == member || (is_in_cycle && Some(own) == producer));
             if leaves {
                 self.cycles[member] = None;
             }

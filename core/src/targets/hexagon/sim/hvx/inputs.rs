@@ -95,7 +95,7 @@ impl Modifiers {
             lane: (!matches!(suffix, "" | "tmp")).then(|| lane(suffix)),
             name: form.name,
             // It adds the accumulator before it shifts.
-            update: form.update.filter(|_| form.name != "vmpyo"),
+            update: if form.name == "vmpyo" { None } else { form.update },
             rounds: form.has("rnd"),
             saturates: form.has("sat") || form.name.starts_with("vsat"),
             ignores_match: form.has("nomatch"),

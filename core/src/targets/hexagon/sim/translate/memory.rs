@@ -64,7 +64,10 @@ impl Translator {
             "membh" | "memubh" => isa::info(self.instr.op).access,
             _ => return None,
         };
-        let [base, offset] = self.address(text, size).filter(|_| variant != "phys")?;
+        if variant == "phys" {
+            return None;
+        }
+        let [base, offset] = self.address(text, size)?;
         let load = Action::Load { size, is_signed: matches!(name, "memb" | "memh") };
         if !is_store {
             let loaded = self.emit(load, &[self.condition, base, offset]);
