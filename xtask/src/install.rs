@@ -28,7 +28,7 @@ pub fn run() -> Result<()> {
 }
 
 fn install_and_use(scratch: &Path, source: &[String]) -> Result<()> {
-    let mut install = command("cargo install --quiet --debug --force --root .");
+    let mut install = command("nice cargo install --quiet --debug --force --root .");
     // The dependencies that the tests have built serve here too.
     install.args(source).arg("--target-dir").arg(shell::target_dir()).env("CARGO_INCREMENTAL", "0");
     shell::run(install.current_dir(scratch))?;

@@ -25,7 +25,8 @@ pub enum Part {
 pub fn run(parts: &[Part]) -> Result<()> {
     let tools = Tools::for_tests()?;
     let is_chosen = |part: &Part| parts.is_empty() || parts.contains(part);
-    // Building the site keeps one core busy for minutes, so the parts that do not need it run meanwhile.
+    // Building the site keeps one core busy for minutes, so the parts that do not need it run meanwhile. They run
+    // under `nice`, because the site takes longest and they can use every core that it leaves.
     thread::scope(|scope| {
         let mut site = is_chosen(&Part::Browser).then(|| scope.spawn(|| site::dist(&site::Build::default())));
         for &part in Part::value_variants().iter().filter(|part| is_chosen(part)) {
@@ -51,10 +52,10 @@ fn run_part(part: Part, tools: &Tools) -> Result<()> {
         Part::Lint => {
             run("cargo fmt --all --check")?;
             run("npm run --silent lint")?;
-            run("cargo clippy --quiet --workspace --all-targets -- -D warnings")
+            run("nice cargo clippy --quiet --workspace --all-targets -- -D warnings")
         }
         // The page's own crate needs a browser, so Playwright tests it.
-        Part::Rust => run("cargo test --quiet --workspace --exclude backlit-web"),
+        Part::Rust => run("nice cargo test --quiet --workspace --exclude backlit-web"),
         Part::Browser => {
             // The tests compare the page with the command.
             run("cargo build --quiet --workspace --exclude backlit-web --bin backlit")?;

@@ -41,7 +41,8 @@ impl Tools {
         // The command must be of the same version as the crate.
         let bindgen = locked_version("wasm-bindgen")?;
         if !tools.has("wasm-bindgen", &bindgen) {
-            tools.cargo_install("wasm-bindgen-cli", "wasm-bindgen", &bindgen)?;
+            // Its default feature is TLS, which only its test runner uses.
+            tools.cargo_install("wasm-bindgen-cli", "wasm-bindgen", &bindgen, &["--no-default-features"])?;
         }
         Ok(tools)
     }
@@ -111,7 +112,7 @@ impl Tools {
         {
             return Ok(());
         }
-        self.cargo_install(name, name, version)
+        self.cargo_install(name, name, version, &[])
     }
 
     /// False if micromamba is missing, or if conda-forge lacks the packages.
@@ -132,7 +133,7 @@ impl Tools {
         Ok(true)
     }
 
-    fn cargo_install(&mut self, package: &str, program: &str, version: &str) -> Result<()> {
+    fn cargo_install(&mut self, package: &str, program: &str, version: &str, flags: &[&str]) -> Result<()> {
         let folder = cache()?.join(format!("{program}-{version}"));
         self.folders.push(folder.join("bin"));
         if self.has(program, version) {
@@ -144,6 +145,7 @@ impl Tools {
         shell::run(
             install
                 .arg(folder)
+                .args(flags)
                 .env("CARGO_PROFILE_DEV_DEBUG", "false")
                 .env("CARGO_PROFILE_DEV_DEBUG_ASSERTIONS", "false"),
         )
