@@ -117,15 +117,16 @@ impl Selector<'_> {
     fn pack_halves(&mut self, node: Value, top: Value, bottom: Value) -> bool {
         let under = |value, mask| Some(self.with_constant(value, Op::And).filter(|masked| masked.1 == mask)?.0);
         let by_half = |value, op| self.with_constant(value, op).filter(|&(_, count)| count == 16);
-        let upper = match under(top, 0xffff_0000) {
+        let (masked_top, masked_bottom) = (under(top, 0xffff_0000), under(bottom, 0xffff));
+        let upper = match masked_top {
             Some(source) => Some(self.with_constant(source, Op::Shl).unwrap_or((source, 0))),
             None => by_half(top, Op::Shl),
         };
-        let lower = match under(bottom, 0xffff) {
+        let lower = match masked_bottom {
             Some(source) => Some(self.field_start(source, 16)),
             None => by_half(bottom, Op::LShr),
         };
-        let (opcode, first, second, count) = match (upper, lower, under(top, 0xffff_0000), under(bottom, 0xffff)) {
+        let (opcode, first, second, count) = match (upper, lower, masked_top, masked_bottom) {
             _ if !self.subtarget.has_dsp() => return false,
             (_, Some((bottom, count @ 1..)), Some(top), _) => (op::PKHTB, top, bottom, count),
             (Some((top, count)), _, _, Some(bottom)) => (op::PKHBT, bottom, top, count),
