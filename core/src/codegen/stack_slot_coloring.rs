@@ -1,13 +1,21 @@
-//! Lets spill slots of one size share a place if no two of them hold a value at once. Needs physical registers.
+//! Lets spill slots of one size share a place if no two of them hold a value at once. It then removes the spills of
+//! undefined values. Needs physical registers.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::MirPassCx;
 use crate::diagnostics::{Remark, counted};
 use crate::graph::coloring::{Direction, Event, color};
-use crate::mir::{FrameIndex, Function, InstId, MemObject, ObjectKind, OpFlags, Operand};
+use crate::mir::{FrameIndex, Function, InstId, MemObject, ObjectKind, OpFlags, Operand, PhysReg, Walk, op};
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
+    if func.frame.objects.values().any(|object| object.kind == ObjectKind::SpillSlot) {
+        share_slots(func, cx);
+        remove_undefined_spills(func, cx);
+    }
+}
+
+fn share_slots(func: &mut Function, cx: &mut MirPassCx<'_>) {
     let objects = &func.frame.objects;
     let slots: Vec<FrameIndex> = objects.keys().filter(|&slot| objects[slot].kind == ObjectKind::SpillSlot).collect();
     // When `setjmp` returns again, a slot that looked dead is read.
@@ -56,5 +64,36 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
             )
             .routine()
         });
+    }
+}
+
+/// These stay until the slots are shared, since without them a slot would seem to be live from the function's entry.
+fn remove_undefined_spills(func: &mut Function, cx: &mut MirPassCx<'_>) {
+    for position in 0..func.layout.len() {
+        let mut undefined: Vec<PhysReg> = Vec::new();
+        let mut walk = Walk::block(func, func.layout[position]);
+        while let Some(id) = walk.next(func) {
+            if !undefined.is_empty() && spilled_reg(func, id).is_some_and(|reg| undefined.contains(&reg)) {
+                cx.log.remark(|| Remark::done(func[id].origin, "removed the spill of an undefined value").routine());
+                func.remove(id);
+                continue;
+            }
+            for written in func[id].defs().filter_map(|def| def.reg.phys()) {
+                undefined.retain(|&reg| !func.isa.overlap(reg, written));
+                if func[id].opcode == op::IMPLICIT_DEF {
+                    undefined.push(written);
+                }
+            }
+        }
+    }
+}
+
+fn spilled_reg(func: &Function, id: InstId) -> Option<PhysReg> {
+    match func.access(id)?.object {
+        _ if func.effects(id).contains(OpFlags::MAY_LOAD) => None,
+        MemObject::Private(slot) if func.frame.objects[slot].kind == ObjectKind::SpillSlot => {
+            func[id].reads().find_map(|read| read.reg.phys())
+        }
+        _ => None,
     }
 }

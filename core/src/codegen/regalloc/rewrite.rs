@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::checker::Move;
 use super::interval::{Interval, Intervals, Scope};
-use super::liveness::{Reference, read_point, write_point};
+use super::liveness::{Reference, read_point};
 use super::rematerializable_def;
 use crate::codegen::lanes::class_of;
 use crate::codegen::{SpillSlot, Subtarget};
@@ -102,7 +102,7 @@ impl Rewriter<'_> {
                 Some(exits) => exits.into_iter().map(|exit| self.func.start_of(exit)).collect(),
                 None => writes.by_ref().map(|reference| Place::After(self.inst(reference))).collect(),
             },
-            _ if self.intervals.liveness.is_live(value, write_point(references[references.len() - 1].index)) => {
+            _ if self.intervals.liveness.is_live_after(value, references[references.len() - 1].index) => {
                 vec![Place::After(last_write)]
             }
             _ => Vec::new(),

@@ -194,6 +194,12 @@ impl Liveness {
         self.lane_starts.windows(2).map(|ends| &self.segments[ends[0] as usize..ends[1] as usize])
     }
 
+    /// Unlike the point at which the instruction writes, this excludes a def that nothing reads.
+    pub fn is_live_after(&self, reg: VReg, index: u32) -> bool {
+        let ends_block = self.indices(self.block_at(index)).end == index + 1;
+        self.is_live(reg, if ends_block { write_point(index) } else { read_point(index + 1) })
+    }
+
     /// Whether any lane is live.
     pub fn is_live(&self, reg: VReg, point: Point) -> bool {
         (0..self.lane_count(reg)).any(|lane| segment_at(self.segments(reg, lane), point).is_some())
