@@ -4,14 +4,14 @@
 use super::Selector;
 use super::compare::{Rhs, inverted_if};
 use super::integer::Count;
-use crate::lir::{Clamp, Cond, Op, Value};
+use crate::lir::{Clamp, Cond, Op, Type, Value};
 use crate::mir::{Operand, RegClass};
 use crate::targets::arm::instr::{self, Alu, Cc, Operand2, Shift, WORD, imm};
 use crate::targets::arm::isa::{class, op};
 
 impl Selector<'_> {
     /// `result = cc ? if_true : if_false`.
-    fn conditional_move(&mut self, result: Operand, cc: Cc, if_true: Operand, if_false: Operand, class: RegClass) {
+    pub fn conditional_move(&mut self, result: Operand, cc: Cc, if_true: Operand, if_false: Operand, class: RegClass) {
         let opcode = match (if_true, class) {
             (Operand::Imm(word), _) => return self.conditional_move_imm(result, cc, word as u32, if_false),
             (_, WORD) => op::MOVCCr,
@@ -80,10 +80,36 @@ impl Selector<'_> {
                 _ = self.alu(Alu::Rsb, &[result, truth], Operand2::Imm(0))
             }
             return;
+        } else if word == 1 && self.zero_test_as_value(result, condition) {
+            return;
         }
         let zero = self.alu_temporary(Alu::Mov, &[], Operand2::Imm(0));
         let cc = self.condition(condition);
         self.conditional_move_imm(result, cc, word, zero);
+    }
+
+    /// Whether a word is zero can be worked out from the word itself, with no register that starts as 0.
+    fn zero_test_as_value(&mut self, result: Operand, condition: Value) -> bool {
+        let (test, is_negated) = self.without_negation(condition);
+        let (Op::Cmp(cond), &[tested, zero]) = (self.legal.op(test), self.legal.args(test)) else { return false };
+        if !cond.is_equality() || self.word(zero) != Some(0) {
+            return false;
+        }
+        let (word, is_boolean) = (self.reg(tested), self.legal.bits(tested).unsigned_max(Type::I32) == 1);
+        match ((cond == Cond::Ne) != is_negated, is_boolean) {
+            (true, true) => self.copy(result, word),
+            (false, true) => _ = self.alu(Alu::Eor, &[result, word], Operand2::Imm(1)),
+            (true, false) => {
+                self.alu(Alu::Cmp, &[word], Operand2::Imm(0));
+                self.conditional_move_imm(result, Cc::Ne, 1, word);
+            }
+            (false, false) => {
+                // Only 0 has 32 leading zeros.
+                let zeros = self.temporary(op::CLZ, WORD, &[word]);
+                self.alu(Alu::Mov, &[result], Operand2::ByImm(zeros, Shift::Lsr, 5));
+            }
+        }
+        true
     }
 
     /// `base alu term` as a select, where the term is zero unless a condition holds.

@@ -98,7 +98,7 @@ impl TargetLowering for ArmSubtarget {
             UDiv if !divides => return Action::Routine("__aeabi_uidiv"),
             SRem if !divides => return Action::DivRemRoutine("__aeabi_idivmod"),
             URem if !divides => return Action::DivRemRoutine("__aeabi_uidivmod"),
-            Select => result != Type::I1,
+            Select => true,
             FCmp(cond) => Cc::of_float(cond).is_some(),
             Fma => self.has(Features::VFP4),
             FMin | FMax => self.has(Features::FP_ARMV8),
