@@ -16,7 +16,7 @@ pub(crate) trait TargetLowering: Any {
     /// loads, stores, fences, the frame operations, `Pair`, `Low`, `High`, `Bitcast`; on `i1` `And`, `Or`, `Xor`; on
     /// `i32` `Add`, `Sub`, `Mul`, `And`, `Or`, `Xor`, the shifts, `Cmp`, `Select`, and the extensions from `i1`.
     /// Without `i64`, the operations on it that are not routines are expanded, but `SMulWide` and `UMulWide` can be
-    /// native; `AddPair`, `SubPair` and `CmpPair` are used only if they are native.
+    /// native; those that [take words](Op::takes_words) are used only if they are native.
     /// An expanded `FCmp` uses only `EQ`, `GT`, `GE` and `UNORDERED`. An expanded atomic uses `LoadLinked` and
     /// `StoreConditional` if they are native, and `CompareSwap` if not.
     fn action(&self, op: Op, result: Type, operand: Type) -> Action;

@@ -111,12 +111,19 @@ pub(crate) enum Op {
     /// `[condition: i1, if_true, if_false]`, of any type.
     Select,
 
-    // Only where the target has no `i64`. The operands are `[a_low, a_high, b_low, b_high]`.
-    /// Two results: low and high.
+    // Only where the target has no `i64`.
+    /// `[a_low, a_high, b_low, b_high]`, with two results: low and high.
     AddPair,
     SubPair,
-    /// Never `Eq` or `Ne`.
+    /// The operands are the same. It is never `Eq` or `Ne`.
     CmpPair(Cond),
+    /// `[low, high, count]`, with two results. A count of 64 or more gives any value.
+    ShlPair,
+    LShrPair,
+    AShrPair,
+    /// The words of `a` and then as many of `b`, lowest first. Each result is a word, and carries into the next.
+    AddChain,
+    SubChain,
 
     // Floating point.
     FAdd,
@@ -284,6 +291,12 @@ impl Op {
             || self.access().is_some()
             || matches!(self, Phi | Prefetch | Alloca(_) | StackSave | StackRestore | Fence(..))
             || matches!(self, Call(_) | Intrinsic(_) | Asm(_) | LoopStart(_) | Trap | DebugTrap))
+    }
+
+    /// Whether it works on the words of a wider integer, which only a target without `i64` can do.
+    pub fn takes_words(self) -> bool {
+        use Op::*;
+        matches!(self, AddPair | SubPair | CmpPair(_) | ShlPair | LShrPair | AShrPair | AddChain | SubChain)
     }
 
     pub fn is_division(self) -> bool {

@@ -105,6 +105,8 @@ fn has_right_types(func: &Function, node: Value) -> bool {
         Low | High => ty == I32 && first.bits() == 64,
         SMulWide | UMulWide => are(&[I32, I32]),
         AddPair | SubPair | CmpPair(_) => are(&[I32; 4]),
+        ShlPair | LShrPair | AShrPair => are(&[I32; 3]),
+        AddChain | SubChain => operands().all(|word| word == I32) && operands().len() == 2 * func.results(node).count(),
         Cmp(_) => ty == I1 && is_int(first) && are(&[first, first]),
         FCmp(_) => ty == I1 && first.is_float() && are(&[first, first]),
         Select => are(&[I1, ty, ty]),

@@ -107,6 +107,15 @@ fn crosses_halves(b: &mut Builder<'_>, count: Value) -> Value {
 fn shift(b: &mut Builder<'_>, op: Op, x: Value, count: Value) -> [Value; 2] {
     let [low, high] = b.halves(x);
     let (crosses, within) = (crosses_halves(b, count), b.imm(Op::And, count, 31));
+    let paired = match op {
+        Op::Shl => Op::ShlPair,
+        Op::LShr => Op::LShrPair,
+        _ => Op::AShrPair,
+    };
+    if b.func.constant(crosses).is_none() && b.is_native(paired, Type::I32, Type::I32) {
+        let node = b.emit_many(paired, &[Type::I32; 2], &[low, high, count]);
+        return [node, b.func.result(node, 1)];
+    }
     let mixed = b.op(if op == Op::Shl { Op::FunnelL } else { Op::FunnelR }, Type::I32, &[high, low, within]);
     let alone = b.binary(op, if op == Op::Shl { low } else { high }, within);
     let fill = if op == Op::AShr { b.sign_mask(high) } else { b.word(0) };

@@ -160,7 +160,7 @@ fn needs_register(func: &Function, subtarget: &dyn TargetLowering, node: Value, 
         (_, Op::Shl | Op::LShr | Op::AShr | Op::RotL) => index == 0,
         (_, Op::FunnelL | Op::LoadStep(..) | Op::StoreStep(_)) if index + 1 == func.args(node).len() => false,
         (Op::Const(value), Op::StoreStep(_)) => index == 1 || value != 0,
-        (Op::Const(value), Op::AddPair | Op::SubPair | Op::CmpPair(_)) => {
+        (Op::Const(value), Op::AddPair | Op::SubPair | Op::CmpPair(_) | Op::AddChain | Op::SubChain) => {
             !subtarget.is_free_immediate(Op::Add, ty, value)
         }
         (Op::Const(value), _) => accessed(func, node, index).is_some() || !subtarget.is_free_immediate(op, ty, value),

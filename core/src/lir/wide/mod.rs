@@ -1,5 +1,7 @@
 //! Integers of any width, as operations on legal values.
 
+mod arithmetic;
+
 use smallvec::{SmallVec, smallvec};
 
 use super::builder::{Builder, Values};
@@ -169,43 +171,6 @@ impl Int {
     pub fn imm(&self, b: &mut Builder<'_>, op: Op, value: i128) -> Int {
         let other = Int::constant(b, self.bits, value);
         self.binary(b, op, &other)
-    }
-
-    fn sum(&self, b: &mut Builder<'_>, op: Op, other: &Int) -> Int {
-        let last = self.limbs.len() - 1;
-        let mut result = self.clone();
-        let mut carry = None;
-        for (index, (&x, &y)) in self.limbs.iter().zip(&other.limbs).enumerate() {
-            let partial = b.binary(op, x, y);
-            let carried = carry.map(|carry| b.zext(carry, Type::I64));
-            let total = carried.map_or(partial, |carried| b.binary(op, partial, carried));
-            result.limbs[index] = total;
-            if index < last {
-                let cond = if op == Op::Add { Cond::Ult } else { Cond::Ugt };
-                let (first, second) = (b.cmp(cond, partial, x), b.cmp(cond, total, partial));
-                carry = Some(b.binary(Op::Or, first, second));
-            }
-        }
-        result
-    }
-
-    fn product(&self, b: &mut Builder<'_>, other: &Int) -> Int {
-        let count = self.limbs.len();
-        if count == 1 {
-            return self.with([b.binary(Op::Mul, self.top(), other.top())]);
-        }
-        let mut total = Int::constant(b, self.bits, 0);
-        for (row, &factor) in other.limbs.iter().enumerate() {
-            for (op, start) in [(Op::Mul, row), (Op::UMulHigh, row + 1)] {
-                let bits = 64 * (count - start) as u32;
-                if bits > 0 && b.func.constant(factor) != Some(0) {
-                    let limbs = self.limbs[..count - start].iter().map(|&limb| b.binary(op, limb, factor)).collect();
-                    let upper = Int { bits, limbs: total.limbs[start..].into() }.sum(b, Op::Add, &Int { bits, limbs });
-                    total.limbs[start..].copy_from_slice(&upper.limbs);
-                }
-            }
-        }
-        total
     }
 
     /// `count` is an `i32`.

@@ -48,10 +48,8 @@ impl TargetLowering for AmdgpuSubtarget {
             AtomicRmw(..) => true,
             Math(Floor | Ceil | Trunc | Rint | Ldexp) => true,
             Math(Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Sin | Cos | Tan | Tanh | Pow) => result == Type::F32,
-            Math(_) | FunnelL | Prefetch | AddPair | SubPair | CmpPair(_) | LoadLinked(_) | StoreConditional(_) => {
-                false
-            }
-            _ => !is_wide,
+            Math(_) | FunnelL | Prefetch | LoadLinked(_) | StoreConditional(_) => false,
+            _ => !is_wide && !op.takes_words(),
         };
         if is_native { Action::Native } else { Action::Expand }
     }

@@ -246,23 +246,6 @@ impl Selector<'_> {
         }
     }
 
-    pub fn add_pair(&mut self, node: Value) {
-        let &[a_low, a_high, b_low, b_high] = self.legal.args(node) else { return };
-        if self.multiply_add_wide(node) {
-            return;
-        }
-        let adds = self.legal.op(node) == Op::AddPair;
-        let high = self.legal.result(node, 1);
-        let (first, second) = if adds { (Alu::Add, Alu::Adc) } else { (Alu::Sub, Alu::Sbc) };
-        let result = self.def(node);
-        let low = self.emit_binary(first, &[result], a_low, b_low);
-        if self.is_used(high) {
-            self.set_s_bit(low);
-            let result = self.def(high);
-            self.emit_binary(second, &[result], a_high, b_high);
-        }
-    }
-
     pub fn set_s_bit(&mut self, id: InstId) {
         instr::set_s_bit(&mut self.cx.func[id]);
         if !self.flags.writers.contains(&id) {

@@ -25,8 +25,7 @@ pub(super) mod patterns;
 mod phis;
 mod stack;
 mod thread_local;
-
-use crate::targets::arm::ArmSubtarget;
+mod wide;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -37,11 +36,11 @@ pub(super) use self::multiply::multiplier_steps;
 use crate::codegen::MirPassCx;
 use crate::codegen::selection::SelectionCx;
 use crate::diagnostics::{Diagnostic, Span};
-
 use crate::lir::{self, Op, Type, Value};
 use crate::mir::{Block, Function, Inst, InstId, Opcode, Operand, PhysReg, Place, RegClass, VReg, Walk};
 
-use crate::targets::arm::instr::{self, Alu, InstrSet, Operand2, WORD};
+use crate::targets::arm::ArmSubtarget;
+use crate::targets::arm::instr::{self, Alu, InstrSet, Operand2, Shift, WORD};
 use crate::targets::arm::isa::{ISA, class, op};
 use crate::targets::arm::passes::frame;
 use crate::targets::arm::subtarget::Features;
@@ -185,7 +184,12 @@ impl Selector<'_> {
             SMin | SMax | UMin | UMax => self.min_or_max(node),
             Abs => self.absolute(node),
             SMulWide | UMulWide | SMulHigh | UMulHigh => self.multiply_wide(node),
-            AddPair | SubPair => self.add_pair(node),
+            AddPair | SubPair if self.multiply_add_wide(node) => {}
+            AddPair | AddChain => self.carry_chain(node, [Alu::Add, Alu::Adc]),
+            SubPair | SubChain => self.carry_chain(node, [Alu::Sub, Alu::Sbc]),
+            ShlPair => self.shift_pair(node, Shift::Lsl),
+            LShrPair => self.shift_pair(node, Shift::Lsr),
+            AShrPair => self.shift_pair(node, Shift::Asr),
             SDiv => self.emit_simple(op::SDIV, node),
             UDiv => self.emit_simple(op::UDIV, node),
             SAddSat => self.emit_simple(op::QADD, node),

@@ -109,10 +109,10 @@ impl TargetLowering for ArmSubtarget {
             SAddSat | SSubSat => self.has_dsp(),
             SDiv | UDiv | RotL | RotR | FunnelL | FunnelR | SMin | SMax | UMin | UMax | Abs => true,
             SMulHigh | UMulHigh | LeadingZeros | TrailingZeros | ByteSwap | BitReverse | SignExtendLow(_) => true,
-            AddPair | SubPair | CmpPair(_) | LoadLinked(_) | StoreConditional(_) | Prefetch => true,
+            LoadLinked(_) | StoreConditional(_) | Prefetch => true,
             FAdd | FSub | FMul | FDiv | FNeg | FAbs | Sqrt | FloatToFloat => true,
             FloatToSigned | FloatToUnsigned | SignedToFloat | UnsignedToFloat => true,
-            _ => false,
+            _ => op.takes_words(),
         };
         if is_native { Action::Native } else { Action::Expand }
     }

@@ -60,7 +60,8 @@ impl lir::TargetLowering for HexagonSubtarget {
             (Mul | SMulHigh | UMulHigh | SSubSat | FunnelL | FunnelR, I64) | (Fma, F64) => Expand,
             (SMulWide | UMulWide, _) if operand != I32 => Expand,
             (UAddSat | USubSat | FRem | Math(_) | CopySign | HalfToFloat | FloatToHalf, _) => Expand,
-            (AtomicRmw(..) | CompareSwap(_) | AddPair | SubPair | CmpPair(_), _) => Expand,
+            (AtomicRmw(..) | CompareSwap(_), _) => Expand,
+            _ if operation.takes_words() => Expand,
             _ => Native,
         }
     }
