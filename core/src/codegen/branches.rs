@@ -41,8 +41,8 @@ pub(crate) fn retarget(func: &mut Function, from: Block, old: Block, new: Block)
     let edges = &mut func[from].successors;
     let Some(position) = edges.iter().position(|edge| edge.to == old) else { return };
     if let Some(same) = edges.iter().position(|edge| edge.to == new) {
-        edges[same].probability =
-            edges[same].probability.zip(edges[position].probability).map(|(a, b)| a.saturating_add(b));
+        let probability = edges[position].probability;
+        edges[same].add_probability(probability);
         edges.remove(position);
     } else {
         edges[position].to = new;

@@ -3,11 +3,12 @@
 
 use rustc_hash::FxHashMap;
 
+use super::branch_folding::tidy;
 use super::branches::{Branches, analyze_branches};
 use super::{Subtarget, live_regs};
 use crate::codegen::MirPassCx;
 use crate::diagnostics::{Remark, counted};
-use crate::mir::{Block, Edge, Function, InstId, OpFlags, Opcode, Operand, Place};
+use crate::mir::{Block, Edge, Function, InstId, OpFlags, Place};
 
 /// A shorter tail does not pay for the jump to it, unless size is all that counts or the code seldom runs.
 const MIN_TAIL_LENGTH: usize = 4;
@@ -15,6 +16,8 @@ const MIN_TAIL_LENGTH: usize = 4;
 const MAX_FREQUENCY: f32 = 4.0;
 /// A block that runs less often than this counts as running seldom.
 const MAX_COLD_FREQUENCY: f32 = 0.1;
+/// Blocks that share a tail may share more of it in pairs, which the next round finds.
+const MAX_ROUNDS: usize = 3;
 
 /// A block's last instructions, to be compared from the end.
 struct Tail {
@@ -22,43 +25,46 @@ struct Tail {
     last: InstId,
 }
 
-/// What tails must share to be worth comparing: where they lead, their last two opcodes and their last result.
-type TailKey = (Option<Block>, Opcode, Option<Opcode>, Option<Operand>);
-
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
-    if func.layout.len() <= 2 {
-        return;
+    for _ in 0..MAX_ROUNDS {
+        if func.layout.len() <= 2 || !merge_tails(func, cx) {
+            break;
+        }
+        tidy(func, cx.subtarget);
     }
-    let mut groups: Vec<Vec<Tail>> = Vec::new();
-    let mut numbers: FxHashMap<TailKey, usize> = FxHashMap::default();
+}
+
+/// Groups of blocks that lead to the same place and end in the same two instructions.
+fn similar_tails(func: &Function, subtarget: &dyn Subtarget) -> Vec<Vec<Tail>> {
+    let (mut groups, mut numbers) = (Vec::<Vec<Tail>>::new(), FxHashMap::default());
+    let text = |id: InstId| (func[id].opcode, &func[id].operands[..]);
     for &block in &func.layout {
-        let Some((next, last)) = tail_of(func, cx.subtarget, block) else { continue };
-        let key = (
-            next,
-            func[last].opcode,
-            func.previous(last).map(|id| func[id].opcode),
-            func[last].operands.first().copied(),
-        );
+        let Some((next, last)) = tail_of(func, subtarget, block) else { continue };
+        let key = (next, text(last), func.previous(last).map(text));
         let number = *numbers.entry(key).or_insert(groups.len());
         groups.resize_with(groups.len().max(number + 1), Vec::new);
         groups[number].push(Tail { block, last });
     }
     groups.retain(|group| group.len() > 1);
+    groups
+}
+
+/// Returns whether it has merged any.
+fn merge_tails(func: &mut Function, cx: &mut MirPassCx<'_>) -> bool {
+    let groups = similar_tails(func, cx.subtarget);
     if groups.is_empty() {
-        return;
+        return false;
     }
-    let analyses = func.analyses();
+    let (analyses, mut has_changed) = (func.analyses(), false);
     for mut group in groups {
         let optimizes_size = func.attributes.optimize_size;
         group.retain(|tail| optimizes_size || analyses.frequencies.of(tail.block) <= MAX_FREQUENCY);
         let Some((leader, others)) = group.split_first() else { continue };
         let is_profitable = |tail: &Tail, length| {
-            length
-                >= if optimizes_size || analyses.frequencies.of(tail.block) < MAX_COLD_FREQUENCY {
-                    2
-                } else {
-                    MIN_TAIL_LENGTH
-                }
+            let is_cold = optimizes_size || analyses.frequencies.of(tail.block) < MAX_COLD_FREQUENCY;
+            // Nothing remains of a block that is all tail, so no jump is added.
+            let is_whole_block = backward(func, tail.last).nth(length).is_none();
+            is_whole_block || length >= if is_cold { 2 } else { MIN_TAIL_LENGTH }
         };
         let lengths = others.iter().map(|other| (other, common_length(func, leader.last, other.last)));
         let sharers: Vec<(&Tail, usize)> = lengths.filter(|&(other, length)| is_profitable(other, length)).collect();
@@ -76,7 +82,9 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
             )
         };
         cx.log.remark(|| Remark::done(func[leader.last].origin, message()).routine());
+        has_changed = true;
     }
+    has_changed
 }
 
 /// Where the block goes (nowhere if it returns), and its last instruction apart from a jump.

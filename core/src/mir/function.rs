@@ -46,6 +46,11 @@ impl Edge {
         Edge { to, probability: probability.map(|probability| (probability * Edge::CERTAIN as f32) as u32) }
     }
 
+    /// Takes over another edge to the same block.
+    pub fn add_probability(&mut self, other: Option<u32>) {
+        self.probability = self.probability.zip(other).map(|(own, other)| own.saturating_add(other));
+    }
+
     pub fn probability(&self) -> Option<f32> {
         self.probability.map(|probability| probability as f32 / Edge::CERTAIN as f32)
     }
