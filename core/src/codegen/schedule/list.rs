@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::min_pressure::{self, MinPressure};
+use super::min_pressure::{self, MinPressure, Outcome};
 use super::pressure::Pressure;
 use super::{DependenceKind, Region};
 use crate::codegen::{MirPassCx, Subtarget};
@@ -37,10 +37,14 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
         while let Some(first) = upcoming {
             upcoming = region.fill(func, cx.subtarget, first);
             let mut movable = movable_part(func, &region.insts[..region.first_boundary]);
-            let is_reordered = movable.len() >= min_pressure::MIN_LENGTH && {
+            let mut outcome = Outcome::default();
+            if movable.len() >= min_pressure::MIN_LENGTH {
                 let min_pressure = min_pressure.get_or_insert_with(|| MinPressure::new(func));
-                reduce_pressure(func, cx, block, &mut region, &mut movable, min_pressure)
-            };
+                outcome = min_pressure.reorder(func, cx.subtarget, &region, movable.clone());
+            }
+            if let Some(order) = &outcome.order {
+                movable = take_lighter_order(func, cx, block, &mut region, movable, order);
+            }
             if movable.len() < MIN_REGION_LENGTH {
                 continue;
             }
@@ -50,8 +54,10 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
             }
             let pressure = pressure.get_or_insert_with(|| Pressure::new(func, cx.subtarget));
             pressure.start(func, &region.insts, movable.clone());
-            // Elsewhere, saving and restoring more registers would cost more than the stalls.
-            if is_reordered || analyses.loops.depth(block) > 0 {
+            if outcome.is_overfull {
+                pressure.keep_low();
+            } else if outcome.order.is_some() || analyses.loops.depth(block) > 0 {
+                // Elsewhere, saving and restoring more registers would cost more than the stalls.
                 pressure.allow_spare_registers(cx.subtarget.properties().registers);
             }
             let Some(after) = scheduler.reorder(pressure, before) else { continue };
@@ -68,24 +74,22 @@ pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     }
 }
 
-/// Returns whether it has reordered the region, and then brings the region and its movable part up to date.
-fn reduce_pressure(
+/// Brings the region up to date, and returns its new movable part.
+fn take_lighter_order(
     func: &mut Function,
     cx: &mut MirPassCx<'_>,
     block: Block,
     region: &mut Region,
-    movable: &mut Range<usize>,
-    scheduler: &mut MinPressure,
-) -> bool {
-    let Some(order) = scheduler.reorder(func, cx.subtarget, region, movable.clone()) else { return false };
+    movable: Range<usize>,
+    order: &[usize],
+) -> Range<usize> {
     cx.log.remark(|| {
         let message = format!("reordered {} instructions, so that they need fewer registers", order.len());
         Remark::done(func[region.insts[movable.start]].origin, message).routine()
     });
-    move_into_order(func, block, &region.insts[..movable.end], &order);
+    move_into_order(func, block, &region.insts[..movable.end], order);
     region.fill(func, cx.subtarget, region.insts[if movable.start > 0 { 0 } else { order[0] }]);
-    *movable = movable_part(func, &region.insts[..region.first_boundary]);
-    true
+    movable_part(func, &region.insts[..region.first_boundary])
 }
 
 /// Puts the last of `insts` in the order of these positions.

@@ -16,6 +16,8 @@ use crate::mir::{Function, RegClass, RegUnit, VReg};
 pub(super) const MIN_LENGTH: usize = 32;
 /// The excess only estimates the spills, so a small gain is no reason to give up the order.
 const MAX_REMAINING_EXCESS: f32 = 0.75;
+/// A region is overfull if, at its average point, more than so many lanes do not fit.
+const MAX_MEAN_EXCESS: usize = 3;
 /// How many ready instructions are weighed at each step.
 const MAX_CANDIDATES: usize = 32;
 
@@ -36,6 +38,14 @@ struct Value {
     references: u32,
     /// It is read before it is written, so it has a register before the region starts.
     is_input: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Outcome {
+    /// A new order of the movable positions, if the present one needs too many registers and that one needs fewer.
+    pub order: Option<Vec<usize>>,
+    /// Whether the better of the two orders still spills throughout.
+    pub is_overfull: bool,
 }
 
 /// One value serves all regions of a function.
@@ -65,21 +75,23 @@ impl MinPressure {
         MinPressure { references, files, classes, values, numbers, operands, starts }
     }
 
-    /// A new order of the `movable` positions, if the present one needs too many registers and that one needs fewer.
     pub fn reorder(
         &mut self,
         func: &Function,
         subtarget: &dyn Subtarget,
         region: &Region,
         movable: Range<usize>,
-    ) -> Option<Vec<usize>> {
+    ) -> Outcome {
         self.take_values(func, subtarget, region, movable.clone());
         let before = self.excess(movable.clone());
         if before == 0 {
-            return None;
+            return Outcome::default();
         }
         let order = self.schedule_bottom_up(region, movable);
-        (self.excess(order.iter().copied()) as f32 <= MAX_REMAINING_EXCESS * before as f32).then_some(order)
+        let after = self.excess(order.iter().copied());
+        let is_better = after as f32 <= MAX_REMAINING_EXCESS * before as f32;
+        let excess = if is_better { after } else { before };
+        Outcome { is_overfull: excess as usize > MAX_MEAN_EXCESS * order.len(), order: is_better.then_some(order) }
     }
 
     fn take_values(&mut self, func: &Function, subtarget: &dyn Subtarget, region: &Region, movable: Range<usize>) {

@@ -115,6 +115,11 @@ impl Pressure {
         self.limits[0] = spare.clamp(usual / 2, 2 * usual).max(self.needed);
     }
 
+    /// For a region that spills anyway. The old order's peak is no limit there, since to stay at it spills more.
+    pub fn keep_low(&mut self) {
+        self.limits[0] = self.target_limits[0];
+    }
+
     fn reset(&mut self) {
         for (reg, _) in &self.operands {
             let value = &mut self.values[reg.index()];
