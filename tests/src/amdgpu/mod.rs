@@ -4,6 +4,7 @@ mod hazards;
 mod matrix;
 mod opencl;
 mod random_flow;
+mod scalar_spills;
 mod tuning;
 mod wave;
 

@@ -1,4 +1,4 @@
-//! Runs the assembly of a function for one wave. It knows masks, branches and 32-bit integers, and nothing of memory.
+//! Runs the assembly of a function for one wave. It knows masks, branches and 32-bit integers, and stack slots.
 
 use std::collections::HashMap;
 
@@ -34,7 +34,9 @@ pub fn run(assembly: &str, lanes: usize, argument: u32) -> Result<Vec<u32>> {
             "s_branch" => true,
             "s_cbranch_scc0" | "s_cbranch_scc1" => wave.scc == name.ends_with('1'),
             "s_cbranch_execz" | "s_cbranch_execnz" => (wave.mask(wave.exec()) != 0) == name.ends_with("nz"),
-            _ if name.ends_with(':') || name.starts_with("s_waitcnt") || name == "s_nop" => continue,
+            _ if name.ends_with(':') || name.starts_with("s_waitcnt") || matches!(name, "s_nop" | "s_clause") => {
+                continue;
+            }
             _ if name.starts_with("v_dual_") => {
                 wave.compute_pair(lines[next - 1]).context(lines[next - 1].to_owned())?;
                 false
@@ -105,8 +107,22 @@ impl Wave {
 
     fn compute(&mut self, name: &str, operands: &[&str]) -> Result<()> {
         let (unit, operation) = name.split_once('_').context("not an instruction")?;
-        if unit == "s" {
-            return self.compute_scalar(operation, operands);
+        match (unit, operation, operands) {
+            ("s", ..) => return self.compute_scalar(operation, operands),
+            // A slot is kept as a register that is named by its address.
+            ("scratch", _, &["off", data, slot]) => return self.compute("v_mov_b32", &[&format!("[{slot}]"), data]),
+            ("scratch", _, &[data, "off", slot]) => return self.compute("v_mov_b32", &[data, &format!("[{slot}]")]),
+            (_, "readlane_b32", &[sgpr, vgpr, lane]) => {
+                self.write_scalar(sgpr, self.read(vgpr)[lane.parse::<usize>()?].into());
+                return Ok(());
+            }
+            (_, "writelane_b32", &[vgpr, sgpr, lane]) => {
+                let mut lanes = self.read(vgpr);
+                lanes[lane.parse::<usize>()?] = self.read(sgpr)[0];
+                self.registers.insert(vgpr.to_owned(), lanes);
+                return Ok(());
+            }
+            _ => {}
         }
         let [mut result, a, b, c] = [0, 1, 2, 3].map(|index| self.read(operands.get(index).unwrap_or(&"0")));
         let (exec, mut votes) = (self.mask(self.exec()), 0);

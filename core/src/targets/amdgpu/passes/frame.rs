@@ -3,8 +3,6 @@
 //! A kernel's stack starts at address 0. A function's grows upward from the stack pointer, after its arguments; it
 //! calls nothing, so it need not move the pointer.
 
-use rustc_hash::FxHashMap;
-
 use crate::codegen::live_regs::UnitSet;
 use crate::codegen::{MirPassCx, SpillSlot, frame_layout};
 use crate::diagnostics::{Diagnostic, Span};
@@ -13,8 +11,8 @@ use crate::targets::amdgpu::abi::{self, FRAME_POINTER, PreloadedValues, STACK_PO
 use crate::targets::amdgpu::instructions::make;
 use crate::targets::amdgpu::isa::op::*;
 use crate::targets::amdgpu::isa::{Addressing, ISA, MemoryOp, Unit, reg};
-use crate::targets::amdgpu::passes::resource_usage;
 use crate::targets::amdgpu::passes::vector_spills::{self, scratch_access};
+use crate::targets::amdgpu::passes::{resource_usage, scalar_spills};
 use crate::targets::amdgpu::registers::{RegFile, dwords};
 use crate::targets::amdgpu::subtarget::AmdgpuSubtarget;
 
@@ -23,23 +21,16 @@ use Operand::Imm;
 /// The most scratch memory that a wave can have on every GPU.
 const MAX_WAVE_SCRATCH_BYTES: u64 = 8191 << 10;
 
-/// Of 1, 2, 4, 8 and 16 dwords.
-const SCALAR_SAVES: [Opcode; 5] =
-    [SI_SPILL_S32_SAVE, SI_SPILL_S64_SAVE, SI_SPILL_S128_SAVE, SI_SPILL_S256_SAVE, SI_SPILL_S512_SAVE];
-const SCALAR_RESTORES: [Opcode; 5] =
-    [SI_SPILL_S32_RESTORE, SI_SPILL_S64_RESTORE, SI_SPILL_S128_RESTORE, SI_SPILL_S256_RESTORE, SI_SPILL_S512_RESTORE];
-
 /// Saves a register that is read, or restores one that is written.
 pub(crate) fn spill_code(operand: Operand, slot: SpillSlot) -> Inst {
     let (SpillSlot::Stack(slot), Some(reg)) = (slot, operand.phys()) else {
         unreachable!("registers are spilled to slots")
     };
-    let (count, restores) = (dwords(reg).count(), operand.as_reg().is_some_and(|reg| reg.is_def()));
-    if RegFile::of_reg(reg) == RegFile::Scalar {
-        let opcodes = if restores { SCALAR_RESTORES } else { SCALAR_SAVES };
-        return make(opcodes[count.ilog2() as usize], &[operand, Operand::Frame(slot)], Span::NONE);
+    let count = dwords(reg).count() as u32;
+    match RegFile::of_reg(reg) {
+        RegFile::Scalar => scalar_spills::spill_code(operand, count, slot),
+        _ => vector_spills::spill_code(operand, count, slot),
     }
-    vector_spills::spill_code(operand, count as u32, slot)
 }
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
@@ -117,7 +108,7 @@ impl FrameLowering<'_> {
         let spare_agprs = if self.subtarget.spare_agprs() > 0 { self.unused(RegFile::Accumulator) } else { Vec::new() };
         let spill_agprs = vector_spills::expand(self.func, &spare_agprs);
         self.keep_live(&spill_agprs);
-        let spill_vgprs = self.spill_sgprs_to_lanes()?;
+        let spill_vgprs = scalar_spills::expand(self.func, self.subtarget, self.unused(RegFile::Vector))?;
         self.keep_live(&spill_vgprs);
         if !is_kernel {
             self.keep_live(&[STACK_POINTER]);
@@ -181,39 +172,6 @@ impl FrameLowering<'_> {
         let mut regs = self.subtarget.usable_registers(self.func, file);
         regs.retain(|&reg| !used.overlaps(&ISA, reg));
         regs
-    }
-
-    /// Returns the VGPRs that it took.
-    fn spill_sgprs_to_lanes(&mut self) -> Result<Vec<PhysReg>, Diagnostic> {
-        let is_spill = |opcode| SCALAR_SAVES.contains(&opcode) || SCALAR_RESTORES.contains(&opcode);
-        let spills: Vec<InstId> = self.func.all_insts().filter(|&id| is_spill(self.func[id].opcode)).collect();
-        if spills.is_empty() {
-            return Ok(Vec::new());
-        }
-        let (mut spill_vgprs, wave_size) = (self.unused(RegFile::Vector), self.subtarget.wave.lanes as usize);
-        let (mut first_lanes, mut used_lanes) = (FxHashMap::default(), 0);
-        for id in spills {
-            let (Operand::Reg(spilled), slot) = (self.func[id].operands[0], self.func[id].operands[1]) else {
-                continue;
-            };
-            let Some(sgprs) = spilled.reg.phys().map(dwords) else { continue };
-            let first = *first_lanes.entry(slot).or_insert(used_lanes);
-            used_lanes = used_lanes.max(first + sgprs.clone().count());
-            for (sgpr, lane) in sgprs.zip(first..) {
-                let Some(&vgpr) = spill_vgprs.get(lane / wave_size) else {
-                    return Err(self.unsupported("a function that spills SGPRs and has no VGPR left to hold them"));
-                };
-                let (place, lane, holder) = (Place::Before(id), Imm((lane % wave_size) as i64), Operand::read(vgpr));
-                if spilled.is_def() {
-                    self.emit(place, V_READLANE_B32, &[Operand::def(sgpr), holder, lane]);
-                } else {
-                    self.emit(place, V_WRITELANE_B32, &[Operand::def(vgpr), Operand::read(sgpr), lane, holder]);
-                }
-            }
-            self.func.remove(id);
-        }
-        spill_vgprs.truncate(used_lanes.div_ceil(wave_size));
-        Ok(spill_vgprs)
     }
 
     /// The inactive lanes of any VGPR may hold values of the caller, and `v_writelane` writes to those too.

@@ -15,6 +15,7 @@ pub(super) mod packed_math;
 pub(super) mod pre_emit_peephole;
 pub(super) mod prepare;
 pub(super) mod resource_usage;
+mod scalar_spills;
 pub(super) mod schedule;
 pub(super) mod sdwa;
 pub(super) mod shrink;
