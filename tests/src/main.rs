@@ -11,6 +11,7 @@ mod packets;
 mod remarks;
 mod reuse;
 mod robustness;
+mod scheduling;
 mod simulator;
 mod source_lines;
 mod threads;
