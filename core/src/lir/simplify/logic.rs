@@ -2,7 +2,7 @@
 
 use super::{halves, with_constant};
 use crate::lir::types::low_bits;
-use crate::lir::{Builder, Op, Value};
+use crate::lir::{Builder, Function, Op, Value};
 
 pub(super) fn and(b: &mut Builder<'_>, x: Value, y: Value) -> Option<Value> {
     let ty = b.ty(x);
@@ -48,7 +48,21 @@ pub(super) fn or_xor(b: &mut Builder<'_>, op: Op, x: Value, y: Value) -> Option<
     if let (Some(second), Some((inner, first))) = (b.func.constant(y), with_constant(b.func, x, op)) {
         return Some(b.imm(op, inner, if op == Op::Or { first | second } else { first ^ second }));
     }
+    // A word that was taken apart is put together again.
+    if let Some((whole, first)) = part_in_place(b.func, x)
+        && let Some((_, second)) = part_in_place(b.func, y).filter(|&(other, _)| other == whole)
+    {
+        return Some(b.imm(Op::And, whole, if op == Op::Or { first | second } else { first ^ second }));
+    }
     halves::bitwise(b, op, x, y)
+}
+
+/// The source and the mask of a value that is some bits of another, each still in its place.
+fn part_in_place(func: &Function, value: Value) -> Option<(Value, i64)> {
+    let Some((field, count)) = with_constant(func, value, Op::Shl) else { return with_constant(func, value, Op::And) };
+    let (lowered, mask) = with_constant(func, field, Op::And).unwrap_or((field, -1));
+    let (source, _) = with_constant(func, lowered, Op::LShr).filter(|&(_, down)| down == count)?;
+    Some((source, mask.wrapping_shl(count as u32)))
 }
 
 pub(super) fn shift(b: &mut Builder<'_>, op: Op, x: Value, count: Value) -> Option<Value> {
