@@ -3,10 +3,10 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use super::MirPassCx;
+use super::{MirPassCx, live_regs};
 use crate::diagnostics::{Remark, counted};
 use crate::graph::coloring::{Direction, Event, color};
-use crate::mir::{FrameIndex, Function, InstId, MemObject, ObjectKind, OpFlags, Operand, PhysReg, Walk, op};
+use crate::mir::{FrameIndex, Function, InstId, MemObject, ObjectKind, OpFlags, Operand, PhysReg, op};
 
 pub(crate) fn run(func: &mut Function, cx: &mut MirPassCx<'_>) {
     if func.frame.objects.values().any(|object| object.kind == ObjectKind::SpillSlot) {
@@ -69,31 +69,26 @@ fn share_slots(func: &mut Function, cx: &mut MirPassCx<'_>) {
 
 /// These stay until the slots are shared, since without them a slot would seem to be live from the function's entry.
 fn remove_undefined_spills(func: &mut Function, cx: &mut MirPassCx<'_>) {
+    let mut removed = 0;
     for position in 0..func.layout.len() {
-        let mut undefined: Vec<PhysReg> = Vec::new();
-        let mut walk = Walk::block(func, func.layout[position]);
-        while let Some(id) = walk.next(func) {
-            if !undefined.is_empty() && spilled_reg(func, id).is_some_and(|reg| undefined.contains(&reg)) {
-                cx.log.remark(|| Remark::done(func[id].origin, "removed the spill of an undefined value").routine());
-                func.remove(id);
-                continue;
-            }
-            for written in func[id].defs().filter_map(|def| def.reg.phys()) {
-                undefined.retain(|&reg| !func.isa.overlap(reg, written));
-                if func[id].opcode == op::IMPLICIT_DEF {
-                    undefined.push(written);
-                }
-            }
-        }
+        let block = func.layout[position];
+        let Some(first) = func.insts(block).find(|&id| spilled_undefined(func, id).is_some()) else { continue };
+        // After a `freeze` all readers must see one value, so the slot may differ only from a register that is dead.
+        removed += live_regs::remove_dead(func, block, first, |func, id, live| {
+            spilled_undefined(func, id).is_some_and(|reg| !live.overlaps(func.isa, reg))
+        });
+    }
+    if removed > 0 {
+        let message = || format!("removed {} of undefined values", counted(removed, "spill"));
+        cx.log.remark(|| Remark::done(func.origin, message()).routine());
     }
 }
 
-fn spilled_reg(func: &Function, id: InstId) -> Option<PhysReg> {
-    match func.access(id)?.object {
-        _ if func.effects(id).contains(OpFlags::MAY_LOAD) => None,
-        MemObject::Private(slot) if func.frame.objects[slot].kind == ObjectKind::SpillSlot => {
-            func[id].reads().find_map(|read| read.reg.phys())
-        }
-        _ => None,
-    }
+/// The register that the instruction spills, if the one before it has left all of that undefined.
+fn spilled_undefined(func: &Function, id: InstId) -> Option<PhysReg> {
+    let reg =
+        func.previous(id).map(|def| &func[def]).filter(|def| def.opcode == op::IMPLICIT_DEF)?.operands[0].phys()?;
+    let MemObject::Private(slot) = func.access(id)?.object else { return None };
+    let is_spill = func.frame.objects[slot].kind == ObjectKind::SpillSlot;
+    (is_spill && func[id].reads().any(|read| read.reg == reg.into())).then_some(reg)
 }

@@ -16,7 +16,7 @@ const MIN_TAIL_LENGTH: usize = 4;
 const MAX_FREQUENCY: f32 = 4.0;
 /// A block that runs less often than this counts as running seldom.
 const MAX_COLD_FREQUENCY: f32 = 0.1;
-/// Blocks that share a tail may share more of it in pairs, which the next round finds.
+/// Some of the blocks that share a tail may share more of it, which the next round finds.
 const MAX_ROUNDS: usize = 3;
 
 /// A block's last instructions, to be compared from the end.

@@ -3,7 +3,7 @@
 ; Only the path that loads the value stores it.
 ; CHECK-LABEL: undefined:
 ; CHECK-COUNT-1: {{str[a-z]*}} r0, [sp]
-; REMARK: done stack-slot-coloring: removed the spill of an undefined value
+; REMARK: done stack-slot-coloring: removed 1 spill of undefined values
 define i32 @undefined(i1 %loads, ptr %p) {
 entry:
   br i1 %loads, label %loading, label %end
