@@ -26,7 +26,8 @@ pub(crate) type Picks = Vec<Option<u32>>;
 /// Whether the result or an operand that decides the kind of the operation is a vector.
 #[inline]
 pub(crate) fn involves_vector(func: &Function, ty: Type, args: &[Value]) -> bool {
-    func.has_vectors && (ty.is_vector() || args.iter().take(2).any(|&arg| func.ty(arg).is_vector()))
+    // The result may be the function's first vector.
+    ty.is_vector() || (func.has_vectors && args.iter().take(2).any(|&arg| func.ty(arg).is_vector()))
 }
 
 pub(super) fn is_legal(subtarget: &dyn TargetLowering, ty: Type) -> bool {
